@@ -31,6 +31,7 @@ die()
 }
 
 # locked FILE COMMAND [ARG...]: run COMMAND in a subshell that holds FILE's lock.
+# shellcheck disable=SC2030
 locked()
 (
 	mkdir -p "$(dirname "$1")"
@@ -110,6 +111,7 @@ run_recipe()
 	mkdir -p "$dir" "$dir.tmp"
 
 	say "preparing $name"
+	# shellcheck disable=SC2031
 	report_progress "$name" "$dir.log" </dev/null &>/dev/null {lock}>&- &
 	progress=$!
 	set +e

@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Process 1 of a lab guest: set the machine up, run one command, power off.
+ *
+ * The host leaves its orders in /run/lab:
+ *
+ *   argv, environ  the command, as NUL-terminated strings
+ *   drivers/       modules that the virtio ports need
+ *   insmod         if present, load $PMUUSER_KO with these parameters
+ *   kmemleak       if present, look for leaks at the end
+ *
+ * Three virtio ports lead back: the command's stdout, its stderr, and one line
+ * of verdict, "exit STATUS" or "fail REASON".
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <net/if.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/klog.h>
+#include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ORDERS		"/run/lab/"
+#define KMEMLEAK	"/sys/kernel/debug/kmemleak"
+#define PMUUSER_GID	900
+
+#define SYSLOG_ACTION_CONSOLE_LEVEL	8
+
+/* The kernel's taints for a bad page, an oops, a warning and a soft lockup. */
+#define BAD_TAINTS	(1 << 5 | 1 << 7 | 1 << 9 | 1 << 14)
+
+enum { PORT_STDOUT, PORT_STDERR, PORT_VERDICT, NR_PORTS };
+
+/* Until its port is open, the verdict goes to the console. */
+static int ports[NR_PORTS] = { [PORT_VERDICT] = STDERR_FILENO };
+
+static void __attribute__((noreturn, format(printf, 1, 2))) finish(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vdprintf(ports[PORT_VERDICT], format, args);
+	va_end(args);
+	reboot(RB_POWER_OFF);
+	_exit(1);
+}
+
+static int must(int result, const char *what)
+{
+	if (result < 0)
+		finish("fail %s: %m\n", what);
+	return result;
+}
+
+static bool exists(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+/* Returns a file's contents up to each NUL, as an array that ends in NULL. */
+static char **read_strings(const char *path)
+{
+	FILE *file = fdopen(must(open(path, O_RDONLY), path), "r");
+	char **strings = NULL;
+
+	for (size_t n = 0;; n++) {
+		size_t size = 0;
+
+		strings = reallocarray(strings, n + 1, sizeof(*strings));
+		must(file && strings ? 0 : -1, path);
+		strings[n] = NULL;
+		if (getdelim(&strings[n], &size, '\0', file) < 0) {
+			strings[n] = NULL;
+			fclose(file);
+			return strings;
+		}
+	}
+}
+
+static const char *read_text(const char *path)
+{
+	return read_strings(path)[0] ?: "";
+}
+
+static void write_text(const char *path, const char *text)
+{
+	int fd = must(open(path, O_WRONLY), path);
+
+	must(write(fd, text, strlen(text)), path);
+	close(fd);
+}
+
+static void mount_at(const char *path, const char *type)
+{
+	mkdir(path, 0755);
+	must(mount(type, path, type, 0, NULL), path);
+}
+
+static void set_up_files(void)
+{
+	mount_at("/proc", "proc");
+	mount_at("/sys", "sysfs");
+	mount_at("/dev", "devtmpfs");
+	mount_at("/dev/pts", "devpts");
+	mount_at("/dev/shm", "tmpfs");
+	mount_at("/tmp", "tmpfs");
+	mount_at("/sys/kernel/debug", "debugfs");
+	mount_at("/sys/kernel/tracing", "tracefs");
+
+	must(symlink("/proc/self/fd", "/dev/fd"), "/dev/fd");
+	must(symlink("fd/0", "/dev/stdin"), "/dev/stdin");
+	must(symlink("fd/1", "/dev/stdout"), "/dev/stdout");
+	must(symlink("fd/2", "/dev/stderr"), "/dev/stderr");
+	must(chown("/home/user", 1000, 1000), "/home/user");
+	must(chown("/home/other", 1001, 1001), "/home/other");
+
+	if (!must(fork(), "fork")) {
+		execl("/bin/busybox", "busybox", "--install", "-s", "/usr/bin", NULL);
+		_exit(1);
+	}
+	wait(NULL);
+}
+
+static void set_up_loopback(void)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int fd = must(socket(AF_INET, SOCK_DGRAM, 0), "socket");
+
+	must(ioctl(fd, SIOCSIFFLAGS, &request), "lo");
+	close(fd);
+}
+
+static void load_module(const char *path, const char *parameters)
+{
+	int fd = must(open(path, O_RDONLY), path);
+
+	if (syscall(SYS_finit_module, fd, parameters, 0))
+		finish("fail cannot load %s: %m\n", basename(path));
+	close(fd);
+}
+
+/* The ports appear some time after their driver. Port 0 is kept for consoles. */
+static int open_port(int index)
+{
+	char pattern[32];
+	glob_t found;
+
+	snprintf(pattern, sizeof(pattern), "/dev/vport*p%d", index + 1);
+	while (glob(pattern, 0, NULL, &found))
+		usleep(1000);
+	return must(open(found.gl_pathv[0], O_WRONLY | O_CLOEXEC), pattern);
+}
+
+static void open_ports(void)
+{
+	glob_t drivers;
+
+	if (!glob(ORDERS "drivers/*", 0, NULL, &drivers))
+		for (size_t i = 0; i < drivers.gl_pathc; i++)
+			load_module(drivers.gl_pathv[i], "");
+	for (int i = 0; i < NR_PORTS; i++)
+		ports[i] = open_port(i);
+}
+
+/* Pass on what one read of a pipe gives. Returns false if that was nothing. */
+static bool relay(int from, int to)
+{
+	static char buffer[32768];
+	ssize_t size = read(from, buffer, sizeof(buffer));
+
+	for (ssize_t done = 0; done < size;)
+		done += must(write(to, buffer + done, size - done), "virtio port");
+	return size > 0;
+}
+
+static void __attribute__((noreturn)) exec_command(int out, int err)
+{
+	char **argv = read_strings(ORDERS "argv");
+	sigset_t none;
+	int error;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	setsid();
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(out, STDOUT_FILENO);
+	dup2(err, STDERR_FILENO);
+
+	execvp(argv[0], argv);
+	error = errno;
+	fprintf(stderr, "lab: cannot run '%s' in the guest: %m\n", argv[0]);
+	_exit(error == ENOENT ? 127 : 126);
+}
+
+/*
+ * A port can be open only once, so the command writes to pipes, which it can
+ * open again as /dev/stdout, even as another user.
+ */
+static int run_command(void)
+{
+	int pipes[2][2], status;
+	struct pollfd fds[3];
+	sigset_t sigchld;
+	pid_t command, pid = 0;
+
+	for (int i = 0; i < 2; i++) {
+		must(pipe2(pipes[i], O_CLOEXEC), "pipe");
+		fchmod(pipes[i][0], 0666);
+		fcntl(pipes[i][0], F_SETFL, O_NONBLOCK);
+		fds[i] = (struct pollfd){ .fd = pipes[i][0], .events = POLLIN };
+	}
+	sigemptyset(&sigchld);
+	sigaddset(&sigchld, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &sigchld, NULL);
+	fds[2].fd = must(signalfd(-1, &sigchld, SFD_CLOEXEC), "signalfd");
+	fds[2].events = POLLIN;
+
+	command = must(fork(), "fork");
+	if (!command)
+		exec_command(pipes[PORT_STDOUT][1], pipes[PORT_STDERR][1]);
+
+	while (pid != command) {
+		struct signalfd_siginfo info;
+
+		if (poll(fds, 3, -1) < 0)
+			continue;
+		for (int i = 0; i < 2; i++)
+			if (fds[i].revents)
+				relay(fds[i].fd, ports[i]);
+		if (!fds[2].revents)
+			continue;
+		must(read(fds[2].fd, &info, sizeof(info)), "signalfd");
+		do
+			pid = waitpid(-1, &status, WNOHANG);
+		while (pid > 0 && pid != command);
+	}
+
+	/* What the command left running ends with it, while the kernel is still watched. */
+	kill(-1, SIGKILL);
+	for (int i = 0; i < 2; i++)
+		while (relay(fds[i].fd, ports[i]))
+			;
+	while (wait(NULL) > 0)
+		;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static void check_for_leaks(void)
+{
+	const char *leaks;
+
+	/* The last references to the module are dropped by deferred work. */
+	sleep(1);
+	if (syscall(SYS_delete_module, "pmuuser", O_NONBLOCK) && errno != ENOENT)
+		finish("fail cannot unload pmuuser: %m\n");
+
+	/* An object is reported once it is 5 seconds old and successive scans agree. */
+	sleep(6);
+	for (int i = 0; i < 3; i++)
+		write_text(KMEMLEAK, "scan");
+	leaks = read_text(KMEMLEAK);
+	if (*leaks) {
+		dprintf(STDERR_FILENO, "%s", leaks);
+		finish("fail kmemleak found leaks\n");
+	}
+}
+
+int main(void)
+{
+	long taints;
+	int status;
+
+	if (getpid() != 1) {
+		fputs("this program is the init of a lab guest\n", stderr);
+		return 1;
+	}
+
+	environ = read_strings(ORDERS "environ");
+	set_up_files();
+	set_up_loopback();
+	open_ports();
+
+	/* Booting is quiet because that is faster; from here the console gets it all. */
+	klogctl(SYSLOG_ACTION_CONSOLE_LEVEL, NULL, 7);
+	if (exists(ORDERS "insmod")) {
+		load_module(getenv("PMUUSER_KO"), read_text(ORDERS "insmod"));
+		/* An installed system has a udev rule for this. */
+		if (exists("/dev/pmuuser"))
+			must(chown("/dev/pmuuser", 0, PMUUSER_GID), "/dev/pmuuser");
+	}
+
+	must(chdir(getenv("PWD")), "working directory");
+	status = run_command();
+
+	if (exists(ORDERS "kmemleak"))
+		check_for_leaks();
+	/* This catches a warning even if the command has silenced the console. */
+	taints = atol(read_text("/proc/sys/kernel/tainted"));
+	if (taints & BAD_TAINTS)
+		finish("fail the kernel reported a fault (taint %#lx)\n", taints);
+	finish("exit %d\n", status);
+}

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Build the module for a lab kernel. kbuild writes beside the sources, so each
+# kernel gets a copy of them under the build directory.
+
+# shellcheck source=selftests/vm/kernels.sh
+. "$(dirname "${BASH_SOURCE[0]}")/kernels.sh"
+
+LAB_BUILD=$(realpath -m "${PMUUSER_BUILD:-$LAB_TOP/build/arm64}")
+
+# module_sources DIR: the module's source files under DIR, relative to it.
+module_sources()
+(
+	cd "$1" || exit
+	find Kbuild kmod uapi -type f \
+		\( -name '*.[chS]' -o -name Kbuild -o -name Makefile \) ! -name '*.mod.c' | sort
+)
+
+# Leave unchanged files alone, so that kbuild recompiles only what it must.
+sync_module()
+{
+	local copy=$1 file
+
+	mkdir -p "$copy"/{kmod,uapi}
+	for file in $(module_sources "$LAB_TOP"); do
+		cmp -s "$LAB_TOP/$file" "$copy/$file" || install -Dm644 "$LAB_TOP/$file" "$copy/$file"
+	done
+	for file in $(module_sources "$copy"); do
+		[[ -e $LAB_TOP/$file ]] || rm "$copy/$file"
+	done
+}
+
+update_module()
+{
+	local kernel=$1 copy=$2 state
+
+	# Packaged headers are older than any object, so kbuild cannot see a new kernel.
+	[[ $(readlink "$copy/.kernel") == "$kernel" ]] || rm -rf "$copy"
+	state=$(cd "$LAB_TOP" && module_sources . | xargs sha256sum | digest)
+	[[ $# == 2 && -e $copy/.built-$state ]] && return
+
+	toolchain
+	rm -f "$copy"/.built-*
+	sync_module "$copy"
+	ln -sfn "$kernel" "$copy/.kernel"
+	unset MAKEFLAGS MAKELEVEL
+	"${KBUILD[@]}" -s -j "$(nproc)" -C "$kernel/build" M="$copy" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}" modules >&2 ||
+		die "the module does not build for Linux $(<"$kernel/release")"
+	(($# > 2)) || touch "$copy/.built-$state"
+}
+
+# module_path KERNEL: where the module for that kernel is, once built.
+module_path()
+{
+	echo "$LAB_BUILD/kmod-$1/kmod/pmuuser.ko"
+}
+
+# with_module_lock KERNEL COMMAND [ARG...]: run COMMAND while no build changes it.
+with_module_lock()
+{
+	locked "$LAB_BUILD/kmod-$1.lock" "${@:2}"
+}
+
+# build_module KERNEL [MAKEARG...]
+build_module()
+{
+	local kernel
+
+	kernel=$(kernel_dir "$1")
+	with_module_lock "$1" update_module "$kernel" "$LAB_BUILD/kmod-$1" "${@:2}"
+}

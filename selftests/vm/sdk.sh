@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# What the tests, the benchmarks and the linters take from other projects. It
+# is used from the cache, and never copied into the repository.
+
+# shellcheck source=selftests/vm/kernels.sh
+. "$(dirname "${BASH_SOURCE[0]}")/kernels.sh"
+
+# fetch_sysroot DIR PACKAGE...: headers in DIR/include, libraries in DIR/lib.
+#
+# There is no libc here, so programs link against the toolchain's own.
+fetch_sysroot()
+{
+	local dir=$1 link
+
+	debian_unpack bookworm arm64 tree "${@:2}"
+	debian_extract bookworm arm64 libc libc6 libgcc-s1
+	(cd libc && find . ! -type d -print0) | (cd tree && xargs -0 rm -f)
+
+	mkdir "$dir/lib"
+	mv tree/usr/include "$dir"
+	find tree -regex '.*/lib/aarch64-linux-gnu/lib[^/]*' -exec mv -t "$dir/lib" {} +
+	for link in "$dir"/lib/*; do
+		[[ ! -L $link ]] || ln -sfn "$(basename "$(readlink "$link")")" "$link"
+	done
+}
+
+sdk_libkmod()
+{
+	cached libkmod '' fetch_sysroot libkmod-dev
+}
+
+sdk_sysroot()
+{
+	cached sysroot '' fetch_sysroot libkmod-dev libpapi-dev
+}
+
+copy_kselftest()
+{
+	cp "$2"/tools/testing/selftests/kselftest{,_harness}.h "$1"
+}
+
+sdk_kselftest()
+{
+	local source
+
+	source=$(kernel_source)
+	cached kselftest '' copy_kselftest "$source"
+}
+
+sdk_checkpatch()
+{
+	local source
+
+	host_packages perl
+	source=$(kernel_source)
+	echo "$source/scripts/checkpatch.pl"
+}
+
+build_libperf()
+{
+	local dir=$1 tools=$2/tools library
+
+	toolchain
+	unset MAKEFLAGS
+	for library in api perf; do
+		mkdir "$library"
+		"${KBUILD[@]}" -j "$(nproc)" -C "$tools/lib/$library" OUTPUT="$PWD/$library/" \
+			WERROR=0 "$PWD/$library/lib$library.a"
+	done
+	mkdir "$dir"/{include,lib}
+	cp -R "$tools/lib/perf/include/perf" "$dir/include"
+	# libperf calls libapi, which users should not have to know.
+	aarch64-linux-gnu-ar rcs "$dir/lib/libperf.a" perf/libperf-in.o api/libapi-in.o
+}
+
+sdk_libperf()
+{
+	local source
+
+	source=$(kernel_source)
+	cached libperf '' build_libperf "$source"
+}
