@@ -126,6 +126,7 @@ static void set_up_files(void)
 	must(symlink("fd/0", "/dev/stdin"), "/dev/stdin");
 	must(symlink("fd/1", "/dev/stdout"), "/dev/stdout");
 	must(symlink("fd/2", "/dev/stderr"), "/dev/stderr");
+	must(chmod("/", 0755), "/");
 	must(chown("/home/user", 1000, 1000), "/home/user");
 	must(chown("/home/other", 1001, 1001), "/home/other");
 
