@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Talking to /dev/pmuuser. */
+#ifndef PMUUSER_LIB_DEVICE_H
+#define PMUUSER_LIB_DEVICE_H
+
+#include <pmuuser_uapi.h>
+
+#include "set.h"
+
+/*
+ * Ask the module about itself. -ENODEV means that there is no module to ask,
+ * and -EACCES or -EPERM that this process may not.
+ */
+int pmuuser__device_info(struct pmuuser_ioc_info *info);
+
+/*
+ * Open @events on the calling thread with PMUUSER_OPEN_* @flags, and return
+ * the set's descriptor. *@absent says that a failure was for want of a usable
+ * module, so that stock perf is worth trying.
+ */
+int pmuuser__device_open(const struct pmuuser__machine *machine,
+			 const struct pmuuser__events *events, unsigned int flags, bool *absent);
+
+/* Make the module @set's backend. @flags are pmuuser_open()'s. */
+int pmuuser__module_open(struct set *set, unsigned int flags, bool *absent);
+
+#endif /* PMUUSER_LIB_DEVICE_H */

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The inline reads. Include <pmuuser.h>.
+ *
+ * The library exports each of them under the same name, for other languages.
+ */
+#ifndef PMUUSER_READ_H
+#define PMUUSER_READ_H
+
+#include <pmuuser/set.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef PMUUSER_INLINE
+#define PMUUSER_INLINE static inline __attribute__((__always_inline__, __unused__))
+#endif
+
+/* The code that the library chose for one event, and its argument. */
+struct pmuuser_reader {
+	uint64_t (*call)(const void *arg);
+	const void *arg;
+};
+
+/*
+ * The start of a set. Only the functions below may touch it. Programs have
+ * this layout compiled in, so it never changes.
+ */
+struct pmuuser {
+	struct pmuuser_reader cycles;
+	int (*read_all)(const struct pmuuser *set, uint64_t *counts);
+	uint64_t reserved;
+	struct pmuuser_reader read[PMUUSER_MAX_EVENTS];
+	struct pmuuser_reader raw[PMUUSER_MAX_EVENTS];
+	uint64_t raw_mask[PMUUSER_MAX_EVENTS];
+};
+
+/**
+ * pmuuser_read() - read one event's 64-bit count
+ * @set: the set
+ * @index: the event's place in the list, below pmuuser_size()
+ *
+ * Async-signal-safe, monotonic and unfenced. Another thread or a forked child
+ * gets the owner's count through a syscall, and its last once it has ended.
+ *
+ * Return: the count.
+ */
+PMUUSER_INLINE uint64_t pmuuser_read(const struct pmuuser *set, unsigned int index)
+{
+	const struct pmuuser_reader *reader = &set->read[index % PMUUSER_MAX_EVENTS];
+
+	return reader->call(reader->arg);
+}
+
+/**
+ * pmuuser_read_all() - read every event
+ * @set: the set
+ * @counts: one for each event, in the order given at open
+ *
+ * Return: 0 or a negative errno.
+ */
+PMUUSER_INLINE int pmuuser_read_all(const struct pmuuser *set, uint64_t *counts)
+{
+	return set->read_all(set, counts);
+}
+
+/**
+ * pmuuser_raw() - read one event's register and nothing else
+ * @set: a set that the calling thread opened. Nothing checks this: any other
+ *	thread, or a forked child, gets SIGILL or a meaningless value.
+ * @index: the event's place in the list
+ *
+ * Return: a value for pmuuser_raw_diff().
+ */
+PMUUSER_INLINE uint64_t pmuuser_raw(const struct pmuuser *set, unsigned int index)
+{
+	const struct pmuuser_reader *reader = &set->raw[index % PMUUSER_MAX_EVENTS];
+
+	return reader->call(reader->arg);
+}
+
+/**
+ * pmuuser_raw_diff() - count the events between two raw reads
+ * @set: the set
+ * @index: the event's place in the list
+ * @before: the earlier value
+ * @after: the later value
+ *
+ * Return: the difference, exact below 2^31 on any counter.
+ */
+PMUUSER_INLINE uint64_t pmuuser_raw_diff(const struct pmuuser *set, unsigned int index,
+					 uint64_t before, uint64_t after)
+{
+	return (after - before) & set->raw_mask[index % PMUUSER_MAX_EVENTS];
+}
+
+/*
+ * Define PMUUSER_FOR_PMUV3 or PMUUSER_FOR_APPLE to make pmuuser_raw_cycles()
+ * a bare mrs. Opening with PMUUSER_RAW_CYCLES fails where that would not work.
+ */
+#if defined(PMUUSER_FOR_PMUV3) && defined(PMUUSER_FOR_APPLE)
+#error "define at most one of PMUUSER_FOR_PMUV3 and PMUUSER_FOR_APPLE"
+#elif defined(__aarch64__) && defined(PMUUSER_FOR_PMUV3)
+#define PMUUSER_RAW_CYCLES PMUUSER_RAW_CYCLES_PMUV3
+#define PMUUSER_CYCLES_REGISTER "pmccntr_el0"
+#elif defined(__aarch64__) && defined(PMUUSER_FOR_APPLE)
+#define PMUUSER_RAW_CYCLES PMUUSER_RAW_CYCLES_APPLE
+#define PMUUSER_CYCLES_REGISTER "s3_2_c15_c0_0"
+#else
+#define PMUUSER_RAW_CYCLES PMUUSER_RAW_CYCLES_ANY
+#endif
+
+/**
+ * pmuuser_raw_cycles() - pmuuser_raw() of event 0, at the least cost
+ * @set: the calling thread's set, opened with PMUUSER_RAW_CYCLES, which
+ *	demands that its first event be cycles
+ *
+ * Return: a value for pmuuser_raw_diff() with index 0.
+ */
+PMUUSER_INLINE uint64_t pmuuser_raw_cycles(const struct pmuuser *set)
+{
+#ifdef PMUUSER_CYCLES_REGISTER
+	uint64_t value;
+
+	(void)set;
+	__asm__ __volatile__("mrs %0, " PMUUSER_CYCLES_REGISTER : "=r"(value));
+	return value;
+#else
+	return set->cycles.call(set->cycles.arg);
+#endif
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* PMUUSER_READ_H */

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/* A set, and the backends that count for it. */
+#ifndef PMUUSER_LIB_SET_H
+#define PMUUSER_LIB_SET_H
+
+#include "events.h"
+
+struct set;
+struct pmuuser_page;
+
+enum set_op { SET_ENABLE, SET_DISABLE, SET_RESET };
+
+/**
+ * struct set_backend - one way of counting
+ * @read: the counts, from any thread or child; async-signal-safe
+ * @read_split: likewise, into zeroed rows
+ * @read_sched: likewise, into a zeroed structure
+ * @control: enable, disable or reset
+ * @close: release what the backend holds, even after a failed open
+ */
+struct set_backend {
+	int (*read)(const struct set *set, uint64_t *counts);
+	int (*read_split)(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES]);
+	int (*read_sched)(const struct set *set, struct pmuuser_sched *sched);
+	int (*control)(struct set *set, enum set_op op);
+	void (*close)(struct set *set);
+};
+
+/* The counts at one pmuuser_publish(), and pmuuser_page::seq just before it. */
+struct set_publication {
+	uint32_t page_seq;
+	uint64_t counts[PMUUSER_MAX_EVENTS];
+};
+
+/**
+ * struct set - what a struct pmuuser is the start of
+ * @head: what inline code sees
+ * @steps: the program of pmuuser__read_all_direct(), one step past the events
+ * @page: the module's page, if this set has one
+ * @machine: this machine
+ * @events: the parsed list
+ * @backend: who counts
+ * @backend_data: the backend's own
+ * @fd: the module's descriptor for this set, or -1
+ * @path: PMUUSER_PATH_*
+ * @direct: bit n is set if the owner reads event n with no syscall
+ * @owner: pmuuser__thread_token() of the thread that is counted, or 0
+ * @publications: how many there have been; the last is in @published[n % 2]
+ * @published: two, so that a reader never waits for a writer
+ *
+ * A set starts a page of its own, and the next page is kept for @page. So
+ * it can be found from a pointer into either.
+ */
+struct set {
+	struct pmuuser head;
+	struct pmuuser_reader steps[PMUUSER_MAX_EVENTS + 1];
+	const struct pmuuser_page *page;
+	const struct pmuuser__machine *machine;
+	struct pmuuser__events *events;
+	const struct set_backend *backend;
+	void *backend_data;
+	int fd;
+	int path;
+	uint32_t direct;
+	uint64_t owner;
+	uint64_t publications;
+	struct set_publication published[2];
+};
+
+static inline struct set *to_set(const struct pmuuser *head)
+{
+	return (struct set *)head;
+}
+
+/*
+ * Parse @text and make a set with no backend, whose readers all go through
+ * set_backend::read. A backend may then point some at faster code.
+ * pmuuser_close() frees it.
+ */
+int pmuuser__set_new(const char *text, struct set **set);
+
+size_t pmuuser__page_size(void);
+
+/* Read through the backend. These are async-signal-safe and keep errno. */
+uint64_t pmuuser__read_slowly(const struct set *set, unsigned int index);
+int pmuuser__read_all_slowly(const struct pmuuser *head, uint64_t *counts);
+
+/*
+ * A value that no other thread of this process has had. A forked child keeps
+ * its parent's. The low half is the offset of its own copy from the thread
+ * pointer, for the arm64 readers.
+ */
+uint64_t pmuuser__thread_token(void);
+
+/* Count the calling thread with stock perf. @flags are pmuuser_open()'s. */
+int pmuuser__perf_open(struct set *set, unsigned int flags);
+
+#endif /* PMUUSER_LIB_SET_H */

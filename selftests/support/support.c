@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <grp.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support.h"
+
+#define PMUS "/sys/bus/event_source/devices/"
+#define MAX_CLUSTERS 8
+
+static struct cluster found[MAX_CLUSTERS];
+static int nr_found;
+static bool apple;
+
+static int by_first_cpu(const void *a, const void *b)
+{
+	return ((const struct cluster *)a)->first_cpu - ((const struct cluster *)b)->first_cpu;
+}
+
+static void add_cluster(const char *cpus_path)
+{
+	struct cluster *cluster = &found[nr_found];
+	FILE *file = fopen(cpus_path, "re");
+	const char *name = cpus_path + strlen(PMUS);
+	char path[256];
+	int fields;
+
+	if (!file)
+		return;
+	fields = fscanf(file, "%d-%d", &cluster->first_cpu, &cluster->last_cpu);
+	fclose(file);
+	if (fields < 1)
+		return;
+	if (fields == 1)
+		cluster->last_cpu = cluster->first_cpu;
+	snprintf(cluster->name, sizeof(cluster->name), "%.*s", (int)strcspn(name, "/"), name);
+	snprintf(path, sizeof(path), PMUS "%s/type", cluster->name);
+	cluster->perf_type = read_number(path);
+	apple |= !strncmp(name, "apple_", 6);
+	nr_found++;
+}
+
+/* Before main(), so that threads and signal handlers find it done. */
+static __attribute__((__constructor__(101))) void find_clusters(void)
+{
+	glob_t paths;
+
+	if (glob(PMUS "*/cpus", 0, NULL, &paths))
+		return;
+	for (size_t i = 0; i < paths.gl_pathc && nr_found < MAX_CLUSTERS; i++)
+		add_cluster(paths.gl_pathv[i]);
+	globfree(&paths);
+	qsort(found, nr_found, sizeof(found[0]), by_first_cpu);
+}
+
+int clusters(const struct cluster **list)
+{
+	if (list)
+		*list = found;
+	return nr_found;
+}
+
+int tour_cpu(unsigned int n)
+{
+	const struct cluster *cluster = &found[n % nr_found];
+
+	return cluster->first_cpu + n / nr_found % (cluster->last_cpu - cluster->first_cpu + 1);
+}
+
+int nr_cpus(void)
+{
+	return sysconf(_SC_NPROCESSORS_CONF);
+}
+
+bool on_apple(void)
+{
+	return apple;
+}
+
+bool module_loaded(void)
+{
+	return !access("/sys/module/pmuuser", F_OK);
+}
+
+bool in_lab(void)
+{
+	return getenv("PMUUSER_LAB_MACHINE");
+}
+
+bool counts_are_exact(void)
+{
+	return in_lab() && strcmp(getenv("PMUUSER_LAB_MACHINE"), "stock");
+}
+
+unsigned long scaled(unsigned long quick, unsigned long full)
+{
+	const char *value = getenv("PMUUSER_TEST_FULL");
+
+	return value && *value ? full : quick;
+}
+
+int pin(pid_t tid, int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	return sched_setaffinity(tid, sizeof(cpus), &cpus) ? -errno : 0;
+}
+
+void unpin(void)
+{
+	cpu_set_t cpus;
+
+	memset(&cpus, 0xff, sizeof(cpus));
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
+int write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int ret;
+
+	if (fd < 0)
+		return -errno;
+	ret = write(fd, text, strlen(text)) < 0 ? -errno : 0;
+	close(fd);
+	return ret;
+}
+
+long read_number(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[32] = "";
+	long ret;
+
+	if (fd < 0)
+		return -errno;
+	ret = read(fd, text, sizeof(text) - 1) < 0 ? -errno : strtol(text, NULL, 0);
+	close(fd);
+	return ret;
+}
+
+static int exit_code(int status)
+{
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+int shell(const char *command)
+{
+	return exit_code(system(command));
+}
+
+int reap(pid_t pid)
+{
+	int status;
+
+	while (waitpid(pid, &status, 0) < 0)
+		if (errno != EINTR)
+			return -errno;
+	return exit_code(status);
+}
+
+int become(uid_t uid)
+{
+	return setgroups(0, NULL) || setgid(uid) || setuid(uid) ? -errno : 0;
+}
+
+int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group)
+{
+	int fd;
+
+	attr->size = sizeof(*attr);
+	attr->exclude_guest = 1;
+	fd = syscall(SYS_perf_event_open, attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+struct perf_event_attr stock_instructions(const struct cluster *cluster)
+{
+	return (struct perf_event_attr){
+		.type = cluster->perf_type,
+		.config = apple ? 0x8c : 0x08,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+}
+
+uint64_t perf_count(int fd)
+{
+	uint64_t count;
+
+	return read(fd, &count, sizeof(count)) == sizeof(count) ? count : UINT64_MAX;
+}
+
+static __thread sigjmp_buf *probe;
+
+static void on_sigill(int signo)
+{
+	if (probe)
+		siglongjmp(*probe, 1);
+	signal(signo, SIG_DFL);
+}
+
+bool can_mrs(void)
+{
+	sigjmp_buf escape;
+
+	signal(SIGILL, on_sigill);
+	if (sigsetjmp(escape, 1)) {
+		probe = NULL;
+		return false;
+	}
+	probe = &escape;
+	if (apple)
+		__asm__ __volatile__("mrs x0, s3_2_c15_c0_0" : : : "x0", "memory");
+	else
+		__asm__ __volatile__("mrs x0, pmccntr_el0" : : : "x0", "memory");
+	probe = NULL;
+	return true;
+}

@@ -1,0 +1,291 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The interface of /dev/pmuuser and of the "pmuuser" perf PMU.
+ *
+ * An ioctl's argument starts with its own size and only ever grows at its
+ * end. The module refuses unknown flags, reserved fields that are not zero,
+ * and a tail that it does not know unless that is zero too.
+ */
+#ifndef _UAPI_PMUUSER_H
+#define _UAPI_PMUUSER_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define PMUUSER_DEVICE "/dev/pmuuser"
+
+#define PMUUSER_ABI_EVENTS 32 /* in one set */
+#define PMUUSER_ABI_TYPES 8 /* of core, in one machine */
+
+/*
+ * A slot is a hardware counter. On PMUv3, slot n is PMEVCNTR<n>_EL0 and slot
+ * 31 is PMCCNTR_EL0. On Apple, slot n is PMC<n>.
+ */
+#define PMUUSER_FAMILY_PMUV3 1
+#define PMUUSER_FAMILY_APPLE 2
+
+#define PMUUSER_SLOT_PMUV3_CYCLES 31
+#define PMUUSER_SLOT_APPLE_CYCLES 0
+#define PMUUSER_SLOT_NONE 0xff
+
+/**
+ * struct pmuuser_ioc_type - one type of core
+ * @name: its PMU's name under /sys/bus/event_source/devices
+ * @perf_type: that PMU's perf_event_attr::type
+ * @slots: bit n is set if it has slot n
+ * @width: usable bits in a general counter
+ * @cycle_width: usable bits in the cycle counter
+ * @reserved: zero
+ */
+struct pmuuser_ioc_type {
+	char name[64];
+	__u32 perf_type;
+	__u32 slots;
+	__u32 width;
+	__u32 cycle_width;
+	__u64 reserved[2];
+};
+
+/* The caller would be granted direct reads. */
+#define PMUUSER_FEATURE_DIRECT (1U << 0)
+/* A grant that is lost outside the perf driver's operations is made again. */
+#define PMUUSER_FEATURE_BACKSTOP (1U << 1)
+/* PMUUSER_OPEN_INHERIT works. */
+#define PMUUSER_FEATURE_INHERIT (1U << 2)
+
+/**
+ * struct pmuuser_ioc_info - argument of PMUUSER_IOC_INFO
+ * @size: in: the size of this structure. The rest is output.
+ * @features: PMUUSER_FEATURE_*
+ * @family: PMUUSER_FAMILY_*
+ * @nr_types: entries in @types
+ * @usable: the slots that one thread may hold
+ * @borrowed: the slots that some thread holds now
+ * @max_sets: how many sets one user may hold
+ * @perf_type: perf_event_attr::type of the "pmuuser" PMU
+ * @version: the module's release
+ * @reserved: zero
+ * @types: the types of core, in the order of their first CPUs
+ */
+struct pmuuser_ioc_info {
+	__u32 size;
+	__u32 features;
+	__u32 family;
+	__u32 nr_types;
+	__u32 usable;
+	__u32 borrowed;
+	__u32 max_sets;
+	__u32 perf_type;
+	char version[32];
+	__u64 reserved[4];
+	struct pmuuser_ioc_type types[PMUUSER_ABI_TYPES];
+};
+
+#define PMUUSER_EVENT_USER (1U << 0) /* count at EL0 */
+#define PMUUSER_EVENT_KERNEL (1U << 1) /* count in the kernel */
+/*
+ * Alone in the flags: code[0] is PERF_COUNT_SW_TASK_CLOCK, _PAGE_FAULTS,
+ * _CONTEXT_SWITCHES or _CPU_MIGRATIONS, and every other field is zero.
+ */
+#define PMUUSER_EVENT_SOFTWARE (1U << 2)
+
+/**
+ * struct pmuuser_ioc_event - one event of a set
+ * @flags: PMUUSER_EVENT_*
+ * @types: bit n is set to count on core type n
+ * @code: the event's number on each of those types, and zero for the others
+ * @reserved: zero
+ */
+struct pmuuser_ioc_event {
+	__u32 flags;
+	__u32 types;
+	__u16 code[PMUUSER_ABI_TYPES];
+	__u64 reserved;
+};
+
+#define PMUUSER_OPEN_DISABLED (1U << 0)
+/* Ask for EL0 access. The page's owner words tell whether it was granted. */
+#define PMUUSER_OPEN_DIRECT (1U << 1)
+/*
+ * Outlive exec, and give each new thread and child counters of its own in the
+ * same slots, with EL0 access. Only mrs reads those. Needs _DIRECT, and
+ * excludes _DISABLED. The set polls as POLLHUP while it has no such heir.
+ */
+#define PMUUSER_OPEN_INHERIT (1U << 2)
+
+/**
+ * struct pmuuser_ioc_open - argument of PMUUSER_IOC_OPEN
+ * @size: the size of this structure
+ * @flags: PMUUSER_OPEN_*
+ * @nr_events: 1 to PMUUSER_ABI_EVENTS
+ * @failed_event: out: the event to blame for a failure, else @nr_events
+ * @events: address of an array of struct pmuuser_ioc_event
+ * @owner: any value by which the caller will know its own thread
+ * @reserved: zero
+ *
+ * The ioctl makes a set that counts the calling thread, and returns a
+ * close-on-exec descriptor for it. It fails with:
+ *
+ * EOPNOTSUPP	a core type cannot count the event, or _INHERIT is not to be had
+ * EACCES	the caller may not count the kernel
+ * ENOSPC	the event does not fit beside the thread's others
+ * EBUSY	perf's pinned events would not fit in the counters left
+ * EDQUOT	the user holds too many sets
+ */
+struct pmuuser_ioc_open {
+	__u32 size;
+	__u32 flags;
+	__u32 nr_events;
+	__u32 failed_event;
+	__u64 events;
+	__u64 owner;
+	__u64 reserved[4];
+};
+
+/**
+ * struct pmuuser_ioc_read - argument of PMUUSER_IOC_READ
+ * @size: the size of this structure
+ * @flags: zero
+ * @counts: address of one __u64 for each event, or zero
+ * @split: address of PMUUSER_ABI_TYPES __u64 for each event, or zero
+ * @switches: out: as in struct pmuuser_page
+ * @migrations: out: likewise
+ * @cpu: out: likewise
+ * @type: out: likewise
+ * @reserved: zero
+ *
+ * All of it is taken at one instant. If the thread is running on another CPU,
+ * that CPU is interrupted. Once the thread is gone, these are its last counts.
+ */
+struct pmuuser_ioc_read {
+	__u32 size;
+	__u32 flags;
+	__u64 counts;
+	__u64 split;
+	__u64 switches;
+	__u64 migrations;
+	__u32 cpu;
+	__u32 type;
+	__u64 reserved[4];
+};
+
+#define PMUUSER_CONTROL_ENABLE 1
+#define PMUUSER_CONTROL_DISABLE 2 /* freezes the counts; reads go on working */
+#define PMUUSER_CONTROL_RESET 3 /* sets each count to @value, its split to 0 */
+/*
+ * Give the counters back now, whoever else holds the descriptor. Only the
+ * address space that opened the set may (EPERM). Later calls fail with ESHUTDOWN.
+ */
+#define PMUUSER_CONTROL_CLOSE 4
+
+/**
+ * struct pmuuser_ioc_control - argument of PMUUSER_IOC_CONTROL
+ * @size: the size of this structure
+ * @op: PMUUSER_CONTROL_*
+ * @value: for _RESET; otherwise zero
+ * @reserved: zero
+ */
+struct pmuuser_ioc_control {
+	__u32 size;
+	__u32 op;
+	__u64 value;
+	__u64 reserved[2];
+};
+
+#define PMUUSER_IOC_MAGIC 0xe7
+/* On the device. */
+#define PMUUSER_IOC_INFO _IO(PMUUSER_IOC_MAGIC, 0)
+#define PMUUSER_IOC_OPEN _IO(PMUUSER_IOC_MAGIC, 1)
+/* On a set. */
+#define PMUUSER_IOC_READ _IO(PMUUSER_IOC_MAGIC, 2)
+#define PMUUSER_IOC_CONTROL _IO(PMUUSER_IOC_MAGIC, 3)
+
+#define PMUUSER_OWNER_NONE 0xffffffff00000000ULL
+
+/**
+ * struct pmuuser_page_event - how to read one event
+ * @owner: pmuuser_ioc_open::owner if that thread may read as below, and
+ *	PMUUSER_OWNER_NONE if everyone must use PMUUSER_IOC_READ
+ * @offset: what to add to the register
+ * @saved: the count when the kernel last looked
+ * @slot: the register, or PMUUSER_SLOT_NONE
+ * @width: the bits of it to use: 32 (signed), 48 (unsigned), 64, or 0
+ * @raw_bits: the register equals the count in this many low bits
+ * @reserved: zero
+ *
+ * The owner, and no other thread, reads like this:
+ *
+ *	do {
+ *		offset = event->offset;
+ *		value = extend(mrs(event->slot), event->width);
+ *	} while (event->offset != offset);
+ *	count = offset + value;
+ *
+ * No barrier is needed, because @offset changes only in an exception on the
+ * owner's CPU or while the owner is switched out. One test of
+ * pmuuser_page::epoch can stand for those of several offsets. @slot, @width
+ * and @raw_bits never change.
+ */
+struct pmuuser_page_event {
+	__u64 owner;
+	__u64 offset;
+	__u64 saved;
+	__u8 slot;
+	__u8 width;
+	__u8 raw_bits;
+	__u8 reserved[5];
+};
+
+/**
+ * struct pmuuser_page - a set's first page, mapped shared and read-only
+ * @size: the size of this structure
+ * @nr_events: entries in @event
+ * @seq: odd while the kernel writes, and different afterwards. With read
+ *	barriers, it lets any thread take a consistent copy of the page.
+ * @epoch: changes whenever an offset does
+ * @switches: times that the thread has come back to a CPU since open
+ * @migrations: times that this was another CPU than the last
+ * @cpu: where it runs, or last ran
+ * @type: the core type of @cpu
+ * @reserved: zero
+ * @event: in the order given at open
+ *
+ * Only the address space that opened the set sees it. Any other, a forked
+ * child's included, sees a page with @size 0 and no owners.
+ */
+struct pmuuser_page {
+	__u32 size;
+	__u32 nr_events;
+	__u32 seq;
+	__u32 epoch;
+	__u64 switches;
+	__u64 migrations;
+	__u32 cpu;
+	__u32 type;
+	__u64 reserved[11];
+	struct pmuuser_page_event event[PMUUSER_ABI_EVENTS];
+};
+
+/*
+ * perf_event_open() on the "pmuuser" PMU.
+ *
+ * config is a raw event number, or PMUUSER_PERF_GENERIC plus one of the
+ * numbers below, which the module translates for each core type.
+ *
+ * config1 is zero to count on every core type, or the perf type of one core
+ * PMU to count there alone. A thread's events for different core types share
+ * a counter, as do its events that are bound to different CPUs.
+ */
+#define PMUUSER_PERF_GENERIC 0x10000
+
+#define PMUUSER_GENERIC_CYCLES 0
+#define PMUUSER_GENERIC_INSTRUCTIONS 1
+#define PMUUSER_GENERIC_BRANCHES 2
+#define PMUUSER_GENERIC_BRANCH_MISSES 3
+#define PMUUSER_GENERIC_CACHE_REFERENCES 4
+#define PMUUSER_GENERIC_CACHE_MISSES 5
+#define PMUUSER_GENERIC_L1I_MISSES 6
+#define PMUUSER_GENERIC_DTLB_MISSES 7
+#define PMUUSER_GENERIC_ITLB_MISSES 8
+
+#endif /* _UAPI_PMUUSER_H */
