@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* The pmuuser command: find the subcommand and run it. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include <pmuuser_release.h>
+
+#include "tools.h"
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+};
+
+static int cmd_help(int argc, char **argv);
+
+static const struct command commands[] = {
+	{ "help", cmd_help, "show this, or the options of one command" },
+};
+
+static void usage(FILE *file)
+{
+	fputs("Usage: pmuuser COMMAND [ARG]...\n"
+	      "       pmuuser --version\n\n"
+	      "Performance counters that belong to a thread, on every type of core.\n\n",
+	      file);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(file, "  %-8s%s\n", commands[i].name, commands[i].summary);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcasecmp(argv[0], commands[i].name)) {
+			argv[0] = (char *)commands[i].name;
+			return commands[i].run(argc, argv);
+		}
+	}
+	return usage_error(NULL, "unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
+			   argv[0]);
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+static int cmd_help(int argc, char **argv)
+{
+	if (argc > 1 && !asks_for_help(argv[1]))
+		return dispatch(2, (char *[]){ argv[1], "--help", NULL });
+	usage(stdout);
+	return STATUS_OK;
+}
+
+static int run(int argc, char **argv)
+{
+	if (argc < 1) {
+		usage(stderr);
+		return STATUS_USAGE;
+	}
+	if (asks_for_help(argv[0]))
+		return cmd_help(argc, argv);
+	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "-V") ||
+	    !strcasecmp(argv[0], "version")) {
+		puts("pmuuser " PMUUSER_RELEASE);
+		return STATUS_OK;
+	}
+	return dispatch(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	int status = run(argc - 1, argv + 1);
+
+	errno = EIO;
+	if ((fflush(stdout) || ferror(stdout)) && status == STATUS_OK)
+		return complain("cannot write the output: %s", strerror(errno));
+	return status;
+}

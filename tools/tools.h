@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* The subcommands of pmuuser, and what they share. */
+#ifndef PMUUSER_TOOLS_H
+#define PMUUSER_TOOLS_H
+
+#include <getopt.h>
+#include <stdbool.h>
+
+#include "util.h"
+
+enum status {
+	STATUS_OK = 0,
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2,
+	/* A subcommand that passes on a program's status keeps to these, as env(1) does. */
+	STATUS_OWN_FAILURE = 125,
+	STATUS_CANNOT_EXECUTE = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNALLED = 128, /* plus the signal */
+};
+
+/*
+ * Each takes the arguments from its own name on, and returns the exit status.
+ * main() turns a success into a failure if stdout could not be written.
+ */
+
+/* Print "pmuuser: " and a line on stderr. These return STATUS_FAILED. */
+__printf(1, 2) int complain(const char *format, ...);
+/* The same with pmuuser_error(). */
+int complain_of_library(void);
+
+/* The same, pointing to the help of @command, or NULL. Returns STATUS_USAGE. */
+__printf(2, 3) int usage_error(const char *command, const char *format, ...);
+
+/*
+ * getopt_long() with our own messages: '?' means that one has been printed.
+ * @letters must start with ':', or with "+:" to stop at the first operand.
+ */
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* Parse the decimal argument of @option. Complains and returns false if it is bad. */
+bool parse_number(const char *option, const char *text, unsigned long min, unsigned long max,
+		  unsigned long *value);
+
+/* The exit status that passes on a waitpid() status, or an errno from exec. */
+int status_of_wait(int wait_status);
+int status_of_exec(int err);
+
+#endif /* PMUUSER_TOOLS_H */
