@@ -10,5 +10,6 @@
 
 #include <pmuuser/set.h>
 #include <pmuuser/read.h>
+#include <pmuuser/attach.h>
 
 #endif /* PMUUSER_H */

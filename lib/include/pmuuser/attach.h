@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Counting other threads, and signals after so many events. Include <pmuuser.h>.
+ *
+ * All of this goes through perf_event_open(), and needs what perf would ask
+ * for rather than access to the device.
+ */
+#ifndef PMUUSER_ATTACH_H
+#define PMUUSER_ATTACH_H
+
+#include <sys/types.h>
+
+#include <pmuuser/set.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Count nothing until the target's next execve(). */
+#define PMUUSER_FROM_EXEC (1U << 8)
+
+/**
+ * pmuuser_attach() - count one thread, of any process, from now
+ * @set: receives the set, or NULL on failure
+ * @events: as for pmuuser_open()
+ * @tid: the thread, or 0 for the caller
+ * @flags: zero, or PMUUSER_DISABLED, PMUUSER_FROM_EXEC and PMUUSER_NEED_MODULE
+ *
+ * The set is used and closed like any other, but every read makes syscalls.
+ * It goes on counting through execve(), and keeps its last counts once the
+ * thread has ended. Without the module it falls back on stock perf.
+ *
+ * Return: 0 or a negative errno. -ESRCH means that there is no such thread,
+ * -EACCES that perf forbids it, and -ENOSPC that the events do not fit.
+ */
+int pmuuser_attach(struct pmuuser **set, const char *events, pid_t tid, unsigned int flags);
+
+/**
+ * pmuuser_attach_process() - count a whole process from now
+ * @set: receives the set, or NULL on failure
+ * @events: as for pmuuser_open()
+ * @pid: the process, or 0 for the caller's
+ * @flags: as for pmuuser_attach()
+ *
+ * Each count is the sum over the process's threads, and over every thread and
+ * process that they start from now on, running or ended. Children that exist
+ * already are left out. pmuuser_read_sched() describes the main thread.
+ *
+ * Return: as pmuuser_attach(), or -EAGAIN if the process starts threads so
+ * often that no list of them stays true for long enough.
+ */
+int pmuuser_attach_process(struct pmuuser **set, const char *events, pid_t pid, unsigned int flags);
+
+struct pmuuser_alarm;
+
+/**
+ * pmuuser_alarm_open() - get ready to signal a thread after so many events
+ * @alarm: receives the alarm, not yet armed, or NULL on failure
+ * @event: one hardware event, spelled as for pmuuser_open()
+ * @counted: the thread whose events count, or 0 for the caller
+ * @signalled: the thread that gets the signal, or 0 for @counted
+ * @signo: the signal
+ * @flags: zero
+ *
+ * An alarm holds one of @counted's counters. It needs the module, since no
+ * stock event can count down across core types.
+ *
+ * Return: 0 or a negative errno. -ENODEV means that the module is not loaded.
+ */
+int pmuuser_alarm_open(struct pmuuser_alarm **alarm, const char *event, pid_t counted,
+		       pid_t signalled, int signo, unsigned int flags);
+
+/**
+ * pmuuser_alarm_arm() - send one signal after @events more events
+ * @alarm: the alarm. If it is armed already, that countdown is dropped.
+ * @events: from 1 to INT64_MAX
+ *
+ * The signal is never early, and late only by the hardware's interrupt skid.
+ * This and the next three calls are async-signal-safe, so the handler can arm
+ * the alarm again; but calls on one alarm must not overlap.
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_alarm_arm(struct pmuuser_alarm *alarm, uint64_t events);
+
+/** pmuuser_alarm_cancel() - stop the countdown; a signal already sent stays pending */
+int pmuuser_alarm_cancel(struct pmuuser_alarm *alarm);
+
+/**
+ * pmuuser_alarm_read() - count the events since the alarm was last armed
+ * @alarm: the alarm
+ * @count: the result, which stops growing when the alarm goes off or is cancelled
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_alarm_read(const struct pmuuser_alarm *alarm, uint64_t *count);
+
+/** pmuuser_alarm_fd() - the si_fd in this alarm's signals; the alarm owns it */
+int pmuuser_alarm_fd(const struct pmuuser_alarm *alarm);
+
+/** pmuuser_alarm_close() - cancel and free an alarm, or do nothing with NULL */
+void pmuuser_alarm_close(struct pmuuser_alarm *alarm);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* PMUUSER_ATTACH_H */
