@@ -79,7 +79,21 @@ static inline struct set *to_set(const struct pmuuser *head)
  */
 int pmuuser__set_new(const char *text, struct set **set);
 
+/* Async-signal-safe once a set exists. */
 size_t pmuuser__page_size(void);
+
+/* The set that @member points into. */
+static inline const struct set *set_holding(const void *member)
+{
+	size_t offset = (uintptr_t)member & (pmuuser__page_size() - 1);
+
+	return (const struct set *)((const char *)member - offset);
+}
+
+static inline bool set_is_all_direct(const struct set *set)
+{
+	return set->direct == UINT32_MAX >> (32 - set->events->count);
+}
 
 /* Read through the backend. These are async-signal-safe and keep errno. */
 uint64_t pmuuser__read_slowly(const struct set *set, unsigned int index);

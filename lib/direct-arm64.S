@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The readers. An mrs names its register in the opcode, so there is a block of
+ * code for each register, and a set points at those that it needs. They follow
+ * the protocol in pmuuser_uapi.h.
+ */
+#include "direct.h"
+
+#ifdef __aarch64__
+
+.macro	landing_pad
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+	hint	#34			// bti c
+#endif
+.endm
+
+.macro	function name
+	.balign	BLOCK_SIZE
+	.globl	\name
+	.hidden	\name
+	.type	\name, %function
+\name:
+.endm
+
+/*
+ * The low half of an owner word is where each thread keeps its own, relative
+ * to the thread pointer. Only the owner finds the same word there.
+ */
+.macro	unless_owner word, label
+	mrs	x5, tpidr_el0
+	ldr	x5, [x5, w\word, uxtw]
+	cmp	x5, x\word
+	b.ne	\label
+.endm
+
+/* \sum = x3 + the low \width bits of x4 */
+.macro	add_counter sum, width
+.if \width == 32
+	add	\sum, x3, w4, sxtw
+.elseif \width == 48
+	and	x4, x4, #(1 << 48) - 1
+	add	\sum, x3, x4
+.else
+	add	\sum, x3, x4
+.endif
+.endm
+
+.macro	next_step
+	ldp	x16, x13, [x11], #16
+	br	x16
+.endm
+
+.macro	block register, width
+	.balign	BLOCK_SIZE
+	/* uint64_t read(const struct pmuuser_page_event *event) */
+1:	landing_pad
+	ldp	x2, x3, [x0]
+	unless_owner 2, refused
+	mrs	x4, \register
+	ldr	x2, [x0, #EVENT_OFFSET]
+	cmp	x2, x3
+	b.ne	1b
+	add_counter x0, \width
+	ret
+
+	/* uint64_t raw(const void *unused) */
+	.org	1b + BLOCK_RAW
+	landing_pad
+	mrs	x0, \register
+	ret
+
+	/* A step of pmuuser__read_all_direct */
+	.org	1b + BLOCK_STEP
+	landing_pad
+	mrs	x4, \register
+	ldr	x3, [x13, #EVENT_OFFSET]
+	add_counter x3, \width
+	str	x3, [x12], #8
+	next_step
+.endm
+
+.macro	numbered_block prefix, number, suffix, width
+	block	\prefix\number\suffix, \width
+.endm
+
+.macro	pmuv3_blocks name, width
+function \name
+.irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30
+	numbered_block pmevcntr, \n, _el0, \width
+.endr
+	block	pmccntr_el0, \width
+	.size	\name, . - \name
+.endm
+
+/* The encodings skip CRm 8. */
+.macro	apple_blocks name, width
+function \name
+.irp crm, 0,1,2,3,4,5,6,7,9,10
+	numbered_block s3_2_c15_c, \crm, _0, \width
+.endr
+	.size	\name, . - \name
+.endm
+
+	.text
+	pmuv3_blocks pmuuser__pmuv3_32, 32
+	pmuv3_blocks pmuuser__pmuv3_64, 64
+	apple_blocks pmuuser__apple_48, 48
+	apple_blocks pmuuser__apple_64, 64
+
+/* An event with no register, whose offset is its count. */
+function pmuuser__page_only
+1:	landing_pad
+	ldp	x2, x3, [x0]
+	unless_owner 2, refused
+	mov	x0, x3
+	ret
+
+	.org	1b + BLOCK_RAW
+	landing_pad
+	ldr	x0, [x0, #EVENT_OFFSET]
+	ret
+
+	.org	1b + BLOCK_STEP
+	landing_pad
+	ldr	x3, [x13, #EVENT_OFFSET]
+	str	x3, [x12], #8
+	next_step
+	.size	pmuuser__page_only, . - pmuuser__page_only
+
+/*
+ * int pmuuser__read_all_direct(const struct pmuuser *set, uint64_t *counts)
+ *
+ * Runs the set's steps, each of which jumps to the next. They share:
+ *	x9	the page
+ *	w10	its epoch before the first step
+ *	x11	the next step
+ *	x12	the next count
+ *	x13	this step's struct pmuuser_page_event
+ */
+function pmuuser__read_all_direct
+	landing_pad
+	ldr	x9, [x0, #SET_PAGE]
+	ldr	x2, [x9, #PAGE_FIRST_OWNER]
+	unless_owner 2, refused_all
+again:	ldr	w10, [x9, #PAGE_EPOCH]
+	add	x11, x0, #SET_STEPS
+	mov	x12, x1
+	next_step
+	.size	pmuuser__read_all_direct, . - pmuuser__read_all_direct
+
+function pmuuser__last_step
+	landing_pad
+	ldr	w2, [x9, #PAGE_EPOCH]
+	cmp	w2, w10
+	b.ne	again
+	mov	w0, #0
+	ret
+
+	/* A conditional branch may not reach these in a large static program. */
+refused:
+	b	pmuuser__direct_refused
+refused_all:
+	b	pmuuser__read_all_slowly
+	.size	pmuuser__last_step, . - pmuuser__last_step
+
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+	/* Or the linker would turn branch protection off for the whole program. */
+	.section .note.gnu.property, "a"
+	.balign	8
+	.long	4, 16, 5		// NT_GNU_PROPERTY_TYPE_0
+	.asciz	"GNU"
+	.long	0xc0000000, 4, 3, 0	// AARCH64_FEATURE_1_AND: BTI, PAC
+#endif
+
+#endif /* __aarch64__ */
+
+	.section .note.GNU-stack, "", %progbits

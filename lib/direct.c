@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* Choosing the code that reads each of a set's counters. */
+#include <assert.h>
+
+#include <pmuuser_uapi.h>
+
+#include "direct.h"
+#include "util.h"
+
+#ifdef __aarch64__
+
+static_assert(offsetof(struct set, steps) == SET_STEPS, "SET_STEPS");
+static_assert(offsetof(struct set, page) == SET_PAGE, "SET_PAGE");
+static_assert(offsetof(struct pmuuser_page, epoch) == PAGE_EPOCH, "PAGE_EPOCH");
+static_assert(offsetof(struct pmuuser_page, event[0].owner) == PAGE_FIRST_OWNER, "FIRST_OWNER");
+static_assert(offsetof(struct pmuuser_page_event, offset) == EVENT_OFFSET, "EVENT_OFFSET");
+
+#define APPLE_SLOTS 10
+
+typedef uint64_t reader_fn(const void *arg);
+
+#pragma GCC visibility push(hidden)
+reader_fn pmuuser__pmuv3_32, pmuuser__pmuv3_64, pmuuser__apple_48, pmuuser__apple_64;
+reader_fn pmuuser__page_only, pmuuser__last_step;
+int pmuuser__read_all_direct(const struct pmuuser *set, uint64_t *counts);
+#pragma GCC visibility pop
+
+static reader_fn *code_at(reader_fn *start, size_t offset)
+{
+	return (reader_fn *)((const char *)start + offset);
+}
+
+/* NULL for a register or width that only a later module knows. */
+static reader_fn *find_block(enum pmuuser__family family, const struct pmuuser_page_event *event)
+{
+	size_t offset = (size_t)event->slot * BLOCK_SIZE;
+
+	if (!event->width)
+		return pmuuser__page_only;
+	if (family == FAMILY_PMUV3 && event->slot <= PMUUSER_SLOT_PMUV3_CYCLES) {
+		if (event->width == 32)
+			return code_at(pmuuser__pmuv3_32, offset);
+		if (event->width == 64)
+			return code_at(pmuuser__pmuv3_64, offset);
+	}
+	if (family == FAMILY_APPLE && event->slot < APPLE_SLOTS) {
+		if (event->width == 48)
+			return code_at(pmuuser__apple_48, offset);
+		if (event->width == 64)
+			return code_at(pmuuser__apple_64, offset);
+	}
+	return NULL;
+}
+
+void pmuuser__direct_bind(struct set *set)
+{
+	unsigned int count = set->events->count;
+
+	for (unsigned int i = 0; i < count; i++) {
+		const struct pmuuser_page_event *event = &set->page->event[i];
+		reader_fn *block = find_block(set->machine->family, event);
+
+		if (event->owner != set->owner || !block)
+			continue;
+		set->head.read[i] = (struct pmuuser_reader){ code_at(block, BLOCK_READ), event };
+		set->head.raw[i] = (struct pmuuser_reader){ code_at(block, BLOCK_RAW), event };
+		set->steps[i] = (struct pmuuser_reader){ code_at(block, BLOCK_STEP), event };
+		set->head.raw_mask[i] = UINT64_MAX >> (64 - event->raw_bits);
+		set->direct |= BIT(i);
+	}
+	set->steps[count].call = pmuuser__last_step;
+	if (set_is_all_direct(set))
+		set->head.read_all = pmuuser__read_all_direct;
+}
+
+uint64_t pmuuser__direct_refused(const void *arg)
+{
+	const struct pmuuser_page_event *event = arg;
+	const struct set *set = set_holding((const char *)arg - pmuuser__page_size());
+
+	return pmuuser__read_slowly(set, event - set->page->event);
+}
+
+#else
+
+void pmuuser__direct_bind(struct set *set)
+{
+	/* The module, and so the page, exists on arm64 alone. */
+	(void)set;
+}
+
+#endif /* __aarch64__ */

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+/* The backend for a set that the module counts. */
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "direct.h"
+#include "page.h"
+#include "util.h"
+
+static int call(const struct set *set, unsigned long request, void *arg)
+{
+	if (!ioctl(set->fd, request, arg))
+		return 0;
+	switch (errno) {
+	case ESHUTDOWN:
+		return pmuuser__fail_safely(ESHUTDOWN, "the process that opened the set closed it");
+	case EBADF:
+	case ENOTTY:
+		return pmuuser__fail_safely(EBADF, "the program has closed the set's file "
+						   "descriptor; leave that to pmuuser_close()");
+	case EFAULT:
+		return pmuuser__fail_safely(EFAULT, "the array for the counts is not writable");
+	default:
+		return pmuuser__fail_safely(errno, "the module refused a request on the set");
+	}
+}
+
+static int module_read(const struct set *set, uint64_t *counts)
+{
+	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .counts = (uintptr_t)counts };
+	int ret = call(set, PMUUSER_IOC_READ, &arg);
+
+	/* pmuuser_read() cannot fail, so give it the last counts rather than none. */
+	for (unsigned int i = 0; ret && ret != -EFAULT && i < set->events->count; i++)
+		counts[i] = READ_ONCE(set->page->event[i].saved);
+	return ret;
+}
+
+static int module_read_split(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
+{
+	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .split = (uintptr_t)counts };
+
+	return call(set, PMUUSER_IOC_READ, &arg);
+}
+
+static int read_foreign_sched(const struct set *set, struct pmuuser_sched *sched)
+{
+	struct pmuuser_ioc_read arg = { .size = sizeof(arg) };
+	int ret = call(set, PMUUSER_IOC_READ, &arg);
+
+	sched->switches = arg.switches;
+	sched->migrations = arg.migrations;
+	sched->cpu = arg.cpu;
+	sched->core_type = arg.type;
+	return ret;
+}
+
+static int module_read_sched(const struct set *set, struct pmuuser_sched *sched)
+{
+	const struct pmuuser_page *page = set->page;
+	uint32_t seq;
+
+	if (page_is_foreign(page))
+		return read_foreign_sched(set, sched);
+	do {
+		seq = page_read_begin(page);
+		sched->switches = READ_ONCE(page->switches);
+		sched->migrations = READ_ONCE(page->migrations);
+		sched->cpu = READ_ONCE(page->cpu);
+		sched->core_type = READ_ONCE(page->type);
+	} while (page_read_retry(page, seq));
+	return 0;
+}
+
+static int module_control(struct set *set, enum set_op op)
+{
+	static const uint32_t ops[] = {
+		[SET_ENABLE] = PMUUSER_CONTROL_ENABLE,
+		[SET_DISABLE] = PMUUSER_CONTROL_DISABLE,
+		[SET_RESET] = PMUUSER_CONTROL_RESET,
+	};
+	struct pmuuser_ioc_control arg = { .size = sizeof(arg), .op = ops[op] };
+
+	return call(set, PMUUSER_IOC_CONTROL, &arg);
+}
+
+static void module_close(struct set *set)
+{
+	struct pmuuser_ioc_control arg = { .size = sizeof(arg), .op = PMUUSER_CONTROL_CLOSE };
+
+	/*
+	 * A forked child may hold the descriptor too, so closing ours would not
+	 * free the counters. If the number is no longer a set's, it is not ours.
+	 */
+	if (!ioctl(set->fd, PMUUSER_IOC_CONTROL, &arg) || errno != ENOTTY)
+		close(set->fd);
+}
+
+static const struct set_backend module_backend = {
+	.read = module_read,
+	.read_split = module_read_split,
+	.read_sched = module_read_sched,
+	.control = module_control,
+	.close = module_close,
+};
+
+int pmuuser__module_open(struct set *set, unsigned int flags, bool *absent)
+{
+	unsigned int open_flags = (flags & PMUUSER_DISABLED ? PMUUSER_OPEN_DISABLED : 0) |
+				  (flags & PMUUSER_SYSCALL_READS ? 0 : PMUUSER_OPEN_DIRECT);
+	size_t size = pmuuser__page_size();
+	void *page;
+	int fd;
+
+	fd = pmuuser__device_open(set->machine, set->events, open_flags, absent);
+	if (fd < 0)
+		return fd;
+	set->fd = fd;
+	set->backend = &module_backend;
+	set->path = PMUUSER_PATH_MODULE;
+
+	page = mmap((char *)set + size, size, PROT_READ, MAP_SHARED | MAP_FIXED | MAP_POPULATE, fd,
+		    0);
+	if (page == MAP_FAILED)
+		return pmuuser__fail(errno, "cannot map the set's page: %s", strerror(errno));
+	set->page = page;
+	if (!(flags & PMUUSER_SYSCALL_READS))
+		pmuuser__direct_bind(set);
+	return 0;
+}

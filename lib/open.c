@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser_open(): choosing a backend, and holding it to the caller's flags. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "device.h"
+#include "util.h"
+
+#define BARE_MRS (PMUUSER_RAW_CYCLES_PMUV3 | PMUUSER_RAW_CYCLES_APPLE)
+#define RAW_CYCLES (PMUUSER_RAW_CYCLES_ANY | BARE_MRS)
+#define KNOWN_FLAGS                                                                             \
+	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS | \
+	 RAW_CYCLES)
+
+static int check_flags(unsigned int flags)
+{
+	if (flags & ~KNOWN_FLAGS)
+		return pmuuser__fail(EINVAL, "pmuuser_open() has no flag %#x in libpmuuser %s",
+				     flags & ~KNOWN_FLAGS, pmuuser_version());
+	if (flags & PMUUSER_SYSCALL_READS && flags & (PMUUSER_NEED_DIRECT | BARE_MRS))
+		return pmuuser__fail(EINVAL, "PMUUSER_SYSCALL_READS contradicts a flag that needs "
+					     "direct reads; leave one out");
+	return 0;
+}
+
+static int check_raw_cycles(const struct set *set, unsigned int flags)
+{
+	enum pmuuser__family family = set->machine->family;
+
+	if (flags & RAW_CYCLES && !set->events->event[0].cycles)
+		return pmuuser__fail(
+			EINVAL, "PMUUSER_RAW_CYCLES needs 'cycles' first in the list, not '%s'",
+			set->events->event[0].name);
+	if ((flags & PMUUSER_RAW_CYCLES_PMUV3 && family != FAMILY_PMUV3) ||
+	    (flags & PMUUSER_RAW_CYCLES_APPLE && family != FAMILY_APPLE))
+		return pmuuser__fail(EOPNOTSUPP,
+				     "this machine's PMU is not the one that the program was built "
+				     "for; build it without PMUUSER_FOR_%s",
+				     flags & PMUUSER_RAW_CYCLES_PMUV3 ? "PMUV3" : "APPLE");
+	return 0;
+}
+
+static int fall_back(struct set *set, unsigned int flags)
+{
+	char no_module[256];
+	int ret;
+
+	(void)snprintf(no_module, sizeof(no_module), "%s", pmuuser_error());
+	ret = pmuuser__perf_open(set, flags);
+	/* The module would get past these, so it is a cure too. */
+	if (set->machine->family != FAMILY_OTHER && (ret == -EACCES || ret == -EPERM))
+		return pmuuser__fail(-ret, "%s (also, %s)", pmuuser_error(), no_module);
+	return ret;
+}
+
+static int open_backend(struct set *set, unsigned int flags)
+{
+	bool absent = false;
+	int ret;
+
+	ret = pmuuser__module_open(set, flags, &absent);
+	if (ret < 0 && absent && !(flags & (PMUUSER_NEED_MODULE | BARE_MRS)))
+		ret = fall_back(set, flags);
+	return ret;
+}
+
+static int check_direct(const struct set *set, unsigned int flags)
+{
+	const char *cure = "run 'pmuuser doctor' to learn why";
+
+	if (set->machine->family == FAMILY_APPLE && set->path == PMUUSER_PATH_MODULE)
+		cure = "on Apple cores that needs CAP_SYS_ADMIN, or 'pmuuser load apple_el0=1'";
+
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		const struct pmuuser__event *event = &set->events->event[i];
+		bool needed = flags & PMUUSER_NEED_DIRECT || (!i && flags & BARE_MRS);
+
+		if (needed && !event->software && !(set->direct & BIT(i)))
+			return pmuuser__fail(EACCES, "'%s' cannot be read without a syscall; %s",
+					     event->name, cure);
+	}
+	return 0;
+}
+
+static int check_cycle_counter(const struct set *set, unsigned int flags)
+{
+	unsigned int slot = flags & PMUUSER_RAW_CYCLES_APPLE ? PMUUSER_SLOT_APPLE_CYCLES :
+							       PMUUSER_SLOT_PMUV3_CYCLES;
+
+	if (flags & BARE_MRS && set->page->event[0].slot != slot)
+		return pmuuser__fail(EBUSY, "another set on this thread has the cycle counter; "
+					    "open the one with PMUUSER_RAW_CYCLES first");
+	return 0;
+}
+
+int pmuuser_open(struct pmuuser **head, const char *events, unsigned int flags)
+{
+	struct set *set;
+	int ret;
+
+	if (!head)
+		return pmuuser__fail(EINVAL, "pmuuser_open() was given NULL to put the set in");
+	*head = NULL;
+	ret = check_flags(flags);
+	if (!ret)
+		ret = pmuuser__set_new(events, &set);
+	if (ret)
+		return ret;
+
+	set->owner = pmuuser__thread_token();
+	ret = check_raw_cycles(set, flags);
+	if (!ret)
+		ret = open_backend(set, flags);
+	if (!ret)
+		ret = check_direct(set, flags);
+	if (!ret)
+		ret = check_cycle_counter(set, flags);
+	if (ret) {
+		pmuuser_close(&set->head);
+		return ret;
+	}
+
+	set->head.cycles = set->head.raw[0];
+	*head = &set->head;
+	return 0;
+}

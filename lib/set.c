@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+/* A set's memory, and the calls that are the same whoever counts for it. */
+#include <assert.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <pmuuser_release.h>
+
+#include "set.h"
+#include "util.h"
+
+static_assert(sizeof(struct set) <= 4096, "a set must fit in the smallest page");
+
+size_t pmuuser__page_size(void)
+{
+	static size_t size;
+
+	if (!READ_ONCE(size))
+		WRITE_ONCE(size, (size_t)sysconf(_SC_PAGESIZE));
+	return READ_ONCE(size);
+}
+
+uint64_t pmuuser__thread_token(void)
+{
+	static __thread uint64_t token __attribute__((__tls_model__("initial-exec")));
+	static uint32_t serials;
+
+	while (!token) {
+		uint32_t serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
+		uint32_t place = (uintptr_t)&token - (uintptr_t)__builtin_thread_pointer();
+
+		token = (uint64_t)serial << 32 | place;
+	}
+	return token;
+}
+
+int pmuuser__read_all_slowly(const struct pmuuser *head, uint64_t *counts)
+{
+	const struct set *set = to_set(head);
+	int saved_errno = errno;
+	int ret = set->backend->read(set, counts);
+
+	errno = saved_errno;
+	return ret;
+}
+
+uint64_t pmuuser__read_slowly(const struct set *set, unsigned int index)
+{
+	uint64_t counts[PMUUSER_MAX_EVENTS];
+
+	if (index >= set->events->count) {
+		pmuuser__fail_safely(EINVAL, "the index to read is past the set's last event");
+		return 0;
+	}
+	/* On failure, a backend leaves the last count that it knows, if any. */
+	counts[index] = 0;
+	(void)pmuuser__read_all_slowly(&set->head, counts);
+	return counts[index];
+}
+
+/* @arg is the event's entry in pmuuser::read. */
+static uint64_t slow_reader(const void *arg)
+{
+	const struct pmuuser_reader *reader = arg;
+	const struct set *set = set_holding(arg);
+
+	return pmuuser__read_slowly(set, reader - set->head.read);
+}
+
+int pmuuser__set_new(const char *text, struct set **result)
+{
+	const struct pmuuser__machine *machine;
+	struct pmuuser__events *events;
+	struct set *set;
+	int ret;
+
+	ret = pmuuser__machine(&machine);
+	if (ret < 0)
+		return ret;
+	ret = pmuuser__events_parse(machine, text, &events);
+	if (ret < 0)
+		return ret;
+
+	set = mmap(NULL, 2 * pmuuser__page_size(), PROT_READ | PROT_WRITE,
+		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (set == MAP_FAILED) {
+		pmuuser__events_free(events);
+		return pmuuser__fail(ENOMEM, "no memory for a set; free some, or raise "
+					     "vm.max_map_count if the process has many mappings");
+	}
+
+	set->machine = machine;
+	set->events = events;
+	set->fd = -1;
+	for (unsigned int i = 0; i < PMUUSER_MAX_EVENTS; i++) {
+		set->head.read[i] = (struct pmuuser_reader){ slow_reader, &set->head.read[i] };
+		set->head.raw[i] = set->head.read[i];
+		set->head.raw_mask[i] = UINT64_MAX;
+	}
+	set->head.cycles = set->head.raw[0];
+	set->head.read_all = pmuuser__read_all_slowly;
+	*result = set;
+	return 0;
+}
+
+void pmuuser_close(struct pmuuser *head)
+{
+	struct set *set = to_set(head);
+	int saved_errno = errno;
+
+	if (!set)
+		return;
+	if (set->backend)
+		set->backend->close(set);
+	pmuuser__events_free(set->events);
+	munmap(set, 2 * pmuuser__page_size());
+	errno = saved_errno;
+}
+
+const char *pmuuser_version(void)
+{
+	return PMUUSER_RELEASE;
+}
+
+unsigned int pmuuser_size(const struct pmuuser *head)
+{
+	return to_set(head)->events->count;
+}
+
+const char *pmuuser_name(const struct pmuuser *head, unsigned int index)
+{
+	return index < pmuuser_size(head) ? to_set(head)->events->event[index].name : NULL;
+}
+
+int pmuuser_path(const struct pmuuser *head)
+{
+	return to_set(head)->path;
+}
+
+int pmuuser_is_direct(const struct pmuuser *head, unsigned int index)
+{
+	return index < pmuuser_size(head) && to_set(head)->direct & BIT(index);
+}
+
+int pmuuser_enable(struct pmuuser *head)
+{
+	return to_set(head)->backend->control(to_set(head), SET_ENABLE);
+}
+
+int pmuuser_disable(struct pmuuser *head)
+{
+	return to_set(head)->backend->control(to_set(head), SET_DISABLE);
+}
+
+int pmuuser_reset(struct pmuuser *head)
+{
+	return to_set(head)->backend->control(to_set(head), SET_RESET);
+}
+
+int pmuuser_read_split(const struct pmuuser *head, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
+{
+	memset(counts, 0, pmuuser_size(head) * sizeof(counts[0]));
+	return to_set(head)->backend->read_split(to_set(head), counts);
+}
+
+int pmuuser_read_sched(const struct pmuuser *head, struct pmuuser_sched *sched)
+{
+	memset(sched, 0, sizeof(*sched));
+	return to_set(head)->backend->read_sched(to_set(head), sched);
+}
