@@ -10,6 +10,7 @@
 
 #include <pmuuser/set.h>
 #include <pmuuser/read.h>
+#include <pmuuser/measure.h>
 #include <pmuuser/attach.h>
 
 #endif /* PMUUSER_H */

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+/* The harness's results as a table or as JSON. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+
+#include <pmuuser.h>
+
+#include "json.h"
+#include "util.h"
+
+#define TEXT_COLUMNS 3
+#define NUMBER_SIZE 24
+
+static const char *const headings[] = {
+	"function", "core type", "event", "min", "median", "spread", "samples", "dropped",
+};
+
+#define COLUMNS ARRAY_SIZE(headings)
+
+struct cells {
+	const char *text[COLUMNS];
+	char numbers[COLUMNS - TEXT_COLUMNS][NUMBER_SIZE];
+};
+
+static void fill(struct cells *cells, const struct pmuuser_result *result)
+{
+	const uint64_t numbers[] = { result->min, result->median, result->spread, result->samples,
+				     result->dropped };
+
+	cells->text[0] = result->name;
+	cells->text[1] = result->core_name;
+	cells->text[2] = result->event;
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		(void)snprintf(cells->numbers[i], NUMBER_SIZE, "%" PRIu64, numbers[i]);
+		cells->text[TEXT_COLUMNS + i] = cells->numbers[i];
+	}
+}
+
+/* In UTF-8 characters. */
+static int width_of(const char *text)
+{
+	int width = 0;
+
+	for (; *text; text++)
+		width += (*text & 0xc0) != 0x80;
+	return width;
+}
+
+/* A control character in a name must not break the row or reach the terminal. */
+static void print_text(FILE *file, const char *text)
+{
+	for (; *text; text++)
+		(void)fputc((unsigned char)*text < ' ' || *text == 0x7f ? '?' : *text, file);
+}
+
+static void print_row(FILE *file, const char *const *text, const int *widths, bool marked)
+{
+	for (size_t i = 0; i < COLUMNS; i++) {
+		if (i >= TEXT_COLUMNS) {
+			(void)fprintf(file, "%*s", widths[i] + (i > TEXT_COLUMNS ? 2 : 0), text[i]);
+			continue;
+		}
+		print_text(file, text[i]);
+		(void)fprintf(file, "%*s", widths[i] - width_of(text[i]) + 2, "");
+	}
+	(void)fputs(marked ? " *\n" : "\n", file);
+}
+
+static void print_table(const struct pmuuser_harness *harness, FILE *file)
+{
+	const struct pmuuser_result *result;
+	bool disturbed = false;
+	int widths[COLUMNS];
+	struct cells cells;
+	unsigned int n;
+
+	for (size_t i = 0; i < COLUMNS; i++)
+		widths[i] = width_of(headings[i]);
+	for (n = 0; (result = pmuuser_harness_result(harness, n)); n++) {
+		fill(&cells, result);
+		for (size_t i = 0; i < COLUMNS; i++)
+			if (width_of(cells.text[i]) > widths[i])
+				widths[i] = width_of(cells.text[i]);
+	}
+
+	print_row(file, headings, widths, false);
+	for (n = 0; (result = pmuuser_harness_result(harness, n)); n++) {
+		fill(&cells, result);
+		print_row(file, cells.text, widths, result->disturbed);
+		disturbed |= result->disturbed;
+	}
+	if (disturbed)
+		(void)fputs("* every call was preempted or slept, so these include such calls\n",
+			    file);
+}
+
+static void print_json(const struct pmuuser_harness *harness, FILE *file)
+{
+	const struct pmuuser_result *result;
+	unsigned int n;
+
+	(void)fputs("{\"results\": [", file);
+	for (n = 0; (result = pmuuser_harness_result(harness, n)); n++) {
+		(void)fputs(n ? ",\n  {\"name\": " : "\n  {\"name\": ", file);
+		pmuuser__json_string(file, result->name);
+		(void)fputs(", \"core_type\": ", file);
+		pmuuser__json_string(file, result->core_name);
+		(void)fputs(", \"event\": ", file);
+		pmuuser__json_string(file, result->event);
+		(void)fprintf(file,
+			      ", \"min\": %" PRIu64 ", \"median\": %" PRIu64 ", \"max\": %" PRIu64
+			      ", \"spread\": %" PRIu64 ", \"overhead\": %" PRIu64,
+			      result->min, result->median, result->max, result->spread,
+			      result->overhead);
+		(void)fprintf(
+			file,
+			", \"samples\": %u, \"dropped\": %u, \"disturbed\": %s, \"pass\": %u}",
+			result->samples, result->dropped, result->disturbed ? "true" : "false",
+			result->pass);
+	}
+	(void)fputs("\n]}\n", file);
+}
+
+int pmuuser_harness_print(const struct pmuuser_harness *harness, FILE *file, unsigned int format)
+{
+	if (!harness || !file)
+		return pmuuser__fail(EINVAL, "printing needs a harness and a file");
+	if (format != PMUUSER_FORMAT_TABLE && format != PMUUSER_FORMAT_JSON)
+		return pmuuser__fail(EINVAL, "there is no format %u: see PMUUSER_FORMAT_*", format);
+
+	errno = 0;
+	if (format == PMUUSER_FORMAT_JSON)
+		print_json(harness, file);
+	else
+		print_table(harness, file);
+	if (!fflush(file) && !ferror(file))
+		return 0;
+	errno = errno ?: EIO;
+	return pmuuser__fail(errno, "cannot write the results: %m");
+}

@@ -1,0 +1,466 @@
+// SPDX-License-Identifier: MIT
+/* The harness: many calls of a function, on each core type, in as many passes as it takes. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events.h"
+#include "measure.h"
+#include "util.h"
+
+#define DEFAULT_SAMPLES 101
+#define DEFAULT_WARMUP 10
+/* A function that is always disturbed is given up after this many calls. */
+#define MAX_CALLS(samples) (4 * (samples) + 16)
+#define MAX_OPTIONS_SIZE 4096
+#define OPEN_FLAGS (PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS)
+
+/* The results of one pmuuser_harness_run(). They never move. */
+struct run {
+	struct run *next;
+	char *name;
+	unsigned int count;
+	struct pmuuser_result results[];
+};
+
+struct pmuuser_harness {
+	struct pmuuser_harness_options options;
+	const struct pmuuser__machine *machine;
+	struct pmuuser__events *events;
+	struct run *runs;
+	struct run **tail;
+};
+
+/**
+ * struct job - a run in progress
+ * @harness: whose it is
+ * @function: what is measured
+ * @baseline: what is subtracted
+ * @arg: for both
+ * @run: where the results go
+ * @type: the core type that the thread is on
+ * @pass: the number of the pass on that type
+ * @region: reads the events of this pass
+ * @width: how many those are
+ * @samples: a row of options.samples counts for each of them
+ * @kept: how much of each row is filled
+ * @calls: how many calls that took
+ * @disturbed: the rows hold preempted calls, for want of better
+ */
+struct job {
+	const struct pmuuser_harness *harness;
+	void (*function)(void *arg);
+	void (*baseline)(void *arg);
+	void *arg;
+	struct run *run;
+	unsigned int type;
+	unsigned int pass;
+	struct pmuuser_region *region;
+	unsigned int width;
+	uint64_t *samples;
+	unsigned int kept;
+	unsigned int calls;
+	bool disturbed;
+};
+
+static int no_memory(void)
+{
+	return pmuuser__fail(ENOMEM, "there is no memory for the harness");
+}
+
+/* A machine with no PMU has software events, on what serves as one core type. */
+static unsigned int nr_types(const struct pmuuser__machine *machine)
+{
+	return machine->nr_types ?: 1;
+}
+
+static const char *type_name(const struct pmuuser__machine *machine, unsigned int type)
+{
+	return machine->nr_types ? machine->types[type].name : "any";
+}
+
+static uint64_t *row(const struct job *job, unsigned int column)
+{
+	return job->samples + (size_t)column * job->harness->options.samples;
+}
+
+/* The function and the baseline must be called by the very same instructions. */
+static __attribute__((__noinline__)) int call(const struct job *job, void (*function)(void *arg))
+{
+	if (job->harness->options.setup)
+		job->harness->options.setup(job->arg);
+	__asm__ __volatile__("" : "+r"(function));
+	pmuuser_begin(job->region);
+	function(job->arg);
+	return pmuuser_end(job->region);
+}
+
+static void keep(struct job *job, bool disturbed)
+{
+	if (disturbed && job->kept && !job->disturbed)
+		return;
+	/* The first clean call replaces the preempted ones. */
+	if (disturbed != job->disturbed)
+		job->kept = 0;
+	job->disturbed = disturbed;
+	if (job->kept == job->harness->options.samples)
+		return;
+	for (unsigned int column = 0; column < job->width; column++)
+		row(job, column)[job->kept] = job->region->counts[column];
+	job->kept++;
+}
+
+static int sample(struct job *job, void (*function)(void *arg))
+{
+	const struct pmuuser_harness_options *options = &job->harness->options;
+	int ret;
+
+	for (unsigned int i = 0; i < options->warmup; i++) {
+		ret = call(job, function);
+		if (ret < 0)
+			return ret;
+	}
+
+	job->kept = 0;
+	job->calls = 0;
+	job->disturbed = false;
+	while ((job->kept < options->samples || job->disturbed) &&
+	       job->calls < MAX_CALLS(options->samples)) {
+		ret = call(job, function);
+		if (ret < 0)
+			return ret;
+		job->calls++;
+		if (!(ret & PMUUSER_MIGRATED) && job->region->core_type == job->type)
+			keep(job, ret);
+	}
+	if (job->kept)
+		return 0;
+	return pmuuser__fail(EAGAIN,
+			     "no call of '%s' stayed on one CPU of %s; it must leave its thread's "
+			     "affinity alone",
+			     job->run->name, type_name(job->harness->machine, job->type));
+}
+
+static int by_value(const void *a, const void *b)
+{
+	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+
+	return (left > right) - (left < right);
+}
+
+void pmuuser__summarize(struct pmuuser_result *result, uint64_t *samples, size_t count)
+{
+	size_t quartile = (count - 1) / 4;
+
+	qsort(samples, count, sizeof(*samples), by_value);
+	for (size_t i = 0; i < count; i++)
+		samples[i] = less_overhead(samples[i], result->overhead);
+	result->samples = count;
+	result->min = samples[0];
+	result->median = samples[(count - 1) / 2];
+	result->max = samples[count - 1];
+	result->spread = samples[count - 1 - quartile] - samples[quartile];
+}
+
+/* Measure the events in @chosen, whose results are among the @count at @results. */
+static int measure(struct job *job, uint32_t chosen, struct pmuuser_result *results,
+		   unsigned int count)
+{
+	struct pmuuser_result baseline[PMUUSER_MAX_EVENTS] = {};
+	unsigned int column;
+	int ret;
+
+	ret = sample(job, job->baseline);
+	if (ret < 0)
+		return ret;
+	for (column = 0; column < job->width; column++)
+		pmuuser__summarize(&baseline[column], row(job, column), job->kept);
+
+	ret = sample(job, job->function);
+	if (ret < 0)
+		return ret;
+	column = 0;
+	for (struct pmuuser_result *result = results; result < results + count; result++) {
+		if (!(chosen & BIT(result->index)))
+			continue;
+		result->pass = job->pass;
+		result->dropped = job->calls - job->kept;
+		result->disturbed = job->disturbed;
+		result->overhead = baseline[column].min;
+		pmuuser__summarize(result, row(job, column++), job->kept);
+	}
+	return 0;
+}
+
+static int open_events(const struct pmuuser_harness *harness, uint32_t chosen, struct pmuuser **set)
+{
+	char list[PMUUSER_MAX_LIST + 1];
+	size_t length = 0;
+
+	for (unsigned int i = 0; i < harness->events->count; i++) {
+		if (!(chosen & BIT(i)))
+			continue;
+		length += snprintf(list + length, sizeof(list) - length, "%s%s", length ? "," : "",
+				   harness->events->event[i].name);
+		if (length >= sizeof(list))
+			return pmuuser__fail(ENOSPC, "the events' names are too long for one pass");
+	}
+	return pmuuser_open(set, list, harness->options.open_flags);
+}
+
+static bool lacks_room(int ret)
+{
+	return ret == -ENOSPC || ret == -EBUSY;
+}
+
+/*
+ * Open as many of the @pending events as fit, in the list's order. Only a
+ * trial can tell: it depends on the events, the thread's other sets and perf.
+ */
+static int open_pass(const struct pmuuser_harness *harness, uint32_t pending, uint32_t *chosen,
+		     struct pmuuser **set)
+{
+	int ret = open_events(harness, pending, set);
+
+	*chosen = pending;
+	if (!lacks_room(ret))
+		return ret;
+
+	*chosen = 0;
+	for (unsigned int i = 0; i < harness->events->count; i++) {
+		if (!(pending & BIT(i)))
+			continue;
+		ret = open_events(harness, *chosen | BIT(i), set);
+		if (ret < 0 && !(lacks_room(ret) && *chosen))
+			return ret;
+		if (ret < 0)
+			continue;
+		pmuuser_close(*set);
+		*chosen |= BIT(i);
+	}
+	return open_events(harness, *chosen, set);
+}
+
+/* Take some events off *@pending, and measure them. */
+static int run_pass(struct job *job, uint32_t *pending, struct pmuuser_result *results,
+		    unsigned int count)
+{
+	struct pmuuser *set;
+	uint32_t chosen;
+	int ret;
+
+	ret = open_pass(job->harness, *pending, &chosen, &set);
+	if (ret < 0)
+		return ret;
+	*pending &= ~chosen;
+
+	ret = pmuuser__region_new(&job->region, set);
+	if (ret < 0)
+		goto close_set;
+	job->width = pmuuser_size(set);
+	job->samples = calloc(job->harness->options.samples, job->width * sizeof(uint64_t));
+	ret = job->samples ? measure(job, chosen, results, count) : no_memory();
+	free(job->samples);
+	pmuuser_region_close(job->region);
+close_set:
+	pmuuser_close(set);
+	return ret;
+}
+
+static int run_on_type(struct job *job)
+{
+	const struct pmuuser__events *events = job->harness->events;
+	struct pmuuser_result *results = &job->run->results[job->run->count];
+	unsigned int count = 0;
+	uint32_t pending = 0;
+	int ret = 0;
+
+	for (unsigned int i = 0; i < events->count; i++) {
+		if (!events->event[i].software && !(events->event[i].types & BIT(job->type)))
+			continue;
+		pending |= BIT(i);
+		results[count++] = (struct pmuuser_result){
+			.name = job->run->name,
+			.event = events->event[i].name,
+			.core_name = type_name(job->harness->machine, job->type),
+			.core_type = job->type,
+			.index = i,
+		};
+	}
+	job->run->count += count;
+
+	for (job->pass = 0; pending && !ret; job->pass++)
+		ret = run_pass(job, &pending, results, count);
+	return ret;
+}
+
+/* Bind the thread to one @allowed CPU of @type: its present one if that will do. */
+static int move_to(const struct pmuuser__machine *machine, unsigned int type,
+		   const cpu_set_t *allowed)
+{
+	int cpu = sched_getcpu();
+	cpu_set_t cpus = *allowed;
+
+	if (machine->nr_types)
+		CPU_AND(&cpus, allowed, &machine->types[type].cpus);
+	if (!CPU_COUNT(&cpus))
+		return pmuuser__fail(ENXIO, "the thread's affinity has no online CPU of %s (%s)",
+				     machine->types[type].name, machine->types[type].cpu_list);
+	/* Otherwise the last, since interrupts tend to go to the first. */
+	if (cpu < 0 || !CPU_ISSET(cpu, &cpus))
+		for (cpu = CPU_SETSIZE - 1; !CPU_ISSET(cpu, &cpus);)
+			cpu--;
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	return pmuuser__set_affinity(&cpus);
+}
+
+static int run_on_types(struct job *job, const cpu_set_t *allowed)
+{
+	const struct pmuuser__machine *machine = job->harness->machine;
+	uint32_t wanted = job->harness->options.core_types;
+
+	for (job->type = 0; job->type < nr_types(machine); job->type++) {
+		int ret;
+
+		if (wanted && !(wanted & BIT(job->type)))
+			continue;
+		ret = move_to(machine, job->type, allowed);
+		if (ret == -ENXIO && !wanted)
+			continue;
+		if (!ret)
+			ret = run_on_type(job);
+		if (ret < 0)
+			return ret;
+	}
+	if (job->run->count)
+		return 0;
+	return pmuuser__fail(ENXIO, "none of the events counts on a core type that the thread's "
+				    "affinity and the options allow");
+}
+
+static void free_run(struct run *run)
+{
+	free(run->name);
+	free(run);
+}
+
+int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *name,
+				void (*function)(void *arg), void (*baseline)(void *arg), void *arg)
+{
+	struct job job = { .harness = harness, .function = function, .baseline = baseline };
+	cpu_set_t allowed;
+	size_t results;
+	int ret;
+
+	if (!harness || !name || !function || !baseline)
+		return pmuuser__fail(EINVAL, "a run needs a harness, a name and a function");
+	ret = pmuuser__get_affinity(&allowed);
+	if (ret < 0)
+		return ret;
+
+	results = (size_t)nr_types(harness->machine) * harness->events->count;
+	job.arg = arg;
+	job.run = calloc(1, sizeof(*job.run) + results * sizeof(job.run->results[0]));
+	if (!job.run)
+		return no_memory();
+	job.run->name = strdup(name);
+	ret = job.run->name ? run_on_types(&job, &allowed) : no_memory();
+	ret = pmuuser__set_affinity(&allowed) ?: ret;
+	if (ret < 0) {
+		free_run(job.run);
+		return ret;
+	}
+	*harness->tail = job.run;
+	harness->tail = &job.run->next;
+	return 0;
+}
+
+const struct pmuuser_result *pmuuser_harness_result(const struct pmuuser_harness *harness,
+						    unsigned int n)
+{
+	for (const struct run *run = harness ? harness->runs : NULL; run; run = run->next) {
+		if (n < run->count)
+			return &run->results[n];
+		n -= run->count;
+	}
+	return NULL;
+}
+
+/* The caller's structure may be from a later release, if it asks for nothing new. */
+static int copy_options(struct pmuuser_harness_options *to,
+			const struct pmuuser_harness_options *from)
+{
+	bool unknown;
+
+	if (from->size < sizeof(*to) || from->size > MAX_OPTIONS_SIZE)
+		return pmuuser__fail(EINVAL, "the options' size is %u; set it to their sizeof",
+				     from->size);
+	unknown = from->reserved;
+	for (size_t i = sizeof(*to); i < from->size; i++)
+		unknown |= ((const char *)from)[i] != 0;
+	if (unknown)
+		return pmuuser__fail(EINVAL, "the options set a field that this libpmuuser lacks");
+	*to = *from;
+	return 0;
+}
+
+static int settle_options(struct pmuuser_harness_options *options, unsigned int types)
+{
+	if (options->samples > PMUUSER_MAX_SAMPLES || options->warmup > PMUUSER_MAX_SAMPLES)
+		return pmuuser__fail(E2BIG, "%u samples after %u to warm up: the limit is %u each",
+				     options->samples, options->warmup, PMUUSER_MAX_SAMPLES);
+	if (options->core_types >> types)
+		return pmuuser__fail(EINVAL, "core_types is %#x, but this machine has only %#x",
+				     options->core_types, BIT(types) - 1);
+	if (options->open_flags & ~OPEN_FLAGS)
+		return pmuuser__fail(EINVAL, "the harness cannot use the open flags %#x",
+				     options->open_flags & ~OPEN_FLAGS);
+	options->samples = options->samples ?: DEFAULT_SAMPLES;
+	options->warmup = options->warmup ?: DEFAULT_WARMUP;
+	return 0;
+}
+
+int pmuuser_harness_open(struct pmuuser_harness **result, const char *events,
+			 const struct pmuuser_harness_options *options)
+{
+	struct pmuuser_harness *harness;
+	int ret;
+
+	if (result)
+		*result = NULL;
+	if (!result || !events)
+		return pmuuser__fail(EINVAL, "a harness needs a place to go and a list of events");
+	harness = calloc(1, sizeof(*harness));
+	if (!harness)
+		return no_memory();
+	harness->tail = &harness->runs;
+
+	ret = pmuuser__machine(&harness->machine);
+	if (!ret && options)
+		ret = copy_options(&harness->options, options);
+	if (!ret)
+		ret = settle_options(&harness->options, nr_types(harness->machine));
+	if (!ret)
+		ret = pmuuser__events_parse(harness->machine, events, &harness->events);
+	if (ret < 0) {
+		free(harness);
+		return ret;
+	}
+	*result = harness;
+	return 0;
+}
+
+void pmuuser_harness_close(struct pmuuser_harness *harness)
+{
+	if (!harness)
+		return;
+	while (harness->runs) {
+		struct run *run = harness->runs;
+
+		harness->runs = run->next;
+		free_run(run);
+	}
+	pmuuser__events_free(harness->events);
+	free(harness);
+}

@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: MIT */
+/* Microbenchmarks: fenced reads, regions, pinning and the harness. Include <pmuuser.h>. */
+#ifndef PMUUSER_MEASURE_H
+#define PMUUSER_MEASURE_H
+
+#include <stdio.h>
+
+#include <pmuuser/read.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** pmuuser_fence() - let no counter read pass the instructions on either side */
+PMUUSER_INLINE void pmuuser_fence(void)
+{
+#if defined(__aarch64__)
+	__asm__ __volatile__("isb" : : : "memory");
+#elif defined(__x86_64__)
+	__asm__ __volatile__("lfence" : : : "memory");
+#else
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+/**
+ * pmuuser_read_fenced() - pmuuser_read() between two fences
+ * @set: the set
+ * @index: the event's place in the list
+ *
+ * Return: the count.
+ */
+PMUUSER_INLINE uint64_t pmuuser_read_fenced(const struct pmuuser *set, unsigned int index)
+{
+	uint64_t count;
+
+	pmuuser_fence();
+	count = pmuuser_read(set, index);
+	pmuuser_fence();
+	return count;
+}
+
+/**
+ * struct pmuuser_region - the last interval from pmuuser_begin() to pmuuser_end()
+ * @counts: each event's count less @overhead, and never below zero
+ * @overhead: the least that an empty interval counts on @core_type
+ * @switches: times that the thread was switched out
+ * @migrations: times that it changed CPU
+ * @cpu: where the interval ended
+ * @core_type: the type of @cpu
+ *
+ * Only the library makes these, so later releases may add fields.
+ */
+struct pmuuser_region {
+	uint64_t counts[PMUUSER_MAX_EVENTS];
+	uint64_t overhead[PMUUSER_MAX_EVENTS];
+	uint64_t switches;
+	uint64_t migrations;
+	uint32_t cpu;
+	uint32_t core_type;
+};
+
+/* What disturbed an interval. A thread that sleeps counts as preempted. */
+#define PMUUSER_PREEMPTED (1 << 0)
+#define PMUUSER_MIGRATED (1 << 1)
+
+/** pmuuser_begin() - start an interval of @region, with a fenced read of every event */
+void pmuuser_begin(struct pmuuser_region *region);
+
+/**
+ * pmuuser_end() - end the interval, and fill in @region
+ * @region: the region
+ *
+ * The first interval to end on another core type is followed by a calibration
+ * for that type.
+ *
+ * Return: 0 if the interval was undisturbed, PMUUSER_PREEMPTED and perhaps
+ * PMUUSER_MIGRATED if not, or a negative errno.
+ */
+int pmuuser_end(struct pmuuser_region *region);
+
+/** pmuuser_region_probe() - measure an empty interval; returns as pmuuser_end() */
+PMUUSER_INLINE int pmuuser_region_probe(struct pmuuser_region *region)
+{
+	int ret;
+
+	pmuuser_begin(region);
+	ret = pmuuser_end(region);
+	/* A tail call would move this function's epilogue into the interval. */
+	__asm__ __volatile__("" : : : "memory");
+	return ret;
+}
+
+/**
+ * pmuuser_region_open_with() - pmuuser_region_open() for another language
+ * @region: receives the region, or NULL on failure
+ * @set: the calling thread's set
+ * @probe: that language's pmuuser_region_probe(), whose cost is the overhead
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_region_open_with(struct pmuuser_region **region, const struct pmuuser *set,
+			     int (*probe)(struct pmuuser_region *region));
+
+/**
+ * pmuuser_region_open() - make a region and calibrate it
+ * @region: receives the region, or NULL on failure
+ * @set: the calling thread's set, which must outlive the region
+ *
+ * It is inline so that the overhead is that of the caller's own calls, however
+ * they were compiled and linked.
+ *
+ * Return: 0 or a negative errno.
+ */
+PMUUSER_INLINE int pmuuser_region_open(struct pmuuser_region **region, const struct pmuuser *set)
+{
+	return pmuuser_region_open_with(region, set, pmuuser_region_probe);
+}
+
+/** pmuuser_region_close() - free @region, which may be NULL */
+void pmuuser_region_close(struct pmuuser_region *region);
+
+/** pmuuser_pin_cpu() - bind the calling thread to @cpu; 0 or a negative errno */
+int pmuuser_pin_cpu(unsigned int cpu);
+
+/** pmuuser_pin_core_type() - the same for all the CPUs of @core_type */
+int pmuuser_pin_core_type(unsigned int core_type);
+
+/** pmuuser_unpin() - give the thread back the CPUs that it had before it was pinned */
+int pmuuser_unpin(void);
+
+struct pmuuser_harness;
+
+#define PMUUSER_MAX_SAMPLES 1000000
+
+/**
+ * struct pmuuser_harness_options - how to measure; zero is each field's default
+ * @size: the size of this structure
+ * @samples: undisturbed calls to keep, up to PMUUSER_MAX_SAMPLES; 101 by default
+ * @warmup: calls to make before those, up to the same; 10 by default
+ * @core_types: bit n is set to measure on core type n. By default, every type
+ *	that the thread's affinity allows.
+ * @open_flags: PMUUSER_NEED_MODULE, PMUUSER_NEED_DIRECT or PMUUSER_SYSCALL_READS
+ * @reserved: zero
+ * @setup: called before each call, with the same argument, and not counted
+ */
+struct pmuuser_harness_options {
+	uint32_t size;
+	uint32_t samples;
+	uint32_t warmup;
+	uint32_t core_types;
+	uint32_t open_flags;
+	uint32_t reserved;
+	void (*setup)(void *arg);
+};
+
+/**
+ * struct pmuuser_result - one event of one function on one core type
+ * @name: the function's, as given to pmuuser_harness_run()
+ * @event: the event's name
+ * @core_name: the name of the core type's PMU
+ * @core_type: its number
+ * @index: the event's place in the list
+ * @pass: events with the same number, from 0, were counted in the same calls
+ * @samples: the calls that the figures describe
+ * @dropped: the calls left out because they were disturbed
+ * @disturbed: 1 if no call ran undisturbed, so that preempted ones were kept
+ * @min: the least count of one call
+ * @median: the middle count, or the lower of the middle two
+ * @max: the greatest
+ * @spread: the third quartile less the first
+ * @overhead: what was subtracted from each count
+ *
+ * Only the library makes these, so later releases may add fields.
+ */
+struct pmuuser_result {
+	const char *name;
+	const char *event;
+	const char *core_name;
+	uint32_t core_type;
+	uint32_t index;
+	uint32_t pass;
+	uint32_t samples;
+	uint32_t dropped;
+	uint32_t disturbed;
+	uint64_t min;
+	uint64_t median;
+	uint64_t max;
+	uint64_t spread;
+	uint64_t overhead;
+};
+
+/**
+ * pmuuser_harness_open() - make a harness, for one thread at a time
+ * @harness: receives the harness, or NULL on failure
+ * @events: as for pmuuser_open(), but they need not fit at once
+ * @options: copied; NULL for the defaults
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_harness_open(struct pmuuser_harness **harness, const char *events,
+			 const struct pmuuser_harness_options *options);
+
+/** pmuuser_harness_close() - free @harness, which may be NULL, and its results */
+void pmuuser_harness_close(struct pmuuser_harness *harness);
+
+/**
+ * pmuuser_harness_run_against() - pmuuser_harness_run() with a baseline of one's own
+ * @harness: the harness
+ * @name: what to call the results; copied
+ * @function: what to measure
+ * @baseline: the function whose least counts are subtracted
+ * @arg: the argument of both
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *name,
+				void (*function)(void *arg), void (*baseline)(void *arg),
+				void *arg);
+
+/** pmuuser_nothing() - an empty function, compiled as the caller's own are */
+PMUUSER_INLINE void pmuuser_nothing(void *arg)
+{
+	(void)arg;
+}
+
+/**
+ * pmuuser_harness_run() - measure a function, and add its results to the harness
+ * @harness: the harness
+ * @name: what to call the results; copied
+ * @function: what to measure. An empty one counts zero.
+ * @arg: its argument
+ *
+ * Moves the calling thread to each core type in turn, and then restores its
+ * affinity. It holds counters only during the call. A failure adds no result.
+ *
+ * Return: 0 or a negative errno.
+ */
+PMUUSER_INLINE int pmuuser_harness_run(struct pmuuser_harness *harness, const char *name,
+				       void (*function)(void *arg), void *arg)
+{
+	return pmuuser_harness_run_against(harness, name, function, pmuuser_nothing, arg);
+}
+
+/**
+ * pmuuser_harness_result() - get a result
+ * @harness: the harness
+ * @n: from 0. The order is by run, then core type, then event. An event that is
+ *	qualified with one core type has no result on the others.
+ *
+ * Return: the result, which lasts as long as @harness, or NULL past the last.
+ */
+const struct pmuuser_result *pmuuser_harness_result(const struct pmuuser_harness *harness,
+						    unsigned int n);
+
+#define PMUUSER_FORMAT_TABLE 0
+#define PMUUSER_FORMAT_JSON 1
+
+/**
+ * pmuuser_harness_print() - write every result, and flush
+ * @harness: the harness
+ * @file: where to
+ * @format: PMUUSER_FORMAT_TABLE or PMUUSER_FORMAT_JSON
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_harness_print(const struct pmuuser_harness *harness, FILE *file, unsigned int format);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* PMUUSER_MEASURE_H */
