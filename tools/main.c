@@ -18,6 +18,7 @@ struct command {
 static int cmd_help(int argc, char **argv);
 
 static const struct command commands[] = {
+	{ "run", cmd_run, "make a bare 'mrs pmccntr_el0' work in a program" },
 	{ "help", cmd_help, "show this, or the options of one command" },
 };
 

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: MIT
+/*
+ * pmuuser run: make "mrs pmccntr_el0" work in a program that knows nothing of us.
+ *
+ * The program replaces this process, so its pid, parent, signals and exit
+ * status are what they would have been without us.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "run.h"
+#include "tools.h"
+
+#define PMUSERENR_READ_CYCLES BIT(2)
+
+struct run_options {
+	bool kernel;
+	bool force;
+};
+
+static void usage(void)
+{
+	puts("Usage: pmuuser run [OPTION]... [--] PROGRAM [ARG]...\n\n"
+	     "Run PROGRAM so that 'mrs pmccntr_el0' works in each of its threads and\n"
+	     "children, and gives that thread's own cycles on any core.\n\n"
+	     "  -k, --kernel  count the thread's cycles in the kernel too\n"
+	     "  -f, --force   run it even if it has code that uses other PMU registers\n"
+	     "  -h, --help    show this\n\n"
+	     "The exit status is PROGRAM's, or 125 if it cannot be served, 126 if it cannot\n"
+	     "be executed and 127 if it is not found.");
+}
+
+static int why_not_executable(const char *path)
+{
+	struct stat file;
+
+	if (stat(path, &file))
+		return errno;
+	if (S_ISDIR(file.st_mode))
+		return EISDIR;
+	return S_ISREG(file.st_mode) && !eaccess(path, X_OK) ? 0 : EACCES;
+}
+
+/* Find the file that execvp() would run, into PATH_MAX bytes. Returns an errno. */
+static int find_program(const char *name, char *path)
+{
+	const char *dirs = getenv("PATH") ?: "/bin:/usr/bin";
+	int err = ENOENT;
+
+	if (!*name || strchr(name, '/'))
+		return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX ? why_not_executable(path) :
+									 ENAMETOOLONG;
+	for (const char *end; dirs; dirs = *end ? end + 1 : NULL) {
+		int length, ret;
+
+		end = strchrnul(dirs, ':');
+		length = (int)(end - dirs);
+		if (snprintf(path, PATH_MAX, "%.*s/%s", length ?: 1, length ? dirs : ".", name) >=
+		    PATH_MAX)
+			continue;
+		ret = why_not_executable(path);
+		if (!ret)
+			return 0;
+		if (ret == EACCES && !access(path, F_OK))
+			err = ret;
+	}
+	return err;
+}
+
+static int cannot_execute(const char *name, int err)
+{
+	complain("cannot run '%s': %s", name, strerror(err));
+	return status_of_exec(err);
+}
+
+static bool check_machine(const struct pmuuser__machine **machine)
+{
+	if (pmuuser__machine(machine) < 0)
+		return !complain_of_library();
+	switch ((*machine)->family) {
+	case FAMILY_PMUV3:
+		return true;
+	case FAMILY_APPLE:
+		complain("Apple cores have no pmccntr_el0; change the program to call "
+			 "pmuuser_raw_cycles()");
+		break;
+	case FAMILY_OTHER:
+		complain("pmccntr_el0 exists on arm64 alone, and this machine is not one");
+		break;
+	case FAMILY_NONE:
+		complain(
+			"this machine has no Arm PMU, and so no pmccntr_el0; run 'pmuuser doctor'");
+		break;
+	}
+	return false;
+}
+
+/* True under another "pmuuser run". EL0 may always read this register on PMUv3. */
+static bool can_read_cycles(void)
+{
+	unsigned long access = 0;
+
+#ifdef __aarch64__
+	__asm__ __volatile__("mrs %0, pmuserenr_el0" : "=r"(access));
+#endif
+	return access & PMUSERENR_READ_CYCLES;
+}
+
+static int open_cycles(const struct pmuuser__machine *machine, bool kernel)
+{
+	struct pmuuser__events *events;
+	bool absent;
+	int set;
+
+	set = pmuuser__events_parse(machine, kernel ? "cycles:uk" : "cycles", &events);
+	if (set < 0)
+		return set;
+	set = pmuuser__device_open(machine, events, PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT,
+				   &absent);
+	pmuuser__events_free(events);
+	return set;
+}
+
+/* Returns the slot that the set's event is in, or -1. */
+static int slot_of(int set)
+{
+	const struct pmuuser_page *page = mmap(NULL, sizeof(*page), PROT_READ, MAP_SHARED, set, 0);
+	int slot;
+
+	if (page == MAP_FAILED) {
+		complain("cannot map the set's page: %s", strerror(errno));
+		return -1;
+	}
+	slot = page->event[0].slot;
+	munmap((void *)page, sizeof(*page));
+	return slot;
+}
+
+static bool keep_set(int holder, int set, bool nested)
+{
+	int slot = slot_of(set);
+
+	if (slot == PMUUSER_SLOT_PMUV3_CYCLES)
+		return run_hand_over(holder, set);
+	if (slot < 0)
+		return false;
+	/* The outer run has the cycle counter, and serves the program already. */
+	if (nested)
+		return true;
+	complain("the cycle counter is taken by an event that this process inherited; "
+		 "start 'pmuuser run' first, and what counts it inside");
+	return false;
+}
+
+static bool grant_cycles(const struct pmuuser__machine *machine, bool kernel)
+{
+	bool nested = can_read_cycles(), granted = false;
+	int holder, set;
+
+	holder = run_start_holder();
+	if (holder < 0)
+		return false;
+	set = open_cycles(machine, kernel);
+	if (set < 0) {
+		complain_of_library();
+	} else {
+		granted = keep_set(holder, set, nested);
+		close(set);
+	}
+	close(holder);
+	return granted;
+}
+
+static int run(const struct run_options *options, char **argv)
+{
+	const struct pmuuser__machine *machine;
+	char path[PATH_MAX];
+	int ret;
+
+	ret = find_program(argv[0], path);
+	if (ret)
+		return cannot_execute(argv[0], ret);
+	if (!check_machine(&machine))
+		return STATUS_OWN_FAILURE;
+	ret = run_check_program(path, !options->force);
+	if (ret)
+		return ret;
+	if (!grant_cycles(machine, options->kernel))
+		return STATUS_OWN_FAILURE;
+	/* No search, since the path has a slash; but a script without "#!" gets a shell. */
+	execvp(path, argv);
+	return cannot_execute(argv[0], errno);
+}
+
+int cmd_run(int argc, char **argv)
+{
+	static const struct option long_options[] = {
+		{ "kernel", no_argument, NULL, 'k' },
+		{ "force", no_argument, NULL, 'f' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	struct run_options options = {};
+	int option;
+
+	while ((option = next_option(argc, argv, "+:kfh", long_options)) != -1) {
+		switch (option) {
+		case 'k':
+			options.kernel = true;
+			break;
+		case 'f':
+			options.force = true;
+			break;
+		case 'h':
+			usage();
+			return STATUS_OK;
+		default:
+			return STATUS_OWN_FAILURE;
+		}
+	}
+	if (optind == argc) {
+		usage_error("run", "there is no program to run");
+		return STATUS_OWN_FAILURE;
+	}
+	return run(&options, argv + optind);
+}

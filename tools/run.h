@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of "pmuuser run". Those that fail say why. */
+#ifndef PMUUSER_TOOLS_RUN_H
+#define PMUUSER_TOOLS_RUN_H
+
+#include <stdbool.h>
+
+/*
+ * Decide whether the program at @path would keep its counter and, if @scan is
+ * set, whether that is all that it wants of the PMU. Returns an exit status.
+ */
+int run_check_program(const char *path, bool scan);
+
+/* Whether the code in the ELF file @fd, called @path, leaves the rest of the PMU alone. */
+bool run_scan_code(int fd, const char *path);
+
+/* The same for each library that the program at @path, open as @fd, is linked with. */
+bool run_scan_libraries(int fd, const char *path);
+
+/*
+ * Start the process that will keep the set open. Call it before opening the
+ * set, or the holder would inherit it and wait for itself. Returns a socket
+ * for run_hand_over(), or -1. Closing that dismisses the holder.
+ */
+int run_start_holder(void);
+bool run_hand_over(int holder, int set);
+
+#endif /* PMUUSER_TOOLS_RUN_H */
