@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/* A signal after so many events: one shot of a sampling event on the module's PMU. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "perf.h"
+#include "util.h"
+
+/**
+ * struct pmuuser_alarm - an alarm
+ * @fd: its event
+ * @opener: the process that made it
+ * @period: the countdown last asked for, or 0 before the first
+ */
+struct pmuuser_alarm {
+	int fd;
+	pid_t opener;
+	uint64_t period;
+};
+
+static int make_attr(const struct pmuuser__machine *machine, const struct pmuuser__events *events,
+		     struct perf_event_attr *attr)
+{
+	const struct pmuuser__event *event = &events->event[0];
+	bool everywhere = event->types == BIT(machine->nr_types) - 1;
+	int module_type;
+
+	if (events->count > 1)
+		return pmuuser__fail(EINVAL, "an alarm takes one event, not %u; open one for each",
+				     events->count);
+	if (event->software)
+		return pmuuser__fail(EOPNOTSUPP, "an alarm needs a hardware event, not '%s'",
+				     event->name);
+	module_type = pmuuser__perf_module_type();
+	if (module_type < 0)
+		return pmuuser__fail(ENODEV, "an alarm needs the module, and %s", pmuuser_error());
+
+	*attr = pmuuser__perf_attr(event, __builtin_ctz(event->types));
+	pmuuser__perf_attr_to_module(attr, module_type);
+	attr->read_format = 0;
+	attr->sample_period = INT64_MAX;
+	if (everywhere)
+		attr->config1 = 0;
+
+	/* One event has one number, and counts on one core type or on all. */
+	for (unsigned int type = __builtin_ctz(event->types) + 1; type < machine->nr_types; type++)
+		if (event->types & BIT(type) &&
+		    (!everywhere || event->config[type] != attr->config))
+			return pmuuser__fail(EOPNOTSUPP,
+					     "'%s' differs between core types, so no alarm can "
+					     "follow it; name one, as in %s/EVENT/",
+					     event->name, machine->types[type].name);
+	return 0;
+}
+
+static int open_event(const char *text, pid_t tid)
+{
+	const struct pmuuser__machine *machine;
+	struct pmuuser__events *events;
+	struct perf_event_attr attr;
+	int ret;
+
+	ret = pmuuser__machine(&machine);
+	if (ret < 0)
+		return ret;
+	ret = pmuuser__events_parse(machine, text, &events);
+	if (ret < 0)
+		return ret;
+	ret = make_attr(machine, events, &attr);
+	if (!ret) {
+		ret = pmuuser__perf_event_open(&attr, tid, -1);
+		if (ret < 0)
+			ret = pmuuser__perf_explain(ret, &events->event[0], tid);
+	}
+	pmuuser__events_free(events);
+	return ret;
+}
+
+static int route_signal(int fd, pid_t tid, int signo)
+{
+	struct f_owner_ex owner = { .type = F_OWNER_TID, .pid = tid };
+
+	/* The kernel would drop a signal that we may not send, and say nothing. */
+	if (syscall(SYS_tkill, tid, 0) || fcntl(fd, F_SETOWN_EX, &owner) ||
+	    fcntl(fd, F_SETSIG, signo) || fcntl(fd, F_SETFL, O_ASYNC))
+		return pmuuser__fail(errno, "cannot signal thread %d: %s", tid, strerror(errno));
+	return 0;
+}
+
+int pmuuser_alarm_open(struct pmuuser_alarm **result, const char *event, pid_t counted,
+		       pid_t signalled, int signo, unsigned int flags)
+{
+	struct pmuuser_alarm *alarm;
+	int ret;
+
+	if (!result)
+		return pmuuser__fail(EINVAL, "there is nowhere to put the alarm: the pointer is "
+					     "NULL");
+	*result = NULL;
+	if (flags)
+		return pmuuser__fail(EINVAL, "an alarm cannot have the flags %#x", flags);
+	if (counted < 0 || signalled < 0)
+		return pmuuser__fail(EINVAL, "%d is not the number of a thread",
+				     counted < 0 ? counted : signalled);
+	if (signo < 1 || signo >= NSIG)
+		return pmuuser__fail(EINVAL, "%d is not the number of a signal", signo);
+	if (!signalled)
+		signalled = counted ? counted : gettid();
+
+	alarm = calloc(1, sizeof(*alarm));
+	if (!alarm)
+		return pmuuser__fail(ENOMEM, "no memory for an alarm");
+	alarm->opener = getpid();
+	alarm->fd = open_event(event, counted);
+	ret = alarm->fd < 0 ? alarm->fd : route_signal(alarm->fd, signalled, signo);
+	if (ret)
+		pmuuser_alarm_close(alarm);
+	else
+		*result = alarm;
+	return ret;
+}
+
+/* Turn a syscall's failure into ours, and leave errno as a signal handler must. */
+static int finish(bool failed, int saved_errno)
+{
+	int err = errno;
+
+	errno = saved_errno;
+	return failed ? pmuuser__fail_safely(err, "perf refused a request on the alarm; has the "
+						  "program closed its file descriptor?") :
+			0;
+}
+
+int pmuuser_alarm_read(const struct pmuuser_alarm *alarm, uint64_t *count)
+{
+	int saved_errno = errno;
+
+	errno = EIO;
+	return finish(syscall(SYS_read, alarm->fd, count, sizeof(*count)) != sizeof(*count),
+		      saved_errno);
+}
+
+int pmuuser_alarm_cancel(struct pmuuser_alarm *alarm)
+{
+	int saved_errno = errno;
+
+	return finish(ioctl(alarm->fd, PERF_EVENT_IOC_DISABLE, 0), saved_errno);
+}
+
+int pmuuser_alarm_arm(struct pmuuser_alarm *alarm, uint64_t events)
+{
+	int saved_errno = errno;
+	uint64_t count;
+	bool loaded;
+	int ret;
+
+	if (!events || events > INT64_MAX)
+		return pmuuser__fail_safely(EINVAL, "an alarm counts from 1 to 2^63 - 1 events");
+	ret = pmuuser_alarm_cancel(alarm);
+	if (!ret)
+		ret = pmuuser_alarm_read(alarm, &count);
+	if (ret)
+		return ret;
+
+	/* REFRESH adds a shot, so reuse the last one if it was not fired. */
+	loaded = count < alarm->period;
+	alarm->period = events;
+	return finish(ioctl(alarm->fd, PERF_EVENT_IOC_RESET, 0) ||
+			      ioctl(alarm->fd, PERF_EVENT_IOC_PERIOD, &events) ||
+			      (loaded ? ioctl(alarm->fd, PERF_EVENT_IOC_ENABLE, 0) :
+					ioctl(alarm->fd, PERF_EVENT_IOC_REFRESH, 1)),
+		      saved_errno);
+}
+
+int pmuuser_alarm_fd(const struct pmuuser_alarm *alarm)
+{
+	return alarm->fd;
+}
+
+void pmuuser_alarm_close(struct pmuuser_alarm *alarm)
+{
+	int saved_errno = errno;
+
+	if (alarm && alarm->fd >= 0) {
+		/* A forked child's descriptor would keep it counting down. */
+		if (alarm->opener == getpid())
+			(void)ioctl(alarm->fd, PERF_EVENT_IOC_DISABLE, 0);
+		close(alarm->fd);
+	}
+	free(alarm);
+	errno = saved_errno;
+}

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Sets that count other threads. Each event is opened once for each core type,
+ * on the module's PMU if it is there, and never in a group: a target that forks
+ * while a group is half built leaves that group unreadable.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "perf.h"
+#include "util.h"
+
+#define KNOWN_FLAGS \
+	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_SYSCALL_READS | PMUUSER_FROM_EXEC)
+#define MAX_TRIES 100
+
+/**
+ * struct attachment - an attach in progress
+ * @set: what is being built
+ * @flags: the caller's
+ * @inherit: whether to count the threads and children to come
+ * @module_type: the perf type of the module's PMU, or negative
+ * @order: for each core type, its events in the order to open them
+ * @size: how many those are
+ */
+struct attachment {
+	struct set *set;
+	unsigned int flags;
+	bool inherit;
+	int module_type;
+	uint8_t order[PMUUSER_MAX_CORE_TYPES][PMUUSER_MAX_EVENTS];
+	int size[PMUUSER_MAX_CORE_TYPES];
+};
+
+struct threads {
+	pid_t *tids;
+	size_t count;
+};
+
+static struct perf_event_attr attr_for(const struct attachment *job, unsigned int event,
+				       unsigned int type)
+{
+	struct perf_event_attr attr = pmuuser__perf_attr(&job->set->events->event[event], type);
+
+	attr.inherit = job->inherit;
+	attr.enable_on_exec = !!(job->flags & PMUUSER_FROM_EXEC);
+	if (job->module_type >= 0 && attr.type != PERF_TYPE_SOFTWARE)
+		pmuuser__perf_attr_to_module(&attr, job->module_type);
+	return attr;
+}
+
+static int add_event(const struct attachment *job, pid_t tid, unsigned int event,
+		     unsigned int column)
+{
+	struct perf_event_attr attr = attr_for(job, event, column);
+	int fd = pmuuser__perf_add(job->set, &attr, tid, event, column);
+
+	return fd < 0 ? pmuuser__perf_explain(fd, &job->set->events->event[event], tid) : 0;
+}
+
+static int add_witness(const struct attachment *job, pid_t tid, size_t first)
+{
+	const struct perf_set *perf = perf_of(job->set);
+	struct perf_event_attr attr;
+	unsigned int type, event;
+	int ret;
+
+	if (perf->groups[first].role != ROLE_STOCK)
+		return 0;
+	type = perf->groups[first].column;
+	event = job->order[type][0];
+	attr = attr_for(job, event, type);
+	ret = pmuuser__perf_add_witness(job->set, &attr, tid, first);
+	/* A thread and its new child can trade contexts between the witness's two opens. */
+	if (ret == -EINVAL && job->inherit)
+		return -EAGAIN;
+	return ret ? pmuuser__perf_explain(ret, &job->set->events->event[event], tid) : 0;
+}
+
+static int add_thread(const struct attachment *job, pid_t tid)
+{
+	const struct set *set = job->set;
+	size_t first = perf_of(set)->nr_groups;
+	unsigned int nr_types = set->machine->nr_types;
+	int ret = 0;
+
+	for (unsigned int type = 0; type < nr_types; type++)
+		for (int i = 0; !ret && i < job->size[type]; i++)
+			ret = add_event(job, tid, job->order[type][i], type);
+	for (unsigned int i = 0; !ret && i < set->events->count; i++)
+		if (set->events->event[i].software)
+			ret = add_event(job, tid, i, nr_types > 1 ? ANY_TYPE : 0);
+	return ret ? ret : add_witness(job, tid, first);
+}
+
+static int compare_tids(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+static int list_threads(pid_t pid, struct threads *threads)
+{
+	struct dirent **entries;
+	char path[32];
+	int count;
+
+	(void)snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	count = scandir(path, &entries, NULL, NULL);
+	if (count < 0 && (errno == ENOENT || errno == ESRCH) && !access("/proc/self", F_OK))
+		return pmuuser__fail(ESRCH, "there is no process %d", pid);
+	if (count < 0)
+		return pmuuser__fail(errno, "cannot list the threads in %s: %s", path,
+				     strerror(errno));
+
+	threads->tids = calloc(count + 1, sizeof(pid_t));
+	for (int i = 0; i < count; i++) {
+		pid_t tid = (pid_t)strtol(entries[i]->d_name, NULL, 10);
+
+		if (tid && threads->tids)
+			threads->tids[threads->count++] = tid;
+		free(entries[i]);
+	}
+	free(entries);
+	if (!threads->tids)
+		return pmuuser__fail(ENOMEM, "no memory to list the threads of process %d", pid);
+	qsort(threads->tids, threads->count, sizeof(pid_t), compare_tids);
+	return 0;
+}
+
+/* Threads that end meanwhile are no failure, unless all of them do. */
+static int add_threads(const struct attachment *job, const struct threads *threads, pid_t pid)
+{
+	const struct perf_set *perf = perf_of(job->set);
+
+	for (size_t i = 0; i < threads->count; i++) {
+		size_t nr_fds = perf->nr_fds, nr_groups = perf->nr_groups;
+		int ret = add_thread(job, threads->tids[i]);
+
+		if (ret == -ESRCH)
+			pmuuser__perf_truncate(job->set, nr_fds, nr_groups);
+		else if (ret)
+			return ret;
+	}
+	return perf->nr_groups ? 0 : pmuuser__fail(ESRCH, "process %d has ended", pid);
+}
+
+/*
+ * A thread born meanwhile has inherited all of the events, some or none, and
+ * there is no telling which. So -EAGAIN asks for a fresh start if one is seen.
+ */
+static int try_process(const struct attachment *job, pid_t pid)
+{
+	struct threads before = { 0 }, after = { 0 };
+	int ret;
+
+	ret = list_threads(pid, &before);
+	if (!ret)
+		ret = add_threads(job, &before, pid);
+	if (!ret)
+		ret = list_threads(pid, &after);
+	for (size_t i = 0; !ret && before.tids && i < after.count; i++)
+		if (!bsearch(&after.tids[i], before.tids, before.count, sizeof(pid_t),
+			     compare_tids))
+			ret = -EAGAIN;
+	free(before.tids);
+	free(after.tids);
+	return ret;
+}
+
+static int add_process(const struct attachment *job, pid_t pid)
+{
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
+		int ret = try_process(job, pid);
+
+		if (ret != -EAGAIN)
+			return ret;
+		pmuuser__perf_truncate(job->set, 0, 0);
+	}
+	return pmuuser__fail(EAGAIN,
+			     "process %d starts threads too often to attach to them all; stop it "
+			     "with SIGSTOP while attaching",
+			     pid);
+}
+
+/* The module minds no order, and refuses by itself what does not fit. */
+static int choose_order(struct attachment *job)
+{
+	const struct pmuuser__events *events = job->set->events;
+
+	for (unsigned int type = 0; type < job->set->machine->nr_types; type++) {
+		int size = 0;
+
+		for (unsigned int i = 0; i < events->count; i++)
+			if (events->event[i].types & BIT(type))
+				job->order[type][size++] = i;
+		if (job->module_type < 0)
+			size = pmuuser__perf_order(job->set, type, job->order[type]);
+		if (size < 0)
+			return size;
+		job->size[type] = size;
+	}
+	return 0;
+}
+
+static int build(struct attachment *job, pid_t target)
+{
+	struct set *set = job->set;
+	struct perf_set *perf;
+	int ret;
+
+	job->module_type = pmuuser__perf_module_type();
+	if (job->module_type < 0 && job->flags & PMUUSER_NEED_MODULE)
+		return job->module_type;
+	ret = pmuuser__perf_set_init(set, target);
+	if (ret)
+		return ret;
+	if (job->module_type >= 0)
+		set->path = PMUUSER_PATH_MODULE;
+
+	ret = choose_order(job);
+	if (!ret)
+		ret = job->inherit ? add_process(job, target) : add_thread(job, target);
+	if (ret)
+		return ret;
+
+	perf = perf_of(set);
+	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
+		perf->final[type] = perf->nr_groups - 1;
+	if (job->flags & (PMUUSER_DISABLED | PMUUSER_FROM_EXEC))
+		return 0;
+	return set->backend->control(set, SET_ENABLE);
+}
+
+static int attach(struct pmuuser **head, const char *events, pid_t target, struct attachment *job)
+{
+	int ret;
+
+	if (!head)
+		return pmuuser__fail(EINVAL,
+				     "there is nowhere to put the set: the pointer is NULL");
+	*head = NULL;
+	if (job->flags & ~KNOWN_FLAGS)
+		return pmuuser__fail(EINVAL, "an attached set cannot have the flags %#x",
+				     job->flags & ~KNOWN_FLAGS);
+	if (target < 0)
+		return pmuuser__fail(EINVAL, "%d is not the number of a thread or process", target);
+
+	ret = pmuuser__set_new(events, &job->set);
+	if (ret)
+		return ret;
+	ret = build(job, target);
+	if (ret)
+		pmuuser_close(&job->set->head);
+	else
+		*head = &job->set->head;
+	return ret;
+}
+
+int pmuuser_attach(struct pmuuser **set, const char *events, pid_t tid, unsigned int flags)
+{
+	struct attachment job = { .flags = flags };
+
+	return attach(set, events, tid ? tid : gettid(), &job);
+}
+
+int pmuuser_attach_process(struct pmuuser **set, const char *events, pid_t pid, unsigned int flags)
+{
+	struct attachment job = { .flags = flags, .inherit = true };
+
+	return attach(set, events, pid ? pid : getpid(), &job);
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Reading stock perf events with mrs, where kernel.perf_user_access allows.
+ *
+ * perf's mapped page names the counter that an event is in just now. A thread
+ * that moves between reading that and the mrs may land on a core with no such
+ * counter, or with EL0 access off, and die of SIGILL. So those two steps are a
+ * restartable sequence, and a thread that has no rseq reads by syscall.
+ */
+#include <sys/mman.h>
+
+#include "perf.h"
+#include "util.h"
+
+#if defined(__aarch64__) && __has_include(<sys/rseq.h>)
+#include <sys/rseq.h>
+
+#define CONFIG1_RDPMC 2
+/* A debugger's single steps restart the sequence for ever. */
+#define MAX_TRIES 8
+
+#define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/**
+ * struct perf_direct - what the owner reads; all zero in a forked child
+ * @owner: set::owner
+ * @page: each event's mapped page on each core type
+ * @idle: for each of those, the time for which it was enabled while the event
+ *	ran on no core type, as last found harmless
+ */
+struct perf_direct {
+	uint64_t owner;
+	struct perf_event_mmap_page *page[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
+	uint64_t idle[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
+};
+
+static struct rseq *thread_rseq(void)
+{
+	return (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
+}
+
+/* Read the counter that *@index names. False if there is none, or the thread was preempted. */
+static __attribute__((__noinline__)) bool read_counter(const uint32_t *index, uint64_t *value)
+{
+	uint64_t done, result, scratch;
+
+	/* clang-format off */
+	__asm__ __volatile__(
+		"	.pushsection .data.rel.ro, \"aw\"\n"
+		"	.balign	32\n"
+		"1:	.long	0, 0\n" /* struct rseq_cs */
+		"	.quad	2f, 4f - 2f, 5f\n"
+		"	.popsection\n"
+		"	mov	%[done], #0\n"
+		"	adrp	%[scratch], 1b\n"
+		"	add	%[scratch], %[scratch], :lo12:1b\n"
+		"	str	%[scratch], %[current]\n"
+		"2:	ldr	%w[result], %[index]\n"
+		"	sub	%w[result], %w[result], #1\n"
+		"	cmp	%w[result], #31\n"
+		"	b.hi	5f\n"
+		"	adr	%[scratch], 3f\n"
+		"	add	%[result], %[result], %[result], lsl #1\n"
+		"	add	%[scratch], %[scratch], %[result], lsl #2\n"
+		"	br	%[scratch]\n"
+		"3:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"
+				  "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
+		"	hint	#36\n" /* bti j */
+		"	mrs	%[result], pmevcntr\\n\\()_el0\n"
+		"	b	4f\n"
+		"	.endr\n"
+		"	hint	#36\n"
+		"	mrs	%[result], pmccntr_el0\n"
+		"	b	4f\n"
+		"4:	mov	%[done], #1\n"
+		"	b	5f\n"
+		"	.inst	%c[signature]\n"
+		"5:	str	xzr, %[current]\n"
+		: [done] "=&r"(done), [result] "=&r"(result), [scratch] "=&r"(scratch),
+		  [current] "+Q"(thread_rseq()->rseq_cs)
+		: [index] "Q"(*index), [signature] "i"((uint64_t)RSEQ_SIG_CODE)
+		: "cc", "memory");
+	/* clang-format on */
+	*value = result;
+	return done;
+}
+
+static uint32_t sum_of_locks(struct perf_event_mmap_page *const *pages, unsigned int nr_types)
+{
+	uint32_t sum = 0;
+
+	barrier();
+	for (unsigned int type = 0; type < nr_types; type++)
+		sum += READ_ONCE(pages[type]->lock);
+	barrier();
+	return sum;
+}
+
+/*
+ * An event that lost its counter on another core type says nothing of it on
+ * its page. But the thread then ran while no page was counting, so ask the
+ * kernel whenever that time changes.
+ */
+static bool nothing_lost(const struct set *set, uint64_t *known_idle, uint64_t idle)
+{
+	uint64_t counts[PMUUSER_MAX_EVENTS];
+
+	if (idle != *known_idle && pmuuser__read_all_slowly(&set->head, counts))
+		return false;
+	*known_idle = idle;
+	return true;
+}
+
+static bool read_event(const struct set *set, unsigned int event, uint64_t *count)
+{
+	const struct perf_set *perf = perf_of(set);
+	struct perf_event_mmap_page *const *pages = perf->direct->page[event];
+	unsigned int nr_types = set->machine->nr_types;
+
+	for (unsigned int tries = 0; tries < MAX_TRIES; tries++) {
+		uint32_t locks = sum_of_locks(pages, nr_types);
+		uint64_t sum = 0, base = 0, running = 0, idle, value;
+		unsigned int here = 0, shift;
+		bool done;
+
+		for (unsigned int type = 0; type < nr_types; type++) {
+			sum += READ_ONCE(pages[type]->offset);
+			running += READ_ONCE(pages[type]->time_running);
+			base += READ_ONCE(perf->base[event][type]);
+			here |= type * !!READ_ONCE(pages[type]->index);
+		}
+		done = read_counter(&pages[here]->index, &value);
+		idle = READ_ONCE(pages[here]->time_enabled) - running;
+		shift = (64 - READ_ONCE(pages[here]->pmc_width)) % 64;
+		if (sum_of_locks(pages, nr_types) != locks)
+			continue;
+
+		*count = since(sum + ((int64_t)(value << shift) >> shift), base);
+		return done && nothing_lost(set, &perf->direct->idle[event][here], idle);
+	}
+	return false;
+}
+
+static bool is_owner(const struct set *set)
+{
+	return perf_of(set)->direct->owner == pmuuser__thread_token();
+}
+
+/* @arg is the event's entry in pmuuser::read. */
+static uint64_t read_one(const void *arg)
+{
+	const struct set *set = set_holding(arg);
+	unsigned int event = (const struct pmuuser_reader *)arg - set->head.read;
+	uint64_t count;
+
+	if (is_owner(set) && read_event(set, event, &count))
+		return count;
+	return pmuuser__read_slowly(set, event);
+}
+
+static int read_all(const struct pmuuser *head, uint64_t *counts)
+{
+	const struct set *set = to_set(head);
+	bool done = is_owner(set);
+
+	for (unsigned int i = 0; done && i < set->events->count; i++)
+		done = read_event(set, i, &counts[i]);
+	return done ? 0 : pmuuser__read_all_slowly(head, counts);
+}
+
+bool pmuuser__perf_direct_init(struct set *set)
+{
+	struct perf_direct *direct;
+
+	if (set->machine->family != FAMILY_PMUV3 || !__rseq_size ||
+	    (int32_t)READ_ONCE(thread_rseq()->cpu_id) < 0 ||
+	    pmuuser__read_number("/proc/sys/kernel/perf_user_access", 0) != 1)
+		return false;
+
+	direct = mmap(NULL, sizeof(*direct), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		      -1, 0);
+	if (direct == MAP_FAILED)
+		return false;
+	if (madvise(direct, sizeof(*direct), MADV_WIPEONFORK)) {
+		munmap(direct, sizeof(*direct));
+		return false;
+	}
+	direct->owner = set->owner;
+	perf_of(set)->direct = direct;
+	return true;
+}
+
+void pmuuser__perf_direct_ask(struct perf_event_attr *attr)
+{
+	attr->config1 |= CONFIG1_RDPMC;
+}
+
+/* This fails past the user's share of locked memory, and the event is then read by syscall. */
+void pmuuser__perf_direct_map(struct set *set, unsigned int event, unsigned int type, int fd)
+{
+	void *page = mmap(NULL, pmuuser__page_size(), PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+
+	if (page != MAP_FAILED)
+		perf_of(set)->direct->page[event][type] = page;
+}
+
+void pmuuser__perf_direct_bind(struct set *set)
+{
+	const struct perf_direct *direct = perf_of(set)->direct;
+
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		bool readable = true;
+
+		for (unsigned int type = 0; type < set->machine->nr_types; type++)
+			readable &= direct->page[i][type] && direct->page[i][type]->cap_user_rdpmc;
+		if (!readable)
+			continue;
+		set->head.read[i] = (struct pmuuser_reader){ read_one, &set->head.read[i] };
+		set->head.raw[i] = set->head.read[i];
+		set->direct |= BIT(i);
+	}
+	if (set_is_all_direct(set))
+		set->head.read_all = read_all;
+}
+
+void pmuuser__perf_direct_close(struct set *set)
+{
+	struct perf_direct *direct = perf_of(set)->direct;
+
+	if (!direct)
+		return;
+	for (unsigned int i = 0; i < set->events->count; i++)
+		for (unsigned int type = 0; type < set->machine->nr_types; type++)
+			if (direct->page[i][type])
+				munmap(direct->page[i][type], pmuuser__page_size());
+	munmap(direct, sizeof(*direct));
+}
+
+#else /* every read is a syscall */
+
+bool pmuuser__perf_direct_init(struct set *set)
+{
+	(void)set;
+	return false;
+}
+
+void pmuuser__perf_direct_ask(struct perf_event_attr *attr)
+{
+	(void)attr;
+}
+
+void pmuuser__perf_direct_map(struct set *set, unsigned int event, unsigned int type, int fd)
+{
+	(void)set, (void)event, (void)type, (void)fd;
+}
+
+void pmuuser__perf_direct_bind(struct set *set)
+{
+	(void)set;
+}
+
+void pmuuser__perf_direct_close(struct set *set)
+{
+	(void)set;
+}
+
+#endif

@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The backend for a set that is made of perf events, one for each core type.
+ * They are pinned and their counts are summed, so nothing is ever scaled.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "perf.h"
+#include "util.h"
+
+#define BASE_SIZE sizeof(uint64_t[PMUUSER_MAX_EVENTS][PERF_COLUMNS])
+
+struct group_values {
+	uint64_t nr;
+	uint64_t time_enabled;
+	uint64_t count[PMUUSER_MAX_EVENTS];
+};
+
+unsigned int pmuuser__perf_type_of(const struct pmuuser__machine *machine, int cpu)
+{
+	unsigned int type = 0;
+
+	for (unsigned int i = 1; i < machine->nr_types; i++)
+		type += i * CPU_ISSET((unsigned int)cpu, &machine->types[i].cpus);
+	return type < machine->nr_types ? type : 0;
+}
+
+/*
+ * A thread's own instructions between two syscalls land in the group of the
+ * core that it is on. Dealing with that group last makes the cut at the same
+ * instruction on every type of core, so that counts repeat wherever they began.
+ */
+static const struct perf_group *final_group(const struct set *set)
+{
+	const struct perf_set *perf = perf_of(set);
+
+	return &perf->groups[perf->final[pmuuser__perf_type_of(set->machine, sched_getcpu())]];
+}
+
+static int lost_counter(void)
+{
+	return pmuuser__fail_safely(EBUSY, "other pinned perf events took a counter that the set "
+					   "needs, so it cannot count exactly; stop them or load "
+					   "the pmuuser module, and open the set again");
+}
+
+static int bad_descriptor(void)
+{
+	return pmuuser__fail_safely(EBADF, "the program has closed one of the set's file "
+					   "descriptors; leave that to pmuuser_close()");
+}
+
+/* *@witnessed is the time that the last witness read has been enabled. */
+static int add_group(const struct set *set, const struct perf_group *group,
+		     uint64_t rows[][PERF_COLUMNS], uint64_t *witnessed)
+{
+	struct group_values values;
+	long size;
+
+	/* Unlike read(), this is no cancellation point. */
+	size = syscall(SYS_read, group->fd, &values, sizeof(values));
+	if (!size)
+		return lost_counter();
+	if (size < (long)offsetof(struct group_values, count[1]))
+		return bad_descriptor();
+	if (group->role == ROLE_WITNESS)
+		*witnessed = values.time_enabled;
+	if (group->role == ROLE_STOCK && values.time_enabled < *witnessed)
+		return lost_counter();
+
+	/* With no branch on what the group holds: see final_group(). */
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		unsigned int member = !!group->place[i];
+
+		rows[i][group->column] += member * values.count[group->place[i] - member];
+	}
+	return 0;
+}
+
+/* Read the counts since open. */
+static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
+{
+	const struct perf_set *perf = perf_of(set);
+	const struct perf_group *final = final_group(set);
+	uint64_t witnessed = 0;
+	int ret;
+
+	memset(rows, 0, set->events->count * sizeof(rows[0]));
+	for (size_t i = 0; i < perf->nr_groups; i++) {
+		if (&perf->groups[i] == final)
+			continue;
+		ret = add_group(set, &perf->groups[i], rows, &witnessed);
+		if (ret)
+			return ret;
+	}
+	return add_group(set, final, rows, &witnessed);
+}
+
+static int perf_read(const struct set *set, uint64_t *counts)
+{
+	uint64_t rows[PMUUSER_MAX_EVENTS][PERF_COLUMNS];
+	const struct perf_set *perf = perf_of(set);
+	int ret = gather(set, rows);
+
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		uint64_t count = 0, base = 0;
+
+		for (unsigned int column = 0; column < PERF_COLUMNS; column++) {
+			count += rows[i][column];
+			base += READ_ONCE(perf->base[i][column]);
+		}
+		/* pmuuser_read() cannot fail, so give it what nobody will take for a count. */
+		counts[i] = ret ? UINT64_MAX : since(count, base);
+	}
+	return ret;
+}
+
+static int perf_read_split(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
+{
+	uint64_t rows[PMUUSER_MAX_EVENTS][PERF_COLUMNS];
+	const struct perf_set *perf = perf_of(set);
+	int ret = gather(set, rows);
+
+	for (unsigned int i = 0; !ret && i < set->events->count; i++)
+		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
+			counts[i][type] = since(rows[i][type], READ_ONCE(perf->base[i][type]));
+	return ret;
+}
+
+static int switch_witnesses(const struct perf_set *perf, unsigned long request)
+{
+	int ret = 0;
+
+	for (size_t i = 0; i < perf->nr_groups; i++)
+		if (perf->groups[i].role == ROLE_WITNESS)
+			ret |= ioctl(perf->groups[i].fd, request, 0);
+	return ret;
+}
+
+static int switch_counters(const struct set *set, unsigned long request)
+{
+	const struct perf_set *perf = perf_of(set);
+	const struct perf_group *final = final_group(set);
+	int ret = 0;
+
+	for (size_t i = 0; i < perf->nr_groups; i++)
+		if (perf->groups[i].role != ROLE_WITNESS && &perf->groups[i] != final)
+			ret |= ioctl(perf->groups[i].fd, request, 0);
+	return ret | ioctl(final->fd, request, 0);
+}
+
+static int perf_control(struct set *set, enum set_op op)
+{
+	uint64_t rows[PMUUSER_MAX_EVENTS][PERF_COLUMNS];
+	struct perf_set *perf = perf_of(set);
+	int ret;
+
+	if (op == SET_DISABLE) {
+		ret = switch_witnesses(perf, PERF_EVENT_IOC_DISABLE);
+		ret |= switch_counters(set, PERF_EVENT_IOC_DISABLE);
+		return ret ? bad_descriptor() : 0;
+	}
+
+	/* Enabling would quietly revive an event that has lost its counter, so look first. */
+	ret = gather(set, rows);
+	if (ret)
+		return ret;
+
+	if (op == SET_ENABLE) {
+		ret = switch_counters(set, PERF_EVENT_IOC_ENABLE);
+		ret |= switch_witnesses(perf, PERF_EVENT_IOC_ENABLE);
+		return ret ? bad_descriptor() : 0;
+	}
+
+	/* perf's own reset misses children that have ended, and upsets a mapped page's offset. */
+	for (unsigned int i = 0; i < set->events->count; i++)
+		for (unsigned int column = 0; column < PERF_COLUMNS; column++)
+			WRITE_ONCE(perf->base[i][column], rows[i][column]);
+	return 0;
+}
+
+void pmuuser__perf_truncate(struct set *set, size_t nr_fds, size_t nr_groups)
+{
+	struct perf_set *perf = perf_of(set);
+
+	while (perf->nr_fds > nr_fds)
+		close(perf->fds[--perf->nr_fds]);
+	perf->nr_groups = nr_groups;
+}
+
+static void perf_close(struct set *set)
+{
+	struct perf_set *perf = perf_of(set);
+
+	/* A forked child's descriptors would keep the events on the counters. */
+	if (perf->opener == getpid()) {
+		(void)switch_witnesses(perf, PERF_EVENT_IOC_DISABLE);
+		for (size_t i = 0; i < perf->nr_groups; i++)
+			(void)ioctl(perf->groups[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+	}
+	pmuuser__perf_direct_close(set);
+	pmuuser__perf_truncate(set, 0, 0);
+	if (perf->sched.dir >= 0)
+		close(perf->sched.dir);
+	munmap(perf->base, BASE_SIZE);
+	free(perf->groups);
+	free(perf->fds);
+	free(perf);
+}
+
+static const struct set_backend perf_backend = {
+	.read = perf_read,
+	.read_split = perf_read_split,
+	.read_sched = pmuuser__perf_sched_read,
+	.control = perf_control,
+	.close = perf_close,
+};
+
+int pmuuser__perf_set_init(struct set *set, pid_t tid)
+{
+	struct perf_set *perf = calloc(1, sizeof(*perf));
+
+	if (perf)
+		perf->base = mmap(NULL, BASE_SIZE, PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (!perf || perf->base == MAP_FAILED) {
+		free(perf);
+		return pmuuser__fail(ENOMEM, "no memory for a set");
+	}
+	perf->opener = getpid();
+	set->backend = &perf_backend;
+	set->backend_data = perf;
+	set->path = PMUUSER_PATH_PERF;
+	pmuuser__perf_sched_open(set, tid);
+	return 0;
+}
+
+static int make_room(struct perf_set *perf)
+{
+	size_t room = 2 * perf->room + 8;
+	struct perf_group *groups;
+	int *fds;
+
+	if (perf->nr_fds < perf->room)
+		return 0;
+	fds = reallocarray(perf->fds, room, sizeof(*fds));
+	if (!fds)
+		return -ENOMEM;
+	perf->fds = fds;
+	groups = reallocarray(perf->groups, room, sizeof(*groups));
+	if (!groups)
+		return -ENOMEM;
+	perf->groups = groups;
+	perf->room = room;
+	return 0;
+}
+
+int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, unsigned int event,
+		      unsigned int column)
+{
+	bool stock = attr->type != PERF_TYPE_SOFTWARE && set->path == PMUUSER_PATH_PERF;
+	struct perf_set *perf = perf_of(set);
+	struct perf_group *group;
+	unsigned int size = 0;
+	int fd;
+
+	if (make_room(perf))
+		return -ENOMEM;
+	group = &perf->groups[perf->nr_groups - !attr->pinned];
+	fd = pmuuser__perf_event_open(attr, tid, attr->pinned ? -1 : group->fd);
+	if (fd < 0)
+		return fd;
+	perf->fds[perf->nr_fds++] = fd;
+
+	if (attr->pinned) {
+		*group = (struct perf_group){
+			.fd = fd,
+			.role = stock ? ROLE_STOCK : ROLE_SAFE,
+			.column = column,
+		};
+		perf->nr_groups++;
+	}
+	for (unsigned int i = 0; i < set->events->count; i++)
+		size += !!group->place[i];
+	group->place[event] = size + 1;
+	return fd;
+}
+
+/*
+ * A pinned event that loses its counter reads as end of file, but only while
+ * its thread lives, and never when it is a child's copy that lost. What always
+ * shows is that its clock stopped. A witness is an event that needs no counter,
+ * and is enabled after the others and disabled and read before them: if it has
+ * been enabled for longer than one of them, that one is short.
+ */
+int pmuuser__perf_add_witness(struct set *set, const struct perf_event_attr *like, pid_t tid,
+			      size_t first)
+{
+	struct perf_event_attr attr = *like, lure = *like;
+	struct perf_set *perf = perf_of(set);
+	int fd;
+
+	if (make_room(perf))
+		return -ENOMEM;
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.config1 = 0;
+	attr.disabled = 1;
+	fd = pmuuser__perf_event_open(&attr, tid, -1);
+	if (fd < 0)
+		return fd;
+	perf->fds[perf->nr_fds++] = fd;
+
+	memmove(&perf->groups[first + 1], &perf->groups[first],
+		(perf->nr_groups++ - first) * sizeof(perf->groups[0]));
+	perf->groups[first] = (struct perf_group){ .fd = fd, .role = ROLE_WITNESS };
+
+	/*
+	 * Before Linux 6.2, software events have a clock of their own. A leader
+	 * moves to the hardware's when a hardware event joins it, and stays there.
+	 */
+	lure.pinned = 0;
+	lure.disabled = 1;
+	lure.enable_on_exec = 0;
+	fd = pmuuser__perf_event_open(&lure, tid, fd);
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return 0;
+}

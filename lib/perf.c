@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* Counting the calling thread without the module: a group on each core's own PMU. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "perf.h"
+#include "util.h"
+
+/* Returns how many opened. If that is not all, *@error is the next one's failure. */
+static int try_order(const struct set *set, unsigned int type, const uint8_t *order, int size,
+		     int *error)
+{
+	int fds[PMUUSER_MAX_EVENTS];
+	int opened;
+
+	for (opened = 0; opened < size; opened++) {
+		const struct pmuuser__event *event = &set->events->event[order[opened]];
+		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
+
+		attr.pinned = attr.disabled = !opened;
+		fds[opened] = pmuuser__perf_event_open(&attr, 0, opened ? fds[0] : -1);
+		if (fds[opened] < 0) {
+			*error = fds[opened];
+			break;
+		}
+	}
+	for (int i = opened - 1; i >= 0; i--)
+		close(fds[i]);
+	return opened;
+}
+
+/*
+ * A driver refuses a group that could never fit. But Apple's gives each event
+ * the lowest counter it can use, and may so use up the few that suit a later
+ * one. Moving whatever was refused to the front puts the fussiest first.
+ */
+int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
+{
+	const struct pmuuser__event *events = set->events->event;
+	int size = 0, culprit = -1, error = 0;
+
+	for (unsigned int i = 0; i < set->events->count; i++)
+		if (events[i].types & BIT(type))
+			order[size++] = i;
+
+	for (int tries = 0; tries <= 2 * size; tries++) {
+		int opened = try_order(set, type, order, size, &error);
+		uint8_t refused;
+
+		if (opened == size)
+			return size;
+		refused = order[opened];
+		if (!opened || (error != -EINVAL && error != -ENOSPC))
+			return pmuuser__perf_explain(error, &events[refused], 0);
+		if (culprit < 0)
+			culprit = refused;
+		memmove(order + 1, order, opened);
+		order[0] = refused;
+	}
+	return pmuuser__perf_explain(-ENOSPC, &events[culprit], 0);
+}
+
+static int open_software(struct set *set, unsigned int column, bool lead)
+{
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		const struct pmuuser__event *event = &set->events->event[i];
+		struct perf_event_attr attr = pmuuser__perf_attr(event, 0);
+		int fd;
+
+		if (!event->software)
+			continue;
+		attr.pinned = attr.disabled = lead;
+		fd = pmuuser__perf_add(set, &attr, 0, i, column);
+		if (fd < 0)
+			return pmuuser__perf_explain(fd, event, 0);
+		lead = false;
+	}
+	return 0;
+}
+
+static int open_hardware(struct set *set, unsigned int type, bool direct)
+{
+	uint8_t order[PMUUSER_MAX_EVENTS];
+	int size = pmuuser__perf_order(set, type, order);
+
+	for (int i = 0; i < size; i++) {
+		const struct pmuuser__event *event = &set->events->event[order[i]];
+		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
+		int fd;
+
+		attr.pinned = attr.disabled = !i;
+		if (direct)
+			pmuuser__perf_direct_ask(&attr);
+		fd = pmuuser__perf_add(set, &attr, 0, order[i], type);
+		if (fd < 0)
+			return pmuuser__perf_explain(fd, event, 0);
+		if (direct)
+			pmuuser__perf_direct_map(set, order[i], type, fd);
+	}
+	return size < 0 ? size : 0;
+}
+
+static int open_witness(struct set *set)
+{
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		const struct pmuuser__event *event = &set->events->event[i];
+		struct perf_event_attr attr;
+		int ret;
+
+		if (event->software)
+			continue;
+		attr = pmuuser__perf_attr(event, __builtin_ctz(event->types));
+		ret = pmuuser__perf_add_witness(set, &attr, 0, 0);
+		return ret ? pmuuser__perf_explain(ret, event, 0) : 0;
+	}
+	return 0;
+}
+
+static int open_groups(struct set *set, bool direct)
+{
+	unsigned int nr_types = set->machine->nr_types;
+	uint32_t types = 0;
+	bool everywhere;
+	int ret = 0;
+
+	for (unsigned int i = 0; i < set->events->count; i++)
+		types |= set->events->event[i].types;
+	/* A software event counts only while its group does, which splits it by core type. */
+	everywhere = types && types == BIT(nr_types) - 1;
+
+	for (unsigned int type = 0; !ret && type < nr_types; type++) {
+		ret = open_hardware(set, type, direct);
+		if (!ret && everywhere)
+			ret = open_software(set, type, false);
+	}
+	if (!ret && !everywhere)
+		ret = open_software(set, nr_types > 1 ? ANY_TYPE : 0, true);
+	return ret ? ret : open_witness(set);
+}
+
+static void choose_final_groups(struct perf_set *perf)
+{
+	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
+		perf->final[type] = perf->nr_groups - 1;
+		for (size_t i = 0; i < perf->nr_groups; i++)
+			if (perf->groups[i].role == ROLE_STOCK && perf->groups[i].column == type)
+				perf->final[type] = i;
+	}
+}
+
+int pmuuser__perf_open(struct set *set, unsigned int flags)
+{
+	uint64_t counts[PMUUSER_MAX_EVENTS];
+	bool direct;
+	int ret;
+
+	ret = pmuuser__perf_set_init(set, 0);
+	if (ret)
+		return ret;
+	direct = !(flags & PMUUSER_SYSCALL_READS) && pmuuser__perf_direct_init(set);
+	ret = open_groups(set, direct);
+	if (ret)
+		return ret;
+	choose_final_groups(perf_of(set));
+	if (direct)
+		pmuuser__perf_direct_bind(set);
+	if (flags & PMUUSER_DISABLED)
+		return 0;
+
+	/* Fail now if this core has no counters to spare. The others cannot be asked. */
+	ret = set->backend->control(set, SET_ENABLE);
+	return ret ? ret : pmuuser_read_all(&set->head, counts);
+}
