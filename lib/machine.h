@@ -4,9 +4,14 @@
 #define PMUUSER_LIB_MACHINE_H
 
 #include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <pmuuser.h>
+
+#define NAME_BYTES 64
+#define CPU_LIST_SIZE 128
+#define MAX_FIELDS 32
 
 enum pmuuser__family {
 	FAMILY_NONE, /* no core PMU: software events only */
@@ -15,17 +20,36 @@ enum pmuuser__family {
 	FAMILY_OTHER, /* not arm64 */
 };
 
+/* A part of perf_event_attr::config, such as "event" or "umask". */
+struct pmuuser__field {
+	char name[NAME_BYTES];
+	uint64_t bits;
+};
+
 struct pmuuser__core_type {
-	char name[64];
-	char cpu_list[128]; /* such as "0-3", for messages */
+	char name[NAME_BYTES];
+	char cpu_list[CPU_LIST_SIZE]; /* such as "0-3", for messages */
 	cpu_set_t cpus; /* offline ones too */
 	uint32_t perf_type;
+	bool m1_numbers; /* an Apple core that numbers its events as the M1 does */
+	unsigned int nr_fields;
+	struct pmuuser__field fields[MAX_FIELDS];
+};
+
+/* An event under the name that its hardware gives it. */
+struct pmuuser__native {
+	char name[NAME_BYTES];
+	uint32_t types; /* bit n: core type n has it */
+	uint64_t config[PMUUSER_MAX_CORE_TYPES];
 };
 
 struct pmuuser__machine {
 	enum pmuuser__family family;
 	unsigned int nr_types;
 	struct pmuuser__core_type types[PMUUSER_MAX_CORE_TYPES]; /* by first CPU */
+	cpu_set_t driverless; /* online CPUs of no core type */
+	unsigned int nr_natives;
+	struct pmuuser__native *natives; /* by name */
 };
 
 /*
@@ -33,5 +57,23 @@ struct pmuuser__machine {
  * keeps it for the life of the process. Thread-safe and fork-safe.
  */
 int pmuuser__machine(const struct pmuuser__machine **machine);
+
+/* Read a machine afresh from the sysfs at @sys. Freeing accepts NULL. */
+int pmuuser__machine_read(const char *sys, struct pmuuser__machine **machine);
+void pmuuser__machine_free(struct pmuuser__machine *machine);
+
+/* These return NULL if there is none. */
+const struct pmuuser__native *pmuuser__find_native(const struct pmuuser__machine *machine,
+						   const char *name);
+const struct pmuuser__field *pmuuser__find_field(const struct pmuuser__core_type *type,
+						 const char *name);
+
+/* Replace @field in *@config with @value. False if it does not fit. */
+bool pmuuser__set_field(const struct pmuuser__field *field, uint64_t value, uint64_t *config);
+
+static inline uint32_t all_types(const struct pmuuser__machine *machine)
+{
+	return (1U << machine->nr_types) - 1;
+}
 
 #endif /* PMUUSER_LIB_MACHINE_H */

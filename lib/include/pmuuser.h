@@ -12,5 +12,6 @@
 #include <pmuuser/read.h>
 #include <pmuuser/measure.h>
 #include <pmuuser/attach.h>
+#include <pmuuser/machine.h>
 
 #endif /* PMUUSER_H */

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: MIT
+/* What one event's name or number means on each type of core. */
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "events-names.h"
+#include "events-tables.h"
+#include "machine-text.h"
+
+#define SPELLINGS 6
+
+/* The parts of perf's cache events, by number, each with its proper spelling first. */
+static const char *const caches[][SPELLINGS] = {
+	[PERF_COUNT_HW_CACHE_L1D] = { "L1-dcache", "l1-data", "l1-d", "l1d" },
+	[PERF_COUNT_HW_CACHE_L1I] = { "L1-icache", "l1-instruction", "l1-i", "l1i" },
+	[PERF_COUNT_HW_CACHE_LL] = { "LLC" },
+	[PERF_COUNT_HW_CACHE_DTLB] = { "dTLB", "d-tlb", "data-tlb" },
+	[PERF_COUNT_HW_CACHE_ITLB] = { "iTLB", "i-tlb", "instruction-tlb" },
+	[PERF_COUNT_HW_CACHE_BPU] = { "branch", "bpu", "btb", "bpc" },
+	[PERF_COUNT_HW_CACHE_NODE] = { "node" },
+};
+
+static const char *const operations[][SPELLINGS] = {
+	[PERF_COUNT_HW_CACHE_OP_READ] = { "load", "loads", "read", "reads" },
+	[PERF_COUNT_HW_CACHE_OP_WRITE] = { "store", "stores", "write", "writes" },
+	[PERF_COUNT_HW_CACHE_OP_PREFETCH] = { "prefetch", "prefetches" },
+};
+
+static const char *const results[][SPELLINGS] = {
+	[PERF_COUNT_HW_CACHE_RESULT_ACCESS] = { "refs", "reference", "references", "ops",
+						"access" },
+	[PERF_COUNT_HW_CACHE_RESULT_MISS] = { "misses", "miss" },
+};
+
+/* Take a whole part, and the dash that joins it to the next. Returns its number, or -1. */
+static int take_part(const char **text, const char *const parts[][SPELLINGS], size_t count)
+{
+	for (size_t part = 0; part < count; part++) {
+		for (size_t i = 0; i < SPELLINGS && parts[part][i]; i++) {
+			const char *rest = pmuuser__after(*text, parts[part][i]);
+
+			if (rest && (!*rest || (fold(*rest) == '-' && rest[1]))) {
+				*text = rest + !!*rest;
+				return (int)part;
+			}
+		}
+	}
+	return -1;
+}
+
+static bool parse_cache_name(const char *word, struct portable_entry *entry, char tidy[NAME_BYTES])
+{
+	int cache = take_part(&word, caches, ARRAY_SIZE(caches));
+	int op = take_part(&word, operations, ARRAY_SIZE(operations));
+	int result = take_part(&word, results, ARRAY_SIZE(results));
+	bool miss = result == PERF_COUNT_HW_CACHE_RESULT_MISS;
+
+	if (cache < 0 || (op < 0 && result < 0) || *word)
+		return false;
+	if (op < 0)
+		op = PERF_COUNT_HW_CACHE_OP_READ;
+	(void)snprintf(tidy, NAME_BYTES, "%s-%s%s", caches[cache][0], operations[op][!miss],
+		       miss ? "-misses" : "");
+	*entry = (struct portable_entry){ .name = tidy,
+					  .perf_type = PERF_TYPE_HW_CACHE,
+					  .config = CACHE_CONFIG(cache, op, miss) };
+	return true;
+}
+
+/* Returns the entry and puts the spelling that matched in @tidy, which may be @word. */
+static const struct portable_entry *find_portable(const char *word, char tidy[NAME_BYTES])
+{
+	for (const struct portable_entry *entry = pmuuser__portable_events; entry->name; entry++) {
+		bool alias = entry->alias && !pmuuser__compare_names(word, entry->alias);
+
+		if (alias || !pmuuser__compare_names(word, entry->name)) {
+			(void)snprintf(tidy, NAME_BYTES, "%s", alias ? entry->alias : entry->name);
+			return entry;
+		}
+	}
+	return NULL;
+}
+
+static const struct native_entry *find_entry(const struct native_entry *entry, const char *word)
+{
+	for (; entry->name; entry++)
+		if (!pmuuser__compare_names(word, entry->name))
+			return entry;
+	return NULL;
+}
+
+/* The core types on which some name stands for @code. */
+static uint32_t types_with_code(const struct pmuuser__machine *machine, uint64_t code)
+{
+	uint32_t types = 0;
+
+	for (unsigned int i = 0; i < machine->nr_natives; i++)
+		for (unsigned int type = 0; type < machine->nr_types; type++)
+			if (machine->natives[i].config[type] == code)
+				types |= machine->natives[i].types & BIT(type);
+	return types;
+}
+
+static void add_type(struct pmuuser__event *event, unsigned int type, uint32_t perf_type,
+		     uint64_t config)
+{
+	event->types |= BIT(type);
+	event->perf_type[type] = perf_type;
+	event->config[type] = config;
+}
+
+void pmuuser__resolve_number(const struct pmuuser__machine *machine, unsigned int type,
+			     uint64_t config, struct pmuuser__event *event)
+{
+	/* sysfs shows each of these that the core has, and any other would count nothing. */
+	if (machine->family == FAMILY_PMUV3 && config && config <= PMUV3_LAST_COMMON &&
+	    config != PMUV3_CPU_CYCLES && !(types_with_code(machine, config) & BIT(type)))
+		return;
+	add_type(event, type, machine->types[type].perf_type, config);
+}
+
+static const struct pmuuser__native *native_twin(const struct pmuuser__machine *machine,
+						 const struct portable_entry *entry,
+						 unsigned int type)
+{
+	const struct pmuuser__native *native = pmuuser__find_native(machine, entry->name);
+
+	if (!native && entry->alias)
+		native = pmuuser__find_native(machine, entry->alias);
+	return native && (native->types & BIT(type)) ? native : NULL;
+}
+
+static void resolve_portable(const struct pmuuser__machine *machine,
+			     const struct portable_entry *entry, uint32_t wanted,
+			     struct pmuuser__event *event)
+{
+	uint64_t pmuv3 = entry->pmuv3;
+
+	if (entry->perf_type == PERF_TYPE_SOFTWARE) {
+		event->software = true;
+		event->perf_type[0] = PERF_TYPE_SOFTWARE;
+		event->config[0] = entry->config;
+		return;
+	}
+	/*
+	 * As perf does, make do with writes to the PC on cores such as the A53. That
+	 * leaves out some branches, so never add it to a count of the real thing.
+	 */
+	if (pmuv3 == PMUV3_BR_RETIRED && !(types_with_code(machine, pmuv3) & wanted))
+		pmuv3 = PMUV3_PC_WRITE_RETIRED;
+
+	for (unsigned int type = 0; type < machine->nr_types; type++) {
+		const struct pmuuser__native *twin = native_twin(machine, entry, type);
+		const struct pmuuser__core_type *core = &machine->types[type];
+		/* Where there are several core PMUs, the top of a generic number says which. */
+		uint64_t which = machine->nr_types > 1 ? (uint64_t)core->perf_type << 32 : 0;
+
+		if (!(wanted & BIT(type)))
+			continue;
+		if (machine->family == FAMILY_PMUV3) {
+			if (pmuv3 != NO_CODE)
+				pmuuser__resolve_number(machine, type, pmuv3, event);
+		} else if (core->m1_numbers) {
+			if (entry->m1 != NO_CODE)
+				add_type(event, type, core->perf_type, entry->m1);
+		} else if (machine->family == FAMILY_APPLE) {
+			if (twin)
+				add_type(event, type, core->perf_type, twin->config[type]);
+		} else if (twin || entry->perf_type == PERF_TYPE_HW_CACHE || !machine->nr_natives) {
+			add_type(event, type, entry->perf_type, entry->config | which);
+		}
+	}
+}
+
+bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *word,
+			   uint32_t wanted, struct pmuuser__event *event, char tidy[NAME_BYTES])
+{
+	const struct pmuuser__native *native = pmuuser__find_native(machine, word);
+	const struct portable_entry *portable = find_portable(word, tidy);
+	const struct native_entry *elsewhere;
+	struct portable_entry cache;
+
+	if (!portable && !native && parse_cache_name(word, &cache, tidy)) {
+		portable = find_portable(tidy, tidy);
+		if (!portable)
+			portable = &cache;
+	}
+	if (portable) {
+		resolve_portable(machine, portable, wanted, event);
+		return true;
+	}
+	if (native) {
+		for (unsigned int type = 0; type < machine->nr_types; type++)
+			if (native->types & wanted & BIT(type))
+				add_type(event, type, machine->types[type].perf_type,
+					 native->config[type]);
+		memcpy(tidy, native->name, NAME_BYTES);
+		return true;
+	}
+	elsewhere = find_entry(pmuuser__pmuv3_events, word);
+	if (!elsewhere)
+		elsewhere = find_entry(pmuuser__m1_events, word);
+	if (elsewhere)
+		(void)snprintf(tidy, NAME_BYTES, "%s", elsewhere->name);
+	return elsewhere;
+}
+
+bool pmuuser__is_cycles(const struct pmuuser__machine *machine, const struct pmuuser__event *event)
+{
+	const struct portable_entry *entry = &pmuuser__portable_events[0];
+	struct pmuuser__event cycles = { 0 };
+
+	resolve_portable(machine, entry, event->types, &cycles);
+	if (!event->types || cycles.types != event->types)
+		return false;
+	for (unsigned int type = 0; type < machine->nr_types; type++) {
+		const struct pmuuser__native *twin = native_twin(machine, entry, type);
+		uint64_t config = event->config[type];
+
+		if (event->perf_type[type] == cycles.perf_type[type]) {
+			if (config != cycles.config[type])
+				return false;
+		} else if (event->perf_type[type] != machine->types[type].perf_type || !twin ||
+			   config != twin->config[type]) {
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool describe_portable(const struct pmuuser__machine *machine,
+			      const struct portable_entry *entry, struct pmuuser_event_info *info)
+{
+	struct pmuuser__event event = { 0 };
+
+	resolve_portable(machine, entry, all_types(machine), &event);
+	*info = (struct pmuuser_event_info){ .name = entry->name,
+					     .description = entry->description,
+					     .kind = PMUUSER_KIND_GENERIC,
+					     .core_types = event.types };
+	if (entry->perf_type == PERF_TYPE_HW_CACHE)
+		info->kind = PMUUSER_KIND_CACHE;
+	if (event.software) {
+		info->kind = PMUUSER_KIND_SOFTWARE;
+		info->core_types = all_types(machine);
+	}
+	return event.software || event.types;
+}
+
+static bool describe_native(const struct pmuuser__machine *machine,
+			    const struct pmuuser__native *native, struct pmuuser_event_info *info)
+{
+	const struct native_entry *entry = NULL;
+	char tidy[NAME_BYTES];
+
+	if (machine->family == FAMILY_PMUV3)
+		entry = find_entry(pmuuser__pmuv3_events, native->name);
+	else if (machine->types[0].m1_numbers)
+		entry = find_entry(pmuuser__m1_events, native->name);
+	*info = (struct pmuuser_event_info){ .name = native->name,
+					     .description = entry ? entry->description : "",
+					     .kind = PMUUSER_KIND_NATIVE,
+					     .core_types = native->types };
+	/* Other drivers repeat perf's own names in sysfs. */
+	return entry || !find_portable(native->name, tidy);
+}
+
+bool pmuuser__list_event(const struct pmuuser__machine *machine, unsigned int index,
+			 struct pmuuser_event_info *info)
+{
+	for (const struct portable_entry *entry = pmuuser__portable_events; entry->name; entry++)
+		if (describe_portable(machine, entry, info) && !index--)
+			return true;
+	for (unsigned int i = 0; i < machine->nr_natives; i++)
+		if (describe_native(machine, &machine->natives[i], info) && !index--)
+			return true;
+	memset(info, 0, sizeof(*info));
+	return false;
+}
+
+int pmuuser_list_event(unsigned int index, struct pmuuser_event_info *info)
+{
+	const struct pmuuser__machine *machine;
+	int ret = pmuuser__machine(&machine);
+
+	return ret ? ret : pmuuser__list_event(machine, index, info);
+}

@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Reading the core PMUs from sysfs.
+ *
+ * A core PMU that cannot be understood is an error, since counts without it
+ * would be short. One of its events that cannot be is only left out.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "events-tables.h"
+#include "machine-text.h"
+#include "machine.h"
+
+#define PMUS "bus/event_source/devices"
+#define MAX_NATIVES 1024
+#define TEXT_SIZE 4096
+
+struct reader {
+	struct pmuuser__machine *machine;
+	const char *sys;
+	int dir; /* @sys, open */
+	unsigned int type; /* whose fields and events are being read */
+	char path[PATH_MAX]; /* under @sys, of the last file tried */
+	char text[TEXT_SIZE]; /* what it held */
+};
+
+static int cannot_read(const struct reader *reader, int ret)
+{
+	if (ret == -EBADMSG)
+		return pmuuser__fail(EBADMSG, "cannot make sense of %s/%s", reader->sys,
+				     reader->path);
+	return pmuuser__fail(-ret, "cannot read %s/%s: %s", reader->sys, reader->path,
+			     strerror(-ret));
+}
+
+static bool is_absent(int ret)
+{
+	return ret == -ENOENT || ret == -ENOTDIR;
+}
+
+static int read_path(struct reader *reader)
+{
+	return pmuuser__read_text(reader->dir, reader->path, reader->text, sizeof(reader->text));
+}
+
+static int read_attribute(struct reader *reader, const char *pmu, const char *file)
+{
+	(void)snprintf(reader->path, sizeof(reader->path), PMUS "/%s/%s", pmu, file);
+	return read_path(reader);
+}
+
+static int read_cpus(struct reader *reader, const char *which, cpu_set_t *cpus)
+{
+	int ret;
+
+	(void)snprintf(reader->path, sizeof(reader->path), "devices/system/cpu/%s", which);
+	ret = read_path(reader);
+	if (!ret && !pmuuser__parse_cpus(reader->text, cpus))
+		return -EBADMSG;
+	return ret;
+}
+
+static bool is_name(const char *name)
+{
+	size_t length = strspn(name, NAME_CHARACTERS);
+
+	return name[0] != '.' && !name[length] && length < NAME_BYTES;
+}
+
+/* Call @visit with each name in the directory at reader::path, which then is that file's. */
+static int for_each_file(struct reader *reader, int (*visit)(struct reader *, const char *))
+{
+	int fd = openat(reader->dir, reader->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	char parent[sizeof(PMUS) + 2 * (size_t)NAME_BYTES];
+	struct dirent *entry;
+	int ret = 0;
+	DIR *dir;
+
+	if (fd < 0)
+		return -errno;
+	dir = fdopendir(fd);
+	if (!dir) {
+		ret = -errno;
+		close(fd);
+		return ret;
+	}
+	(void)snprintf(parent, sizeof(parent), "%.*s", (int)sizeof(parent) - 1, reader->path);
+	while (!ret) {
+		errno = 0;
+		entry = readdir(dir);
+		if (!entry) {
+			ret = -errno;
+			break;
+		}
+		if (!is_name(entry->d_name))
+			continue;
+		(void)snprintf(reader->path, sizeof(reader->path), "%s/%s", parent, entry->d_name);
+		ret = visit(reader, entry->d_name);
+	}
+	closedir(dir);
+	return ret;
+}
+
+/* Only a want of resources is worth failing for: it would be remembered as a want of events. */
+static int skip_unless_transient(int ret)
+{
+	return ret == -EMFILE || ret == -ENFILE || ret == -ENOMEM ? ret : 0;
+}
+
+static void add_field(struct pmuuser__core_type *type, const char *name, uint64_t bits)
+{
+	if (type->nr_fields == MAX_FIELDS || pmuuser__find_field(type, name))
+		return;
+	type->fields[type->nr_fields].bits = bits;
+	(void)snprintf(type->fields[type->nr_fields++].name, NAME_BYTES, "%s", name);
+}
+
+static int read_field(struct reader *reader, const char *name)
+{
+	int ret = read_path(reader);
+	const char *list;
+	uint64_t bits;
+
+	if (ret)
+		return skip_unless_transient(ret);
+	list = pmuuser__after(reader->text, "config:");
+	if (list && pmuuser__parse_bits(list, &bits))
+		add_field(&reader->machine->types[reader->type], name, bits);
+	return 0;
+}
+
+static void add_native(struct reader *reader, const char *name, uint64_t config)
+{
+	struct pmuuser__machine *machine = reader->machine;
+	struct pmuuser__native *native = machine->natives;
+	struct pmuuser__native *end = native + machine->nr_natives;
+
+	while (native < end && pmuuser__compare_names(native->name, name) < 0)
+		native++;
+	if (native == end || pmuuser__compare_names(native->name, name)) {
+		if (machine->nr_natives == MAX_NATIVES)
+			return;
+		memmove(native + 1, native, (end - native) * sizeof(*native));
+		memset(native, 0, sizeof(*native));
+		(void)snprintf(native->name, sizeof(native->name), "%s", name);
+		machine->nr_natives++;
+	}
+	native->types |= BIT(reader->type);
+	native->config[reader->type] = config;
+}
+
+/* An event's file holds terms such as "event=0x2e,umask=0x41,inv". */
+static int read_native(struct reader *reader, const char *name)
+{
+	const struct pmuuser__core_type *type = &reader->machine->types[reader->type];
+	char *terms = reader->text;
+	uint64_t config = 0;
+	int ret;
+
+	/* NAME.scale and NAME.unit are not events. */
+	if (strchr(name, '.'))
+		return 0;
+	ret = read_path(reader);
+	if (ret)
+		return skip_unless_transient(ret);
+	while (terms) {
+		char *number = strsep(&terms, ",");
+		const struct pmuuser__field *field =
+			pmuuser__find_field(type, strsep(&number, "="));
+		uint64_t value = 1;
+
+		if (!field || (number && !pmuuser__parse_u64(number, 10, &value)) ||
+		    !pmuuser__set_field(field, value, &config))
+			return 0;
+	}
+	add_native(reader, name, config);
+	return 0;
+}
+
+static int read_folder(struct reader *reader, const char *folder,
+		       int (*visit)(struct reader *, const char *))
+{
+	int ret;
+
+	(void)snprintf(reader->path, sizeof(reader->path), PMUS "/%s/%s",
+		       reader->machine->types[reader->type].name, folder);
+	ret = for_each_file(reader, visit);
+	return is_absent(ret) ? 0 : ret;
+}
+
+static int read_events(struct reader *reader)
+{
+	struct pmuuser__core_type *type = &reader->machine->types[reader->type];
+	enum pmuuser__family family = reader->machine->family;
+	int ret = read_folder(reader, "format", read_field);
+
+	if (ret)
+		return ret;
+	add_field(type, "event", family == FAMILY_PMUV3 ? 0xffff : 0xff);
+	if (family == FAMILY_OTHER)
+		add_field(type, "config", UINT64_MAX);
+	else
+		add_field(type, "config", pmuuser__find_field(type, "event")->bits & 0xffff);
+
+	/* Apple's driver knows these events, but shows only two of them in sysfs. */
+	if (type->m1_numbers)
+		for (const struct native_entry *entry = pmuuser__m1_events; entry->name; entry++)
+			add_native(reader, entry->name, entry->code);
+	return read_folder(reader, "events", read_native);
+}
+
+static enum pmuuser__family family_of(const char *pmu)
+{
+	if (pmuuser__after(pmu, "apple_"))
+		return FAMILY_APPLE;
+	if (!strcmp(pmu, "cpu") || pmuuser__after(pmu, "cpu_"))
+		return FAMILY_OTHER;
+	return FAMILY_PMUV3;
+}
+
+static bool has_m1_numbers(const char *pmu)
+{
+	static const char *const cores[] = { "apple_icestorm_pmu", "apple_firestorm_pmu",
+					     "apple_blizzard_pmu", "apple_avalanche_pmu" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cores); i++)
+		if (!strcmp(pmu, cores[i]))
+			return true;
+	return false;
+}
+
+/*
+ * A core PMU has a "cpus" file, or is the only one and is called "cpu". An
+ * uncore PMU has "cpumask", the CPU through which to reach it.
+ */
+static int read_pmu(struct reader *reader, const char *name)
+{
+	struct pmuuser__machine *machine = reader->machine;
+	struct pmuuser__core_type *type;
+	uint64_t perf_type;
+	cpu_set_t cpus;
+	int ret;
+
+	ret = read_attribute(reader, name, "cpumask");
+	if (!is_absent(ret))
+		return skip_unless_transient(ret);
+	ret = read_attribute(reader, name, "cpus");
+	if (!ret && !pmuuser__parse_cpus(reader->text, &cpus))
+		return -EBADMSG;
+	if (is_absent(ret)) {
+		if (strcmp(name, "cpu"))
+			return 0;
+		ret = read_cpus(reader, "present", &cpus);
+	}
+	if (!ret)
+		ret = read_attribute(reader, name, "type");
+	if (ret)
+		return ret;
+	if (!pmuuser__parse_u64(reader->text, 10, &perf_type) || perf_type > INT32_MAX)
+		return -EBADMSG;
+	if (machine->nr_types == PMUUSER_MAX_CORE_TYPES)
+		return -E2BIG;
+	if (machine->nr_types && machine->family != family_of(name))
+		return -EBADMSG;
+
+	machine->family = family_of(name);
+	type = &machine->types[machine->nr_types++];
+	(void)snprintf(type->name, sizeof(type->name), "%s", name);
+	type->perf_type = perf_type;
+	type->m1_numbers = has_m1_numbers(name);
+	type->cpus = cpus;
+	pmuuser__format_cpus(&cpus, type->cpu_list, sizeof(type->cpu_list));
+	return 0;
+}
+
+static int first_cpu(const struct pmuuser__core_type *type)
+{
+	int cpu = 0;
+
+	while (cpu < CPU_SETSIZE && !CPU_ISSET(cpu, &type->cpus))
+		cpu++;
+	return cpu;
+}
+
+static int by_first_cpu(const void *left, const void *right)
+{
+	const struct pmuuser__core_type *a = left, *b = right;
+	int order = first_cpu(a) - first_cpu(b);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static int find_driverless(struct reader *reader)
+{
+	struct pmuuser__machine *machine = reader->machine;
+	int ret = read_cpus(reader, "online", &machine->driverless);
+
+	for (unsigned int i = 0; i < machine->nr_types; i++) {
+		cpu_set_t driven;
+
+		CPU_AND(&driven, &machine->driverless, &machine->types[i].cpus);
+		CPU_XOR(&machine->driverless, &machine->driverless, &driven);
+	}
+	return is_absent(ret) ? 0 : ret;
+}
+
+static int read_machine(struct reader *reader)
+{
+	struct pmuuser__machine *machine = reader->machine;
+	int ret;
+
+	(void)snprintf(reader->path, sizeof(reader->path), PMUS);
+	reader->dir = open(reader->sys, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	ret = reader->dir < 0 ? -errno : for_each_file(reader, read_pmu);
+	if (is_absent(ret) && !strcmp(reader->path, PMUS))
+		return pmuuser__fail(
+			ENOENT,
+			"there is no %s/" PMUS
+			"; mount sysfs, call pmuuser_prepare() before chroot, or use a kernel with CONFIG_PERF_EVENTS",
+			reader->sys);
+	if (ret == -E2BIG)
+		return pmuuser__fail(E2BIG, "this machine has more than %d types of core",
+				     PMUUSER_MAX_CORE_TYPES);
+
+	qsort(machine->types, machine->nr_types, sizeof(machine->types[0]), by_first_cpu);
+	for (reader->type = 0; !ret && reader->type < machine->nr_types; reader->type++)
+		ret = read_events(reader);
+	if (!ret)
+		ret = find_driverless(reader);
+	return ret ? cannot_read(reader, ret) : 0;
+}
+
+int pmuuser__machine_read(const char *sys, struct pmuuser__machine **result)
+{
+	struct pmuuser__native *natives = reallocarray(NULL, MAX_NATIVES, sizeof(*natives));
+	struct pmuuser__machine *machine = calloc(1, sizeof(*machine));
+	struct reader *reader = calloc(1, sizeof(*reader));
+	int ret;
+
+	*result = NULL;
+	if (!natives || !machine || !reader) {
+		free(natives);
+		free(machine);
+		free(reader);
+		return pmuuser__fail(ENOMEM, "out of memory");
+	}
+	machine->natives = natives;
+	reader->machine = machine;
+	reader->sys = sys;
+	ret = read_machine(reader);
+	if (reader->dir >= 0)
+		close(reader->dir);
+	free(reader);
+	if (ret) {
+		pmuuser__machine_free(machine);
+		return ret;
+	}
+	natives = reallocarray(natives, machine->nr_natives + 1, sizeof(*natives));
+	if (natives)
+		machine->natives = natives;
+	*result = machine;
+	return 0;
+}
+
+void pmuuser__machine_free(struct pmuuser__machine *machine)
+{
+	if (machine)
+		free(machine->natives);
+	free(machine);
+}

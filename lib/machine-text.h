@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The small texts of sysfs and of event lists. None of this heeds the locale. */
+#ifndef PMUUSER_LIB_MACHINE_TEXT_H
+#define PMUUSER_LIB_MACHINE_TEXT_H
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
+/*
+ * Read the file at @path under @dir, less the white space at its end. Returns
+ * 0 or a negative errno, and sets no message: -EBADMSG is for a file that is
+ * too long or is not text.
+ */
+int pmuuser__read_text(int dir, const char *path, char *text, size_t size);
+
+/* In names, letter case does not matter, and '_' is the same as '-'. */
+static inline char fold(char c)
+{
+	if (c >= 'A' && c <= 'Z')
+		return (char)(c - 'A' + 'a');
+	return (char)(c == '_' ? '-' : c);
+}
+
+int pmuuser__compare_names(const char *a, const char *b);
+/* What follows @prefix in @name, or NULL if it starts otherwise. */
+const char *pmuuser__after(const char *name, const char *prefix);
+
+/* All of @text, in hexadecimal if it starts with "0x" and otherwise in @base. */
+bool pmuuser__parse_u64(const char *text, unsigned int base, uint64_t *value);
+
+/* Lists such as "0-3,6". CPUs that a cpu_set_t cannot hold are left out. */
+bool pmuuser__parse_cpus(const char *text, cpu_set_t *cpus);
+bool pmuuser__parse_bits(const char *text, uint64_t *bits);
+void pmuuser__format_cpus(const cpu_set_t *cpus, char *text, size_t size);
+
+/* Add to the string in @text. What does not fit is replaced by "...". */
+__printf(3, 4) void pmuuser__append(char *text, size_t size, const char *format, ...);
+
+#endif /* PMUUSER_LIB_MACHINE_TEXT_H */
