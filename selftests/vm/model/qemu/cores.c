@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The types of core, and a machine with two of them.
+ *
+ * All the cores of a machine share translated code, so its two types must have
+ * the same instruction set.
+ */
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "model/model.h"
+
+/* The events that perf's tables list for each core, and CHAIN. */
+#define A55_EVENTS 0x01f0ae7f7fffffffULL
+#define A76_EVENTS 0x00f2ae7f7fff0f3fULL
+#define A710_EVENTS 0xfef2ae7f7fff0f3fULL
+
+#define PMUVER_V3P5 6
+#define PMUVER_IMPDEF 0xf
+
+static const struct core_type core_types[] = {
+	{ "cortex-a55", &pmuv3_family, 3, 6, 32, A55_EVENTS },
+	{ "cortex-a76", &pmuv3_family, 2, 6, 32, A76_EVENTS },
+	{ "neoverse-n1", &pmuv3_family, 1, 6, 32, A76_EVENTS },
+	{ "neoverse-n2", &pmuv3_family, 1, 6, 64, A710_EVENTS },
+	{ "model-a710", &pmuv3_family, 1, 20, 64, A710_EVENTS, 0x412fd471 },
+	{ "apple-icestorm", &apple_family, 2, .width = 48, .midr = 0x611f0221 },
+	{ "apple-firestorm", &apple_family, 1, .width = 48, .midr = 0x611f0231 },
+	{ "apple-blizzard", &apple_family, 2, .width = 64, .midr = 0x611f0320 },
+	{ "apple-avalanche", &apple_family, 1, .width = 64, .midr = 0x611f0330 },
+};
+
+static char *second_type;
+static uint32_t second_index;
+
+static void set_second_type(Object *machine, const char *name, Error **errp)
+{
+	g_free(second_type);
+	second_type = g_strdup(name);
+}
+
+void model_add_machine_properties(ObjectClass *machine)
+{
+	object_class_property_add_str(machine, "second-cpu-type", NULL, set_second_type);
+	object_class_property_add_uint32_ptr(machine, "second-cpu-index", &second_index,
+					     OBJ_PROP_FLAG_READWRITE);
+}
+
+const char *model_cpu_type(unsigned int index, const char *first_type)
+{
+	return second_type && index >= second_index ? second_type : first_type;
+}
+
+static const struct core_type *type_of(Object *cpu)
+{
+	g_autofree char *name = cpu_model_from_type(object_get_typename(cpu));
+
+	for (size_t i = 0; i < ARRAY_SIZE(core_types); i++)
+		if (!strcmp(name, core_types[i].name))
+			return &core_types[i];
+	error_report("the model has no core of type %s", name);
+	exit(1);
+}
+
+void model_init(CPUState *cs)
+{
+	struct model_core *core = g_new0(struct model_core, 1);
+	Object *object = OBJECT(cs);
+
+	core->cpu = ARM_CPU(cs);
+	core->cpu->model = core;
+	core->type = type_of(object);
+	core->counters = core->type->counters;
+	core->irq_due = NEVER;
+	core->deadline = NEVER;
+	object_property_add_uint32_ptr(object, "pmu-counters", &core->counters,
+				       OBJ_PROP_FLAG_READWRITE);
+	object_property_add_uint32_ptr(object, "pmu-skid", &core->skid, OBJ_PROP_FLAG_READWRITE);
+	core->type->family->init(core);
+}
+
+static gboolean is_pmu_register(gpointer key, gpointer value, gpointer unused)
+{
+	const ARMCPRegInfo *reg = value;
+
+	return g_str_has_prefix(reg->name, "PM");
+}
+
+/* Define the core's system registers, with our PMU in the place of QEMU's. */
+void model_realize(CPUState *cs)
+{
+	struct model_core *core = cpu_core(cs);
+	ARMCPU *cpu = core->cpu;
+
+	if (core->counters >= MAX_COUNTERS) {
+		error_report("pmu-counters is at most %d", MAX_COUNTERS - 1);
+		exit(1);
+	}
+	cpu->isar.reset_pmcr_el0 &= ~PMCRN_MASK;
+	cpu->isar.reset_pmcr_el0 |= core->counters << PMCRN_SHIFT;
+	register_cp_regs_for_features(cpu);
+	g_hash_table_foreach_remove(cpu->cp_regs, is_pmu_register, NULL);
+
+	if (arm_feature(&cpu->env, ARM_FEATURE_PMU)) {
+		core->family = core->type->family;
+		core->family->realize(core);
+	}
+}
+
+static void derived_core_init(Object *object)
+{
+	ARMCPU *cpu = ARM_CPU(object);
+	const struct core_type *type = cpu->model->type;
+	bool apple = type->family == &apple_family;
+
+	cpu->midr = type->midr;
+	cpu->isar.id_aa64dfr0 = FIELD_DP64(cpu->isar.id_aa64dfr0, ID_AA64DFR0, PMUVER,
+					   apple ? PMUVER_IMPDEF : PMUVER_V3P5);
+	/* Apple's cores have no AArch32. */
+	if (apple)
+		cpu->isar.id_aa64pfr0 = FIELD_DP64(cpu->isar.id_aa64pfr0, ID_AA64PFR0, EL0, 1);
+}
+
+static void register_derived_cores(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(core_types); i++) {
+		g_autofree char *name = g_strdup_printf(ARM_CPU_TYPE_NAME("%s"), core_types[i].name);
+		TypeInfo info = {
+			.name = name,
+			.parent = ARM_CPU_TYPE_NAME("cortex-a76"),
+			.instance_init = derived_core_init,
+		};
+
+		if (core_types[i].midr)
+			type_register_static(&info);
+	}
+}
+
+type_init(register_derived_cores);

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What qemu.patch makes QEMU call. */
+#ifndef MODEL_HOOKS_H
+#define MODEL_HOOKS_H
+
+/* The translator tallies each branch that it runs as exactly one of these. */
+enum model_branch {
+	BRANCH_COND_UNTAKEN, /* B.cond */
+	BRANCH_COND_TAKEN,
+	BRANCH_TEST_UNTAKEN, /* CBZ, CBNZ, TBZ, TBNZ */
+	BRANCH_TEST_TAKEN,
+	BRANCH_JUMP,
+	BRANCH_CALL,
+	BRANCH_INDIRECT_JUMP,
+	BRANCH_INDIRECT_CALL,
+	BRANCH_RETURN,
+	NR_BRANCH_KINDS
+};
+
+/* cores.c */
+void model_add_machine_properties(ObjectClass *machine);
+const char *model_cpu_type(unsigned int index, const char *first_type);
+void model_init(CPUState *cs);
+void model_realize(CPUState *cs);
+
+/* counting.c. Whatever changes what is counted goes between a sync and a plan. */
+void model_retire(CPUState *cs, int64_t instructions);
+void model_sync(CPUState *cs);
+void model_plan(CPUState *cs);
+
+/* power.c */
+void model_reset(CPUState *cs);
+bool model_psci_call(CPUState *cs);
+
+/* schedule.c */
+int model_run_turn(CPUState *cs);
+void model_skip_idle_time(void);
+
+#endif /* MODEL_HOOKS_H */

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the parts of the model share. docs/model.md describes its behaviour. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "cpu.h"
+#include "cpregs.h"
+#include "internals.h"
+#include "model/hooks.h"
+
+#define MAX_COUNTERS 32
+#define NEVER UINT64_MAX
+
+/* An event is instructions, cycles, or a set of kinds of branch. 0 never occurs. */
+#define EVENT_INSTRUCTIONS BIT(NR_BRANCH_KINDS)
+#define EVENT_CYCLES BIT(NR_BRANCH_KINDS + 1)
+#define EVENT_BRANCHES (BIT(NR_BRANCH_KINDS) - 1)
+#define EVENT_TAKEN (EVENT_BRANCHES & ~(BIT(BRANCH_COND_UNTAKEN) | BIT(BRANCH_TEST_UNTAKEN)))
+#define EVENT_CONDITIONAL (BIT(BRANCH_COND_UNTAKEN) | BIT(BRANCH_COND_TAKEN))
+#define EVENT_CALLS (BIT(BRANCH_CALL) | BIT(BRANCH_INDIRECT_CALL))
+#define EVENT_RETURNS BIT(BRANCH_RETURN)
+#define EVENT_INDIRECT (BIT(BRANCH_INDIRECT_JUMP) | BIT(BRANCH_INDIRECT_CALL) | EVENT_RETURNS)
+
+struct model_core;
+
+/**
+ * struct pmu_family - an architecture of PMU
+ * @init: allocate a new core's state, and add the family's properties
+ * @realize: define its registers
+ * @wipe: lose all state, as when the power goes
+ * @survives_idle: whether a power-down idle state spares it; optional
+ * @enabled: a mask that includes each counter that is counting
+ * @event: what counter @n counts at the current exception level
+ * @headroom: how many events make counter @n overflow, or NEVER
+ * @add: count events on counter @n
+ * @interrupt: bring the interrupt's state up to date, and return its level
+ */
+struct pmu_family {
+	void (*init)(struct model_core *core);
+	void (*realize)(struct model_core *core);
+	void (*wipe)(struct model_core *core);
+	bool (*survives_idle)(struct model_core *core);
+	uint32_t (*enabled)(struct model_core *core);
+	uint32_t (*event)(struct model_core *core, unsigned int n);
+	uint64_t (*headroom)(struct model_core *core, unsigned int n);
+	void (*add)(struct model_core *core, unsigned int n, uint64_t events);
+	bool (*interrupt)(struct model_core *core);
+};
+
+extern const struct pmu_family pmuv3_family, apple_family;
+
+/**
+ * struct core_type - a kind of core
+ * @name: QEMU's name for it
+ * @family: its PMU
+ * @cycles_per_instruction: whole, so that cycles add up the same however they are cut
+ * @counters: PMUv3's event counters
+ * @width: their bits
+ * @common_events: PMUv3's events 0 to 63 that it has
+ * @midr: set for the types that QEMU lacks, which are built on its Cortex-A76
+ */
+struct core_type {
+	const char *name;
+	const struct pmu_family *family;
+	unsigned int cycles_per_instruction;
+	unsigned int counters;
+	unsigned int width;
+	uint64_t common_events;
+	uint32_t midr;
+};
+
+/**
+ * struct model_core - one virtual CPU
+ * @cpu: QEMU's side of it
+ * @type: its kind
+ * @family: its PMU, or NULL if it has none
+ * @pmu: the family's own state
+ * @counters: the property pmu-counters
+ * @skid: the property pmu-skid: instructions from an overflow to its interrupt
+ * @retired: instructions so far, less those that QEMU has yet to report
+ * @counting: the counters that have an @event
+ * @event: what each is counting
+ * @seen: the total of that event when the counter was last brought up to date
+ * @irq: the level of the interrupt line
+ * @irq_due: the instruction at which a skidding interrupt arrives, or NEVER
+ * @deadline: the instruction at which the PMU next needs attention, or NEVER
+ */
+struct model_core {
+	ARMCPU *cpu;
+	const struct core_type *type;
+	const struct pmu_family *family;
+	void *pmu;
+	uint32_t counters;
+	uint32_t skid;
+
+	uint64_t retired;
+	uint32_t counting;
+	uint32_t event[MAX_COUNTERS];
+	uint64_t seen[MAX_COUNTERS];
+	bool irq;
+	uint64_t irq_due;
+	uint64_t deadline;
+};
+
+static inline struct model_core *env_core(CPUARMState *env)
+{
+	return env_archcpu(env)->model;
+}
+
+static inline struct model_core *cpu_core(CPUState *cs)
+{
+	return env_core(cpu_env(cs));
+}
+
+uint64_t model_instructions(struct model_core *core);
+void model_stop_at_deadline(struct model_core *core);
+void model_end_skid(struct model_core *core);
+
+#endif /* MODEL_MODEL_H */

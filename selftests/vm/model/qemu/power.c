@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Losing power: reset, which hotplug goes through, and the two PSCI calls that
+ * QEMU's firmware either lacks or treats as a mere WFI.
+ */
+#include "qemu/osdep.h"
+#include "exec/cputlb.h"
+#include "model/model.h"
+
+#define PSCI_FEATURES 0x8400000a
+#define PSCI_CPU_SUSPEND 0xc4000001
+#define PSCI_SYSTEM_SUSPEND 0xc400000e
+#define PSCI_STATE_POWER_DOWN BIT(16)
+
+#define ICC_IGRPEN1_EL1 ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, 12, 12, 3, 0, 7)
+
+void model_reset(CPUState *cs)
+{
+	struct model_core *core = cpu_core(cs);
+
+	if (!core->family)
+		return;
+	core->family->wipe(core);
+	model_plan(cs);
+}
+
+/*
+ * Linux shuts the GIC's CPU interface before it powers down, and a real GIC
+ * then wakes the core through its power controller. QEMU's has no such wire.
+ */
+static void wake_on_interrupts(ARMCPU *cpu)
+{
+	const ARMCPRegInfo *enable = get_arm_cp_reginfo(cpu->cp_regs, ICC_IGRPEN1_EL1);
+
+	enable->writefn(&cpu->env, enable, 1);
+}
+
+/* Sleep until an interrupt, then start at @entry as firmware would, with the MMU off. */
+static void power_down(CPUState *cs, uint64_t entry, uint64_t context, bool wipe)
+{
+	ARMCPU *cpu = ARM_CPU(cs);
+	CPUARMState *env = &cpu->env;
+	int el = arm_feature(env, ARM_FEATURE_EL2) ? 2 : 1;
+
+	model_sync(cs);
+	aarch64_save_sp(env, arm_current_el(env));
+	pstate_write(env, PSTATE_DAIF | aarch64_pstate_mode(el, true));
+	aarch64_restore_sp(env, el);
+	env->cp15.sctlr_el[1] = cpu->reset_sctlr;
+	if (el == 2) {
+		env->cp15.sctlr_el[2] = 0;
+		env->cp15.hcr_el2 = HCR_RW;
+		env->cp15.mdcr_el2 = pmu_num_counters(env);
+	}
+	env->xregs[0] = context;
+	env->pc = entry;
+	arm_rebuild_hflags(env);
+	tlb_flush(cs);
+
+	if (wipe)
+		model_reset(cs);
+	else
+		model_plan(cs);
+	wake_on_interrupts(cpu);
+	cpu_interrupt(cs, CPU_INTERRUPT_HALT);
+}
+
+/* Returns whether the call has been dealt with. */
+bool model_psci_call(CPUState *cs)
+{
+	const struct pmu_family *family = cpu_core(cs)->family;
+	uint64_t *x = cpu_env(cs)->xregs;
+	bool kept;
+
+	switch (x[0]) {
+	case PSCI_FEATURES:
+		if (x[1] != PSCI_SYSTEM_SUSPEND)
+			return false;
+		x[0] = 0;
+		return true;
+	case PSCI_CPU_SUSPEND:
+		if (!(x[1] & PSCI_STATE_POWER_DOWN))
+			return false;
+		kept = family && family->survives_idle && family->survives_idle(cpu_core(cs));
+		power_down(cs, x[2], x[3], !kept);
+		return true;
+	case PSCI_SYSTEM_SUSPEND:
+		power_down(cs, x[1], x[2], true);
+		return true;
+	default:
+		return false;
+	}
+}
