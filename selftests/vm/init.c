@@ -155,16 +155,22 @@ static void load_module(const char *path, const char *parameters)
 	close(fd);
 }
 
-/* The ports appear some time after their driver. Port 0 is kept for consoles. */
+/*
+ * A port's file appears some time after its driver, and works a little later
+ * still. Port 0 is kept for consoles.
+ */
 static int open_port(int index)
 {
 	char pattern[32];
 	glob_t found;
+	int fd;
 
 	snprintf(pattern, sizeof(pattern), "/dev/vport*p%d", index + 1);
 	while (glob(pattern, 0, NULL, &found))
 		usleep(1000);
-	return must(open(found.gl_pathv[0], O_WRONLY | O_CLOEXEC), pattern);
+	while ((fd = open(found.gl_pathv[0], O_WRONLY | O_CLOEXEC)) < 0 && errno == ENXIO)
+		usleep(1000);
+	return must(fd, pattern);
 }
 
 static void open_ports(void)
