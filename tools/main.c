@@ -18,7 +18,9 @@ struct command {
 static int cmd_help(int argc, char **argv);
 
 static const struct command commands[] = {
+	{ "stat", cmd_stat, "count a command or a process, on every type of core" },
 	{ "run", cmd_run, "make a bare 'mrs pmccntr_el0' work in a program" },
+	{ "rr", cmd_rr, "record and replay with rr, unbound from any one core" },
 	{ "help", cmd_help, "show this, or the options of one command" },
 };
 

@@ -23,7 +23,9 @@ enum status {
  * Each takes the arguments from its own name on, and returns the exit status.
  * main() turns a success into a failure if stdout could not be written.
  */
+int cmd_rr(int argc, char **argv);
 int cmd_run(int argc, char **argv);
+int cmd_stat(int argc, char **argv);
 
 /* Print "pmuuser: " and a line on stderr. These return STATUS_FAILED. */
 __printf(1, 2) int complain(const char *format, ...);

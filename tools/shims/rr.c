@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+/* Preloaded into rr: move its hardware events to the module's PMU, and leave no trace. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <linux/perf_event.h>
+
+#include <pmuuser_uapi.h>
+
+#include "rr.h"
+
+#define SYSCALL_ARGS 6
+#define OWN_FAILURE 125
+/* An rr that is itself being recorded asks the outer one for ticks with this type. */
+#define NESTED_RR_TYPE 0x72727272
+
+static uint32_t module_type;
+static bool moved_any;
+static bool passed_probe;
+
+static __attribute__((__noreturn__)) void die(const char *message)
+{
+	(void)fprintf(stderr, "pmuuser: %s; use rr alone, which stays on one core\n", message);
+	_exit(OWN_FAILURE);
+}
+
+static void *next_symbol(void **cache, const char *name)
+{
+	void *symbol = __atomic_load_n(cache, __ATOMIC_RELAXED);
+
+	if (!symbol) {
+		symbol = dlsym(RTLD_NEXT, name);
+		__atomic_store_n(cache, symbol, __ATOMIC_RELAXED);
+	}
+	return symbol;
+}
+
+static long real_syscall(long number, const long *arg)
+{
+	static void *cache;
+	long (*call)(long number, ...) = next_symbol(&cache, "syscall");
+
+	return call(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+}
+
+static bool is_hardware(uint32_t type)
+{
+	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW ||
+	       (type >= PERF_TYPE_MAX && type != NESTED_RR_TYPE);
+}
+
+/* rr's structure may be larger than ours, so it is changed in place and then put back. */
+static long open_on_module(struct perf_event_attr *attr, const long *arg)
+{
+	uint64_t config = attr->config;
+	uint32_t type = attr->type;
+	long ret;
+
+	if (type == PERF_TYPE_HARDWARE && config == PERF_COUNT_HW_CPU_CYCLES)
+		attr->config = PMUUSER_PERF_GENERIC | PMUUSER_GENERIC_CYCLES;
+	else if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE)
+		die("this rr wants a generic event that pmuuser does not know it to need");
+	attr->type = module_type;
+	ret = real_syscall(SYS_perf_event_open, arg);
+	attr->type = type;
+	attr->config = config;
+	moved_any = true;
+	return ret;
+}
+
+long syscall(long number, ...)
+{
+	struct perf_event_attr *attr;
+	long arg[SYSCALL_ARGS];
+	va_list args;
+
+	va_start(args, number);
+	attr = va_arg(args, struct perf_event_attr *);
+	arg[0] = (long)attr;
+	for (int i = 1; i < SYSCALL_ARGS; i++)
+		arg[i] = va_arg(args, long);
+	va_end(args);
+
+	if (number == SYS_perf_event_open && attr && is_hardware(attr->type))
+		return open_on_module(attr, arg);
+	return real_syscall(number, arg);
+}
+
+/* rr sets a period before any tracee runs. If no event has come by then, they pass us by. */
+int ioctl(int fd, unsigned long request, ...)
+{
+	static void *cache;
+	int (*call)(int fd, unsigned long request, ...) = next_symbol(&cache, "ioctl");
+	va_list args;
+	void *arg;
+
+	va_start(args, request);
+	arg = va_arg(args, void *);
+	va_end(args);
+
+	if (request == PERF_EVENT_IOC_PERIOD && !moved_any)
+		die("this rr opens its counters in a way that pmuuser cannot redirect");
+	return call(fd, request, arg);
+}
+
+static bool is_this_program(const char *path)
+{
+	char self[PATH_MAX];
+
+	return realpath("/proc/self/exe", self) && !strcmp(self, path);
+}
+
+/* Before main(), so that neither the tracee nor gdb inherits any of this. */
+static __attribute__((__constructor__)) void begin(void)
+{
+	const char *preload = getenv("LD_PRELOAD"), *type = getenv(RR_TYPE_VARIABLE);
+	const char *probe = getenv(RR_PROBE_VARIABLE);
+	size_t prefix = strlen(RR_PRELOAD_PREFIX);
+	char *rest;
+
+	if (!type || !preload || strncmp(preload, RR_PRELOAD_PREFIX, prefix) != 0)
+		die("pmuuser-rr.so works only under 'pmuuser rr'");
+	module_type = strtoul(type, NULL, 10);
+	passed_probe = probe && is_this_program(probe);
+
+	close((int)strtol(preload + prefix, &rest, 10));
+	if ((*rest ? setenv("LD_PRELOAD", rest + 1, 1) : unsetenv("LD_PRELOAD")) ||
+	    unsetenv(RR_TYPE_VARIABLE))
+		die("cannot restore the environment");
+}
+
+static __attribute__((__destructor__)) void end(void)
+{
+	if (passed_probe)
+		_exit(RR_PROBE_STATUS);
+}

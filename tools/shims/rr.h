@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* What pmuuser rr and its shim agree on. */
+#ifndef PMUUSER_SHIMS_RR_H
+#define PMUUSER_SHIMS_RR_H
+
+/*
+ * LD_PRELOAD is this and a descriptor of the shim, since a path there can hold
+ * no space or colon. If the user had an LD_PRELOAD, a colon and that follow.
+ */
+#define RR_PRELOAD_PREFIX "/proc/self/fd/"
+
+/* The perf type of the module's PMU. */
+#define RR_TYPE_VARIABLE "PMUUSER_RR_TYPE"
+
+/*
+ * In a trial run, the real path of rr. If the shim is in that very program
+ * until it exits, it changes the exit status to RR_PROBE_STATUS.
+ */
+#define RR_PROBE_VARIABLE "PMUUSER_RR_PROBE"
+#define RR_PROBE_STATUS 93
+
+#endif /* PMUUSER_SHIMS_RR_H */
