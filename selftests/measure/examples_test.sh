@@ -1,0 +1,45 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# The examples run and print what they should, and overheads cancel in any build.
+# shellcheck disable=SC2016,SC2317
+
+# shellcheck source=selftests/support/tap.sh
+. ./tap.sh
+
+# satisfies AWK COMMAND...: the command succeeds, and the awk program sets "ok".
+satisfies()
+{
+	program=$1
+	shift
+	output=$("$@") || return
+	echo "$output"
+	echo "$output" | awk "$program END { exit !ok }"
+}
+
+check "count-region counts its loop" satisfies \
+	'$2 == "instructions" { ok = $1 >= 400000 && $1 < 1500000 }' ./example-count-region
+check "count-region explains a bad event" says 1 "cycels.*cycles" ./example-count-region cycels
+check "compare-functions finds strlen the shorter" satisfies \
+	'/^by hand .* instructions/ { hand = $(NF - 3) }
+	/^strlen .* instructions/ { ok = $(NF - 3) > 0 && $(NF - 3) < hand && hand > 2000 }' \
+	./example-compare-functions
+check "compare-functions prints JSON" says 0 '"name": "strlen".*"median": [1-9]' \
+	./example-compare-functions --json
+check "packet-loop's telemetry advances" satisfies \
+	'/^worker/ { if (!first) first = $6; last = $6 } /^best/ { ok = $3 > 0 && last > first }' \
+	./example-packet-loop
+if [ -d /sys/module/pmuuser ]; then
+	check "signal-after stops after each budget" satisfies \
+		'{ ok = (good += $5 >= $2 + 0 && $5 < $2 * 1.5) == 3 }' ./example-signal-after
+else
+	check "signal-after needs the module" says 1 module ./example-signal-after
+fi
+
+for build in O0 hardened; do
+	case ${PMUUSER_LAB_MACHINE-stock} in
+	stock) skip "overheads cancel: $build" "counts are exact on the lab's model alone" ;;
+	*) check "overheads cancel: $build" says 0 '^0 100 0 100$' ./overhead-$build ;;
+	esac
+done
+
+finish

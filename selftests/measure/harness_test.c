@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The harness gives exact counts, with the module or without. */
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include <kselftest_harness.h>
+#include <pmuuser.h>
+
+#include "support.h"
+
+#define OPTIONS(...) \
+	(&(struct pmuuser_harness_options){ sizeof(struct pmuuser_harness_options), __VA_ARGS__ })
+
+/* Short of a time slice, but long enough that some calls are preempted. */
+#define LONG_ROUNDS 2000
+#define LONG_INSTRUCTIONS (1 + LONG_ROUNDS * STRIDE)
+
+static void empty(void *arg)
+{
+}
+
+static void one(void *arg)
+{
+	__asm__ __volatile__("nop");
+}
+
+/* 1 + 2 * 500 instructions, of which 500 are branches. */
+static void known(void *arg)
+{
+	spin(500);
+}
+
+static void lengthy(void *arg)
+{
+	stride(LONG_ROUNDS);
+}
+
+static pid_t start_neighbour(int cpu)
+{
+	pid_t pid = fork();
+
+	if (pid)
+		return pid;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	pin(0, cpu);
+	for (;;)
+		stride(1000);
+}
+
+#define EXPECT_EXACTLY(count, result)               \
+	do {                                        \
+		ASSERT_NE(NULL, result);            \
+		EXPECT_EQ(count, (result)->min);    \
+		EXPECT_EQ(count, (result)->median); \
+		EXPECT_EQ(count, (result)->max);    \
+		EXPECT_EQ(0, (result)->spread);     \
+		EXPECT_EQ(0, (result)->disturbed);  \
+	} while (0)
+
+TEST(exact_beside_a_busy_neighbour_on_each_core_type)
+{
+	static const uint64_t expected[] = { 0, 1, 1001, LONG_INSTRUCTIONS };
+	unsigned int samples = scaled(25, 101);
+	const struct cluster *list;
+	int types = clusters(&list);
+
+	if (!counts_are_exact())
+		SKIP(return, "counts are exact on the lab's model alone");
+	for (int type = 0; type < types; type++) {
+		const struct pmuuser_result *result = NULL;
+		struct pmuuser_harness *harness;
+		pid_t neighbour;
+
+		ASSERT_EQ(0, pin(0, list[type].last_cpu));
+		neighbour = start_neighbour(list[type].last_cpu);
+		ASSERT_EQ(0, pmuuser_harness_open(&harness, "instructions",
+						  OPTIONS(.samples = samples, .warmup = 1)));
+		ASSERT_EQ(0, pmuuser_harness_run(harness, "empty", empty, NULL));
+		ASSERT_EQ(0, pmuuser_harness_run(harness, "one", one, NULL));
+		ASSERT_EQ(0, pmuuser_harness_run(harness, "known", known, NULL));
+		ASSERT_EQ(0, pmuuser_harness_run(harness, "lengthy", lengthy, NULL));
+		kill(neighbour, SIGKILL);
+		reap(neighbour);
+
+		for (int i = 0; i < 4; i++) {
+			result = pmuuser_harness_result(harness, i);
+			EXPECT_EXACTLY(expected[i], result);
+			EXPECT_EQ(type, result->core_type);
+			EXPECT_STREQ(list[type].name, result->core_name);
+			EXPECT_EQ(samples, result->samples);
+		}
+		/* The neighbour really did get in the way. */
+		EXPECT_GT(result->dropped, 0);
+		EXPECT_EQ(NULL, pmuuser_harness_result(harness, 4));
+		pmuuser_harness_close(harness);
+	}
+}
+
+TEST(takes_several_passes_when_events_do_not_fit)
+{
+	struct pmuuser_harness *harness;
+	const int events = 9;
+	char list[256] = "";
+	struct pmuuser *set;
+
+	if (!counts_are_exact())
+		SKIP(return, "counts are exact on the lab's model alone");
+	for (int i = 0; i < events - 1; i++)
+		strcat(list, i % 2 ? "branches," : "instructions,");
+	strcat(list, "instructions");
+	ASSERT_EQ(-ENOSPC, pmuuser_open(&set, list, 0));
+
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, list, OPTIONS(.samples = 3, .warmup = 1)));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "known", known, NULL))
+	TH_LOG("%s", pmuuser_error());
+	for (int n = 0; n < events * clusters(NULL); n++) {
+		const struct pmuuser_result *result = pmuuser_harness_result(harness, n);
+
+		EXPECT_EXACTLY(n % events % 2 ? 500 : 1001, result);
+		EXPECT_EQ(n % events, result->index);
+		EXPECT_EQ(n / events, result->core_type);
+		if (result->index < 2)
+			EXPECT_EQ(0, result->pass);
+		if (result->index == events - 1)
+			EXPECT_GT(result->pass, 0);
+	}
+	pmuuser_harness_close(harness);
+}
+
+TEST(visits_the_chosen_types_and_restores_the_affinity)
+{
+	const struct pmuuser_result *result;
+	struct pmuuser_harness *harness;
+	const struct cluster *list;
+	int last = clusters(&list) - 1;
+	cpu_set_t before, after;
+
+	sched_getaffinity(0, sizeof(before), &before);
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, " Instructions ",
+					  OPTIONS(.samples = 3, .core_types = 1 << last)));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "known", known, NULL));
+	sched_getaffinity(0, sizeof(after), &after);
+	EXPECT_TRUE(CPU_EQUAL(&before, &after));
+	result = pmuuser_harness_result(harness, 0);
+	EXPECT_EQ(last, result->core_type);
+	EXPECT_STREQ("instructions", result->event);
+	EXPECT_GT(result->median, 900);
+
+	if (last) {
+		pin(0, list[0].first_cpu);
+		EXPECT_EQ(-ENXIO, pmuuser_harness_run(harness, "known", known, NULL));
+		EXPECT_NE(NULL, strstr(pmuuser_error(), list[last].name));
+	}
+	EXPECT_EQ(NULL, pmuuser_harness_result(harness, 1));
+	pmuuser_harness_close(harness);
+}
+
+TEST(a_qualified_event_has_a_result_on_its_own_type_alone)
+{
+	struct pmuuser_harness *harness;
+	const struct cluster *list;
+	int last = clusters(&list) - 1;
+	char event[96];
+
+	snprintf(event, sizeof(event), "%s/instructions/", list[last].name);
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, event, OPTIONS(.samples = 3)));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "known", known, NULL));
+	EXPECT_EQ(last, pmuuser_harness_result(harness, 0)->core_type);
+	EXPECT_GT(pmuuser_harness_result(harness, 0)->median, 900);
+	EXPECT_EQ(NULL, pmuuser_harness_result(harness, 1));
+	pmuuser_harness_close(harness);
+}
+
+static void sleeps_every_other_time(void *calls)
+{
+	if (++*(int *)calls % 2)
+		usleep(100);
+}
+
+static void always_sleeps(void *arg)
+{
+	usleep(1000);
+}
+
+static void migrates(void *calls)
+{
+	pin(0, sched_getcpu() == tour_cpu(0) ? tour_cpu(1) : tour_cpu(0));
+}
+
+TEST(drops_disturbed_calls_or_says_that_it_could_not)
+{
+	const struct pmuuser_result *result;
+	struct pmuuser_harness *harness;
+	int calls = 0;
+
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, "instructions",
+					  OPTIONS(.samples = 4, .warmup = 2, .core_types = 1)));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "half", sleeps_every_other_time, &calls));
+	result = pmuuser_harness_result(harness, 0);
+	EXPECT_EQ(4, result->samples);
+	EXPECT_EQ(0, result->disturbed);
+	EXPECT_EQ(calls - 2 - 4, result->dropped);
+	if (counts_are_exact()) {
+		EXPECT_GE(result->dropped, 4);
+		EXPECT_EQ(result->min, result->max);
+	}
+
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "always", always_sleeps, NULL));
+	result = pmuuser_harness_result(harness, 1);
+	EXPECT_EQ(4, result->samples);
+	EXPECT_EQ(1, result->disturbed);
+
+	if (nr_cpus() > 1) {
+		EXPECT_EQ(-EAGAIN, pmuuser_harness_run(harness, "wanders", migrates, NULL));
+		EXPECT_NE(NULL, strstr(pmuuser_error(), "'wanders'"));
+	}
+	EXPECT_EQ(NULL, pmuuser_harness_result(harness, 2));
+	pmuuser_harness_close(harness);
+}
+
+static void count_and_work(void *calls)
+{
+	++*(int *)calls;
+	spin(100);
+}
+
+TEST(setup_and_a_baseline_are_not_counted)
+{
+	struct pmuuser_harness *harness;
+	int calls = 0;
+
+	if (!counts_are_exact())
+		SKIP(return, "counts are exact on the lab's model alone");
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, "instructions",
+					  OPTIONS(.samples = 3, .warmup = 2, .core_types = 1,
+						  .setup = count_and_work)));
+	ASSERT_EQ(0, pmuuser_harness_run_against(harness, "difference", known, one, &calls));
+	EXPECT_EXACTLY(1000, pmuuser_harness_result(harness, 0));
+	EXPECT_GE(calls, 2 * (3 + 2));
+	pmuuser_harness_close(harness);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A reader on a nohz_full core never enters the kernel, however it is snapshotted. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <kselftest_harness.h>
+#include <pmuuser.h>
+
+#include "support.h"
+
+#define LOOKS 50
+/* The housekeeping CPUs visit now and then for reasons of their own. */
+#define TRIES 4
+
+enum { CYCLES, INSTRUCTIONS, KERNEL_INSTRUCTIONS, EVENTS };
+
+static _Atomic(struct pmuuser *) reader_set;
+static atomic_ulong syscalls;
+
+static void count_syscall(int signo)
+{
+	syscalls++;
+}
+
+static void trap_syscalls(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigreturn, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+	};
+	struct sock_fprog program = { ARRAY_SIZE(code), code };
+
+	signal(SIGSYS, count_syscall);
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
+		abort();
+}
+
+/* It ends with its process. */
+static void *reader(void *cpu)
+{
+	struct pmuuser_region *region;
+	struct pmuuser *set;
+
+	if (pin(0, (long)cpu) ||
+	    pmuuser_open(&set, "cycles,instructions,instructions:k",
+			 PMUUSER_RAW_CYCLES | PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT) < 0 ||
+	    pmuuser_region_open(&region, set) < 0)
+		abort();
+	trap_syscalls();
+	/* One on purpose, to show that they are counted. */
+	syscall(SYS_getpid);
+
+	for (;;) {
+		pmuuser_begin(region);
+		pmuuser_raw_cycles(set);
+		pmuuser_raw(set, INSTRUCTIONS);
+		pmuuser_read(set, INSTRUCTIONS);
+		stride(100);
+		pmuuser_end(region);
+		pmuuser_publish(set);
+		reader_set = set;
+	}
+}
+
+static long interrupts_on(int cpu)
+{
+	FILE *file = fopen("/proc/interrupts", "re");
+	char line[1024];
+	long total = 0;
+
+	while (fgets(line, sizeof(line), file)) {
+		char *at = strchr(line, ':');
+		long count = 0;
+
+		for (int column = 0; at && column <= cpu; column++)
+			count = strtol(at + !column, &at, 10);
+		total += count;
+	}
+	fclose(file);
+	return total;
+}
+
+struct window {
+	long interrupts;
+	uint64_t counts[EVENTS];
+	int advances;
+};
+
+static struct window watch(int cpu, int (*look)(const struct pmuuser *set, uint64_t *counts))
+{
+	struct window window = { .interrupts = -interrupts_on(cpu) };
+	uint64_t last[EVENTS], now[EVENTS];
+
+	look(reader_set, last);
+	for (int i = 0; i < LOOKS; i++) {
+		usleep(500);
+		look(reader_set, now);
+		window.advances += now[INSTRUCTIONS] > last[INSTRUCTIONS];
+		for (int event = 0; event < EVENTS; event++)
+			window.counts[event] += now[event] - last[event];
+		memcpy(last, now, sizeof(last));
+	}
+	window.interrupts += interrupts_on(cpu);
+	return window;
+}
+
+TEST(snapshots_leave_an_isolated_reader_alone)
+{
+	long cpu = read_number("/sys/devices/system/cpu/nohz_full");
+	struct window window;
+	pthread_t thread;
+
+	if (cpu <= 0)
+		SKIP(return, "no CPU is nohz_full");
+	ASSERT_EQ(0, pin(0, 0));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, reader, (void *)cpu));
+	while (!reader_set)
+		usleep(1000);
+	/* The tick takes a moment to stop. */
+	usleep(20000);
+
+	for (int try = 0; try < TRIES; try++) {
+		window = watch(cpu, pmuuser_snapshot);
+		TH_LOG("%d snapshots over %lu instructions: %ld interrupts, %lu in the kernel",
+		       LOOKS, window.counts[INSTRUCTIONS], window.interrupts,
+		       window.counts[KERNEL_INSTRUCTIONS]);
+		if (!window.interrupts)
+			break;
+	}
+	EXPECT_EQ(0, window.interrupts);
+	EXPECT_EQ(0, window.counts[KERNEL_INSTRUCTIONS]);
+	EXPECT_GE(window.advances, LOOKS / 2);
+	EXPECT_EQ(1, syscalls);
+
+	/* The control: an exact read from outside has to interrupt, and is seen to. */
+	window = watch(cpu, pmuuser_read_all);
+	EXPECT_GE(window.interrupts, LOOKS);
+	EXPECT_GT(window.counts[KERNEL_INSTRUCTIONS], 0);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Regions, fenced reads and pinning, with the module or without. */
+#include <sched.h>
+
+#include <kselftest_harness.h>
+#include <pmuuser.h>
+
+#include "support.h"
+
+#define NOPS(count) __asm__ __volatile__(".rept " #count "\n nop\n .endr")
+
+/* The count of event 0 in the first undisturbed interval. */
+#define CLEAN_COUNT(region, work)                  \
+	({                                         \
+		do {                               \
+			pmuuser_begin(region);     \
+			work;                      \
+		} while (pmuuser_end(region) > 0); \
+		(region)->counts[0];               \
+	})
+
+FIXTURE(region)
+{
+	const struct cluster *list;
+	int types;
+	struct pmuuser *set;
+	struct pmuuser_region *region;
+};
+
+FIXTURE_VARIANT(region)
+{
+	unsigned int flags;
+};
+
+FIXTURE_VARIANT_ADD(region, direct){ 0 };
+FIXTURE_VARIANT_ADD(region, syscalls){ PMUUSER_SYSCALL_READS };
+FIXTURE_VARIANT_ADD(region, enabled_late){ PMUUSER_DISABLED };
+
+FIXTURE_SETUP(region)
+{
+	self->types = clusters(&self->list);
+	ASSERT_EQ(0, pin(0, self->list[0].first_cpu));
+	ASSERT_EQ(0, pmuuser_open(&self->set, "instructions,page-faults", variant->flags));
+	ASSERT_EQ(0, pmuuser_region_open(&self->region, self->set));
+	ASSERT_EQ(0, pmuuser_enable(self->set));
+}
+
+FIXTURE_TEARDOWN(region)
+{
+	pmuuser_region_close(self->region);
+	pmuuser_close(self->set);
+}
+
+TEST_F(region, subtracts_its_overhead_on_each_core_type)
+{
+	struct pmuuser_region *region = self->region;
+
+	if (!counts_are_exact())
+		SKIP(return, "counts are exact on the lab's model alone");
+	for (int type = 0; type < self->types; type++) {
+		ASSERT_EQ(0, pin(0, self->list[type].last_cpu));
+		EXPECT_EQ(0, CLEAN_COUNT(region, ));
+		EXPECT_EQ(1, CLEAN_COUNT(region, NOPS(1)));
+		EXPECT_EQ(1000, CLEAN_COUNT(region, NOPS(1000)));
+		EXPECT_EQ(0, region->counts[1]);
+		EXPECT_GT(region->overhead[0], 0);
+		EXPECT_EQ(type, region->core_type);
+		EXPECT_EQ(self->list[type].last_cpu, region->cpu);
+	}
+}
+
+TEST_F(region, tells_a_sleep_from_a_migration)
+{
+	const struct cluster *last = &self->list[self->types - 1];
+	struct pmuuser_region *region = self->region;
+
+	pmuuser_begin(region);
+	usleep(1000);
+	EXPECT_EQ(PMUUSER_PREEMPTED, pmuuser_end(region));
+	EXPECT_GE(region->switches, 1);
+	EXPECT_EQ(0, region->migrations);
+
+	if (nr_cpus() < 2)
+		SKIP(return, "there is one CPU");
+	pmuuser_begin(region);
+	pin(0, last->last_cpu);
+	EXPECT_EQ(PMUUSER_PREEMPTED | PMUUSER_MIGRATED, pmuuser_end(region));
+	EXPECT_EQ(1, region->migrations);
+	EXPECT_EQ(self->types - 1, region->core_type);
+
+	pmuuser_begin(region);
+	pin(0, self->list[0].first_cpu);
+	pin(0, last->last_cpu);
+	EXPECT_EQ(PMUUSER_PREEMPTED | PMUUSER_MIGRATED, pmuuser_end(region));
+	EXPECT_EQ(2, region->migrations);
+}
+
+TEST_F(region, refuses_an_end_with_no_begin)
+{
+	EXPECT_EQ(-EINVAL, pmuuser_end(self->region));
+	EXPECT_NE(NULL, strstr(pmuuser_error(), "pmuuser_begin"));
+}
+
+TEST_F(region, fenced_reads_count)
+{
+	uint64_t before = pmuuser_read_fenced(self->set, 0), count;
+
+	stride(400);
+	count = pmuuser_read_fenced(self->set, 0) - before;
+	EXPECT_GE(count, 400 * STRIDE);
+	if (counts_are_exact())
+		EXPECT_LE(count, 400 * STRIDE + 2000);
+}
+
+TEST(region_needs_a_set)
+{
+	struct pmuuser_region *region = (void *)&region;
+
+	EXPECT_EQ(-EINVAL, pmuuser_region_open(&region, NULL));
+	EXPECT_EQ(NULL, region);
+	pmuuser_region_close(NULL);
+}
+
+static int allowed_cpus(void)
+{
+	cpu_set_t cpus;
+
+	sched_getaffinity(0, sizeof(cpus), &cpus);
+	return CPU_COUNT(&cpus);
+}
+
+TEST(pins_and_unpins)
+{
+	const struct cluster *list;
+	int types = clusters(&list), before = allowed_cpus();
+
+	for (int type = 0; type < types; type++) {
+		ASSERT_EQ(0, pmuuser_pin_cpu(list[type].last_cpu));
+		EXPECT_EQ(list[type].last_cpu, sched_getcpu());
+		EXPECT_EQ(1, allowed_cpus());
+	}
+	for (int type = 0; type < types; type++) {
+		ASSERT_EQ(0, pmuuser_pin_core_type(type));
+		EXPECT_GE(sched_getcpu(), list[type].first_cpu);
+		if (!in_lab())
+			continue;
+		EXPECT_LE(sched_getcpu(), list[type].last_cpu);
+		EXPECT_EQ(list[type].last_cpu - list[type].first_cpu + 1, allowed_cpus());
+	}
+	EXPECT_EQ(0, pmuuser_unpin());
+	EXPECT_EQ(before, allowed_cpus());
+
+	/* With nothing of its own to undo, it leaves the program's choice alone. */
+	pin(0, list[0].first_cpu);
+	EXPECT_EQ(0, pmuuser_unpin());
+	EXPECT_EQ(1, allowed_cpus());
+}
+
+TEST(pinning_names_what_is_absent)
+{
+	int before = allowed_cpus();
+
+	EXPECT_EQ(-EINVAL, pmuuser_pin_cpu(1023));
+	EXPECT_NE(NULL, strstr(pmuuser_error(), "CPU 1023"));
+	EXPECT_EQ(-EINVAL, pmuuser_pin_cpu(-1));
+	EXPECT_EQ(-EINVAL, pmuuser_pin_core_type(clusters(NULL)));
+	EXPECT_NE(NULL, strstr(pmuuser_error(), "no core type"));
+	EXPECT_EQ(before, allowed_cpus());
+}
+
+TEST_HARNESS_MAIN
