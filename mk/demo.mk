@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: MIT
+# "make demo": on this machine if it is arm64 and has a PMU, and otherwise in
+# Debian's own QEMU, which needs no building.
+
+ON_HARDWARE := $(and $(filter arm64,$(HOST)),$(wildcard /sys/bus/event_source/devices/*/cpus))
+
+METER_OBJECTS := $(call objects,selftests/bench/meter.c selftests/support/support.c)
+DEMO_OBJECT := $(call objects,selftests/bench/demo.c)
+# What is measured must not depend on CFLAGS.
+MEASURED_CFLAGS := -O2 -iquote selftests/support -Wno-unused-parameter \
+	-Wno-missing-field-initializers
+$(DEMO_OBJECT) $(firstword $(METER_OBJECTS)): OWN_CFLAGS = $(MEASURED_CFLAGS)
+
+$(O)/demo: $(DEMO_OBJECT) $(METER_OBJECTS) $(O)/libpmuuser.a
+	$(LINK) -o $@ $^
+
+.PHONY: demo
+demo:
+	@echo "Building the library and the demo." >&2
+	@$(MAKE) -s -j$$(nproc) product $(O)/demo
+ifneq ($(ON_HARDWARE),)
+	@selftests/bench/native demo $(O)/demo
+else
+	@echo "Building the module, and booting a two-cluster arm64 guest." >&2
+	@selftests/vm/run --machine stock --kernel 6.12 --lean --copy $(O)/demo -- ./demo
+endif

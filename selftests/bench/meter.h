@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What one operation costs, by a counter that owes nothing to pmuuser. */
+#ifndef BENCH_METER_H
+#define BENCH_METER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support.h"
+
+/* Of one operation, in user code and the kernel together. */
+struct cost {
+	bool measured;
+	double instructions;
+	double cycles;
+};
+
+typedef void loop_fn(void *arg, unsigned long rounds);
+
+/*
+ * Define a loop over @operation, which may use "arg". The compiler must finish
+ * each round's value, and can keep nothing from memory for the next.
+ */
+#define DEFINE_LOOP(name, operation)                                                    \
+	static __attribute__((__noinline__)) void name(void *arg, unsigned long rounds) \
+	{                                                                               \
+		do                                                                      \
+			__asm__ __volatile__("" : : "r"(operation) : "memory");         \
+		while (--rounds);                                                       \
+	}
+
+/* Bind the caller to @cpu and count all that runs there. Exits on failure. */
+void meter_open(int cpu);
+void meter_close(void);
+const struct cluster *meter_cluster(void);
+/* False in the lab, where cycles mean nothing. */
+bool meter_has_cycles(void);
+
+/* The cost of one round of @loop, less that of looping, from runs of about @rounds. */
+struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds);
+
+/* The first CPU on which perf's plain "instructions" counts. */
+int plain_event_cpu(void);
+
+#endif /* BENCH_METER_H */
