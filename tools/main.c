@@ -18,9 +18,14 @@ struct command {
 static int cmd_help(int argc, char **argv);
 
 static const struct command commands[] = {
+	{ "info", cmd_info, "show the types of core, and whether reads are direct" },
+	{ "list", cmd_list, "show the events, and which types of core count each" },
 	{ "stat", cmd_stat, "count a command or a process, on every type of core" },
 	{ "run", cmd_run, "make a bare 'mrs pmccntr_el0' work in a program" },
 	{ "rr", cmd_rr, "record and replay with rr, unbound from any one core" },
+	{ "load", cmd_load, "load the module" },
+	{ "unload", cmd_unload, "unload it" },
+	{ "doctor", cmd_doctor, "check everything, and name the cure for what is broken" },
 	{ "help", cmd_help, "show this, or the options of one command" },
 };
 

@@ -67,6 +67,28 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	return '?';
 }
 
+int simple_options(int argc, char **argv, const char *usage, bool *json)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	bool seen = false;
+	int option;
+
+	while ((option = next_option(argc, argv, json ? ":jh" : ":h", options + !json)) == 'j')
+		seen = true;
+	if (json)
+		*json = seen;
+	if (option == -1)
+		return STATUS_GO_ON;
+	if (option != 'h')
+		return STATUS_USAGE;
+	fputs(usage, stdout);
+	return STATUS_OK;
+}
+
 bool parse_number(const char *option, const char *text, unsigned long min, unsigned long max,
 		  unsigned long *value)
 {

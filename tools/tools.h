@@ -9,6 +9,7 @@
 #include "util.h"
 
 enum status {
+	STATUS_GO_ON = -1, /* not an exit status; see simple_options() */
 	STATUS_OK = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
@@ -23,6 +24,11 @@ enum status {
  * Each takes the arguments from its own name on, and returns the exit status.
  * main() turns a success into a failure if stdout could not be written.
  */
+int cmd_info(int argc, char **argv);
+int cmd_list(int argc, char **argv);
+int cmd_load(int argc, char **argv);
+int cmd_unload(int argc, char **argv);
+int cmd_doctor(int argc, char **argv);
 int cmd_rr(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 int cmd_stat(int argc, char **argv);
@@ -40,6 +46,12 @@ __printf(2, 3) int usage_error(const char *command, const char *format, ...);
  * @letters must start with ':', or with "+:" to stop at the first operand.
  */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/*
+ * Parse the options of a subcommand that has only --help, and --json unless
+ * @json is NULL. Returns its exit status, or STATUS_GO_ON.
+ */
+int simple_options(int argc, char **argv, const char *usage, bool *json);
 
 /* Parse the decimal argument of @option. Complains and returns false if it is bad. */
 bool parse_number(const char *option, const char *text, unsigned long min, unsigned long max,

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser doctor: the module, its device, and perf's permission. */
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <pmuuser_release.h>
+
+#include "doctor.h"
+#include "load.h"
+#include "perf.h"
+
+static void check_loadable(const struct kmod_module *module)
+{
+	const char *signer = module ? MODULE_FIELD(module, "signer") : "";
+	const char *mode = lockdown_mode();
+	enum verdict verdict = *signer ? WARN : FAIL;
+
+	if (modules_disabled()) {
+		report(FAIL, "lockdown", "kernel.modules_disabled is set, so no module can load");
+		cure("list pmuuser in /etc/modules-load.d and reboot");
+	}
+	if (mode)
+		report(verdict, "lockdown",
+		       "the kernel is in %s lockdown, and loads signed modules only", mode);
+	else if (signatures_enforced())
+		report(verdict, "lockdown",
+		       "module.sig_enforce is set, so the kernel loads signed modules only");
+	else
+		return;
+	if (*signer)
+		cure("the module is signed by '%s'; enrol that key with mokutil if it is rejected",
+		     signer);
+	else
+		cure(SIGNING_CURE);
+}
+
+static void explain_absence(const struct facts *facts)
+{
+	struct kmod_ctx *ctx = quiet_kmod();
+	struct kmod_module *module = installed_module(ctx);
+
+	report(FAIL, "module", "not loaded%s%s", module ? "" : ", nor installed for this kernel",
+	       facts->path ? "; sets count through stock perf meanwhile" : "");
+	if (module)
+		cure("run 'sudo pmuuser load'");
+	else
+		cure(INSTALL_CURE ", then 'sudo pmuuser load'; for a container, on its host");
+	check_loadable(module);
+	kmod_module_unref(module);
+	kmod_unref(ctx);
+}
+
+void check_module(const struct facts *facts)
+{
+	const char *version = FILE_TEXT(MODULE_DIR "/version");
+	const char *mode = lockdown_mode();
+
+	if (!ON_ARM64) {
+		report(SKIP, "module", "it is for arm64 alone; sets count through stock perf here");
+		return;
+	}
+	if (!facts->loaded) {
+		explain_absence(facts);
+		return;
+	}
+	if (strcmp(version, PMUUSER_RELEASE) != 0) {
+		report(FAIL, "module", "version %s is loaded, and this command is " PMUUSER_RELEASE,
+		       *version ? version : "(unknown)");
+		cure("install the same release of both, then run 'sudo pmuuser unload' and 'sudo pmuuser load'");
+	} else {
+		report(PASS, "module", "%s is loaded, with apple_el0=%s max_sets=%s", version,
+		       FILE_TEXT(MODULE_DIR "/parameters/apple_el0"),
+		       FILE_TEXT(MODULE_DIR "/parameters/max_sets"));
+	}
+	if (mode && !strcmp(mode, "confidentiality")) {
+		report(WARN, "lockdown",
+		       "the kernel is in confidentiality lockdown, which forbids kprobes and samples of its registers");
+		cure("boot with lockdown=integrity, if policy allows");
+	}
+}
+
+/* Whether the group database has this user in @group, whatever this process has. */
+static bool is_listed_in(const struct group *group)
+{
+	const struct passwd *user = getpwuid(geteuid());
+
+	for (char **member = group->gr_mem; user && *member; member++)
+		if (!strcmp(*member, user->pw_name))
+			return true;
+	return false;
+}
+
+static void explain_permissions(const struct stat *status)
+{
+	const struct group *group = getgrgid(status->st_gid);
+
+	if (!access(PMUUSER_DEVICE, R_OK)) {
+		report(FAIL, "device",
+		       "the permissions of " PMUUSER_DEVICE
+		       " allow this user, but a device cgroup, seccomp filter or security policy does not");
+		cure("start the container with --device " PMUUSER_DEVICE
+		     ", or give the service DeviceAllow=" PMUUSER_DEVICE);
+		return;
+	}
+	report(FAIL, "device",
+	       "the permissions of " PMUUSER_DEVICE " (mode %04o, group %s) keep this user out",
+	       status->st_mode & 07777, group ? group->gr_name : "unknown");
+	if (!group || !status->st_gid || !(status->st_mode & S_IRGRP))
+		cure("install pmuuser's udev rule, which gives it mode 0660 and the group pmuuser, then run 'sudo udevadm trigger " PMUUSER_DEVICE
+		     "'");
+	else if (is_listed_in(group))
+		cure("log in again: this session began before you joined the group %s",
+		     group->gr_name);
+	else
+		cure("run 'sudo usermod -aG %s $USER' and log in again", group->gr_name);
+}
+
+void check_device(const struct facts *facts)
+{
+	struct stat status;
+
+	if (!facts->loaded)
+		return;
+	if (!facts->device_error) {
+		report(PASS, "device", "this user can open " PMUUSER_DEVICE);
+	} else if (stat(PMUUSER_DEVICE, &status)) {
+		report(FAIL, "device", PMUUSER_DEVICE " is missing");
+		cure("start the container with --device " PMUUSER_DEVICE ", or mount devtmpfs");
+	} else if (facts->device_error == EACCES || facts->device_error == EPERM) {
+		explain_permissions(&status);
+	} else {
+		report(FAIL, "device",
+		       PMUUSER_DEVICE " is not the loaded module's, or does not answer");
+		cure("restart the container, or run 'sudo pmuuser unload' and 'sudo pmuuser load'");
+	}
+}
+
+static int try_perf(uint32_t size)
+{
+	struct perf_event_attr attr = {
+		.size = size,
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_TASK_CLOCK,
+		.disabled = 1,
+		.exclude_kernel = 1,
+	};
+	int fd = pmuuser__perf_event_open(&attr, 0, -1);
+
+	if (fd < 0)
+		return -fd;
+	close(fd);
+	return 0;
+}
+
+/*
+ * perf itself answers a nonsensical size with E2BIG, or first with EACCES if it is
+ * closed to all but root. Any other answer came from a filter in front of it.
+ */
+static bool is_filtered(long paranoid)
+{
+	int err = try_perf(1);
+
+	return prctl(PR_GET_SECCOMP) > 0 && err != E2BIG && !(err == EACCES && paranoid > 2);
+}
+
+bool check_perf(const struct facts *facts)
+{
+	long paranoid = pmuuser__read_number("/proc/sys/kernel/perf_event_paranoid", 0);
+	const char *loss = facts->device_error ?
+				   "and the module cannot stand in" :
+				   "which 'pmuuser stat', 'pmuuser rr', attaching and alarms need";
+	enum verdict verdict = facts->device_error ? FAIL : WARN;
+	int err = try_perf(sizeof(struct perf_event_attr));
+
+	if (!err) {
+		report(PASS, "perf", "perf_event_open() works, with kernel.perf_event_paranoid=%ld",
+		       paranoid);
+	} else if (is_filtered(paranoid)) {
+		report(verdict, "perf", "a seccomp filter forbids perf_event_open(), %s", loss);
+		cure("start the container with --cap-add PERFMON, or allow the call in its seccomp profile or the service's SystemCallFilter=");
+	} else if (paranoid > 2 && (err == EACCES || err == EPERM)) {
+		report(verdict, "perf",
+		       "kernel.perf_event_paranoid=%ld forbids perf_event_open(), %s", paranoid,
+		       loss);
+		cure("run 'sudo sysctl kernel.perf_event_paranoid=2', and keep that in /etc/sysctl.d");
+	} else {
+		report(verdict, "perf", "perf_event_open() fails (%s), %s", strerror(err), loss);
+		cure("look for an SELinux or AppArmor denial in the audit log");
+	}
+	return !err;
+}

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: MIT
+/*
+ * pmuuser doctor: real counts of known work.
+ *
+ * Each figure is a long run less a short one through the same code, so the
+ * cost of reading drops out. Real cores add an instruction now and then, as
+ * around an interrupt: the best of a few tries counts, and need only be close.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "doctor.h"
+#include "machine-text.h"
+#include "set.h"
+
+#define WORK 2000000 /* instructions in each check */
+#define MOVES 20
+#define TRIES 3
+#define TOLERANCE (WORK / 100)
+#define LONGEST_SKID (50 * (uint64_t)WORK)
+
+#define BUG_CURE "report this as a bug, with this output"
+
+enum { INSTRUCTIONS, CYCLES };
+
+/* Run an even number of instructions, at least 2, and a constant few more. */
+static __attribute__((__noinline__)) void work(uint64_t instructions)
+{
+#if defined(__aarch64__)
+	__asm__ __volatile__("1: subs %0, %0, #2\n b.ne 1b\n isb"
+			     : "+r"(instructions)
+			     :
+			     : "cc", "memory");
+#elif defined(__x86_64__)
+	__asm__ __volatile__("1: sub $2, %0\n jnz 1b" : "+r"(instructions) : : "cc", "memory");
+#else
+#error "pmuuser runs on arm64 and x86-64"
+#endif
+}
+
+static bool enter_cpu(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	return !sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
+/* Pin the caller to the first of @cpus that will have it, and return that or -1. */
+static int enter_first(const cpu_set_t *cpus)
+{
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus) && enter_cpu(cpu))
+			return cpu;
+	return -1;
+}
+
+bool enter_type(const struct pmuuser__core_type *type)
+{
+	return enter_first(&type->cpus) >= 0;
+}
+
+static int try_events(const char *event, unsigned int count)
+{
+	char list[PMUUSER_MAX_LIST] = "";
+	struct pmuuser *set;
+	int ret;
+
+	while (count--)
+		pmuuser__append(list, sizeof(list), "%s%s", event, count ? "," : "");
+	ret = pmuuser_open(&set, list, 0);
+	pmuuser_close(set);
+	return ret;
+}
+
+void check_counters(const struct facts *facts, unsigned int type)
+{
+	const char *name = facts->machine->types[type].name;
+	unsigned int offered = facts->device_error ? facts->counters[type].general :
+						     usable_counters(&facts->module);
+	unsigned int free = offered;
+	char event[2 * NAME_BYTES];
+	int ret = 0;
+
+	if (!offered) {
+		report(SKIP, "counters", "%s: their number is not known", name);
+		return;
+	}
+	(void)snprintf(event, sizeof(event), "%s/%s/", name, plain_event(facts->machine));
+	while (free && (ret = try_events(event, free)) == -EBUSY)
+		free--;
+
+	if (ret && ret != -EBUSY) {
+		report(FAIL, "counters", "%s: %s", name, pmuuser_error());
+	} else if (free == offered) {
+		report(PASS, "counters", "%s: a thread can have %u general counters", name, free);
+	} else {
+		report(free ? WARN : FAIL, "counters",
+		       "%s: %u of %u are taken by perf's pinned events", name, offered - free,
+		       offered);
+		cure("stop the profiler or monitoring agent that holds them%s",
+		     strcmp(FILE_TEXT("/proc/sys/kernel/nmi_watchdog"), "1") ?
+			     "" :
+			     "; 'sudo sysctl kernel.nmi_watchdog=0' frees one");
+	}
+}
+
+/**
+ * struct run - one way to do the work
+ * @set: of INSTRUCTIONS and CYCLES
+ * @cpus: the work is split evenly over MOVES visits to these two, unless NULL
+ * @near_wrap: start so that the counter overflows half-way
+ */
+struct run {
+	struct pmuuser *set;
+	const int *cpus;
+	bool near_wrap;
+};
+
+static __attribute__((__noinline__)) int64_t count_once(const struct run *run, uint64_t extra)
+{
+	/* Whatever its width, a counter holds the count's low bits. */
+	struct pmuuser_ioc_control reset = { .size = sizeof(reset),
+					     .op = PMUUSER_CONTROL_RESET,
+					     .value = (1ULL << 63) - WORK / 2 };
+	uint64_t before;
+
+	if (run->near_wrap && ioctl(to_set(run->set)->fd, PMUUSER_IOC_CONTROL, &reset))
+		return 0;
+	before = pmuuser_read(run->set, INSTRUCTIONS);
+	for (int move = 0; move < MOVES; move++) {
+		if (run->cpus && !enter_cpu(run->cpus[move % 2]))
+			return 0;
+		work(2 + extra / MOVES);
+	}
+	return (int64_t)(pmuuser_read(run->set, INSTRUCTIONS) - before);
+}
+
+/* Count WORK instructions. Reports a failure and returns false if the count is far off. */
+static bool count_work(const char *link, const char *name, const struct run *run, int64_t *best)
+{
+	*best = 0;
+	count_once(run, 0);
+	for (int try = 0; try < TRIES && *best != WORK; try++) {
+		int64_t overhead = count_once(run, 0);
+		int64_t count = count_once(run, WORK) - overhead;
+
+		if (!try || llabs(count - WORK) < llabs(*best - WORK))
+			*best = count;
+	}
+	if (llabs(*best - WORK) <= TOLERANCE)
+		return true;
+	report(FAIL, link, "%s: counted %" PRId64 " of %d instructions", name, *best, WORK);
+	cure("%s",
+	     *best ? BUG_CURE :
+		     "the firmware or hypervisor keeps the PMU from counting; update it, or " BUG_CURE);
+	return false;
+}
+
+static bool open_run(const char *link, const char *name, struct run *run)
+{
+	if (!pmuuser_open(&run->set, "instructions,cycles", 0))
+		return true;
+	report(FAIL, link, "%s: %s", name, pmuuser_error());
+	return false;
+}
+
+void check_count(const struct facts *facts, unsigned int type)
+{
+	const char *name = facts->machine->types[type].name;
+	struct run run = { 0 };
+	int64_t count;
+
+	if (open_run("count", name, &run) && count_work("count", name, &run, &count)) {
+		bool ticks = pmuuser_read(run.set, CYCLES);
+
+		report(ticks ? PASS : FAIL, "count", "%s: %" PRId64 " of %d instructions%s", name,
+		       count, WORK, ticks ? "" : ", but no cycles");
+		if (!ticks)
+			cure(BUG_CURE);
+	}
+	pmuuser_close(run.set);
+}
+
+void check_wrap(const struct facts *facts, unsigned int type)
+{
+	const char *name = facts->machine->types[type].name;
+	struct run run = { .near_wrap = true };
+	int64_t count;
+
+	if (open_run("wrap", name, &run) && count_work("wrap", name, &run, &count))
+		report(PASS, "wrap",
+		       "%s: %" PRId64 " of %d instructions across the counter's top bit", name,
+		       count, WORK);
+	pmuuser_close(run.set);
+}
+
+/* Another CPU to visit from @home: of the next type if possible, or -1. */
+static int find_partner(const struct pmuuser__machine *machine, unsigned int type, int home)
+{
+	int cpu = -1;
+
+	for (unsigned int i = 1; cpu < 0 && i <= machine->nr_types; i++) {
+		cpu_set_t cpus = machine->types[(type + i) % machine->nr_types].cpus;
+
+		CPU_CLR(home, &cpus);
+		cpu = enter_first(&cpus);
+	}
+	return cpu;
+}
+
+/* Whether each of the two CPUs' core types was credited with its half. */
+static bool split_is_even(const struct run *run)
+{
+	uint64_t split[CYCLES + 1][PMUUSER_MAX_CORE_TYPES];
+
+	if (pmuuser_reset(run->set) || !count_once(run, WORK) ||
+	    pmuuser_read_split(run->set, split))
+		return false;
+	for (int i = 0; i < 2; i++)
+		if (split[INSTRUCTIONS][pmuuser_core_type_of(run->cpus[i])] < WORK / 2 - TOLERANCE)
+			return false;
+	return true;
+}
+
+void check_migration(const struct facts *facts, unsigned int type)
+{
+	const struct pmuuser__core_type *core = &facts->machine->types[type];
+	int cpus[2] = { enter_first(&core->cpus) };
+	struct run run = { .cpus = cpus };
+	int64_t count;
+
+	cpus[1] = cpus[0] < 0 ? -1 : find_partner(facts->machine, type, cpus[0]);
+	if (cpus[1] < 0) {
+		report(SKIP, "migration", "%s: there is no second CPU to move to", core->name);
+		return;
+	}
+	enter_cpu(cpus[0]);
+	if (open_run("migration", core->name, &run) &&
+	    count_work("migration", core->name, &run, &count)) {
+		bool even = split_is_even(&run);
+
+		report(even ? PASS : FAIL, "migration",
+		       "%s: %" PRId64 " of %d instructions over %d moves between CPUs %d and %d%s",
+		       core->name, count, WORK, MOVES, cpus[0], cpus[1],
+		       even ? "" : ", but split wrongly between the core types");
+		if (!even)
+			cure(BUG_CURE);
+	}
+	pmuuser_close(run.set);
+}
+
+static volatile sig_atomic_t signals;
+
+static void on_overflow(int signo)
+{
+	(void)signo;
+	signals++;
+}
+
+static void judge_overflow(const char *name, uint64_t count)
+{
+	if (!signals) {
+		report(FAIL, "overflow", "%s: no interrupt came after %d instructions", name, WORK);
+		cure("the device tree or firmware gives the wrong interrupt for this PMU; see whether 'perf record' takes samples, and if it does, " BUG_CURE);
+	} else if (signals > 1 || count < WORK) {
+		report(FAIL, "overflow",
+		       "%s: %d signals in %" PRIu64 " instructions, for one after %d", name,
+		       signals, count, WORK);
+		cure(BUG_CURE);
+	} else {
+		report(PASS, "overflow", "%s: one signal after %d instructions, %" PRIu64 " late",
+		       name, WORK, count - WORK);
+	}
+}
+
+void check_overflow(const struct facts *facts, unsigned int type)
+{
+	const char *name = facts->machine->types[type].name;
+	struct pmuuser_alarm *alarm;
+	uint64_t count = 0;
+	int ret;
+
+	signal(SIGRTMIN, on_overflow);
+	ret = pmuuser_alarm_open(&alarm, "instructions", 0, 0, SIGRTMIN, 0);
+	if (!ret)
+		ret = pmuuser_alarm_arm(alarm, WORK);
+	if (!ret) {
+		for (uint64_t done = 0; !signals && done < LONGEST_SKID; done += WORK)
+			work(WORK);
+		/* Long enough for a second signal, which must not come. */
+		work(2 * (uint64_t)WORK);
+		ret = pmuuser_alarm_read(alarm, &count);
+	}
+	if (ret)
+		report(FAIL, "overflow", "%s: %s", name, pmuuser_error());
+	else
+		judge_overflow(name, count);
+	pmuuser_alarm_close(alarm);
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser doctor: what machine this is, and why Linux may drive no PMU on it. */
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "doctor.h"
+#include "machine-text.h"
+
+#define DEVICE_TREE "/sys/firmware/devicetree/base"
+#define DMI "/sys/class/dmi/id"
+
+#define MIDR_IMPLEMENTER(midr) ((midr) >> 24 & 0xff)
+#define MIDR_PART(midr) ((midr) >> 4 & 0xfff)
+#define IMPLEMENTER_APPLE 0x61
+
+/* A property's strings, with spaces between them. */
+static char *property(const char *path, char *text, size_t size)
+{
+	FILE *file = fopen(path, "re");
+	size_t length = file ? fread(text, 1, size - 1, file) : 0;
+
+	if (file)
+		fclose(file);
+	text[length] = '\0';
+	for (size_t i = 0; i + 1 < length; i++)
+		if (!text[i])
+			text[i] = ' ';
+	return text;
+}
+
+#define PROPERTY(path) property(path, (char[256]){ 0 }, 256)
+
+/* Zero if the CPU is offline, or not arm64. */
+static unsigned long midr_of(int cpu)
+{
+	char path[128];
+
+	(void)snprintf(path, sizeof(path),
+		       "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
+	return strtoul(FILE_TEXT(path), NULL, 16);
+}
+
+static void describe_cores(void)
+{
+	unsigned long midrs[CPU_SETSIZE];
+
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		midrs[cpu] = midr_of(cpu);
+	for (int first = 0; first < CPU_SETSIZE; first++) {
+		unsigned long midr = midrs[first];
+		char list[CPU_LIST_SIZE];
+		cpu_set_t alike;
+
+		if (!midr)
+			continue;
+		CPU_ZERO(&alike);
+		for (int cpu = first; cpu < CPU_SETSIZE; cpu++) {
+			if (midrs[cpu] == midr) {
+				CPU_SET(cpu, &alike);
+				midrs[cpu] = 0;
+			}
+		}
+		pmuuser__format_cpus(&alike, list, sizeof(list));
+		printf("CPUs:     %s, MIDR 0x%08lx\n", list, midr);
+	}
+}
+
+void describe_system(void)
+{
+	const char *model = PROPERTY(DEVICE_TREE "/model");
+	const char *vendor = FILE_TEXT(DMI "/sys_vendor");
+	struct utsname system;
+
+	uname(&system);
+	printf("pmuuser:  %s, run by uid %u\n", pmuuser_version(), geteuid());
+	printf("Kernel:   %s %s, %s, %ldK pages\n", system.release, system.version, system.machine,
+	       sysconf(_SC_PAGESIZE) / 1024);
+	if (*model)
+		printf("Machine:  %s\n", model);
+	else if (*vendor)
+		printf("Machine:  %s %s\n", vendor, FILE_TEXT(DMI "/product_name"));
+	describe_cores();
+}
+
+static bool cpuinfo_has(const char *word)
+{
+	FILE *file = fopen("/proc/cpuinfo", "re");
+	bool found = false;
+	char *line = NULL;
+	size_t size = 0;
+
+	while (file && !found && getline(&line, &size, file) > 0)
+		found = strstr(line, word);
+	free(line);
+	if (file)
+		fclose(file);
+	return found;
+}
+
+static bool in_virtual_machine(void)
+{
+	static const char *const signs[] = { "dummy-virt", "QEMU",	    "KVM",
+					     "Virtual",	   "VMware",	    "Amazon EC2",
+					     "Parallels",  "Compute Engine" };
+	char names[1024] = "";
+
+	pmuuser__append(names, sizeof(names), "%s %s %s", PROPERTY(DEVICE_TREE "/compatible"),
+			FILE_TEXT(DMI "/sys_vendor"), FILE_TEXT(DMI "/product_name"));
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (strstr(names, signs[i]) && !strstr(names, ".metal"))
+			return true;
+	return *FILE_TEXT("/sys/hypervisor/type") || cpuinfo_has(" hypervisor");
+}
+
+static bool is_core_pmu_node(const char *compatible)
+{
+	static const char *const makers[] = { "arm,cortex-", "arm,neoverse-", "apple," };
+
+	for (size_t i = 0; i < ARRAY_SIZE(makers); i++)
+		if (pmuuser__after(compatible, makers[i]) && strstr(compatible, "-pmu"))
+			return true;
+	return strstr(compatible, "arm,armv8-pmuv3");
+}
+
+static unsigned int pmu_nodes(void)
+{
+	unsigned int count = 0;
+	glob_t nodes;
+
+	if (glob(DEVICE_TREE "/{*,soc*/*}/compatible", GLOB_BRACE, NULL, &nodes))
+		return 0;
+	for (size_t i = 0; i < nodes.gl_pathc; i++)
+		count += is_core_pmu_node(PROPERTY(nodes.gl_pathv[i]));
+	globfree(&nodes);
+	return count;
+}
+
+/* The part numbers go up by 0x10 with each generation, from 0x022 in the M1. */
+static bool explain_apple(const char *cpus, unsigned long midr)
+{
+	unsigned long generation = MIDR_PART(midr) / 0x10 - 1;
+
+	if (MIDR_IMPLEMENTER(midr) != IMPLEMENTER_APPLE || !MIDR_PART(midr))
+		return false;
+	if (generation >= 1 && generation <= 4)
+		report(FAIL, "pmu", "Linux has no PMU driver for CPUs %s: Apple M%lu, part 0x%03lx",
+		       cpus, generation, MIDR_PART(midr));
+	else
+		report(FAIL, "pmu", "Linux has no PMU driver for CPUs %s: Apple, part 0x%03lx",
+		       cpus, MIDR_PART(midr));
+	if (generation == 1 || generation == 2)
+		cure("boot, outside any virtual machine, a kernel with CONFIG_APPLE_M1_CPU_PMU and its own device tree; the M2 needs Linux 6.4");
+	else
+		cure("none yet: pmuuser knows the M1 and M2 families");
+	return true;
+}
+
+static void explain_driverless(const struct pmuuser__machine *machine)
+{
+	bool device_tree = !access(DEVICE_TREE "/cpus", F_OK);
+	bool virtual = !machine->nr_types && in_virtual_machine();
+	char cpus[CPU_LIST_SIZE];
+
+	pmuuser__format_cpus(&machine->driverless, cpus, sizeof(cpus));
+	/* Downwards, since the last cluster is the newest kind. */
+	for (int cpu = CPU_SETSIZE - 1; cpu >= 0; cpu--)
+		if (CPU_ISSET(cpu, &machine->driverless) && explain_apple(cpus, midr_of(cpu)))
+			return;
+
+	if (device_tree && pmu_nodes() <= machine->nr_types) {
+		report(FAIL, "pmu",
+		       "no PMU %sfor CPUs %s: the device tree has no pmu node for them",
+		       virtual ? "in this virtual machine " : "", cpus);
+		if (!virtual)
+			cure("add a node such as compatible = \"arm,armv8-pmuv3\", with the PMU's interrupt, to the board's device tree or an overlay");
+	} else if (virtual && !device_tree) {
+		report(FAIL, "pmu", "no PMU in this virtual machine");
+	} else {
+		report(FAIL, "pmu", "no PMU for CPUs %s: its driver is missing or did not start",
+		       cpus);
+		cure("use a kernel with CONFIG_HW_PERF_EVENTS, and read 'dmesg | grep -i -e pmu -e perfevents'%s",
+		     device_tree ? "" : "; the firmware may not describe the PMU's interrupt");
+		return;
+	}
+	if (virtual)
+		cure("have the hypervisor pass one on (QEMU: -cpu host,pmu=on), or rent an instance type that has one");
+}
+
+void check_pmu(const struct pmuuser__machine *machine)
+{
+	for (unsigned int i = 0; i < machine->nr_types; i++)
+		report(PASS, "pmu", "%s, CPUs %s", machine->types[i].name,
+		       machine->types[i].cpu_list);
+	if (!machine->nr_types || CPU_COUNT(&machine->driverless))
+		explain_driverless(machine);
+}

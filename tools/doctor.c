@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser doctor: check each link from the PMU to a count, and name the cures. */
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "doctor.h"
+
+#define PATIENCE_SECONDS 10
+
+static const char usage[] =
+	"Usage: pmuuser doctor\n\n"
+	"Check everything that counting depends on, name the cure for what is broken,\n"
+	"and try real counts on every type of core. Exit with 1 if a check fails.\n"
+	"Run it as the user who will count, and paste its output into any bug report.\n";
+
+/* Lines so far with each verdict, shared with the children that run trials. */
+static unsigned int *tally;
+
+static __printf(1, 0) void end_line(const char *format, va_list args)
+{
+	vprintf(format, args);
+	putchar('\n');
+	fflush(stdout);
+}
+
+void report(enum verdict verdict, const char *link, const char *format, ...)
+{
+	static const char *const words[] = { "ok", "skip", "warn", "FAIL" };
+	va_list args;
+
+	tally[verdict]++;
+	printf("%-6s%s: ", words[verdict], link);
+	va_start(args, format);
+	end_line(format, args);
+	va_end(args);
+}
+
+void cure(const char *format, ...)
+{
+	va_list args;
+
+	fputs("      cure: ", stdout);
+	va_start(args, format);
+	end_line(format, args);
+	va_end(args);
+}
+
+static void check_reads(const struct facts *facts)
+{
+	if (!facts->direct)
+		report(ON_ARM64 ? WARN : PASS, "reads", "by syscall: %s", facts->why_not_direct);
+	else if (facts->exception)
+		report(WARN, "reads", "direct, but %s", facts->exception);
+	else
+		report(PASS, "reads", "direct, with no syscall");
+}
+
+/* Run a check in a child, so that the report goes on if it traps or hangs. */
+static void trial(const char *link, void (*check)(const struct facts *, unsigned int),
+		  const struct facts *facts, unsigned int type)
+{
+	const struct pmuuser__core_type *core = &facts->machine->types[type];
+	int status;
+	pid_t child;
+
+	fflush(stdout);
+	child = fork();
+	if (!child) {
+		sigset_t none;
+
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		signal(SIGALRM, SIG_DFL);
+		alarm(PATIENCE_SECONDS);
+		if (enter_type(core))
+			check(facts, type);
+		else
+			report(SKIP, link, "%s: its CPUs are offline, or outside this cpuset",
+			       core->name);
+		_exit(0);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0) {
+		report(FAIL, link, "%s: cannot run the check: %s", core->name, strerror(errno));
+	} else if (WIFSIGNALED(status)) {
+		report(FAIL, link, "%s: the check %s (%s)", core->name,
+		       WTERMSIG(status) == SIGALRM ? "hung" : "died", strsignal(WTERMSIG(status)));
+		cure("report this as a bug, with this output and dmesg");
+	}
+}
+
+static void run_trials(const struct facts *facts, bool have_perf)
+{
+	const char *no_set = NULL, *no_module = NULL, *no_perf = NULL;
+	const struct {
+		const char *link;
+		void (*check)(const struct facts *facts, unsigned int type);
+		const char **obstacle;
+	} trials[] = {
+		{ "counters", check_counters, &no_set },   { "count", check_count, &no_set },
+		{ "migration", check_migration, &no_set }, { "wrap", check_wrap, &no_module },
+		{ "overflow", check_overflow, &no_perf },
+	};
+
+	if (!facts->machine->nr_types)
+		no_set = "there is no PMU";
+	else if (facts->device_error && !have_perf)
+		no_set = "neither the module nor perf can be used";
+	no_module = facts->device_error ? "it needs the module's device" : no_set;
+	if (!facts->loaded)
+		no_perf = "it needs the module";
+	else if (!have_perf)
+		no_perf = "it needs perf_event_open()";
+
+	for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
+		if (*trials[i].obstacle) {
+			report(SKIP, trials[i].link, "%s", *trials[i].obstacle);
+			continue;
+		}
+		for (unsigned int type = 0; type < facts->machine->nr_types; type++)
+			trial(trials[i].link, trials[i].check, facts, type);
+	}
+}
+
+static void run_checks(void)
+{
+	struct facts facts;
+	bool have_perf;
+
+	if (gather_facts(&facts)) {
+		report(FAIL, "sysfs", "%s", pmuuser_error());
+		return;
+	}
+	check_pmu(facts.machine);
+	check_module(&facts);
+	check_device(&facts);
+	have_perf = check_perf(&facts);
+	if (facts.path)
+		check_reads(&facts);
+	run_trials(&facts, have_perf);
+}
+
+int cmd_doctor(int argc, char **argv)
+{
+	int status = simple_options(argc, argv, usage, NULL);
+
+	if (status != STATUS_GO_ON)
+		return status;
+	if (optind < argc)
+		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+	tally = mmap(NULL, NR_VERDICTS * sizeof(*tally), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (tally == MAP_FAILED)
+		return complain("out of memory");
+	signal(SIGCHLD, SIG_DFL);
+
+	describe_system();
+	putchar('\n');
+	run_checks();
+	printf("\n%u passed, %u failed, %u warned, %u skipped\n", tally[PASS], tally[FAIL],
+	       tally[WARN], tally[SKIP]);
+	return tally[FAIL] ? STATUS_FAILED : STATUS_OK;
+}

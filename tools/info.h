@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* Facts about this system that info, load and doctor share. */
+#ifndef PMUUSER_TOOLS_INFO_H
+#define PMUUSER_TOOLS_INFO_H
+
+#include <pmuuser_uapi.h>
+
+#include "machine.h"
+#include "tools.h"
+
+#define MODULE_NAME "pmuuser"
+#define MODULE_DIR "/sys/module/" MODULE_NAME
+#define SENTENCE_SIZE 768
+
+#ifdef __aarch64__
+#define ON_ARM64 true
+#else
+#define ON_ARM64 false
+#endif
+
+/* One type of core. What could not be learned is zero. */
+struct counters {
+	unsigned int general;
+	unsigned int width;
+	unsigned int cycle_width;
+};
+
+/**
+ * struct facts - what pmuuser can do here, for this user
+ * @machine: the core types
+ * @loaded: the module is in the kernel
+ * @device_error: 0 if @module is filled in, else the errno of asking for it
+ * @module: what the module says of itself
+ * @counters: for each core type
+ * @path: PMUUSER_PATH_* of a set of hardware events, or 0 if none opens
+ * @direct: such a set is read with no syscall
+ * @why_not_module: the cause and the cure if @device_error
+ * @why_not_direct: likewise unless @direct
+ * @exception: when a direct read can still trap, or NULL if never
+ */
+struct facts {
+	const struct pmuuser__machine *machine;
+	bool loaded;
+	int device_error;
+	struct pmuuser_ioc_info module;
+	struct counters counters[PMUUSER_MAX_CORE_TYPES];
+	int path;
+	bool direct;
+	char why_not_module[SENTENCE_SIZE];
+	char why_not_direct[SENTENCE_SIZE];
+	const char *exception;
+};
+
+/* Returns 0, or a negative errno with pmuuser_error() set. */
+int gather_facts(struct facts *facts);
+
+/* The text of a small file, or "" if there is none. Returns @text. */
+char *file_text(const char *path, char *text, size_t size);
+#define FILE_TEXT(path) file_text(path, (char[256]){ 0 }, 256)
+
+bool module_is_loaded(void);
+const char *family_name(enum pmuuser__family family);
+void offline_cpus(const struct pmuuser__core_type *type, cpu_set_t *offline);
+
+/* The general counters that one thread's sets may hold. */
+unsigned int usable_counters(const struct pmuuser_ioc_info *module);
+/* An event that takes a general counter, and can take any of them. */
+const char *plain_event(const struct pmuuser__machine *machine);
+
+#endif /* PMUUSER_TOOLS_INFO_H */

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser unload: remove the module, or say who is using it. */
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "load.h"
+#include "machine-text.h"
+
+/* The kernel lets go of a closed set a little later, from deferred work. */
+#define TRIES 50
+#define PAUSE_US 20000
+
+static const char usage[] = "Usage: pmuuser unload\n\n"
+			    "Unload the module. Nothing may be counting through it.\n";
+
+static bool is_ours(const char *link)
+{
+	char target[64];
+	ssize_t length = readlink(link, target, sizeof(target) - 1);
+
+	if (length < 0)
+		return false;
+	target[length] = '\0';
+	return !strcmp(target, PMUUSER_DEVICE) ||
+	       (pmuuser__after(target, "anon_inode:") && strstr(target, MODULE_NAME));
+}
+
+/* The processes that have the device or a set open. */
+static void list_users(char *text, size_t size)
+{
+	long last = 0;
+	glob_t links;
+
+	text[0] = '\0';
+	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links))
+		return;
+	for (size_t i = 0; i < links.gl_pathc; i++) {
+		long pid = strtol(links.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		char path[64], *name;
+
+		if (pid == last || !is_ours(links.gl_pathv[i]))
+			continue;
+		(void)snprintf(path, sizeof(path), "/proc/%ld/comm", pid);
+		name = FILE_TEXT(path);
+		/* A process chooses its own name, and this goes to root's terminal. */
+		for (char *c = name; *c; c++)
+			if (*c < ' ' || *c > '~')
+				*c = '?';
+		pmuuser__append(text, size, "%s%s (pid %ld)", last ? ", " : "", name, pid);
+		last = pid;
+	}
+	globfree(&links);
+}
+
+static int explain(int err)
+{
+	char users[SENTENCE_SIZE];
+
+	if (err == EPERM && modules_disabled())
+		return complain(
+			"kernel.modules_disabled is set, so nothing can be unloaded until the next boot");
+	if (err == EPERM)
+		return complain(
+			"only root may unload a module; run 'sudo pmuuser unload', on the host if this is a container");
+	if (err != EAGAIN)
+		return complain("cannot unload the module: %s", strerror(err));
+	list_users(users, sizeof(users));
+	if (users[0])
+		return complain("the module is in use by %s; stop that first", users);
+	return complain(
+		"the module is in use by a perf event or a mapping; stop any perf, rr, 'pmuuser stat' or 'pmuuser run' first");
+}
+
+static int remove_module(struct kmod_module *module)
+{
+	int ret = kmod_module_remove_module(module, 0);
+
+	for (int tries = 1; ret == -EAGAIN && tries < TRIES; tries++) {
+		usleep(PAUSE_US);
+		ret = kmod_module_remove_module(module, 0);
+	}
+	return !ret || ret == -ENOENT ? STATUS_OK : explain(-ret);
+}
+
+int cmd_unload(int argc, char **argv)
+{
+	int status = simple_options(argc, argv, usage, NULL);
+	struct kmod_module *module = NULL;
+	struct kmod_ctx *ctx;
+
+	if (status != STATUS_GO_ON)
+		return status;
+	if (optind < argc)
+		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+	if (!module_is_loaded())
+		return STATUS_OK;
+	ctx = quiet_kmod();
+	if (!ctx || kmod_module_new_from_name(ctx, MODULE_NAME, &module))
+		status = complain("libkmod cannot start; check /etc/modprobe.d");
+	else
+		status = remove_module(module);
+	kmod_module_unref(module);
+	kmod_unref(ctx);
+	return status;
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser load: insert the module, or change the parameters of the one that is loaded. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <pmuuser_release.h>
+
+#include "load.h"
+#include "machine-text.h"
+
+static const char usage[] =
+	"Usage: pmuuser load [FILE] [PARAMETER=VALUE]...\n\n"
+	"Load the module that is installed for this kernel, or the one in FILE.\n"
+	"If it is loaded already, change its parameters.\n\n"
+	"  apple_el0=1  on Apple cores, give direct reads to all who can open the\n"
+	"               device. They can then also disturb everyone's counters.\n"
+	"  max_sets=N   the most sets that one user may hold\n";
+
+struct parameter {
+	const char *name;
+	bool is_switch;
+	char value[16]; /* as sysfs shows it; empty unless given */
+};
+
+static struct parameter parameters[] = {
+	{ .name = "apple_el0", .is_switch = true },
+	{ .name = "max_sets" },
+};
+
+static char *trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && strchr(" \t\r\n", text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, " \t");
+}
+
+static bool set_switch(struct parameter *parameter, const char *value)
+{
+	static const char *const words[] = { "0",   "1",   "n",	 "y",	  "no",
+					     "yes", "off", "on", "false", "true" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!pmuuser__compare_names(value, words[i])) {
+			parameter->value[0] = i % 2 ? 'Y' : 'N';
+			return true;
+		}
+	}
+	complain("%s takes 1 or 0, not '%s'", parameter->name, value);
+	return false;
+}
+
+/* The kernel would only log an unknown parameter, and load the module without it. */
+static bool take_parameter(char *argument)
+{
+	const char *name = trim(strsep(&argument, "="));
+	unsigned long number;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
+		struct parameter *parameter = &parameters[i];
+
+		if (pmuuser__compare_names(name, parameter->name))
+			continue;
+		if (parameter->is_switch)
+			return set_switch(parameter, argument ? trim(argument) : "1");
+		return parse_number(parameter->name, argument ? argument : "", 0, UINT_MAX,
+				    &number) &&
+		       snprintf(parameter->value, sizeof(parameter->value), "%lu", number) > 0;
+	}
+	usage_error("load", "the module has no parameter '%s', only apple_el0 and max_sets", name);
+	return false;
+}
+
+static int change_parameter(const struct parameter *parameter)
+{
+	struct stat status;
+	char path[128];
+	int fd, err;
+
+	(void)snprintf(path, sizeof(path), MODULE_DIR "/parameters/%s", parameter->name);
+	if (!parameter->value[0] || !strcmp(FILE_TEXT(path), parameter->value))
+		return STATUS_OK;
+	if (stat(path, &status) || !(status.st_mode & S_IWUSR))
+		return complain(
+			"%s cannot change while the module is loaded; run 'sudo pmuuser unload' first",
+			parameter->name);
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	err = fd < 0 || write(fd, parameter->value, strlen(parameter->value)) < 0 ? errno : 0;
+	if (fd >= 0)
+		close(fd);
+	if (err == EACCES)
+		return complain("only root may change %s; use sudo", parameter->name);
+	return err ? complain("cannot set %s: %s", parameter->name, strerror(err)) : STATUS_OK;
+}
+
+static int update_loaded(const char *file)
+{
+	const char *version = FILE_TEXT(MODULE_DIR "/version");
+	int status = STATUS_OK;
+
+	if (file)
+		return complain(
+			"a pmuuser module is loaded already; run 'sudo pmuuser unload' first");
+	if (strcmp(version, PMUUSER_RELEASE) != 0)
+		return complain("version %s of the module is loaded, and this is " PMUUSER_RELEASE
+				"; run 'sudo pmuuser unload' first",
+				version);
+	for (size_t i = 0; i < ARRAY_SIZE(parameters) && status == STATUS_OK; i++)
+		status = change_parameter(&parameters[i]);
+	return status;
+}
+
+/* Complains and returns NULL if there is no such module. */
+static struct kmod_module *find_module(struct kmod_ctx *ctx, const char *file)
+{
+	struct kmod_module *module = NULL;
+	struct utsname running;
+	int err;
+
+	if (!file) {
+		module = installed_module(ctx);
+		if (!module && !uname(&running))
+			complain("the module is not installed for kernel %s; " INSTALL_CURE
+				 ", or name its file",
+				 running.release);
+		return module;
+	}
+	err = access(file, R_OK) ? errno : -kmod_module_new_from_path(ctx, file, &module);
+	if (err)
+		complain("cannot read %s: %s", file, strerror(err));
+	return module;
+}
+
+static int insert(struct kmod_module *module, bool installed)
+{
+	char options[128] = "";
+	int log, ret;
+
+	if (strcmp(MODULE_FIELD(module, "name"), MODULE_NAME) != 0)
+		return complain("%s is not the pmuuser module, or is damaged",
+				kmod_module_get_path(module));
+	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
+		if (parameters[i].value[0])
+			pmuuser__append(options, sizeof(options), "%s=%s ", parameters[i].name,
+					parameters[i].value);
+
+	log = follow_log();
+	/* As with modprobe and insmod, /etc/modprobe.d applies to the installed one alone. */
+	if (installed)
+		ret = kmod_module_probe_insert_module(module, 0, options, NULL, NULL, NULL);
+	else
+		ret = kmod_module_insert_module(module, 0, options);
+	if (ret < 0)
+		ret = explain_refusal(module, -ret, log);
+	else if (!module_is_loaded())
+		ret = complain(
+			"an 'install pmuuser' line in /etc/modprobe.d kept the module from loading; remove it");
+	if (log >= 0)
+		close(log);
+	return ret;
+}
+
+int cmd_load(int argc, char **argv)
+{
+	int status = simple_options(argc, argv, usage, NULL);
+	struct kmod_module *module;
+	const char *file = NULL;
+	struct kmod_ctx *ctx;
+
+	if (status != STATUS_GO_ON)
+		return status;
+	for (char **word = argv + optind; *word; word++) {
+		if (!strchr(*word, '/') && !strstr(*word, ".ko")) {
+			if (!take_parameter(*word))
+				return STATUS_USAGE;
+		} else if (file) {
+			return usage_error(argv[0], "'%s' is a second file", *word);
+		} else {
+			file = *word;
+		}
+	}
+	if (!ON_ARM64)
+		return complain(
+			"the module is for arm64 alone; here pmuuser counts through stock perf, with nothing to load");
+	if (module_is_loaded())
+		return update_loaded(file);
+
+	ctx = quiet_kmod();
+	if (!ctx)
+		return complain("libkmod cannot start; check /etc/modprobe.d");
+	module = find_module(ctx, file);
+	status = module ? insert(module, !file) : STATUS_FAILED;
+	kmod_module_unref(module);
+	kmod_unref(ctx);
+	return status;
+}
