@@ -6,15 +6,16 @@
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "meter.h"
 
 #define REPEATS 9
 
-enum { INSTRUCTIONS, CYCLES, NR_METERS };
+enum { INSTRUCTIONS, CYCLES, NR_COUNTERS, TIME = NR_COUNTERS, NR_METERS };
 
-static int meters[NR_METERS] = { -1, -1 };
+static int meters[NR_COUNTERS] = { -1, -1 };
 static const struct cluster *cluster;
 
 const struct cluster *meter_cluster(void)
@@ -62,7 +63,7 @@ void meter_open(int cpu)
 
 void meter_close(void)
 {
-	for (int i = 0; i < NR_METERS; i++) {
+	for (int i = 0; i < NR_COUNTERS; i++) {
 		close(meters[i]);
 		meters[i] = -1;
 	}
@@ -70,7 +71,11 @@ void meter_close(void)
 
 static void read_meters(uint64_t *counts)
 {
-	for (int i = 0; i < NR_METERS; i++) {
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	counts[TIME] = now.tv_sec * 1000000000ULL + now.tv_nsec;
+	for (int i = 0; i < NR_COUNTERS; i++) {
 		counts[i] = meters[i] < 0 ? 0 : perf_count(meters[i]);
 		if (counts[i] == UINT64_MAX)
 			errx(1, "the meter has lost its counter; stop other users of the PMU");
@@ -104,7 +109,16 @@ static struct cost per_round(loop_fn *loop, void *arg, unsigned long rounds)
 		.measured = true,
 		.instructions = ((double)twice[INSTRUCTIONS] - once[INSTRUCTIONS]) / rounds,
 		.cycles = ((double)twice[CYCLES] - once[CYCLES]) / rounds,
+		.nanoseconds = ((double)twice[TIME] - once[TIME]) / rounds,
 	};
+}
+
+struct cost cost_plus(struct cost cost, double times, struct cost other)
+{
+	cost.instructions += times * other.instructions;
+	cost.cycles += times * other.cycles;
+	cost.nanoseconds += times * other.nanoseconds;
+	return cost;
 }
 
 DEFINE_LOOP(empty_loop, arg)
@@ -116,9 +130,7 @@ struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds)
 
 	if (empty.instructions < 1)
 		errx(1, "the meter does not count; run 'pmuuser doctor'");
-	cost.instructions -= empty.instructions;
-	cost.cycles -= empty.cycles;
-	return cost;
+	return cost_plus(cost, -1, empty);
 }
 
 int plain_event_cpu(void)

@@ -11,8 +11,10 @@
 /* Of one operation, in user code and the kernel together. */
 struct cost {
 	bool measured;
+	bool time_only;
 	double instructions;
 	double cycles;
+	double nanoseconds;
 };
 
 typedef void loop_fn(void *arg, unsigned long rounds);
@@ -38,6 +40,9 @@ bool meter_has_cycles(void);
 
 /* The cost of one round of @loop, less that of looping, from runs of about @rounds. */
 struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds);
+
+/* @cost plus @times times @other. */
+struct cost cost_plus(struct cost cost, double times, struct cost other);
 
 /* The first CPU on which perf's plain "instructions" counts. */
 int plain_event_cpu(void);

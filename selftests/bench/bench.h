@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The figures that "make bench" takes, and who takes them. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include <pmuuser.h>
+
+#include "meter.h"
+
+enum figure {
+	NO_FIGURE,
+	RAW_CYCLES_FIXED,
+	RAW_CYCLES_ANY,
+	RAW_OTHER,
+	READ_OURS,
+	READ_LEAN,
+	READ_LIBPERF,
+	READ_SYSCALL,
+	READ_PAPI,
+	GROUP_OURS,
+	GROUP_LEAN,
+	GROUP_LIBPERF,
+	GROUP_SYSCALL,
+	GROUP_PAPI,
+	OWNER_OURS,
+	OWNER_PERF,
+	WAKE_ALONE,
+	WAKE_BESIDE_OURS,
+	WAKE_BESIDE_PERF,
+	YIELD_ALONE,
+	YIELD_BESIDE_OURS,
+	YIELD_BESIDE_PERF,
+	OPEN_FEW,
+	OPEN_MANY,
+	NR_FIGURES,
+};
+
+extern struct cost figures[NR_FIGURES];
+
+#define GROUP_SIZE 4
+#define READ_ROUNDS 200
+
+/* Open a set on the module, with direct reads, or exit. */
+struct pmuuser *open_set(const char *events, unsigned int flags);
+
+/* Event @n of the GROUP_SIZE that are read together, for stock perf. */
+struct perf_event_attr stock_event(unsigned int n);
+/* Open the first @count as a group on the calling thread, or exit. */
+void open_stock_group(int *fds, unsigned int count, uint64_t read_format, uint64_t config1);
+void close_all(const int *fds, unsigned int count);
+
+/* Cycles and instructions on the calling thread, or nothing. */
+struct pair {
+	enum pair_kind { PAIR_NONE, PAIR_PERF, PAIR_OURS } kind;
+	struct pmuuser *set;
+	int fds[2];
+};
+
+struct pair open_pair(enum pair_kind kind);
+void close_pair(const struct pair *pair);
+
+/* Threads that each hold a pair and sleep. */
+void start_holders(unsigned int count, enum pair_kind kind);
+void stop_holders(void);
+
+/* raw.c, built once for each family. */
+struct cost measure_raw_cycles_pmuv3(void);
+struct cost measure_raw_cycles_apple(void);
+
+void measure_our_reads(void);
+void measure_peer_reads(void);
+/* PAIR_NONE must come first. */
+void measure_switches(enum pair_kind kind);
+void measure_opening(void);
+
+/* Print the figures, and return how many goals they miss. */
+int print_table(bool reads_only);
+
+#endif /* BENCH_BENCH_H */
