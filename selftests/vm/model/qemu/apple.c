@@ -57,15 +57,15 @@ enum reg {
 static const struct {
 	uint8_t op1, crm, op2;
 } encodings[NR_REGS] = {
-	[PMC0] = { 2, 0, 0 },	   [PMC1] = { 2, 1, 0 },      [PMC0 + 2] = { 2, 2, 0 },
-	[PMC0 + 3] = { 2, 3, 0 },  [PMC0 + 4] = { 2, 4, 0 },  [PMC0 + 5] = { 2, 5, 0 },
-	[PMC0 + 6] = { 2, 6, 0 },  [PMC0 + 7] = { 2, 7, 0 },  [PMC0 + 8] = { 2, 9, 0 },
-	[PMC9] = { 2, 10, 0 },	   [PMCR0] = { 1, 0, 0 },     [PMCR1] = { 1, 1, 0 },
-	[PMESR0] = { 1, 5, 0 },	   [PMESR1] = { 1, 6, 0 },    [PMSR] = { 1, 13, 0 },
-	[PMCR1_EL12] = { 1, 7, 2 }, [PMCR2] = { 1, 2, 0 },    [PMCR3] = { 1, 3, 0 },
-	[PMCR4] = { 1, 4, 0 },	   [OPMAT0] = { 1, 7, 0 },    [OPMAT1] = { 1, 8, 0 },
-	[OPMSK0] = { 1, 9, 0 },	   [OPMSK1] = { 1, 10, 0 },   [PMTRHLD6] = { 2, 12, 0 },
-	[PMTRHLD4] = { 2, 13, 0 }, [PMTRHLD2] = { 2, 14, 0 }, [PMMMAP] = { 2, 15, 0 },
+	[PMC0] = { 2, 0, 0 },	     [PMC1] = { 2, 1, 0 },	[PMC0 + 2] = { 2, 2, 0 },
+	[PMC0 + 3] = { 2, 3, 0 },    [PMC0 + 4] = { 2, 4, 0 },	[PMC0 + 5] = { 2, 5, 0 },
+	[PMC0 + 6] = { 2, 6, 0 },    [PMC0 + 7] = { 2, 7, 0 },	[PMC0 + 8] = { 2, 9, 0 },
+	[PMC9] = { 2, 10, 0 },	     [PMCR0] = { 1, 0, 0 },	[PMCR1] = { 1, 1, 0 },
+	[PMESR0] = { 1, 5, 0 },	     [PMESR1] = { 1, 6, 0 },	[PMSR] = { 1, 13, 0 },
+	[PMCR1_EL12] = { 1, 7, 2 },  [PMCR2] = { 1, 2, 0 },	[PMCR3] = { 1, 3, 0 },
+	[PMCR4] = { 1, 4, 0 },	     [OPMAT0] = { 1, 7, 0 },	[OPMAT1] = { 1, 8, 0 },
+	[OPMSK0] = { 1, 9, 0 },	     [OPMSK1] = { 1, 10, 0 },	[PMTRHLD6] = { 2, 12, 0 },
+	[PMTRHLD4] = { 2, 13, 0 },   [PMTRHLD2] = { 2, 14, 0 }, [PMMMAP] = { 2, 15, 0 },
 	[PC_CAPTURE] = { 1, 14, 1 },
 };
 
@@ -83,14 +83,10 @@ enum unknown {
 };
 
 static const char *const unknown_names[NR_UNKNOWNS] = {
-	[IDLE_STATE_KEPT] = "idle-state-kept",
-	[IACT_EDGE] = "iact-edge",
-	[IACT_WRITE_SET] = "iact-write-set",
-	[PMSR_ENABLED] = "pmsr-enabled",
-	[FORBIDDEN_CYCLES] = "forbidden-cycles",
-	[HIGH_BITS_STORED] = "high-bits-stored",
-	[EL0_EXTRA_TRAP] = "el0-extra-trap",
-	[EL0_TRAP_SYSREG] = "el0-trap-sysreg",
+	[IDLE_STATE_KEPT] = "idle-state-kept",	 [IACT_EDGE] = "iact-edge",
+	[IACT_WRITE_SET] = "iact-write-set",	 [PMSR_ENABLED] = "pmsr-enabled",
+	[FORBIDDEN_CYCLES] = "forbidden-cycles", [HIGH_BITS_STORED] = "high-bits-stored",
+	[EL0_EXTRA_TRAP] = "el0-extra-trap",	 [EL0_TRAP_SYSREG] = "el0-trap-sysreg",
 	[GUEST_EL0_TRAP] = "guest-el0-trap",
 };
 
@@ -143,14 +139,9 @@ static uint32_t allowed_counters(uint8_t number)
 
 static const uint32_t events[256] = {
 	[0x01] = EVENT_INSTRUCTIONS, /* micro-operations */
-	[0x02] = EVENT_CYCLES,
-	[0x8c] = EVENT_INSTRUCTIONS,
-	[0x8d] = EVENT_BRANCHES,
-	[0x8e] = EVENT_CALLS,
-	[0x8f] = EVENT_RETURNS,
-	[0x90] = EVENT_TAKEN,
-	[0x93] = EVENT_INDIRECT,
-	[0x94] = EVENT_CONDITIONAL,
+	[0x02] = EVENT_CYCLES,	     [0x8c] = EVENT_INSTRUCTIONS, [0x8d] = EVENT_BRANCHES,
+	[0x8e] = EVENT_CALLS,	     [0x8f] = EVENT_RETURNS,	  [0x90] = EVENT_TAKEN,
+	[0x93] = EVENT_INDIRECT,     [0x94] = EVENT_CONDITIONAL,
 };
 
 /* A field's bits for PMC8 and PMC9 lie 32 above those for PMC0 and PMC1. */

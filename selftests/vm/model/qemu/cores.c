@@ -115,15 +115,19 @@ static void derived_core_init(Object *object)
 	cpu->midr = type->midr;
 	cpu->isar.id_aa64dfr0 = FIELD_DP64(cpu->isar.id_aa64dfr0, ID_AA64DFR0, PMUVER,
 					   apple ? PMUVER_IMPDEF : PMUVER_V3P5);
-	/* Apple's cores have no AArch32. */
-	if (apple)
-		cpu->isar.id_aa64pfr0 = FIELD_DP64(cpu->isar.id_aa64pfr0, ID_AA64PFR0, EL0, 1);
+	if (!apple)
+		return;
+	/* Apple's cores have no AArch32, and PMCR3 is where a Cortex has CBAR. */
+	cpu->isar.id_aa64pfr0 = FIELD_DP64(cpu->isar.id_aa64pfr0, ID_AA64PFR0, EL0, 1);
+	unset_feature(&cpu->env, ARM_FEATURE_CBAR);
+	unset_feature(&cpu->env, ARM_FEATURE_CBAR_RO);
 }
 
 static void register_derived_cores(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(core_types); i++) {
-		g_autofree char *name = g_strdup_printf(ARM_CPU_TYPE_NAME("%s"), core_types[i].name);
+		g_autofree char *name =
+			g_strdup_printf(ARM_CPU_TYPE_NAME("%s"), core_types[i].name);
 		TypeInfo info = {
 			.name = name,
 			.parent = ARM_CPU_TYPE_NAME("cortex-a76"),

@@ -36,4 +36,7 @@ bool model_psci_call(CPUState *cs);
 int model_run_turn(CPUState *cs);
 void model_skip_idle_time(void);
 
+/* The patch itself adds this to accel/tcg/cputlb.c. */
+void tlb_flush_for_new_asid(CPUState *cs);
+
 #endif /* MODEL_HOOKS_H */

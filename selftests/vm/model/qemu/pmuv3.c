@@ -459,7 +459,9 @@ static void pmuv3_realize(struct model_core *core)
 	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++)
 		define_register(core->cpu, &encodings[i]);
 	for (unsigned int n = 0; n < CYCLE_COUNTER; n++) {
-		struct encoding count = { "PMEVCNTR", PMEVCNTR0 + n, 3, 14, 8 + n / 8, n % 8, PL0_RW };
+		struct encoding count = {
+			"PMEVCNTR", PMEVCNTR0 + n, 3, 14, 8 + n / 8, n % 8, PL0_RW
+		};
 		struct encoding type = count;
 
 		type.name = "PMEVTYPER";
