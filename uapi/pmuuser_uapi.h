@@ -174,7 +174,8 @@ struct pmuuser_ioc_read {
 #define PMUUSER_CONTROL_RESET 3 /* sets each count to @value, its split to 0 */
 /*
  * Give the counters back now, whoever else holds the descriptor. Only the
- * address space that opened the set may (EPERM). Later calls fail with ESHUTDOWN.
+ * address space that opened the set may (EPERM). Reads then give the last
+ * counts, and other operations fail with ESHUTDOWN.
  */
 #define PMUUSER_CONTROL_CLOSE 4
 

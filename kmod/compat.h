@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every difference between the kernels that the module builds for. */
+#ifndef PMUUSER_COMPAT_H
+#define PMUUSER_COMPAT_H
+
+#include <linux/irq_work.h>
+#include <linux/mm.h>
+#include <linux/perf/arm_pmu.h>
+#include <linux/perf_event.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "pmuuser needs Linux 6.1 or later"
+#endif
+#if !defined(CONFIG_ARM64) || !defined(CONFIG_ARM_PMU)
+#error "pmuuser needs an arm64 kernel with CONFIG_PERF_EVENTS and CONFIG_ARM_PMU"
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
+
+static inline struct perf_event_context *compat_task_context(struct task_struct *task)
+{
+	return rcu_dereference(task->perf_event_ctxp);
+}
+
+static inline int compat_prepare_context(struct task_struct *task)
+{
+	return 0;
+}
+
+#else
+
+static inline struct perf_event_context *compat_task_context(struct task_struct *task)
+{
+	return rcu_dereference(task->perf_event_ctxp[perf_sw_context]);
+}
+
+/*
+ * A context points for life at the PMU of the event that created it. Let that
+ * be one that cannot be unloaded.
+ */
+static inline int compat_prepare_context(struct task_struct *task)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+	};
+	struct perf_event *dummy;
+
+	if (rcu_access_pointer(task->perf_event_ctxp[perf_sw_context]))
+		return 0;
+	dummy = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
+	return IS_ERR(dummy) ? PTR_ERR(dummy) : perf_event_release_kernel(dummy);
+}
+
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
+#define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))
+#endif
+
+/* Whether the PMUv3 driver's writes of PMUSERENR_EL0 go to KVM's copy while it has one. */
+#define COMPAT_DRIVER_KNOWS_KVM (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0))
+
+/* perf_event_disable_inatomic(), which is not exported. */
+static inline void compat_disable_inatomic(struct perf_event *event)
+{
+	event->pending_disable = 1;
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+	irq_work_queue(&event->pending_disable_irq);
+#else
+	irq_work_queue(&event->pending_irq);
+#endif
+}
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+
+/* The driver's indices of the counters that @pmu has. */
+static inline unsigned long compat_driver_counters(const struct arm_pmu *pmu)
+{
+	return pmu->cntr_mask[0];
+}
+
+static inline unsigned long compat_pmuv3_to_driver(u32 slots)
+{
+	return slots;
+}
+
+static inline u32 compat_pmuv3_from_driver(unsigned long indices)
+{
+	return indices;
+}
+
+/* It lost its argument in 6.15, and in the middle of some stable series. */
+static inline int compat_allow_kernel(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	void *allow = perf_allow_kernel;
+
+	if (__same_type(&perf_allow_kernel, int (*)(void)))
+		return ((int (*)(void))allow)();
+	return ((int (*)(struct perf_event_attr *))allow)(&attr);
+}
+
+#else
+
+static inline unsigned long compat_driver_counters(const struct arm_pmu *pmu)
+{
+	return BIT(pmu->num_events) - 1;
+}
+
+/* The driver numbers the cycle counter 0, and counter n as n + 1. */
+static inline unsigned long compat_pmuv3_to_driver(u32 slots)
+{
+	return rol32(slots, 1);
+}
+
+static inline u32 compat_pmuv3_from_driver(unsigned long indices)
+{
+	return ror32(indices, 1);
+}
+
+/* A module cannot see kernel.perf_event_paranoid, so assume the strictest. */
+static inline int compat_allow_kernel(void)
+{
+	return perfmon_capable() ? 0 : -EACCES;
+}
+
+#endif
+
+#endif /* PMUUSER_COMPAT_H */

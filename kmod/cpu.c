@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Moving the current thread's counters into and out of a CPU's PMU.
+ *
+ * There is one way to do anything: pause, which takes them all out and brings
+ * the counts up to date; change what you like in memory; resume, which loads
+ * whatever is then wanted. Switches, overflows, reads and the perf driver's
+ * own work are all made of that.
+ */
+#include <asm/irq_regs.h>
+#include <asm/sysreg.h>
+
+#include "cpu.h"
+#include "machine.h"
+#include "set.h"
+
+DEFINE_PER_CPU(struct pmuuser_cpu, pmuuser_cpu);
+
+/* With pseudo-NMIs, the PMU's interrupt gets past local_irq_disable(). */
+static unsigned long mask_nmi(void)
+{
+	unsigned long daif = read_sysreg(daif);
+
+	asm volatile("msr daifset, #3" : : : "memory");
+	return daif;
+}
+
+static void restore_nmi(unsigned long daif)
+{
+	asm volatile("msr daif, %0" : : "r"(daif) : "memory");
+}
+
+static void unload(struct pmuuser_cpu *cpu)
+{
+	struct pmuuser_set *set;
+
+	pmuuser_machine.family->unload(&cpu->bank);
+	cpu->loaded = false;
+	list_for_each_entry(set, &cpu->sets, on_cpu)
+		pmuuser_set_save(set, &cpu->bank, cpu->type->index);
+}
+
+static void load(struct pmuuser_cpu *cpu)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	struct pmuuser_bank *bank = &cpu->bank;
+	struct pmuuser_set *set;
+
+	bank->slots = cpu->occupied;
+	bank->running = 0;
+	bank->grant = false;
+	list_for_each_entry(set, &cpu->sets, on_cpu)
+		pmuuser_set_restore(set, bank, cpu->type->index);
+
+	if (cpu->granted && !bank->grant && family->revoked)
+		family->revoked();
+	cpu->granted = bank->grant;
+	cpu->loaded = bank->slots;
+	if (cpu->loaded)
+		family->load(bank);
+}
+
+/* Pauses nest. Call these with interrupts off, or from an NMI. */
+void pmuuser_cpu_pause(void)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+	unsigned long daif = mask_nmi();
+
+	cpu->pauses++;
+	if (cpu->loaded)
+		unload(cpu);
+	restore_nmi(daif);
+}
+
+void pmuuser_cpu_resume(void)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+	unsigned long daif = mask_nmi();
+
+	if (!--cpu->pauses && (cpu->occupied || cpu->granted))
+		load(cpu);
+	restore_nmi(daif);
+}
+
+/*
+ * Unloading and loading again is all that an overflow needs, but for samples.
+ * Returns whether the interrupt can have been ours.
+ */
+bool pmuuser_cpu_irq_enter(void)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+	bool ours = cpu->loaded;
+	struct pmuuser_set *set;
+
+	if (ours)
+		pmuuser_sample_irq_enter();
+	pmuuser_cpu_pause();
+	if (!ours)
+		return false;
+	list_for_each_entry(set, &cpu->sets, on_cpu) {
+		if (set->sampler.owed)
+			pmuuser_sample_deliver(set, get_irq_regs());
+	}
+	return true;
+}
+
+void pmuuser_cpu_irq_exit(bool ours)
+{
+	if (ours)
+		pmuuser_sample_irq_exit();
+	pmuuser_cpu_resume();
+}
+
+/* The CPU is paused for these two. */
+int pmuuser_cpu_add(struct pmuuser_set *set)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+
+	/* A CPU has no type yet only while its own kernel threads bring it up. */
+	if (!set->slots || !cpu->type || !(set->types & BIT(cpu->type->index)))
+		return 0;
+	if (WARN_ON_ONCE(cpu->occupied & set->slots))
+		return -EAGAIN;
+	cpu->occupied |= set->slots;
+	list_add_tail(&set->on_cpu, &cpu->sets);
+	return 0;
+}
+
+void pmuuser_cpu_del(struct pmuuser_set *set)
+{
+	if (list_empty(&set->on_cpu))
+		return;
+	list_del_init(&set->on_cpu);
+	this_cpu_ptr(&pmuuser_cpu)->occupied &= ~set->slots;
+}
+
+/* An owner would trap on a CPU with no PMU, so none may be online while we are loaded. */
+int pmuuser_cpu_online(unsigned int cpu)
+{
+	const struct pmuuser_type *type = pmuuser_type_of_cpu(cpu);
+
+	if (!type) {
+		pmuuser_explain_missing_pmu();
+		return -ENODEV;
+	}
+	per_cpu(pmuuser_cpu.type, cpu) = type;
+	return 0;
+}
+
+void __init pmuuser_cpu_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		INIT_LIST_HEAD(&per_cpu(pmuuser_cpu.sets, cpu));
+		per_cpu(pmuuser_cpu.type, cpu) = pmuuser_type_of_cpu(cpu);
+	}
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/pmuuser: describing the machine, and opening sets. */
+#include <linux/capability.h>
+#include <linux/compat.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/user_namespace.h>
+
+#include <pmuuser_release.h>
+
+#include "backstop.h"
+#include "compat.h"
+#include "device.h"
+#include "handle.h"
+#include "ioctl.h"
+#include "machine.h"
+#include "pmu.h"
+#include "quota.h"
+#include "slots.h"
+#include "soft.h"
+
+#define OPEN_FLAGS (PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT)
+#define LEVEL_FLAGS (PMUUSER_EVENT_USER | PMUUSER_EVENT_KERNEL)
+
+static bool apple_el0;
+module_param(apple_el0, bool, 0644);
+MODULE_PARM_DESC(
+	apple_el0,
+	"On Apple cores, give direct reads, and with them writes, to all who can open the device");
+
+static bool may_read_directly(void)
+{
+	/* AArch32 has other instructions, which the backstop does not know. */
+	if (in_compat_syscall())
+		return false;
+	return !pmuuser_machine.family->el0_can_write || READ_ONCE(apple_el0) ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+/* A right to write the PMU is not to be handed down to other programs. */
+static bool may_inherit(void)
+{
+	return may_read_directly() && !pmuuser_machine.family->el0_can_write;
+}
+
+static void describe(struct pmuuser_ioc_info *info)
+{
+	const struct pmuuser_type *type;
+
+	*info = (struct pmuuser_ioc_info){
+		.size = sizeof(*info),
+		.features = (may_read_directly() ? PMUUSER_FEATURE_DIRECT : 0) |
+			    (pmuuser_backstop_is_armed() ? PMUUSER_FEATURE_BACKSTOP : 0) |
+			    (may_inherit() ? PMUUSER_FEATURE_INHERIT : 0),
+		.family = pmuuser_machine.family->id,
+		.nr_types = pmuuser_machine.nr_types,
+		.usable = pmuuser_machine.usable,
+		.borrowed = pmuuser_slots_borrowed(),
+		.max_sets = pmuuser_quota_limit(),
+		.perf_type = pmuuser_pmu.type,
+		.version = PMUUSER_RELEASE,
+	};
+	for_each_core_type(type) {
+		struct pmuuser_ioc_type *out = &info->types[type->index];
+
+		strscpy(out->name, type->pmu->pmu.name, sizeof(out->name));
+		out->perf_type = type->pmu->pmu.type;
+		out->slots = type->slots;
+		out->width = type->width;
+		out->cycle_width = type->cycle_width;
+	}
+}
+
+static long device_info(struct pmuuser_ioc_info __user *user)
+{
+	struct pmuuser_ioc_info *info = kmalloc(sizeof(*info), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!info)
+		return -ENOMEM;
+	err = pmuuser_copy_arg(info, sizeof(*info), user);
+	if (!err) {
+		describe(info);
+		err = copy_to_user(user, info, sizeof(*info)) ? -EFAULT : 0;
+	}
+	kfree(info);
+	return err;
+}
+
+static int check_event(const struct pmuuser_ioc_event *event)
+{
+	bool software = event->flags == PMUUSER_EVENT_SOFTWARE;
+	unsigned int i;
+
+	if (event->reserved)
+		return -EINVAL;
+	for (i = software ? 1 : 0; i < PMUUSER_ABI_TYPES; i++) {
+		if (event->code[i] && !(event->types & BIT(i)))
+			return -EINVAL;
+	}
+	if (software)
+		return !event->types && pmuuser_soft_exists(event->code[0]) ? 0 : -EINVAL;
+
+	if (!event->flags || event->flags & ~LEVEL_FLAGS)
+		return -EINVAL;
+	if (!event->types || event->types & ~pmuuser_all_types())
+		return -EINVAL;
+	/* perf checks nothing for a kernel counter. */
+	return event->flags & PMUUSER_EVENT_KERNEL && compat_allow_kernel() ? -EACCES : 0;
+}
+
+static int read_events(struct pmuuser_set *set, const struct pmuuser_ioc_event __user *events)
+{
+	struct pmuuser_ioc_event event;
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < set->nr_counters; i++) {
+		struct pmuuser_counter *counter = &set->counters[i];
+
+		if (copy_from_user(&event, &events[i], sizeof(event)))
+			return -EFAULT;
+		err = check_event(&event);
+		if (err) {
+			set->failed = i;
+			return err;
+		}
+		counter->types = event.types;
+		memcpy(counter->code, event.code, sizeof(counter->code));
+		counter->filter = pmuuser_machine.family->filter(
+			event.flags & PMUUSER_EVENT_USER, event.flags & PMUUSER_EVENT_KERNEL);
+		set->has_soft |= pmuuser_is_soft(counter);
+	}
+	return 0;
+}
+
+static int check_open(const struct pmuuser_ioc_open *arg)
+{
+	if (arg->flags & ~OPEN_FLAGS || !pmuuser_is_zero(arg->reserved))
+		return -EINVAL;
+	if (!arg->nr_events || arg->nr_events > PMUUSER_ABI_EVENTS)
+		return -EINVAL;
+	if (!(arg->flags & PMUUSER_OPEN_INHERIT))
+		return 0;
+	if (arg->flags != (PMUUSER_OPEN_INHERIT | PMUUSER_OPEN_DIRECT))
+		return -EINVAL;
+	return may_inherit() ? 0 : -EOPNOTSUPP;
+}
+
+static long device_open_set(struct pmuuser_ioc_open __user *user)
+{
+	struct pmuuser_ioc_open arg;
+	struct pmuuser_set *set;
+	int ret;
+
+	ret = pmuuser_copy_arg(&arg, sizeof(arg), user);
+	if (ret)
+		return ret;
+	if (put_user(arg.nr_events, &user->failed_event))
+		return -EFAULT;
+	ret = check_open(&arg);
+	if (ret)
+		return ret;
+
+	set = pmuuser_set_new(arg.nr_events);
+	if (!set)
+		return -ENOMEM;
+	/* The owner may read a register on any core, even where its event is not counted. */
+	set->types = pmuuser_all_types();
+	set->running = !(arg.flags & PMUUSER_OPEN_DISABLED);
+	set->grant = arg.flags & PMUUSER_OPEN_DIRECT && may_read_directly();
+
+	ret = read_events(set, u64_to_user_ptr(arg.events));
+	if (!ret)
+		ret = pmuuser_handle_open(set, arg.owner, arg.flags & PMUUSER_OPEN_INHERIT);
+	if (ret < 0 && put_user(set->failed, &user->failed_event))
+		ret = -EFAULT;
+	pmuuser_set_put(set);
+	return ret;
+}
+
+static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	switch (cmd) {
+	case PMUUSER_IOC_INFO:
+		return device_info((void __user *)arg);
+	case PMUUSER_IOC_OPEN:
+		return device_open_set((void __user *)arg);
+	default:
+		return -ENOTTY;
+	}
+}
+
+static const struct file_operations device_fops = {
+	.owner = THIS_MODULE,
+	.open = nonseekable_open,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+struct miscdevice pmuuser_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &device_fops,
+	.mode = 0660,
+};

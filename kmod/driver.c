@@ -1,0 +1,418 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Borrowing counters from the kernel's arm_pmu driver, which owns the PMU and
+ * its interrupt and has no interface for lending either.
+ *
+ * The module wraps a few of its operations, to two ends. The driver never
+ * picks a borrowed counter for an event. And whenever it works on the PMU, our
+ * counters are out of it, because it rewrites EL0 access and zeroes counters
+ * that it does not know.
+ */
+#include <linux/cpu.h>
+#include <linux/cpu_pm.h>
+#include <linux/cred.h>
+#include <linux/kallsyms.h>
+#include <linux/sched/task.h>
+#include <linux/sort.h>
+
+#include "compat.h"
+#include "cpu.h"
+#include "driver.h"
+#include "machine.h"
+#include "pmu.h"
+
+/* Other perf users may fill a counter's neighbours between our attempts, but not it. */
+#define MAX_KICKS 3
+
+static_assert(ARMPMU_MAX_HWEVENTS <= BITS_PER_LONG);
+
+/* One driver's own operations. */
+struct driver_ops {
+	void (*pmu_enable)(struct pmu *pmu);
+	void (*pmu_disable)(struct pmu *pmu);
+	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
+	int (*get_event_idx)(struct pmu_hw_events *hw_events, struct perf_event *event);
+	int (*map_event)(struct perf_event *event);
+	u64 (*read_counter)(struct perf_event *event);
+	notifier_fn_t pm_notify;
+};
+
+/**
+ * struct driver_cpu - the driver's state on one CPU
+ * @lock: held while it picks a counter, so that another CPU can tell that it
+ *	has seen a new value of hidden
+ * @disabled: we are paused for its pmu_disable()
+ * @asleep: we are paused for CPU_PM_ENTER
+ */
+struct driver_cpu {
+	raw_spinlock_t lock;
+	bool disabled;
+	bool asleep;
+};
+
+static DEFINE_PER_CPU(struct driver_cpu, driver_cpu) = {
+	.lock = __RAW_SPIN_LOCK_UNLOCKED(driver_cpu.lock),
+};
+
+static struct driver_ops originals[PMUUSER_ABI_TYPES] __ro_after_init;
+static const struct cred *kick_cred __ro_after_init;
+static unsigned long hidden; /* as bits of used_mask */
+
+static const struct driver_ops *original(const struct arm_pmu *pmu)
+{
+	unsigned int i = 0;
+
+	while (pmuuser_machine.types[i].pmu != pmu)
+		i++;
+	return &originals[i];
+}
+
+/* perf calls every cluster's driver on every CPU. */
+static bool is_local(const struct arm_pmu *pmu)
+{
+	return cpumask_test_cpu(smp_processor_id(), &pmu->supported_cpus);
+}
+
+/* Each of a pair may be called alone, around the time that it is wrapped. */
+static void pause_once(bool *paused)
+{
+	if (!*paused) {
+		*paused = true;
+		pmuuser_cpu_pause();
+	}
+}
+
+static void resume_once(bool *paused)
+{
+	if (*paused) {
+		*paused = false;
+		pmuuser_cpu_resume();
+	}
+}
+
+static void wrap_pmu_disable(struct pmu *pmu)
+{
+	if (is_local(to_arm_pmu(pmu)))
+		pause_once(&this_cpu_ptr(&driver_cpu)->disabled);
+	original(to_arm_pmu(pmu))->pmu_disable(pmu);
+}
+
+static void wrap_pmu_enable(struct pmu *pmu)
+{
+	original(to_arm_pmu(pmu))->pmu_enable(pmu);
+	if (is_local(to_arm_pmu(pmu)))
+		resume_once(&this_cpu_ptr(&driver_cpu)->disabled);
+}
+
+static irqreturn_t wrap_handle_irq(struct arm_pmu *pmu)
+{
+	bool ours = pmuuser_cpu_irq_enter();
+	irqreturn_t ret = original(pmu)->handle_irq(pmu);
+
+	pmuuser_cpu_irq_exit(ours);
+	return ours ? IRQ_HANDLED : ret;
+}
+
+/* A thread that suspends the machine is not switched out, yet the PMU is reset under it. */
+static int wrap_pm_notify(struct notifier_block *block, unsigned long action, void *data)
+{
+	struct arm_pmu *pmu = container_of(block, struct arm_pmu, cpu_pm_nb);
+	bool *asleep = &this_cpu_ptr(&driver_cpu)->asleep;
+	int ret;
+
+	if (action == CPU_PM_ENTER && is_local(pmu))
+		pause_once(asleep);
+	ret = original(pmu)->pm_notify(block, action, data);
+	if ((action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED) && is_local(pmu))
+		resume_once(asleep);
+	return ret;
+}
+
+/* Where an owner can write perf's counters, unloading checks them. */
+static u64 wrap_read_counter(struct perf_event *event)
+{
+	u64 value;
+
+	pmuuser_cpu_pause();
+	value = original(to_arm_pmu(event->pmu))->read_counter(event);
+	pmuuser_cpu_resume();
+	return value;
+}
+
+/* A hardware event would confine a group of ours to its own cluster. */
+static int wrap_map_event(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader, *sibling;
+
+	if (leader != event) {
+		if (pmuuser_is_our_event(leader))
+			return -EINVAL;
+		for_each_sibling_event(sibling, leader) {
+			if (pmuuser_is_our_event(sibling))
+				return -EINVAL;
+		}
+	}
+	return original(to_arm_pmu(event->pmu))->map_event(event);
+}
+
+/*
+ * Let the driver pick a counter outside *@used, and add it. It works on a copy,
+ * as when it validates a group: a bit in the real mask promises an event.
+ */
+static int pick_counter(struct perf_event *event, unsigned long *used)
+{
+	struct pmu_hw_events copy;
+	int idx;
+
+	copy.used_mask[0] = *used;
+	idx = original(to_arm_pmu(event->pmu))->get_event_idx(&copy, event);
+	*used = copy.used_mask[0];
+	return idx;
+}
+
+/* Marks the events that kick() makes. They never count. */
+static void kick_overflow(struct perf_event *event, struct perf_sample_data *data,
+			  struct pt_regs *regs)
+{
+	WARN_ON_ONCE(1);
+}
+
+static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
+{
+	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
+	unsigned long before, after;
+	raw_spinlock_t *lock;
+	int idx;
+
+	/* Validation, which is preemptible. What is borrowed today must not decide it. */
+	if (hw_events != raw_cpu_ptr(pmu->hw_events))
+		return original(pmu)->get_event_idx(hw_events, event);
+	if (event->overflow_handler == kick_overflow)
+		return -EAGAIN;
+
+	lock = &this_cpu_ptr(&driver_cpu)->lock;
+	raw_spin_lock(lock);
+	before = hw_events->used_mask[0] | READ_ONCE(hidden);
+	after = before;
+	idx = pick_counter(event, &after);
+	WRITE_ONCE(hw_events->used_mask[0], hw_events->used_mask[0] | (after & ~before));
+	raw_spin_unlock(lock);
+	return idx;
+}
+
+/* From now on the driver picks none of @slots, and may pick any other. */
+void pmuuser_driver_hide(u32 slots)
+{
+	WRITE_ONCE(hidden, pmuuser_machine.family->driver_mask(slots));
+}
+
+/* Looks from afar, so as not to interrupt an isolated CPU. */
+static bool perf_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots)
+{
+	raw_spinlock_t *lock = &per_cpu_ptr(&driver_cpu, cpu)->lock;
+	unsigned long flags, used;
+
+	raw_spin_lock_irqsave(lock, flags);
+	used = READ_ONCE(per_cpu_ptr(pmu->hw_events, cpu)->used_mask[0]);
+	raw_spin_unlock_irqrestore(lock, flags);
+	return used & pmuuser_machine.family->driver_mask(slots);
+}
+
+/* perf places a CPU's pinned events before a task's, and each in the order of opening. */
+static int by_placement(const void *a, const void *b)
+{
+	const struct perf_event *x = *(struct perf_event *const *)a;
+	const struct perf_event *y = *(struct perf_event *const *)b;
+	bool x_task = x->attach_state & PERF_ATTACH_TASK;
+	bool y_task = y->attach_state & PERF_ATTACH_TASK;
+
+	if (x_task != y_task)
+		return x_task - y_task;
+	return (x->id > y->id) - (x->id < y->id);
+}
+
+static bool pinned_events_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots)
+{
+	unsigned long used = pmuuser_machine.family->driver_mask(slots);
+	struct pmu_hw_events *hw_events = per_cpu_ptr(pmu->hw_events, cpu);
+	struct perf_event *pinned[ARMPMU_MAX_HWEVENTS];
+	unsigned int i, nr = 0;
+	bool fit = true;
+
+	/* An event that leaves its counter now is freed only after a grace period. */
+	rcu_read_lock();
+	for (i = 0; i < ARMPMU_MAX_HWEVENTS; i++) {
+		struct perf_event *event = READ_ONCE(hw_events->events[i]);
+
+		if (event && READ_ONCE(event->group_leader)->attr.pinned)
+			pinned[nr++] = event;
+	}
+	sort(pinned, nr, sizeof(pinned[0]), by_placement, NULL);
+	for (i = 0; i < nr && fit; i++)
+		fit = pick_counter(pinned[i], &used) >= 0;
+	rcu_read_unlock();
+	return fit;
+}
+
+/* Would every pinned event that is counting now find a counter outside @slots? */
+bool pmuuser_driver_can_spare(u32 slots)
+{
+	const struct pmuuser_type *type;
+	unsigned int cpu;
+
+	for_each_core_type(type) {
+		for_each_cpu_and(cpu, &type->pmu->supported_cpus, cpu_online_mask)
+		{
+			if (perf_uses(type->pmu, cpu, slots) &&
+			    !pinned_events_fit(type->pmu, cpu, slots))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* A new pinned CPU event makes perf take all of a CPU's events off and place them again. */
+static int kick(struct arm_pmu *pmu, unsigned int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = pmu->pmu.type,
+		.size = sizeof(attr),
+		.config = pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES],
+		.pinned = 1,
+		.exclude_guest = 1,
+	};
+	const struct cred *caller = override_creds(kick_cred);
+	struct perf_event *event;
+
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, kick_overflow, NULL);
+	revert_creds(caller);
+	if (!IS_ERR(event))
+		return perf_event_release_kernel(event);
+	/* A CPU that is going offline has shed its events. */
+	return PTR_ERR(event) == -ENODEV ? 0 : PTR_ERR(event);
+}
+
+/* Move perf's events off @slots, which are hidden already. */
+int pmuuser_driver_vacate(u32 slots)
+{
+	const struct pmuuser_type *type;
+	unsigned int cpu, kicks;
+	int err;
+
+	for_each_core_type(type) {
+		for_each_cpu(cpu, &type->pmu->supported_cpus) {
+			for (kicks = 0; perf_uses(type->pmu, cpu, slots); kicks++) {
+				err = kicks < MAX_KICKS ? kick(type->pmu, cpu) : -EBUSY;
+				if (err)
+					return err;
+			}
+		}
+	}
+	return 0;
+}
+
+static bool __init is_builtin(const void *function)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	if (!function)
+		return false;
+	sprint_symbol(name, (unsigned long)function);
+	return !strchr(name, '[');
+}
+
+/* Refuse a kernel whose struct arm_pmu is not laid out and used as our headers say. */
+static const char *__init what_is_amiss(struct arm_pmu *pmu)
+{
+	unsigned int cpu = cpumask_first(&pmu->supported_cpus);
+
+	if (pmu->pmu.attr_groups != pmu->attr_groups || pmu->name != pmu->pmu.name)
+		return "its layout differs from the headers that the module was built with";
+	if (!pmu->hw_events || per_cpu_ptr(pmu->hw_events, cpu)->percpu_pmu != pmu)
+		return "its per-CPU state is not where the module expects";
+	if (!is_builtin(pmu->pmu.pmu_enable) || !is_builtin(pmu->pmu.pmu_disable) ||
+	    !is_builtin(pmu->handle_irq) || !is_builtin(pmu->get_event_idx) ||
+	    !is_builtin(pmu->map_event) || !is_builtin(pmu->read_counter) ||
+	    !is_builtin(pmu->start) || !is_builtin(pmu->stop) ||
+	    (IS_ENABLED(CONFIG_CPU_PM) && !is_builtin(pmu->cpu_pm_nb.notifier_call)))
+		return "an operation is missing, or another module has replaced it";
+	return NULL;
+}
+
+/* Whatever resumes is in place before what pauses. */
+static void install(struct arm_pmu *pmu, const struct driver_ops *ops)
+{
+	WRITE_ONCE(pmu->pmu.pmu_enable, ops->pmu_enable);
+	kick_all_cpus_sync();
+	WRITE_ONCE(pmu->pmu.pmu_disable, ops->pmu_disable);
+	WRITE_ONCE(pmu->handle_irq, ops->handle_irq);
+	WRITE_ONCE(pmu->get_event_idx, ops->get_event_idx);
+	WRITE_ONCE(pmu->map_event, ops->map_event);
+	if (pmuuser_machine.family->el0_can_write)
+		WRITE_ONCE(pmu->read_counter, ops->read_counter);
+	if (IS_ENABLED(CONFIG_CPU_PM))
+		WRITE_ONCE(pmu->cpu_pm_nb.notifier_call, ops->pm_notify);
+}
+
+int __init pmuuser_driver_wrap(void)
+{
+	static const struct driver_ops wrappers __initconst = {
+		.pmu_enable = wrap_pmu_enable,
+		.pmu_disable = wrap_pmu_disable,
+		.handle_irq = wrap_handle_irq,
+		.get_event_idx = wrap_get_event_idx,
+		.map_event = wrap_map_event,
+		.read_counter = wrap_read_counter,
+		.pm_notify = wrap_pm_notify,
+	};
+	const struct pmuuser_type *type;
+
+	for_each_core_type(type) {
+		struct arm_pmu *pmu = type->pmu;
+		const char *amiss = what_is_amiss(pmu);
+
+		if (amiss) {
+			pr_err("cannot borrow from the driver of %s: %s\n", pmu->pmu.name, amiss);
+			return -EPROTO;
+		}
+		originals[type->index] = (struct driver_ops){
+			.pmu_enable = pmu->pmu.pmu_enable,
+			.pmu_disable = pmu->pmu.pmu_disable,
+			.handle_irq = pmu->handle_irq,
+			.get_event_idx = pmu->get_event_idx,
+			.map_event = pmu->map_event,
+			.read_counter = pmu->read_counter,
+			.pm_notify = pmu->cpu_pm_nb.notifier_call,
+		};
+	}
+
+	/* Only the privileged may make CPU events, and kick() acts for anyone. */
+	kick_cred = prepare_kernel_cred(&init_task);
+	if (!kick_cred)
+		return -ENOMEM;
+
+	/* Each wrapper needs originals[], and each CPU to be out of the driver afterwards. */
+	cpus_read_lock();
+	kick_all_cpus_sync();
+	for_each_core_type(type)
+		install(type->pmu, &wrappers);
+	kick_all_cpus_sync();
+	cpus_read_unlock();
+	return 0;
+}
+
+/*
+ * Validation may still be in a wrapper on return. It holds perf's SRCU lock,
+ * so unregistering our PMU afterwards waits for it.
+ */
+void pmuuser_driver_unwrap(void)
+{
+	const struct pmuuser_type *type;
+
+	cpus_read_lock();
+	for_each_core_type(type)
+		install(type->pmu, &originals[type->index]);
+	kick_all_cpus_sync();
+	cpus_read_unlock();
+	put_cred(kick_cred);
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A family of PMUs. Nothing outside the families' own files names a register. */
+#ifndef PMUUSER_FAMILY_H
+#define PMUUSER_FAMILY_H
+
+#include <linux/bitops.h>
+#include <linux/types.h>
+
+#include <pmuuser_uapi.h>
+
+#define PMUUSER_SLOTS 32
+#define PMUUSER_GENERICS (PMUUSER_GENERIC_ITLB_MISSES + 1)
+#define PMUUSER_NO_CODE U16_MAX
+
+struct arm_pmu;
+
+/* @slots is a u32 lvalue, which the loop uses up. */
+#define for_each_slot(slot, slots) \
+	for (; (slots) && ((slot) = __ffs(slots), true); (slots) &= (slots)-1)
+
+/**
+ * struct pmuuser_type - one type of core
+ * @pmu: the kernel's driver for it
+ * @index: its place in pmuuser_machine::types
+ * @slots: the counters that it has
+ * @width: usable bits in a general counter
+ * @cycle_width: usable bits in the cycle counter
+ */
+struct pmuuser_type {
+	struct arm_pmu *pmu;
+	unsigned int index;
+	u32 slots;
+	u8 width;
+	u8 cycle_width;
+};
+
+/**
+ * struct pmuuser_format - how a 64-bit count is kept in a register
+ * @keep: the bits of the count that the register holds. It interrupts when
+ *	they wrap.
+ * @fill: what its other bits start as
+ * @page_width: how many of its bits mean anything, as in the mapped page
+ */
+struct pmuuser_format {
+	u64 keep;
+	u64 fill;
+	u8 page_width;
+};
+
+/**
+ * struct pmuuser_bank - the counters of the thread on one CPU
+ * @slots: the counters to load
+ * @running: those of them that count
+ * @grant: whether EL0 may read them
+ * @reg: for each slot, its value, and its event number ORed with its filter
+ *
+ * Loading exchanges @reg with the hardware and unloading exchanges it back.
+ * So the next thread finds nothing of this one's, and perf finds what it left.
+ */
+struct pmuuser_bank {
+	u32 slots;
+	u32 running;
+	bool grant;
+	struct {
+		u64 value;
+		u64 config;
+	} reg[PMUUSER_SLOTS];
+};
+
+/**
+ * struct pmuuser_family - what differs between families
+ * @id: PMUUSER_FAMILY_*
+ * @el0_can_write: a grant lets EL0 write the PMU's registers too
+ * @cycle_slot: the counter that counts only cycles
+ * @spare_slot: the general counter that is never borrowed
+ * @generic: the code of each PMUUSER_GENERIC_*, or PMUUSER_NO_CODE
+ * @describe: fill in a type from its driver, or log why not
+ * @driver_mask: translate slots to bits of the driver's used_mask
+ * @eligible: the slots in which a type can count an event, if any
+ * @prefer: the first of some slots in the family's fixed order
+ * @filter: the bits of a config that choose what is counted
+ * @format: the format of counters with so many usable bits
+ * @load: put a bank in this CPU's PMU. No interrupt or NMI can arrive.
+ * @unload: take it out again, and undo all that @load and the owner did
+ * @has_access: whether EL0 may read the counters just now
+ * @revoked: optional; the current thread's grant has ended on this CPU
+ * @exit: optional; finish any deferred work
+ * @counter_reg: a slot's register, as sys_reg() encodes it
+ */
+struct pmuuser_family {
+	u32 id;
+	bool el0_can_write;
+	u8 cycle_slot;
+	u8 spare_slot;
+	u16 generic[PMUUSER_GENERICS];
+	int (*describe)(struct pmuuser_type *type);
+	unsigned long (*driver_mask)(u32 slots);
+	u32 (*eligible)(const struct pmuuser_type *type, u16 code);
+	unsigned int (*prefer)(u32 slots);
+	u32 (*filter)(bool user, bool kernel);
+	struct pmuuser_format (*format)(unsigned int width);
+	void (*load)(struct pmuuser_bank *bank);
+	void (*unload)(struct pmuuser_bank *bank);
+	bool (*has_access)(void);
+	void (*revoked)(void);
+	void (*exit)(void);
+	u32 (*counter_reg)(unsigned int slot);
+};
+
+extern const struct pmuuser_family pmuuser_pmuv3;
+extern const struct pmuuser_family pmuuser_apple;
+
+void pmuuser_apple_explain_missing(u32 midr);
+
+#endif /* PMUUSER_FAMILY_H */

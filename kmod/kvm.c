@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Under VHE, KVM keeps the host's PMUSERENR_EL0 aside from vcpu_load() to
+ * vcpu_put(). When a vCPU thread is preempted, perf switches it out first and
+ * KVM then restores its copy, which would hand our grant to the next task.
+ * The cure is to have the driver work out the register's value afresh.
+ */
+#include <linux/sched.h>
+#include <linux/workqueue.h>
+
+#include <asm/sysreg.h>
+#include <asm/virt.h>
+
+#include "compat.h"
+#include "cpu.h"
+#include "pmuv3.h"
+
+static bool in_vcpu_thread(void)
+{
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	return !hlist_empty(&current->preempt_notifiers);
+#else
+	return false;
+#endif
+}
+
+/* The driver sets PMUSERENR_EL0 whenever it starts the PMU. None of our counters is loaded. */
+static void reset_access(void)
+{
+	struct arm_pmu *pmu = pmuuser_cpu_type()->pmu;
+	bool was_on = read_sysreg(pmcr_el0) & PMCR_E;
+
+	pmu->start(pmu);
+	if (!was_on)
+		pmu->stop(pmu);
+}
+
+static void reset_access_later(struct work_struct *work)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (pmuuser_cpu_type()) {
+		pmuuser_cpu_pause();
+		reset_access();
+		pmuuser_cpu_resume();
+	}
+	local_irq_restore(flags);
+}
+
+static DEFINE_PER_CPU(struct work_struct, reset_work);
+
+/* The next task has begun. If it has a vCPU too, only preempting it gets at the register. */
+static void after_switch(struct irq_work *irq_work)
+{
+	struct work_struct *work = this_cpu_ptr(&reset_work);
+
+	if (!in_vcpu_thread()) {
+		reset_access_later(work);
+		return;
+	}
+	if (!work->func)
+		INIT_WORK(work, reset_access_later);
+	queue_work_on(smp_processor_id(), system_highpri_wq, work);
+}
+
+static DEFINE_PER_CPU(struct irq_work, switch_work) = IRQ_WORK_INIT_HARD(after_switch);
+
+void pmuuser_kvm_revoked(void)
+{
+	if (!has_vhe() || !in_vcpu_thread())
+		return;
+	if (COMPAT_DRIVER_KNOWS_KVM)
+		reset_access();
+	else
+		irq_work_queue(this_cpu_ptr(&switch_work));
+}
+
+void pmuuser_kvm_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct work_struct *work = per_cpu_ptr(&reset_work, cpu);
+
+		irq_work_sync(per_cpu_ptr(&switch_work, cpu));
+		if (work->func)
+			flush_work(work);
+	}
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUUSER_MACHINE_H
+#define PMUUSER_MACHINE_H
+
+#include "family.h"
+
+/**
+ * struct pmuuser_machine - the core PMUs, fixed once the module has loaded
+ * @family: the family of them all
+ * @usable: the slots that every type has, less the spare
+ * @nr_types: entries in @types
+ * @types: in the order of their first CPUs
+ */
+struct pmuuser_machine {
+	const struct pmuuser_family *family;
+	u32 usable;
+	unsigned int nr_types;
+	struct pmuuser_type types[PMUUSER_ABI_TYPES];
+};
+
+extern struct pmuuser_machine pmuuser_machine;
+
+#define for_each_core_type(type)             \
+	for ((type) = pmuuser_machine.types; \
+	     (type) < pmuuser_machine.types + pmuuser_machine.nr_types; (type)++)
+
+static inline u32 pmuuser_all_types(void)
+{
+	return BIT(pmuuser_machine.nr_types) - 1;
+}
+
+int pmuuser_machine_discover(void);
+const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu);
+void pmuuser_explain_missing_pmu(void);
+struct pmuuser_format pmuuser_slot_format(unsigned int slot);
+
+#endif /* PMUUSER_MACHINE_H */

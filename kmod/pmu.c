@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The "pmuuser" perf PMU. It is a software PMU as far as perf knows, so perf
+ * schedules its events on every CPU and never multiplexes them, and add() and
+ * del() are our context-switch hooks.
+ *
+ * Each event carries one set. One from perf_event_open() carries a set of one
+ * counter; one of the device's sets gets a kernel event to carry it.
+ */
+#include <linux/capability.h>
+#include <linux/cred.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+
+#include "compat.h"
+#include "cpu.h"
+#include "machine.h"
+#include "pmu.h"
+#include "slots.h"
+#include "soft.h"
+
+/* Until the module has loaded, there must be no event that would keep it from failing. */
+static bool doors_open;
+
+/* Marks the events that carry the device's sets. They never sample. */
+static void carrier_overflow(struct perf_event *event, struct perf_sample_data *data,
+			     struct pt_regs *regs)
+{
+	WARN_ONCE(1, "a carrier overflowed");
+}
+
+/* Make @set follow the current thread until the event is released. */
+struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set, bool inherit)
+{
+	struct perf_event_attr attr = {
+		.type = pmuuser_pmu.type,
+		.size = sizeof(attr),
+		.pinned = 1,
+		.inherit = inherit,
+		.remove_on_exec = !inherit,
+	};
+
+	return perf_event_create_kernel_counter(&attr, -1, current, carrier_overflow, set);
+}
+
+/*
+ * perf checks the caller's right to the target only after event_init(). This
+ * weaker test keeps a stranger from taking the target's slots until then.
+ */
+static bool may_target(struct task_struct *task)
+{
+	const struct cred *cred;
+	bool may;
+
+	rcu_read_lock();
+	cred = __task_cred(task);
+	may = same_thread_group(task, current) || uid_eq(cred->uid, current_uid()) ||
+	      perfmon_capable() || ns_capable_noaudit(cred->user_ns, CAP_SYS_PTRACE);
+	rcu_read_unlock();
+	return may;
+}
+
+static int check_attr(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct perf_event *leader = event->group_leader;
+
+	/* A CPU's event would take a slot from under the threads that run there. */
+	if (!(event->attach_state & PERF_ATTACH_TASK))
+		return -EINVAL;
+	if (attr->config & ~(PMUUSER_PERF_GENERIC | (u64)U16_MAX) || attr->config2)
+		return -EINVAL;
+	/* A group with a hardware event runs on that event's cluster only. */
+	if (leader != event && !(READ_ONCE(leader->group_caps) & PERF_EV_CAP_SOFTWARE))
+		return -EINVAL;
+	if (attr->precise_ip || attr->sigtrap || has_branch_stack(event) || attr->exclude_idle ||
+	    attr->exclude_host || attr->exclusive)
+		return -EOPNOTSUPP;
+	return may_target(event->hw.target) ? 0 : -EACCES;
+}
+
+static int decode_attr(const struct perf_event_attr *attr, struct pmuuser_counter *counter)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	const struct pmuuser_type *type;
+	u16 code = attr->config & U16_MAX;
+
+	if (attr->config & PMUUSER_PERF_GENERIC) {
+		if (code >= PMUUSER_GENERICS)
+			return -EINVAL;
+		code = family->generic[array_index_nospec(code, PMUUSER_GENERICS)];
+		if (code == PMUUSER_NO_CODE)
+			return -EOPNOTSUPP;
+	}
+	for_each_core_type(type) {
+		if (attr->config1 && attr->config1 != type->pmu->pmu.type)
+			continue;
+		counter->types |= BIT(type->index);
+		counter->code[type->index] = code;
+	}
+	counter->filter = family->filter(!attr->exclude_user, !attr->exclude_kernel);
+	return counter->types ? 0 : -EINVAL;
+}
+
+static struct pmuuser_set *set_from_attr(struct perf_event *event)
+{
+	struct pmuuser_set *set;
+	int err;
+
+	err = check_attr(event);
+	if (err)
+		return ERR_PTR(err);
+	set = pmuuser_set_new(1);
+	if (!set)
+		return ERR_PTR(-ENOMEM);
+	err = decode_attr(&event->attr, &set->counters[0]);
+	if (err) {
+		pmuuser_set_put(set);
+		return ERR_PTR(err);
+	}
+	set->types = set->counters[0].types;
+	set->for_perf = true;
+
+	/* We could not run a BPF program on overflow. perf attaches none if this is set. */
+	if (!event->overflow_handler_context)
+		event->overflow_handler_context = &pmuuser_pmu;
+	return set;
+}
+
+static int init_first(struct perf_event *event)
+{
+	struct pmuuser_set *set;
+	int err;
+
+	if (event->overflow_handler == carrier_overflow) {
+		set = event->overflow_handler_context;
+		kref_get(&set->ref);
+	} else {
+		set = set_from_attr(event);
+		if (IS_ERR(set))
+			return PTR_ERR(set);
+	}
+	set->event = event;
+	event->pmu_private = set;
+
+	err = compat_prepare_context(event->hw.target) ?: pmuuser_slots_claim(set);
+	if (err)
+		pmuuser_set_put(set);
+	return err;
+}
+
+static int init_heir(struct perf_event *event)
+{
+	struct pmuuser_set *set = pmuuser_set_inherit(event->parent->pmu_private);
+
+	if (!set)
+		return -ENOMEM;
+	set->event = event;
+	event->pmu_private = set;
+	pmuuser_slots_share(set);
+	return 0;
+}
+
+static void pmuuser_destroy(struct perf_event *event)
+{
+	pmuuser_slots_release(event->pmu_private);
+	pmuuser_set_put(event->pmu_private);
+}
+
+static int pmuuser_event_init(struct perf_event *event)
+{
+	int err;
+
+	/* Pairs with pmuuser_pmu_open_doors(). */
+	if (event->attr.type != pmuuser_pmu.type || !smp_load_acquire(&doors_open))
+		return -ENOENT;
+
+	err = event->parent ? init_heir(event) : init_first(event);
+	if (err)
+		return err;
+	event->event_caps |= PERF_EV_CAP_SOFTWARE;
+	event->destroy = pmuuser_destroy;
+	return 0;
+}
+
+/*
+ * To save a switch, perf swaps the contexts of two threads that inherited the
+ * same events. That keeps their sum, but an heir reads its own register.
+ */
+static void forbid_swaps(struct perf_event *event, int change)
+{
+	if (event->attr.inherit)
+		event->ctx->pin_count += change;
+}
+
+/* perf calls these two with the context locked, and between pmu_disable() and pmu_enable(). */
+static int pmuuser_add(struct perf_event *event, int flags)
+{
+	struct pmuuser_set *set = event->pmu_private;
+	int err = pmuuser_cpu_add(set);
+
+	if (err)
+		return err;
+	if (set->for_perf) {
+		set->running = flags & PERF_EF_START;
+		perf_event_update_userpage(event);
+	} else {
+		forbid_swaps(event, 1);
+		pmuuser_soft_switch_in(set);
+		pmuuser_set_publish(set);
+	}
+	return 0;
+}
+
+static void pmuuser_del(struct perf_event *event, int flags)
+{
+	struct pmuuser_set *set = event->pmu_private;
+
+	pmuuser_cpu_del(set);
+	if (set->for_perf) {
+		perf_event_update_userpage(event);
+		return;
+	}
+	forbid_swaps(event, -1);
+	if (set->has_soft) {
+		pmuuser_soft_update(set);
+		pmuuser_set_publish(set);
+	}
+}
+
+static void set_running(struct perf_event *event, bool running)
+{
+	struct pmuuser_set *set = event->pmu_private;
+
+	pmuuser_cpu_pause();
+	set->running = running;
+	pmuuser_cpu_resume();
+}
+
+static void pmuuser_start(struct perf_event *event, int flags)
+{
+	set_running(event, true);
+}
+
+static void pmuuser_stop(struct perf_event *event, int flags)
+{
+	set_running(event, false);
+}
+
+static void pmuuser_read(struct perf_event *event)
+{
+	pmuuser_cpu_pause();
+	pmuuser_cpu_resume();
+}
+
+static void pmuuser_pmu_disable(struct pmu *pmu)
+{
+	pmuuser_cpu_pause();
+}
+
+static void pmuuser_pmu_enable(struct pmu *pmu)
+{
+	pmuuser_cpu_resume();
+}
+
+struct pmu pmuuser_pmu = {
+	.module = THIS_MODULE,
+	.task_ctx_nr = perf_sw_context,
+	.attr_groups = pmuuser_attr_groups,
+	.capabilities = PERF_PMU_CAP_EXTENDED_REGS,
+	.pmu_enable = pmuuser_pmu_enable,
+	.pmu_disable = pmuuser_pmu_disable,
+	.event_init = pmuuser_event_init,
+	.add = pmuuser_add,
+	.del = pmuuser_del,
+	.start = pmuuser_start,
+	.stop = pmuuser_stop,
+	.read = pmuuser_read,
+};
+
+int __init pmuuser_pmu_register(void)
+{
+	return perf_pmu_register(&pmuuser_pmu, KBUILD_MODNAME, -1);
+}
+
+void __init pmuuser_pmu_open_doors(void)
+{
+	/* An event that sees this sees all that loading has set up. */
+	smp_store_release(&doors_open, true);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What pmuv3.c and kvm.c share. */
+#ifndef PMUUSER_PMUV3_H
+#define PMUUSER_PMUV3_H
+
+#include <linux/bits.h>
+
+#define PMCR_E BIT(0)
+
+#define USERENR_EN BIT(0)
+#define USERENR_CR BIT(2)
+#define USERENR_ER BIT(3)
+
+void pmuuser_kvm_revoked(void);
+void pmuuser_kvm_exit(void);
+
+#endif /* PMUUSER_PMUV3_H */

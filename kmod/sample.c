@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Sampling periods that follow a thread.
+ *
+ * A period has ended when the count says so, whether or not an interrupt came,
+ * so one that races a context switch is neither lost nor doubled.
+ * perf_event_overflow() is not exported, and its duties are done here: the
+ * sample, the signal, the refresh limit, frequency mode and throttling.
+ */
+#include <linux/math64.h>
+#include <linux/sched/clock.h>
+
+#include "compat.h"
+#include "set.h"
+
+/* perf's default limits: 100,000 samples a second, and a quarter of the CPU. */
+#define MIN_INTERVAL_NS (10 * NSEC_PER_USEC)
+#define MIN_GAP_PER_COST 3
+/* One slow interrupt proves nothing: a hypervisor may have taken the CPU away. */
+#define MAX_STRIKES 8
+#define MAX_AUTO_PERIOD BIT_ULL(33)
+
+/* When this CPU last entered and left the interrupt, and whether it came back too soon. */
+struct irq_pace {
+	u64 entered;
+	u64 left;
+	bool crowded;
+};
+
+static DEFINE_PER_CPU(struct irq_pace, irq_pace);
+
+void pmuuser_sample_irq_enter(void)
+{
+	struct irq_pace *pace = this_cpu_ptr(&irq_pace);
+	u64 now = local_clock();
+
+	pace->crowded = now - pace->left < MIN_GAP_PER_COST * (pace->left - pace->entered);
+	pace->entered = now;
+}
+
+void pmuuser_sample_irq_exit(void)
+{
+	struct irq_pace *pace = this_cpu_ptr(&irq_pace);
+
+	pace->left = local_clock();
+	pace->crowded = false;
+}
+
+/* How many events from now the next interrupt is wanted. */
+u64 pmuuser_sample_distance(struct pmuuser_set *set)
+{
+	struct hw_perf_event *hw = &set->event->hw;
+
+	if (local64_read(&hw->period_left) <= 0) {
+		if (!set->event->attr.freq) {
+			set->sampler.floor = 0;
+			set->sampler.strikes = 0;
+		}
+		hw->last_period = max(hw->sample_period, set->sampler.floor);
+		local64_set(&hw->period_left, hw->last_period);
+	}
+	/* A sample needs the thread's registers, so it waits for an interrupt. */
+	return set->sampler.owed ? 1 : local64_read(&hw->period_left);
+}
+
+/* perf's tick steers the period too, but from its start at 1 that takes too long. */
+static void follow_frequency(struct perf_event *event, u64 interval)
+{
+	struct hw_perf_event *hw = &event->hw;
+	u64 wanted = div64_u64(NSEC_PER_SEC, event->attr.sample_freq);
+	s64 error;
+
+	/* After a longer time the thread has probably slept. */
+	if (!interval || interval >= 2 * TICK_NSEC)
+		return;
+	error = div64_u64(min(hw->last_period, MAX_AUTO_PERIOD) * wanted, interval);
+	error -= hw->sample_period;
+	hw->sample_period += (error + (error < 0 ? -7 : 7)) / 8;
+	hw->sample_period = clamp_t(u64, hw->sample_period, 1, MAX_AUTO_PERIOD);
+}
+
+/* Lengthen the periods rather than stop the counter, so that the count stays whole. */
+static void throttle(struct pmuuser_set *set, u64 interval)
+{
+	struct pmuuser_sampler *sampler = &set->sampler;
+	struct perf_event *event = set->event;
+	/* An event that counts the kernel is fed by its own interrupts. */
+	bool crowded = !event->attr.exclude_kernel && __this_cpu_read(irq_pace.crowded);
+
+	if (interval >= MIN_INTERVAL_NS && !crowded) {
+		sampler->strikes = 0;
+		sampler->floor -= DIV_ROUND_UP_ULL(sampler->floor, 4);
+	} else if (++sampler->strikes > MAX_STRIKES) {
+		sampler->floor = 2 * min(event->hw.last_period, MAX_AUTO_PERIOD);
+	}
+}
+
+static struct perf_event *output_event(struct perf_event *event)
+{
+	return event->parent ?: event;
+}
+
+/* Pay what is owed. With no @regs there is only the signal. */
+void pmuuser_sample_deliver(struct pmuuser_set *set, struct pt_regs *regs)
+{
+	struct perf_event *event = set->event;
+	u64 period = set->sampler.owed;
+
+	set->sampler.owed = 0;
+	event->pending_kill = POLL_IN;
+	if (atomic_read(&event->event_limit) && atomic_dec_and_test(&event->event_limit)) {
+		event->pending_kill = POLL_HUP;
+		set->running = false;
+		compat_disable_inatomic(event);
+	}
+
+	if (regs) {
+		struct perf_sample_data data;
+
+		perf_sample_data_init(&data, 0, period);
+		READ_ONCE(event->overflow_handler)(event, &data, regs);
+	}
+
+	if (READ_ONCE(output_event(event)->fasync)) {
+		event->pending_wakeup = 1;
+		irq_work_queue(&event->pending_irq);
+	}
+}
+
+static void end_period(struct pmuuser_set *set, u64 overshoot)
+{
+	struct pmuuser_sampler *sampler = &set->sampler;
+	struct perf_event *event = set->event;
+	int limit = atomic_read(&event->event_limit);
+	struct hw_perf_event *hw = &event->hw;
+	u64 now = local_clock();
+
+	sampler->owed += hw->last_period;
+	if (event->attr.freq)
+		follow_frequency(event, now - sampler->last);
+	throttle(set, now - sampler->last);
+	sampler->last = now;
+
+	/* The last shot before a refresh cannot start a storm, and must be on time. */
+	hw->last_period = hw->sample_period;
+	if (!limit || limit > 2)
+		hw->last_period = max(hw->last_period, sampler->floor);
+	local64_set(&hw->period_left, hw->last_period - overshoot % hw->last_period);
+
+	if (!rcu_access_pointer(output_event(event)->rb))
+		pmuuser_sample_deliver(set, NULL);
+}
+
+/* The set's counter has gained @gain. */
+void pmuuser_sample_account(struct pmuuser_set *set, u64 gain)
+{
+	s64 left = local64_sub_return(gain, &set->event->hw.period_left);
+
+	if (left <= 0)
+		end_period(set, -left);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUUSER_SAMPLE_H
+#define PMUUSER_SAMPLE_H
+
+#include <linux/types.h>
+
+struct pmuuser_set;
+struct pt_regs;
+
+/**
+ * struct pmuuser_sampler - a sampling event's state beyond perf's own
+ * @owed: the events that a sample not yet written stands for, or zero. This
+ *	cannot be told from period_left, which perf zeroes to ask for a reload.
+ * @floor: the shortest period that throttling allows
+ * @last: when a period last ended
+ * @strikes: how many in a row have ended too soon
+ */
+struct pmuuser_sampler {
+	u64 owed;
+	u64 floor;
+	u64 last;
+	unsigned int strikes;
+};
+
+u64 pmuuser_sample_distance(struct pmuuser_set *set);
+void pmuuser_sample_account(struct pmuuser_set *set, u64 gain);
+void pmuuser_sample_deliver(struct pmuuser_set *set, struct pt_regs *regs);
+void pmuuser_sample_irq_enter(void);
+void pmuuser_sample_irq_exit(void);
+
+#endif /* PMUUSER_SAMPLE_H */

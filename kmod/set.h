@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUUSER_SET_H
+#define PMUUSER_SET_H
+
+#include <linux/kref.h>
+#include <linux/perf_event.h>
+#include <linux/wait.h>
+
+#include "family.h"
+#include "sample.h"
+
+/**
+ * struct pmuuser_counter - one event of a set
+ * @count: its total when it was last saved
+ * @start: the register when it was loaded, or a software event's source then
+ * @format: how the register holds it; all zero for a software event
+ * @filter: from pmuuser_family::filter
+ * @slot: its register, or PMUUSER_SLOT_NONE for a software event
+ * @types: the core types that count it
+ * @code: its number on each. A software event has a PERF_COUNT_SW_* in the first.
+ * @split: its total on each
+ */
+struct pmuuser_counter {
+	u64 count;
+	u64 start;
+	struct pmuuser_format format;
+	u32 filter;
+	u8 slot;
+	u8 types;
+	u16 code[PMUUSER_ABI_TYPES];
+	u64 split[PMUUSER_ABI_TYPES];
+};
+
+/**
+ * struct pmuuser_sched - what the scheduler has done with a set's thread
+ * @switches: as in struct pmuuser_page
+ * @migrations: likewise
+ * @cpu: likewise, or -1 before the first time
+ * @type: likewise
+ * @task_switches: the task's own total when it was last switched in
+ */
+struct pmuuser_sched {
+	u64 switches;
+	u64 migrations;
+	int cpu;
+	unsigned int type;
+	unsigned long task_switches;
+};
+
+/**
+ * struct pmuuser_set - counters that follow a thread together
+ * @on_cpu: in pmuuser_cpu::sets, while it holds counters there
+ * @event: the perf event that carries it through context switches
+ * @page: what its owner maps, if anyone does
+ * @slots: its registers
+ * @types: the core types on which it occupies them
+ * @for_perf: it is one event from perf_event_open(), and not the device's
+ * @running: it counts. If not, it keeps its registers and its grant.
+ * @grant: its thread has EL0 access
+ * @has_soft: some of its events are software events
+ * @sched: for the device's sets
+ * @sampler: for perf's sampling events
+ * @futile_retries: traps in a row that the backstop has retried
+ * @pending: in slots.c's list of sets that may not be in their context yet
+ * @failed: the counter that did not fit
+ * @ref: held by @event, by the device's handle, and by each heir
+ * @ancestor: the set that an heir was copied from
+ * @heirs: how many there are
+ * @no_heirs: woken when that reaches zero
+ * @nr_counters: entries in @counters
+ * @counters: in the order given
+ *
+ * While @event is on a CPU, only that CPU touches the counts, and it pauses
+ * first. Otherwise the lock of @event's context protects them.
+ */
+struct pmuuser_set {
+	struct list_head on_cpu;
+	struct perf_event *event;
+	struct pmuuser_page *page;
+	u32 slots;
+	u8 types;
+	bool for_perf;
+	bool running;
+	bool grant;
+	bool has_soft;
+	struct pmuuser_sched sched;
+	struct pmuuser_sampler sampler;
+	unsigned int futile_retries;
+
+	struct list_head pending;
+	unsigned int failed;
+	struct kref ref;
+	struct pmuuser_set *ancestor;
+	atomic_t heirs;
+	wait_queue_head_t no_heirs;
+
+	unsigned int nr_counters;
+	struct pmuuser_counter counters[];
+};
+
+#define for_each_counter(counter, set)                                                      \
+	for ((counter) = (set)->counters; (counter) < (set)->counters + (set)->nr_counters; \
+	     (counter)++)
+
+static inline bool pmuuser_is_soft(const struct pmuuser_counter *counter)
+{
+	return !counter->types;
+}
+
+static inline void pmuuser_counter_add(struct pmuuser_counter *counter, unsigned int type, u64 n)
+{
+	counter->count += n;
+	counter->split[type] += n;
+}
+
+struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters);
+struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *ancestor);
+void pmuuser_set_put(struct pmuuser_set *set);
+
+void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type);
+void pmuuser_set_save(struct pmuuser_set *set, const struct pmuuser_bank *bank, unsigned int type);
+void pmuuser_set_publish(struct pmuuser_set *set);
+
+#endif /* PMUUSER_SET_H */

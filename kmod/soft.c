@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a set counts with no counter: switches, migrations, time and faults. */
+#include <linux/sched.h>
+#include <linux/sched/clock.h>
+
+#include "cpu.h"
+#include "soft.h"
+
+/* These change only while the thread is switched out, so its page is always current. */
+bool pmuuser_soft_is_in_page(u16 code)
+{
+	return code == PERF_COUNT_SW_CONTEXT_SWITCHES || code == PERF_COUNT_SW_CPU_MIGRATIONS;
+}
+
+bool pmuuser_soft_exists(u16 code)
+{
+	return code == PERF_COUNT_SW_TASK_CLOCK || code == PERF_COUNT_SW_PAGE_FAULTS ||
+	       pmuuser_soft_is_in_page(code);
+}
+
+static u64 source(const struct pmuuser_set *set, u16 code)
+{
+	switch (code) {
+	case PERF_COUNT_SW_TASK_CLOCK:
+		return local_clock();
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		return current->min_flt + current->maj_flt;
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		return set->sched.switches;
+	default:
+		return set->sched.migrations;
+	}
+}
+
+static void advance(struct pmuuser_set *set, bool was_running_here)
+{
+	struct pmuuser_counter *counter;
+
+	for_each_counter(counter, set) {
+		u16 code = counter->code[0];
+		u64 now;
+
+		if (!pmuuser_is_soft(counter))
+			continue;
+		now = source(set, code);
+		if (set->running && (was_running_here || pmuuser_soft_is_in_page(code)))
+			pmuuser_counter_add(counter, set->sched.type, now - counter->start);
+		counter->start = now;
+	}
+}
+
+/* Bring the software events up to date. The set's thread is current. */
+void pmuuser_soft_update(struct pmuuser_set *set)
+{
+	if (set->has_soft)
+		advance(set, true);
+}
+
+/* perf also takes a running thread's events off and on again, which is no switch. */
+void pmuuser_soft_switch_in(struct pmuuser_set *set)
+{
+	unsigned long task_switches = current->nvcsw + current->nivcsw;
+	struct pmuuser_sched *sched = &set->sched;
+	int cpu = smp_processor_id();
+
+	if (sched->cpu >= 0) {
+		sched->switches += task_switches - sched->task_switches;
+		sched->migrations += cpu != sched->cpu;
+	}
+	sched->task_switches = task_switches;
+	sched->cpu = cpu;
+	sched->type = pmuuser_cpu_type()->index;
+	if (set->has_soft)
+		advance(set, false);
+}
