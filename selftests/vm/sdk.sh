@@ -67,7 +67,7 @@ build_libperf()
 	for library in api perf; do
 		mkdir "$library"
 		"${KBUILD[@]}" -j "$(nproc)" -C "$tools/lib/$library" OUTPUT="$PWD/$library/" \
-			WERROR=0 "$PWD/$library/lib$library.a"
+			WERROR=0 EXTRA_CFLAGS=-O2 "$PWD/$library/lib$library.a"
 	done
 	mkdir "$dir"/{include,lib}
 	cp -R "$tools/lib/perf/include/perf" "$dir/include"
