@@ -4,6 +4,7 @@
  * back, so each of the two is switched out once and in once.
  */
 #include <err.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -12,7 +13,7 @@
 
 #include "bench.h"
 
-#define ROUNDS 40
+#define ROUNDS 100
 #define HOLDERS 4
 
 static int there[2], back[2];
@@ -35,11 +36,15 @@ static long switches_so_far(void)
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
-static void set_policy(int policy)
+/*
+ * Every round must take the same path. Only under SCHED_FIFO does each yield
+ * switch, and SCHED_BATCH is the fair class without preemption on wake-up.
+ */
+static void set_policy(bool yields)
 {
-	struct sched_param param = { .sched_priority = policy == SCHED_FIFO };
+	struct sched_param param = { .sched_priority = yields };
 
-	if (sched_setscheduler(0, policy, &param))
+	if (sched_setscheduler(0, yields ? SCHED_FIFO : SCHED_BATCH, &param))
 		err(1, "cannot change the scheduling policy");
 }
 
@@ -56,7 +61,6 @@ static __attribute__((__noreturn__)) void partner(bool yields)
 	_exit(0);
 }
 
-/* Only under SCHED_FIFO does every yield switch. */
 static struct cost round_trip(bool yields)
 {
 	loop_fn *loop = yields ? yield_loop : wake_loop;
@@ -66,8 +70,7 @@ static struct cost round_trip(bool yields)
 
 	if (pipe(there) || pipe(back))
 		err(1, "pipe");
-	if (yields)
-		set_policy(SCHED_FIFO);
+	set_policy(yields);
 	pid = fork();
 	if (pid < 0)
 		err(1, "fork");
@@ -83,15 +86,42 @@ static struct cost round_trip(bool yields)
 
 	kill(pid, SIGKILL);
 	reap(pid);
-	set_policy(SCHED_OTHER);
 	close_all(there, 2);
 	close_all(back, 2);
 	return cost;
 }
 
+struct trip {
+	bool yields;
+	enum pair_kind kind;
+	struct cost cost;
+};
+
+static void *make_trip(void *arg)
+{
+	struct trip *trip = arg;
+	struct pair pair = open_pair(trip->kind);
+
+	trip->cost = round_trip(trip->yields);
+	close_pair(&pair);
+	return NULL;
+}
+
+/* In a new thread, since one that ever had an event keeps a context for perf to switch. */
+static struct cost trip_holding(enum pair_kind kind, bool yields)
+{
+	struct trip trip = { .yields = yields, .kind = kind };
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, make_trip, &trip))
+		errx(1, "cannot start a thread");
+	pthread_join(thread, NULL);
+	return trip.cost;
+}
+
 static struct cost one_switch(bool yields)
 {
-	return cost_plus((struct cost){ .measured = true }, 0.5, round_trip(yields));
+	return cost_plus((struct cost){ .measured = true }, 0.5, trip_holding(PAIR_NONE, yields));
 }
 
 /*
@@ -100,10 +130,8 @@ static struct cost one_switch(bool yields)
  */
 static struct cost added_for_owner(enum pair_kind kind)
 {
-	struct pair pair = open_pair(kind);
-	struct cost cost = cost_plus(round_trip(true), -2, figures[YIELD_ALONE]);
+	struct cost cost = cost_plus(trip_holding(kind, true), -2, figures[YIELD_ALONE]);
 
-	close_pair(&pair);
 	cost.instructions = cost.nanoseconds;
 	cost.time_only = !in_lab();
 	return cost;

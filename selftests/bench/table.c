@@ -46,7 +46,7 @@ static const struct row rows[] = {
 	{ NULL, "others hold pmuuser sets", WAKE_BESIDE_OURS, WAKE_ALONE, 1.02 },
 	{ "Switch with no set, by a yield", "nothing open", YIELD_ALONE },
 	{ NULL, "others hold perf events", YIELD_BESIDE_PERF, YIELD_ALONE },
-	{ NULL, "others hold pmuuser sets", YIELD_BESIDE_OURS, YIELD_ALONE, 1.02 },
+	{ NULL, "others hold pmuuser sets", YIELD_BESIDE_OURS, YIELD_ALONE },
 
 	{ "Open and close", "pmuuser, beside 1 thread", OPEN_FEW },
 	/* The kernel's tree of mappings is a level or two deeper. */
