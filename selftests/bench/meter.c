@@ -128,7 +128,7 @@ struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds)
 	struct cost empty = per_round(empty_loop, NULL, 1000);
 	struct cost cost = per_round(loop, arg, rounds);
 
-	if (empty.instructions < 1)
+	if (meters[INSTRUCTIONS] >= 0 && empty.instructions < 1)
 		errx(1, "the meter does not count; run 'pmuuser doctor'");
 	return cost_plus(cost, -1, empty);
 }

@@ -33,6 +33,7 @@ typedef void loop_fn(void *arg, unsigned long rounds);
 
 /* Bind the caller to @cpu and count all that runs there. Exits on failure. */
 void meter_open(int cpu);
+/* From now on only time is measured. */
 void meter_close(void);
 const struct cluster *meter_cluster(void);
 /* False in the lab, where cycles mean nothing. */

@@ -125,13 +125,16 @@ static struct cost one_switch(bool yields)
 }
 
 /*
- * Perf stops the whole PMU while it switches events, the meter included. That
- * leaves the clock, which in the lab counts instructions.
+ * Perf stops the whole PMU while it switches events, and a CPU's event would
+ * give it more to do. That leaves the clock, which in the lab counts instructions.
  */
 static struct cost added_for_owner(enum pair_kind kind)
 {
-	struct cost cost = cost_plus(trip_holding(kind, true), -2, figures[YIELD_ALONE]);
+	struct cost cost;
 
+	meter_close();
+	cost = cost_plus(trip_holding(kind, true), -2, figures[YIELD_ALONE]);
+	meter_open(sched_getcpu());
 	cost.instructions = cost.nanoseconds;
 	cost.time_only = !in_lab();
 	return cost;

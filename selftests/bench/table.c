@@ -50,7 +50,7 @@ static const struct row rows[] = {
 
 	{ "Open and close", "pmuuser, beside 1 thread", OPEN_FEW },
 	/* The kernel's tree of mappings is a level or two deeper. */
-	{ NULL, "pmuuser, beside 1,000", OPEN_MANY, OPEN_FEW, 1.1 },
+	{ NULL, "pmuuser, beside 1,000", OPEN_MANY, OPEN_FEW, 1.05 },
 };
 
 enum { WORK, METHOD, INSTRUCTIONS, CYCLES, TIME, RATIO, GOAL, MET, COLUMNS };
