@@ -1,0 +1,103 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# pmuuser load and unload, each way that they fail, and what doctor then says.
+# It ends with modules forbidden for good, so it comes last in its boot.
+
+# shellcheck source=selftests/support/tap.sh
+. ./tap.sh
+# shellcheck source=selftests/support/stage.sh
+. ./stage.sh
+
+only_in_lab
+EPERM=1 ENOSYS=38 EPROTO=71
+parameters=/sys/module/pmuuser/parameters
+modules=/lib/modules/$(uname -r)
+
+absent()
+{
+	[ ! -e /sys/module/pmuuser ]
+}
+
+# patch_module FILE PATTERN OFFSET TEXT: write TEXT that far into each matching string.
+patch_module()
+{
+	for patch_at in $(strings -t d "$1" | awk -v pattern="$2" '$2 ~ pattern { print $1 }'); do
+		printf %s "$4" | dd of="$1" bs=1 seek=$((patch_at + $3)) conv=notrunc 2>/dev/null
+	done
+}
+
+# load_fails_with ERRNO: as if the kernel had given that answer.
+load_fails_with()
+{
+	./stage_prog fail finit_module "$1" ./stage_prog fail init_module "$1" pmuuser load
+}
+
+check 'unload' pmuuser unload
+check 'leaves no module' absent
+check 'and may be repeated' pmuuser unload
+check 'doctor: not loaded' tells 1 "FAIL  module: not loaded; sets count through stock perf${CURE}pmuuser load.*ok    migration" pmuuser doctor
+check 'doctor: not installed' tells 1 "FAIL  module: not loaded, nor installed${CURE}dkms" \
+	after "$(hidden "$modules")" pmuuser doctor
+check 'doctor: counters taken from the fallback' tells 1 "warn  counters: [^|]*: 2 of 6 are taken${CURE}stop" \
+	./stage_prog hog 2 pmuuser doctor
+sysctl -qw kernel.perf_event_paranoid=3
+check 'doctor: nothing can count' tells 1 'FAIL  perf: kernel.perf_event_paranoid=3' su user -c 'pmuuser doctor'
+
+check 'an unknown parameter' says 2 "no parameter 'max_set'" pmuuser load max_set=1
+check 'a bad number' says 2 "max_sets takes a whole number.*'1 apple_el0=1'" pmuuser load 'max_sets=1 apple_el0=1'
+check 'a bad switch' says 2 "apple_el0 takes 1 or 0, not 'maybe'" pmuuser load apple_el0=maybe
+check 'not root' says 1 'only root may load' su user -c 'pmuuser load'
+check 'not installed' says 1 "not installed for kernel $(uname -r)" after "$(hidden "$modules")" pmuuser load
+check 'no such file' says 1 'cannot read none.ko: No such file' pmuuser load none.ko
+check 'not a module' says 1 'tap.sh is not the pmuuser module' pmuuser load ./tap.sh
+
+cp "$PMUUSER_KO" other.ko
+patch_module other.ko '^vermagic=' 9 "4$(uname -r | cut -c 2-) UP!"
+check 'wrong kernel' says 1 "wrong kernel: .*other.ko was built for 4\..*, and this is $(uname -r)" pmuuser load other.ko
+cp "$PMUUSER_KO" other.ko
+patch_module other.ko '^misc_register$' 0 x
+check 'wrong configuration' says 1 'wrong kernel: .*another configuration.*xisc_register' pmuuser load other.ko
+check 'an unknown driver' says 1 'PMU driver is not one that the module knows' load_fails_with $EPROTO
+check 'a kernel with no modules' says 1 'cannot load modules' load_fails_with $ENOSYS
+check 'a sandbox' says 1 'seccomp filter' load_fails_with $EPERM
+mkdir -p /etc/modprobe.d
+echo 'install pmuuser /bin/true' >/etc/modprobe.d/test.conf
+check 'a ban in modprobe.d' says 1 "'install pmuuser' line" pmuuser load
+check 'none of those loaded it' absent
+
+echo 'options pmuuser max_sets=77' >/etc/modprobe.d/test.conf
+check 'load' pmuuser load ' Apple-EL0 = Yes '
+check 'takes parameters' says 0 '^Y$' cat $parameters/apple_el0
+check 'and those in modprobe.d' says 0 '^77$' cat $parameters/max_sets
+rm /etc/modprobe.d/test.conf
+check 'and may be repeated' pmuuser load
+check 'to change one' pmuuser load apple_el0=0
+check 'which takes effect' says 0 '^N$' cat $parameters/apple_el0
+check 'for root alone' says 1 'only root may change apple_el0' su user -c 'pmuuser load apple_el0=1'
+check 'but not to load a file' says 1 'loaded already' pmuuser load "$PMUUSER_KO"
+check 'nor over another version' says 1 'version 0.9 of the module is loaded' \
+	after "$(shown /sys/module/pmuuser/version 0.9)" pmuuser load
+
+check 'unload: not root' says 1 'only root may unload' su user -c 'pmuuser unload'
+check 'unload: in use by a set' says 1 'in use by stage_prog \(pid [0-9]+\); stop' ./stage_prog hold pmuuser unload
+check 'unload: in use by perf' says 1 'in use by a perf event' ./stage_prog attach pmuuser unload
+check 'unload: straight after its last use' sh -c './stage_prog hold true && pmuuser unload'
+check 'load a file' pmuuser load "$PMUUSER_KO" max_sets=5
+check 'which answers' says 0 'a user 5 sets' pmuuser info
+pmuuser unload
+
+check 'doctor: signatures enforced' tells 1 "FAIL  lockdown: module.sig_enforce${CURE}mokutil" \
+	after "$(shown /sys/module/module/parameters/sig_enforce Y)" pmuuser doctor
+
+# From here on, there is no way back.
+mount -t securityfs none /sys/kernel/security
+echo confidentiality >/sys/kernel/security/lockdown
+check 'lockdown' says 1 '(in lockdown|key rejected).*Secure Boot' pmuuser load
+check 'doctor: lockdown' tells 1 "FAIL  lockdown: the kernel is in confidentiality lockdown${CURE}mokutil" pmuuser doctor
+echo 1 >/sys/module/module/parameters/sig_enforce
+check 'key rejected' says 1 'key rejected: .*is not signed' pmuuser load
+sysctl -qw kernel.modules_disabled=1
+check 'modules disabled' says 1 'modules_disabled is set' pmuuser load
+check 'doctor: modules disabled' tells 1 "FAIL  lockdown: kernel.modules_disabled${CURE}modules-load.d" pmuuser doctor
+finish
