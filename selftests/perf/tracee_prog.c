@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Programs for rr to record, whose output depends on exactly when things happened.
+ *
+ *   signals	where a loop had got to at each timer signal
+ *   threads	the result of a data race
+ *   family	both, in a child and then after an exec
+ *   strings	memset and memcpy, whose code the loader picks by core type
+ *   cpus	asks for CPU 0, and prints whether it ever ran on a CPU below ARG
+ *   fds	its open descriptors
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "support.h"
+
+#define ALARMS 4
+
+static uint64_t progress, seen[ALARMS], shared;
+static int alarms;
+
+#define LOAD(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define STORE(x, value) __atomic_store_n(&(x), (value), __ATOMIC_RELAXED)
+
+static void on_alarm(int signo)
+{
+	if (LOAD(alarms) < ALARMS)
+		seen[alarms] = LOAD(progress);
+	STORE(alarms, alarms + 1);
+}
+
+static void signals(void)
+{
+	signal(SIGALRM, on_alarm);
+	while (LOAD(alarms) < ALARMS) {
+		int before = LOAD(alarms);
+
+		ualarm(3000, 0);
+		while (LOAD(alarms) == before)
+			STORE(progress, progress + 1);
+	}
+	for (int i = 0; i < ALARMS; i++)
+		printf("signal at %llu\n", (unsigned long long)seen[i]);
+}
+
+static void *race(void *id)
+{
+	for (int i = 0; i < 400000; i++)
+		STORE(shared, LOAD(shared) * 31 + (uintptr_t)id);
+	return NULL;
+}
+
+static void threads(void)
+{
+	pthread_t thread[3];
+
+	for (uintptr_t i = 0; i < 3; i++)
+		pthread_create(&thread[i], NULL, race, (void *)(i + 1));
+	for (int i = 0; i < 3; i++)
+		pthread_join(thread[i], NULL);
+	printf("race ended at %llx\n", (unsigned long long)shared);
+}
+
+static void strings(void)
+{
+	static char from[5000], to[5000];
+
+	for (size_t size = 1; size < sizeof(from); size += 97) {
+		memset(from, (int)size, size);
+		memcpy(to, from, size);
+		shared += strlen(to) + to[size - 1];
+	}
+	printf("strings gave %llu\n", (unsigned long long)shared);
+}
+
+static void cpus(int first)
+{
+	bool strayed = false;
+
+	pin(0, 0);
+	for (int i = 0; i < 20; i++) {
+		usleep(1000);
+		strayed |= sched_getcpu() < first;
+	}
+	puts(strayed ? "strayed" : "stayed");
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "";
+
+	if (!strcmp(mode, "signals")) {
+		signals();
+	} else if (!strcmp(mode, "threads")) {
+		threads();
+	} else if (!strcmp(mode, "strings")) {
+		strings();
+	} else if (!strcmp(mode, "cpus") && argc > 2) {
+		cpus(atoi(argv[2]));
+	} else if (!strcmp(mode, "fds")) {
+		for (int fd = 0; fd < 64; fd++)
+			if (fcntl(fd, F_GETFD) >= 0)
+				printf("fd %d\n", fd);
+	} else if (!strcmp(mode, "family")) {
+		pid_t child = fork();
+
+		if (!child) {
+			signals();
+			return 0;
+		}
+		if (!reap(child))
+			execl(argv[0], argv[0], "threads", NULL);
+		return 1;
+	} else {
+		return 2;
+	}
+	return 0;
+}
