@@ -25,13 +25,13 @@
  * struct perf_direct - what the owner reads; all zero in a forked child
  * @owner: set::owner
  * @page: each event's mapped page on each core type
- * @idle: for each of those, the time for which it was enabled while the event
- *	ran on no core type, as last found harmless
+ * @idle: for each core type, how long its group has been enabled while no
+ *	group ran, as last found harmless
  */
 struct perf_direct {
 	uint64_t owner;
 	struct perf_event_mmap_page *page[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
-	uint64_t idle[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
+	uint64_t idle[PMUUSER_MAX_CORE_TYPES];
 };
 
 static struct rseq *thread_rseq(void)
@@ -136,7 +136,7 @@ static bool read_event(const struct set *set, unsigned int event, uint64_t *coun
 			continue;
 
 		*count = since(sum + ((int64_t)(value << shift) >> shift), base);
-		return done && nothing_lost(set, &perf->direct->idle[event][here], idle);
+		return done && nothing_lost(set, &perf->direct->idle[here], idle);
 	}
 	return false;
 }

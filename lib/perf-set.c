@@ -312,6 +312,7 @@ int pmuuser__perf_add_witness(struct set *set, const struct perf_event_attr *lik
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.config1 = 0;
 	attr.disabled = 1;
+	attr.pinned = 0; /* or it would fail along with the others */
 	fd = pmuuser__perf_event_open(&attr, tid, -1);
 	if (fd < 0)
 		return fd;

@@ -19,6 +19,8 @@ static int try_order(const struct set *set, unsigned int type, const uint8_t *or
 		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
 
 		attr.pinned = attr.disabled = !opened;
+		/* The driver leaves a disabled leader out of its reckoning, unless it has this. */
+		attr.enable_on_exec = !opened;
 		fds[opened] = pmuuser__perf_event_open(&attr, 0, opened ? fds[0] : -1);
 		if (fds[opened] < 0) {
 			*error = fds[opened];

@@ -39,9 +39,9 @@ FIXTURE_TEARDOWN(alarms)
 	pmuuser_alarm_close(bell);
 }
 
-#define OPEN(counted, signalled)                                                                \
+#define OPEN(counted, signalled)                                                                 \
 	ASSERT_EQ(0, pmuuser_alarm_open(&bell, "instructions", counted, signalled, SIGRTMIN, 0)) \
-		TH_LOG("%s", pmuuser_error())
+	TH_LOG("%s", pmuuser_error())
 
 TEST_F(alarms, it_rings_once_after_a_countdown_over_every_cluster)
 {

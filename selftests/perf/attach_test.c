@@ -32,7 +32,7 @@ TEST(another_thread_is_counted_exactly)
 	puppet_start(&puppet, true);
 	puppet_do(&puppet, stay, 1);
 	ASSERT_EQ(0, pmuuser_attach(&set, "instructions,cpu-migrations", puppet.tid, 0))
-		TH_LOG("%s", pmuuser_error());
+	TH_LOG("%s", pmuuser_error());
 	EXPECT_EQ(module_loaded() ? PMUUSER_PATH_MODULE : PMUUSER_PATH_PERF, pmuuser_path(set));
 	EXPECT_EQ(0, pmuuser_is_direct(set, 0));
 	hop(ROUNDS);
@@ -82,7 +82,7 @@ TEST(a_process_is_counted_with_its_threads_and_children)
 	puppet_start(&puppet, false);
 	puppet_do(&puppet, start_elder, 0);
 	ASSERT_EQ(0, pmuuser_attach_process(&set, "instructions,cycles", puppet.tid, 0))
-		TH_LOG("%s", pmuuser_error());
+	TH_LOG("%s", pmuuser_error());
 	for (int i = 0; i < 5; i++)
 		EXPECT_ABOUT(HOP_WORK(ROUNDS), BIRTH, counted(set, &puppet, ways[i], ROUNDS));
 	puppet_end(&puppet);
@@ -164,7 +164,7 @@ TEST(threads_born_during_the_attach_count_once)
 	pthread_create(&grower, NULL, grow_crowd, NULL);
 	usleep(2000);
 	ASSERT_EQ(0, pmuuser_attach_process(&set, "instructions", 0, 0))
-		TH_LOG("%s", pmuuser_error());
+	TH_LOG("%s", pmuuser_error());
 	pthread_join(grower, NULL);
 	ASSERT_EQ(0, pmuuser_reset(set));
 	pthread_barrier_wait(&crowd.start);

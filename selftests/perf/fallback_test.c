@@ -26,7 +26,7 @@ FIXTURE_SETUP(fallback)
 	write_number(USER_ACCESS, variant->direct);
 	pin(0, tour_cpu(0));
 	ASSERT_EQ(0, pmuuser_open(&self->set, "instructions,cycles", 0))
-		TH_LOG("%s", pmuuser_error());
+	TH_LOG("%s", pmuuser_error());
 	ASSERT_EQ(PMUUSER_PATH_PERF, pmuuser_path(self->set));
 	ASSERT_EQ(variant->direct, pmuuser_is_direct(self->set, 0));
 }
@@ -305,6 +305,27 @@ TEST_F(fallback, switches_and_migrations_are_told)
 	EXPECT_EQ((HOPS - 1) % clusters(NULL), after.core_type);
 }
 
+/* One too many must not get as far as being scheduled. */
+TEST_F(fallback, the_longest_list_that_opens_also_counts)
+{
+	char list[PMUUSER_MAX_EVENTS * 8] = "cycles";
+	uint64_t counts[PMUUSER_MAX_EVENTS];
+	struct pmuuser *set;
+	int ret;
+
+	pmuuser_close(self->set);
+	self->set = NULL;
+	while (!(ret = pmuuser_open(&set, list, PMUUSER_DISABLED))) {
+		ASSERT_EQ(0, pmuuser_enable(set));
+		pin(0, tour_cpu(1));
+		pin(0, tour_cpu(0));
+		ASSERT_EQ(0, pmuuser_read_all(set, counts));
+		pmuuser_close(set);
+		strcat(list, ",cycles");
+	}
+	EXPECT_EQ(-ENOSPC, ret);
+}
+
 TEST_F(fallback, what_cannot_be_had_fails_and_leaks_nothing)
 {
 	char list[PMUUSER_MAX_EVENTS * 16] = "instructions";
@@ -335,7 +356,7 @@ TEST_F(fallback, apples_events_fit_in_any_order)
 	pmuuser_close(self->set);
 	self->set = NULL;
 	ASSERT_EQ(0, pmuuser_open(&set, "ra3,ra2,ra8,rdb,branches,r90,r01", 0))
-		TH_LOG("%s", pmuuser_error());
+	TH_LOG("%s", pmuuser_error());
 	hop(ROUNDS);
 	EXPECT_ABOUT(HOPS * ROUNDS, HOP_OVERHEAD, pmuuser_read(set, 4));
 	pmuuser_close(set);

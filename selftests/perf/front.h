@@ -36,19 +36,19 @@
 #define NEED_CLUSTERS() NEED(clusters(NULL) > 1, "there is one type of core")
 
 /* To the unit where counts repeat, and elsewhere within 2 %. */
-#define EXPECT_COUNT(expected, seen)                                      \
-	do {                                                              \
-		uint64_t want_ = (expected), got_ = (seen);               \
-		uint64_t slack_ = counts_are_exact() ? 0 : want_ / 50;    \
-		EXPECT_GE(got_, want_ - slack_);                          \
-		EXPECT_LE(got_, want_ + slack_);                          \
+#define EXPECT_COUNT(expected, seen)                                   \
+	do {                                                           \
+		uint64_t want_ = (expected), got_ = (seen);            \
+		uint64_t slack_ = counts_are_exact() ? 0 : want_ / 50; \
+		EXPECT_GE(got_, want_ - slack_);                       \
+		EXPECT_LE(got_, want_ + slack_);                       \
 	} while (0)
 
 /* At least @least, and not more than @extra over it. */
-#define EXPECT_ABOUT(least, extra, seen)                                          \
-	do {                                                                      \
-		uint64_t want_ = (least), got_ = (seen);                          \
-		EXPECT_GE(got_, want_);                                           \
+#define EXPECT_ABOUT(least, extra, seen)                                                  \
+	do {                                                                              \
+		uint64_t want_ = (least), got_ = (seen);                                  \
+		EXPECT_GE(got_, want_);                                                   \
 		EXPECT_LE(got_, want_ + (extra) + (counts_are_exact() ? 0 : want_ / 50)); \
 	} while (0)
 

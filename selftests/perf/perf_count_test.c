@@ -72,7 +72,8 @@ TEST_F(front, generic_and_raw_codes_mean_the_same)
 	EXPECT_EQ(HOPS * ROUNDS, per_rounds(generic_event(BRANCHES)));
 	EXPECT_EQ(HOPS * ROUNDS, per_rounds(raw_event(on_apple() ? 0x8d : 0x21)));
 	EXPECT_GE(per_rounds(generic_event(CYCLES)), HOP_WORK(ROUNDS));
-	EXPECT_EQ(per_rounds(generic_event(CYCLES)), per_rounds(raw_event(on_apple() ? 0x02 : 0x11)));
+	EXPECT_EQ(per_rounds(generic_event(CYCLES)),
+		  per_rounds(raw_event(on_apple() ? 0x02 : 0x11)));
 }
 
 TEST_F(front, the_kernel_is_counted_only_on_request)
@@ -297,7 +298,8 @@ TEST_F(front, an_event_with_no_task_is_refused)
 /* Such a group would run on one cluster only. */
 TEST_F(front, a_group_with_a_stock_hardware_event_is_refused)
 {
-	struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+	struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE,
+					 .config = PERF_COUNT_SW_DUMMY };
 	const struct cluster *list;
 	struct perf_event_attr stock;
 	int leader;
@@ -313,14 +315,14 @@ TEST_F(front, a_group_with_a_stock_hardware_event_is_refused)
 	EXPECT_EQ(-EINVAL, perf_open(&self->attr, 0, -1, leader));
 }
 
-#define REFUSED(...)                                               \
-	do {                                                       \
-		struct perf_event_attr attr = self->attr;          \
-		attr.sample_period = 100000;                       \
-		__VA_ARGS__;                                       \
-		ret = perf_open(&attr, 0, -1, -1);                 \
-		EXPECT_TRUE(ret == -EOPNOTSUPP || ret == -EINVAL)  \
-			TH_LOG("%s gave %d", #__VA_ARGS__, ret);   \
+#define REFUSED(...)                                              \
+	do {                                                      \
+		struct perf_event_attr attr = self->attr;         \
+		attr.sample_period = 100000;                      \
+		__VA_ARGS__;                                      \
+		ret = perf_open(&attr, 0, -1, -1);                \
+		EXPECT_TRUE(ret == -EOPNOTSUPP || ret == -EINVAL) \
+		TH_LOG("%s gave %d", #__VA_ARGS__, ret);          \
 	} while (0)
 
 TEST_F(front, what_it_cannot_do_is_refused)

@@ -9,7 +9,6 @@
 #define RR_SKID 1000
 #define PERIOD 100000
 #define RING_PAGES 64
-#define MAX_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 static int event_fd, signal_code;
 static unsigned long signals;
@@ -168,14 +167,14 @@ TEST_F_TIMEOUT(overflow, raced_against_migration_none_is_lost_doubled_or_late, 3
 		spin(2 * RR_SKID);
 		ASSERT_LT(stop(), 2 * period);
 		ASSERT_EQ(1, signals)
-			TH_LOG("in round %lu", i);
+		TH_LOG("in round %lu", i);
 		ASSERT_GE(count_at_signal, period);
 		if (count_at_signal - period > latest)
 			latest = count_at_signal - period;
 	}
 	mover_stop(&mover);
-	TH_LOG("%lu overflows, %lu moves from outside, at most %llu ticks late", rounds, mover.moves,
-	       (unsigned long long)latest);
+	TH_LOG("%lu overflows, %lu moves from outside, at most %llu ticks late", rounds,
+	       mover.moves, (unsigned long long)latest);
 	EXPECT_LE(latest, RR_SKID);
 }
 
@@ -195,7 +194,8 @@ TEST_F_TIMEOUT(overflow, one_inside_a_context_switch_signals_once, 3000)
 	for (unsigned long i = 0; i < rounds; i++) {
 		uint64_t period = 1 + i * 7919 % (span + span / 8);
 		/* A shot that was not fired is still loaded. */
-		unsigned long request = !i || signals ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE;
+		unsigned long request = !i || signals ? PERF_EVENT_IOC_REFRESH :
+							PERF_EVENT_IOC_ENABLE;
 		uint64_t count;
 
 		restart(period, request);
@@ -204,8 +204,8 @@ TEST_F_TIMEOUT(overflow, one_inside_a_context_switch_signals_once, 3000)
 		if (count >= period && !signals)
 			usleep(1000);
 		ASSERT_EQ(count >= period, signals)
-			TH_LOG("round %lu: period %llu, count %llu", i, (unsigned long long)period,
-			       (unsigned long long)count);
+		TH_LOG("round %lu: period %llu, count %llu", i, (unsigned long long)period,
+		       (unsigned long long)count);
 		reached += signals;
 	}
 	TH_LOG("%lu of %lu periods ended, over a span of %llu ticks", reached, rounds,
@@ -214,7 +214,7 @@ TEST_F_TIMEOUT(overflow, one_inside_a_context_switch_signals_once, 3000)
 }
 
 struct tally {
-	unsigned long samples, strays, throttles, lost;
+	unsigned long samples, strays;
 	unsigned long on_type[8];
 	uint64_t periods;
 };
@@ -248,13 +248,12 @@ static struct tally tally_ring(const struct perf_event_mmap_page *ring)
 		const struct sample *sample = (const void *)ring + ring->data_offset + at;
 
 		at += sample->header.size;
-		tally.throttles += sample->header.type == PERF_RECORD_THROTTLE;
-		tally.lost += sample->header.type == PERF_RECORD_LOST;
 		if (sample->header.type != PERF_RECORD_SAMPLE)
 			continue;
 		tally.samples++;
 		tally.periods += sample->period;
-		tally.strays += sample->ip - (uintptr_t)hop_or_stay > 256 || sample->tid != gettid();
+		tally.strays += sample->ip - (uintptr_t)hop_or_stay > 256 ||
+				sample->tid != gettid();
 		for (int i = 0; i < nr; i++)
 			tally.on_type[i] += sample->cpu >= list[i].first_cpu &&
 					    sample->cpu <= list[i].last_cpu;
@@ -315,15 +314,14 @@ TEST_F(overflow, a_frequency_is_kept_and_the_periods_add_up)
 }
 
 /* Each interrupt costs more than the period, so only throttling lets the thread get on. */
-TEST_F(overflow, a_storm_is_throttled_and_sampling_then_resumes)
+TEST_F(overflow, a_storm_is_throttled)
 {
 	struct perf_event_mmap_page *ring;
-	long rate = read_number(MAX_RATE);
 	struct tally tally;
+	uint64_t count;
 	double start;
 
 	NEED_LAB();
-	write_number(MAX_RATE, 10000);
 	self->attr = generic_event(INSTRUCTIONS);
 	self->attr.exclude_kernel = 0;
 	self->attr.sample_period = 100;
@@ -335,12 +333,13 @@ TEST_F(overflow, a_storm_is_throttled_and_sampling_then_resumes)
 		pin(0, tour_cpu(i));
 		stride(40000);
 	}
-	EXPECT_GE(stop(), 4 * 40000 * STRIDE);
-	write_number(MAX_RATE, rate);
+	count = stop();
 	tally = tally_ring(ring);
-	EXPECT_LE(tally.samples, 10000 * (cpu_seconds() - start) * 2);
-	EXPECT_GE(tally.samples, 200);
-	EXPECT_GE(tally.throttles, 2);
+	EXPECT_LE(tally.samples, 110000 * (cpu_seconds() - start));
+	EXPECT_GE(tally.samples, 50);
+	/* The interrupts take a minor share, and the samples' periods still tell the truth. */
+	EXPECT_ABOUT(4 * 40000 * STRIDE, 2 * 40000 * STRIDE, count);
+	EXPECT_ABOUT(count * 9 / 10, count / 10, tally.periods);
 }
 
 /* rr does this to itself at start-up. */

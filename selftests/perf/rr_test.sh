@@ -1,0 +1,152 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# pmuuser rr: exact replays while tracees are thrown between clusters.
+# shellcheck disable=SC2317,SC2016 # functions are called through check; sh -c expands its own
+
+# shellcheck source=selftests/support/tap.sh
+. ./tap.sh
+
+export _RR_TRACE_DIR=/tmp/traces
+recordings=3
+[ -z "$PMUUSER_TEST_FULL" ] || recordings=50
+
+# round MODE RR...: record and replay with that rr. Fails unless the outputs match.
+round()
+{
+	mode=$1
+	shift
+	rm -rf "$_RR_TRACE_DIR" replayed
+	# shellcheck disable=SC2086
+	./mover_prog record-moves "$@" record $options ./tracee_prog "$mode" >recorded &&
+		./mover_prog replay-moves "$@" replay -a >replayed &&
+		[ -s recorded ] && diff recorded replayed
+}
+
+replays_exactly()
+{
+	round "$1" pmuuser rr || return
+	echo "$(cat record-moves) moves in the recording, $(cat replay-moves) in the replay"
+	[ "$(cat record-moves)" -ge 3 ] && [ "$(cat replay-moves)" -ge 3 ]
+}
+
+# The same flags with no shim: ticks come from one cluster's own PMU. rr needs to start there.
+control_fails()
+{
+	options='-u -v GLIBC_TUNABLES=glibc.pthread.rseq=0:glibc.cpu.name=generic'
+	for cpu in 0 3; do
+		taskset -c "$cpu" rr -A "$1" record -n true || continue
+		! round signals taskset -c "$cpu" timeout -s KILL 5 rr -A "$1" >control.txt 2>&1
+		set -- $?
+		cat control.txt
+		return "$1"
+	done
+	return 1
+}
+
+# Plain rr is the yardstick, since it sets variables of its own.
+tracee_sees_nothing()
+{
+	probe='env | grep -v "^GLIBC_TUNABLES\|^_=\|^RR_"; exec ./tracee_prog fds'
+	rr -A "$1" record --bind-to-cpu="$2" sh -c "$probe" >plain.txt &&
+		pmuuser rr record sh -c "$probe" >ours.txt && grep -q 'fd 2' ours.txt &&
+		diff plain.txt ours.txt
+}
+
+keeps_the_users_settings()
+{
+	LD_PRELOAD=librt.so.1 GLIBC_TUNABLES=glibc.malloc.perturb=0 \
+		pmuuser rr record env >env.txt || return
+	cat env.txt
+	grep -q '^LD_PRELOAD=[^:]*librrpreload.so:librt.so.1$' env.txt &&
+		grep -q '^GLIBC_TUNABLES=glibc.malloc.perturb=0:' env.txt &&
+		! grep -q 'PMUUSER_RR\|/proc/self/fd' env.txt
+}
+
+debugger_sees_nothing()
+{
+	printf '#!/bin/sh\n{ env; cat /proc/$$/maps; ls -l /proc/$$/fd; } >debugger.txt\n' >debugger
+	chmod +x debugger
+	pmuuser rr replay -d ./debugger
+	grep -q '^PATH=' debugger.txt && ! grep 'LD_PRELOAD\|PMUUSER_RR\|pmuuser-rr' debugger.txt
+}
+
+refuses_a_wrapper()
+{
+	mkdir -p wrapper
+	printf '#!/bin/sh\nexec /usr/bin/rr "$@"\n' >wrapper/rr
+	chmod +x wrapper/rr
+	says 125 'no effect' env PATH="$PWD/wrapper:$PATH" pmuuser rr record true
+}
+
+refuses_a_static_rr()
+{
+	mkdir -p static
+	cp /usr/bin/busybox static/rr
+	says 125 'no effect' env PATH="$PWD/static:$PATH" pmuuser rr record true
+}
+
+finds_the_shim_beside_it()
+{
+	mkdir -p 'odd: place'
+	cp /usr/bin/pmuuser 'odd: place'
+	says 125 'no pmuuser-rr.so' './odd: place/pmuuser' rr record true || return
+	cp /usr/lib/pmuuser/pmuuser-rr.so 'odd: place'
+	says 5 '' './odd: place/pmuuser' rr record sh -c 'exit 5'
+}
+
+keeps_off_the_little_cores()
+{
+	says 0 'leaving out armv8_cortex_a55 \(CPUs 0-1\)' pmuuser rr record ./tracee_prog cpus 2 &&
+		says 0 '^stayed' pmuuser rr replay -a
+}
+
+# The second cluster's loader would pick another memset than the first's.
+replays_on_the_other_core_type()
+{
+	taskset -c 0 pmuuser rr record ./tracee_prog strings >recorded &&
+		taskset -c 3 pmuuser rr replay -a >replayed && diff recorded replayed
+}
+
+test_replays()
+{
+	done=0
+	while [ $done -lt $recordings ]; do
+		for mode in family signals threads; do
+			[ $((done += 1)) -le $recordings ] || break
+			check "replay $done of $recordings is exact ($mode)" replays_exactly $mode
+			echo "# $tap_output"
+		done
+	done
+	check 'a recording from one cluster replays on the other' replays_on_the_other_core_type
+	check 'the control, on a stock event, fails' control_fails "$1"
+}
+
+options=
+case $PMUUSER_LAB_MACHINE in
+bigbig)
+	test_replays n1
+	;;
+m[12])
+	test_replays firestorm
+	;;
+biglittle)
+	check 'the little cores are left out, and it says so' keeps_off_the_little_cores
+	check 'the debugger inherits nothing' debugger_sees_nothing
+	check 'with no trusted core it refuses' says 125 'no CPU' taskset 3 pmuuser rr record true
+	check 'the tracee inherits nothing' tracee_sees_nothing a76 2
+	check "the user's own variables are kept" keeps_the_users_settings
+	check 'a wrapper script is refused' refuses_a_wrapper
+	check 'a static rr is refused' refuses_a_static_rr
+	check 'the shim is found beside the command' finds_the_shim_beside_it
+	check 'a missing rr is named' says 127 'no rr' env PATH=/none /usr/bin/pmuuser rr record true
+	check 'perf_event_paranoid is named' says 125 paranoid sh -c \
+		'sysctl -qw kernel.perf_event_paranoid=3; su user -c "pmuuser rr record true"'
+	check 'a missing module is named' says 125 'pmuuser load' sh -c \
+		'rmmod pmuuser; pmuuser rr record true; set -- $?; insmod "$PMUUSER_KO"; exit $1'
+	;;
+*)
+	skip 'pmuuser rr' 'it needs the lab machine bigbig, biglittle, m1 or m2'
+	;;
+esac
+finish

@@ -1,0 +1,207 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# pmuuser stat, with the module or without.
+# shellcheck disable=SC2317,SC2016 # functions are called through check; sh -c expands its own
+
+# shellcheck source=selftests/support/tap.sh
+. ./tap.sh
+
+dir=$(mktemp -d)
+trap 'rm -rf "$dir"' EXIT
+out=$dir/out
+
+# field EVENT COLUMN: from the CSV in $out.
+field()
+{
+	awk -F, -v event="$1" -v column="$2" '$2 == event { print $column }' "$out"
+}
+
+has()
+{
+	for pattern; do
+		grep -Eq -- "$pattern" "$out" || { cat "$out" && return 1; }
+	done
+}
+
+works_with_no_options()
+{
+	pmuuser stat echo hello >"$dir/stdout" 2>"$out" && [ "$(cat "$dir/stdout")" = hello ] &&
+		has '[0-9] ms +task-clock' '[1-9][0-9,]* +cycles' '[1-9][0-9,]* +instructions' \
+			'[0-9]\.[0-9]{2} +insn per cycle' 'seconds elapsed'
+}
+
+counts_a_tree()
+{
+	pmuuser stat --csv -o "$out" -e instructions ./workload_prog tree 100000 || return
+	before=$(field instructions 3)
+	pmuuser stat --csv -o "$out" -e ' Instructions' -e CYCLES ./workload_prog tree 300000
+	cat "$out"
+	[ $(($(field instructions 3) - before)) = 20000000 ] &&
+		awk -F, '$2 == "instructions" {
+				for (i = 5; i <= NF; i++) { sum += $i; bad += $i < 30000000 / (NF - 4) }
+				bad += sum != $3; instructions = $3
+			 }
+			 $2 == "cycles" { ipc = sprintf("%.6f", instructions / $3) }
+			 $2 == "ipc" { right = $3 == ipc }
+			 END { exit bad || !right }' "$out"
+}
+
+repeats()
+{
+	pmuuser stat --csv -o "$out" -r 3 -e instructions sh -c 'echo >>"$0"' "$dir/runs" &&
+		[ "$(wc -l <"$dir/runs")" = 3 ] && has '^[0-9.]+,instructions,[1-9][0-9]*,[0-9.]+,'
+}
+
+# The runs do 10 and 30 million instructions: the mean is 20, and its standard error 10.
+averages()
+{
+	echo 100000 >"$dir/rounds"
+	pmuuser stat --csv -o "$out" -r 2 -e instructions sh -c \
+		'read -r n <"$0"; echo 300000 >"$0"; exec ./workload_prog tree "$n"' "$dir/rounds" &&
+		has ',instructions,20[0-9]{6},4[89]\.'
+}
+
+reports_intervals()
+{
+	pmuuser stat --csv -o "$out" -I 200 -e instructions sh -c \
+		'./workload_prog tree 100000; sleep 1' || return
+	cat "$out"
+	awk -F, 'NR > 1 { sum += $3; idle += !$3; bad += $1 <= time; time = $1 }
+		 END { exit bad || NR < 6 || idle < 2 || sum < 1e7 || sum > 1.2e7 }' "$out"
+}
+
+# Until the first interval is reported, it may not have attached.
+wait_for_report()
+{
+	until [ -s "$out" ]; do
+		kill -0 "$1" || return
+		sleep 0.02
+	done
+}
+
+follows_a_process()
+{
+	rm -f "$out"
+	mkfifo "$dir/go"
+	sh -c 'read -r _ <"$0"; ./workload_prog tree 100000; exit 3' "$dir/go" &
+	pmuuser stat --csv -o "$out" -I 20 -e instructions -p "$!, $!" &
+	wait_for_report $! && echo >"$dir/go" && wait $! &&
+		awk -F, '{ sum += $3 } END { print sum; exit sum < 1e7 || sum > 1.2e7 }' "$out"
+}
+
+counts_a_process_while_a_command_runs()
+{
+	sleep 1000 >/dev/null 2>&1 &
+	sleep 0.1
+	pmuuser stat --csv -o "$out" -e instructions -p $! -- ./workload_prog tree 1
+	kill $!
+	has ',instructions,0,'
+}
+
+stops_following_on_sigint()
+{
+	rm -f "$out"
+	pmuuser stat -o "$out" -I 20 -e task-clock -p $$ &
+	wait_for_report $! && kill -INT $! && wait $!
+}
+
+# The signal goes to the whole process group, as Ctrl-C does.
+reports_after_signal()
+{
+	setsid pmuuser stat -o "$out" -r 5 -e instructions sh -c "kill -$1 0; sleep 100"
+	[ $? = "$2" ] && has '[1-9][0-9,]* +instructions' && ! has 'runs'
+}
+
+passes_a_signal_on()
+{
+	pmuuser stat -o "$out" -e instructions sh -c 'kill $PPID; exec sleep 100'
+	[ $? = 143 ] && has '[1-9][0-9,]* +instructions'
+}
+
+json_keeps_text_as_text()
+{
+	pmuuser stat --json -o "$out" -e instructions,cycles true 'a"b\c' "$(printf 'd\ne')" &&
+		[ "$(wc -l <"$out")" = 1 ] &&
+		has '^\{"command":\["true","a\\"b\\\\c","d\\(n|u000a)e"\],.*\}$' \
+			'\{"name":"instructions","count":[1-9][0-9]*,"core_types":\{"' '"ipc":[0-9]'
+}
+
+csv_quotes_its_separator()
+{
+	pmuuser stat -x - -o "$out" -e page-faults true && has '^[0-9.]+-"page-faults"-[1-9]'
+}
+
+keeps_the_file_until_it_reports()
+{
+	echo precious >"$out"
+	pmuuser stat -o "$out" -e nonsense true
+	pmuuser stat -o "$out" ./no-such-program
+	has precious || return
+	pmuuser stat -o "$out" --append -e cycles true && has precious cycles || return
+	pmuuser stat -o "$out" -e cycles true && ! has precious
+}
+
+leaks_nothing()
+{
+	probe='ls /proc/self/fd; ulimit -n; grep -E "^Sig(Blk|Ign)" /proc/self/status'
+	sh -c "$probe" >"$dir/alone"
+	pmuuser stat -o "$out" -r 2 -e cycles sh -c "$probe" >"$dir/counted" &&
+		cat "$dir/alone" "$dir/alone" | diff - "$dir/counted"
+}
+
+# refuses PATTERN OPTION...: and does not run the command.
+refuses()
+{
+	pattern=$1
+	shift
+	says 125 "$pattern" pmuuser stat "$@" touch "$dir/ran" && [ ! -e "$dir/ran" ]
+}
+
+refuses_bad_input()
+{
+	refuses cycles -e cylces && refuses empty -e '' &&
+		refuses 'not fit' -e "$(yes instructions | head -n 32 | xargs | tr ' ' ,)" &&
+		refuses 'whole number' -r 0 && refuses 'whole number' -I 1s &&
+		refuses 'no process' -p 2147483647 && refuses 'not both' --json --csv &&
+		refuses together -r 2 -I 10 && refuses 'cannot write' -o "$dir/no/such" &&
+		says 125 'give a command' pmuuser stat
+}
+
+serves_an_ordinary_user()
+{
+	level=$(sysctl -n kernel.perf_event_paranoid)
+	sysctl -qw kernel.perf_event_paranoid=2
+	su other -c 'pmuuser stat true' 2>"$out" &&
+		has '[1-9][0-9,]* +instructions' "Left out: .*context-switches.*paranoid" &&
+		says 125 paranoid su other -c 'pmuuser stat -e cycles:k true' &&
+		says 125 'may not trace' su other -c "pmuuser stat -e cycles -p $$ true"
+	set -- $?
+	sysctl -qw kernel.perf_event_paranoid="$level"
+	return "$1"
+}
+
+check 'it works with no options' works_with_no_options
+check "it passes on the command's status" says 7 cycles pmuuser stat -e cycles sh -c 'exit 7'
+check 'a missing command gives 127' says 127 'cannot run' pmuuser stat -e cycles ./no-such-program
+check 'a report that cannot be written fails' says 125 'No space' pmuuser stat -o /dev/full true
+check '-r repeats' repeats
+check '-p stops on SIGINT' stops_following_on_sigint
+check '-p with a command counts the process alone' counts_a_process_while_a_command_runs
+check 'it reports after Ctrl-C' reports_after_signal INT 130
+check 'it passes SIGTERM on, and reports' passes_a_signal_on
+check 'JSON keeps text as text' json_keeps_text_as_text
+check 'CSV quotes its separator' csv_quotes_its_separator
+check '-o keeps the file until there is a report' keeps_the_file_until_it_reports
+check 'the command inherits nothing of ours' leaks_nothing
+check 'bad input is refused before the command runs' refuses_bad_input
+if [ "${PMUUSER_LAB_MACHINE:-stock}" = stock ]; then
+	skip 'exact counts, and other users' "they need the lab's model"
+else
+	check 'a migrating tree is counted exactly, and split' counts_a_tree
+	check '-r gives the mean and its error' averages
+	check '-I reports differences that add up' reports_intervals
+	check '-p follows a process and its children to the end' follows_a_process
+	check 'an ordinary user gets what perf allows' serves_an_ordinary_user
+fi
+finish
