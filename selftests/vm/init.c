@@ -35,27 +35,32 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define ORDERS		"/run/lab/"
-#define KMEMLEAK	"/sys/kernel/debug/kmemleak"
-#define PMUUSER_GID	900
+#define ORDERS "/run/lab/"
+#define KMEMLEAK "/sys/kernel/debug/kmemleak"
+#define PORT_DRIVER "/sys/bus/virtio/drivers/virtio_console/"
+#define PMUUSER_GID 900
 
-#define SYSLOG_ACTION_CONSOLE_LEVEL	8
+#define SYSLOG_ACTION_CONSOLE_LEVEL 8
 
 /* The kernel's taints for a bad page, an oops, a warning and a soft lockup. */
-#define BAD_TAINTS	(1 << 5 | 1 << 7 | 1 << 9 | 1 << 14)
+#define BAD_TAINTS (1 << 5 | 1 << 7 | 1 << 9 | 1 << 14)
 
 enum { PORT_STDOUT, PORT_STDERR, PORT_VERDICT, NR_PORTS };
 
 /* Until its port is open, the verdict goes to the console. */
 static int ports[NR_PORTS] = { [PORT_VERDICT] = STDERR_FILENO };
 
+static bool send_to(int port, const char *data, size_t size);
+
 static void __attribute__((noreturn, format(printf, 1, 2))) finish(const char *format, ...)
 {
+	char verdict[512];
 	va_list args;
 
 	va_start(args, format);
-	vdprintf(ports[PORT_VERDICT], format, args);
+	vsnprintf(verdict, sizeof(verdict), format, args);
 	va_end(args);
+	send_to(PORT_VERDICT, verdict, strlen(verdict));
 	reboot(RB_POWER_OFF);
 	_exit(1);
 }
@@ -155,6 +160,13 @@ static void load_module(const char *path, const char *parameters)
 	close(fd);
 }
 
+static bool hung_up(int fd)
+{
+	struct pollfd event = { .fd = fd, .events = POLLOUT };
+
+	return poll(&event, 1, -1) > 0 && event.revents & POLLHUP;
+}
+
 /*
  * A port's file appears some time after its driver, and works a little later
  * still. Port 0 is kept for consoles.
@@ -162,36 +174,71 @@ static void load_module(const char *path, const char *parameters)
 static int open_port(int index)
 {
 	char pattern[32];
+	int fd, flags = O_WRONLY | O_NONBLOCK | O_CLOEXEC;
 	glob_t found;
-	int fd;
 
 	snprintf(pattern, sizeof(pattern), "/dev/vport*p%d", index + 1);
 	while (glob(pattern, 0, NULL, &found))
 		usleep(1000);
-	while ((fd = open(found.gl_pathv[0], O_WRONLY | O_CLOEXEC)) < 0 && errno == ENXIO)
+	while ((fd = open(found.gl_pathv[0], flags)) < 0 && errno == ENXIO)
 		usleep(1000);
-	return must(fd, pattern);
+	must(fd, pattern);
+	while (hung_up(fd))
+		usleep(1000);
+	return fd;
 }
 
 static void open_ports(void)
+{
+	for (int i = 0; i < NR_PORTS; i++)
+		ports[i] = open_port(i);
+}
+
+static void load_drivers(void)
 {
 	glob_t drivers;
 
 	if (!glob(ORDERS "drivers/*", 0, NULL, &drivers))
 		for (size_t i = 0; i < drivers.gl_pathc; i++)
 			load_module(drivers.gl_pathv[i], "");
+}
+
+/* After a suspend, Linux 7.3's driver fails to greet the host, and the ports stay dead. */
+static void revive_ports(void)
+{
 	for (int i = 0; i < NR_PORTS; i++)
-		ports[i] = open_port(i);
+		close(ports[i]);
+	ports[PORT_VERDICT] = STDERR_FILENO;
+	write_text(PORT_DRIVER "unbind", "virtio0");
+	write_text(PORT_DRIVER "bind", "virtio0");
+	open_ports();
+}
+
+static bool send_to(int port, const char *data, size_t size)
+{
+	while (size) {
+		ssize_t done = write(ports[port], data, size);
+
+		if (done >= 0) {
+			data += done;
+			size -= done;
+		} else if (errno != EAGAIN) {
+			return false;
+		} else if (hung_up(ports[port])) {
+			revive_ports();
+		}
+	}
+	return true;
 }
 
 /* Pass on what one read of a pipe gives. Returns false if that was nothing. */
-static bool relay(int from, int to)
+static bool relay(int from, int port)
 {
 	static char buffer[32768];
 	ssize_t size = read(from, buffer, sizeof(buffer));
 
-	for (ssize_t done = 0; done < size;)
-		done += must(write(to, buffer + done, size - done), "virtio port");
+	if (size > 0 && !send_to(port, buffer, size))
+		finish("fail virtio port: %m\n");
 	return size > 0;
 }
 
@@ -248,7 +295,7 @@ static int run_command(void)
 			continue;
 		for (int i = 0; i < 2; i++)
 			if (fds[i].revents)
-				relay(fds[i].fd, ports[i]);
+				relay(fds[i].fd, i);
 		if (!fds[2].revents)
 			continue;
 		must(read(fds[2].fd, &info, sizeof(info)), "signalfd");
@@ -260,7 +307,7 @@ static int run_command(void)
 	/* What the command left running ends with it, while the kernel is still watched. */
 	kill(-1, SIGKILL);
 	for (int i = 0; i < 2; i++)
-		while (relay(fds[i].fd, ports[i]))
+		while (relay(fds[i].fd, i))
 			;
 	while (wait(NULL) > 0)
 		;
@@ -300,6 +347,7 @@ int main(void)
 	environ = read_strings(ORDERS "environ");
 	set_up_files();
 	set_up_loopback();
+	load_drivers();
 	open_ports();
 
 	/* Booting is quiet because that is faster; from here the console gets it all. */

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The model as Linux's own drivers see it, through perf_event_open() alone. */
+#include <fcntl.h>
+#include <linux/kvm.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+#include "kselftest_harness.h"
+#include "support.h"
+
+#define ROUNDS 1000000
+#define PAGES 64
+#define PERIOD 1000
+#define SAMPLES 5
+#define RUN_LENGTH (SAMPLES * PERIOD + PERIOD / 2)
+
+enum event { INSTRUCTIONS, CYCLES, BRANCHES };
+
+static struct perf_event_attr attr_for(const struct cluster *cluster, enum event event)
+{
+	static const uint64_t codes[2][3] = { { 0x08, 0x11, 0x21 }, { 0x8c, 0x02, 0x8d } };
+	struct perf_event_attr attr = stock_instructions(cluster);
+
+	attr.config = codes[on_apple()][event];
+	attr.disabled = 1;
+	return attr;
+}
+
+static __attribute__((__noipa__)) uint64_t gross(int fd, void (*work)(uint64_t), uint64_t amount)
+{
+	ioctl(fd, PERF_EVENT_IOC_RESET, 0);
+	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	work(amount);
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	return perf_count(fd);
+}
+
+/* How many more events @work takes for @amount + 1 than for 1. */
+static uint64_t net(const struct cluster *cluster, enum event event, void (*work)(uint64_t),
+		    uint64_t amount)
+{
+	struct perf_event_attr attr = attr_for(cluster, event);
+	int fd = perf_open(&attr, 0, -1, -1);
+	uint64_t count;
+
+	gross(fd, work, 1);
+	count = gross(fd, work, amount + 1) - gross(fd, work, 1);
+	close(fd);
+	return count;
+}
+
+static void spinning(uint64_t rounds)
+{
+	spin(rounds);
+}
+
+FIXTURE(model)
+{
+	const struct cluster *cluster;
+};
+
+FIXTURE_VARIANT(model)
+{
+	int index;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(model, first) { 0 };
+FIXTURE_VARIANT_ADD(model, second) { 1 };
+/* clang-format on */
+
+FIXTURE_SETUP(model)
+{
+	const struct cluster *list;
+
+	if (!counts_are_exact())
+		SKIP(return, "this is not the lab's model");
+	if (variant->index >= clusters(&list))
+		SKIP(return, "there is one cluster");
+	self->cluster = &list[variant->index];
+	ASSERT_EQ(0, pin(0, self->cluster->first_cpu));
+}
+
+FIXTURE_TEARDOWN(model)
+{
+}
+
+static pid_t busy_neighbour(int cpu)
+{
+	pid_t pid = fork();
+
+	if (pid)
+		return pid;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	pin(0, cpu);
+	for (;;)
+		stride(ROUNDS);
+}
+
+TEST_F(model, counts_are_exact_beside_busy_neighbours)
+{
+	pid_t near = busy_neighbour(self->cluster->first_cpu);
+	pid_t far = busy_neighbour(self->cluster->last_cpu);
+
+	EXPECT_EQ(2 * ROUNDS, net(self->cluster, INSTRUCTIONS, spinning, ROUNDS));
+	EXPECT_EQ(ROUNDS, net(self->cluster, BRANCHES, spinning, ROUNDS));
+	kill(near, SIGKILL);
+	kill(far, SIGKILL);
+	reap(near);
+	reap(far);
+}
+
+TEST_F(model, cycles_follow_the_core_type)
+{
+	const char *name = self->cluster->name;
+	uint64_t ratio = 1;
+
+	if (strstr(name, "a55"))
+		ratio = 3;
+	else if (strstr(name, "a76") || strstr(name, "icestorm") || strstr(name, "blizzard"))
+		ratio = 2;
+	EXPECT_EQ(ratio * 2 * ROUNDS, net(self->cluster, CYCLES, spinning, ROUNDS));
+}
+
+/* Four instructions to a page, of which the second takes a fault. */
+static void faulting(uint64_t pages)
+{
+	size_t step = getpagesize(), size = pages * step;
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *at = memory;
+
+	__asm__ __volatile__("1: subs %0, %0, #1\n strb wzr, [%1]\n add %1, %1, %2\n b.ne 1b"
+			     : "+r"(pages), "+r"(at)
+			     : "r"(step)
+			     : "cc", "memory");
+	munmap(memory, size);
+}
+
+TEST_F(model, an_instruction_that_faults_counts_once)
+{
+	EXPECT_EQ(4 * PAGES, net(self->cluster, INSTRUCTIONS, faulting, PAGES));
+}
+
+/* The kernel emulates the mrs, so only the other two retire. */
+static void trapping(uint64_t rounds)
+{
+	__asm__ __volatile__("1: subs %0, %0, #1\n mrs x9, midr_el1\n b.ne 1b"
+			     : "+r"(rounds)
+			     :
+			     : "x9", "cc");
+}
+
+TEST_F(model, an_instruction_that_traps_does_not_count)
+{
+	EXPECT_EQ(2 * 20, net(self->cluster, INSTRUCTIONS, trapping, 20));
+}
+
+static void napping(uint64_t naps)
+{
+	while (naps--)
+		usleep(2000);
+}
+
+TEST_F(model, counts_are_exact_across_idle)
+{
+	uint64_t one = net(self->cluster, INSTRUCTIONS, napping, 1);
+
+	EXPECT_GT(one, 0);
+	EXPECT_EQ(10 * one, net(self->cluster, INSTRUCTIONS, napping, 10));
+}
+
+TEST_F(model, a_single_step_counts_one)
+{
+	struct perf_event_attr attr = attr_for(self->cluster, INSTRUCTIONS);
+	pid_t pid = fork();
+	int fd;
+
+	if (!pid) {
+		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+		raise(SIGSTOP);
+		spin(ROUNDS);
+		_exit(0);
+	}
+	ASSERT_EQ(pid, waitpid(pid, NULL, 0));
+	attr.disabled = 0;
+	fd = perf_open(&attr, pid, -1, -1);
+	for (int steps = 1; steps <= 30; steps++) {
+		ASSERT_EQ(0, ptrace(PTRACE_SINGLESTEP, pid, NULL, NULL));
+		ASSERT_EQ(pid, waitpid(pid, NULL, 0));
+		EXPECT_EQ(steps, perf_count(fd));
+	}
+	kill(pid, SIGKILL);
+	reap(pid);
+}
+
+struct sample {
+	struct perf_event_header header;
+	uint64_t ip;
+};
+
+/* Define a function that samples a straight run of @instruction, and returns its start. */
+#define SAMPLED_RUN(name, instruction)                                                      \
+	static __attribute__((__noipa__)) uint64_t name(long fd)                            \
+	{                                                                                   \
+		uint64_t start;                                                             \
+                                                                                            \
+		__asm__ __volatile__("adr %0, 1f\n mov x0, %1\n mov x1, %2\n mov x2, #0\n"  \
+				     "mov x8, %3\n svc #0\n"                                \
+				     "1: .rept %c5\n" instruction "\n .endr\n"              \
+				     "mov x0, %1\n mov x1, %4\n svc #0"                     \
+				     : "=&r"(start)                                         \
+				     : "r"(fd), "i"(PERF_EVENT_IOC_ENABLE), "i"(SYS_ioctl), \
+				       "i"(PERF_EVENT_IOC_DISABLE), "i"(RUN_LENGTH)         \
+				     : "x0", "x1", "x2", "x8", "memory");                   \
+		return start;                                                               \
+	}
+
+SAMPLED_RUN(run_nops, "nop")
+SAMPLED_RUN(run_branches, "b . + 4")
+
+static void check_samples(struct __test_metadata *_metadata, const struct cluster *cluster,
+			  enum event event, uint64_t lateness)
+{
+	struct perf_event_attr attr = attr_for(cluster, event);
+	struct perf_event_mmap_page *page;
+	const struct sample *samples;
+	uint64_t start;
+	int fd;
+
+	attr.sample_period = PERIOD;
+	attr.sample_type = PERF_SAMPLE_IP;
+	fd = perf_open(&attr, 0, -1, -1);
+	ASSERT_GE(fd, 0);
+	page = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	ASSERT_NE(MAP_FAILED, page);
+	samples = (void *)((char *)page + page->data_offset);
+
+	start = event == BRANCHES ? run_branches(fd) : run_nops(fd);
+	ASSERT_EQ(SAMPLES * sizeof(*samples), page->data_head);
+	for (int i = 0; i < SAMPLES; i++) {
+		uint64_t position = (samples[i].ip - start) / 4;
+
+		EXPECT_GE(position, (i + 1) * PERIOD);
+		EXPECT_LE(position, (i + 1) * PERIOD + lateness);
+	}
+}
+
+TEST_F(model, instruction_samples_are_on_the_instruction)
+{
+	check_samples(_metadata, self->cluster, INSTRUCTIONS, 0);
+}
+
+TEST_F(model, branch_samples_are_under_16_instructions_late)
+{
+	check_samples(_metadata, self->cluster, BRANCHES, 15);
+}
+
+/* Returns a vCPU that starts at @code, in its only page of memory. */
+static int create_vcpu(int kvm, const uint32_t *code, size_t size)
+{
+	void *page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			  -1, 0);
+	struct kvm_userspace_memory_region region = {
+		.memory_size = getpagesize(),
+		.userspace_addr = (uintptr_t)page,
+	};
+	int vm = ioctl(kvm, KVM_CREATE_VM, 0), vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
+	struct kvm_vcpu_init init;
+
+	memcpy(page, code, size);
+	if (ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region) ||
+	    ioctl(vm, KVM_ARM_PREFERRED_TARGET, &init) || ioctl(vcpu, KVM_ARM_VCPU_INIT, &init))
+		return -1;
+	return vcpu;
+}
+
+TEST_F(model, a_kvm_guest_is_counted_exactly)
+{
+	static const uint32_t code[] = {
+		0xd2a00201, /* mov x1, #0x100000 */
+		0xaa0103e0, /* mov x0, x1 */
+		0xf1000400, /* 1: subs x0, x0, #1 */
+		0x54ffffe1, /* b.ne 1b */
+		0xb9000020, /* str w0, [x1], which leaves the guest */
+	};
+	struct perf_event_attr attr = attr_for(self->cluster, INSTRUCTIONS);
+	int kvm = open("/dev/kvm", O_RDWR), vcpu, fd;
+	uint64_t slack;
+
+	if (kvm < 0)
+		SKIP(return, "KVM needs --el2");
+	vcpu = create_vcpu(kvm, code, sizeof(code));
+	ASSERT_GE(vcpu, 0);
+	attr.size = sizeof(attr);
+	attr.disabled = 0;
+	attr.exclude_kernel = 0;
+	attr.exclude_host = 1;
+	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	ASSERT_GE(fd, 0);
+	ASSERT_EQ(0, ioctl(vcpu, KVM_RUN, 0));
+	/* Without VHE the host is at EL1 too, and part of its way in and out is counted. */
+	slack = shell("grep -q mode=nvhe /proc/cmdline") ? 0 : 0xffff;
+	EXPECT_LE(perf_count(fd) - (2 + 2 * 0x100000), slack);
+}
+
+TEST_HARNESS_MAIN
