@@ -170,9 +170,8 @@ int explain_refusal(const struct kmod_module *module, int err, int log)
 	case EINVAL:
 		return explain_mismatch(module, err, words);
 	case ENODEV:
-		return complain(
-			"no PMU that the module can use: %s; 'pmuuser doctor' names the cure",
-			words[0] ? words : "see dmesg");
+		return complain("%s; 'pmuuser doctor' names the cure",
+				words[0] ? words : "no PMU that the module can use");
 	case EPROTO:
 		return complain(
 			"this kernel's PMU driver is not one that the module knows: %s; try a newer pmuuser, which until then counts through stock perf",

@@ -30,7 +30,7 @@ check 'a stale device' tells 1 "FAIL  device: $device is not the loaded module's
 check 'a policy on the device' tells 1 "FAIL  device: [^|]*device cgroup${CURE}DeviceAllow" \
 	./stage_prog fail ioctl $EPERM pmuuser doctor
 check 'a session older than its group' tells 1 "FAIL  device: the permissions${CURE}log in again: this session" \
-	start-stop-daemon -S -n none -c 1000:1000 -a "$(command -v pmuuser)" -- doctor
+	./stage_prog as 1000 pmuuser doctor
 chgrp root $device
 check 'no udev rule' tells 1 "FAIL  device: [^|]*mode 0660, group root${CURE}udev rule" \
 	su user -c 'pmuuser doctor'

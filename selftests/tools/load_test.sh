@@ -13,6 +13,7 @@ only_in_lab
 EPERM=1 ENOSYS=38 EPROTO=71
 parameters=/sys/module/pmuuser/parameters
 modules=/lib/modules/$(uname -r)
+release=$(uname -r | tr + .) # as a pattern
 
 absent()
 {
@@ -48,13 +49,13 @@ check 'an unknown parameter' says 2 "no parameter 'max_set'" pmuuser load max_se
 check 'a bad number' says 2 "max_sets takes a whole number.*'1 apple_el0=1'" pmuuser load 'max_sets=1 apple_el0=1'
 check 'a bad switch' says 2 "apple_el0 takes 1 or 0, not 'maybe'" pmuuser load apple_el0=maybe
 check 'not root' says 1 'only root may load' su user -c 'pmuuser load'
-check 'not installed' says 1 "not installed for kernel $(uname -r)" after "$(hidden "$modules")" pmuuser load
+check 'not installed' says 1 "not installed for kernel $release" after "$(hidden "$modules")" pmuuser load
 check 'no such file' says 1 'cannot read none.ko: No such file' pmuuser load none.ko
 check 'not a module' says 1 'tap.sh is not the pmuuser module' pmuuser load ./tap.sh
 
 cp "$PMUUSER_KO" other.ko
 patch_module other.ko '^vermagic=' 9 "4$(uname -r | cut -c 2-) UP!"
-check 'wrong kernel' says 1 "wrong kernel: .*other.ko was built for 4\..*, and this is $(uname -r)" pmuuser load other.ko
+check 'wrong kernel' says 1 "wrong kernel: .*other.ko was built for 4\..*, and this is $release" pmuuser load other.ko
 cp "$PMUUSER_KO" other.ko
 patch_module other.ko '^misc_register$' 0 x
 check 'wrong configuration' says 1 'wrong kernel: .*another configuration.*xisc_register' pmuuser load other.ko

@@ -14,7 +14,7 @@ midr=/sys/devices/system/cpu/cpu3/regs/identification/midr_el1
 pmus=/sys/bus/event_source/devices
 board="$(hidden $tree); mkdir $tree/cpus"
 
-check 'load' says 1 'no PMU that the module can use: .*PMU.*doctor' pmuuser load
+check 'load' says 1 '^pmuuser: no PMU: .*CPU 0.*doctor' pmuuser load
 check 'info' says 0 '^PMU: +none' pmuuser info
 check 'list' tells 0 '^No PMU[^|]*\|\|Software events:\|  task-clock' pmuuser list
 
@@ -23,7 +23,7 @@ check 'a device tree with no node' tells 1 "FAIL  pmu: no PMU for CPUs 0-3: the 
 	after "$board" pmuuser doctor
 check 'a node with no driver' tells 1 "FAIL  pmu: [^|]*driver is missing${CURE}CONFIG_HW_PERF_EVENTS" \
 	after "$board; mkdir $tree/pmu; echo arm,cortex-a72-pmu >$tree/pmu/compatible" pmuuser doctor
-check 'firmware with no device tree' tells 1 "FAIL  pmu: [^|]*driver is missing${CURE}firmware" \
+check 'firmware with no device tree' tells 1 "FAIL  pmu: [^|]*driver is missing${CURE}dmesg.*firmware may" \
 	after "$(hidden /sys/firmware)" pmuuser doctor
 check 'a cluster with no node' tells 1 "FAIL  pmu: no PMU for CPUs 2-3: the device tree" \
 	after "$board; $(hidden $pmus); mkdir $pmus/armv8_pmuv3; echo 99 >$pmus/armv8_pmuv3/type;

@@ -4,6 +4,7 @@
  *
  *   stage_prog fail SYSCALL ERRNO COMMAND...   0 makes it do nothing, and -1 kills
  *   stage_prog hog COUNT COMMAND...            beside that many pinned events on each CPU
+ *   stage_prog as UID COMMAND...               as that user, with no other group
  *   stage_prog hold COMMAND...                 beside a set
  *   stage_prog attach COMMAND...               beside a perf event on the module's PMU
  */
@@ -83,6 +84,10 @@ int main(int argc, char **argv)
 		argv += 2;
 	} else if (argc > 3 && !strcmp(argv[1], "hog")) {
 		hog(atoi(argv[2]));
+		argv++;
+	} else if (argc > 3 && !strcmp(argv[1], "as")) {
+		if (become(atoi(argv[2])))
+			err(99, "setuid");
 		argv++;
 	} else if (argc > 2 && !strcmp(argv[1], "hold")) {
 		ret = pmuuser_open(&set, "cycles", PMUUSER_NEED_MODULE);

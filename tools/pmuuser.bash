@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+#
+# Bash completion for pmuuser. Commands, options and events come from pmuuser itself.
+
+# _pmuuser_offer WORD COMPGEN-OPTION...
+_pmuuser_offer()
+{
+	mapfile -t COMPREPLY < <(compgen "${@:2}" -- "$1")
+}
+
+_pmuuser_events()
+{
+	local last=${1##*[,/\{]} names
+
+	names=$("${COMP_WORDS[0]}" list 2>/dev/null | awk '
+		/^Core types:/ { for (i = 3; i <= NF; i += 2) print $i "/" }
+		/^  / { print $1 }')
+	_pmuuser_offer "$last" -P "${1%"$last"}" -W "$names"
+	compopt -o nospace
+}
+
+# _pmuuser_program INDEX: complete the command line that starts at that word.
+_pmuuser_program()
+{
+	if declare -F _command_offset >/dev/null; then
+		_command_offset "$1"
+	elif (($1 == COMP_CWORD)); then
+		_pmuuser_offer "${COMP_WORDS[COMP_CWORD]}" -c
+	else
+		compopt -o default
+	fi
+}
+
+# The index of the first word after the options of stat or run, if it has been reached.
+_pmuuser_operand()
+{
+	local i
+
+	for ((i = 2; i <= COMP_CWORD; i++)); do
+		case ${COMP_WORDS[i]} in
+		--)
+			((i == COMP_CWORD)) || echo $((i + 1))
+			return
+			;;
+		-[epIrxo] | --event | --pid | --interval-print | --repeat | --field-separator | --output)
+			((i++))
+			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
+			;;
+		: | =) ((i++)) ;; # bash splits "cycles:k" into three words
+		-*) ;;
+		*)
+			echo "$i"
+			return
+			;;
+		esac
+	done
+}
+
+_pmuuser()
+{
+	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
+	local command=${COMP_WORDS[1]} operand=''
+
+	COMPREPLY=()
+	[[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
+	[[ $command != stat && $command != run ]] || operand=$(_pmuuser_operand)
+
+	if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
+		_pmuuser_offer "$word" -W "--help --version $("${COMP_WORDS[0]}" --help |
+			awk '/^  [a-z]/ { print $1 }')"
+	elif [[ -n $operand ]]; then
+		_pmuuser_program "$operand"
+	elif [[ $word == -* ]]; then
+		_pmuuser_offer "$word" -W "--help $("${COMP_WORDS[0]}" "$command" --help 2>/dev/null |
+			sed -En 's/^ +(-., )?(--[a-z-]+).*/\2/p')"
+	else
+		case $command:$before in
+		list:* | stat:-e | stat:--event) _pmuuser_events "$word" ;;
+		stat:-p | stat:--pid) _pmuuser_offer "$word" -W "$(cd /proc && echo [0-9]*)" ;;
+		stat:-o | stat:--output) compopt -o default ;;
+		rr:rr) _pmuuser_offer "$word" -W 'record replay' ;;
+		rr:record) _pmuuser_program "$COMP_CWORD" ;;
+		rr:*) compopt -o default ;;
+		load:*)
+			_pmuuser_offer "$word" -W 'apple_el0= max_sets='
+			compopt -o nospace -o default
+			;;
+		esac
+	fi
+}
+
+complete -F _pmuuser pmuuser
