@@ -110,12 +110,21 @@ static void add_type(struct pmuuser__event *event, unsigned int type, uint32_t p
 	event->config[type] = config;
 }
 
+/* Whether sysfs shows this event on a core that has it. On any other it would count nothing. */
+static bool is_advertised(uint64_t code)
+{
+	for (const struct native_entry *entry = pmuuser__pmuv3_events; entry->name; entry++)
+		if (entry->code == code)
+			return code != PMUV3_CPU_CYCLES;
+	/* This one is never shown, because it counts nothing on its own. */
+	return code == PMUV3_CHAIN;
+}
+
 void pmuuser__resolve_number(const struct pmuuser__machine *machine, unsigned int type,
 			     uint64_t config, struct pmuuser__event *event)
 {
-	/* sysfs shows each of these that the core has, and any other would count nothing. */
-	if (machine->family == FAMILY_PMUV3 && config && config <= PMUV3_LAST_COMMON &&
-	    config != PMUV3_CPU_CYCLES && !(types_with_code(machine, config) & BIT(type)))
+	if (machine->family == FAMILY_PMUV3 && is_advertised(config) &&
+	    !(types_with_code(machine, config) & BIT(type)))
 		return;
 	add_type(event, type, machine->types[type].perf_type, config);
 }

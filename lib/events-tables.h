@@ -11,7 +11,6 @@
 #define PMUV3_CPU_CYCLES 0x11
 #define PMUV3_CHAIN 0x1e
 #define PMUV3_BR_RETIRED 0x21
-#define PMUV3_LAST_COMMON 0x3f
 #define M1_CYCLES 0x02
 
 #define CACHE_CONFIG(cache, op, result) ((cache) | (op) << 8 | (result) << 16)

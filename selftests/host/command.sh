@@ -4,6 +4,8 @@
 # The command on this machine, whatever it is, under the sanitizers; its manual
 # and completion; and the header from strict C and C++. Run make host-tests first.
 
+# shellcheck disable=SC2317 # check calls these functions
+
 # shellcheck source=selftests/support/tap.sh
 . selftests/support/tap.sh
 

@@ -103,6 +103,7 @@ TEST(numbers)
 	REFUSED("cpu/cycles,instructions/", EINVAL, "either one name");
 	REFUSED("cpu/rdpmc/", EINVAL, "names no event");
 	REFUSED("r1e", EOPNOTSUPP, "not counted"); /* CHAIN */
+	REFUSED("r4004", EOPNOTSUPP, "ask for armv8_cortex_a76/r4004/");
 	REFUSED("11", ENOENT, "such as r11");
 }
 

@@ -4,6 +4,8 @@
 # pmuuser doctor with the module loaded: a healthy system, then each broken link.
 # load_test.sh and nopmu_test.sh stage the causes that need a boot of their own.
 
+# shellcheck disable=SC2317 # check calls these functions
+
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
 # shellcheck source=selftests/support/stage.sh

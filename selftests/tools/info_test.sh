@@ -3,6 +3,8 @@
 #
 # pmuuser info and pmuuser list, with the module or without.
 
+# shellcheck disable=SC2317 # check calls these functions
+
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
 # shellcheck source=selftests/support/stage.sh

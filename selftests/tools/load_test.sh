@@ -4,6 +4,8 @@
 # pmuuser load and unload, each way that they fail, and what doctor then says.
 # It ends with modules forbidden for good, so it comes last in its boot.
 
+# shellcheck disable=SC2317 # check calls these functions
+
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
 # shellcheck source=selftests/support/stage.sh
