@@ -55,7 +55,7 @@ static void move(pid_t tid, unsigned int turn)
 	pin(tid, tour_cpu(turn));
 }
 
-/* A guest starts nothing else meanwhile, so the later tasks of our session are descendants. */
+/* A guest starts nothing else meanwhile, so later tasks are descendants or the kernel's. */
 static void move_all_after(pid_t first, unsigned int turn)
 {
 	FILE *file = fopen("/proc/loadavg", "re");
@@ -64,7 +64,7 @@ static void move_all_after(pid_t first, unsigned int turn)
 	fscanf(file, "%*s %*s %*s %*s %d", &last);
 	fclose(file);
 	for (pid_t tid = first + 1; tid <= last; tid++)
-		if (getsid(tid) == getsid(0))
+		if (getsid(tid) > 0)
 			move(tid, turn);
 }
 

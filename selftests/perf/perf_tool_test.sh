@@ -13,9 +13,11 @@ if [ "${PMUUSER_LAB_MACHINE:-stock}" = stock ] || [ ! -d /sys/module/pmuuser ]; 
 fi
 
 # count ROUNDS: print the count and the percentage of the time that it ran.
+# Random addresses would vary the loader's work by a few instructions.
 count()
 {
-	"$perf" stat -x, -o stat.csv -e pmuuser/thread_instructions/u ./workload_prog tree "$1" &&
+	linux64 -R "$perf" stat -x, -o stat.csv -e pmuuser/thread_instructions/u \
+		./workload_prog tree "$1" &&
 		awk -F, '/thread_instructions/ { print $1, $5 }' stat.csv
 }
 
@@ -31,14 +33,15 @@ counts_whole()
 # shows_split [OPTION]...
 shows_split()
 {
-	"$perf" record -q -B -N -g -e pmuuser/thread_cycles/ "$@" ./workload_prog split 40000 &&
-		"$perf" report --stdio --no-children --sort symbol -g folded,0,callee,count \
+	"$perf" record -q -B -N -o perf.data -g -e pmuuser/thread_cycles/ "$@" \
+		./workload_prog split 40000 &&
+		"$perf" report -i perf.data --stdio --no-children --sort symbol -g folded,0,callee,count \
 			-n >report.txt || return
-	grep -v '^#' report.txt | grep . | head -n 12
-	awk '/^ +[0-9.]+%/ { name = $NF; share[name] = $1 + 0; samples[name] = $2 }
+	grep -v '^#' report.txt | grep . | head -n 4
+	awk '/^ +[0-9.]+%/ { name = $4; share[name] = $1 + 0; samples[name] = $2 }
 	     $2 ~ "^" name ";call_" name ";main;" { chained[name] += $1 }
 	     END {
-		print share["quarter"], share["rest"]
+		print "shares: " share["quarter"], share["rest"]
 		exit !(share["quarter"] > 23 && share["quarter"] < 27 &&
 		       share["rest"] > 73 && share["rest"] < 77 &&
 		       chained["quarter"] >= samples["quarter"] - 1 &&
@@ -55,7 +58,8 @@ hundredths()
 survives_storm()
 {
 	start=$(hundredths)
-	"$perf" record -q -B -N -c 100 -e pmuuser/thread_cycles/ ./workload_prog split 5000 || return
+	"$perf" record -q -B -N -o perf.data -c 100 -e pmuuser/thread_cycles/ \
+		./workload_prog split 5000 || return
 	echo "took $(($(hundredths) - start))0 ms"
 	[ $(($(hundredths) - start)) -lt 500 ] && [ "$(wc -c <perf.data)" -gt 20000 ]
 }
@@ -63,7 +67,7 @@ survives_storm()
 # What each command asks of the kernel and is told, without the numbers of processes.
 opened_events()
 {
-	for command in 'stat -e cycles' 'stat -a' 'record -B -N -e cycles:pp'; do
+	for command in 'stat -e cycles' 'stat -a' 'record -B -N -o perf.data -e cycles:pp'; do
 		echo "$command"
 		# shellcheck disable=SC2086
 		"$perf" $command -vv true 2>&1 |
@@ -81,15 +85,29 @@ opens_the_same()
 	[ "$(grep -c sys_perf_event_open with.txt)" -gt 10 ] && diff without.txt with.txt
 }
 
+# Show a figure from the last check.
+tell()
+{
+	echo "$tap_output" | sed -n "s/^$1/# &/p"
+}
+
+# A quick run gives each of the slow checks to one perf.
 for perf in perf perf-new; do
 	if ! command -v $perf >/dev/null; then
 		skip "$perf" 'it is not in this guest'
 		continue
 	fi
 	check "$perf stat counts a migrating tree whole" counts_whole
-	check "$perf record shows 25/75 at a fixed period" shows_split -c 250007
-	check "$perf record shows 25/75 at the default frequency" shows_split
-	check "$perf record -c 100 in the kernel finishes" survives_storm
-	check "$perf opens the same plain events with the module as without" opens_the_same
+	if [ "$perf" = perf ] || [ -n "$PMUUSER_TEST_FULL" ]; then
+		check "$perf record shows 25/75 at a fixed period" shows_split -c 250007
+		tell shares
+		check "$perf record shows 25/75 at the default frequency" shows_split
+		tell shares
+		check "$perf record -c 100 in the kernel finishes" survives_storm
+		tell took
+	fi
+	if [ "$perf" = perf-new ] || [ -n "$PMUUSER_TEST_FULL" ]; then
+		check "$perf opens the same plain events with the module as without" opens_the_same
+	fi
 done
 finish

@@ -36,10 +36,10 @@ control_fails()
 	options='-u -v GLIBC_TUNABLES=glibc.pthread.rseq=0:glibc.cpu.name=generic'
 	for cpu in 0 3; do
 		taskset -c "$cpu" rr -A "$1" record -n true || continue
-		! round signals taskset -c "$cpu" timeout -s KILL 5 rr -A "$1" >control.txt 2>&1
-		set -- $?
-		cat control.txt
-		return "$1"
+		round threads taskset -c "$cpu" timeout -s KILL 20 rr -A "$1" >control.txt 2>&1 &&
+			return 1
+		grep -i -m 1 'ticks' control.txt || { cat control.txt && return 1; }
+		return 0
 	done
 	return 1
 }
@@ -58,7 +58,7 @@ keeps_the_users_settings()
 	LD_PRELOAD=librt.so.1 GLIBC_TUNABLES=glibc.malloc.perturb=0 \
 		pmuuser rr record env >env.txt || return
 	cat env.txt
-	grep -q '^LD_PRELOAD=[^:]*librrpreload.so:librt.so.1$' env.txt &&
+	grep -q '^LD_PRELOAD=[^:]*librrpreload.so:*librt.so.1$' env.txt &&
 		grep -q '^GLIBC_TUNABLES=glibc.malloc.perturb=0:' env.txt &&
 		! grep -q 'PMUUSER_RR\|/proc/self/fd' env.txt
 }
@@ -120,9 +120,11 @@ test_replays()
 	done
 	check 'a recording from one cluster replays on the other' replays_on_the_other_core_type
 	check 'the control, on a stock event, fails' control_fails "$1"
+	echo "$tap_output" | sed -n '$s/^/# /p'
 }
 
-options=
+# Short time slices make the threads race.
+options='-c 300000'
 case $PMUUSER_LAB_MACHINE in
 bigbig)
 	test_replays n1

@@ -31,11 +31,13 @@ works_with_no_options()
 			'[0-9]\.[0-9]{2} +insn per cycle' 'seconds elapsed'
 }
 
+# Random addresses would vary the loader's work by a few instructions.
 counts_a_tree()
 {
-	pmuuser stat --csv -o "$out" -e instructions ./workload_prog tree 100000 || return
+	linux64 -R pmuuser stat --csv -o "$out" -e instructions ./workload_prog tree 100000
 	before=$(field instructions 3)
-	pmuuser stat --csv -o "$out" -e ' Instructions' -e CYCLES ./workload_prog tree 300000
+	linux64 -R pmuuser stat --csv -o "$out" -e ' Instructions' -e CYCLES \
+		./workload_prog tree 300000
 	cat "$out"
 	[ $(($(field instructions 3) - before)) = 20000000 ] &&
 		awk -F, '$2 == "instructions" {

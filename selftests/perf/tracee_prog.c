@@ -29,6 +29,12 @@ static int alarms;
 #define LOAD(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define STORE(x, value) __atomic_store_n(&(x), (value), __ATOMIC_RELAXED)
 
+/*
+ * To replay an interrupt, rr stops at its address on every pass for the last
+ * thousand ticks. These branches make that a few passes.
+ */
+#define TICKS() __asm__ __volatile__(".rept 200\n b 1f\n nop\n1:\n .endr")
+
 static void on_alarm(int signo)
 {
 	if (LOAD(alarms) < ALARMS)
@@ -42,9 +48,11 @@ static void signals(void)
 	while (LOAD(alarms) < ALARMS) {
 		int before = LOAD(alarms);
 
-		ualarm(3000, 0);
-		while (LOAD(alarms) == before)
+		ualarm(1000, 0);
+		while (LOAD(alarms) == before) {
 			STORE(progress, progress + 1);
+			TICKS();
+		}
 	}
 	for (int i = 0; i < ALARMS; i++)
 		printf("signal at %llu\n", (unsigned long long)seen[i]);
@@ -52,8 +60,12 @@ static void signals(void)
 
 static void *race(void *id)
 {
-	for (int i = 0; i < 400000; i++)
-		STORE(shared, LOAD(shared) * 31 + (uintptr_t)id);
+	for (int i = 0; i < 4000; i++) {
+		uint64_t value = LOAD(shared);
+
+		TICKS();
+		STORE(shared, value * 31 + (uintptr_t)id);
+	}
 	return NULL;
 }
 
