@@ -119,14 +119,6 @@ TEST_SIGNAL(owner_still_gets_other_sigills, SIGILL)
 		__asm__ __volatile__("mrs x0, sctlr_el1" : : : "x0");
 }
 
-static __attribute__((__noinline__, __noclone__)) uint64_t perf_spin(int fd, uint64_t rounds)
-{
-	uint64_t before = perf_count(fd);
-
-	spin(rounds);
-	return perf_count(fd) - before;
-}
-
 TEST_F_TIMEOUT(beside_perf, both_count_exactly, 600)
 {
 	const struct cluster *list;

@@ -62,4 +62,13 @@ static inline uint64_t spin_instructions(const struct pmuuser *set, uint64_t rou
 	return count_spin(set, rounds) - overhead;
 }
 
+/* The same as count_spin(), for a perf event. */
+static __attribute__((__noinline__, __noclone__, __unused__)) uint64_t perf_spin(int fd, uint64_t rounds)
+{
+	uint64_t before = perf_count(fd);
+
+	spin(rounds);
+	return perf_count(fd) - before;
+}
+
 #endif /* SELFTESTS_COUNTING_H */

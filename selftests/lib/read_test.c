@@ -54,19 +54,25 @@ TEST(no_syscall)
 	EXPECT_EQ(reap(child), 0);
 }
 
+static __attribute__((__noinline__, __noclone__)) uint64_t read_twice(const struct pmuuser *set)
+{
+	uint64_t first = pmuuser_read(set, 0);
+
+	return pmuuser_read(set, 0) - first;
+}
+
 TEST(costs_at_most_16_instructions)
 {
-	uint64_t first, second;
 	struct pmuuser *set;
+	uint64_t cost;
 
 	NEED_DIRECT();
 	NEED(counts_are_exact(), "needs exact counts");
 	OPEN(&set, "instructions", 0);
-	first = pmuuser_read(set, 0);
-	second = pmuuser_read(set, 0);
-	TH_LOG("%llu instructions from one read to the next", (unsigned long long)(second - first));
-	EXPECT_GT(second - first, 0);
-	EXPECT_LE(second - first, 16);
+	cost = read_twice(set);
+	TH_LOG("%llu instructions from one read to the next", (unsigned long long)cost);
+	EXPECT_GT(cost, 0);
+	EXPECT_LE(cost, 16);
 	pmuuser_close(set);
 }
 
