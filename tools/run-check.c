@@ -16,6 +16,8 @@
 /* The kernel's limits on a "#!" line, and on scripts that name scripts. */
 #define MAX_FIRST_LINE 256
 #define MAX_SCRIPTS 5
+/* The bit does nothing unless the group may execute. */
+#define SETGID_PROGRAM (S_ISGID | 0010)
 
 union file_start {
 	Elf64_Ehdr elf;
@@ -33,7 +35,7 @@ static const char *privilege_gained(int fd)
 		return NULL;
 	if (file.st_mode & S_ISUID && file.st_uid != geteuid())
 		return "is set-user-ID";
-	if (file.st_mode & S_ISGID && file.st_mode & S_IXGRP && file.st_gid != getegid())
+	if ((file.st_mode & SETGID_PROGRAM) == SETGID_PROGRAM && file.st_gid != getegid())
 		return "is set-group-ID";
 	if (geteuid() && fgetxattr(fd, "security.capability", NULL, 0) > 0)
 		return "has file capabilities";

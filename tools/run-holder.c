@@ -25,8 +25,8 @@ enum { HELD_PROGRAM, HELD_SET, NR_HELD };
 struct parcel {
 	struct msghdr message;
 	struct iovec data;
+	size_t control[CMSG_SPACE(NR_HELD * sizeof(int)) / sizeof(size_t)];
 	char byte;
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(NR_HELD * sizeof(int))];
 };
 
 static void init_parcel(struct parcel *parcel)

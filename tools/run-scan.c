@@ -162,7 +162,7 @@ static bool find_linker(int fd, char *linker)
 /* Only the dynamic linker knows where it will find each library, so ask it as ldd does. */
 static FILE *list_libraries(char *linker, char *program, pid_t *pid)
 {
-	char *argv[] = { linker, "--list", program, NULL };
+	char *const argv[] = { linker, "--list", program, NULL };
 	posix_spawn_file_actions_t actions;
 	FILE *list = NULL;
 	int ends[2];

@@ -42,21 +42,21 @@ static int why_not_executable(const char *path)
 	struct stat file;
 
 	if (stat(path, &file))
-		return errno;
+		return -errno;
 	if (S_ISDIR(file.st_mode))
-		return EISDIR;
-	return S_ISREG(file.st_mode) && !eaccess(path, X_OK) ? 0 : EACCES;
+		return -EISDIR;
+	return S_ISREG(file.st_mode) && !eaccess(path, X_OK) ? 0 : -EACCES;
 }
 
-/* Find the file that execvp() would run, into PATH_MAX bytes. Returns an errno. */
+/* Find the file that execvp() would run, into PATH_MAX bytes. Returns 0 or -errno. */
 static int find_program(const char *name, char *path)
 {
 	const char *dirs = getenv("PATH") ?: "/bin:/usr/bin";
-	int err = ENOENT;
+	int err = -ENOENT;
 
 	if (!*name || strchr(name, '/'))
 		return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX ? why_not_executable(path) :
-									 ENAMETOOLONG;
+									 -ENAMETOOLONG;
 	for (const char *end; dirs; dirs = *end ? end + 1 : NULL) {
 		int length, ret;
 
@@ -68,7 +68,7 @@ static int find_program(const char *name, char *path)
 		ret = why_not_executable(path);
 		if (!ret)
 			return 0;
-		if (ret == EACCES && !access(path, F_OK))
+		if (ret == -EACCES && !access(path, F_OK))
 			err = ret;
 	}
 	return err;
@@ -186,7 +186,7 @@ static int run(const struct run_options *options, char **argv)
 
 	ret = find_program(argv[0], path);
 	if (ret)
-		return cannot_execute(argv[0], ret);
+		return cannot_execute(argv[0], -ret);
 	if (!check_machine(&machine))
 		return STATUS_OWN_FAILURE;
 	ret = run_check_program(path, !options->force);

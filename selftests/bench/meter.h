@@ -26,9 +26,9 @@ typedef void loop_fn(void *arg, unsigned long rounds);
 #define DEFINE_LOOP(name, operation)                                                    \
 	static __attribute__((__noinline__)) void name(void *arg, unsigned long rounds) \
 	{                                                                               \
-		do                                                                      \
+		do {                                                                    \
 			__asm__ __volatile__("" : : "r"(operation) : "memory");         \
-		while (--rounds);                                                       \
+		} while (--rounds);                                                     \
 	}
 
 /* Bind the caller to @cpu and count all that runs there. Exits on failure. */

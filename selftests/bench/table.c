@@ -51,6 +51,7 @@ static const struct row rows[] = {
 	{ "Open and close", "pmuuser, beside 1 thread", OPEN_FEW },
 	/* The kernel's tree of mappings is a level or two deeper. */
 	{ NULL, "pmuuser, beside 1,000", OPEN_MANY, OPEN_FEW, 1.05 },
+	{},
 };
 
 enum { WORK, METHOD, INSTRUCTIONS, CYCLES, TIME, RATIO, GOAL, MET, COLUMNS };
@@ -119,8 +120,8 @@ int print_table(bool reads_only)
 	int missed = 0;
 
 	print_heading();
-	for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++)
-		if (!reads_only || rows[i].figure <= GROUP_PAPI)
-			missed += print_row(&rows[i]);
+	for (const struct row *row = rows; row->method; row++)
+		if (!reads_only || row->figure <= GROUP_PAPI)
+			missed += print_row(row);
 	return missed;
 }

@@ -6,7 +6,7 @@
 
 #include <pmuuser.h>
 
-#define HUNDRED() __asm__ __volatile__(".rept 100\n nop\n .endr")
+#define HUNDRED() asm volatile(".rept 100\n nop\n .endr")
 
 static void empty(void *arg)
 {

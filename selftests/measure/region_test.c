@@ -7,7 +7,7 @@
 
 #include "support.h"
 
-#define NOPS(count) __asm__ __volatile__(".rept " #count "\n nop\n .endr")
+#define NOPS(count) asm volatile(".rept " #count "\n nop\n .endr")
 
 /* The count of event 0 in the first undisturbed interval. */
 #define CLEAN_COUNT(region, work)                  \
@@ -32,9 +32,11 @@ FIXTURE_VARIANT(region)
 	unsigned int flags;
 };
 
-FIXTURE_VARIANT_ADD(region, direct){ 0 };
-FIXTURE_VARIANT_ADD(region, syscalls){ PMUUSER_SYSCALL_READS };
-FIXTURE_VARIANT_ADD(region, enabled_late){ PMUUSER_DISABLED };
+/* clang-format off */
+FIXTURE_VARIANT_ADD(region, direct) { 0 };
+FIXTURE_VARIANT_ADD(region, syscalls) { PMUUSER_SYSCALL_READS };
+FIXTURE_VARIANT_ADD(region, enabled_late) { PMUUSER_DISABLED };
+/* clang-format on */
 
 FIXTURE_SETUP(region)
 {
@@ -59,7 +61,7 @@ TEST_F(region, subtracts_its_overhead_on_each_core_type)
 		SKIP(return, "counts are exact on the lab's model alone");
 	for (int type = 0; type < self->types; type++) {
 		ASSERT_EQ(0, pin(0, self->list[type].last_cpu));
-		EXPECT_EQ(0, CLEAN_COUNT(region, ));
+		EXPECT_EQ(0, CLEAN_COUNT(region, NOPS(0)));
 		EXPECT_EQ(1, CLEAN_COUNT(region, NOPS(1)));
 		EXPECT_EQ(1000, CLEAN_COUNT(region, NOPS(1000)));
 		EXPECT_EQ(0, region->counts[1]);
@@ -95,30 +97,36 @@ TEST_F(region, tells_a_sleep_from_a_migration)
 	EXPECT_EQ(2, region->migrations);
 }
 
-TEST_F(region, refuses_an_end_with_no_begin)
+TEST(fenced_reads_count)
 {
-	EXPECT_EQ(-EINVAL, pmuuser_end(self->region));
-	EXPECT_NE(NULL, strstr(pmuuser_error(), "pmuuser_begin"));
-}
+	struct pmuuser *set;
+	uint64_t count;
 
-TEST_F(region, fenced_reads_count)
-{
-	uint64_t before = pmuuser_read_fenced(self->set, 0), count;
-
+	ASSERT_EQ(0, pmuuser_open(&set, "instructions", 0));
+	count = pmuuser_read_fenced(set, 0);
 	stride(400);
-	count = pmuuser_read_fenced(self->set, 0) - before;
+	count = pmuuser_read_fenced(set, 0) - count;
 	EXPECT_GE(count, 400 * STRIDE);
 	if (counts_are_exact())
 		EXPECT_LE(count, 400 * STRIDE + 2000);
+	pmuuser_close(set);
 }
 
-TEST(region_needs_a_set)
+TEST(region_needs_a_set_and_a_beginning)
 {
 	struct pmuuser_region *region = (void *)&region;
+	struct pmuuser *set;
 
 	EXPECT_EQ(-EINVAL, pmuuser_region_open(&region, NULL));
 	EXPECT_EQ(NULL, region);
 	pmuuser_region_close(NULL);
+
+	ASSERT_EQ(0, pmuuser_open(&set, "page-faults", 0));
+	ASSERT_EQ(0, pmuuser_region_open(&region, set));
+	EXPECT_EQ(-EINVAL, pmuuser_end(region));
+	EXPECT_NE(NULL, strstr(pmuuser_error(), "pmuuser_begin"));
+	pmuuser_region_close(region);
+	pmuuser_close(set);
 }
 
 static int allowed_cpus(void)

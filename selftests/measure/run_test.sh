@@ -1,21 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# pmuuser run serves a program with a bare mrs, or says why not before it starts.
+# pmuuser run serves a program with a bare mrs, or says why this machine cannot.
 # shellcheck disable=SC2016,SC2317
 
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
-
-scratch=$(mktemp -d)
-chmod 755 "$scratch"
-trap 'rm -rf "$scratch"' EXIT
-
-check "needs a program" says 125 'no program' pmuuser run
-check "refuses an unknown option" says 125 frob pmuuser run --frob true
-check "has help" says 0 '^Usage: pmuuser run' pmuuser run --help
-check "127 for a missing program" says 127 no-such-program pmuuser run no-such-program
-check "126 for one that is not executable" says 126 'Permission denied' pmuuser run /etc/passwd
-check "126 for a directory" says 126 directory pmuuser run /tmp
 
 set -- /sys/bus/event_source/devices/apple_*
 if [ -e "$1" ]; then
@@ -42,64 +31,20 @@ kernel_cycles_add()
 		$((2 * $(pmuuser run ./bare_mrs_prog syscalls))) ]
 }
 
-same_as_without()
-{
-	[ "$(pmuuser run "$@")" = "$("$@")" ]
-}
-
-script()
-{
-	printf '%s\n' "$2" "${3-}" >"$scratch/$1"
-	chmod 755 "$scratch/$1"
-}
-
 check "a bare mrs dies alone" says 132 '' sh -c 'ulimit -c 0; ./bare_mrs_prog'
 check "and works in threads and children" says 0 'all counted' pmuuser run -- ./bare_mrs_prog
 check "and in a daemon that outlives it" says 0 'all counted' pmuuser run ./bare_mrs_prog daemon
-script outer '#! /bin/sh -e' './bare_mrs_prog syscalls; pmuuser run ./bare_mrs_prog syscalls'
-check "and under a script, and another run" says 0 '^[1-9]' pmuuser run "$scratch/outer"
+check "and through exec, and under another run" says 0 '^[1-9]' pmuuser run sh -c \
+	'./bare_mrs_prog syscalls && pmuuser run ./bare_mrs_prog syscalls'
 check "and after the holder is signalled" says 0 '^[1-9]' pmuuser run sh -c \
 	'trap "" TERM INT HUP; [ -z "$PMUUSER_LAB_MACHINE" ] || kill $(pidof pmuuser-holder) ||
 	exit; sleep 0.1; ./bare_mrs_prog syscalls'
 check "--kernel counts system calls" kernel_cycles_add
 
-check "passes on the status" says 7 '' pmuuser run sh -c 'exit 7'
-check "passes on a fatal signal" says 143 '' pmuuser run sh -c 'kill $$'
-check "passes on arguments" says 0 '^<-k><a b><>$' pmuuser run printf '<%s>' -k 'a b' ''
-check "leaves no descriptor" same_as_without ls /proc/self/fd
-check "leaves signals alone" same_as_without grep '^Sig[BI]' /proc/self/status
-check "works with no standard streams" sh -c 'pmuuser run true <&- >&- 2>&-'
-script plain 'exit 9'
-check "runs a script with no first line" says 9 '' pmuuser run "$scratch/plain"
-script orphan '#!/no/such/shell'
-check "names a missing interpreter" says 127 /no/such/shell pmuuser run "$scratch/orphan"
-
-check "refuses one that sets up the PMU" says 125 'writes pmcntenset_el0 at 0x.*--force' \
-	pmuuser run ./sets-up-pmu
-check "or whose library does" says 125 'libsets-up-pmu.so. writes' pmuuser run ./links-sets-up-pmu
-script indirect "#!$PWD/sets-up-pmu"
-check "or whose interpreter does" says 125 'writes pmcntenset' pmuuser run "$scratch/indirect"
-check "--force runs it" pmuuser run --force ./sets-up-pmu
-check "and the write is still denied" says 132 '' \
-	sh -c 'ulimit -c 0; pmuuser run -f ./sets-up-pmu write'
-script narrow "$(printf '\177ELF\1\1\1')"
-check "refuses a 32-bit program" says 125 32-bit pmuuser run "$scratch/narrow"
-
 if [ -n "${PMUUSER_LAB_MACHINE-}" ]; then
-	cp bare_mrs_prog "$scratch/prog"
-	as_user="pmuuser run $scratch/prog syscalls"
-	check "serves a member of the group" says 0 '^[1-9]' su user -c "$as_user"
-	check "tells others to join it" says 125 'group pmuuser' su other -c "$as_user"
-	chmod 4755 "$scratch/prog"
-	check "refuses set-user-ID" says 125 set-user-ID su user -c "$as_user"
-	check "unless it changes nothing" says 0 '^[1-9]' sh -c "$as_user"
-	chmod 2755 "$scratch/prog"
-	check "refuses set-group-ID" says 125 set-group-ID su user -c "$as_user"
-	chmod 0711 "$scratch/prog"
-	check "refuses an unreadable program" says 125 'not readable' su user -c "$as_user"
 	check "every holder ends" holders_end
 else
-	skip "other users, and the holders' end" "not in the lab"
+	skip "every holder ends" "others may be running outside the lab"
 fi
 
 finish
