@@ -6,7 +6,7 @@
 #include "bench.h"
 
 #define MANY 1000
-#define ROUNDS 2
+#define ROUNDS 8
 
 static int open_and_close(void)
 {

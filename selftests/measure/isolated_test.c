@@ -13,8 +13,8 @@
 #include "support.h"
 
 #define LOOKS 50
-/* The housekeeping CPUs visit now and then for reasons of their own. */
-#define TRIES 4
+/* The kernel restarts the tick now and then, for reasons of its own. */
+#define TRIES 8
 
 enum { CYCLES, INSTRUCTIONS, KERNEL_INSTRUCTIONS, EVENTS };
 
