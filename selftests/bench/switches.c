@@ -158,5 +158,7 @@ void measure_switches(enum pair_kind kind)
 	figures[results[kind].yield] = one_switch(true);
 	if (kind != PAIR_NONE)
 		figures[results[kind].owner] = added_for_owner(kind);
+	if (kind == PAIR_OURS)
+		figures[OWNER_PERF_LOADED] = added_for_owner(PAIR_PERF);
 	stop_holders();
 }

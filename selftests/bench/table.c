@@ -39,6 +39,7 @@ static const struct row rows[] = {
 	{ NULL, "PAPI", GROUP_PAPI, GROUP_OURS },
 
 	{ "Two events, switched out and in", "perf", OWNER_PERF },
+	{ NULL, "perf, module loaded", OWNER_PERF_LOADED, OWNER_PERF },
 	{ NULL, "pmuuser", OWNER_OURS, OWNER_PERF, 0.5 },
 
 	{ "Switch with no set, by a pipe", "nothing open", WAKE_ALONE },
