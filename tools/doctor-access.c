@@ -77,10 +77,15 @@ void check_module(const struct facts *facts)
 		       FILE_TEXT(MODULE_DIR "/parameters/apple_el0"),
 		       FILE_TEXT(MODULE_DIR "/parameters/max_sets"));
 	}
-	if (mode && !strcmp(mode, "confidentiality")) {
+	/* Taint E is for a module whose signature the kernel could not verify. */
+	if (mode && strchr(FILE_TEXT(MODULE_DIR "/taint"), 'E')) {
 		report(WARN, "lockdown",
-		       "the kernel is in confidentiality lockdown, which forbids kprobes and samples of its registers");
-		cure("boot with lockdown=integrity, if policy allows");
+		       "the kernel is now in %s lockdown, and would not load this module again",
+		       mode);
+		cure(SIGNING_CURE);
+	} else if (mode) {
+		report(PASS, "lockdown", "the kernel is in %s lockdown, and trusts the module",
+		       mode);
 	}
 }
 

@@ -18,6 +18,8 @@ check 'perf_event_paranoid' tells 0 "warn  perf: kernel.perf_event_paranoid=3${C
 	su user -c 'pmuuser doctor'
 check 'is not blamed on a harmless filter' tells 0 'warn  perf: kernel.perf_event_paranoid=3' \
 	./stage_prog fail init_module $EPERM su user -c 'pmuuser doctor'
+check 'a refusal of unknown cause' tells 0 "warn  perf: [^|]*Permission denied${CURE}SELinux" \
+	after "$(shown /proc/sys/kernel/perf_event_paranoid 2)" su user -c 'pmuuser doctor'
 check 'seccomp' tells 0 "warn  perf: a seccomp filter${CURE}PERFMON" \
 	./stage_prog fail perf_event_open $EPERM su user -c 'pmuuser doctor'
 sysctl -qw kernel.perf_event_paranoid=2
@@ -39,7 +41,7 @@ chgrp pmuuser $device
 check 'no sysfs' tells 1 'FAIL  sysfs: [^|]*mount sysfs' after "$(hidden /sys)" pmuuser doctor
 check 'some counters taken' tells 0 "warn  counters: [^|]*: 2 of 5 are taken${CURE}stop" \
 	./stage_prog hog 3 pmuuser doctor
-check 'confidentiality lockdown' tells 0 "warn  lockdown: [^|]*confidentiality${CURE}integrity" \
+check 'lockdown since the load' tells 0 "warn  lockdown: [^|]*confidentiality${CURE}mokutil" \
 	after "$(hidden /sys/kernel/security); echo [confidentiality] >/sys/kernel/security/lockdown" \
 	pmuuser doctor
 
@@ -51,7 +53,9 @@ check 'a thread that never moves' tells 1 "FAIL  migration: [^|]*split wrongly${
 check 'counters that never start' tells 1 "FAIL  count: [^|]*counted 0 of${CURE}firmware" \
 	after "$(hidden /dev)" ./stage_prog fail ioctl 0 pmuuser doctor
 check 'a check that dies' tells 1 "FAIL  count: [^|]*died .Bad system call${CURE}bug.*passed" \
-	./stage_prog fail sched_setaffinity -1 pmuuser doctor
+	./stage_prog fail sched_setaffinity trap pmuuser doctor
+check 'a check that hangs' tells 1 "FAIL  count: [^|]*hung${CURE}bug.*passed" \
+	./stage_prog fail sched_setaffinity hang pmuuser doctor
 
 echo 0 | tee /sys/devices/system/cpu/cpu[23]/online >/dev/null
 check 'an offline cluster is skipped, not passed' tells 0 'skip  count: armv8_cortex_a76: its CPUs are offline' pmuuser doctor

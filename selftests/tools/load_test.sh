@@ -90,6 +90,13 @@ check 'load a file' pmuuser load "$PMUUSER_KO" max_sets=5
 check 'which answers' says 0 'a user 5 sets' pmuuser info
 pmuuser unload
 
+cp "$PMUUSER_KO" other.ko
+patch_module other.ko '^force_signal_inject$' 0 x
+check 'a module whose kprobe fails' pmuuser load other.ko
+check 'makes info state the exception' tells 0 'Direct reads: +yes\|Exception: [^|]*no backstop[^|]*KVM' pmuuser info
+check 'and doctor warn of it' says 0 '^warn  reads: direct, but .*no backstop' pmuuser doctor
+pmuuser unload
+
 check 'doctor: signatures enforced' tells 1 "FAIL  lockdown: module.sig_enforce${CURE}mokutil" \
 	after "$(shown /sys/module/module/parameters/sig_enforce Y)" pmuuser doctor
 
@@ -100,6 +107,10 @@ check 'lockdown' says 1 '(in lockdown|key rejected).*Secure Boot' pmuuser load
 check 'doctor: lockdown' tells 1 "FAIL  lockdown: the kernel is in confidentiality lockdown${CURE}mokutil" pmuuser doctor
 echo 1 >/sys/module/module/parameters/sig_enforce
 check 'key rejected' says 1 'key rejected: .*is not signed' pmuuser load
+# A signer, a key's number, a signature, and then struct module_signature.
+printf 'nobodyKS\1\4\1\6\1\0\0\0\0\0\0\1~Module signature appended~\n' >>"$PMUUSER_KO"
+check 'a foreign key rejected' says 1 'key rejected: .*signature that it does not trust' pmuuser load
+check 'doctor: a signed module' tells 1 "warn  lockdown: ${CURE}signed by 'nobody'" pmuuser doctor
 sysctl -qw kernel.modules_disabled=1
 check 'modules disabled' says 1 'modules_disabled is set' pmuuser load
 check 'doctor: modules disabled' tells 1 "FAIL  lockdown: kernel.modules_disabled${CURE}modules-load.d" pmuuser doctor

@@ -2,7 +2,7 @@
 /*
  * Run a command in adverse conditions, for the tests of doctor, load and unload.
  *
- *   stage_prog fail SYSCALL ERRNO COMMAND...   0 makes it do nothing, and -1 kills
+ *   stage_prog fail SYSCALL ERRNO COMMAND...   0 makes it do nothing; or "trap", or "hang"
  *   stage_prog hog COUNT COMMAND...            beside that many pinned events on each CPU
  *   stage_prog as UID COMMAND...               as that user, with no other group
  *   stage_prog hold COMMAND...                 beside a set
@@ -41,18 +41,28 @@ static int syscall_number(const char *name)
 	errx(99, "no syscall %s", name);
 }
 
-static void fail(int number, int error)
+static unsigned int action_of(const char *how)
 {
+	if (!strcmp(how, "trap"))
+		return SECCOMP_RET_TRAP;
+	/* We hold the listener, and never answer. */
+	return strcmp(how, "hang") ? SECCOMP_RET_ERRNO | atoi(how) : SECCOMP_RET_USER_NOTIF;
+}
+
+static void fail(int number, unsigned int action)
+{
+	unsigned int flags = action == SECCOMP_RET_USER_NOTIF ? SECCOMP_FILTER_FLAG_NEW_LISTENER :
+								0;
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, error < 0 ? SECCOMP_RET_TRAP : SECCOMP_RET_ERRNO | error),
+		BPF_STMT(BPF_RET | BPF_K, action),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog program = { sizeof(code) / sizeof(code[0]), code };
 
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
+	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program) < 0)
 		err(99, "seccomp");
 }
 
@@ -80,7 +90,7 @@ int main(int argc, char **argv)
 	int ret = 0;
 
 	if (argc > 4 && !strcmp(argv[1], "fail")) {
-		fail(syscall_number(argv[2]), atoi(argv[3]));
+		fail(syscall_number(argv[2]), action_of(argv[3]));
 		argv += 2;
 	} else if (argc > 3 && !strcmp(argv[1], "hog")) {
 		hog(atoi(argv[2]));
