@@ -60,6 +60,10 @@ build_debug_kernel()
 	toolchain bc bison flex libssl-dev openssl perl
 	say "building the debug kernel, which takes about 20 CPU minutes"
 	unset MAKEFLAGS
+	# With pseudo-NMI, Linux 7.3 resumes from power-down claiming that interrupts are
+	# on when they are not, and lockdep objects.
+	sed -i 's/#GIC_PRIO_IRQON$/#(GIC_PRIO_IRQON | GIC_PRIO_PSR_I_SET)/' \
+		"$source/arch/arm64/mm/proc.S"
 	"${make[@]}" KCONFIG_ALLCONFIG="$LAB_DIR/debug.config" allnoconfig
 	if debug_options | grep -vxFf "$dir/build/.config"; then
 		die "some lines of debug.config have no effect on this kernel"

@@ -11,12 +11,12 @@ CPUS=/sys/devices/system/cpu
 # set_cluster 0|1: take the second cluster offline or online.
 set_cluster()
 {
-	echo "$1" >$CPUS/cpu2/online && echo "$1" >$CPUS/cpu3/online
+	echo "$1" >"$CPUS/cpu2/online" && echo "$1" >"$CPUS/cpu3/online"
 }
 
 online_are()
 {
-	[ "$(cat $CPUS/online)" = "$1" ]
+	[ "$(cat "$CPUS/online")" = "$1" ]
 }
 
 hotplugs()
@@ -26,9 +26,9 @@ hotplugs()
 
 powers_down_when_idle()
 {
-	before=$(cat $CPUS/cpu3/cpuidle/state1/usage)
+	before=$(cat "$CPUS/cpu3/cpuidle/state1/usage")
 	taskset -c 3 sleep 0.1
-	[ "$(cat $CPUS/cpu3/cpuidle/state1/usage)" -gt "$before" ]
+	[ "$(cat "$CPUS/cpu3/cpuidle/state1/usage")" -gt "$before" ]
 }
 
 suspends()

@@ -203,25 +203,35 @@ struct sample {
 	uint64_t ip;
 };
 
-/* Define a function that samples a straight run of @instruction, and returns its start. */
-#define SAMPLED_RUN(name, instruction)                                                      \
-	static __attribute__((__noipa__)) uint64_t name(long fd)                            \
-	{                                                                                   \
-		uint64_t start;                                                             \
-                                                                                            \
-		__asm__ __volatile__("adr %0, 1f\n mov x0, %1\n mov x1, %2\n mov x2, #0\n"  \
-				     "mov x8, %3\n svc #0\n"                                \
-				     "1: .rept %c5\n" instruction "\n .endr\n"              \
-				     "mov x0, %1\n mov x1, %4\n svc #0"                     \
-				     : "=&r"(start)                                         \
-				     : "r"(fd), "i"(PERF_EVENT_IOC_ENABLE), "i"(SYS_ioctl), \
-				       "i"(PERF_EVENT_IOC_DISABLE), "i"(RUN_LENGTH)         \
-				     : "x0", "x1", "x2", "x8", "memory");                   \
-		return start;                                                               \
-	}
+/* Enable the event @fd for just a straight run of @instruction, which begins at @start. */
+/* clang-format off */
+#define SAMPLE_RUN(fd, instruction, start)						\
+	__asm__ __volatile__("adr %0, 1f\n mov x0, %1\n mov x1, %2\n mov x2, #0\n"	\
+			     "mov x8, %3\n svc #0\n"					\
+			     "1: .rept %c5\n" instruction "\n .endr\n"			\
+			     "mov x0, %1\n mov x1, %4\n svc #0"				\
+			     : "=&r"(start)						\
+			     : "r"(fd), "i"(PERF_EVENT_IOC_ENABLE), "i"(SYS_ioctl),	\
+			       "i"(PERF_EVENT_IOC_DISABLE), "i"(RUN_LENGTH)		\
+			     : "x0", "x1", "x2", "x8", "memory")
+/* clang-format on */
 
-SAMPLED_RUN(run_nops, "nop")
-SAMPLED_RUN(run_branches, "b . + 4")
+/* Each has a function to itself, since the compiler misjudges its length. */
+static __attribute__((__noipa__)) uint64_t run_nops(long fd)
+{
+	uint64_t start;
+
+	SAMPLE_RUN(fd, "nop", start);
+	return start;
+}
+
+static __attribute__((__noipa__)) uint64_t run_branches(long fd)
+{
+	uint64_t start;
+
+	SAMPLE_RUN(fd, "b . + 4", start);
+	return start;
+}
 
 static void check_samples(struct __test_metadata *_metadata, const struct cluster *cluster,
 			  enum event event, uint64_t lateness)

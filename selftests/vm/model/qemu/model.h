@@ -84,6 +84,7 @@ struct core_type {
  * @irq: the level of the interrupt line
  * @irq_due: the instruction at which a skidding interrupt arrives, or NEVER
  * @deadline: the instruction at which the PMU next needs attention, or NEVER
+ * @powered_down: in a suspend or an idle state that cuts its power
  */
 struct model_core {
 	ARMCPU *cpu;
@@ -100,6 +101,7 @@ struct model_core {
 	bool irq;
 	uint64_t irq_due;
 	uint64_t deadline;
+	bool powered_down;
 };
 
 static inline struct model_core *env_core(CPUARMState *env)
@@ -115,5 +117,6 @@ static inline struct model_core *cpu_core(CPUState *cs)
 uint64_t model_instructions(struct model_core *core);
 void model_stop_at_deadline(struct model_core *core);
 void model_end_skid(struct model_core *core);
+void model_power_up(struct model_core *core);
 
 #endif /* MODEL_MODEL_H */

@@ -4,6 +4,7 @@
  * QEMU's firmware either lacks or treats as a mere WFI.
  */
 #include "qemu/osdep.h"
+#include "qemu/main-loop.h"
 #include "exec/cputlb.h"
 #include "model/model.h"
 
@@ -12,6 +13,7 @@
 #define PSCI_SYSTEM_SUSPEND 0xc400000e
 #define PSCI_STATE_POWER_DOWN BIT(16)
 
+#define ICC_PMR_EL1 ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, 4, 6, 3, 0, 0)
 #define ICC_IGRPEN1_EL1 ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, 12, 12, 3, 0, 7)
 
 void model_reset(CPUState *cs)
@@ -24,15 +26,30 @@ void model_reset(CPUState *cs)
 	model_plan(cs);
 }
 
-/*
- * Linux shuts the GIC's CPU interface before it powers down, and a real GIC
- * then wakes the core through its power controller. QEMU's has no such wire.
- */
-static void wake_on_interrupts(ARMCPU *cpu)
+static void write_register(ARMCPU *cpu, uint32_t key, uint64_t value)
 {
-	const ARMCPRegInfo *enable = get_arm_cp_reginfo(cpu->cp_regs, ICC_IGRPEN1_EL1);
+	const ARMCPRegInfo *reg = get_arm_cp_reginfo(cpu->cp_regs, key);
 
-	enable->writefn(&cpu->env, enable, 1);
+	reg->writefn(&cpu->env, reg, value);
+}
+
+/*
+ * A real GIC wakes a core through its power controller, and the core finds its
+ * CPU interface reset. QEMU's has no such wire, so the interface stays wide
+ * open for as long as the core is down.
+ */
+static void set_powered_down(struct model_core *core, bool down)
+{
+	core->powered_down = down;
+	write_register(core->cpu, ICC_PMR_EL1, down ? 0xff : 0);
+	write_register(core->cpu, ICC_IGRPEN1_EL1, down);
+}
+
+void model_power_up(struct model_core *core)
+{
+	BQL_LOCK_GUARD();
+	CPU(core->cpu)->halted = 0;
+	set_powered_down(core, false);
 }
 
 /* Sleep until an interrupt, then start at @entry as firmware would, with the MMU off. */
@@ -61,7 +78,7 @@ static void power_down(CPUState *cs, uint64_t entry, uint64_t context, bool wipe
 		model_reset(cs);
 	else
 		model_plan(cs);
-	wake_on_interrupts(cpu);
+	set_powered_down(cpu_core(cs), true);
 	cpu_interrupt(cs, CPU_INTERRUPT_HALT);
 }
 

@@ -36,6 +36,8 @@ int model_run_turn(CPUState *cs)
 
 	if (cs->halted && !cpu_has_work(cs))
 		return EXCP_HALTED;
+	if (cs->halted && core->powered_down)
+		model_power_up(core);
 	do {
 		icount_prepare_for_run(cs, end - core->retired);
 		model_stop_at_deadline(core);
