@@ -22,12 +22,10 @@ absent()
 	[ ! -e /sys/module/pmuuser ]
 }
 
-# patch_module FILE PATTERN OFFSET TEXT: write TEXT that far into each matching string.
-patch_module()
+# alter_module OLD NEW: make other.ko, with one string changed for another as long.
+alter_module()
 {
-	for patch_at in $(strings -t d "$1" | awk -v pattern="$2" '$2 ~ pattern { print $1 }'); do
-		printf %s "$4" | dd of="$1" bs=1 seek=$((patch_at + $3)) conv=notrunc 2>/dev/null
-	done
+	./replace_prog "$1" "$2" <"$PMUUSER_KO" >other.ko
 }
 
 # load_fails_with ERRNO: as if the kernel had given that answer.
@@ -55,11 +53,9 @@ check 'not installed' says 1 "not installed for kernel $release" after "$(hidden
 check 'no such file' says 1 'cannot read none.ko: No such file' pmuuser load none.ko
 check 'not a module' says 1 'tap.sh is not the pmuuser module' pmuuser load ./tap.sh
 
-cp "$PMUUSER_KO" other.ko
-patch_module other.ko '^vermagic=' 9 "4$(uname -r | cut -c 2-) UP!"
+alter_module "$(uname -r) SMP" "4$(uname -r | cut -c 2-) UP!"
 check 'wrong kernel' says 1 "wrong kernel: .*other.ko was built for 4\..*, and this is $release" pmuuser load other.ko
-cp "$PMUUSER_KO" other.ko
-patch_module other.ko '^misc_register$' 0 x
+alter_module misc_register xisc_register
 check 'wrong configuration' says 1 'wrong kernel: .*another configuration.*xisc_register' pmuuser load other.ko
 check 'an unknown driver' says 1 'PMU driver is not one that the module knows' load_fails_with $EPROTO
 check 'a kernel with no modules' says 1 'cannot load modules' load_fails_with $ENOSYS
@@ -90,8 +86,7 @@ check 'load a file' pmuuser load "$PMUUSER_KO" max_sets=5
 check 'which answers' says 0 'a user 5 sets' pmuuser info
 pmuuser unload
 
-cp "$PMUUSER_KO" other.ko
-patch_module other.ko '^force_signal_inject$' 0 x
+alter_module force_signal_inject xorce_signal_inject
 check 'a module whose kprobe fails' pmuuser load other.ko
 check 'makes info state the exception' tells 0 'Direct reads: +yes\|Exception: [^|]*no backstop[^|]*KVM' pmuuser info
 check 'and doctor warn of it' says 0 '^warn  reads: direct, but .*no backstop' pmuuser doctor
