@@ -9,6 +9,7 @@
  */
 #include <linux/math64.h>
 #include <linux/sched/clock.h>
+#include <linux/sched/task_stack.h>
 
 #include "compat.h"
 #include "set.h"
@@ -100,6 +101,15 @@ static struct perf_event *output_event(struct perf_event *event)
 	return event->parent ?: event;
 }
 
+/*
+ * An interrupt can come late, or be another counter's. If it finds the thread
+ * in the kernel, a user-only event must show where the thread entered it.
+ */
+static struct pt_regs *regs_to_show(const struct perf_event *event, struct pt_regs *regs)
+{
+	return event->attr.exclude_kernel && !user_mode(regs) ? task_pt_regs(current) : regs;
+}
+
 /* Pay what is owed. With no @regs there is only the signal. */
 void pmuuser_sample_deliver(struct pmuuser_set *set, struct pt_regs *regs)
 {
@@ -118,7 +128,7 @@ void pmuuser_sample_deliver(struct pmuuser_set *set, struct pt_regs *regs)
 		struct perf_sample_data data;
 
 		perf_sample_data_init(&data, 0, period);
-		READ_ONCE(event->overflow_handler)(event, &data, regs);
+		READ_ONCE(event->overflow_handler)(event, &data, regs_to_show(event, regs));
 	}
 
 	if (READ_ONCE(output_event(event)->fasync)) {

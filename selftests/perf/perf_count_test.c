@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counting through perf_event_open() on the "pmuuser" PMU, and what it refuses. */
+#include <linux/bpf.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "front.h"
 
@@ -313,6 +315,33 @@ TEST_F(front, a_group_with_a_stock_hardware_event_is_refused)
 	leader = perf_open(&dummy, 0, -1, -1);
 	ASSERT_GE(perf_open(&stock, 0, -1, leader), 0);
 	EXPECT_EQ(-EINVAL, perf_open(&self->attr, 0, -1, leader));
+
+	/* Nor may one join later. */
+	stock.disabled = 1;
+	leader = perf_open(&self->attr, 0, -1, -1);
+	EXPECT_EQ(-EINVAL, perf_open(&stock, 0, -1, leader));
+	leader = perf_open(&dummy, 0, -1, -1);
+	ASSERT_GE(perf_open(&self->attr, 0, -1, leader), 0);
+	EXPECT_EQ(-EINVAL, perf_open(&stock, 0, -1, leader));
+}
+
+/* It would never be run. */
+TEST_F(front, a_bpf_program_is_refused)
+{
+	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+					 { .code = BPF_JMP | BPF_EXIT } };
+	union bpf_attr load = { .prog_type = BPF_PROG_TYPE_PERF_EVENT,
+				.insns = (uintptr_t)code,
+				.insn_cnt = 2,
+				.license = (uintptr_t) "GPL" };
+	int program = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
+	int fd;
+
+	NEED(program >= 0, "no BPF program can be loaded");
+	self->attr.sample_period = 100000;
+	fd = perf_open(&self->attr, 0, -1, -1);
+	ASSERT_GE(fd, 0);
+	EXPECT_EQ(-1, ioctl(fd, PERF_EVENT_IOC_SET_BPF, program));
 }
 
 #define REFUSED(...)                                              \

@@ -214,7 +214,7 @@ TEST_F_TIMEOUT(overflow, one_inside_a_context_switch_signals_once, 3000)
 }
 
 struct tally {
-	unsigned long samples, strays;
+	unsigned long samples, strays, in_kernel;
 	unsigned long on_type[8];
 	uint64_t periods;
 };
@@ -251,6 +251,7 @@ static struct tally tally_ring(const struct perf_event_mmap_page *ring)
 		if (sample->header.type != PERF_RECORD_SAMPLE)
 			continue;
 		tally.samples++;
+		tally.in_kernel += sample->ip >> 63;
 		tally.periods += sample->period;
 		tally.strays += sample->ip - (uintptr_t)hop_or_stay > 256 ||
 				sample->tid != gettid();
@@ -279,6 +280,26 @@ TEST_F(overflow, there_is_one_sample_for_each_period)
 	for (int i = 0; i < clusters(NULL); i++)
 		EXPECT_GE(tally.on_type[i], 4 * (HOPS / clusters(NULL)));
 	EXPECT_EQ(1, poll(&(struct pollfd){ event_fd, POLLIN }, 1, 0));
+}
+
+/* An interrupt that comes late may find the thread in a syscall, or back from a switch. */
+TEST_F(overflow, a_user_only_event_shows_no_kernel_address)
+{
+	struct perf_event_mmap_page *ring;
+	struct tally tally;
+
+	self->attr.sample_period = 1009;
+	ring = open_ring(&self->attr);
+	ASSERT_NE(MAP_FAILED, ring);
+	ioctl(event_fd, PERF_EVENT_IOC_ENABLE, 0);
+	for (int i = 0; i < 20000; i++) {
+		getppid();
+		spin(1 + i % 5);
+	}
+	stop();
+	tally = tally_ring(ring);
+	EXPECT_GT(tally.samples, 50);
+	EXPECT_EQ(0, tally.in_kernel);
 }
 
 static double cpu_seconds(void)
