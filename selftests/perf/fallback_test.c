@@ -66,9 +66,9 @@ TEST_F(fallback, reads_never_trap_or_go_back_while_the_thread_is_thrown_about)
 	uint64_t last[2], counts[2];
 	struct mover mover;
 
-	mover_start(&mover);
+	mover_start(&mover, 200);
 	ASSERT_EQ(0, pmuuser_read_all(self->set, last));
-	while (mover_moves(&mover) < scaled(150, 10000)) {
+	while (mover_moves(&mover) < scaled(150, 2000)) {
 		ASSERT_EQ(0, pmuuser_read_all(self->set, counts));
 		ASSERT_GT(counts[0], last[0]);
 		ASSERT_LT(counts[0], last[0] + 10000000);

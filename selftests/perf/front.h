@@ -183,6 +183,7 @@ static inline void puppet_end(struct puppet *puppet)
 struct mover {
 	pthread_t thread;
 	pid_t target;
+	unsigned long longest_nap_us;
 	unsigned long moves;
 	bool stop;
 };
@@ -193,15 +194,15 @@ static inline void *keep_moving(void *arg)
 
 	while (!__atomic_load_n(&mover->stop, __ATOMIC_RELAXED)) {
 		pin(mover->target, tour_cpu(mover->moves));
-		usleep(20 + mover->moves * 37 % 200);
+		usleep(20 + mover->moves * 37 % mover->longest_nap_us);
 		__atomic_add_fetch(&mover->moves, 1, __ATOMIC_RELAXED);
 	}
 	return NULL;
 }
 
-static inline void mover_start(struct mover *mover)
+static inline void mover_start(struct mover *mover, unsigned long longest_nap_us)
 {
-	*mover = (struct mover){ .target = gettid() };
+	*mover = (struct mover){ .target = gettid(), .longest_nap_us = longest_nap_us };
 	pthread_create(&mover->thread, NULL, keep_moving, mover);
 }
 

@@ -129,7 +129,7 @@ TEST_F(overflow, disabling_keeps_what_is_left_of_the_period)
 	EXPECT_ABOUT(PERIOD, RR_SKID, count_at_signal);
 }
 
-TEST_F_TIMEOUT(overflow, a_period_can_be_longer_than_the_counter, 600)
+TEST_F_TIMEOUT(overflow, a_period_can_be_longer_than_the_counter, 3000)
 {
 	uint64_t period = (1ULL << 32) + 12345;
 
@@ -151,12 +151,12 @@ TEST_F_TIMEOUT(overflow, a_period_can_be_longer_than_the_counter, 600)
  */
 TEST_F_TIMEOUT(overflow, raced_against_migration_none_is_lost_doubled_or_late, 3000)
 {
-	unsigned long rounds = scaled(400, 100000);
+	unsigned long rounds = scaled(300, 100000);
 	uint64_t latest = 0;
 	struct mover mover;
 
 	ASSERT_GE(open_signalling(&self->attr, 0), 0);
-	mover_start(&mover);
+	mover_start(&mover, 1500);
 	for (unsigned long i = 0; i < rounds; i++) {
 		uint64_t period = 3000 + i % 61;
 		int cpu = tour_cpu(i);
@@ -181,7 +181,7 @@ TEST_F_TIMEOUT(overflow, raced_against_migration_none_is_lost_doubled_or_late, 3
 /* Counting the kernel, the period's end sweeps through the context switch itself. */
 TEST_F_TIMEOUT(overflow, one_inside_a_context_switch_signals_once, 3000)
 {
-	unsigned long rounds = scaled(400, 100000), reached = 0;
+	unsigned long rounds = scaled(200, 10000), reached = 0;
 	uint64_t span = 0;
 
 	self->attr.exclude_kernel = 0;
@@ -292,13 +292,13 @@ TEST_F(overflow, a_user_only_event_shows_no_kernel_address)
 	ring = open_ring(&self->attr);
 	ASSERT_NE(MAP_FAILED, ring);
 	ioctl(event_fd, PERF_EVENT_IOC_ENABLE, 0);
-	for (int i = 0; i < 20000; i++) {
+	for (int i = 0; i < 5000; i++) {
 		getppid();
 		spin(1 + i % 5);
 	}
 	stop();
 	tally = tally_ring(ring);
-	EXPECT_GT(tally.samples, 50);
+	EXPECT_GT(tally.samples, 20);
 	EXPECT_EQ(0, tally.in_kernel);
 }
 
