@@ -187,7 +187,7 @@ bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *w
 {
 	const struct pmuuser__native *native = pmuuser__find_native(machine, word);
 	const struct portable_entry *portable = find_portable(word, tidy);
-	const struct native_entry *elsewhere;
+	const struct native_entry *foreign;
 	struct portable_entry cache;
 
 	if (!portable && !native && parse_cache_name(word, &cache, tidy)) {
@@ -207,12 +207,12 @@ bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *w
 		memcpy(tidy, native->name, NAME_BYTES);
 		return true;
 	}
-	elsewhere = find_entry(pmuuser__pmuv3_events, word);
-	if (!elsewhere)
-		elsewhere = find_entry(pmuuser__m1_events, word);
-	if (elsewhere)
-		(void)snprintf(tidy, NAME_BYTES, "%s", elsewhere->name);
-	return elsewhere;
+	foreign = find_entry(pmuuser__pmuv3_events, word);
+	if (!foreign)
+		foreign = find_entry(pmuuser__m1_events, word);
+	if (foreign)
+		(void)snprintf(tidy, NAME_BYTES, "%s", foreign->name);
+	return foreign;
 }
 
 bool pmuuser__is_cycles(const struct pmuuser__machine *machine, const struct pmuuser__event *event)

@@ -5,11 +5,12 @@
 
 #include "events-tables.h"
 
-#define GENERIC(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
-#define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
-#define CACHE(cache, op, result)                                                                   \
-	PERF_TYPE_HW_CACHE, CACHE_CONFIG(PERF_COUNT_HW_CACHE_##cache, PERF_COUNT_HW_CACHE_OP_##op, \
-					 PERF_COUNT_HW_CACHE_RESULT_##result)
+#define GENERIC(name) .perf_type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##name
+#define SOFTWARE(name) .perf_type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##name
+#define CACHE(cache, op, result)                                                         \
+	.perf_type = PERF_TYPE_HW_CACHE,                                                 \
+	.config = CACHE_CONFIG(PERF_COUNT_HW_CACHE_##cache, PERF_COUNT_HW_CACHE_OP_##op, \
+			       PERF_COUNT_HW_CACHE_RESULT_##result)
 
 /* The PMUv3 codes are those that Linux gives perf for the same names. */
 const struct portable_entry pmuuser__portable_events[] = {

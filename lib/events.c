@@ -89,7 +89,7 @@ static bool take(struct parser *parser, char c)
 	return true;
 }
 
-static int expected(struct parser *parser, const char *what)
+static int syntax_error(struct parser *parser, const char *what)
 {
 	unsigned char c = peek(parser);
 	char found[16];
@@ -110,7 +110,7 @@ static int take_word(struct parser *parser, const char *what, char word[NAME_BYT
 	skip_spaces(parser);
 	length = strspn(parser->at, NAME_CHARACTERS);
 	if (!length)
-		return expected(parser, what);
+		return syntax_error(parser, what);
 	if (length >= NAME_BYTES)
 		return pmuuser__fail(EINVAL, "'%.24s...' is too long for %s: the limit is %d bytes",
 				     parser->at, what, NAME_BYTES - 1);
@@ -290,7 +290,7 @@ static int take_terms(struct parser *parser, struct draft *draft)
 	if (ret)
 		return ret;
 	if (!take(parser, '/'))
-		return expected(parser, "a closing '/'");
+		return syntax_error(parser, "a closing '/'");
 	if (name[0])
 		return resolve_word(machine, draft, name);
 	if (!draft->body[0])
@@ -393,7 +393,7 @@ static int take_several(struct parser *parser, int (*take_one)(struct parser *),
 		if (ret || peek(parser) == end)
 			return ret;
 		if (!take(parser, ',') && (*parser->at != ' ' || !peek(parser)))
-			return expected(parser, end ? "',' or '}'" : "','");
+			return syntax_error(parser, end ? "',' or '}'" : "','");
 	}
 }
 
@@ -416,7 +416,8 @@ static int take_item(struct parser *parser)
 
 static void append_name(char *text, size_t size, const char *pmu, const struct draft *draft)
 {
-	const char *letters = (const char *[]){ "", "u", "k", "uk" }[draft->modes];
+	static const char *const modifiers[] = { "", "u", "k", "uk" };
+	const char *letters = modifiers[draft->modes];
 
 	if (pmu[0])
 		pmuuser__append(text, size, "%s/%s/%s", pmu, draft->body, letters);

@@ -75,7 +75,7 @@ static bool is_name(const char *name)
 }
 
 /* Call @visit with each name in the directory at reader::path, which then is that file's. */
-static int for_each_file(struct reader *reader, int (*visit)(struct reader *, const char *))
+static int visit_files(struct reader *reader, int (*visit)(struct reader *, const char *))
 {
 	int fd = openat(reader->dir, reader->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	char parent[sizeof(PMUS) + 2 * (size_t)NAME_BYTES];
@@ -191,7 +191,7 @@ static int read_folder(struct reader *reader, const char *folder,
 
 	(void)snprintf(reader->path, sizeof(reader->path), PMUS "/%s/%s",
 		       reader->machine->types[reader->type].name, folder);
-	ret = for_each_file(reader, visit);
+	ret = visit_files(reader, visit);
 	return is_absent(ret) ? 0 : ret;
 }
 
@@ -255,7 +255,7 @@ static int read_pmu(struct reader *reader, const char *name)
 	if (!ret && !pmuuser__parse_cpus(reader->text, &cpus))
 		return -EBADMSG;
 	if (is_absent(ret)) {
-		if (strcmp(name, "cpu"))
+		if (strcmp(name, "cpu") != 0)
 			return 0;
 		ret = read_cpus(reader, "present", &cpus);
 	}
@@ -318,7 +318,7 @@ static int read_machine(struct reader *reader)
 
 	(void)snprintf(reader->path, sizeof(reader->path), PMUS);
 	reader->dir = open(reader->sys, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	ret = reader->dir < 0 ? -errno : for_each_file(reader, read_pmu);
+	ret = reader->dir < 0 ? -errno : visit_files(reader, read_pmu);
 	if (is_absent(ret) && !strcmp(reader->path, PMUS))
 		return pmuuser__fail(
 			ENOENT,

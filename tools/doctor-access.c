@@ -20,7 +20,7 @@ static void check_loadable(const struct kmod_module *module)
 	const char *mode = lockdown_mode();
 	enum verdict verdict = *signer ? WARN : FAIL;
 
-	if (modules_disabled()) {
+	if (modules_are_frozen()) {
 		report(FAIL, "lockdown", "kernel.modules_disabled is set, so no module can load");
 		cure("list pmuuser in /etc/modules-load.d and reboot");
 	}
@@ -55,19 +55,11 @@ static void explain_absence(const struct facts *facts)
 	kmod_unref(ctx);
 }
 
-void check_module(const struct facts *facts)
+static void check_loaded(void)
 {
 	const char *version = FILE_TEXT(MODULE_DIR "/version");
 	const char *mode = lockdown_mode();
 
-	if (!ON_ARM64) {
-		report(SKIP, "module", "it is for arm64 alone; sets count through stock perf here");
-		return;
-	}
-	if (!facts->loaded) {
-		explain_absence(facts);
-		return;
-	}
 	if (strcmp(version, PMUUSER_RELEASE) != 0) {
 		report(FAIL, "module", "version %s is loaded, and this command is " PMUUSER_RELEASE,
 		       *version ? version : "(unknown)");
@@ -87,6 +79,16 @@ void check_module(const struct facts *facts)
 		report(PASS, "lockdown", "the kernel is in %s lockdown, and trusts the module",
 		       mode);
 	}
+}
+
+void check_module(const struct facts *facts)
+{
+	if (!ON_ARM64)
+		report(SKIP, "module", "it is for arm64 alone; sets count through stock perf here");
+	else if (facts->loaded)
+		check_loaded();
+	else
+		explain_absence(facts);
 }
 
 /* Whether the group database has this user in @group, whatever this process has. */
@@ -115,7 +117,7 @@ static void explain_permissions(const struct stat *status)
 	report(FAIL, "device",
 	       "the permissions of " PMUUSER_DEVICE " (mode %04o, group %s) keep this user out",
 	       status->st_mode & 07777, group ? group->gr_name : "unknown");
-	if (!group || !status->st_gid || !(status->st_mode & S_IRGRP))
+	if (!group || !status->st_gid || !(status->st_mode & 0040))
 		cure("install pmuuser's udev rule, which gives it mode 0660 and the group pmuuser, then run 'sudo udevadm trigger " PMUUSER_DEVICE
 		     "'");
 	else if (is_listed_in(group))

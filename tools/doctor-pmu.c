@@ -32,7 +32,7 @@ static char *property(const char *path, char *text, size_t size)
 	return text;
 }
 
-#define PROPERTY(path) property(path, (char[256]){ 0 }, 256)
+#define PROPERTY(path) property(path, SCRATCH, SCRATCH_SIZE)
 
 /* Zero if the CPU is offline, or not arm64. */
 static unsigned long midr_of(int cpu)

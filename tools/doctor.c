@@ -12,6 +12,7 @@
 #include "doctor.h"
 
 #define PATIENCE_SECONDS 10
+#define CURE_LABEL "      cure: "
 
 static const char usage[] =
 	"Usage: pmuuser doctor\n\n"
@@ -45,7 +46,7 @@ void cure(const char *format, ...)
 {
 	va_list args;
 
-	fputs("      cure: ", stdout);
+	fputs(CURE_LABEL, stdout);
 	va_start(args, format);
 	end_line(format, args);
 	va_end(args);

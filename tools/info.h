@@ -54,9 +54,15 @@ struct facts {
 /* Returns 0, or a negative errno with pmuuser_error() set. */
 int gather_facts(struct facts *facts);
 
+/* Room for a short text, which lasts until the end of the enclosing block. */
+#define SCRATCH_SIZE 256
+/* clang-format off */
+#define SCRATCH ((char[SCRATCH_SIZE]) { 0 })
+/* clang-format on */
+
 /* The text of a small file, or "" if there is none. Returns @text. */
 char *file_text(const char *path, char *text, size_t size);
-#define FILE_TEXT(path) file_text(path, (char[256]){ 0 }, 256)
+#define FILE_TEXT(path) file_text(path, SCRATCH, SCRATCH_SIZE)
 
 bool module_is_loaded(void);
 const char *family_name(enum pmuuser__family family);

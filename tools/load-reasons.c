@@ -42,9 +42,9 @@ char *module_field(const struct kmod_module *module, const char *key, char *text
 	text[0] = '\0';
 	if (kmod_module_get_info(module, &list) < 0)
 		return text;
-	kmod_list_foreach(entry,
-			  list) if (!text[0] && !strcmp(kmod_module_info_get_key(entry), key))
-		pmuuser__append(text, size, "%s", kmod_module_info_get_value(entry));
+	for (entry = list; entry && !text[0]; entry = kmod_list_next(list, entry))
+		if (!strcmp(kmod_module_info_get_key(entry), key))
+			pmuuser__append(text, size, "%s", kmod_module_info_get_value(entry));
 	kmod_module_info_free_list(list);
 	return text;
 }
@@ -63,7 +63,7 @@ bool signatures_enforced(void)
 	return !strcmp(FILE_TEXT("/sys/module/module/parameters/sig_enforce"), "Y");
 }
 
-bool modules_disabled(void)
+bool modules_are_frozen(void)
 {
 	return !strcmp(FILE_TEXT("/proc/sys/kernel/modules_disabled"), "1");
 }
@@ -115,7 +115,7 @@ static int explain_denial(const char *words)
 	if (!may_load_modules())
 		return complain(
 			"only root may load a module; run 'sudo pmuuser load', on the host if this is a container");
-	if (modules_disabled())
+	if (modules_are_frozen())
 		return complain(
 			"kernel.modules_disabled is set, so nothing can be loaded until the next boot; load pmuuser earlier, from /etc/modules-load.d");
 	if (strstr(words, "blacklisted"))
@@ -136,7 +136,7 @@ static int explain_mismatch(const struct kmod_module *module, int err, const cha
 
 	uname(&running);
 	built_for[strcspn(built_for, " ")] = '\0';
-	if (strcmp(built_for, running.release))
+	if (strcmp(built_for, running.release) != 0)
 		return complain(
 			"wrong kernel: %s was built for %s, and this is %s; rebuild it against this kernel's headers, as 'sudo dkms autoinstall' does",
 			path, built_for, running.release);

@@ -60,7 +60,7 @@ static int explain(int err)
 {
 	char users[SENTENCE_SIZE];
 
-	if (err == EPERM && modules_disabled())
+	if (err == EPERM && modules_are_frozen())
 		return complain(
 			"kernel.modules_disabled is set, so nothing can be unloaded until the next boot");
 	if (err == EPERM)

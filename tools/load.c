@@ -87,7 +87,7 @@ static int change_parameter(const struct parameter *parameter)
 	(void)snprintf(path, sizeof(path), MODULE_DIR "/parameters/%s", parameter->name);
 	if (!parameter->value[0] || !strcmp(FILE_TEXT(path), parameter->value))
 		return STATUS_OK;
-	if (stat(path, &status) || !(status.st_mode & S_IWUSR))
+	if (stat(path, &status) || !(status.st_mode & 0200))
 		return complain(
 			"%s cannot change while the module is loaded; run 'sudo pmuuser unload' first",
 			parameter->name);
@@ -177,14 +177,14 @@ int cmd_load(int argc, char **argv)
 	if (status != STATUS_GO_ON)
 		return status;
 	for (char **word = argv + optind; *word; word++) {
-		if (!strchr(*word, '/') && !strstr(*word, ".ko")) {
-			if (!take_parameter(*word))
-				return STATUS_USAGE;
-		} else if (file) {
+		bool is_file = strchr(*word, '/') || strstr(*word, ".ko");
+
+		if (is_file && file)
 			return usage_error(argv[0], "'%s' is a second file", *word);
-		} else {
+		if (is_file)
 			file = *word;
-		}
+		else if (!take_parameter(*word))
+			return STATUS_USAGE;
 	}
 	if (!ON_ARM64)
 		return complain(

@@ -17,12 +17,12 @@ struct kmod_ctx *quiet_kmod(void);
 struct kmod_module *installed_module(struct kmod_ctx *ctx);
 /* The first value of @key in the module's information, or "". Returns @text. */
 char *module_field(const struct kmod_module *module, const char *key, char *text, size_t size);
-#define MODULE_FIELD(module, key) module_field(module, key, (char[256]){ 0 }, 256)
+#define MODULE_FIELD(module, key) module_field(module, key, SCRATCH, SCRATCH_SIZE)
 
 /* "integrity" or "confidentiality" if the kernel is locked down, or NULL. */
 const char *lockdown_mode(void);
 bool signatures_enforced(void);
-bool modules_disabled(void);
+bool modules_are_frozen(void);
 
 /* Start to follow the kernel's log. Returns a descriptor for explain_refusal(), or -1. */
 int follow_log(void);

@@ -162,7 +162,7 @@ TEST(malformed_lists)
 	REFUSED("cycles,,r8", EINVAL, "an event at column 8, not ','");
 	REFUSED("r8\033", EINVAL, "not byte 0x1b");
 	REFUSED("", EINVAL, "empty");
-	REFUSED(" \n", EINVAL, "empty");
+	REFUSED("\t \r\n", EINVAL, "empty");
 	REFUSED(NULL, EINVAL, "empty");
 }
 
@@ -185,7 +185,7 @@ TEST(limits)
 	memset(list, 'x', PMUUSER_MAX_LIST);
 	list[PMUUSER_MAX_LIST] = '\0';
 	REFUSED(list, EINVAL, "too long");
-	strcpy(list, "cpu/event=8");
+	snprintf(list, sizeof(list), "cpu/event=8");
 	for (int i = 0; i < 100; i++)
 		strcat(list, ",event=8");
 	strcat(list, "/");

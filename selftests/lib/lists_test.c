@@ -39,7 +39,7 @@ static int tour(const char *list, uint64_t *counts)
 
 TEST(every_spelling_counts_instructions)
 {
-	const char *lists[] = {
+	const char *const lists[] = {
 		"instructions",
 		" { INSTRUCTIONS }:U ",
 		"inst_retired",

@@ -17,6 +17,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <kselftest.h>
 #include <pmuuser.h>
 
 #include "support.h"
@@ -35,7 +36,7 @@ static int syscall_number(const char *name)
 		{ "sched_setaffinity", SYS_sched_setaffinity },
 	};
 
-	for (size_t i = 0; i < sizeof(calls) / sizeof(calls[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
 		if (!strcmp(name, calls[i].name))
 			return calls[i].number;
 	errx(99, "no syscall %s", name);
@@ -59,7 +60,7 @@ static void fail(int number, unsigned int action)
 		BPF_STMT(BPF_RET | BPF_K, action),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
-	struct sock_fprog program = { sizeof(code) / sizeof(code[0]), code };
+	struct sock_fprog program = { ARRAY_SIZE(code), code };
 
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program) < 0)
