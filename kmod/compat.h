@@ -17,44 +17,15 @@
 #endif
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
-
-static inline struct perf_event_context *compat_task_context(struct task_struct *task)
-{
-	return rcu_dereference(task->perf_event_ctxp);
-}
-
-static inline int compat_prepare_context(struct task_struct *task)
-{
-	return 0;
-}
-
+#define COMPAT_TASK_CONTEXTS 1
+#define compat_task_context(task, n) rcu_dereference((task)->perf_event_ctxp)
+#define compat_must_create_context(n) false
 #else
-
-static inline struct perf_event_context *compat_task_context(struct task_struct *task)
-{
-	return rcu_dereference(task->perf_event_ctxp[perf_sw_context]);
-}
-
-/*
- * A context points for life at the PMU of the event that created it. Let that
- * be one that cannot be unloaded.
- */
-static inline int compat_prepare_context(struct task_struct *task)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-	};
-	struct perf_event *dummy;
-
-	if (rcu_access_pointer(task->perf_event_ctxp[perf_sw_context]))
-		return 0;
-	dummy = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
-	return IS_ERR(dummy) ? PTR_ERR(dummy) : perf_event_release_kernel(dummy);
-}
-
+/* One for hardware events, and one for software events unless grouped with those. */
+#define COMPAT_TASK_CONTEXTS perf_nr_task_contexts
+#define compat_task_context(task, n) rcu_dereference((task)->perf_event_ctxp[n])
+/* A context points for life at the PMU of the event that created it, and ours may go. */
+#define compat_must_create_context(n) ((n) == perf_sw_context)
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
@@ -64,6 +35,9 @@ static inline int compat_prepare_context(struct task_struct *task)
 
 /* Whether the PMUv3 driver's writes of PMUSERENR_EL0 go to KVM's copy while it has one. */
 #define COMPAT_DRIVER_KNOWS_KVM (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0))
+
+/* Whether, on PMUv3p9, it gives access with PMUSERENR_EL0.UEN and PMUACR_EL1. */
+#define COMPAT_DRIVER_USES_UEN (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0))
 
 /* perf_event_disable_inatomic(), which is not exported. */
 static inline void compat_disable_inatomic(struct perf_event *event)

@@ -60,25 +60,39 @@ static void load(struct pmuuser_cpu *cpu)
 		family->load(bank);
 }
 
-/* Pauses nest. Call these with interrupts off, or from an NMI. */
+/*
+ * Pauses nest. Call these with interrupts off, or from an NMI. An NMI leaves
+ * the fields tested here as it found them, so only the work needs a mask.
+ */
 void pmuuser_cpu_pause(void)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
-	unsigned long daif = mask_nmi();
+	unsigned long daif;
 
+	if (!cpu->loaded) {
+		WRITE_ONCE(cpu->pauses, cpu->pauses + 1);
+		barrier();
+		return;
+	}
+	daif = mask_nmi();
 	cpu->pauses++;
-	if (cpu->loaded)
-		unload(cpu);
+	unload(cpu);
 	restore_nmi(daif);
 }
 
 void pmuuser_cpu_resume(void)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
-	unsigned long daif = mask_nmi();
+	unsigned long daif;
 
-	if (!--cpu->pauses && (cpu->occupied || cpu->granted))
-		load(cpu);
+	if (cpu->pauses > 1 || !(cpu->occupied || cpu->granted)) {
+		barrier();
+		WRITE_ONCE(cpu->pauses, cpu->pauses - 1);
+		return;
+	}
+	daif = mask_nmi();
+	cpu->pauses--;
+	load(cpu);
 	restore_nmi(daif);
 }
 
@@ -119,7 +133,7 @@ int pmuuser_cpu_add(struct pmuuser_set *set)
 	/* A CPU has no type yet only while its own kernel threads bring it up. */
 	if (!set->slots || !cpu->type || !(set->types & BIT(cpu->type->index)))
 		return 0;
-	if (WARN_ON_ONCE(cpu->occupied & set->slots))
+	if (cpu->occupied & set->slots)
 		return -EAGAIN;
 	cpu->occupied |= set->slots;
 	list_add_tail(&set->on_cpu, &cpu->sets);

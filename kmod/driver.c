@@ -21,7 +21,7 @@
 #include "machine.h"
 #include "pmu.h"
 
-/* Other perf users may fill a counter's neighbours between our attempts, but not it. */
+/* One should do, but a kick is lost on a CPU that is going offline. */
 #define MAX_KICKS 3
 
 static_assert(ARMPMU_MAX_HWEVENTS <= BITS_PER_LONG);
@@ -33,7 +33,9 @@ struct driver_ops {
 	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
 	int (*get_event_idx)(struct pmu_hw_events *hw_events, struct perf_event *event);
 	int (*map_event)(struct perf_event *event);
-	u64 (*read_counter)(struct perf_event *event);
+	void (*start)(struct perf_event *event, int flags);
+	void (*stop)(struct perf_event *event, int flags);
+	void (*read)(struct perf_event *event);
 	notifier_fn_t pm_notify;
 };
 
@@ -128,15 +130,29 @@ static int wrap_pm_notify(struct notifier_block *block, unsigned long action, vo
 	return ret;
 }
 
-/* Where an owner can write perf's counters, unloading checks them. */
-static u64 wrap_read_counter(struct perf_event *event)
+/*
+ * perf may call these three without pmu_disable(). That matters where unloading
+ * rewrites perf's share of the registers too, in case an owner has changed it.
+ */
+static void wrap_start(struct perf_event *event, int flags)
 {
-	u64 value;
-
 	pmuuser_cpu_pause();
-	value = original(to_arm_pmu(event->pmu))->read_counter(event);
+	original(to_arm_pmu(event->pmu))->start(event, flags);
 	pmuuser_cpu_resume();
-	return value;
+}
+
+static void wrap_stop(struct perf_event *event, int flags)
+{
+	pmuuser_cpu_pause();
+	original(to_arm_pmu(event->pmu))->stop(event, flags);
+	pmuuser_cpu_resume();
+}
+
+static void wrap_read(struct perf_event *event)
+{
+	pmuuser_cpu_pause();
+	original(to_arm_pmu(event->pmu))->read(event);
+	pmuuser_cpu_resume();
 }
 
 /* A hardware event would confine a group of ours to its own cluster. */
@@ -332,8 +348,9 @@ static const char *__init what_is_amiss(struct arm_pmu *pmu)
 		return "its per-CPU state is not where the module expects";
 	if (!is_builtin(pmu->pmu.pmu_enable) || !is_builtin(pmu->pmu.pmu_disable) ||
 	    !is_builtin(pmu->handle_irq) || !is_builtin(pmu->get_event_idx) ||
-	    !is_builtin(pmu->map_event) || !is_builtin(pmu->read_counter) ||
-	    !is_builtin(pmu->start) || !is_builtin(pmu->stop) ||
+	    !is_builtin(pmu->map_event) || !is_builtin(pmu->pmu.start) ||
+	    !is_builtin(pmu->pmu.stop) || !is_builtin(pmu->pmu.read) || !is_builtin(pmu->start) ||
+	    !is_builtin(pmu->stop) ||
 	    (IS_ENABLED(CONFIG_CPU_PM) && !is_builtin(pmu->cpu_pm_nb.notifier_call)))
 		return "an operation is missing, or another module has replaced it";
 	return NULL;
@@ -348,8 +365,11 @@ static void install(struct arm_pmu *pmu, const struct driver_ops *ops)
 	WRITE_ONCE(pmu->handle_irq, ops->handle_irq);
 	WRITE_ONCE(pmu->get_event_idx, ops->get_event_idx);
 	WRITE_ONCE(pmu->map_event, ops->map_event);
-	if (pmuuser_machine.family->el0_can_write)
-		WRITE_ONCE(pmu->read_counter, ops->read_counter);
+	if (pmuuser_machine.family->el0_can_write) {
+		WRITE_ONCE(pmu->pmu.start, ops->start);
+		WRITE_ONCE(pmu->pmu.stop, ops->stop);
+		WRITE_ONCE(pmu->pmu.read, ops->read);
+	}
 	if (IS_ENABLED(CONFIG_CPU_PM))
 		WRITE_ONCE(pmu->cpu_pm_nb.notifier_call, ops->pm_notify);
 }
@@ -362,7 +382,9 @@ int __init pmuuser_driver_wrap(void)
 		.handle_irq = wrap_handle_irq,
 		.get_event_idx = wrap_get_event_idx,
 		.map_event = wrap_map_event,
-		.read_counter = wrap_read_counter,
+		.start = wrap_start,
+		.stop = wrap_stop,
+		.read = wrap_read,
 		.pm_notify = wrap_pm_notify,
 	};
 	const struct pmuuser_type *type;
@@ -381,7 +403,9 @@ int __init pmuuser_driver_wrap(void)
 			.handle_irq = pmu->handle_irq,
 			.get_event_idx = pmu->get_event_idx,
 			.map_event = pmu->map_event,
-			.read_counter = pmu->read_counter,
+			.start = pmu->pmu.start,
+			.stop = pmu->pmu.stop,
+			.read = pmu->pmu.read,
 			.pm_notify = pmu->cpu_pm_nb.notifier_call,
 		};
 	}

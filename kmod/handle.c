@@ -8,9 +8,10 @@
 #include <linux/slab.h>
 
 #include "compat.h"
-#include "cpu.h"
+#include "follow.h"
 #include "handle.h"
 #include "ioctl.h"
+#include "notifier.h"
 #include "pmu.h"
 #include "quota.h"
 #include "soft.h"
@@ -20,14 +21,16 @@ static_assert(sizeof(struct pmuuser_page) <= SZ_4K);
 /**
  * struct handle - a set's file
  * @set: the set
- * @mutex: protects @carrier, and the counts once that is gone
- * @carrier: the set's event, until the set is closed
+ * @mutex: protects the next two, one of which is set until the set is closed
+ * @notifier: what switches the set
+ * @carrier: or the perf event that does
  * @mm: the address space that opened it
  * @quota: what it is charged to
  */
 struct handle {
 	struct pmuuser_set *set;
-	struct mutex mutex;
+	struct mutex mutex; /* outside perf's locks */
+	struct pmuuser_notifier *notifier;
 	struct perf_event *carrier;
 	struct mm_struct *mm;
 	struct pmuuser_quota *quota;
@@ -35,55 +38,6 @@ struct handle {
 
 /* What other address spaces see, so that a forked child does not take itself for the owner. */
 static struct pmuuser_page *foreign_page __ro_after_init;
-
-struct visit {
-	struct pmuuser_set *set;
-	void (*action)(struct pmuuser_set *set, void *data);
-	void *data;
-	int cpu; /* where to try next, or -1 once it is done */
-};
-
-static void try_visit(void *info)
-{
-	struct visit *visit = info;
-	struct pmuuser_set *set = visit->set;
-	struct perf_event_context *ctx = set->event->ctx;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&ctx->lock, flags);
-	visit->cpu = set->event->oncpu;
-	if (visit->cpu == smp_processor_id()) {
-		pmuuser_cpu_pause();
-		pmuuser_soft_update(set);
-		visit->action(set, visit->data);
-		pmuuser_set_publish(set);
-		pmuuser_cpu_resume();
-		visit->cpu = -1;
-	} else if (visit->cpu < 0) {
-		visit->action(set, visit->data);
-		pmuuser_set_publish(set);
-	}
-	raw_spin_unlock_irqrestore(&ctx->lock, flags);
-}
-
-/* Call @action with the counts up to date and standing still, wherever the thread is. */
-static void visit_set(struct handle *handle, void (*action)(struct pmuuser_set *, void *),
-		      void *data)
-{
-	struct visit visit = { .set = handle->set, .action = action, .data = data };
-
-	lockdep_assert_held(&handle->mutex);
-	if (!handle->carrier) {
-		action(handle->set, data);
-		return;
-	}
-	try_visit(&visit);
-	while (visit.cpu >= 0) {
-		if (smp_call_function_single(visit.cpu, try_visit, &visit, true))
-			try_visit(&visit);
-		cond_resched();
-	}
-}
 
 struct reading {
 	u64 counts[PMUUSER_ABI_EVENTS];
@@ -125,9 +79,7 @@ static long handle_read(struct handle *handle, struct pmuuser_ioc_read __user *u
 			return -ENOMEM;
 	}
 
-	mutex_lock(&handle->mutex);
-	visit_set(handle, take_reading, &reading);
-	mutex_unlock(&handle->mutex);
+	pmuuser_visit(handle->set, take_reading, &reading);
 
 	arg.switches = reading.sched.switches;
 	arg.migrations = reading.sched.migrations;
@@ -160,6 +112,11 @@ static void apply_control(struct pmuuser_set *set, void *data)
 	}
 }
 
+static bool is_open(const struct handle *handle)
+{
+	return handle->notifier || handle->carrier;
+}
+
 static void close_set(struct handle *handle)
 {
 	unsigned int i;
@@ -167,7 +124,11 @@ static void close_set(struct handle *handle)
 	/* Send every reader to the kernel before the grant goes. */
 	for (i = 0; i < handle->set->nr_counters; i++)
 		WRITE_ONCE(handle->set->page->event[i].owner, PMUUSER_OWNER_NONE);
-	perf_event_release_kernel(handle->carrier);
+	if (handle->notifier)
+		pmuuser_notifier_stop(handle->notifier);
+	else
+		perf_event_release_kernel(handle->carrier);
+	handle->notifier = NULL;
 	handle->carrier = NULL;
 }
 
@@ -184,10 +145,10 @@ static long handle_control(struct handle *handle, const struct pmuuser_ioc_contr
 		return -EINVAL;
 
 	mutex_lock(&handle->mutex);
-	if (!handle->carrier)
+	if (!is_open(handle))
 		err = -ESHUTDOWN;
 	else if (arg.op != PMUUSER_CONTROL_CLOSE)
-		visit_set(handle, apply_control, &arg);
+		pmuuser_visit(handle->set, apply_control, &arg);
 	else if (current->mm == handle->mm)
 		close_set(handle);
 	else
@@ -246,7 +207,7 @@ static __poll_t handle_poll(struct file *file, poll_table *wait)
 
 static void free_handle(struct handle *handle)
 {
-	if (handle->carrier)
+	if (is_open(handle))
 		close_set(handle);
 	pmuuser_set_put(handle->set);
 	mmdrop(handle->mm);
@@ -323,20 +284,30 @@ static struct handle *new_handle(struct pmuuser_set *set)
 	return handle;
 }
 
+static int start_following(struct handle *handle, bool inherit)
+{
+	struct pmuuser_notifier *notifier = inherit ? NULL : pmuuser_notifier_start(handle->set);
+	struct perf_event *carrier = notifier ? NULL : pmuuser_pmu_carry(handle->set, inherit);
+
+	if (IS_ERR(notifier))
+		return PTR_ERR(notifier);
+	if (IS_ERR(carrier))
+		return PTR_ERR(carrier);
+	handle->notifier = notifier;
+	handle->carrier = carrier;
+	return 0;
+}
+
 /* Start @set on the current thread. Returns a descriptor, which has its own reference. */
 int pmuuser_handle_open(struct pmuuser_set *set, u64 owner, bool inherit)
 {
 	struct handle *handle = new_handle(set);
-	struct perf_event *carrier;
 	int ret;
 
 	if (IS_ERR(handle))
 		return PTR_ERR(handle);
-
-	carrier = pmuuser_pmu_carry(set, inherit);
-	ret = PTR_ERR_OR_ZERO(carrier);
+	ret = start_following(handle, inherit);
 	if (!ret) {
-		handle->carrier = carrier;
 		describe_in_page(set, owner);
 		ret = anon_inode_getfd("[pmuuser]", &handle_fops, handle, O_RDONLY | O_CLOEXEC);
 	}

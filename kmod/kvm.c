@@ -13,12 +13,16 @@
 
 #include "compat.h"
 #include "cpu.h"
+#include "notifier.h"
 #include "pmuv3.h"
 
+/* KVM's notifier is the latest, since no set can be opened while a vCPU is loaded. */
 static bool in_vcpu_thread(void)
 {
 #ifdef CONFIG_PREEMPT_NOTIFIERS
-	return !hlist_empty(&current->preempt_notifiers);
+	const struct hlist_node *latest = READ_ONCE(current->preempt_notifiers.first);
+
+	return latest && !pmuuser_is_our_notifier(latest);
 #else
 	return false;
 #endif
@@ -50,15 +54,15 @@ static void reset_access_later(struct work_struct *work)
 
 static DEFINE_PER_CPU(struct work_struct, reset_work);
 
-/* The next task has begun. If it has a vCPU too, only preempting it gets at the register. */
+/* The next task has begun. If it has loaded a vCPU, only preempting it gets at the register. */
 static void after_switch(struct irq_work *irq_work)
 {
 	struct work_struct *work = this_cpu_ptr(&reset_work);
 
-	if (!in_vcpu_thread()) {
+	if (!(read_sysreg(pmuserenr_el0) & USERENR_EN))
 		reset_access_later(work);
+	if (!in_vcpu_thread())
 		return;
-	}
 	if (!work->func)
 		INIT_WORK(work, reset_access_later);
 	queue_work_on(smp_processor_id(), system_highpri_wq, work);

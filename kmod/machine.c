@@ -115,6 +115,11 @@ int __init pmuuser_machine_discover(void)
 	machine->usable = ~(u32)BIT(machine->family->spare_slot);
 	for_each_core_type(type) {
 		type->index = type - machine->types;
+		if (type->pmu->pmu.capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
+			pr_err("no PMU interrupt: %s would wrap unseen; add one to its device tree node\n",
+			       type->pmu->name);
+			return -ENODEV;
+		}
 		err = machine->family->describe(type);
 		if (err)
 			return err;

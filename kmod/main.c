@@ -14,6 +14,7 @@
 #include "driver.h"
 #include "handle.h"
 #include "machine.h"
+#include "notifier.h"
 #include "pmu.h"
 
 static int hotplug_state __ro_after_init;
@@ -41,6 +42,7 @@ static int __init pmuuser_init(void)
 	if (err)
 		goto err_pmu;
 	pmuuser_backstop_init();
+	pmuuser_notifiers_init();
 	err = misc_register(&pmuuser_device);
 	if (err)
 		goto err_driver;
@@ -48,6 +50,7 @@ static int __init pmuuser_init(void)
 	return 0;
 
 err_driver:
+	pmuuser_notifiers_exit();
 	pmuuser_backstop_exit();
 	pmuuser_driver_unwrap();
 err_pmu:
@@ -62,6 +65,7 @@ err_hotplug:
 static void __exit pmuuser_exit(void)
 {
 	misc_deregister(&pmuuser_device);
+	pmuuser_notifiers_exit();
 	if (pmuuser_machine.family->exit)
 		pmuuser_machine.family->exit();
 	pmuuser_backstop_exit();

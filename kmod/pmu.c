@@ -5,7 +5,8 @@
  * del() are our context-switch hooks.
  *
  * Each event carries one set. One from perf_event_open() carries a set of one
- * counter; one of the device's sets gets a kernel event to carry it.
+ * counter. One of the device's sets gets a kernel event to carry it if it is to
+ * be inherited, or if notifier.c cannot switch it.
  */
 #include <linux/capability.h>
 #include <linux/cred.h>
@@ -14,10 +15,10 @@
 
 #include "compat.h"
 #include "cpu.h"
+#include "follow.h"
 #include "machine.h"
 #include "pmu.h"
 #include "slots.h"
-#include "soft.h"
 
 /* Until the module has loaded, there must be no event that would keep it from failing. */
 static bool doors_open;
@@ -29,13 +30,15 @@ static void carrier_overflow(struct perf_event *event, struct perf_sample_data *
 	WARN_ONCE(1, "a carrier overflowed");
 }
 
-/* Make @set follow the current thread until the event is released. */
+/*
+ * Make @set follow the current thread until the event is released. Pinning it
+ * would gain nothing, and make perf reschedule the CPU's events at each switch.
+ */
 struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set, bool inherit)
 {
 	struct perf_event_attr attr = {
 		.type = pmuuser_pmu.type,
 		.size = sizeof(attr),
-		.pinned = 1,
 		.inherit = inherit,
 		.remove_on_exec = !inherit,
 	};
@@ -141,9 +144,10 @@ static int init_first(struct perf_event *event)
 			return PTR_ERR(set);
 	}
 	set->event = event;
+	set->task = event->hw.target;
 	event->pmu_private = set;
 
-	err = compat_prepare_context(event->hw.target) ?: pmuuser_slots_claim(set);
+	err = pmuuser_slots_claim(set);
 	if (err)
 		pmuuser_set_put(set);
 	return err;
@@ -197,35 +201,34 @@ static void forbid_swaps(struct perf_event *event, int change)
 static int pmuuser_add(struct perf_event *event, int flags)
 {
 	struct pmuuser_set *set = event->pmu_private;
-	int err = pmuuser_cpu_add(set);
+	int err;
 
-	if (err)
-		return err;
 	if (set->for_perf) {
 		set->running = flags & PERF_EF_START;
 		perf_event_update_userpage(event);
-	} else {
-		forbid_swaps(event, 1);
-		pmuuser_soft_switch_in(set);
-		pmuuser_set_publish(set);
+		return pmuuser_cpu_add(set);
 	}
-	return 0;
+	raw_spin_lock(&set->lock);
+	err = pmuuser_arrive(set);
+	raw_spin_unlock(&set->lock);
+	if (!err)
+		forbid_swaps(event, 1);
+	return err;
 }
 
 static void pmuuser_del(struct perf_event *event, int flags)
 {
 	struct pmuuser_set *set = event->pmu_private;
 
-	pmuuser_cpu_del(set);
 	if (set->for_perf) {
+		pmuuser_cpu_del(set);
 		perf_event_update_userpage(event);
 		return;
 	}
 	forbid_swaps(event, -1);
-	if (set->has_soft) {
-		pmuuser_soft_update(set);
-		pmuuser_set_publish(set);
-	}
+	raw_spin_lock(&set->lock);
+	pmuuser_leave(set);
+	raw_spin_unlock(&set->lock);
 }
 
 static void set_running(struct perf_event *event, bool running)

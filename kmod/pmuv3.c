@@ -13,6 +13,9 @@
 
 #define PMUVER_V3P1 4 /* 16-bit event numbers */
 #define PMUVER_V3P5 6 /* 64-bit counters */
+#define PMUVER_V3P9 9 /* access by counter */
+
+#define SYS_ACCESS_CONTROL sys_reg(3, 0, 9, 14, 4) /* PMUACR_EL1 */
 
 #define EVENT_CYCLES 0x11
 #define EVENT_CHAIN 0x1e
@@ -165,6 +168,20 @@ static void pmuv3_exchange(struct pmuuser_bank *bank, u64 general_mask)
 	}
 }
 
+/*
+ * When KVM gives PMUSERENR_EL0 back, it may hold the driver's UEN. Counters that
+ * are not listed here would then read as zero, with no trap for the backstop.
+ */
+static void list_for_uen(u32 slots, bool listed)
+{
+	u64 list;
+
+	if (!COMPAT_DRIVER_USES_UEN || pmuuser_cpu_type()->pmu->pmuver < PMUVER_V3P9)
+		return;
+	list = read_sysreg_s(SYS_ACCESS_CONTROL);
+	write_sysreg_s(listed ? list | slots : list & ~(u64)slots, SYS_ACCESS_CONTROL);
+}
+
 static void pmuv3_load(struct pmuuser_bank *bank)
 {
 	struct pmuv3_found *found = this_cpu_ptr(&pmuv3_found);
@@ -174,7 +191,9 @@ static void pmuv3_load(struct pmuuser_bank *bank)
 	if (bank->grant) {
 		/* EN means that the register is KVM's, until it puts the vCPU away. */
 		found->userenr = read_sysreg(pmuserenr_el0);
-		if (!(found->userenr & USERENR_EN))
+		if (found->userenr & USERENR_EN)
+			list_for_uen(bank->slots, true);
+		else
 			write_sysreg(GRANT, pmuserenr_el0);
 	}
 
@@ -199,9 +218,15 @@ static void pmuv3_unload(struct pmuuser_bank *bank)
 	if (!(found->pmcr & PMCR_E))
 		write_sysreg(found->pmcr, pmcr_el0);
 
+	if (!bank->grant)
+		return;
+	if (found->userenr & USERENR_EN) {
+		list_for_uen(bank->slots, false);
+		found->userenr = 0;
+	}
 	/* If the driver or KVM has written the register since, theirs is the value to keep. */
-	if (bank->grant && read_sysreg(pmuserenr_el0) == GRANT)
-		write_sysreg(found->userenr & USERENR_EN ? 0 : found->userenr, pmuserenr_el0);
+	if (read_sysreg(pmuserenr_el0) == GRANT)
+		write_sysreg(found->userenr, pmuserenr_el0);
 }
 
 static bool pmuv3_has_access(void)

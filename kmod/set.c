@@ -14,9 +14,10 @@ struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
 	if (!set)
 		return NULL;
 	INIT_LIST_HEAD(&set->on_cpu);
-	INIT_LIST_HEAD(&set->pending);
+	raw_spin_lock_init(&set->lock);
 	kref_init(&set->ref);
 	init_waitqueue_head(&set->no_heirs);
+	set->oncpu = -1;
 	set->sched.cpu = -1;
 	set->failed = nr_counters;
 	set->nr_counters = nr_counters;
@@ -90,7 +91,7 @@ void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, uns
 		if (pmuuser_is_soft(counter))
 			continue;
 		/* A long period is served in pieces, each ending in an interrupt. */
-		if (is_sampling_event(set->event))
+		if (pmuuser_is_sampling(set))
 			count = -min(pmuuser_sample_distance(set), counter->format.keep);
 
 		counter->start = to_register(counter, count);
@@ -119,7 +120,7 @@ void pmuuser_set_save(struct pmuuser_set *set, const struct pmuuser_bank *bank, 
 		pmuuser_set_publish(set);
 	} else if (gain) {
 		local64_add(gain, &set->event->count);
-		if (is_sampling_event(set->event))
+		if (pmuuser_is_sampling(set))
 			pmuuser_sample_account(set, gain);
 	}
 }

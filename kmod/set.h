@@ -50,7 +50,8 @@ struct pmuuser_sched {
 /**
  * struct pmuuser_set - counters that follow a thread together
  * @on_cpu: in pmuuser_cpu::sets, while it holds counters there
- * @event: the perf event that carries it through context switches
+ * @event: the perf event that carries it through context switches, if one does
+ * @task: the thread that it was opened for
  * @page: what its owner maps, if anyone does
  * @slots: its registers
  * @types: the core types on which it occupies them
@@ -58,24 +59,27 @@ struct pmuuser_sched {
  * @running: it counts. If not, it keeps its registers and its grant.
  * @grant: its thread has EL0 access
  * @has_soft: some of its events are software events
+ * @ended: its notifier switches it no more
+ * @lock: for the device's sets; protects @oncpu and @ended
+ * @oncpu: the CPU that has it, or -1
  * @sched: for the device's sets
  * @sampler: for perf's sampling events
  * @futile_retries: traps in a row that the backstop has retried
- * @pending: in slots.c's list of sets that may not be in their context yet
+ * @by_task: in slots.c's table of sets that are in no perf context
  * @failed: the counter that did not fit
- * @ref: held by @event, by the device's handle, and by each heir
+ * @ref: held by @event or its notifier, by the device's handle, and by each heir
  * @ancestor: the set that an heir was copied from
  * @heirs: how many there are
  * @no_heirs: woken when that reaches zero
  * @nr_counters: entries in @counters
  * @counters: in the order given
  *
- * While @event is on a CPU, only that CPU touches the counts, and it pauses
- * first. Otherwise the lock of @event's context protects them.
+ * While a CPU has the set, only that CPU touches the counts, and it pauses first.
  */
 struct pmuuser_set {
 	struct list_head on_cpu;
 	struct perf_event *event;
+	struct task_struct *task;
 	struct pmuuser_page *page;
 	u32 slots;
 	u8 types;
@@ -83,11 +87,14 @@ struct pmuuser_set {
 	bool running;
 	bool grant;
 	bool has_soft;
+	bool ended;
+	raw_spinlock_t lock; /* nests inside the scheduler's and perf's */
+	int oncpu;
 	struct pmuuser_sched sched;
 	struct pmuuser_sampler sampler;
 	unsigned int futile_retries;
 
-	struct list_head pending;
+	struct hlist_node by_task;
 	unsigned int failed;
 	struct kref ref;
 	struct pmuuser_set *ancestor;
@@ -105,6 +112,11 @@ struct pmuuser_set {
 static inline bool pmuuser_is_soft(const struct pmuuser_counter *counter)
 {
 	return !counter->types;
+}
+
+static inline bool pmuuser_is_sampling(const struct pmuuser_set *set)
+{
+	return set->for_perf && is_sampling_event(set->event);
 }
 
 static inline void pmuuser_counter_add(struct pmuuser_counter *counter, unsigned int type, u64 n)

@@ -5,9 +5,10 @@
  * Threads choose independently but in the same order, so that the union of
  * their slots, which is what perf has to do without, stays small.
  *
- * A thread's slots are those of the events in its perf context. They are not
+ * The slots of perf events are found through the thread's perf context and not
  * kept by task, since perf swaps cloned contexts between threads.
  */
+#include <linux/hashtable.h>
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
 
@@ -24,69 +25,133 @@ static DEFINE_MUTEX(claim_mutex);
 static DEFINE_SPINLOCK(slots_lock);
 static unsigned long users[PMUUSER_SLOTS];
 static u32 borrowed;
-/* perf adds an event to its context some time after we have given it slots. */
-static LIST_HEAD(pending_sets);
+/* Sets with a notifier, and those whose event perf has yet to add to its context. */
+static DEFINE_HASHTABLE(sets_by_task, 12);
 
-/* Kept in the event, which a walk of its context can reach after the set is freed. */
-static void record_claim(const struct pmuuser_set *set)
+/* What a set needs. A context's walk finds it in the event, which outlives the set. */
+struct claim {
+	u32 slots;
+	u8 types;
+	bool for_perf;
+	int cpu;
+};
+
+static struct claim *claim_in(struct perf_event *event)
 {
-	set->event->hw.config = set->slots;
-	set->event->hw.config_base = set->types;
+	static_assert(sizeof(struct claim) <= offsetof(struct hw_perf_event, event_base));
+	return (struct claim *)&event->hw;
 }
 
-/* The slots of @other, if it could be on a CPU at the same time as @set. */
-static u32 slots_against(const struct pmuuser_set *set, const struct perf_event *other)
+static struct claim claim_of(const struct pmuuser_set *set)
 {
-	int cpu = set->event->cpu;
-
-	if (cpu >= 0 && other->cpu >= 0 && cpu != other->cpu)
-		return 0;
-	return other->hw.config_base & set->types ? other->hw.config : 0;
+	return (struct claim){
+		.slots = set->slots,
+		.types = set->types,
+		.for_perf = set->for_perf,
+		.cpu = set->event ? set->event->cpu : -1,
+	};
 }
 
-static u32 taken_by_pending(const struct pmuuser_set *set)
+/* What a thread has already that stands in the way of a new claim. */
+struct tally {
+	struct claim new;
+	u32 taken;
+	unsigned int device_sets;
+};
+
+static void tally_claim(struct tally *tally, struct claim old)
 {
-	struct pmuuser_set *other, *next;
-	u32 taken = 0;
+	bool apart = tally->new.cpu >= 0 && old.cpu >= 0 && tally->new.cpu != old.cpu;
+
+	if (!apart && old.types & tally->new.types)
+		tally->taken |= old.slots;
+	tally->device_sets += !old.for_perf;
+}
+
+static bool has_left_table(const struct pmuuser_set *set)
+{
+	if (!set->event)
+		return READ_ONCE(set->ended);
+	return READ_ONCE(set->event->attach_state) & PERF_ATTACH_CONTEXT ||
+	       READ_ONCE(set->event->state) <= PERF_EVENT_STATE_EXIT;
+}
+
+static void tally_table(struct tally *tally, struct task_struct *task)
+{
+	struct pmuuser_set *set;
+	struct hlist_node *next;
 
 	spin_lock(&slots_lock);
-	list_for_each_entry_safe(other, next, &pending_sets, pending) {
-		struct perf_event *event = other->event;
-
-		if (READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT ||
-		    READ_ONCE(event->state) <= PERF_EVENT_STATE_EXIT)
-			list_del_init(&other->pending);
-		else if (event->hw.target == set->event->hw.target)
-			taken |= slots_against(set, event);
+	hash_for_each_possible_safe(sets_by_task, set, next, by_task, (unsigned long)task)
+	{
+		if (has_left_table(set))
+			hash_del(&set->by_task);
+		else if (set->task == task)
+			tally_claim(tally, claim_of(set));
 	}
 	spin_unlock(&slots_lock);
-	return taken;
 }
 
-static u32 taken_in_context(const struct pmuuser_set *set)
+/* Opening any event gives a thread a context that is its own. */
+static int give_own_context(struct task_struct *task)
 {
-	struct task_struct *task = set->event->hw.target;
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+	};
+	struct perf_event *dummy = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
+
+	return IS_ERR(dummy) ? PTR_ERR(dummy) : perf_event_release_kernel(dummy);
+}
+
+/*
+ * Returns whether the context can be relied on. A clone cannot: while an
+ * inherited event is being closed, it may be swapped for one that still has it.
+ */
+static bool tally_context(struct tally *tally, const struct pmuuser_set *set, int n)
+{
 	struct perf_event_context *ctx;
 	struct perf_event *event;
-	bool swapped;
-	u32 taken;
+	bool reliable;
 
 	rcu_read_lock();
-	do {
-		taken = 0;
-		ctx = compat_task_context(task);
-		if (!ctx)
-			break;
+	ctx = compat_task_context(set->task, n);
+	if (ctx) {
 		raw_spin_lock_irq(&ctx->lock);
-		swapped = ctx != compat_task_context(task);
+		reliable = ctx == compat_task_context(set->task, n) && !ctx->parent_ctx;
 		list_for_each_entry(event, &ctx->event_list, event_entry) {
 			if (pmuuser_is_our_event(event))
-				taken |= slots_against(set, event);
+				tally_claim(tally, *claim_in(event));
 		}
 		raw_spin_unlock_irq(&ctx->lock);
-	} while (swapped);
+	} else {
+		reliable = !set->event || !compat_must_create_context(n);
+	}
 	rcu_read_unlock();
-	return taken;
+	return reliable;
+}
+
+static int tally_thread(struct tally *tally, const struct pmuuser_set *set)
+{
+	struct tally before;
+	int n, err;
+
+	/* In this order, an event on its way from the table to a context is seen. */
+	*tally = (struct tally){ .new = claim_of(set) };
+	tally_table(tally, set->task);
+	for (n = 0; n < COMPAT_TASK_CONTEXTS; n++) {
+		before = *tally;
+		if (tally_context(tally, set, n))
+			continue;
+		err = give_own_context(set->task);
+		if (err)
+			return err;
+		*tally = before;
+		tally_context(tally, set, n);
+	}
+	return 0;
 }
 
 /* A bipartite matching of a set's counters to slots. */
@@ -215,28 +280,37 @@ static int borrow(u32 slots)
 	return err;
 }
 
-/* Give slots to a new set, whose event is about to join its target's context. */
-int pmuuser_slots_claim(struct pmuuser_set *set)
+static int claim(struct pmuuser_set *set)
 {
-	u32 taken;
+	struct tally tally;
 	int err;
 
-	err = mutex_lock_killable(&claim_mutex);
+	err = tally_thread(&tally, set);
+	if (err)
+		return err;
+	/* Software events need no slot, but each switch has to visit them. */
+	if (!set->for_perf && tally.device_sets >= PMUUSER_ABI_THREAD_SETS)
+		return -ENOSPC;
+	err = choose(set, pmuuser_machine.usable & ~tally.taken) ?: borrow(set->slots);
 	if (err)
 		return err;
 
-	/* In this order, an event on its way from one to the other is seen. */
-	taken = taken_by_pending(set);
-	taken |= taken_in_context(set);
-	err = choose(set, pmuuser_machine.usable & ~taken);
-	if (!err)
-		err = borrow(set->slots);
-	if (!err) {
-		record_claim(set);
-		spin_lock(&slots_lock);
-		list_add(&set->pending, &pending_sets);
-		spin_unlock(&slots_lock);
-	}
+	if (set->event)
+		*claim_in(set->event) = claim_of(set);
+	spin_lock(&slots_lock);
+	hash_add(sets_by_task, &set->by_task, (unsigned long)set->task);
+	spin_unlock(&slots_lock);
+	return 0;
+}
+
+/* Give slots to a set that is about to follow its task. */
+int pmuuser_slots_claim(struct pmuuser_set *set)
+{
+	int err = mutex_lock_killable(&claim_mutex);
+
+	if (err)
+		return err;
+	err = claim(set);
 	mutex_unlock(&claim_mutex);
 	return err;
 }
@@ -244,14 +318,14 @@ int pmuuser_slots_claim(struct pmuuser_set *set)
 /* An heir takes its ancestor's slots, which are borrowed already. */
 void pmuuser_slots_share(struct pmuuser_set *set)
 {
-	record_claim(set);
+	*claim_in(set->event) = claim_of(set);
 	add_users(set->slots, 1);
 }
 
 void pmuuser_slots_release(struct pmuuser_set *set)
 {
 	spin_lock(&slots_lock);
-	list_del_init(&set->pending);
+	hash_del(&set->by_task);
 	adjust_users(set->slots, -1);
 	spin_unlock(&slots_lock);
 }

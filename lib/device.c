@@ -149,10 +149,11 @@ static int explain(int err, const struct pmuuser_ioc_info *info, const char *nam
 		return pmuuser__fail(err, "perf's pinned events need the counters; stop them, or "
 					  "count fewer events at once");
 	case EACCES:
-		return pmuuser__fail(err,
-				     "'%s' counts the kernel, which needs CAP_PERFMON or "
-				     "kernel.perf_event_paranoid at 1 or less; or count it with :u",
-				     name);
+		return pmuuser__fail(
+			err,
+			"'%s' counts the kernel, which needs CAP_PERFMON or "
+			"(from Linux 6.12) kernel.perf_event_paranoid at 1 or less; or count it with :u",
+			name);
 	case EOPNOTSUPP:
 		return pmuuser__fail(
 			err, "'%s' cannot be counted that way here; see 'pmuuser list'", name);
@@ -192,6 +193,9 @@ static int open_on(int device, const struct pmuuser_ioc_info *info,
 	while (ret < 0 && errno == EINTR);
 	if (ret >= 0)
 		return ret;
+	if (errno == ENOSPC && arg.failed_event >= events->count)
+		return pmuuser__fail(ENOSPC, "this thread already holds %d sets; close some",
+				     PMUUSER_ABI_THREAD_SETS);
 	return explain(errno, info,
 		       events->event[arg.failed_event < events->count ? arg.failed_event : 0].name);
 }

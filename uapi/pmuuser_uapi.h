@@ -15,6 +15,7 @@
 #define PMUUSER_DEVICE "/dev/pmuuser"
 
 #define PMUUSER_ABI_EVENTS 32 /* in one set */
+#define PMUUSER_ABI_THREAD_SETS 64 /* on one thread */
 #define PMUUSER_ABI_TYPES 8 /* of core, in one machine */
 
 /*
@@ -128,7 +129,8 @@ struct pmuuser_ioc_event {
  *
  * EOPNOTSUPP	a core type cannot count the event, or _INHERIT is not to be had
  * EACCES	the caller may not count the kernel
- * ENOSPC	the event does not fit beside the thread's others
+ * ENOSPC	the event does not fit beside the thread's others or, if none is to
+ *		blame, the thread has PMUUSER_ABI_THREAD_SETS sets
  * EBUSY	perf's pinned events would not fit in the counters left
  * EDQUOT	the user holds too many sets
  */

@@ -168,7 +168,7 @@ TEST_F_TIMEOUT(touring, same_with_eight_threads_to_a_cpu, 1200)
 }
 
 static __attribute__((__noinline__, __noclone__)) uint64_t count_stride(const struct pmuuser *set,
-									 uint64_t rounds)
+									uint64_t rounds)
 {
 	uint64_t before = pmuuser_read(set, 0);
 
@@ -301,7 +301,8 @@ TEST(software_events_mix_in)
 	struct pmuuser *set;
 	char *memory;
 
-	NEED(nr_cpus() > 1 && (module_loaded() || !geteuid()), "needs 2 CPUs, and the module or root");
+	NEED(nr_cpus() > 1 && (module_loaded() || !geteuid()),
+	     "needs 2 CPUs, and the module or root");
 	memory = mmap(NULL, 64 * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	madvise(memory, 64 * page, MADV_NOHUGEPAGE);
 	pin(0, tour_cpu(0));

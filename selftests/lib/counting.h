@@ -36,12 +36,12 @@ static inline bool agrees(uint64_t count, uint64_t expected)
 	return count - expected + slack <= 2 * slack;
 }
 
-#define EXPECT_COUNT(count, expected)                                                \
-	do {                                                                         \
-		uint64_t got_ = (count), wanted_ = (expected);                       \
-		EXPECT_TRUE(agrees(got_, wanted_))                                   \
-		TH_LOG("%s is %llu, not %llu", #count, (unsigned long long)got_,     \
-		       (unsigned long long)wanted_);                                 \
+#define EXPECT_COUNT(count, expected)                                            \
+	do {                                                                     \
+		uint64_t got_ = (count), wanted_ = (expected);                   \
+		EXPECT_TRUE(agrees(got_, wanted_))                               \
+		TH_LOG("%s is %llu, not %llu", #count, (unsigned long long)got_, \
+		       (unsigned long long)wanted_);                             \
 	} while (0)
 
 /* What event 0 gains over spin(@rounds), the reads' own cost included. */
@@ -63,7 +63,8 @@ static inline uint64_t spin_instructions(const struct pmuuser *set, uint64_t rou
 }
 
 /* The same as count_spin(), for a perf event. */
-static __attribute__((__noinline__, __noclone__, __unused__)) uint64_t perf_spin(int fd, uint64_t rounds)
+static __attribute__((__noinline__, __noclone__, __unused__)) uint64_t perf_spin(int fd,
+										 uint64_t rounds)
 {
 	uint64_t before = perf_count(fd);
 

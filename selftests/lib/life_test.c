@@ -184,6 +184,51 @@ TEST(another_thread_closes)
 	EXPECT_EQ(borrowed(), 0);
 }
 
+struct spinner {
+	struct pmuuser *sets[3];
+	int step;
+};
+
+/* Returns whether the set that it keeps counts right, and its access then ends. */
+static void *spin_with_sets(void *arg)
+{
+	struct spinner *spinner = arg;
+	bool right;
+
+	pin(0, tour_cpu(1));
+	for (int i = 0; i < 3; i++)
+		if (pmuuser_open(&spinner->sets[i], i == 1 ? "instructions" : "cycles", 0))
+			abort();
+	__atomic_store_n(&spinner->step, 1, __ATOMIC_RELEASE);
+	while (__atomic_load_n(&spinner->step, __ATOMIC_ACQUIRE) != 2)
+		;
+	pin(0, tour_cpu(2));
+	right = agrees(spin_instructions(spinner->sets[1], 100000), 200000);
+	pmuuser_close(spinner->sets[1]);
+	return (void *)(long)(right && !can_mrs());
+}
+
+TEST(closed_while_the_owner_runs)
+{
+	struct spinner spinner = {};
+	pthread_t thread;
+	void *right;
+
+	NEED_DIRECT();
+	NEED(nr_cpus() > 1, "needs 2 CPUs");
+	ASSERT_EQ(pin(0, tour_cpu(0)), 0);
+	ASSERT_EQ(pthread_create(&thread, NULL, spin_with_sets, &spinner), 0);
+	while (!__atomic_load_n(&spinner.step, __ATOMIC_ACQUIRE))
+		usleep(1000);
+	pmuuser_close(spinner.sets[0]);
+	pmuuser_close(spinner.sets[2]);
+	__atomic_store_n(&spinner.step, 2, __ATOMIC_RELEASE);
+	pthread_join(thread, &right);
+	EXPECT_TRUE(right);
+	if (in_lab())
+		EXPECT_EQ(read_number("/sys/module/pmuuser/refcnt"), 0);
+}
+
 TEST(forked_child_reads_the_parents_count)
 {
 	struct pmuuser *set, *own;

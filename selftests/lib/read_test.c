@@ -108,7 +108,7 @@ TEST(every_slot_reads_its_own_counter)
 }
 
 static __attribute__((__noinline__, __noclone__)) uint64_t raw_spin(const struct pmuuser *set,
-								     uint64_t rounds)
+								    uint64_t rounds)
 {
 	uint64_t before = pmuuser_raw(set, 0);
 

@@ -7,6 +7,7 @@
 #include "device.h"
 
 #define APPLE_EL0 "/sys/module/pmuuser/parameters/apple_el0"
+#define SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 FIXTURE(apple)
 {
@@ -121,17 +122,17 @@ static void on_sigill(int signal)
 }
 
 /* Whether EL0 may write some of them is not known, so a trap is no failure. */
-#define TRY_WRITE(name, value)                                                 \
-	do {                                                                   \
-		if (!sigsetjmp(trapped, 1))                                    \
+#define TRY_WRITE(name, value)                                                   \
+	do {                                                                     \
+		if (!sigsetjmp(trapped, 1))                                      \
 			__asm__ __volatile__("msr " name ", %0" : : "r"(value)); \
 	} while (0)
 
-#define READ(name)                                               \
-	({                                                       \
-		uint64_t value_;                                 \
+#define READ(name)                                                    \
+	({                                                            \
+		uint64_t value_;                                      \
 		__asm__ __volatile__("mrs %0, " name : "=r"(value_)); \
-		value_;                                          \
+		value_;                                               \
 	})
 
 #define PMCR0 "s3_1_c15_c0_0"
@@ -186,7 +187,7 @@ static pid_t start_vandal(uint64_t junk)
 		pause();
 	}
 	close(done[1]);
-	if (read(done[0], done, 1) != 1)
+	if (read(done[0], &junk, 1) != 1)
 		abort();
 	close(done[0]);
 	return child;
@@ -233,6 +234,43 @@ TEST_F(apple, scribbles_do_not_outlast_their_thread)
 		kill(vandal, SIGKILL);
 		EXPECT_EQ(reap(vandal), 128 + SIGKILL);
 	}
+}
+
+/* perf stops a whole group when it throttles one member, and with no pmu_disable(). */
+TEST_F(apple, throttled_perf_event_stays_stopped)
+{
+	const struct cluster *list;
+	struct perf_event_attr hardware, timer = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = 10000,
+	};
+	long rate = read_number(SAMPLE_RATE);
+	struct pmuuser *set;
+	char text[32];
+	uint64_t idle;
+
+	NEED_LAB();
+	clusters(&list);
+	hardware = stock_instructions(&list[0]);
+	hardware.sample_period = 10000000;
+	ASSERT_EQ(pin(0, list[0].first_cpu), 0);
+	OPEN(&set, "cycles", 0);
+	idle = READ(PMCR0);
+	ASSERT_EQ(write_file(SAMPLE_RATE, "1000"), 0);
+	for (int i = 0; i < 5; i++) {
+		int leader = perf_open(&hardware, 0, -1, -1);
+		int member = perf_open(&timer, 0, -1, leader);
+
+		EXPECT_GE(member, 0);
+		spin(1000000);
+		usleep(10000);
+		close(member);
+		close(leader);
+		EXPECT_EQ(READ(PMCR0), idle);
+	}
+	snprintf(text, sizeof(text), "%ld", rate);
+	write_file(SAMPLE_RATE, text);
 }
 
 TEST_F(apple, owner_that_clears_its_own_grant_gets_it_back)

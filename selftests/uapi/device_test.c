@@ -93,13 +93,13 @@ TEST_F(device, sizes_may_only_grow)
 	EXPECT_EQ(call(self->fd, PMUUSER_IOC_READ, &big), -ENOTTY);
 }
 
-#define OPEN_REFUSES(change, error)                                      \
-	do {                                                             \
+#define OPEN_REFUSES(change, error)                                                     \
+	do {                                                                            \
 		struct pmuuser_ioc_event events[] = { cycles_event(), cycles_event() }; \
-		struct pmuuser_ioc_open arg = open_arg(events, 2);       \
-		change;                                                  \
-		EXPECT_EQ(call(self->fd, PMUUSER_IOC_OPEN, &arg), error) \
-		TH_LOG("after %s", #change);                             \
+		struct pmuuser_ioc_open arg = open_arg(events, 2);                      \
+		change;                                                                 \
+		EXPECT_EQ(call(self->fd, PMUUSER_IOC_OPEN, &arg), error)                \
+		TH_LOG("after %s", #change);                                            \
 	} while (0)
 
 TEST_F(device, open_refuses_what_it_does_not_know)
@@ -259,6 +259,22 @@ TEST_F(device, counting_the_kernel_needs_permission)
 	ASSERT_EQ(become(NOBODY), 0);
 	EXPECT_EQ(open_set(self->fd, self->events, 1), -EACCES);
 	EXPECT_GE(open_set(self->fd, self->events + 1, 1), 0);
+}
+
+TEST_F(device, a_thread_holds_only_so_many_sets)
+{
+	struct pmuuser_ioc_event clock = { PMUUSER_EVENT_SOFTWARE,
+					   0,
+					   { PERF_COUNT_SW_TASK_CLOCK } };
+	int set = -1;
+
+	for (int i = 0; i < PMUUSER_ABI_THREAD_SETS; i++) {
+		set = open_set(self->fd, &clock, 1);
+		ASSERT_GE(set, 0);
+	}
+	EXPECT_EQ(open_set(self->fd, &clock, 1), -ENOSPC);
+	close(set);
+	EXPECT_GE(open_set(self->fd, &clock, 1), 0);
 }
 
 /* How many sets the user can open, or 0 unless closing one then makes room. */

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeping one of the device's sets with its thread, and reaching it there. */
+#include <linux/sched.h>
+#include <linux/smp.h>
+
+#include "cpu.h"
+#include "follow.h"
+#include "soft.h"
+
+/* For these two, the set is locked, its thread is current and the CPU is paused. */
+int pmuuser_arrive(struct pmuuser_set *set)
+{
+	int err = pmuuser_cpu_add(set);
+
+	if (err)
+		return err;
+	set->oncpu = smp_processor_id();
+	pmuuser_soft_switch_in(set);
+	pmuuser_set_publish(set);
+	return 0;
+}
+
+void pmuuser_leave(struct pmuuser_set *set)
+{
+	if (set->oncpu < 0)
+		return;
+	pmuuser_cpu_del(set);
+	if (set->has_soft) {
+		pmuuser_soft_update(set);
+		pmuuser_set_publish(set);
+	}
+	set->oncpu = -1;
+}
+
+struct visit {
+	struct pmuuser_set *set;
+	pmuuser_action_t *action;
+	void *data;
+	int cpu; /* where to try next, or -1 once it is done */
+};
+
+static void try_visit(void *info)
+{
+	struct visit *visit = info;
+	struct pmuuser_set *set = visit->set;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&set->lock, flags);
+	visit->cpu = set->oncpu;
+	if (visit->cpu == smp_processor_id()) {
+		pmuuser_cpu_pause();
+		pmuuser_soft_update(set);
+		visit->action(set, visit->data);
+		pmuuser_set_publish(set);
+		pmuuser_cpu_resume();
+		visit->cpu = -1;
+	} else if (visit->cpu < 0) {
+		visit->action(set, visit->data);
+		pmuuser_set_publish(set);
+	}
+	raw_spin_unlock_irqrestore(&set->lock, flags);
+}
+
+/* Call @action with the set locked and its counts up to date, wherever its thread is. */
+void pmuuser_visit(struct pmuuser_set *set, pmuuser_action_t *action, void *data)
+{
+	struct visit visit = { .set = set, .action = action, .data = data };
+
+	try_visit(&visit);
+	while (visit.cpu >= 0) {
+		if (smp_call_function_single(visit.cpu, try_visit, &visit, true))
+			try_visit(&visit);
+		cond_resched();
+	}
+}

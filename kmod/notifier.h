@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUUSER_NOTIFIER_H
+#define PMUUSER_NOTIFIER_H
+
+#include <linux/err.h>
+
+#include "set.h"
+
+struct pmuuser_notifier;
+
+/* KVM is what brings preempt notifiers into a kernel. */
+#if defined(CONFIG_PREEMPT_NOTIFIERS) && defined(CONFIG_TRACEPOINTS)
+
+void pmuuser_notifiers_init(void);
+void pmuuser_notifiers_exit(void);
+bool pmuuser_is_our_notifier(const struct hlist_node *link);
+
+struct pmuuser_notifier *pmuuser_notifier_start(struct pmuuser_set *set);
+void pmuuser_notifier_stop(struct pmuuser_notifier *notifier);
+
+#else
+
+static inline void pmuuser_notifiers_init(void)
+{
+}
+
+static inline void pmuuser_notifiers_exit(void)
+{
+}
+
+static inline bool pmuuser_is_our_notifier(const struct hlist_node *link)
+{
+	return false;
+}
+
+static inline struct pmuuser_notifier *pmuuser_notifier_start(struct pmuuser_set *set)
+{
+	return NULL;
+}
+
+static inline void pmuuser_notifier_stop(struct pmuuser_notifier *notifier)
+{
+}
+
+#endif
+
+#endif /* PMUUSER_NOTIFIER_H */
