@@ -153,7 +153,7 @@ static void end_period(struct pmuuser_set *set, u64 overshoot)
 
 	/* The last shot before a refresh cannot start a storm, and must be on time. */
 	hw->last_period = hw->sample_period;
-	if (!limit || limit > 2)
+	if (limit <= 0 || limit > 2)
 		hw->last_period = max(hw->last_period, sampler->floor);
 	local64_set(&hw->period_left, hw->last_period - overshoot % hw->last_period);
 

@@ -363,6 +363,19 @@ TEST_F(overflow, a_storm_is_throttled)
 	EXPECT_ABOUT(count * 9 / 10, count / 10, tally.periods);
 }
 
+/* perf lets the count of shots go below zero, where it never runs out. */
+TEST_F(overflow, a_negative_refresh_does_not_lift_the_throttle)
+{
+	NEED_LAB();
+	self->attr = generic_event(INSTRUCTIONS);
+	self->attr.exclude_kernel = 0;
+	self->attr.sample_period = 100;
+	event_fd = perf_open(&self->attr, 0, -1, -1);
+	ASSERT_EQ(0, ioctl(event_fd, PERF_EVENT_IOC_REFRESH, -1));
+	stride(40000);
+	EXPECT_ABOUT(40000 * STRIDE, 40000 * STRIDE, stop());
+}
+
 /* rr does this to itself at start-up. */
 TEST_F(overflow, a_period_of_one_with_no_ring_is_survived)
 {

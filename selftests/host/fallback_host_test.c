@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The stock perf backend on this very machine, with software events, which need no PMU. */
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <pmuuser.h>
+
+#include "kselftest_harness.h"
+
+#define PAGES 500
+
+#define NEED_PERF(ret)                                                    \
+	do {                                                              \
+		int ret_ = (ret);                                         \
+		if (ret_ == -EACCES || ret_ == -EPERM || ret_ == -ENOSYS) \
+			SKIP(return, "%s", pmuuser_error());              \
+		ASSERT_EQ(0, ret_)                                        \
+		TH_LOG("%s", pmuuser_error());                            \
+	} while (0)
+
+/* A sanitizer's shadow memory would add faults of its own. */
+static __attribute__((__no_sanitize_address__)) void fault(void)
+{
+	size_t size = PAGES * (size_t)getpagesize();
+	char *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	for (size_t i = 0; i < size; i += getpagesize())
+		__atomic_store_n(&memory[i], 1, __ATOMIC_RELAXED);
+	munmap(memory, size);
+}
+
+TEST(a_set_counts_stops_and_resets)
+{
+	struct pmuuser_sched sched;
+	struct pmuuser *set;
+	uint64_t counts[2];
+
+	NEED_PERF(pmuuser_open(&set, "task-clock,page-faults", 0));
+	fault();
+	usleep(1000);
+	ASSERT_EQ(0, pmuuser_disable(set));
+	fault();
+	ASSERT_EQ(0, pmuuser_read_all(set, counts));
+	EXPECT_GT(counts[0], 0);
+	EXPECT_GE(counts[1], PAGES);
+	EXPECT_LT(counts[1], PAGES + 100);
+	ASSERT_EQ(0, pmuuser_read_sched(set, &sched));
+	EXPECT_GE(sched.switches, 1);
+	ASSERT_EQ(0, pmuuser_reset(set));
+	EXPECT_EQ(0, pmuuser_read(set, 1));
+	pmuuser_close(set);
+}
+
+TEST(an_attached_process_includes_its_children)
+{
+	struct pmuuser *set;
+
+	NEED_PERF(pmuuser_attach_process(&set, "page-faults", 0, 0));
+	if (!fork()) {
+		fault();
+		_exit(0);
+	}
+	wait(NULL);
+	EXPECT_GE(pmuuser_read(set, 0), PAGES);
+	EXPECT_LT(pmuuser_read(set, 0), 2 * PAGES);
+	pmuuser_close(set);
+}
+
+TEST_HARNESS_MAIN
