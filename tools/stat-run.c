@@ -394,6 +394,7 @@ static int run_repeatedly(struct session *session)
 		average(&elapsed, &one.elapsed_ns, mean.runs, &mean.elapsed_ns);
 		for (unsigned int i = 0; i < job->events->count; i++)
 			average(&events[i], &one.event[i], mean.runs, &mean.event[i]);
+		take_signals(session, &(struct run){ 0 });
 	}
 	if (mean.runs && !job->interval_ms && report(job, &mean))
 		return STATUS_OWN_FAILURE;

@@ -64,11 +64,17 @@ TEST_F(fallback, the_count_is_the_same_pinned_or_moving)
 TEST_F(fallback, reads_never_trap_or_go_back_while_the_thread_is_thrown_about)
 {
 	uint64_t last[2], counts[2];
+	const struct cluster *list;
 	struct mover mover;
+	int fds[64];
 
-	mover_start(&mover, 200);
+	/* Leave one CPU only its highest counters, which the other cluster may lack. */
+	if (clusters(&list) > 1 && !on_apple())
+		close_all(fds + hog_counters(&list[1], fds) - 2, 2);
+
+	mover_start(&mover, 30);
 	ASSERT_EQ(0, pmuuser_read_all(self->set, last));
-	while (mover_moves(&mover) < scaled(150, 2000)) {
+	while (mover_moves(&mover) < scaled(variant->direct ? 1000 : 100, 10000)) {
 		ASSERT_EQ(0, pmuuser_read_all(self->set, counts));
 		ASSERT_GT(counts[0], last[0]);
 		ASSERT_LT(counts[0], last[0] + 10000000);
