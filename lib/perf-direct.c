@@ -12,7 +12,7 @@
 #include "perf.h"
 #include "util.h"
 
-#if defined(__aarch64__) && __has_include(<sys/rseq.h>)
+#if defined(__aarch64__) && defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
 #include <sys/rseq.h>
 
 #define CONFIG1_RDPMC 2

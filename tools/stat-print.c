@@ -9,6 +9,7 @@
 
 #include "json.h"
 #include "stat.h"
+#include "util.h"
 
 #define COUNT_WIDTH 18
 #define TIME_WIDTH 12
@@ -344,7 +345,7 @@ static void csv_header(const struct stat_job *job)
 
 	if (job->append && !fstat(fileno(job->out), &file) && file.st_size)
 		return;
-	for (size_t i = 0; i < sizeof(titles) / sizeof(titles[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		csv_field(job, titles[i], !i);
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
 		csv_field(job, job->machine->types[type].name, false);

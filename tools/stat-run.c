@@ -202,7 +202,7 @@ static int open_output(struct stat_job *job)
 	return STATUS_OWN_FAILURE;
 }
 
-static int report(struct stat_job *job, const struct stat_result *result)
+static int write_result(struct stat_job *job, const struct stat_result *result)
 {
 	struct stat file;
 
@@ -259,7 +259,7 @@ static int report_interval(struct stat_job *job, const struct run *run, struct s
 			delta.event[i].split[type] -= last->event[i].split[type];
 	}
 	*last = total;
-	return report(job, &delta);
+	return write_result(job, &delta);
 }
 
 static void take_signals(struct session *session, struct run *run)
@@ -396,7 +396,7 @@ static int run_repeatedly(struct session *session)
 			average(&events[i], &one.event[i], mean.runs, &mean.event[i]);
 		take_signals(session, &(struct run){ 0 });
 	}
-	if (mean.runs && !job->interval_ms && report(job, &mean))
+	if (mean.runs && !job->interval_ms && write_result(job, &mean))
 		return STATUS_OWN_FAILURE;
 	return ret;
 }

@@ -39,13 +39,14 @@ FIXTURE_TEARDOWN(alarms)
 	pmuuser_alarm_close(bell);
 }
 
-#define OPEN(counted, signalled)                                                                 \
-	ASSERT_EQ(0, pmuuser_alarm_open(&bell, "instructions", counted, signalled, SIGRTMIN, 0)) \
-	TH_LOG("%s", pmuuser_error())
+static int open_bell(pid_t counted, pid_t signalled)
+{
+	return pmuuser_alarm_open(&bell, "instructions", counted, signalled, SIGRTMIN, 0);
+}
 
 TEST_F(alarms, it_rings_once_after_a_countdown_over_every_cluster)
 {
-	OPEN(0, 0);
+	ASSERT_EQ(0, open_bell(0, 0));
 	hop(PERIOD / HOPS);
 	EXPECT_EQ(0, rings);
 	ASSERT_EQ(0, pmuuser_alarm_arm(bell, PERIOD));
@@ -58,7 +59,7 @@ TEST_F(alarms, it_rings_once_after_a_countdown_over_every_cluster)
 
 TEST_F(alarms, the_handler_can_arm_it_again)
 {
-	OPEN(0, 0);
+	ASSERT_EQ(0, open_bell(0, 0));
 	rearms = 5;
 	ASSERT_EQ(0, pmuuser_alarm_arm(bell, PERIOD));
 	hop(PERIOD / HOPS * 8);
@@ -68,7 +69,7 @@ TEST_F(alarms, the_handler_can_arm_it_again)
 
 TEST_F(alarms, arming_again_or_cancelling_drops_the_countdown)
 {
-	OPEN(0, 0);
+	ASSERT_EQ(0, open_bell(0, 0));
 	for (int i = 0; i < 5; i++) {
 		ASSERT_EQ(0, pmuuser_alarm_arm(bell, PERIOD));
 		spin(PERIOD / 4);
@@ -88,7 +89,7 @@ TEST_F(alarms, one_thread_hears_of_anothers_events)
 
 	puppet_start(&worker, true);
 	puppet_start(&listener, true);
-	OPEN(worker.tid, listener.tid);
+	ASSERT_EQ(0, open_bell(worker.tid, listener.tid));
 	ASSERT_EQ(0, pmuuser_alarm_arm(bell, PERIOD));
 	hop(PERIOD / HOPS);
 	puppet_do(&listener, hop, PERIOD / HOPS);
@@ -103,7 +104,7 @@ TEST_F(alarms, one_thread_hears_of_anothers_events)
 
 TEST_F(alarms, the_shortest_and_longest_countdowns_work)
 {
-	OPEN(0, 0);
+	ASSERT_EQ(0, open_bell(0, 0));
 	ASSERT_EQ(0, pmuuser_alarm_arm(bell, INT64_MAX));
 	hop(PERIOD / HOPS);
 	EXPECT_EQ(0, rings);
@@ -118,7 +119,7 @@ TEST_F(alarms, a_set_on_the_same_thread_is_not_disturbed)
 {
 	struct pmuuser *set;
 
-	OPEN(0, 0);
+	ASSERT_EQ(0, open_bell(0, 0));
 	ASSERT_EQ(0, pmuuser_open(&set, "instructions", 0));
 	ASSERT_EQ(0, pmuuser_alarm_arm(bell, PERIOD));
 	hop(PERIOD / HOPS);
@@ -143,7 +144,7 @@ TEST_F(alarms, bad_requests_fail_and_leak_nothing)
 	EXPECT_EQ(NULL, bell);
 	EXPECT_EQ(self->fds, open_fds());
 
-	OPEN(0, 0);
+	ASSERT_EQ(0, open_bell(0, 0));
 	EXPECT_EQ(-EINVAL, pmuuser_alarm_arm(bell, 0));
 	EXPECT_EQ(-EINVAL, pmuuser_alarm_arm(bell, 1ULL << 63));
 }

@@ -33,7 +33,10 @@ static int alarms;
  * To replay an interrupt, rr stops at its address on every pass for the last
  * thousand ticks. These branches make that a few passes.
  */
-#define TICKS() __asm__ __volatile__(".rept 200\n b 1f\n nop\n1:\n .endr")
+static inline void ticks(void)
+{
+	__asm__ __volatile__(".rept 200\n b 1f\n nop\n1:\n .endr");
+}
 
 static void on_alarm(int signo)
 {
@@ -51,7 +54,7 @@ static void signals(void)
 		ualarm(1000, 0);
 		while (LOAD(alarms) == before) {
 			STORE(progress, progress + 1);
-			TICKS();
+			ticks();
 		}
 	}
 	for (int i = 0; i < ALARMS; i++)
@@ -63,7 +66,7 @@ static void *race(void *id)
 	for (int i = 0; i < 4000; i++) {
 		uint64_t value = LOAD(shared);
 
-		TICKS();
+		ticks();
 		STORE(shared, value * 31 + (uintptr_t)id);
 	}
 	return NULL;
@@ -89,7 +92,7 @@ static void strings(void)
 		memcpy(to, from, size);
 		shared += strlen(to) + to[size - 1];
 	}
-	printf("strings gave %llu\n", (unsigned long long)shared);
+	printf("the sum is %llu\n", (unsigned long long)shared);
 }
 
 static void cpus(int first)

@@ -13,8 +13,6 @@
 #include "support.h"
 
 #define NOINLINE __attribute__((__noinline__, __noclone__, __no_icf__))
-/* After a call, this keeps it from becoming a jump and so keeps the caller's frame. */
-#define KEEP_FRAME() __asm__ __volatile__("" ::: "memory")
 
 static uint64_t rounds;
 static int done[2];
@@ -81,16 +79,22 @@ NOINLINE void rest(int cpu)
 	stride(3 * rounds);
 }
 
+/* After a call, this keeps it from becoming a jump and so keeps the caller's frame. */
+static inline __attribute__((__always_inline__)) void keep_frame(void)
+{
+	__asm__ __volatile__("" : : : "memory");
+}
+
 NOINLINE void call_quarter(int cpu)
 {
 	quarter(cpu);
-	KEEP_FRAME();
+	keep_frame();
 }
 
 NOINLINE void call_rest(int cpu)
 {
 	rest(cpu);
-	KEEP_FRAME();
+	keep_frame();
 }
 
 int main(int argc, char **argv)
