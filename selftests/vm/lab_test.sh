@@ -3,6 +3,9 @@
 #
 # A guest can stage each upset in the way that docs/lab.md says.
 
+# The functions are called through check.
+# shellcheck disable=SC2317
+
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
 

@@ -3,6 +3,9 @@
 #
 # The distribution's perf and rr, on Linux's own driver, on each cluster of the model.
 
+# The functions are called through check.
+# shellcheck disable=SC2317
+
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
 

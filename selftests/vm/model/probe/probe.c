@@ -102,7 +102,7 @@ __asm__(".balign 2048\n"
 static const char *as_guest(const char *code, uint64_t x0, uint64_t spsr)
 {
 	/* One block maps the gigabyte of memory to itself. */
-	static uint64_t stage2[512] __attribute__((__aligned__(4096))) = { [1] = 0x400007fd };
+	static _Alignas(4096) uint64_t stage2[512] = { [1] = 0x400007fd };
 	uint64_t syndrome, vectors;
 
 	__asm__("adr %0, guest_vectors" : "=r"(vectors));
