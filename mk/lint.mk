@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: MIT
+# "make lint": style checks on every file, and type checks on the source.
+# "make format" puts right what clang-format finds.
+
+# Other releases lay code out differently.
+CLANG_FORMAT ?= clang-format-14
+CLANG_TIDY ?= clang-tidy-14
+
+TRACKED = $(wildcard $(shell git ls-files --cached --others --exclude-standard))
+C_FILES = $(filter %.c %.h,$(TRACKED))
+SHELL_FILES = $(shell grep -lE '^(.!/bin/(ba)?sh|. shellcheck shell=)' $(filter-out %.md,$(TRACKED)))
+TIDY_FILES = $(filter %.c,$(filter lib/% tools/% examples/%,$(TRACKED)))
+LINTERS := $(addprefix lint-,format checkpatch shell werror module tidy)
+
+# Advice that fits only the kernel's own tree, or contradicts clang-format.
+CHECKPATCH_IGNORE := LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO,MACRO_WITH_FLOW_CONTROL
+CHECKPATCH_IGNORE := $(CHECKPATCH_IGNORE),SPLIT_STRING,TRAILING_STATEMENTS,PREFER_ALIGNED
+# And what is about the kernel's library, for code that runs outside it.
+USER_IGNORE := PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,NEW_TYPEDEFS,STRCPY,STRNCPY,ARRAY_SIZE
+USER_IGNORE := $(USER_IGNORE),INLINE,AVOID_EXTERNS,ENOSYS,SSCANF_TO_KSTRTO,NAKED_SSCANF,USE_NEGATIVE_ERRNO
+CHECKPATCH = $$($(PREPARE) checkpatch) --no-tree --file --quiet --terse --show-types --no-summary
+
+.PHONY: lint format need-linters $(LINTERS)
+lint: $(LINTERS)
+$(LINTERS) format: need-linters
+
+need-linters:
+	@$(PREPARE) packages git perl $(CLANG_FORMAT) $(CLANG_TIDY) shellcheck sparse
+
+format:
+	@$(CLANG_FORMAT) -i $(C_FILES)
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+lint-checkpatch:
+	@$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE) $(filter kmod/% uapi/%,$(C_FILES))
+	@$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE),$(USER_IGNORE) \
+		$(filter-out kmod/% uapi/%,$(C_FILES))
+
+lint-shell:
+	@shellcheck --external-sources $(SHELL_FILES)
+
+lint-werror:
+	@$(MAKE) -s WERROR=1 O=build/lint-arm64 product examples
+	@$(MAKE) -s WERROR=1 O=build/lint-native TARGET=$(HOST) product
+
+lint-module:
+	@for kernel in 6.1 6.12 debug; do \
+		PMUUSER_BUILD=build/lint-arm64 $(PREPARE) module $$kernel W=1 KCFLAGS=-Werror >/dev/null || exit; \
+	done
+	@PMUUSER_BUILD=build/lint-arm64 $(PREPARE) module 6.1 W=1 C=2 CF=-Wsparse-error >/dev/null
+
+lint-tidy: | build/deps/libkmod
+	@$(CLANG_TIDY) --quiet $(TIDY_FILES) -- --target=aarch64-linux-gnu -std=gnu11 $(INCLUDES) \
+		-iquote lib -isystem build/deps/libkmod/include
