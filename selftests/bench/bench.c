@@ -40,23 +40,28 @@ static void unload_module(void)
 		warn("cannot unload the module");
 }
 
-static void load_module(const char *path)
+static void load_module(const char *path, const char *parameters)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+	if (fd < 0 || syscall(SYS_finit_module, fd, parameters, 0))
 		err(1, "cannot load %s", path);
 	close(fd);
-	atexit(unload_module);
 }
 
-static void measure_ours(bool reads_only)
+static void measure_ours(const char *module, bool reads_only)
 {
 	measure_our_reads();
 	if (reads_only)
 		return;
 	measure_switches(PAIR_OURS);
 	measure_opening();
+	figures[OWNER_PERF_LOADED] = added_for_owner(PAIR_PERF);
+	if (!module)
+		return;
+	unload_module();
+	load_module(module, "notifiers=0");
+	figures[OWNER_CARRIED] = added_for_owner(PAIR_OURS);
 }
 
 static void print_title(int cpu)
@@ -104,10 +109,12 @@ int main(int argc, char **argv)
 	}
 	measure_peer_reads();
 
-	if (module)
-		load_module(module);
+	if (module) {
+		load_module(module, "");
+		atexit(unload_module);
+	}
 	if (module_loaded())
-		measure_ours(reads_only);
+		measure_ours(module, reads_only);
 	else
 		warnx("the module is not loaded, so only the peers were measured; see --help");
 	meter_close();

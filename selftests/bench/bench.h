@@ -23,6 +23,7 @@ enum figure {
 	GROUP_SYSCALL,
 	GROUP_PAPI,
 	OWNER_OURS,
+	OWNER_CARRIED,
 	OWNER_PERF,
 	OWNER_PERF_LOADED,
 	WAKE_ALONE,
@@ -72,6 +73,8 @@ void measure_our_reads(void);
 void measure_peer_reads(void);
 /* PAIR_NONE must come first. */
 void measure_switches(enum pair_kind kind);
+/* What a pair adds to its thread's switch out and in. After measure_switches(). */
+struct cost added_for_owner(enum pair_kind kind);
 void measure_opening(void);
 
 /* Print the figures, and return how many goals they miss. */

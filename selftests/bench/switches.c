@@ -128,7 +128,7 @@ static struct cost one_switch(bool yields)
  * Perf stops the whole PMU while it switches events, and a CPU's event would
  * give it more to do. That leaves the clock, which in the lab counts instructions.
  */
-static struct cost added_for_owner(enum pair_kind kind)
+struct cost added_for_owner(enum pair_kind kind)
 {
 	struct cost cost;
 
@@ -158,7 +158,5 @@ void measure_switches(enum pair_kind kind)
 	figures[results[kind].yield] = one_switch(true);
 	if (kind != PAIR_NONE)
 		figures[results[kind].owner] = added_for_owner(kind);
-	if (kind == PAIR_OURS)
-		figures[OWNER_PERF_LOADED] = added_for_owner(PAIR_PERF);
 	stop_holders();
 }

@@ -41,13 +41,14 @@ static const struct row rows[] = {
 	{ "Two events, switched out and in", "perf", OWNER_PERF },
 	{ NULL, "perf, module loaded", OWNER_PERF_LOADED, OWNER_PERF },
 	{ NULL, "pmuuser", OWNER_OURS, OWNER_PERF, 0.5 },
+	{ NULL, "pmuuser, notifiers=0", OWNER_CARRIED, OWNER_PERF },
 
 	{ "Switch with no set, by a pipe", "nothing open", WAKE_ALONE },
 	{ NULL, "others hold perf events", WAKE_BESIDE_PERF, WAKE_ALONE },
 	{ NULL, "others hold pmuuser sets", WAKE_BESIDE_OURS, WAKE_ALONE, 1.02 },
 	{ "Switch with no set, by a yield", "nothing open", YIELD_ALONE },
 	{ NULL, "others hold perf events", YIELD_BESIDE_PERF, YIELD_ALONE },
-	{ NULL, "others hold pmuuser sets", YIELD_BESIDE_OURS, YIELD_ALONE },
+	{ NULL, "others hold pmuuser sets", YIELD_BESIDE_OURS, YIELD_ALONE, 1.02 },
 
 	{ "Open and close", "pmuuser, beside 1 thread", OPEN_FEW },
 	/* The kernel's tree of mappings is a level or two deeper. */
