@@ -205,7 +205,7 @@ struct sample {
 
 /* Enable the event @fd for just a straight run of @instruction, which begins at @start. */
 /* clang-format off */
-#define SAMPLE_RUN(fd, instruction, start)						\
+#define SAMPLE_RUN(fd, instruction, start) ({						\
 	asm volatile("adr %0, 1f\n mov x0, %1\n mov x1, %2\n mov x2, #0\n"	\
 		     "mov x8, %3\n svc #0\n"					\
 		     "1: .rept %c5\n" instruction "\n .endr\n"			\
@@ -213,7 +213,7 @@ struct sample {
 		     : "=&r"(start)						\
 		     : "r"(fd), "i"(PERF_EVENT_IOC_ENABLE), "i"(SYS_ioctl),	\
 		       "i"(PERF_EVENT_IOC_DISABLE), "i"(RUN_LENGTH)		\
-		     : "x0", "x1", "x2", "x8", "memory")
+		     : "x0", "x1", "x2", "x8", "memory"); })
 /* clang-format on */
 
 /* Each has a function to itself, since the compiler misjudges its length. */

@@ -9,13 +9,14 @@
 #define BIT(n) (1ULL << (n))
 
 #define text_of(name) #name
-#define get(name)                                                      \
-	({                                                             \
-		uint64_t value_;                                       \
-		asm volatile("mrs %0, " text_of(name) : "=r"(value_)); \
-		value_;                                                \
+#define get(name)                                                              \
+	({                                                                     \
+		uint64_t value_;                                               \
+		__asm__ __volatile__("mrs %0, " text_of(name) : "=r"(value_)); \
+		value_;                                                        \
 	})
-#define set(name, value) asm volatile("msr " text_of(name) ", %0\n isb" : : "r"((uint64_t)(value)))
+#define set(name, value) \
+	({ __asm__ __volatile__("msr " text_of(name) ", %0\n isb" : : "r"((uint64_t)(value))); })
 
 #define ROUNDS 1000
 
