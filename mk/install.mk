@@ -27,6 +27,9 @@ build/man/pmuuser_%.3: lib/include/pmuuser/%.h packaging/header-to-man.awk docs/
 .PHONY: man install uninstall
 man: $(MAN_PAGES)
 
+# Then "sudo make install" leaves nothing of root's in build/.
+all native: man
+
 install:
 	@$(MAKE) TARGET=$(INSTALL_TARGET) product man
 	@$(INSTALLER) install
