@@ -144,24 +144,34 @@ static struct pmuuser_format apple_format(unsigned int width)
 	return (struct pmuuser_format){ .keep = BIT_ULL(width) - 1, .page_width = width + 1 };
 }
 
-#define FOR_EACH_PMC(op) op(0) op(1) op(2) op(3) op(4) op(5) op(6) op(7) op(8) op(9)
+#define FOR_EACH_PMC(op) \
+	op(0);           \
+	op(1);           \
+	op(2);           \
+	op(3);           \
+	op(4);           \
+	op(5);           \
+	op(6);           \
+	op(7);           \
+	op(8);           \
+	op(9)
 
 #define READ_CASE(n)                                             \
 	case n:                                                  \
 		value = read_sysreg_s(SYS_IMP_APL_PMC##n##_EL1); \
-		break;
+		break
 
 #define WRITE_CASE(n)                                            \
 	case n:                                                  \
 		write_sysreg_s(value, SYS_IMP_APL_PMC##n##_EL1); \
-		break;
+		break
 
 static u64 read_pmc(unsigned int slot)
 {
 	u64 value = 0;
 
 	switch (slot) {
-		FOR_EACH_PMC(READ_CASE)
+		FOR_EACH_PMC(READ_CASE);
 	}
 	return value;
 }
@@ -169,7 +179,7 @@ static u64 read_pmc(unsigned int slot)
 static void write_pmc(unsigned int slot, u64 value)
 {
 	switch (slot) {
-		FOR_EACH_PMC(WRITE_CASE)
+		FOR_EACH_PMC(WRITE_CASE);
 	}
 }
 

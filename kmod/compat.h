@@ -18,14 +18,14 @@
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
 #define COMPAT_TASK_CONTEXTS 1
-#define compat_task_context(task, n) rcu_dereference((task)->perf_event_ctxp)
-#define compat_must_create_context(n) false
+#define compat_task_context(task, n) rcu_dereference((&(task)->perf_event_ctxp)[n])
+#define COMPAT_CONTEXT_TO_CREATE perf_invalid_context
 #else
 /* One for hardware events, and one for software events unless grouped with those. */
 #define COMPAT_TASK_CONTEXTS perf_nr_task_contexts
 #define compat_task_context(task, n) rcu_dereference((task)->perf_event_ctxp[n])
 /* A context points for life at the PMU of the event that created it, and ours may go. */
-#define compat_must_create_context(n) ((n) == perf_sw_context)
+#define COMPAT_CONTEXT_TO_CREATE perf_sw_context
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)

@@ -277,8 +277,7 @@ bool pmuuser_driver_can_spare(u32 slots)
 	unsigned int cpu;
 
 	for_each_core_type(type) {
-		for_each_cpu_and(cpu, &type->pmu->supported_cpus, cpu_online_mask)
-		{
+		for_each_cpu_and(cpu, &type->pmu->supported_cpus, cpu_online_mask) {
 			if (perf_uses(type->pmu, cpu, slots) &&
 			    !pinned_events_fit(type->pmu, cpu, slots))
 				return false;

@@ -139,8 +139,7 @@ static void after_exec(void *data, struct task_struct *task, pid_t old_pid,
 
 	local_irq_save(flags);
 	pmuuser_cpu_pause();
-	hlist_for_each_entry(preempt, &task->preempt_notifiers, link)
-	{
+	hlist_for_each_entry(preempt, &task->preempt_notifiers, link) {
 		struct pmuuser_set *set;
 
 		if (preempt->ops != &notifier_ops)

@@ -106,17 +106,17 @@ static struct pmuuser_format pmuv3_format(unsigned int width)
 	return (struct pmuuser_format){ .keep = keep, .fill = ~keep, .page_width = width };
 }
 
-#define EXCHANGE(counter, type, config_mask)                  \
+#define EXCHANGE(counter, type)                               \
 	do {                                                  \
 		bank->reg[slot].value = read_sysreg(counter); \
 		bank->reg[slot].config = read_sysreg(type);   \
-		write_sysreg(config &(config_mask), type);    \
+		write_sysreg(config, type);                   \
 		write_sysreg(value, counter);                 \
 	} while (0)
 
-#define EXCHANGE_CASE(n)                                                  \
-	case n:                                                           \
-		EXCHANGE(pmevcntr##n##_el0, pmevtyper##n##_el0, U64_MAX); \
+#define EXCHANGE_CASE(n)                                         \
+	case n:                                                  \
+		EXCHANGE(pmevcntr##n##_el0, pmevtyper##n##_el0); \
 		break
 
 /* PMSELR_EL0 would be shorter, but it is the owner's to use. */
@@ -129,7 +129,8 @@ static void pmuv3_exchange(struct pmuuser_bank *bank, u64 general_mask)
 		u64 value = bank->reg[slot].value, config = bank->reg[slot].config;
 
 		if (slot == CYCLE_SLOT) {
-			EXCHANGE(pmccntr_el0, pmccfiltr_el0, ~EVENT_MASK);
+			config &= ~EVENT_MASK;
+			EXCHANGE(pmccntr_el0, pmccfiltr_el0);
 			continue;
 		}
 		value &= general_mask;

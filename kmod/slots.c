@@ -82,8 +82,7 @@ static void tally_table(struct tally *tally, struct task_struct *task)
 	struct hlist_node *next;
 
 	spin_lock(&slots_lock);
-	hash_for_each_possible_safe(sets_by_task, set, next, by_task, (unsigned long)task)
-	{
+	hash_for_each_possible_safe(sets_by_task, set, next, by_task, (unsigned long)task) {
 		if (has_left_table(set))
 			hash_del(&set->by_task);
 		else if (set->task == task)
@@ -127,7 +126,7 @@ static bool tally_context(struct tally *tally, const struct pmuuser_set *set, in
 		}
 		raw_spin_unlock_irq(&ctx->lock);
 	} else {
-		reliable = !set->event || !compat_must_create_context(n);
+		reliable = !set->event || n != COMPAT_CONTEXT_TO_CREATE;
 	}
 	rcu_read_unlock();
 	return reliable;
