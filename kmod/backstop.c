@@ -22,18 +22,28 @@
 
 static bool registered __ro_after_init;
 
-/* The current thread's granted set whose counter @insn reads. */
-static struct pmuuser_set *set_read_by(u32 insn)
+static bool reads_slot(u32 insn, unsigned int slot)
+{
+	return (insn & ~INSN_RT) == (INSN_MRS | pmuuser_machine.family->counter_reg(slot));
+}
+
+/*
+ * The current thread's granted set whose counter the instruction at @pc reads.
+ * If its page has gone since the trap, any will do: the retry brings it back.
+ */
+static struct pmuuser_set *set_read_at(unsigned long pc)
 {
 	struct pmuuser_set *set;
 	unsigned int slot;
+	__le32 insn;
+	bool gone;
 
+	gone = copy_from_user_nofault(&insn, (void __user *)pc, sizeof(insn));
 	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
 		u32 slots = set->grant ? set->slots : 0;
 
 		for_each_slot(slot, slots) {
-			if ((insn & ~INSN_RT) ==
-			    (INSN_MRS | pmuuser_machine.family->counter_reg(slot)))
+			if (gone || reads_slot(le32_to_cpu(insn), slot))
 				return set;
 		}
 	}
@@ -43,16 +53,12 @@ static struct pmuuser_set *set_read_by(u32 insn)
 /* The arguments are force_signal_inject()'s. Nothing can interrupt a probe's handler. */
 static int before_signal(struct kprobe *probe, struct pt_regs *regs)
 {
-	struct pt_regs *user = current_pt_regs();
 	struct pmuuser_set *set;
-	__le32 insn;
 
 	if ((int)regs_get_kernel_argument(regs, 0) != SIGILL || is_compat_task() ||
 	    !__this_cpu_read(pmuuser_cpu.granted))
 		return 0;
-	if (copy_from_user_nofault(&insn, (void __user *)user->pc, sizeof(insn)))
-		return 0;
-	set = set_read_by(le32_to_cpu(insn));
+	set = set_read_at(current_pt_regs()->pc);
 	if (!set)
 		return 0;
 

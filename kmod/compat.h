@@ -20,12 +20,30 @@
 #define COMPAT_TASK_CONTEXTS 1
 #define compat_task_context(task, n) rcu_dereference((&(task)->perf_event_ctxp)[n])
 #define COMPAT_CONTEXT_TO_CREATE perf_invalid_context
+
+static inline bool compat_context_keeps_pmu(struct perf_event *event)
+{
+	return false;
+}
 #else
 /* One for hardware events, and one for software events unless grouped with those. */
 #define COMPAT_TASK_CONTEXTS perf_nr_task_contexts
-#define compat_task_context(task, n) rcu_dereference((task)->perf_event_ctxp[n])
+#define compat_task_context(task, n) READ_ONCE((task)->perf_event_ctxp[n])
 /* A context points for life at the PMU of the event that created it, and ours may go. */
 #define COMPAT_CONTEXT_TO_CREATE perf_sw_context
+
+/* It can happen even so, if the target execs a setuid program while @event is opened. */
+static inline bool compat_context_keeps_pmu(struct perf_event *event)
+{
+	struct perf_event_context *ctx;
+	bool keeps;
+
+	rcu_read_lock();
+	ctx = compat_task_context(event->hw.target, perf_sw_context);
+	keeps = (ctx && ctx->pmu == event->pmu) || (event->ctx && event->ctx->pmu == event->pmu);
+	rcu_read_unlock();
+	return keeps;
+}
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)

@@ -29,7 +29,7 @@ static bool in_vcpu_thread(void)
 }
 
 /* The driver sets PMUSERENR_EL0 whenever it starts the PMU. None of our counters is loaded. */
-static void reset_access(void)
+void pmuuser_kvm_reset_access(void)
 {
 	struct arm_pmu *pmu = pmuuser_cpu_type()->pmu;
 	bool was_on = read_sysreg(pmcr_el0) & PMCR_E;
@@ -46,7 +46,7 @@ static void reset_access_later(struct work_struct *work)
 	local_irq_save(flags);
 	if (pmuuser_cpu_type()) {
 		pmuuser_cpu_pause();
-		reset_access();
+		pmuuser_kvm_reset_access();
 		pmuuser_cpu_resume();
 	}
 	local_irq_restore(flags);
@@ -75,7 +75,7 @@ void pmuuser_kvm_revoked(void)
 	if (!has_vhe() || !in_vcpu_thread())
 		return;
 	if (COMPAT_DRIVER_KNOWS_KVM)
-		reset_access();
+		pmuuser_kvm_reset_access();
 	else
 		irq_work_queue(this_cpu_ptr(&switch_work));
 }

@@ -31,7 +31,7 @@ MODULE_PARM_DESC(notifiers, "Switch sets with preempt notifiers, not perf events
  * @preempt: in the task's list
  * @set: the set, whose lock protects the two flags
  * @switched_in: the task has passed sched_in() and not yet sched_out()
- * @abandoned: the set was closed meanwhile, so sched_out() must unlink this
+ * @abandoned: the set was closed meanwhile, so the task must unlink this
  * @reap: takes that case out from under the scheduler's locks
  * @rcu: the scheduler may still be walking through it
  */
@@ -97,6 +97,14 @@ static void sched_in(struct preempt_notifier *preempt, int cpu)
 	raw_spin_unlock_irqrestore(&set->lock, flags);
 }
 
+static void reap_if_abandoned(struct pmuuser_notifier *notifier)
+{
+	if (notifier->abandoned) {
+		unlink_notifier(notifier);
+		irq_work_queue(&notifier->reap);
+	}
+}
+
 /* A thread's exit needs nothing more: it is a switch out that lasts. */
 static void sched_out(struct preempt_notifier *preempt, struct task_struct *next)
 {
@@ -104,14 +112,13 @@ static void sched_out(struct preempt_notifier *preempt, struct task_struct *next
 	struct pmuuser_set *set = notifier->set;
 
 	raw_spin_lock(&set->lock);
-	pmuuser_cpu_pause();
-	pmuuser_leave(set);
-	pmuuser_cpu_resume();
-	notifier->switched_in = false;
-	if (notifier->abandoned) {
-		unlink_notifier(notifier);
-		irq_work_queue(&notifier->reap);
+	if (set->oncpu >= 0) {
+		pmuuser_cpu_pause();
+		pmuuser_leave(set);
+		pmuuser_cpu_resume();
 	}
+	notifier->switched_in = false;
+	reap_if_abandoned(notifier);
 	raw_spin_unlock(&set->lock);
 }
 
@@ -131,26 +138,34 @@ static void end_set(struct pmuuser_set *set, void *unused)
 	WRITE_ONCE(set->ended, true);
 }
 
-static void after_exec(void *data, struct task_struct *task, pid_t old_pid,
-		       struct linux_binprm *bprm)
+/* Call @action on each of the current thread's notifiers, with its set locked. */
+static void visit_own_notifiers(void (*action)(struct pmuuser_notifier *notifier))
 {
 	struct preempt_notifier *preempt;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	pmuuser_cpu_pause();
-	hlist_for_each_entry(preempt, &task->preempt_notifiers, link) {
-		struct pmuuser_set *set;
-
+	hlist_for_each_entry(preempt, &current->preempt_notifiers, link) {
 		if (preempt->ops != &notifier_ops)
 			continue;
-		set = to_notifier(preempt)->set;
-		raw_spin_lock(&set->lock);
-		end_set(set, NULL);
-		raw_spin_unlock(&set->lock);
+		raw_spin_lock(&to_notifier(preempt)->set->lock);
+		action(to_notifier(preempt));
+		raw_spin_unlock(&to_notifier(preempt)->set->lock);
 	}
-	pmuuser_cpu_resume();
 	local_irq_restore(flags);
+}
+
+static void end_own_set(struct pmuuser_notifier *notifier)
+{
+	pmuuser_cpu_pause();
+	end_set(notifier->set, NULL);
+	pmuuser_cpu_resume();
+}
+
+static void after_exec(void *data, struct task_struct *task, pid_t old_pid,
+		       struct linux_binprm *bprm)
+{
+	visit_own_notifiers(end_own_set);
 }
 
 /* Make @set follow the current thread. NULL means that a perf event must carry it. */
@@ -161,6 +176,9 @@ struct pmuuser_notifier *pmuuser_notifier_start(struct pmuuser_set *set)
 
 	if (!notifiers)
 		return NULL;
+	/* On an isolated CPU there may be no switch to do this. */
+	visit_own_notifiers(reap_if_abandoned);
+
 	notifier = kzalloc(sizeof(*notifier), GFP_KERNEL_ACCOUNT);
 	if (!notifier)
 		return ERR_PTR(-ENOMEM);

@@ -167,6 +167,11 @@ static int init_heir(struct perf_event *event)
 
 static void pmuuser_destroy(struct perf_event *event)
 {
+	if (compat_context_keeps_pmu(event)) {
+		pr_notice_once(
+			"a task's perf context refers to the module, so it can no longer be unloaded\n");
+		__module_get(THIS_MODULE);
+	}
 	pmuuser_slots_release(event->pmu_private);
 	pmuuser_set_put(event->pmu_private);
 }

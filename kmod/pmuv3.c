@@ -221,12 +221,15 @@ static void pmuv3_unload(struct pmuuser_bank *bank)
 
 	if (!bank->grant)
 		return;
-	if (found->userenr & USERENR_EN) {
+	if (found->userenr & USERENR_EN)
 		list_for_uen(bank->slots, false);
-		found->userenr = 0;
-	}
 	/* If the driver or KVM has written the register since, theirs is the value to keep. */
-	if (read_sysreg(pmuserenr_el0) == GRANT)
+	if (read_sysreg(pmuserenr_el0) != GRANT)
+		return;
+	/* If KVM had it when we loaded, only the driver knows whose grant this is. */
+	if (found->userenr & USERENR_EN)
+		pmuuser_kvm_reset_access();
+	else
 		write_sysreg(found->userenr, pmuserenr_el0);
 }
 

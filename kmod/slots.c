@@ -45,7 +45,8 @@ static struct claim *claim_in(struct perf_event *event)
 static struct claim claim_of(const struct pmuuser_set *set)
 {
 	return (struct claim){
-		.slots = set->slots,
+		/* One that an exec has ended still has its notifier called. */
+		.slots = READ_ONCE(set->ended) ? 0 : set->slots,
 		.types = set->types,
 		.for_perf = set->for_perf,
 		.cpu = set->event ? set->event->cpu : -1,
@@ -71,7 +72,7 @@ static void tally_claim(struct tally *tally, struct claim old)
 static bool has_left_table(const struct pmuuser_set *set)
 {
 	if (!set->event)
-		return READ_ONCE(set->ended);
+		return false;
 	return READ_ONCE(set->event->attach_state) & PERF_ATTACH_CONTEXT ||
 	       READ_ONCE(set->event->state) <= PERF_EVENT_STATE_EXIT;
 }

@@ -99,7 +99,7 @@ int pmuuser_open(struct pmuuser **head, const char *events, unsigned int flags)
 	int ret;
 
 	if (!head)
-		return pmuuser__fail(EINVAL, "pmuuser_open() was given NULL to put the set in");
+		return pmuuser__fail(EINVAL, "the place to put the set in is NULL");
 	*head = NULL;
 	ret = check_flags(flags);
 	if (!ret)

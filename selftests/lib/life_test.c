@@ -229,6 +229,46 @@ TEST(closed_while_the_owner_runs)
 		EXPECT_EQ(read_number("/sys/module/pmuuser/refcnt"), 0);
 }
 
+#define HANDOVERS 50
+
+static void *close_each(void *slot)
+{
+	struct pmuuser *set;
+
+	pin(0, tour_cpu(1));
+	for (int i = 0; i < HANDOVERS; i++) {
+		while (!(set = __atomic_load_n((struct pmuuser **)slot, __ATOMIC_ACQUIRE)))
+			usleep(10);
+		pmuuser_close(set);
+		__atomic_store_n((struct pmuuser **)slot, NULL, __ATOMIC_RELEASE);
+	}
+	return NULL;
+}
+
+/* Each thing that the module has yet to free holds a reference to it. */
+TEST(sets_closed_from_afar_do_not_pile_up)
+{
+	struct pmuuser *set, *slot = NULL;
+	pthread_t thread;
+	long most = 0;
+
+	NEED_MODULE();
+	NEED_LAB();
+	ASSERT_EQ(pthread_create(&thread, NULL, close_each, &slot), 0);
+	ASSERT_EQ(pin(0, tour_cpu(0)), 0);
+	for (int i = 0; i < HANDOVERS; i++) {
+		long held = read_number("/sys/module/pmuuser/refcnt");
+
+		most = held > most ? held : most;
+		OPEN(&set, "cycles", 0);
+		__atomic_store_n(&slot, set, __ATOMIC_RELEASE);
+		while (__atomic_load_n(&slot, __ATOMIC_ACQUIRE))
+			__asm__ __volatile__("yield");
+	}
+	pthread_join(thread, NULL);
+	EXPECT_LE(most, 2);
+}
+
 TEST(forked_child_reads_the_parents_count)
 {
 	struct pmuuser *set, *own;
