@@ -203,29 +203,28 @@ uint64_t perf_count(int fd)
 	return read(fd, &count, sizeof(count)) == sizeof(count) ? count : UINT64_MAX;
 }
 
-static __thread sigjmp_buf *probe;
+static __thread sigjmp_buf escape;
+static __thread volatile bool probing;
 
 static void on_sigill(int signo)
 {
-	if (probe)
-		siglongjmp(*probe, 1);
+	if (probing)
+		siglongjmp(escape, 1);
 	signal(signo, SIG_DFL);
 }
 
 bool can_mrs(void)
 {
-	sigjmp_buf escape;
-
 	signal(SIGILL, on_sigill);
 	if (sigsetjmp(escape, 1)) {
-		probe = NULL;
+		probing = false;
 		return false;
 	}
-	probe = &escape;
+	probing = true;
 	if (apple)
 		__asm__ __volatile__("mrs x0, s3_2_c15_c0_0" : : : "x0", "memory");
 	else
 		__asm__ __volatile__("mrs x0, pmccntr_el0" : : : "x0", "memory");
-	probe = NULL;
+	probing = false;
 	return true;
 }
