@@ -65,9 +65,10 @@ static void check_loaded(void)
 		       *version ? version : "(unknown)");
 		cure("install the same release of both, then run 'sudo pmuuser unload' and 'sudo pmuuser load'");
 	} else {
-		report(PASS, "module", "%s is loaded, with apple_el0=%s max_sets=%s", version,
-		       FILE_TEXT(MODULE_DIR "/parameters/apple_el0"),
-		       FILE_TEXT(MODULE_DIR "/parameters/max_sets"));
+		report(PASS, "module", "%s is loaded, with apple_el0=%s max_sets=%s notifiers=%s",
+		       version, FILE_TEXT(MODULE_DIR "/parameters/apple_el0"),
+		       FILE_TEXT(MODULE_DIR "/parameters/max_sets"),
+		       FILE_TEXT(MODULE_DIR "/parameters/notifiers"));
 	}
 	/* Taint E is for a module whose signature the kernel could not verify. */
 	if (mode && strchr(FILE_TEXT(MODULE_DIR "/taint"), 'E')) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser doctor: what machine this is, and why Linux may drive no PMU on it. */
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,15 +127,38 @@ static bool is_core_pmu_node(const char *compatible)
 	return strstr(compatible, "arm,armv8-pmuv3");
 }
 
-static unsigned int pmu_nodes(void)
+/* The property @name of the node whose "compatible" is at @path. */
+static char *sibling(const char *path, const char *name, char sibling_path[PATH_MAX])
 {
-	unsigned int count = 0;
+	(void)snprintf(sibling_path, PATH_MAX, "%.*s/%s", (int)(strrchr(path, '/') - path), path,
+		       name);
+	return sibling_path;
+}
+
+struct pmu_nodes {
+	unsigned int all;
+	unsigned int without_interrupt;
+};
+
+static struct pmu_nodes count_pmu_nodes(void)
+{
+	struct pmu_nodes count = { 0 };
+	char other[PATH_MAX];
 	glob_t nodes;
 
 	if (glob(DEVICE_TREE "/{*,soc*/*}/compatible", GLOB_BRACE, NULL, &nodes))
-		return 0;
-	for (size_t i = 0; i < nodes.gl_pathc; i++)
-		count += is_core_pmu_node(PROPERTY(nodes.gl_pathv[i]));
+		return count;
+	for (size_t i = 0; i < nodes.gl_pathc; i++) {
+		const char *path = nodes.gl_pathv[i];
+
+		if (!is_core_pmu_node(PROPERTY(path)) ||
+		    !strcmp(PROPERTY(sibling(path, "status", other)), "disabled"))
+			continue;
+		count.all++;
+		if (access(sibling(path, "interrupts", other), F_OK) &&
+		    access(sibling(path, "interrupts-extended", other), F_OK))
+			count.without_interrupt++;
+	}
 	globfree(&nodes);
 	return count;
 }
@@ -171,7 +195,7 @@ static void explain_driverless(const struct pmuuser__machine *machine)
 		if (CPU_ISSET(cpu, &machine->driverless) && explain_apple(cpus, midr_of(cpu)))
 			return;
 
-	if (device_tree && pmu_nodes() <= machine->nr_types) {
+	if (device_tree && count_pmu_nodes().all <= machine->nr_types) {
 		report(FAIL, "pmu",
 		       "no PMU %sfor CPUs %s: the device tree has no pmu node for them",
 		       virtual ? "in this virtual machine " : "", cpus);
@@ -197,4 +221,9 @@ void check_pmu(const struct pmuuser__machine *machine)
 		       machine->types[i].cpu_list);
 	if (!machine->nr_types || CPU_COUNT(&machine->driverless))
 		explain_driverless(machine);
+	if (count_pmu_nodes().without_interrupt) {
+		report(FAIL, "pmu",
+		       "the device tree gives the PMU no interrupt, so a counter would wrap unseen");
+		cure("add 'interrupts' to its node, from the SoC's manual; the module will not load without");
+	}
 }

@@ -20,7 +20,8 @@ static const char usage[] =
 	"If it is loaded already, change its parameters.\n\n"
 	"  apple_el0=1  on Apple cores, give direct reads to all who can open the\n"
 	"               device. They can then also disturb everyone's counters.\n"
-	"  max_sets=N   the most sets that one user may hold\n";
+	"  max_sets=N   the most sets that one user may hold\n"
+	"  notifiers=0  switch sets with perf events, which is slower\n";
 
 struct parameter {
 	const char *name;
@@ -31,6 +32,7 @@ struct parameter {
 static struct parameter parameters[] = {
 	{ .name = "apple_el0", .is_switch = true },
 	{ .name = "max_sets" },
+	{ .name = "notifiers", .is_switch = true },
 };
 
 static char *trim(char *text)
@@ -74,7 +76,7 @@ static bool take_parameter(char *argument)
 				    &number) &&
 		       snprintf(parameter->value, sizeof(parameter->value), "%lu", number) > 0;
 	}
-	usage_error("load", "the module has no parameter '%s', only apple_el0 and max_sets", name);
+	usage_error("load", "the module has no parameter '%s'", name);
 	return false;
 }
 

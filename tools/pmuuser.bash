@@ -83,7 +83,7 @@ _pmuuser()
 		rr:record) _pmuuser_program "$COMP_CWORD" ;;
 		rr:*) compopt -o default ;;
 		load:*)
-			_pmuuser_offer "$word" -W 'apple_el0= max_sets='
+			_pmuuser_offer "$word" -W 'apple_el0= max_sets= notifiers='
 			compopt -o nospace -o default
 			;;
 		esac

@@ -73,6 +73,10 @@ rm /etc/modprobe.d/test.conf
 check 'and may be repeated' pmuuser load
 check 'to change one' pmuuser load apple_el0=0
 check 'which takes effect' says 0 '^N$' cat $parameters/apple_el0
+check 'unless it is fixed' says 1 'notifiers cannot change.*unload' pmuuser load notifiers=off
+for file in "$parameters"/*; do
+	check "it knows ${file##*/}" pmuuser load "${file##*/}=$(cat "$file")"
+done
 check 'for root alone' says 1 'only root may change apple_el0' su user -c 'pmuuser load apple_el0=1'
 check 'but not to load a file' says 1 'loaded already' pmuuser load "$PMUUSER_KO"
 check 'nor over another version' says 1 'version 0.9 of the module is loaded' \

@@ -23,6 +23,8 @@ check 'a device tree with no node' tells 1 "FAIL  pmu: no PMU for CPUs 0-3: the 
 	after "$board" pmuuser doctor
 check 'a node with no driver' tells 1 "FAIL  pmu: [^|]*driver is missing${CURE}CONFIG_HW_PERF_EVENTS" \
 	after "$board; mkdir $tree/pmu; echo arm,cortex-a72-pmu >$tree/pmu/compatible" pmuuser doctor
+check 'a node with no interrupt' tells 1 "FAIL  pmu: [^|]*no interrupt${CURE}'interrupts'" \
+	after "$board; mkdir $tree/pmu; echo arm,armv8-pmuv3 >$tree/pmu/compatible" pmuuser doctor
 check 'firmware with no device tree' tells 1 "FAIL  pmu: [^|]*driver is missing${CURE}dmesg.*firmware may" \
 	after "$(hidden /sys/firmware)" pmuuser doctor
 check 'a cluster with no node' tells 1 "FAIL  pmu: no PMU for CPUs 2-3: the device tree" \
