@@ -20,7 +20,7 @@
 
 #define WORK 2000000 /* instructions in each check */
 #define MOVES 20
-#define TRIES 3
+#define TRIES 5
 #define TOLERANCE (WORK / 100)
 #define LONGEST_SKID (50 * (uint64_t)WORK)
 

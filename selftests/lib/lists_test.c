@@ -10,7 +10,7 @@
 #include "support.h"
 
 #define ROUNDS 100000
-/* Room for the calls around the work, and for what stock QEMU and real cores add. */
+/* Room for the calls around the work, and for what real cores add. */
 #define SLACK 5000
 
 /* Spin once on each cluster, and put what each event counted in @counts. */

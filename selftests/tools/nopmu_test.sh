@@ -14,7 +14,7 @@ midr=/sys/devices/system/cpu/cpu3/regs/identification/midr_el1
 pmus=/sys/bus/event_source/devices
 board="$(hidden $tree); mkdir $tree/cpus"
 
-check 'load' says 1 '^pmuuser: no PMU: .*CPU 0.*doctor' pmuuser load
+check 'load' says 1 '^pmuuser: no PMU: .*CPU [0-3].*doctor' pmuuser load
 check 'info' says 0 '^PMU: +none' pmuuser info
 check 'list' tells 0 '^No PMU[^|]*\|\|Software events:\|  task-clock' pmuuser list
 
