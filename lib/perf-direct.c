@@ -218,9 +218,9 @@ void pmuuser__perf_direct_bind(struct set *set)
 		set->head.read[i] = (struct pmuuser_reader){ read_one, &set->head.read[i] };
 		set->head.raw[i] = set->head.read[i];
 		set->direct |= BIT(i);
+		if (set_is_all_direct(set))
+			set->head.read_all = read_all;
 	}
-	if (set_is_all_direct(set))
-		set->head.read_all = read_all;
 }
 
 void pmuuser__perf_direct_close(struct set *set)

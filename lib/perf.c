@@ -83,7 +83,7 @@ static int open_software(struct set *set, unsigned int column, bool lead)
 
 static int open_hardware(struct set *set, unsigned int type, bool direct)
 {
-	uint8_t order[PMUUSER_MAX_EVENTS];
+	uint8_t order[PMUUSER_MAX_EVENTS] = { 0 };
 	int size = pmuuser__perf_order(set, type, order);
 
 	for (int i = 0; i < size; i++) {
