@@ -28,7 +28,7 @@ build/man/pmuuser_%.3: lib/include/pmuuser/%.h packaging/header-to-man.awk docs/
 man: $(MAN_PAGES)
 
 # Then "sudo make install" leaves nothing of root's in build/.
-all native: man
+all native selftests: man
 
 install:
 	@$(MAKE) TARGET=$(INSTALL_TARGET) product man
