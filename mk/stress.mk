@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: MIT
+# "make stress", "make fuzz-guest" and "make mutants", and the parts that the
+# tests in selftests/system/ share. docs/stress.md is the manual.
+
+parts_in = $(call objects,$(filter-out %_test.c %_prog.c,$(wildcard selftests/$(1)/*.c)))
+programs_in = $(patsubst selftests/$(1)/%.c,$(O)/selftests/%, \
+	$(filter selftests/$(1)/%,$(TEST_SOURCES)))
+
+SYSTEM_PARTS := $(call parts_in,system)
+STRESS_PARTS := $(call parts_in,stress)
+SYSTEM_PROGRAMS := $(call programs_in,system) $(call programs_in,stress)
+
+$(SYSTEM_PARTS) $(STRESS_PARTS): OWN_CFLAGS = $(TEST_CFLAGS)
+$(SYSTEM_PROGRAMS): $(SYSTEM_PARTS)
+$(SYSTEM_PROGRAMS): OWN_LIBS = $(O)/libsupport.a $(O)/libpmuuser.a
+$(O)/selftests/stress_prog: $(STRESS_PARTS)
+
+.PHONY: stress
+stress: product $(O)/selftests/stress_prog
+	@selftests/stress/run $(if $(SEED),--seed '$(SEED)') $(if $(MINUTES),--minutes '$(MINUTES)')

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What is done to the machine, and to the workers, while they count. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "stress.h"
+
+#define MAX_PERF_EVENTS 256
+#define EVENTS_TO_FILL_A_CPU 11
+
+static bool watchdog_fits;
+
+/* Let the workers run a little in the state that a hazard has made. */
+static void linger(unsigned int migrations)
+{
+	await_migrations(run->total[MIGRATIONS] + below(migrations));
+}
+
+/* The thread that suspends the machine stays on its CPU while that loses power. */
+static void suspend(void)
+{
+	int state = must(prepare_suspend(), "preparing to suspend");
+	struct lap lap = {};
+	struct meter meter;
+	struct step *step;
+
+	if (!meter_open(&meter, 0)) {
+		step = lap_write(&lap, state, "mem");
+		if (!meter_run(&meter, &lap))
+			fail("the set miscounted across suspend");
+		must(step->result, "suspend");
+		meter_close(&meter);
+		run->total[SUSPENDS]++;
+	}
+	close(state);
+}
+
+static void hotplug(void)
+{
+	int cpu = below(nr_cpus());
+	struct cluster victims = { .first_cpu = cpu, .last_cpu = cpu };
+
+	if (clusters(NULL) > 1 && one_in(5)) {
+		victims = *cluster_of(cpu);
+		run->total[CLUSTERS_OFF]++;
+	}
+	must(set_cluster_online(&victims, false), "taking a CPU offline");
+	linger(100);
+	must(set_cluster_online(&victims, true), "bringing a CPU online");
+	run->total[HOTPLUGS] += victims.last_cpu - victims.first_cpu + 1;
+	if (one_in(25))
+		suspend();
+}
+
+/* What perf stat -a or perf record -a asks of the kernel, at a fraction of the tool's cost. */
+static void watch_every_cpu(void)
+{
+	int each = one_in(16) ? EVENTS_TO_FILL_A_CPU : 1 + below(2);
+	uint64_t period = one_in(3) ? 1000000 + below(4000000) : 0;
+	int fds[MAX_PERF_EVENTS], nr_fds = 0;
+
+	for (int i = 0; i < each * nr_cpus() && i < MAX_PERF_EVENTS; i++) {
+		int cpu = i % nr_cpus(), fd;
+		struct perf_event_attr attr = one_in(4) ? stock_instructions(cluster_of(cpu)) :
+							  stock_cycles(cluster_of(cpu));
+
+		attr.sample_period = i < nr_cpus() ? period : 0;
+		fd = perf_open(&attr, -1, cpu, -1);
+		if (fd != -ENODEV)
+			fds[nr_fds++] = must(fd, "opening a CPU's event");
+	}
+	linger(200);
+	while (nr_fds--) {
+		if (perf_count(fds[nr_fds]) == UINT64_MAX)
+			fail("cannot read a CPU's event");
+		close(fds[nr_fds]);
+	}
+}
+
+static void start_perf(void)
+{
+	/* The tool gives up if a CPU goes offline as it starts. */
+	if (one_in(64) && !shell("perf stat -a -e cycles,instructions sleep 0.05 2>/dev/null"))
+		run->total[PERF_TOOLS]++;
+	else
+		watch_every_cpu();
+	run->total[PERF_STARTS]++;
+}
+
+static void reload(void)
+{
+	run->reload++;
+	must(unload_module(), "unloading");
+	must(load_module(), "loading");
+	run->reload++;
+	run->total[RELOADS]++;
+}
+
+static void flip(const char *path, enum total total)
+{
+	long value = read_number(path);
+
+	if (value >= 0 && !write_file(path, value ? "0" : "1"))
+		run->total[total]++;
+}
+
+static void flip_a_sysctl(void)
+{
+	if (watchdog_fits && one_in(8))
+		flip(NMI_WATCHDOG, WATCHDOG_FLIPS);
+	else
+		flip(USER_ACCESS, SYSCTL_FLIPS);
+}
+
+static void trace(pid_t pid)
+{
+	int status, signo = 0;
+
+	if (ptrace(PTRACE_SEIZE, pid, 0, 0))
+		return;
+	ptrace(PTRACE_INTERRUPT, pid, 0, 0);
+	for (int steps = below(6);; steps--) {
+		if (waitpid(pid, &status, __WALL) != pid || !WIFSTOPPED(status))
+			return;
+		run->total[PTRACES]++;
+		if (status >> 16 != PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP)
+			signo = WSTOPSIG(status);
+		if (signo || !steps)
+			break;
+		ptrace(PTRACE_SINGLESTEP, pid, 0, 0);
+	}
+	ptrace(PTRACE_DETACH, pid, 0, signo);
+}
+
+/* By now the descriptor may be closed, or another file's. */
+static void read_from_afar(pid_t pid, int their_fd)
+{
+	uint64_t counts[PMUUSER_ABI_EVENTS];
+	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .counts = (uintptr_t)counts };
+	int pidfd = syscall(SYS_pidfd_open, pid, 0);
+	int fd = syscall(SYS_pidfd_getfd, pidfd, their_fd, 0);
+
+	for (int i = 0; i < 4 && !ioctl(fd, PMUUSER_IOC_READ, &arg); i++) {
+		run->total[FOREIGN_READS]++;
+		check_no_access();
+	}
+	close(fd);
+	close(pidfd);
+}
+
+static void disturb_a_worker(void)
+{
+	unsigned int index = below(NR_WORKERS);
+	pid_t pid = run->worker[index].pid;
+
+	if (one_in(6)) {
+		run->total[KILLS] += !kill(pid, SIGKILL);
+	} else if (one_in(4)) {
+		run->total[STOPS] += !kill(pid, SIGSTOP);
+		usleep(below(20000));
+		kill(pid, SIGCONT);
+	} else if (one_in(2)) {
+		trace(pid);
+	} else {
+		read_from_afar(pid, run->worker[index].fd);
+	}
+}
+
+/* The watchdog is one more pinned event, and the smallest PMU has no room for it. */
+void prepare_hazards(void)
+{
+	struct pmuuser_ioc_info info;
+
+	must(module_info(&info), "asking the module");
+	watchdog_fits = __builtin_popcount(info.usable) > 4;
+}
+
+const struct hazard hazards[] = {
+	{ "hotplug", 1000, hotplug },
+	{ "perf", 1000, start_perf },
+	{ "reload", 5000, reload },
+	{ "sysctl", 500, flip_a_sysctl },
+	{ "signals", 250, disturb_a_worker },
+};
+const unsigned int nr_hazards = ARRAY_SIZE(hazards);

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the processes of one stress run share. */
+#ifndef SELFTESTS_STRESS_H
+#define SELFTESTS_STRESS_H
+
+#include <stdatomic.h>
+
+#include "../system/random.h"
+#include "../system/upset.h"
+
+#define NR_WORKERS 10
+
+#define FOR_EACH_TOTAL(total)                        \
+	total(MIGRATIONS, "migrations")              \
+	total(HOTPLUGS, "hotplugs")                  \
+	total(PERF_STARTS, "perf-starts")            \
+	total(RELOADS, "reloads")                    \
+	total(LAPS, "exact-laps")                    \
+	total(WITNESSED, "exact-stock-perf-laps")    \
+	total(FRONT_DOOR, "exact-pmuuser-pmu-laps")  \
+	total(BYSTANDERS, "bystander-checks")        \
+	total(SETS, "sets")                          \
+	total(OVERFLOWS, "forced-overflows")         \
+	total(CLUSTERS_OFF, "clusters-offline")      \
+	total(SUSPENDS, "suspends")                  \
+	total(PERF_TOOLS, "perf-stat-runs")          \
+	total(SYSCTL_FLIPS, "sysctl-flips")          \
+	total(WATCHDOG_FLIPS, "watchdog-flips")      \
+	total(KILLS, "kills")                        \
+	total(STOPS, "stops")                        \
+	total(PTRACES, "ptrace-stops")               \
+	total(FOREIGN_READS, "foreign-reads")        \
+	total(FORKS, "forks")                        \
+	total(THREADS, "threads")                    \
+	total(EXECS, "execs")                        \
+	total(VCPU_RUNS, "vcpu-runs")                \
+	total(FAILED_OPENS, "injected-open-failures")
+
+#define TOTAL_ENUM(name, text) name,
+enum total { FOR_EACH_TOTAL(TOTAL_ENUM) NR_TOTALS };
+
+/**
+ * struct run - the state of a run, in shared memory
+ * @total: what has happened so far
+ * @reload: odd while the module is wanted out, or is out
+ * @over: the workers may end
+ * @stock_rdpmc: workers ask the driver for access too. It then leaves access on
+ *	for other tasks, with or without the module, so bystanders prove nothing.
+ * @faults: allocations can be made to fail
+ * @worker: each one's process, and its set's descriptor or -1
+ */
+struct run {
+	atomic_ulong total[NR_TOTALS];
+	atomic_uint reload;
+	atomic_bool over;
+	bool stock_rdpmc;
+	bool faults;
+	struct {
+		_Atomic pid_t pid;
+		atomic_int fd;
+	} worker[NR_WORKERS];
+};
+
+extern struct run *run;
+
+/**
+ * struct hazard - a process that upsets the machine
+ * @name: for messages
+ * @every: the mean number of migrations between two upsets
+ * @upset: does one
+ */
+struct hazard {
+	const char *name;
+	unsigned int every;
+	void (*upset)(void);
+};
+
+extern const struct hazard hazards[];
+extern const unsigned int nr_hazards;
+
+void prepare_hazards(void);
+void worker_main(unsigned int index);
+void check_no_access(void);
+void await_migrations(unsigned long total);
+
+/* End the process, and so the run. */
+void fail(const char *format, ...) __attribute__((__noreturn__, __format__(printf, 1, 2)));
+/* Fail if @result is -errno, and otherwise return it. */
+int must(int result, const char *what);
+
+#endif /* SELFTESTS_STRESS_H */

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A worker opens a set, runs random laps and checks each to the unit, and starts again. */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "../system/vcpu.h"
+#include "stress.h"
+
+#define MAX_LAPS 24
+#define MAX_ROUNDS 1500
+#define MAX_FAULT_DEPTH 40
+/* Keeps a forced overflow out of the reads around a lap, which it would lengthen. */
+#define OVERFLOW_MARGIN 2000
+
+/* All that a worker has open. Only the meter is always there. */
+struct session {
+	struct meter meter;
+	struct witness witness;
+	struct vcpu vcpu;
+	struct pmuuser *second;
+	int front_door;
+	uint64_t front_door_seen;
+};
+
+static int other_cpu(int cpu)
+{
+	bool stay_in_cluster = clusters(NULL) == 1 || one_in(8);
+	int next;
+
+	do
+		next = below(nr_cpus());
+	while (next == cpu || (!stay_in_cluster && cluster_of(next) == cluster_of(cpu)));
+	return next;
+}
+
+static void plan_lap(const struct session *session, struct lap *lap)
+{
+	bool perf = session->witness.nr_fds || session->front_door >= 0;
+	int cpu = sched_getcpu();
+
+	lap->nr_steps = 0;
+	if (perf)
+		lap_start_perf(lap);
+	for (int left = 1 + below(LAP_STEPS - 2); left; left--) {
+		struct step *step;
+
+		if (session->vcpu.memory && one_in(8))
+			step = lap_vcpu(lap, &session->vcpu);
+		else if (one_in(64))
+			step = lap_nap(lap, one_in(4) ? below(30000) : below(500));
+		else if (one_in(64))
+			step = lap_call(lap, SYS_sched_yield, 0, 0, 0);
+		else if (one_in(64))
+			step = lap_move(lap, run->worker[below(NR_WORKERS)].pid, below(nr_cpus()));
+		else
+			step = lap_move(lap, 0, cpu = other_cpu(cpu));
+		step->rounds += below(one_in(256) ? 500 * MAX_ROUNDS : MAX_ROUNDS);
+	}
+	if (perf)
+		lap_stop_perf(lap);
+}
+
+/* Make each count cross a point where some family's counter overflows. */
+static void force_overflow(const struct meter *meter, const struct lap *lap)
+{
+	static const uint64_t edges[] = { 1ULL << 31, 1ULL << 32, 1ULL << 47, 1ULL << 63, 0 };
+	uint64_t branches = lap_count(lap, BRANCHES), value = PICK(edges);
+
+	if (branches <= 2 * OVERFLOW_MARGIN)
+		return;
+	value -= OVERFLOW_MARGIN + below(branches - 2 * OVERFLOW_MARGIN);
+	run->total[OVERFLOWS]++;
+	must(meter_preset(meter, value), "presetting the counts");
+}
+
+static void check_front_door(struct session *session, const struct lap *lap)
+{
+	uint64_t before = session->front_door_seen;
+
+	session->front_door_seen = perf_count(session->front_door);
+	if (!is_exactly("branches", session->front_door_seen - before,
+			lap_perf_count(lap, BRANCHES)))
+		fail("the pmuuser PMU miscounted");
+	run->total[FRONT_DOOR]++;
+}
+
+static void run_lap(struct session *session)
+{
+	struct pmuuser_sched before, after;
+	struct lap lap;
+
+	plan_lap(session, &lap);
+	pmuuser_read_sched(session->meter.set, &before);
+	if (one_in(3))
+		force_overflow(&session->meter, &lap);
+	if (!meter_run(&session->meter, &lap) || !meter_cycles_agree(&session->meter))
+		fail("the set miscounted");
+	pmuuser_read_sched(session->meter.set, &after);
+	run->total[MIGRATIONS] += after.migrations - before.migrations;
+	run->total[LAPS]++;
+
+	if (session->witness.nr_fds) {
+		if (!witness_agrees(&session->witness, &lap))
+			fail("stock perf miscounted");
+		run->total[WITNESSED]++;
+	}
+	if (session->front_door >= 0)
+		check_front_door(session, &lap);
+}
+
+/* Make one of the open's allocations or copies fail. It may cope, or refuse. */
+static void open_with_a_fault(void)
+{
+	int fd = open(FAIL_NTH, O_WRONLY | O_CLOEXEC);
+	struct pmuuser *set;
+
+	dprintf(fd, "%d", 1 + (int)below(MAX_FAULT_DEPTH));
+	if (pmuuser_open(&set, "instructions,branches,cycles", PMUUSER_NEED_MODULE))
+		run->total[FAILED_OPENS]++;
+	while (write(fd, "0", 1) < 0)
+		;
+	close(fd);
+	pmuuser_close(set);
+}
+
+/* Returns false if the module is away. */
+static bool open_meter(struct meter *meter)
+{
+	unsigned int reload = run->reload;
+	int err = meter_open(meter, one_in(16) ? PMUUSER_SYSCALL_READS : PMUUSER_NEED_DIRECT);
+
+	if (err == -ENODEV && (reload % 2 || reload != run->reload))
+		return false;
+	if (err)
+		fail("open: %s", pmuuser_error());
+	run->total[SETS]++;
+	return true;
+}
+
+static int open_front_door(void)
+{
+	struct perf_event_attr attr = {
+		.config = PMUUSER_PERF_GENERIC | PMUUSER_GENERIC_BRANCHES,
+		.sample_period = one_in(2) ? 3000 + below(20000) : 0,
+		.disabled = 1,
+		.exclude_kernel = 1,
+	};
+	struct pmuuser_ioc_info info;
+
+	must(module_info(&info), "asking the module");
+	attr.type = info.perf_type;
+	return must(perf_open(&attr, 0, -1, -1), "opening the pmuuser PMU");
+}
+
+/* At most one more counter of ours and one of perf's, which every machine has room for. */
+static void open_extras(struct session *session)
+{
+	if (one_in(6))
+		session->front_door = open_front_door();
+	else if (one_in(6) && pmuuser_open(&session->second, "branches", PMUUSER_NEED_MODULE))
+		fail("a second open: %s", pmuuser_error());
+	if (one_in(5))
+		must(witness_open(&session->witness, run->stock_rdpmc ? STOCK_RDPMC : 0,
+				  one_in(3) ? 10000 + below(50000) : 0),
+		     "opening stock perf");
+	if (have_kvm() && one_in(3))
+		must(vcpu_open(&session->vcpu, 1 + below(200000), false), "making a KVM guest");
+}
+
+static void close_session(struct session *session)
+{
+	if (session->vcpu.memory) {
+		run->total[VCPU_RUNS] += vcpu_spins(&session->vcpu);
+		vcpu_close(&session->vcpu);
+	}
+	witness_close(&session->witness);
+	if (session->front_door >= 0)
+		close(session->front_door);
+	pmuuser_close(session->second);
+	meter_close(&session->meter);
+}
+
+static void fork_a_reader(const struct meter *meter)
+{
+	uint64_t before = pmuuser_read(meter->set, INSTRUCTIONS);
+	pid_t child = fork();
+
+	if (!child) {
+		check_no_access();
+		/* The parent has only a few instructions to run before it waits. */
+		if (pmuuser_read(meter->set, INSTRUCTIONS) - before > 100000)
+			fail("a child does not see its parent's count");
+		_exit(0);
+	}
+	if (child < 0 || reap(child))
+		fail("a forked child failed");
+	run->total[FORKS]++;
+}
+
+/* It ends with its set open, for another thread to close. */
+static void *thread_main(void *arg)
+{
+	struct session *session = arg;
+
+	check_no_access();
+	if (open_meter(&session->meter))
+		run_lap(session);
+	return NULL;
+}
+
+static void run_a_thread(void)
+{
+	struct session session = { .front_door = -1 };
+	pthread_t thread;
+
+	must(-pthread_create(&thread, NULL, thread_main, &session), "pthread_create");
+	pthread_join(thread, NULL);
+	close_session(&session);
+	run->total[THREADS]++;
+}
+
+/* The supervisor starts another worker. */
+static void leave_without_closing(void)
+{
+	if (run->stock_rdpmc || one_in(2))
+		_exit(0);
+	run->total[EXECS]++;
+	execl("/proc/self/exe", "stress_prog", "--expect-no-access", NULL);
+	fail("exec: %m");
+}
+
+static void run_session(unsigned int index)
+{
+	struct session session = { .front_door = -1 };
+
+	if (run->faults && one_in(4))
+		open_with_a_fault();
+	if (!open_meter(&session.meter))
+		return;
+	run->worker[index].fd = session.meter.fd;
+	open_extras(&session);
+
+	for (int laps = 1 + below(MAX_LAPS); laps && !run->over && !(run->reload % 2); laps--) {
+		run_lap(&session);
+		if (one_in(150))
+			fork_a_reader(&session.meter);
+		if (one_in(100))
+			run_a_thread();
+		if (one_in(400))
+			leave_without_closing();
+	}
+
+	run->worker[index].fd = -1;
+	close_session(&session);
+	check_no_access();
+}
+
+void worker_main(unsigned int index)
+{
+	while (!run->over) {
+		/* Keep trying while the module goes and comes, but leave it gaps to go in. */
+		if (run->reload % 2)
+			usleep(below(600000));
+		run_session(index);
+	}
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <assert.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <pmuuser_uapi.h>
+
+#include "../../lib/set.h"
+#include "lap.h"
+#include "support.h"
+
+/* What lap_run() spends on a step, and on a round of its spin. */
+static const unsigned int per_step[] = { [INSTRUCTIONS] = 8, [BRANCHES] = 1 };
+static const unsigned int per_round[] = { [INSTRUCTIONS] = 2, [BRANCHES] = 1 };
+
+__attribute__((__noinline__, __noclone__)) void lap_run(struct lap *lap)
+{
+	struct step *step = lap->step;
+	uint64_t left = lap->nr_steps;
+
+	__asm__ __volatile__("1:	ldp	x8, x0, [%0]\n"
+			     "	ldp	x1, x2, [%0, #16]\n"
+			     "	ldp	x3, x9, [%0, #32]\n"
+			     "	svc	#0\n"
+			     "	str	x0, [%0, %2]\n"
+			     "2:	subs	x9, x9, #1\n"
+			     "	b.ne	2b\n"
+			     "	add	%0, %0, %3\n"
+			     "	subs	%1, %1, #1\n"
+			     "	b.ne	1b"
+			     : "+r"(step), "+r"(left)
+			     : "i"(offsetof(struct step, result)), "i"(sizeof(*step))
+			     : "x0", "x1", "x2", "x3", "x8", "x9", "cc", "memory");
+}
+
+struct step *lap_call(struct lap *lap, long call, long arg0, long arg1, long arg2)
+{
+	struct step *step = &lap->step[lap->nr_steps++];
+
+	assert(lap->nr_steps <= LAP_STEPS);
+	*step = (struct step){ .call = call, .arg = { arg0, arg1, arg2 }, .rounds = 1 };
+	return step;
+}
+
+struct step *lap_spin(struct lap *lap, uint64_t rounds)
+{
+	struct step *step = lap_call(lap, SYS_getuid, 0, 0, 0);
+
+	step->rounds = rounds;
+	return step;
+}
+
+struct step *lap_move(struct lap *lap, pid_t tid, int cpu)
+{
+	struct step *step = lap_call(lap, SYS_sched_setaffinity, tid, sizeof(step->data), 0);
+
+	step->data[cpu / 64] = 1ULL << cpu % 64;
+	step->arg[2] = (uintptr_t)step->data;
+	return step;
+}
+
+/* Unlike nanosleep(), this is not restarted after a stop. */
+struct step *lap_nap(struct lap *lap, long microseconds)
+{
+	static const uint64_t no_signals;
+	struct step *step = lap_call(lap, SYS_rt_sigtimedwait, (long)&no_signals, 0, 0);
+
+	step->data[0] = microseconds / 1000000;
+	step->data[1] = microseconds % 1000000 * 1000;
+	step->arg[2] = (uintptr_t)step->data;
+	step->arg[3] = sizeof(no_signals);
+	return step;
+}
+
+struct step *lap_write(struct lap *lap, int fd, const char *text)
+{
+	return lap_call(lap, SYS_pwrite64, fd, (long)text, strlen(text));
+}
+
+uint64_t lap_count(const struct lap *lap, int event)
+{
+	uint64_t count = 0;
+
+	for (unsigned int i = 0; i < lap->nr_steps; i++)
+		count += per_step[event] + per_round[event] * lap->step[i].rounds;
+	return count;
+}
+
+void lap_start_perf(struct lap *lap)
+{
+	assert(!lap->nr_steps);
+	lap_call(lap, SYS_prctl, PR_TASK_PERF_EVENTS_ENABLE, 0, 0);
+}
+
+void lap_stop_perf(struct lap *lap)
+{
+	lap_call(lap, SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE, 0, 0);
+}
+
+/* From the first svc to the last is one step short of the whole. */
+uint64_t lap_perf_count(const struct lap *lap, int event)
+{
+	return lap_count(lap, event) - per_step[event] - per_round[event];
+}
+
+bool is_exactly(const char *what, uint64_t count, uint64_t expected)
+{
+	if (count != expected)
+		fprintf(stderr, "# %s: %" PRIu64 ", not %" PRIu64 " (%+" PRId64 ")\n", what, count,
+			expected, count - expected);
+	return count == expected;
+}
+
+/* What the set gains over @lap, beyond the lap's own. */
+static __attribute__((__noinline__, __noclone__)) void surplus(const struct pmuuser *set,
+							       struct lap *lap, uint64_t *extra)
+{
+	uint64_t before[METER_EVENTS];
+
+	pmuuser_read_all(set, before);
+	lap_run(lap);
+	for (int event = INSTRUCTIONS; event <= BRANCHES; event++)
+		extra[event] = pmuuser_read(set, event);
+	for (int event = INSTRUCTIONS; event <= BRANCHES; event++)
+		extra[event] -= before[event] + lap_count(lap, event);
+}
+
+int meter_open(struct meter *meter, unsigned int flags)
+{
+	struct lap lap;
+	int err;
+
+	err = pmuuser_open(&meter->set, "instructions,branches,cycles",
+			   flags | PMUUSER_NEED_MODULE);
+	if (err)
+		return err;
+	meter->fd = to_set(meter->set)->fd;
+
+	/* The first run may bind a symbol. */
+	lap.nr_steps = 0;
+	lap_spin(&lap, 1);
+	surplus(meter->set, &lap, meter->overhead);
+	surplus(meter->set, &lap, meter->overhead);
+	return 0;
+}
+
+void meter_close(struct meter *meter)
+{
+	pmuuser_close(meter->set);
+	meter->set = NULL;
+}
+
+int meter_preset(const struct meter *meter, uint64_t value)
+{
+	struct pmuuser_ioc_control arg = {
+		.size = sizeof(arg),
+		.op = PMUUSER_CONTROL_RESET,
+		.value = value,
+	};
+
+	return ioctl(meter->fd, PMUUSER_IOC_CONTROL, &arg) ? -errno : 0;
+}
+
+bool meter_run(const struct meter *meter, struct lap *lap)
+{
+	uint64_t extra[METER_EVENTS];
+	bool exact = true;
+
+	surplus(meter->set, lap, extra);
+	for (int event = INSTRUCTIONS; event <= BRANCHES; event++) {
+		uint64_t expected = lap_count(lap, event);
+
+		exact &= is_exactly(pmuuser_name(meter->set, event),
+				    expected + extra[event] - meter->overhead[event], expected);
+	}
+	return exact;
+}
+
+bool meter_cycles_agree(const struct meter *meter)
+{
+	uint64_t split[METER_EVENTS][PMUUSER_MAX_CORE_TYPES];
+	bool exact = true;
+
+	if (pmuuser_read_split(meter->set, split))
+		return false;
+	for (int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
+		uint64_t instructions = split[INSTRUCTIONS][type], cycles = split[CYCLES][type];
+		uint64_t each = instructions ? (cycles + instructions / 2) / instructions : 0;
+
+		exact &= is_exactly("cycles", cycles, instructions * (each ?: 1));
+	}
+	return exact;
+}
+
+int witness_open(struct witness *witness, uint64_t config1, uint64_t sample_period)
+{
+	const struct cluster *list;
+	int count = clusters(&list);
+
+	*witness = (struct witness){};
+	for (int i = 0; i < count; i++) {
+		struct perf_event_attr attr = stock_instructions(&list[i]);
+		int fd;
+
+		attr.pinned = 1;
+		attr.disabled = 1;
+		attr.config1 = config1;
+		attr.sample_period = sample_period;
+		fd = perf_open(&attr, 0, -1, -1);
+		if (fd < 0) {
+			witness_close(witness);
+			return fd;
+		}
+		witness->fd[witness->nr_fds++] = fd;
+	}
+	return 0;
+}
+
+void witness_close(struct witness *witness)
+{
+	while (witness->nr_fds)
+		close(witness->fd[--witness->nr_fds]);
+}
+
+bool witness_agrees(struct witness *witness, const struct lap *lap)
+{
+	uint64_t before = witness->seen;
+
+	witness->seen = 0;
+	for (int i = 0; i < witness->nr_fds; i++)
+		witness->seen += perf_count(witness->fd[i]);
+	return is_exactly("stock perf's instructions", witness->seen - before,
+			  lap_perf_count(lap, INSTRUCTIONS));
+}

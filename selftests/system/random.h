@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Choices that repeat for a seed. Each process has one stream. */
+#ifndef SELFTESTS_RANDOM_H
+#define SELFTESTS_RANDOM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PICK(array) ((array)[below(ARRAY_SIZE(array))])
+
+/* Begin stream number @stream of @seed. */
+static inline void seed_choices(uint32_t seed, uint32_t stream)
+{
+	srandom(seed);
+	srandom(random() + stream);
+}
+
+static inline uint64_t random64(void)
+{
+	uint64_t value = 0;
+
+	for (int i = 0; i < 3; i++)
+		value = value << 31 ^ random();
+	return value;
+}
+
+static inline uint64_t below(uint64_t limit)
+{
+	return random64() % limit;
+}
+
+static inline bool one_in(unsigned int n)
+{
+	return !below(n);
+}
+
+#endif /* SELFTESTS_RANDOM_H */

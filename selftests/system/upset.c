@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "upset.h"
+
+#define WAKE_ALARM "/sys/class/rtc/rtc0/wakealarm"
+#define DEBUGFS "/sys/kernel/debug/"
+#define PMUUSER_GID 900
+
+static int open_for_writing(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int open_cpu_switch(int cpu)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
+	return open_for_writing(path);
+}
+
+int set_cpu_online(int cpu, bool online)
+{
+	int fd = open_cpu_switch(cpu), err;
+
+	if (fd < 0)
+		return fd;
+	err = write(fd, online ? "1" : "0", 1) < 0 ? -errno : 0;
+	close(fd);
+	return err;
+}
+
+int set_cluster_online(const struct cluster *cluster, bool online)
+{
+	int err = 0;
+
+	for (int cpu = cluster->first_cpu; cpu <= cluster->last_cpu && !err; cpu++)
+		err = set_cpu_online(cpu, online);
+	return err;
+}
+
+const struct cluster *cluster_of(int cpu)
+{
+	const struct cluster *cluster;
+
+	clusters(&cluster);
+	while (cpu > cluster->last_cpu)
+		cluster++;
+	return cluster;
+}
+
+/* The alarm must not ring before the machine sleeps, and the wait costs nothing. */
+int prepare_suspend(void)
+{
+	return write_file(WAKE_ALARM, "0") ?: write_file(WAKE_ALARM, "+8") ?:
+					      open_for_writing("/sys/power/state");
+}
+
+int load_module(void)
+{
+	int fd = open(getenv("PMUUSER_KO"), O_RDONLY | O_CLOEXEC), err = 0;
+
+	if (fd < 0)
+		return -errno;
+	if (syscall(SYS_finit_module, fd, "", 0) || chown(PMUUSER_DEVICE, 0, PMUUSER_GID))
+		err = -errno;
+	close(fd);
+	return err;
+}
+
+int unload_module(void)
+{
+	for (int tries = 0; syscall(SYS_delete_module, "pmuuser", O_NONBLOCK); tries++) {
+		if (errno != EWOULDBLOCK || tries == 2000)
+			return -errno;
+		usleep(5000);
+	}
+	return 0;
+}
+
+int module_info(struct pmuuser_ioc_info *info)
+{
+	int fd = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC), err;
+
+	if (fd < 0)
+		return -errno;
+	*info = (struct pmuuser_ioc_info){ .size = sizeof(*info) };
+	err = ioctl(fd, PMUUSER_IOC_INFO, info) ? -errno : 0;
+	close(fd);
+	return err;
+}
+
+int prepare_fault_injection(void)
+{
+	static const char *const zeroed[] = {
+		DEBUGFS "failslab/verbose",
+		DEBUGFS "failslab/ignore-gfp-wait",
+		DEBUGFS "fail_page_alloc/verbose",
+		DEBUGFS "fail_page_alloc/ignore-gfp-wait",
+		DEBUGFS "fail_page_alloc/min-order",
+		DEBUGFS "fail_usercopy/verbose",
+	};
+	int err = 0;
+
+	for (size_t i = 0; i < sizeof(zeroed) / sizeof(zeroed[0]) && !err; i++)
+		err = write_file(zeroed[i], "0");
+	return err;
+}
+
+struct perf_event_attr stock_cycles(const struct cluster *cluster)
+{
+	return (struct perf_event_attr){
+		.type = cluster->perf_type,
+		.config = on_apple() ? 0x02 : 0x11,
+	};
+}
