@@ -42,7 +42,7 @@ static void suspend(void)
 
 static void hotplug(void)
 {
-	int cpu = below(nr_cpus());
+	int cpu = below(run->cpus);
 	struct cluster victims = { .first_cpu = cpu, .last_cpu = cpu };
 
 	if (clusters(NULL) > 1 && one_in(5)) {
@@ -64,12 +64,12 @@ static void watch_every_cpu(void)
 	uint64_t period = one_in(3) ? 1000000 + below(4000000) : 0;
 	int fds[MAX_PERF_EVENTS], nr_fds = 0;
 
-	for (int i = 0; i < each * nr_cpus() && i < MAX_PERF_EVENTS; i++) {
-		int cpu = i % nr_cpus(), fd;
+	for (int i = 0; i < each * run->cpus && i < MAX_PERF_EVENTS; i++) {
+		int cpu = i % run->cpus, fd;
 		struct perf_event_attr attr = one_in(4) ? stock_instructions(cluster_of(cpu)) :
 							  stock_cycles(cluster_of(cpu));
 
-		attr.sample_period = i < nr_cpus() ? period : 0;
+		attr.sample_period = i < run->cpus ? period : 0;
 		fd = perf_open(&attr, -1, cpu, -1);
 		if (fd != -ENODEV)
 			fds[nr_fds++] = must(fd, "opening a CPU's event");
@@ -96,7 +96,7 @@ static void reload(void)
 {
 	run->reload++;
 	must(unload_module(), "unloading");
-	must(load_module(), "loading");
+	must(load_module(one_in(3) ? "notifiers=0" : ""), "loading");
 	run->reload++;
 	run->total[RELOADS]++;
 }

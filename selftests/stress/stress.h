@@ -30,6 +30,7 @@
 	total(STOPS, "stops")                        \
 	total(PTRACES, "ptrace-stops")               \
 	total(FOREIGN_READS, "foreign-reads")        \
+	total(FOREIGN_CLOSES, "foreign-closes")      \
 	total(FORKS, "forks")                        \
 	total(THREADS, "threads")                    \
 	total(EXECS, "execs")                        \
@@ -41,6 +42,7 @@ enum total { FOR_EACH_TOTAL(TOTAL_ENUM) NR_TOTALS };
 
 /**
  * struct run - the state of a run, in shared memory
+ * @cpus: nr_cpus(), which reads sysfs each time
  * @total: what has happened so far
  * @reload: odd while the module is wanted out, or is out
  * @over: the workers may end
@@ -50,6 +52,7 @@ enum total { FOR_EACH_TOTAL(TOTAL_ENUM) NR_TOTALS };
  * @worker: each one's process, and its set's descriptor or -1
  */
 struct run {
+	int cpus;
 	atomic_ulong total[NR_TOTALS];
 	atomic_uint reload;
 	atomic_bool over;

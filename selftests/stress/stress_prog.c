@@ -63,7 +63,7 @@ void check_no_access(void)
 static void bystander_main(unsigned int index)
 {
 	while (!run->over) {
-		pin(0, below(nr_cpus()));
+		pin(0, below(run->cpus));
 		check_no_access();
 		usleep(below(BYSTANDER_NAP_US));
 		check_no_access();
@@ -167,6 +167,7 @@ int main(int argc, char **argv)
 	run = mmap(NULL, sizeof(*run), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (run == MAP_FAILED)
 		return 2;
+	run->cpus = nr_cpus();
 	run->stock_rdpmc = argc > 3;
 	run->faults = !prepare_fault_injection();
 	prepare_hazards();

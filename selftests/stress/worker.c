@@ -13,6 +13,8 @@
 
 #define MAX_LAPS 24
 #define MAX_ROUNDS 1500
+#define NR_SPARES 3
+#define MAX_SPARE_LIFE_US 100000
 #define MAX_FAULT_DEPTH 40
 /* Keeps a forced overflow out of the reads around a lap, which it would lengthen. */
 #define OVERFLOW_MARGIN 2000
@@ -22,7 +24,9 @@ struct session {
 	struct meter meter;
 	struct witness witness;
 	struct vcpu vcpu;
-	struct pmuuser *second;
+	struct pmuuser *spare[NR_SPARES];
+	unsigned int spare_life_us[NR_SPARES];
+	pthread_t closer;
 	int front_door;
 	uint64_t front_door_seen;
 };
@@ -33,7 +37,7 @@ static int other_cpu(int cpu)
 	int next;
 
 	do
-		next = below(nr_cpus());
+		next = below(run->cpus);
 	while (next == cpu || (!stay_in_cluster && cluster_of(next) == cluster_of(cpu)));
 	return next;
 }
@@ -56,7 +60,7 @@ static void plan_lap(const struct session *session, struct lap *lap)
 		else if (one_in(64))
 			step = lap_call(lap, SYS_sched_yield, 0, 0, 0);
 		else if (one_in(64))
-			step = lap_move(lap, run->worker[below(NR_WORKERS)].pid, below(nr_cpus()));
+			step = lap_move(lap, run->worker[below(NR_WORKERS)].pid, below(run->cpus));
 		else
 			step = lap_move(lap, 0, cpu = other_cpu(cpu));
 		step->rounds += below(one_in(256) ? 500 * MAX_ROUNDS : MAX_ROUNDS);
@@ -157,13 +161,37 @@ static int open_front_door(void)
 	return must(perf_open(&attr, 0, -1, -1), "opening the pmuuser PMU");
 }
 
+static void *closer_main(void *arg)
+{
+	struct session *session = arg;
+
+	for (int i = 0; i < NR_SPARES; i++) {
+		usleep(session->spare_life_us[i]);
+		pmuuser_close(session->spare[i]);
+		run->total[FOREIGN_CLOSES]++;
+	}
+	return NULL;
+}
+
+/* More sets on this thread, which another closes whatever this one is doing by then. */
+static void open_spares(struct session *session)
+{
+	for (int i = 0; i < NR_SPARES; i++) {
+		if (pmuuser_open(&session->spare[i], i == 1 ? "branches" : "cpu-migrations",
+				 PMUUSER_NEED_MODULE))
+			fail("a further open: %s", pmuuser_error());
+		session->spare_life_us[i] = below(MAX_SPARE_LIFE_US);
+	}
+	must(-pthread_create(&session->closer, NULL, closer_main, session), "pthread_create");
+}
+
 /* At most one more counter of ours and one of perf's, which every machine has room for. */
 static void open_extras(struct session *session)
 {
 	if (one_in(6))
 		session->front_door = open_front_door();
-	else if (one_in(6) && pmuuser_open(&session->second, "branches", PMUUSER_NEED_MODULE))
-		fail("a second open: %s", pmuuser_error());
+	else if (one_in(3))
+		open_spares(session);
 	if (one_in(5))
 		must(witness_open(&session->witness, run->stock_rdpmc ? STOCK_RDPMC : 0,
 				  one_in(3) ? 10000 + below(50000) : 0),
@@ -181,7 +209,8 @@ static void close_session(struct session *session)
 	witness_close(&session->witness);
 	if (session->front_door >= 0)
 		close(session->front_door);
-	pmuuser_close(session->second);
+	if (session->spare[0])
+		pthread_join(session->closer, NULL);
 	meter_close(&session->meter);
 }
 
@@ -224,9 +253,13 @@ static void run_a_thread(void)
 	run->total[THREADS]++;
 }
 
-/* The supervisor starts another worker. */
+/* The supervisor starts another worker. A child may be the last to hold the sets. */
 static void leave_without_closing(void)
 {
+	unsigned int delay = below(MAX_SPARE_LIFE_US);
+
+	if (one_in(2) && !fork())
+		_exit(usleep(delay));
 	if (run->stock_rdpmc || one_in(2))
 		_exit(0);
 	run->total[EXECS]++;

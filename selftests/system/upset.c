@@ -65,13 +65,13 @@ int prepare_suspend(void)
 					      open_for_writing("/sys/power/state");
 }
 
-int load_module(void)
+int load_module(const char *parameters)
 {
 	int fd = open(getenv("PMUUSER_KO"), O_RDONLY | O_CLOEXEC), err = 0;
 
 	if (fd < 0)
 		return -errno;
-	if (syscall(SYS_finit_module, fd, "", 0) || chown(PMUUSER_DEVICE, 0, PMUUSER_GID))
+	if (syscall(SYS_finit_module, fd, parameters, 0) || chown(PMUUSER_DEVICE, 0, PMUUSER_GID))
 		err = -errno;
 	close(fd);
 	return err;

@@ -24,7 +24,7 @@ const struct cluster *cluster_of(int cpu);
 int prepare_suspend(void);
 
 /* As the lab does, this gives the device to the group pmuuser. */
-int load_module(void);
+int load_module(const char *parameters);
 /* Waits a few seconds for the last user to go. */
 int unload_module(void);
 int module_info(struct pmuuser_ioc_info *info);
