@@ -2,7 +2,6 @@
 /* What is done to the machine, and to the workers, while they count. */
 #include <errno.h>
 #include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -140,12 +139,10 @@ static void trace(pid_t pid)
 /* By now the descriptor may be closed, or another file's. */
 static void read_from_afar(pid_t pid, int their_fd)
 {
-	uint64_t counts[PMUUSER_ABI_EVENTS];
-	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .counts = (uintptr_t)counts };
 	int pidfd = syscall(SYS_pidfd_open, pid, 0);
 	int fd = syscall(SYS_pidfd_getfd, pidfd, their_fd, 0);
 
-	for (int i = 0; i < 4 && !ioctl(fd, PMUUSER_IOC_READ, &arg); i++) {
+	for (int i = 0; i < 4 && read_by_ioctl(fd) != UINT64_MAX; i++) {
 		run->total[FOREIGN_READS]++;
 		check_no_access();
 	}

@@ -138,17 +138,6 @@ static void supervise(void)
 	}
 }
 
-/* Every set is gone by now, but perf frees some events a little later. */
-static void check_nothing_is_held(void)
-{
-	struct pmuuser_ioc_info info;
-
-	sleep(1);
-	must(module_info(&info), "asking the module");
-	if (info.borrowed)
-		fail("nothing is open, yet the module holds counters %#x", info.borrowed);
-}
-
 int main(int argc, char **argv)
 {
 	static const char *const names[] = { FOR_EACH_TOTAL(TOTAL_TEXT) };
@@ -182,7 +171,8 @@ int main(int argc, char **argv)
 	for (unsigned int i = 0; i < nr_hazards; i++)
 		spawn(hazards[i].name, hazard_main, i, 1 + i);
 	supervise();
-	check_nothing_is_held();
+	if (!module_is_idle())
+		fail("nothing is open, yet the module is in use");
 
 	for (int i = 0; i < NR_TOTALS; i++)
 		printf("%s %lu\n", names[i], run->total[i]);

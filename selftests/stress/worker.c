@@ -148,16 +148,10 @@ static bool open_meter(struct meter *meter)
 
 static int open_front_door(void)
 {
-	struct perf_event_attr attr = {
-		.config = PMUUSER_PERF_GENERIC | PMUUSER_GENERIC_BRANCHES,
-		.sample_period = one_in(2) ? 3000 + below(20000) : 0,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
-	struct pmuuser_ioc_info info;
+	struct perf_event_attr attr = pmuuser_event(PMUUSER_GENERIC_BRANCHES);
 
-	must(module_info(&info), "asking the module");
-	attr.type = info.perf_type;
+	attr.sample_period = one_in(2) ? 3000 + below(20000) : 0;
+	attr.disabled = 1;
 	return must(perf_open(&attr, 0, -1, -1), "opening the pmuuser PMU");
 }
 

@@ -7,7 +7,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
 #define PICK(array) ((array)[below(ARRAY_SIZE(array))])
 
 /* Begin stream number @stream of @seed. */

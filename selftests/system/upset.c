@@ -99,6 +99,50 @@ int module_info(struct pmuuser_ioc_info *info)
 	return err;
 }
 
+bool uses_notifiers(void)
+{
+	int fd = open("/sys/module/pmuuser/parameters/notifiers", O_RDONLY | O_CLOEXEC);
+	char value = 0;
+
+	read(fd, &value, 1);
+	close(fd);
+	return value == 'Y';
+}
+
+bool module_is_idle(void)
+{
+	struct pmuuser_ioc_info info;
+
+	for (int tries = 0; tries < 100; tries++) {
+		if (!module_info(&info) && !info.borrowed &&
+		    !read_number("/sys/module/pmuuser/refcnt"))
+			return true;
+		usleep(20000);
+	}
+	fprintf(stderr, "# the module still has counters %#x and %ld users\n", info.borrowed,
+		read_number("/sys/module/pmuuser/refcnt"));
+	return false;
+}
+
+struct perf_event_attr pmuuser_event(unsigned int generic)
+{
+	struct pmuuser_ioc_info info;
+
+	return (struct perf_event_attr){
+		.type = module_info(&info) ? UINT32_MAX : info.perf_type,
+		.config = PMUUSER_PERF_GENERIC | generic,
+		.exclude_kernel = 1,
+	};
+}
+
+uint64_t read_by_ioctl(int fd)
+{
+	uint64_t counts[PMUUSER_ABI_EVENTS];
+	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .counts = (uintptr_t)counts };
+
+	return ioctl(fd, PMUUSER_IOC_READ, &arg) ? UINT64_MAX : counts[0];
+}
+
 int prepare_fault_injection(void)
 {
 	static const char *const zeroed[] = {

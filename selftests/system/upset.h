@@ -28,6 +28,13 @@ int load_module(const char *parameters);
 /* Waits a few seconds for the last user to go. */
 int unload_module(void);
 int module_info(struct pmuuser_ioc_info *info);
+bool uses_notifiers(void);
+/* Whether the module holds no counter and has no user, once deferred work is done. */
+bool module_is_idle(void);
+/* A user-only event on the pmuuser PMU, for perf_open(). */
+struct perf_event_attr pmuuser_event(unsigned int generic);
+/* The first count of the set with this descriptor, or UINT64_MAX. */
+uint64_t read_by_ioctl(int fd);
 
 /* Let FAIL_NTH fail any allocation, and quietly. */
 int prepare_fault_injection(void);

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Cores that go away, or lose their state, under a reader. */
+#include "system.h"
+
+#define POWER_DOWNS "/sys/devices/system/cpu/cpu1/cpuidle/state1/usage"
+
+SYSTEM_TEST(owner_takes_its_own_cpu_offline)
+{
+	struct reader reader = { .cpu = TOURING };
+	struct meter meter;
+
+	NEED_MODEL();
+	OPEN_METER(&meter);
+	reader_start(&reader);
+	for (int i = 0; i < scaled(2, 100); i++) {
+		int cpu = tour_cpu(i), fd = open_cpu_switch(cpu);
+		struct lap lap = {};
+
+		lap_move(&lap, 0, cpu)->rounds = 1000;
+		lap_write(&lap, fd, "0")->rounds = 2000;
+		lap_write(&lap, fd, "1")->rounds = 3000;
+		lap_move(&lap, 0, cpu)->rounds = 4000;
+		EXPECT_TRUE(meter_run(&meter, &lap));
+		for (int step = 0; step < lap.nr_steps; step++)
+			ASSERT_GE(lap.step[step].result, 0);
+		close(fd);
+	}
+	EXPECT_TRUE(meter_cycles_agree(&meter));
+	EXPECT_EQ(reader_stop(&reader), 0);
+}
+
+SYSTEM_TEST(cluster_goes_offline_under_a_running_reader)
+{
+	const struct cluster *list;
+
+	NEED_MODEL();
+	NEED(clusters(&list) > 1, "needs two clusters");
+	for (int i = 0; i < scaled(1, 20); i++) {
+		const struct cluster *cluster = &list[i % 2];
+		struct reader reader = { .cpu = cluster->last_cpu, .busy = true };
+
+		reader_start(&reader);
+		EXPECT_EQ(set_cluster_online(cluster, false), 0);
+		reader_await(&reader);
+		ASSERT_EQ(set_cluster_online(cluster, true), 0);
+		ASSERT_EQ(pin(reader.tid, cluster->first_cpu), 0);
+		EXPECT_EQ(reader_stop(&reader), 0);
+	}
+}
+
+/* Unless the late cluster's driver is wrapped too, starting perf there upsets the owner. */
+SYSTEM_TEST(cluster_is_offline_at_load)
+{
+	const struct cluster *list, *late;
+	struct perf_event_attr attr;
+	struct meter meter;
+	int fd;
+
+	NEED_MODEL();
+	NEED(clusters(&list) > 1, "needs two clusters");
+	late = &list[1];
+	ASSERT_EQ(unload_module(), 0);
+	EXPECT_EQ(set_cluster_online(late, false), 0);
+	EXPECT_EQ(load_module(boot_parameters), 0);
+	EXPECT_EQ(meter_open(&meter, PMUUSER_NEED_DIRECT), 0);
+	ASSERT_EQ(set_cluster_online(late, true), 0);
+	ASSERT_NE(meter.set, NULL);
+
+	EXPECT_TRUE(tour_is_exact(&meter));
+	ASSERT_EQ(pin(0, late->first_cpu), 0);
+	attr = stock_cycles(late);
+	attr.sample_period = 1000000;
+	fd = perf_open(&attr, -1, late->first_cpu, -1);
+	ASSERT_GE(fd, 0);
+	EXPECT_TRUE(spin_is_exact(&meter));
+	EXPECT_TRUE(tour_is_exact(&meter));
+	EXPECT_GT(perf_count(fd), 20000);
+}
+
+/* The thread that suspends is never switched out, yet its CPU loses power. */
+SYSTEM_TEST(owner_suspends_the_machine)
+{
+	struct reader reader = { .cpu = TOURING };
+	struct witness witness;
+	struct meter meter;
+
+	NEED_MODEL();
+	OPEN_METER(&meter);
+	ASSERT_EQ(witness_open(&witness, 0, 0), 0);
+	reader_start(&reader);
+	for (int i = 0; i < scaled(1, 12); i++) {
+		int state = prepare_suspend();
+		struct lap lap = {};
+		struct step *suspend;
+
+		ASSERT_GE(state, 0);
+		lap_start_perf(&lap);
+		lap_move(&lap, 0, tour_cpu(i))->rounds = 1000;
+		suspend = lap_write(&lap, state, "mem");
+		lap_spin(&lap, 2000);
+		lap_stop_perf(&lap);
+		EXPECT_TRUE(meter_run(&meter, &lap));
+		EXPECT_TRUE(witness_agrees(&witness, &lap));
+		ASSERT_EQ(suspend->result, 3);
+		EXPECT_TRUE(tour_is_exact(&meter));
+		close(state);
+	}
+	EXPECT_EQ(reader_stop(&reader), 0);
+}
+
+SYSTEM_TEST(idle_cores_power_down)
+{
+	struct reader bystander = { .cpu = TOURING, .bystander = true };
+	long power_downs = read_number(POWER_DOWNS);
+	struct witness witness;
+	struct meter meter;
+
+	NEED_MODEL();
+	NEED(power_downs >= 0, "needs --model-opt idle=powerdown");
+	OPEN_METER(&meter);
+	ASSERT_EQ(witness_open(&witness, 0, 0), 0);
+	reader_start(&bystander);
+	for (int i = 0; i < scaled(2, 50); i++) {
+		struct lap lap = {};
+
+		lap_start_perf(&lap);
+		for (int stop = 0; stop < 8; stop++) {
+			lap_move(&lap, 0, tour_cpu(stop))->rounds = 1000;
+			lap_nap(&lap, 10000)->rounds = 5000;
+		}
+		lap_stop_perf(&lap);
+		/* The overflow interrupt has to survive too. */
+		ASSERT_EQ(meter_preset(&meter, (1ULL << 47) - 20000), 0);
+		EXPECT_TRUE(meter_run(&meter, &lap));
+		EXPECT_TRUE(meter_cycles_agree(&meter));
+		EXPECT_TRUE(witness_agrees(&witness, &lap));
+	}
+	EXPECT_EQ(reader_stop(&bystander), 0);
+	EXPECT_GT(read_number(POWER_DOWNS), power_downs);
+}
+
+TEST_HARNESS_MAIN

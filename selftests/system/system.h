@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the suites in this directory share. */
+#ifndef SELFTESTS_SYSTEM_H
+#define SELFTESTS_SYSTEM_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <kselftest_harness.h>
+
+#include "reader.h"
+#include "upset.h"
+
+#define NEED(condition, reason)               \
+	do {                                  \
+		if (!(condition))             \
+			SKIP(return, reason); \
+	} while (0)
+
+#define NEED_MODEL() \
+	NEED(counts_are_exact() && module_loaded(), "needs the module on the lab's model")
+
+#define OPEN_METER(meter) \
+	ASSERT_EQ(meter_open(meter, PMUUSER_NEED_DIRECT), 0) TH_LOG("%s", pmuuser_error())
+
+/* The harness's own limit of 30 s is in guest time, which sleeping uses up at once. */
+FIXTURE(system){};
+FIXTURE_SETUP(system)
+{
+}
+FIXTURE_TEARDOWN(system)
+{
+}
+#define SYSTEM_TEST(name) TEST_F_TIMEOUT(system, name, 3600)
+
+/* How the module was loaded, for tests that load it again. */
+static const char *boot_parameters __attribute__((__unused__)) = "";
+
+/* The library reads sysfs once, which is slow in an emulator. Let every test have the result. */
+static __attribute__((__constructor__)) void before_tests(void)
+{
+	struct meter meter;
+
+	if (!counts_are_exact() || meter_open(&meter, 0))
+		return;
+	meter_close(&meter);
+	if (!uses_notifiers())
+		boot_parameters = "notifiers=0";
+}
+
+/* Visit each cluster twice. */
+static inline bool tour_is_exact(const struct meter *meter)
+{
+	struct lap lap = {};
+
+	for (int i = 0; i < 4; i++)
+		lap_move(&lap, 0, tour_cpu(i))->rounds = 1000 + i;
+	return meter_run(meter, &lap) && meter_cycles_agree(meter);
+}
+
+static inline bool spin_is_exact(const struct meter *meter)
+{
+	struct lap lap = {};
+
+	lap_spin(&lap, 10000);
+	return meter_run(meter, &lap) && meter_cycles_agree(meter);
+}
+
+#endif /* SELFTESTS_SYSTEM_H */
