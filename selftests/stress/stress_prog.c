@@ -18,7 +18,7 @@
 #include "stress.h"
 
 #define TOTAL_TEXT(name, text) text,
-#define BYSTANDER_NAP_US 20000
+#define BYSTANDER_NAP_US 40000
 #define POLL_US 10000
 
 struct run *run;

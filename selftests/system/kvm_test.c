@@ -168,4 +168,22 @@ KVM_TEST(guest_counts_for_itself_too)
 	EXPECT_EQ(counts[1] - counts[0], 2 * LONG_SPIN);
 }
 
+SYSTEM_TEST(set_is_opened_after_the_guest_has_run)
+{
+	struct lap lap = {};
+	struct meter meter;
+	struct vcpu vcpu;
+
+	NEED_MODEL();
+	NEED(have_kvm(), "needs --el2");
+	ASSERT_EQ(vcpu_open(&vcpu, 10000, false), 0);
+	lap_vcpu(&lap, &vcpu);
+	lap_run(&lap);
+	OPEN_METER(&meter);
+	EXPECT_TRUE(runs_are_exact(&meter, &vcpu, 2));
+	meter_close(&meter);
+	lap_run(&lap);
+	EXPECT_FALSE(can_mrs());
+}
+
 TEST_HARNESS_MAIN

@@ -225,9 +225,9 @@ SYSTEM_TEST(inherited_descriptor_is_read_while_the_owner_runs)
 		meter_close(&meter);
 		_exit(0);
 	}
-	do
+	do {
 		EXPECT_TRUE(tour_is_exact(&meter));
-	while (!waitpid(child, &status, WNOHANG));
+	} while (!waitpid(child, &status, WNOHANG));
 	EXPECT_EQ(status, 0);
 	EXPECT_TRUE(tour_is_exact(&meter));
 }
