@@ -15,6 +15,14 @@ $(SYSTEM_PROGRAMS): $(SYSTEM_PARTS)
 $(SYSTEM_PROGRAMS): OWN_LIBS = $(O)/libsupport.a $(O)/libpmuuser.a
 $(O)/selftests/stress_prog: $(STRESS_PARTS)
 
-.PHONY: stress
+STRESS_FLAGS = $(if $(SEED),--seed '$(SEED)') $(if $(MINUTES),--minutes '$(MINUTES)')
+
+.PHONY: stress fuzz-guest mutants
 stress: product $(O)/selftests/stress_prog
-	@selftests/stress/run $(if $(SEED),--seed '$(SEED)') $(if $(MINUTES),--minutes '$(MINUTES)')
+	@selftests/stress/run $(STRESS_FLAGS)
+
+fuzz-guest: product $(O)/selftests/ioctl_fuzz_prog
+	@selftests/stress/run --fuzz $(STRESS_FLAGS)
+
+mutants: selftests
+	@selftests/system/mutants "$$ONLY"

@@ -178,10 +178,8 @@ void prepare_hazards(void)
 }
 
 const struct hazard hazards[] = {
-	{ "hotplug", 1000, hotplug },
-	{ "perf", 1000, start_perf },
-	{ "reload", 5000, reload },
-	{ "sysctl", 500, flip_a_sysctl },
+	{ "hotplug", 1000, hotplug },	      { "perf", 1000, start_perf },
+	{ "reload", 5000, reload },	      { "sysctl", 500, flip_a_sysctl },
 	{ "signals", 250, disturb_a_worker },
 };
 const unsigned int nr_hazards = ARRAY_SIZE(hazards);

@@ -2,9 +2,9 @@
 /* Each allocation, and each copy to or from the caller, fails in its turn. */
 #include "system.h"
 
-#define NEED_FAULTS()                                                         \
-	do {                                                                  \
-		NEED_MODEL();                                                 \
+#define NEED_FAULTS()                                                       \
+	do {                                                                \
+		NEED_MODEL();                                               \
 		NEED(!prepare_fault_injection(), "needs the debug kernel"); \
 	} while (0)
 
@@ -70,7 +70,8 @@ SYSTEM_TEST(in_each_kind_of_open)
 		for (int nth = 1; reached; nth++) {
 			int in_the_way = perf_open(&stock, -1, 0, -1);
 			int fault = fail_nth(nth);
-			int fd = door == PERF ? perf_open(&ours, 0, -1, -1) : open_set(device, flags);
+			int fd = door == PERF ? perf_open(&ours, 0, -1, -1) :
+						open_set(device, flags);
 
 			reached = was_reached(fault);
 			if (fd < 0) {

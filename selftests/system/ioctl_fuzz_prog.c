@@ -39,7 +39,7 @@ enum kind { SET, EVENT };
 
 enum total { CALLS, SETS, EVENTS, REQUESTS, REFUSALS, LAPS, NR_TOTALS };
 static const char *const total_names[] = {
-	"calls", "sets-opened", "events-opened", "requests-granted", "bad-requests-refused",
+	"calls",      "sets-opened", "events-opened", "requests-granted", "bad-requests-refused",
 	"exact-laps",
 };
 static atomic_ulong *totals;
@@ -250,7 +250,8 @@ static void open_event(void)
 	fd = perf_open(&attr, tid, one_in(6) ? below(cpus + 1) : -1,
 		       one_in(4) ? some_fd(EVENT) : -1);
 	if (fd >= 0 && (stranger || !attr.exclude_kernel))
-		errx(1, "an unprivileged user may count %s", stranger ? "a stranger" : "the kernel");
+		errx(1, "an unprivileged user may count %s",
+		     stranger ? "a stranger" : "the kernel");
 	if (fd >= 0 && one_in(3)) {
 		fcntl(fd, F_SETOWN, getpid());
 		fcntl(fd, F_SETFL, O_ASYNC);
@@ -354,9 +355,9 @@ static void start_a_child(void)
 static void make_calls(unsigned long calls)
 {
 	static void (*const actions[])(void) = {
-		open_set,      open_set,      read_set,	     control_set,  control_set,
+		open_set,      open_set,      read_set,	     control_set,   control_set,
 		open_event,    open_event,    control_event, control_event, control_event,
-		close_or_poll, close_or_poll, work,	     work,	   work,
+		close_or_poll, close_or_poll, work,	     work,	    work,
 		map,	       ask_anything,  start_a_child,
 	};
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -123,7 +124,7 @@ SYSTEM_TEST(setuid_exec_ends_access_and_counting)
 	struct reader reader = { .cpu = TOURING };
 
 	NEED_MODEL();
-	ASSERT_EQ(shell("install -m 4755 after_exec_prog " SETUID_PROGRAM), 0);
+	ASSERT_EQ(shell("cp after_exec_prog " SETUID_PROGRAM) ?: chmod(SETUID_PROGRAM, 04755), 0);
 	reader_start(&reader);
 	for (int i = 0; i < (on_apple() ? 1 : 2); i++) {
 		pid_t child = fork();

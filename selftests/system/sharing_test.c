@@ -65,6 +65,27 @@ static int crowd_counting(const struct crowd *crowd)
 	return counting;
 }
 
+/* No switch follows either, so only the driver's own operations can put our counters back. */
+SYSTEM_TEST(perf_starts_and_stops_on_the_owners_cpu)
+{
+	struct perf_event_attr attr = stock_cycles(cluster_of(CPU));
+	struct lap lap = {};
+	struct meter meter;
+	int fd;
+
+	NEED_MODEL();
+	ASSERT_EQ(pin(0, CPU), 0);
+	attr.disabled = 1;
+	fd = perf_open(&attr, -1, CPU, -1);
+	ASSERT_GE(fd, 0);
+	OPEN_METER(&meter);
+	lap_call(&lap, SYS_ioctl, fd, PERF_EVENT_IOC_ENABLE, 0)->rounds = 1000;
+	lap_call(&lap, SYS_ioctl, fd, PERF_EVENT_IOC_DISABLE, 0)->rounds = 1000;
+	for (int i = 0; i < 4; i++)
+		EXPECT_TRUE(meter_run(&meter, &lap));
+	EXPECT_GT(perf_count(fd), 8000);
+}
+
 SYSTEM_TEST(pinned_events_that_fill_the_pmu_are_left_alone)
 {
 	struct crowd crowd;

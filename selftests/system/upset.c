@@ -61,8 +61,9 @@ const struct cluster *cluster_of(int cpu)
 /* The alarm must not ring before the machine sleeps, and the wait costs nothing. */
 int prepare_suspend(void)
 {
-	return write_file(WAKE_ALARM, "0") ?: write_file(WAKE_ALARM, "+8") ?:
-					      open_for_writing("/sys/power/state");
+	return write_file(WAKE_ALARM, "0")	    ?:
+		       write_file(WAKE_ALARM, "+8") ?:
+						      open_for_writing("/sys/power/state");
 }
 
 int load_module(const char *parameters)
@@ -146,12 +147,9 @@ uint64_t read_by_ioctl(int fd)
 int prepare_fault_injection(void)
 {
 	static const char *const zeroed[] = {
-		DEBUGFS "failslab/verbose",
-		DEBUGFS "failslab/ignore-gfp-wait",
-		DEBUGFS "fail_page_alloc/verbose",
-		DEBUGFS "fail_page_alloc/ignore-gfp-wait",
-		DEBUGFS "fail_page_alloc/min-order",
-		DEBUGFS "fail_usercopy/verbose",
+		DEBUGFS "failslab/verbose",	     DEBUGFS "failslab/ignore-gfp-wait",
+		DEBUGFS "fail_page_alloc/verbose",   DEBUGFS "fail_page_alloc/ignore-gfp-wait",
+		DEBUGFS "fail_page_alloc/min-order", DEBUGFS "fail_usercopy/verbose",
 	};
 	int err = 0;
 

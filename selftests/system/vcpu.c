@@ -21,6 +21,7 @@ enum { ROUNDS = 0x100, HAS_PMU, SPINS, COUNT };
 /* A store beyond its memory ends each KVM_RUN. */
 __asm__("	.pushsection .rodata\n"
 	"	.balign	4\n"
+	"	.globl	guest_start, guest_end\n"
 	"guest_start:\n"
 	"	mov	x0, #0x800\n"
 	"	mov	x7, #0x100000\n"
