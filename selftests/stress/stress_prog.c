@@ -159,6 +159,7 @@ int main(int argc, char **argv)
 	run->cpus = nr_cpus();
 	run->stock_rdpmc = argc > 3;
 	run->faults = !prepare_fault_injection();
+	must(set_perf_throttle(false), "lifting perf's throttle");
 	prepare_hazards();
 
 	/* The library reads sysfs once, which is slow here. Let every child have the result. */
@@ -171,6 +172,10 @@ int main(int argc, char **argv)
 	for (unsigned int i = 0; i < nr_hazards; i++)
 		spawn(hazards[i].name, hazard_main, i, 1 + i);
 	supervise();
+	/* The hazards leave these as chance has it. */
+	write_file(USER_ACCESS, "0");
+	write_file(NMI_WATCHDOG, "0");
+	set_perf_throttle(true);
 	if (!module_is_idle())
 		fail("nothing is open, yet the module is in use");
 

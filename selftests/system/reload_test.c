@@ -61,6 +61,7 @@ SYSTEM_TEST(reloads_under_load)
 	struct load ours = {}, stock = {};
 
 	NEED_MODEL();
+	ASSERT_EQ(set_perf_throttle(false), 0);
 	ASSERT_EQ(pthread_create(&ours.thread, NULL, open_sets, &ours), 0);
 	ASSERT_EQ(pthread_create(&stock.thread, NULL, use_stock_perf, &stock), 0);
 	for (int left = scaled(2, 200); left--;) {
@@ -75,6 +76,7 @@ SYSTEM_TEST(reloads_under_load)
 	stock.stop = true;
 	pthread_join(ours.thread, NULL);
 	pthread_join(stock.thread, NULL);
+	EXPECT_EQ(set_perf_throttle(true), 0);
 	EXPECT_EQ(ours.wrong, 0);
 	EXPECT_EQ(stock.wrong, 0);
 	EXPECT_GT(stock.exact, 0);

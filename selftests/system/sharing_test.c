@@ -3,7 +3,6 @@
 #include "system.h"
 
 #define CPU 1
-#define TIME_LIMIT "/proc/sys/kernel/perf_cpu_time_max_percent"
 #define APPLE_INSTRUCTIONS_ONLY (1U << 1)
 
 /* Events that count user cycles on CPU, where only the test runs. */
@@ -266,17 +265,14 @@ SYSTEM_TEST(samples_of_the_kernel_land_in_every_switch)
 {
 	struct reader bystander = { .cpu = CPU, .busy = true, .bystander = true };
 	struct perf_event_attr attr = stock_instructions(cluster_of(CPU));
-	long time_limit = read_number(TIME_LIMIT);
 	struct meter meter;
-	char text[16];
 	int fd;
 
 	NEED_MODEL();
 	ASSERT_EQ(pin(0, CPU), 0);
 	OPEN_METER(&meter);
 	reader_start(&bystander);
-	/* Or perf would lower its sample rate for good. */
-	ASSERT_EQ(write_file(TIME_LIMIT, "0"), 0);
+	ASSERT_EQ(set_perf_throttle(false), 0);
 	attr.exclude_kernel = 0;
 	attr.sample_period = 50021;
 	fd = perf_open(&attr, -1, CPU, -1);
@@ -289,8 +285,7 @@ SYSTEM_TEST(samples_of_the_kernel_land_in_every_switch)
 		EXPECT_TRUE(meter_run(&meter, &lap));
 	}
 	close(fd);
-	snprintf(text, sizeof(text), "%ld", time_limit);
-	EXPECT_EQ(write_file(TIME_LIMIT, text), 0);
+	EXPECT_EQ(set_perf_throttle(true), 0);
 	EXPECT_TRUE(meter_cycles_agree(&meter));
 	EXPECT_EQ(reader_stop(&bystander), 0);
 }

@@ -10,6 +10,8 @@
 #include "upset.h"
 
 #define WAKE_ALARM "/sys/class/rtc/rtc0/wakealarm"
+#define PERF_TIME_LIMIT "/proc/sys/kernel/perf_cpu_time_max_percent"
+#define PERF_RATE_LIMIT "/proc/sys/kernel/perf_event_max_sample_rate"
 #define DEBUGFS "/sys/kernel/debug/"
 #define PMUUSER_GID 900
 
@@ -142,6 +144,14 @@ uint64_t read_by_ioctl(int fd)
 	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .counts = (uintptr_t)counts };
 
 	return ioctl(fd, PMUUSER_IOC_READ, &arg) ? UINT64_MAX : counts[0];
+}
+
+int set_perf_throttle(bool on)
+{
+	/* The rate cannot be written while there is no limit on time. */
+	return write_file(PERF_TIME_LIMIT, "25") ?:
+	       write_file(PERF_RATE_LIMIT, on ? "100000" : "10000000") ?:
+	       write_file(PERF_TIME_LIMIT, on ? "25" : "0");
 }
 
 int prepare_fault_injection(void)

@@ -36,6 +36,12 @@ struct perf_event_attr pmuuser_event(unsigned int generic);
 /* The first count of the set with this descriptor, or UINT64_MAX. */
 uint64_t read_by_ioctl(int fd);
 
+/*
+ * A throttled stock event stops counting, and slow interrupts make perf lower
+ * its limit for good. Lift both, or go back to the kernel's defaults.
+ */
+int set_perf_throttle(bool on);
+
 /* Let FAIL_NTH fail any allocation, and quietly. */
 int prepare_fault_injection(void);
 
