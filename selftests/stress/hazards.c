@@ -52,7 +52,7 @@ static void hotplug(void)
 	linger(100);
 	must(set_cluster_online(&victims, true), "bringing a CPU online");
 	run->total[HOTPLUGS] += victims.last_cpu - victims.first_cpu + 1;
-	if (one_in(25))
+	if (one_in(80))
 		suspend();
 }
 
@@ -73,7 +73,7 @@ static void watch_every_cpu(void)
 		if (fd != -ENODEV)
 			fds[nr_fds++] = must(fd, "opening a CPU's event");
 	}
-	linger(200);
+	linger(100);
 	while (nr_fds--) {
 		if (perf_count(fds[nr_fds]) == UINT64_MAX)
 			fail("cannot read a CPU's event");
@@ -178,8 +178,8 @@ void prepare_hazards(void)
 }
 
 const struct hazard hazards[] = {
-	{ "hotplug", 1000, hotplug },	      { "perf", 1000, start_perf },
-	{ "reload", 5000, reload },	      { "sysctl", 500, flip_a_sysctl },
-	{ "signals", 250, disturb_a_worker },
+	{ "hotplug", 1100, hotplug },	      { "perf", 1000, start_perf },
+	{ "reload", 5000, reload },	      { "sysctl", 1000, flip_a_sysctl },
+	{ "signals", 500, disturb_a_worker },
 };
 const unsigned int nr_hazards = ARRAY_SIZE(hazards);

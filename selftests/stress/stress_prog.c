@@ -18,8 +18,9 @@
 #include "stress.h"
 
 #define TOTAL_TEXT(name, text) text,
-#define BYSTANDER_NAP_US 40000
-#define POLL_US 10000
+#define BYSTANDER_NAP_US 60000
+#define MIN_POLL_US 5000
+#define MIN_US_PER_MIGRATION 100
 
 struct run *run;
 
@@ -45,10 +46,11 @@ int must(int result, const char *what)
 	return result;
 }
 
+/* A wake-up costs as much as a migration, so look seldom. */
 void await_migrations(unsigned long total)
 {
-	while (run->total[MIGRATIONS] < total)
-		usleep(POLL_US);
+	for (long left; (left = total - run->total[MIGRATIONS]) > 0;)
+		usleep(MIN_POLL_US + left * MIN_US_PER_MIGRATION);
 }
 
 void check_no_access(void)

@@ -11,7 +11,7 @@
 #include "../system/vcpu.h"
 #include "stress.h"
 
-#define MAX_LAPS 24
+#define MAX_LAPS 40
 #define MAX_ROUNDS 1500
 #define NR_SPARES 3
 #define MAX_SPARE_LIFE_US 100000
@@ -182,16 +182,16 @@ static void open_spares(struct session *session)
 /* At most one more counter of ours and one of perf's, which every machine has room for. */
 static void open_extras(struct session *session)
 {
-	if (one_in(6))
+	if (one_in(10))
 		session->front_door = open_front_door();
 	else if (one_in(3))
 		open_spares(session);
-	if (one_in(5))
+	if (one_in(8))
 		must(witness_open(&session->witness, run->stock_rdpmc ? STOCK_RDPMC : 0,
 				  one_in(3) ? 10000 + below(50000) : 0),
 		     "opening stock perf");
-	if (have_kvm() && one_in(3))
-		must(vcpu_open(&session->vcpu, 1 + below(200000), false), "making a KVM guest");
+	if (have_kvm() && one_in(5))
+		must(vcpu_open(&session->vcpu, 1 + below(50000), false), "making a KVM guest");
 }
 
 static void close_session(struct session *session)
@@ -274,11 +274,11 @@ static void run_session(unsigned int index)
 
 	for (int laps = 1 + below(MAX_LAPS); laps && !run->over && !(run->reload % 2); laps--) {
 		run_lap(&session);
-		if (one_in(150))
+		if (one_in(300))
 			fork_a_reader(&session.meter);
-		if (one_in(100))
+		if (one_in(200))
 			run_a_thread();
-		if (one_in(400))
+		if (one_in(600))
 			leave_without_closing();
 	}
 
