@@ -18,11 +18,14 @@ $(O)/selftests/stress_prog: $(STRESS_PARTS)
 STRESS_FLAGS = $(if $(SEED),--seed '$(SEED)') $(if $(MINUTES),--minutes '$(MINUTES)')
 
 .PHONY: stress fuzz-guest mutants
-stress: product $(O)/selftests/stress_prog
+stress:
+	@$(MAKE) -s product $(O)/selftests/stress_prog
 	@selftests/stress/run $(STRESS_FLAGS)
 
-fuzz-guest: product $(O)/selftests/ioctl_fuzz_prog
+fuzz-guest:
+	@$(MAKE) -s product $(O)/selftests/ioctl_fuzz_prog
 	@selftests/stress/run --fuzz $(STRESS_FLAGS)
 
-mutants: selftests
+mutants:
+	@$(MAKE) -s product $(O)/selftests/after_exec_prog
 	@selftests/system/mutants "$$ONLY"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A set costs the same beside 10,000 others as beside 1,000, in instructions and in bytes. */
+#include <malloc.h>
 #include <semaphore.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -86,14 +87,20 @@ static uint64_t instructions_in(const struct pmuuser *set, void (*work)(void))
 	return least;
 }
 
-/* What the cgroup is charged shows too that the user pays for it. */
+/* Asking the cgroup shows too that the user pays. Some memory is freed only after a while. */
+static long bytes_charged(void)
+{
+	sleep(1);
+	return read_number(CGROUP "/memory.current");
+}
+
 static struct cost add_sets(const struct pmuuser *own, int first, int end)
 {
-	long before = read_number(CGROUP "/memory.current");
+	long before = bytes_charged();
 
 	step(first, end);
 	return (struct cost){
-		.bytes = (read_number(CGROUP "/memory.current") - before) / (end - first),
+		.bytes = (bytes_charged() - before) / (end - first),
 		.open_and_close = instructions_in(own, open_and_close),
 		.two_switches = instructions_in(own, nap),
 	};
@@ -121,6 +128,8 @@ SYSTEM_TEST(ten_thousand_threads_hold_sets)
 
 	/* Each CPU charges the cgroup ahead in batches, so use one. */
 	ASSERT_EQ(pin(0, 0), 0);
+	/* Or the first threads would pay for arenas too. */
+	mallopt(M_ARENA_MAX, 1);
 	sem_init(&done, 0, 0);
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
