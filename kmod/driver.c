@@ -175,7 +175,7 @@ static int wrap_map_event(struct perf_event *event)
  * Let the driver pick a counter outside *@used, and add it. It works on a copy,
  * as when it validates a group: a bit in the real mask promises an event.
  */
-static int pick_counter(struct perf_event *event, unsigned long *used)
+static noinline int pick_counter(struct perf_event *event, unsigned long *used)
 {
 	struct pmu_hw_events copy;
 	int idx;
@@ -196,7 +196,7 @@ static void kick_overflow(struct perf_event *event, struct perf_sample_data *dat
 static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
 	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
-	unsigned long before, after;
+	unsigned long borrowed, used;
 	raw_spinlock_t *lock;
 	int idx;
 
@@ -208,10 +208,14 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 
 	lock = &this_cpu_ptr(&driver_cpu)->lock;
 	raw_spin_lock(lock);
-	before = hw_events->used_mask[0] | READ_ONCE(hidden);
-	after = before;
-	idx = pick_counter(event, &after);
-	WRITE_ONCE(hw_events->used_mask[0], hw_events->used_mask[0] | (after & ~before));
+	borrowed = READ_ONCE(hidden);
+	if (borrowed) {
+		used = hw_events->used_mask[0] | borrowed;
+		idx = pick_counter(event, &used);
+		WRITE_ONCE(hw_events->used_mask[0], hw_events->used_mask[0] | (used & ~borrowed));
+	} else {
+		idx = original(pmu)->get_event_idx(hw_events, event);
+	}
 	raw_spin_unlock(lock);
 	return idx;
 }
