@@ -17,6 +17,7 @@
 /* perf's default limits: 100,000 samples a second, and a quarter of the CPU. */
 #define MIN_INTERVAL_NS (10 * NSEC_PER_USEC)
 #define MIN_GAP_PER_COST 3
+#define MAX_OVERSHOOT_PART 8
 /* One slow interrupt proves nothing: a hypervisor may have taken the CPU away. */
 #define MAX_STRIKES 8
 #define MAX_AUTO_PERIOD BIT_ULL(33)
@@ -80,15 +81,24 @@ static void follow_frequency(struct perf_event *event, u64 interval)
 	hw->sample_period = clamp_t(u64, hw->sample_period, 1, MAX_AUTO_PERIOD);
 }
 
+/*
+ * An event that counts the kernel is fed by its own interrupts. The clock shows
+ * what the handler costs, and the overshoot what the way there does.
+ */
+static bool feeds_itself(const struct perf_event *event, u64 overshoot)
+{
+	return !event->attr.exclude_kernel &&
+	       (__this_cpu_read(irq_pace.crowded) ||
+		overshoot > event->hw.last_period / MAX_OVERSHOOT_PART);
+}
+
 /* Lengthen the periods rather than stop the counter, so that the count stays whole. */
-static void throttle(struct pmuuser_set *set, u64 interval)
+static void throttle(struct pmuuser_set *set, u64 interval, u64 overshoot)
 {
 	struct pmuuser_sampler *sampler = &set->sampler;
 	struct perf_event *event = set->event;
-	/* An event that counts the kernel is fed by its own interrupts. */
-	bool crowded = !event->attr.exclude_kernel && __this_cpu_read(irq_pace.crowded);
 
-	if (interval >= MIN_INTERVAL_NS && !crowded) {
+	if (interval >= MIN_INTERVAL_NS && !feeds_itself(event, overshoot)) {
 		sampler->strikes = 0;
 		sampler->floor -= DIV_ROUND_UP_ULL(sampler->floor, 4);
 	} else if (++sampler->strikes > MAX_STRIKES) {
@@ -148,7 +158,7 @@ static void end_period(struct pmuuser_set *set, u64 overshoot)
 	sampler->owed += hw->last_period;
 	if (event->attr.freq)
 		follow_frequency(event, now - sampler->last);
-	throttle(set, now - sampler->last);
+	throttle(set, now - sampler->last, overshoot);
 	sampler->last = now;
 
 	/* The last shot before a refresh cannot start a storm, and must be on time. */
