@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Every difference between the kernels that the module builds for. */
+/*
+ * Every difference between the kernels that the module builds for.
+ *
+ * One has no shim: before 6.16 the loader does not relocate a module's per-CPU
+ * data, so no per-CPU variable may have an initialiser. "make lint" checks.
+ */
 #ifndef PMUUSER_COMPAT_H
 #define PMUUSER_COMPAT_H
 

@@ -52,10 +52,7 @@ struct driver_cpu {
 	bool asleep;
 };
 
-static DEFINE_PER_CPU(struct driver_cpu, driver_cpu) = {
-	.lock = __RAW_SPIN_LOCK_UNLOCKED(driver_cpu.lock),
-};
-
+static DEFINE_PER_CPU(struct driver_cpu, driver_cpu);
 static struct driver_ops originals[PMUUSER_ABI_TYPES] __ro_after_init;
 static const struct cred *kick_cred __ro_after_init;
 static unsigned long hidden; /* as bits of used_mask */
@@ -391,6 +388,10 @@ int __init pmuuser_driver_wrap(void)
 		.pm_notify = wrap_pm_notify,
 	};
 	const struct pmuuser_type *type;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		raw_spin_lock_init(&per_cpu_ptr(&driver_cpu, cpu)->lock);
 
 	for_each_core_type(type) {
 		struct arm_pmu *pmu = type->pmu;

@@ -84,6 +84,7 @@ struct pmuuser_bank {
  * @unload: take it out again, and undo all that @load and the owner did
  * @has_access: whether EL0 may read the counters just now
  * @revoked: optional; the current thread's grant has ended on this CPU
+ * @init: optional; set up before anything is loaded
  * @exit: optional; finish any deferred work
  * @counter_reg: a slot's register, as sys_reg() encodes it
  */
@@ -103,6 +104,7 @@ struct pmuuser_family {
 	void (*unload)(struct pmuuser_bank *bank);
 	bool (*has_access)(void);
 	void (*revoked)(void);
+	void (*init)(void);
 	void (*exit)(void);
 	u32 (*counter_reg)(unsigned int slot);
 };

@@ -63,12 +63,10 @@ static void after_switch(struct irq_work *irq_work)
 		reset_access_later(work);
 	if (!in_vcpu_thread())
 		return;
-	if (!work->func)
-		INIT_WORK(work, reset_access_later);
 	queue_work_on(smp_processor_id(), system_highpri_wq, work);
 }
 
-static DEFINE_PER_CPU(struct irq_work, switch_work) = IRQ_WORK_INIT_HARD(after_switch);
+static DEFINE_PER_CPU(struct irq_work, switch_work);
 
 void pmuuser_kvm_revoked(void)
 {
@@ -80,15 +78,22 @@ void pmuuser_kvm_revoked(void)
 		irq_work_queue(this_cpu_ptr(&switch_work));
 }
 
+void pmuuser_kvm_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		per_cpu(switch_work, cpu) = IRQ_WORK_INIT_HARD(after_switch);
+		INIT_WORK(per_cpu_ptr(&reset_work, cpu), reset_access_later);
+	}
+}
+
 void pmuuser_kvm_exit(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct work_struct *work = per_cpu_ptr(&reset_work, cpu);
-
 		irq_work_sync(per_cpu_ptr(&switch_work, cpu));
-		if (work->func)
-			flush_work(work);
+		flush_work(per_cpu_ptr(&reset_work, cpu));
 	}
 }

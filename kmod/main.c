@@ -27,6 +27,8 @@ static int __init pmuuser_init(void)
 	if (err)
 		return err;
 	pmuuser_cpu_init();
+	if (pmuuser_machine.family->init)
+		pmuuser_machine.family->init();
 
 	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmuuser:online",
 					  pmuuser_cpu_online, NULL);

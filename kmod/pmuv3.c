@@ -270,6 +270,7 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 	.unload = pmuv3_unload,
 	.has_access = pmuv3_has_access,
 	.revoked = pmuuser_kvm_revoked,
+	.init = pmuuser_kvm_init,
 	.exit = pmuuser_kvm_exit,
 	.counter_reg = pmuv3_counter_reg,
 };

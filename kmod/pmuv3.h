@@ -11,6 +11,7 @@
 #define USERENR_CR BIT(2)
 #define USERENR_ER BIT(3)
 
+void pmuuser_kvm_init(void);
 void pmuuser_kvm_reset_access(void);
 void pmuuser_kvm_revoked(void);
 void pmuuser_kvm_exit(void);

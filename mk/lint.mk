@@ -50,6 +50,7 @@ lint-module:
 	@for kernel in 6.1 6.12 debug; do \
 		PMUUSER_BUILD=build/lint-arm64 $(PREPARE) module $$kernel W=1 KCFLAGS=-Werror >/dev/null || exit; \
 	done
+	@! $(CROSS_COMPILE)readelf -SW build/lint-arm64/kmod-*/kmod/pmuuser.ko | grep -F .rela.data..percpu
 	@PMUUSER_BUILD=build/lint-arm64 $(PREPARE) module 6.1 W=1 C=2 CF=-Wsparse-error >/dev/null
 
 lint-tidy: | build/deps/libkmod
