@@ -5,6 +5,7 @@
 #   make native   the library and the command for this machine
 #   make demo     move a thread between clusters and compare the counts
 #   make check    the tests
+#   make doctor   check that this machine counts right
 #
 # Each file under mk/ adds the targets of one job.
 

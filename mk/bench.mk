@@ -35,7 +35,7 @@ bench-program:
 	@$(MAKE) -s -j$$(nproc) product $(BENCH_DIR)/bench
 
 bench: bench-program
-	@$(if $(ON_HARDWARE),selftests/bench/native bench $(BENCH_DIR)/bench,$(MAKE) -s bench-lab)
+	@$(if $(ON_HARDWARE),selftests/support/native bench $(BENCH_DIR)/bench,$(MAKE) -s bench-lab)
 
 bench-lab: bench-program
 	@status=0; \

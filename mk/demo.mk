@@ -19,7 +19,7 @@ demo:
 	@echo "Building the library and the demo." >&2
 	@$(MAKE) -s -j$$(nproc) product $(O)/demo
 ifneq ($(ON_HARDWARE),)
-	@selftests/bench/native demo $(O)/demo
+	@selftests/support/native demo $(O)/demo
 else
 	@echo "Building the module, and booting a two-cluster arm64 guest." >&2
 	@selftests/vm/run --machine stock --kernel 6.12 --lean --copy $(O)/demo -- ./demo

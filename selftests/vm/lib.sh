@@ -87,7 +87,8 @@ install_packages()
 # host_packages PACKAGE...: install those that the host lacks.
 host_packages()
 {
-	command -v dpkg-query >/dev/null || die "the lab needs a Debian or Ubuntu host"
+	command -v dpkg-query >/dev/null ||
+		die "this needs Debian's or Ubuntu's packages: $*; elsewhere, install what matches them"
 	[[ -z $(missing_packages "$@") ]] ||
 		locked "$LAB_CACHE/host-packages.lock" install_packages "$@"
 }
