@@ -21,7 +21,7 @@ static void linger(unsigned int migrations)
 }
 
 /* The thread that suspends the machine stays on its CPU while that loses power. */
-static void suspend(void)
+static void sleep_the_machine(void)
 {
 	int state = must(prepare_suspend(), "preparing to suspend");
 	struct lap lap = {};
@@ -53,7 +53,7 @@ static void hotplug(void)
 	must(set_cluster_online(&victims, true), "bringing a CPU online");
 	run->total[HOTPLUGS] += victims.last_cpu - victims.first_cpu + 1;
 	if (one_in(80))
-		suspend();
+		sleep_the_machine();
 }
 
 /* What perf stat -a or perf record -a asks of the kernel, at a fraction of the tool's cost. */

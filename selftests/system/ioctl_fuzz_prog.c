@@ -114,7 +114,7 @@ static int request(int fd, unsigned int command, const void *arg, size_t size, b
 		bad |= spoil((char *)buffer + size, claimed - size);
 	ret = ioctl(fd, command, some_address(buffer));
 	if (ret >= 0 && bad)
-		errx(1, "request %#x was granted, though it has a bad field", command);
+		errx(1, "ioctl %#x was granted, though it has a bad field", command);
 	totals[REQUESTS] += ret >= 0;
 	totals[REFUSALS] += bad;
 	return ret;

@@ -149,9 +149,9 @@ uint64_t read_by_ioctl(int fd)
 int set_perf_throttle(bool on)
 {
 	/* The rate cannot be written while there is no limit on time. */
-	return write_file(PERF_TIME_LIMIT, "25") ?:
-	       write_file(PERF_RATE_LIMIT, on ? "100000" : "10000000") ?:
-	       write_file(PERF_TIME_LIMIT, on ? "25" : "0");
+	return write_file(PERF_TIME_LIMIT, "25")			       ?:
+		       write_file(PERF_RATE_LIMIT, on ? "100000" : "10000000") ?:
+		       write_file(PERF_TIME_LIMIT, on ? "25" : "0");
 }
 
 int prepare_fault_injection(void)
