@@ -10,29 +10,34 @@
 
 #define NR_WORKERS 10
 
-#define FOR_EACH_TOTAL(total)                                                                     \
-	total(MIGRATIONS, "migrations") total(HOTPLUGS, "hotplugs") total(                        \
-		PERF_STARTS, "perf-starts") total(RELOADS, "reloads") total(LAPS, "exact-laps")   \
-		total(WITNESSED, "exact-stock-perf-laps") total(                                  \
-			FRONT_DOOR, "exact-pmuuser-pmu-laps") total(BYSTANDERS,                   \
-								    "bystander-checks")           \
-			total(SETS, "sets") total(OVERFLOWS, "forced-overflows") total(           \
-				CLUSTERS_OFF, "clusters-offline") total(SUSPENDS, "suspends")     \
-				total(PERF_TOOLS, "perf-stat-runs") total(                        \
-					SYSCTL_FLIPS, "sysctl-flips") total(WATCHDOG_FLIPS,       \
-									    "watchdog-flips")     \
-					total(KILLS, "kills") total(STOPS, "stops") total(        \
-						PTRACES, "ptrace-stops") total(FOREIGN_READS,     \
-									       "foreign-reads")   \
-						total(FOREIGN_CLOSES, "foreign-closes") total(    \
-							FORKS, "forks") total(THREADS, "threads") \
-							total(EXECS, "execs") total(VCPU_RUNS,    \
-										    "vcpu-runs")  \
-								total(FAILED_OPENS,               \
-								      "injected-open-failures")
-
-#define TOTAL_ENUM(name, text) name,
-enum total { FOR_EACH_TOTAL(TOTAL_ENUM) NR_TOTALS };
+enum total {
+	MIGRATIONS,
+	HOTPLUGS,
+	PERF_STARTS,
+	RELOADS,
+	LAPS,
+	WITNESSED,
+	FRONT_DOOR,
+	BYSTANDERS,
+	SETS,
+	OVERFLOWS,
+	CLUSTERS_OFF,
+	SUSPENDS,
+	PERF_TOOLS,
+	SYSCTL_FLIPS,
+	WATCHDOG_FLIPS,
+	KILLS,
+	STOPS,
+	PTRACES,
+	FOREIGN_READS,
+	FOREIGN_CLOSES,
+	FORKS,
+	THREADS,
+	EXECS,
+	VCPU_RUNS,
+	FAILED_OPENS,
+	NR_TOTALS,
+};
 
 /**
  * struct run - the state of a run, in shared memory

@@ -17,10 +17,37 @@
 
 #include "stress.h"
 
-#define TOTAL_TEXT(name, text) text,
 #define BYSTANDER_NAP_US 60000
 #define MIN_POLL_US 5000
 #define MIN_US_PER_MIGRATION 100
+
+static const char *const names[NR_TOTALS] = {
+	[MIGRATIONS] = "migrations",
+	[HOTPLUGS] = "hotplugs",
+	[PERF_STARTS] = "perf-starts",
+	[RELOADS] = "reloads",
+	[LAPS] = "exact-laps",
+	[WITNESSED] = "exact-stock-perf-laps",
+	[FRONT_DOOR] = "exact-pmuuser-pmu-laps",
+	[BYSTANDERS] = "bystander-checks",
+	[SETS] = "sets",
+	[OVERFLOWS] = "forced-overflows",
+	[CLUSTERS_OFF] = "clusters-offline",
+	[SUSPENDS] = "suspends",
+	[PERF_TOOLS] = "perf-stat-runs",
+	[SYSCTL_FLIPS] = "sysctl-flips",
+	[WATCHDOG_FLIPS] = "watchdog-flips",
+	[KILLS] = "kills",
+	[STOPS] = "stops",
+	[PTRACES] = "ptrace-stops",
+	[FOREIGN_READS] = "foreign-reads",
+	[FOREIGN_CLOSES] = "foreign-closes",
+	[FORKS] = "forks",
+	[THREADS] = "threads",
+	[EXECS] = "execs",
+	[VCPU_RUNS] = "vcpu-runs",
+	[FAILED_OPENS] = "injected-open-failures",
+};
 
 struct run *run;
 
@@ -142,7 +169,6 @@ static void supervise(void)
 
 int main(int argc, char **argv)
 {
-	static const char *const names[] = { FOR_EACH_TOTAL(TOTAL_TEXT) };
 	struct meter meter;
 
 	/* What a worker execs. */

@@ -17,8 +17,10 @@ FIXTURE_VARIANT(kvm)
 	const char *parameters;
 };
 
-FIXTURE_VARIANT_ADD(kvm, notifiers){ "notifiers=1" };
-FIXTURE_VARIANT_ADD(kvm, perf_events){ "notifiers=0" };
+/* clang-format off */
+FIXTURE_VARIANT_ADD(kvm, notifiers) { "notifiers=1" };
+FIXTURE_VARIANT_ADD(kvm, perf_events) { "notifiers=0" };
+/* clang-format on */
 
 FIXTURE_SETUP(kvm)
 {

@@ -29,13 +29,19 @@
 	ASSERT_EQ(meter_open(meter, PMUUSER_NEED_DIRECT), 0) TH_LOG("%s", pmuuser_error())
 
 /* The harness's own limit of 30 s is in guest time, which sleeping uses up at once. */
-FIXTURE(system){};
+FIXTURE(system)
+{
+	char unused;
+};
+
 FIXTURE_SETUP(system)
 {
 }
+
 FIXTURE_TEARDOWN(system)
 {
 }
+
 #define SYSTEM_TEST(name) TEST_F_TIMEOUT(system, name, 3600)
 
 /* How the module was loaded, for tests that load it again. */

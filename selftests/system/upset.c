@@ -63,9 +63,9 @@ const struct cluster *cluster_of(int cpu)
 /* The alarm must not ring before the machine sleeps, and the wait costs nothing. */
 int prepare_suspend(void)
 {
-	return write_file(WAKE_ALARM, "0")	    ?:
-		       write_file(WAKE_ALARM, "+8") ?:
-						      open_for_writing("/sys/power/state");
+	int err = write_file(WAKE_ALARM, "0") ?: write_file(WAKE_ALARM, "+8");
+
+	return err ?: open_for_writing("/sys/power/state");
 }
 
 int load_module(const char *parameters)
@@ -149,9 +149,11 @@ uint64_t read_by_ioctl(int fd)
 int set_perf_throttle(bool on)
 {
 	/* The rate cannot be written while there is no limit on time. */
-	return write_file(PERF_TIME_LIMIT, "25")			       ?:
-		       write_file(PERF_RATE_LIMIT, on ? "100000" : "10000000") ?:
-		       write_file(PERF_TIME_LIMIT, on ? "25" : "0");
+	int err = write_file(PERF_TIME_LIMIT, "25");
+
+	if (!err)
+		err = write_file(PERF_RATE_LIMIT, on ? "100000" : "10000000");
+	return err || on ? err : write_file(PERF_TIME_LIMIT, "0");
 }
 
 int prepare_fault_injection(void)
