@@ -23,13 +23,6 @@
 
 #define ALARMS 4
 
-/*
- * rr plants breakpoints in these loops, which copies their page. When a 16K
- * page is flushed, QEMU forgets its cached jumps into the first 4K only, and
- * goes on running the old copy of the rest.
- */
-#define BREAKABLE __attribute__((__noinline__, __aligned__(16384)))
-
 static uint64_t progress, seen[ALARMS], shared;
 static int alarms;
 
@@ -52,7 +45,7 @@ static void on_alarm(int signo)
 	STORE(alarms, alarms + 1);
 }
 
-static BREAKABLE void signals(void)
+static void signals(void)
 {
 	signal(SIGALRM, on_alarm);
 	while (LOAD(alarms) < ALARMS) {
@@ -68,7 +61,7 @@ static BREAKABLE void signals(void)
 		printf("signal at %llu\n", (unsigned long long)seen[i]);
 }
 
-static BREAKABLE void *race(void *id)
+static void *race(void *id)
 {
 	for (int i = 0; i < 4000; i++) {
 		uint64_t value = LOAD(shared);
