@@ -160,7 +160,7 @@ KVM_TEST(guest_counts_for_itself_too)
 	uint64_t counts[2];
 	struct vcpu vcpu;
 
-	NEED(!on_apple(), "the model's Apple cores give guests no PMU");
+	NEED(have_guest_pmu(), "KVM gives guests no PMU on this machine");
 	ASSERT_EQ(vcpu_open(&vcpu, 1000, true), 0);
 	for (int i = 0; i < 2; i++) {
 		vcpu_set_rounds(&vcpu, 1000 + i * LONG_SPIN);

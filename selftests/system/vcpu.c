@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "support.h"
 #include "vcpu.h"
 
 #define MEMORY_SIZE 0x10000
@@ -53,6 +54,15 @@ extern const char guest_start[], guest_end[];
 bool have_kvm(void)
 {
 	return !access("/dev/kvm", R_OK | W_OK);
+}
+
+bool have_guest_pmu(void)
+{
+	int kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC);
+	bool have = !on_apple() && ioctl(kvm, KVM_CHECK_EXTENSION, KVM_CAP_ARM_PMU_V3) > 0;
+
+	close(kvm);
+	return have;
 }
 
 static int set_attribute(int fd, uint32_t group, uint64_t name, const void *value)

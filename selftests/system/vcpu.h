@@ -12,6 +12,8 @@ struct vcpu {
 };
 
 bool have_kvm(void);
+/* Not on Apple cores, nor where the clusters' PMUs are of different versions. */
+bool have_guest_pmu(void);
 /* With @pmu, the guest counts its own spins. Returns 0 or -errno. */
 int vcpu_open(struct vcpu *vcpu, uint64_t rounds, bool pmu);
 void vcpu_close(struct vcpu *vcpu);
