@@ -88,6 +88,7 @@ static void trial(const char *link, void (*check)(const struct facts *, unsigned
 	}
 	if (child < 0 || waitpid(child, &status, 0) < 0) {
 		report(FAIL, link, "%s: cannot run the check: %s", core->name, strerror(errno));
+		cure("it needs a new process: raise 'ulimit -u' or the container's limit");
 	} else if (WIFSIGNALED(status)) {
 		report(FAIL, link, "%s: the check %s (%s)", core->name,
 		       WTERMSIG(status) == SIGALRM ? "hung" : "died", strsignal(WTERMSIG(status)));

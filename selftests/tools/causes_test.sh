@@ -44,14 +44,23 @@ check 'some counters taken' tells 0 "warn  counters: [^|]*: 2 of 5 are taken${CU
 check 'lockdown since the load' tells 0 "warn  lockdown: [^|]*confidentiality${CURE}mokutil" \
 	after "$(hidden /sys/kernel/security); echo [confidentiality] >/sys/kernel/security/lockdown" \
 	pmuuser doctor
+check 'lockdown with a trusted module' tells 0 'ok    lockdown: [^|]*integrity lockdown, and trusts' \
+	after "$(hidden /sys/kernel/security); echo [integrity] >/sys/kernel/security/lockdown;
+		$(shown /sys/module/pmuuser/taint O)" pmuuser doctor
+check 'no room for a process' tells 1 "FAIL  count: [^|]*cannot run the check${CURE}ulimit -u" \
+	su user -c 'ulimit -u 1; exec pmuuser doctor'
 
 # The live checks must fail when what they try does not happen.
 check 'a signal that never comes' tells 1 "FAIL  overflow: [^|]*no interrupt came${CURE}wrong interrupt" \
 	./stage_prog fail fcntl 0 pmuuser doctor
+check 'a signal too many' tells 1 "FAIL  overflow: [^|]*: [2-9] signals in${CURE}bug" \
+	./meddle_prog signals pmuuser doctor
 check 'a thread that never moves' tells 1 "FAIL  migration: [^|]*split wrongly${CURE}bug" \
 	./stage_prog fail sched_setaffinity 0 pmuuser doctor
 check 'counters that never start' tells 1 "FAIL  count: [^|]*counted 0 of${CURE}firmware" \
 	after "$(hidden /dev)" ./stage_prog fail ioctl 0 pmuuser doctor
+check 'cycles that stand still' tells 1 "FAIL  count: [^|]*but no cycles${CURE}bug" \
+	after "$(hidden /dev)" ./meddle_prog cycles pmuuser doctor
 check 'a check that dies' tells 1 "FAIL  count: [^|]*died .Bad system call${CURE}bug.*passed" \
 	./stage_prog fail sched_setaffinity trap pmuuser doctor
 check 'a check that hangs' tells 1 "FAIL  count: [^|]*hung${CURE}bug.*passed" \
