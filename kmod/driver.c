@@ -248,6 +248,19 @@ static int by_placement(const void *a, const void *b)
 	return (x->id > y->id) - (x->id < y->id);
 }
 
+/*
+ * The driver's choice depends on where an event is now: a 64-bit one that leaves
+ * the cycle counter may need a pair of others. Claims take turns, so one copy will do.
+ */
+static struct perf_event *unplaced(const struct perf_event *event)
+{
+	static struct perf_event copy;
+
+	data_race(memcpy(&copy, event, sizeof(copy)));
+	copy.hw.idx = -1;
+	return &copy;
+}
+
 static bool pinned_events_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots)
 {
 	unsigned long used = pmuuser_machine.family->driver_mask(slots);
@@ -266,7 +279,7 @@ static bool pinned_events_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots)
 	}
 	sort(pinned, nr, sizeof(pinned[0]), by_placement, NULL);
 	for (i = 0; i < nr && fit; i++)
-		fit = pick_counter(pinned[i], &used) >= 0;
+		fit = pick_counter(unplaced(pinned[i]), &used) >= 0;
 	rcu_read_unlock();
 	return fit;
 }

@@ -76,6 +76,9 @@ static int check_attr(struct perf_event *event)
 	/* A group with a hardware event runs on that event's cluster only. */
 	if (leader != event && !(READ_ONCE(leader->group_caps) & PERF_EV_CAP_SOFTWARE))
 		return -EINVAL;
+	/* So may one with a tracer, which would also expect our overflows to pause it. */
+	if (leader != event && has_aux(leader))
+		return -EINVAL;
 	if (attr->precise_ip || attr->sigtrap || has_branch_stack(event) || attr->exclude_idle ||
 	    attr->exclude_host || attr->exclusive)
 		return -EOPNOTSUPP;
@@ -250,9 +253,11 @@ static void pmuuser_start(struct perf_event *event, int flags)
 	set_running(event, true);
 }
 
+/* Only throttling omits the flag. It is another member of the group that samples too fast. */
 static void pmuuser_stop(struct perf_event *event, int flags)
 {
-	set_running(event, false);
+	if (flags & PERF_EF_UPDATE)
+		set_running(event, false);
 }
 
 static void pmuuser_read(struct perf_event *event)

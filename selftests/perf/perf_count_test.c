@@ -8,6 +8,7 @@
 
 #define ROUNDS 100000
 #define BIRTH 20000
+#define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 /* clang-format off */
 FIXTURE(front) { struct perf_event_attr attr; };
@@ -125,6 +126,30 @@ TEST_F(front, a_pinned_group_is_read_at_once_and_never_scaled)
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), HOP_OVERHEAD, values.count[0]);
 	EXPECT_GT(values.count[1], HOP_WORK(ROUNDS) / 8);
 	EXPECT_EQ(HOPS - 1, values.count[2]);
+}
+
+/* From Linux 6.16, perf stops every member of a group when it throttles one. */
+TEST_F(front, a_throttled_leader_costs_no_count)
+{
+	struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
+					 .config = PERF_COUNT_SW_CPU_CLOCK,
+					 .sample_period = 200000,
+					 .disabled = 1 };
+	long rate = read_number(MAX_SAMPLE_RATE);
+	int leader, fd;
+
+	NEED_LAB();
+	self->attr.disabled = 0;
+	leader = perf_open(&timer, 0, -1, -1);
+	fd = perf_open(&self->attr, 0, -1, leader);
+	ASSERT_GE(fd, 0);
+	write_number(MAX_SAMPLE_RATE, 500);
+	EXPECT_EQ(500, read_number(MAX_SAMPLE_RATE));
+	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+	stride(ROUNDS);
+	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
+	write_number(MAX_SAMPLE_RATE, rate);
+	EXPECT_ABOUT(STRIDE * ROUNDS, HOP_OVERHEAD, perf_count(fd));
 }
 
 TEST_F(front, threads_and_children_inherit_only_on_request)

@@ -103,6 +103,41 @@ SYSTEM_TEST(pinned_events_that_fill_the_pmu_are_left_alone)
 	EXPECT_TRUE(tour_is_exact(&meter));
 }
 
+/* A KVM guest's cycle counter is such an event. */
+SYSTEM_TEST(pinned_64_bit_cycles_are_moved_only_to_a_pair)
+{
+	struct perf_event_attr attr = stock_cycles(cluster_of(CPU));
+	char list[PMUUSER_MAX_LIST] = "cycles";
+	struct pmuuser_ioc_info info;
+	struct crowd crowd = { .size = 1 };
+	struct pmuuser *set;
+
+	NEED_MODEL();
+	ASSERT_EQ(module_info(&info), 0);
+	NEED(info.types[0].width == 32, "needs 32-bit counters");
+	ASSERT_EQ(pin(0, CPU), 0);
+	ASSERT_TRUE(module_is_idle());
+	attr.config1 = STOCK_LONG;
+	attr.exclude_kernel = 1;
+	attr.exclude_hv = 1;
+	attr.pinned = 1;
+	crowd.fd[0] = perf_open(&attr, -1, CPU, -1);
+
+	/* Leave it two general counters, and then one. */
+	for (int left = counters_left() - 1; left > 2; left--)
+		strcat(list, ",instructions");
+	NEED(counters_left() == __builtin_popcount(info.usable) + 1,
+	     "needs clusters that are alike");
+	EXPECT_EQ(pmuuser_open(&set, list, 0), 0);
+	EXPECT_EQ(crowd_counting(&crowd), 1);
+	pmuuser_close(set);
+	crowd_close(&crowd);
+
+	crowd.fd[crowd.size++] = perf_open(&attr, -1, CPU, -1);
+	EXPECT_EQ(pmuuser_open(&set, strcat(list, ",instructions"), 0), -EBUSY);
+	EXPECT_EQ(crowd_counting(&crowd), 1);
+}
+
 SYSTEM_TEST(events_on_the_counters_that_we_take_are_moved)
 {
 	NEED_MODEL();

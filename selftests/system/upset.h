@@ -12,7 +12,8 @@
 #define NMI_WATCHDOG "/proc/sys/kernel/nmi_watchdog"
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 
-/* In perf_event_attr::config1, asks Arm's driver for EL0 access. */
+/* In perf_event_attr::config1, these ask Arm's driver for 64 bits and for EL0 access. */
+#define STOCK_LONG 0x1
 #define STOCK_RDPMC 0x2
 
 int open_cpu_switch(int cpu);
