@@ -39,7 +39,8 @@ static int make_attr(const struct pmuuser__machine *machine, const struct pmuuse
 				     event->name);
 	module_type = pmuuser__perf_module_type();
 	if (module_type < 0)
-		return pmuuser__fail(ENODEV, "an alarm needs the module, and %s", pmuuser_error());
+		return pmuuser__fail(-module_type, "an alarm needs the module, and %s",
+				     pmuuser_error());
 
 	*attr = pmuuser__perf_attr(event, __builtin_ctz(event->types));
 	pmuuser__perf_attr_to_module(attr, module_type);

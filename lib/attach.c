@@ -97,6 +97,47 @@ static int add_thread(const struct attachment *job, pid_t tid)
 	return ret ? ret : add_witness(job, tid, first);
 }
 
+/*
+ * A child born while a thread's events are being opened inherits only some.
+ * Open the two halves of a group around them: perf then refuses to read that
+ * group while any child has one half alone. -EAGAIN asks for a fresh start.
+ */
+static int add_parent(const struct attachment *job, pid_t tid)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.read_format = PERF_FORMAT_GROUP,
+		.disabled = 1,
+		.inherit = 1,
+		.exclude_kernel = 1,
+	};
+	const struct pmuuser__event *blamed = &job->set->events->event[0];
+	int first, last, ret;
+	uint64_t values[3];
+
+	first = pmuuser__perf_event_open(&attr, tid, -1);
+	if (first < 0)
+		return pmuuser__perf_explain(first, blamed, tid);
+	ret = add_thread(job, tid);
+	if (ret)
+		goto out;
+
+	last = pmuuser__perf_event_open(&attr, tid, first);
+	if (last < 0) {
+		/* EINVAL: it has traded contexts with such a child. */
+		ret = last == -EINVAL ? -EAGAIN : pmuuser__perf_explain(last, blamed, tid);
+		goto out;
+	}
+	if (read(first, values, sizeof(values)) != sizeof(values))
+		ret = -EAGAIN;
+	close(last);
+out:
+	close(first);
+	return ret;
+}
+
 static int compare_tids(const void *a, const void *b)
 {
 	return *(const pid_t *)a - *(const pid_t *)b;
@@ -138,7 +179,7 @@ static int add_threads(const struct attachment *job, const struct threads *threa
 
 	for (size_t i = 0; i < threads->count; i++) {
 		size_t nr_fds = perf->nr_fds, nr_groups = perf->nr_groups;
-		int ret = add_thread(job, threads->tids[i]);
+		int ret = add_parent(job, threads->tids[i]);
 
 		if (ret == -ESRCH)
 			pmuuser__perf_truncate(job->set, nr_fds, nr_groups);
@@ -180,10 +221,11 @@ static int add_process(const struct attachment *job, pid_t pid)
 			return ret;
 		pmuuser__perf_truncate(job->set, 0, 0);
 	}
-	return pmuuser__fail(EAGAIN,
-			     "process %d starts threads too often to attach to them all; stop it "
-			     "with SIGSTOP while attaching",
-			     pid);
+	return pmuuser__fail(
+		EAGAIN,
+		"process %d starts threads or children too often to attach to them all; "
+		"stop it with SIGSTOP while attaching",
+		pid);
 }
 
 /* The module minds no order, and refuses by itself what does not fit. */

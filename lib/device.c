@@ -23,6 +23,9 @@ static int cannot_open(int err)
 					  "; join the group pmuuser, or run as root");
 	if (err != ENOENT && err != ENODEV && err != ENXIO)
 		return pmuuser__fail(err, "cannot open " PMUUSER_DEVICE ": %s", strerror(err));
+#ifndef __aarch64__
+	return pmuuser__fail(ENODEV, "the pmuuser module is not loaded, and is for arm64 alone");
+#endif
 	if (!access("/sys/module/pmuuser", F_OK))
 		return pmuuser__fail(ENODEV,
 				     "the module is loaded but " PMUUSER_DEVICE

@@ -485,7 +485,8 @@ static int finish(const struct pmuuser__machine *machine, const struct draft *dr
 	*event = draft->event;
 	event->cycles = pmuuser__is_cycles(machine, event);
 	event->user = event->software || draft->modes != MODE_KERNEL;
-	event->kernel = !event->software && (draft->modes & MODE_KERNEL);
+	event->kernel = draft->modes & MODE_KERNEL &&
+			(!event->software || event->config[0] == PERF_COUNT_SW_PAGE_FAULTS);
 	append_name(name, sizeof(name), draft->pmu, draft);
 	event->name = strdup(name);
 	return event->name ? 0 : pmuuser__fail(ENOMEM, "out of memory");

@@ -6,7 +6,7 @@
 
 #include <pmuuser.h>
 
-#include "json.h"
+#include "quote.h"
 #include "util.h"
 
 #define TEXT_COLUMNS 3
@@ -47,13 +47,6 @@ static int width_of(const char *text)
 	return width;
 }
 
-/* A control character in a name must not break the row or reach the terminal. */
-static void print_text(FILE *file, const char *text)
-{
-	for (; *text; text++)
-		(void)fputc((unsigned char)*text < ' ' || *text == 0x7f ? '?' : *text, file);
-}
-
 static void print_row(FILE *file, const char *const *text, const int *widths, bool marked)
 {
 	for (size_t i = 0; i < COLUMNS; i++) {
@@ -61,7 +54,7 @@ static void print_row(FILE *file, const char *const *text, const int *widths, bo
 			(void)fprintf(file, "%*s", widths[i] + (i > TEXT_COLUMNS ? 2 : 0), text[i]);
 			continue;
 		}
-		print_text(file, text[i]);
+		pmuuser__print_text(file, text[i]);
 		(void)fprintf(file, "%*s", widths[i] - width_of(text[i]) + 2, "");
 	}
 	(void)fputs(marked ? " *\n" : "\n", file);

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "device.h"
 #include "perf.h"
 #include "util.h"
 
@@ -28,11 +29,14 @@ long pmuuser__read_number(const char *path, long otherwise)
 int pmuuser__perf_module_type(void)
 {
 	long type = pmuuser__read_number("/sys/bus/event_source/devices/pmuuser/type", -1);
+	struct pmuuser_ioc_info info;
+	int ret;
 
-	if (type < 0)
-		return pmuuser__fail(ENODEV, "the pmuuser module is not loaded; run 'pmuuser load' "
-					     "as root");
-	return (int)type;
+	if (type >= 0)
+		return (int)type;
+	/* After pmuuser_prepare() and chroot(), the device can still say. So can its failure. */
+	ret = pmuuser__device_info(&info);
+	return ret ? ret : (int)info.perf_type;
 }
 
 struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, unsigned int type)
@@ -91,7 +95,7 @@ int pmuuser__perf_event_open(struct perf_event_attr *attr, pid_t tid, int leader
 static int explain_denial(int err, const struct pmuuser__event *event, pid_t tid)
 {
 	long level = pmuuser__read_number("/proc/sys/kernel/perf_event_paranoid", LONG_MIN);
-	bool kernel = event->software ? needs_kernel(event->config[0]) : event->kernel;
+	bool kernel = event->kernel || (event->software && needs_kernel(event->config[0]));
 	int enough = kernel ? 1 : 2;
 
 	if (err == EACCES && level > enough)

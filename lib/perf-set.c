@@ -67,7 +67,8 @@ static int add_group(const struct set *set, const struct perf_group *group,
 	size = syscall(SYS_read, group->fd, &values, sizeof(values));
 	if (!size)
 		return lost_counter();
-	if (size < (long)offsetof(struct group_values, count[1]))
+	if (size != (long)offsetof(struct group_values, count[group->size]) ||
+	    values.nr != group->size)
 		return bad_descriptor();
 	if (group->role == ROLE_WITNESS)
 		*witnessed = values.time_enabled;
@@ -194,20 +195,38 @@ void pmuuser__perf_truncate(struct set *set, size_t nr_fds, size_t nr_groups)
 	perf->nr_groups = nr_groups;
 }
 
-static void perf_close(struct set *set)
+static uint64_t id_of(int fd)
+{
+	uint64_t id = 0;
+
+	(void)ioctl(fd, PERF_EVENT_IOC_ID, &id);
+	return id;
+}
+
+static void close_descriptors(struct set *set)
 {
 	struct perf_set *perf = perf_of(set);
 
+	/* A daemon closes every descriptor, and the numbers may now be its own files'. */
+	if (perf->nr_fds && id_of(perf->fds[0]) != perf->first_id)
+		return;
 	/* A forked child's descriptors would keep the events on the counters. */
 	if (perf->opener == getpid()) {
 		(void)switch_witnesses(perf, PERF_EVENT_IOC_DISABLE);
 		for (size_t i = 0; i < perf->nr_groups; i++)
 			(void)ioctl(perf->groups[i].fd, PERF_EVENT_IOC_DISABLE, 0);
 	}
-	pmuuser__perf_direct_close(set);
 	pmuuser__perf_truncate(set, 0, 0);
 	if (perf->sched.dir >= 0)
 		close(perf->sched.dir);
+}
+
+static void perf_close(struct set *set)
+{
+	struct perf_set *perf = perf_of(set);
+
+	close_descriptors(set);
+	pmuuser__perf_direct_close(set);
 	munmap(perf->base, BASE_SIZE);
 	free(perf->groups);
 	free(perf->fds);
@@ -267,7 +286,6 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
 	bool stock = attr->type != PERF_TYPE_SOFTWARE && set->path == PMUUSER_PATH_PERF;
 	struct perf_set *perf = perf_of(set);
 	struct perf_group *group;
-	unsigned int size = 0;
 	int fd;
 
 	if (make_room(perf))
@@ -276,7 +294,12 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
 	fd = pmuuser__perf_event_open(attr, tid, attr->pinned ? -1 : group->fd);
 	if (fd < 0)
 		return fd;
+	if (!perf->nr_fds)
+		perf->first_id = id_of(fd);
 	perf->fds[perf->nr_fds++] = fd;
+	/* A software event has settled for user mode, which will not do if it says :k. */
+	if (attr->exclude_kernel && set->events->event[event].kernel)
+		return -EACCES;
 
 	if (attr->pinned) {
 		*group = (struct perf_group){
@@ -286,9 +309,7 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
 		};
 		perf->nr_groups++;
 	}
-	for (unsigned int i = 0; i < set->events->count; i++)
-		size += !!group->place[i];
-	group->place[event] = size + 1;
+	group->place[event] = ++group->size;
 	return fd;
 }
 
@@ -320,7 +341,7 @@ int pmuuser__perf_add_witness(struct set *set, const struct perf_event_attr *lik
 
 	memmove(&perf->groups[first + 1], &perf->groups[first],
 		(perf->nr_groups++ - first) * sizeof(perf->groups[0]));
-	perf->groups[first] = (struct perf_group){ .fd = fd, .role = ROLE_WITNESS };
+	perf->groups[first] = (struct perf_group){ .fd = fd, .role = ROLE_WITNESS, .size = 1 };
 
 	/*
 	 * Before Linux 6.2, software events have a clock of their own. A leader

@@ -129,7 +129,7 @@ static int open_groups(struct set *set, bool direct)
 	for (unsigned int i = 0; i < set->events->count; i++)
 		types |= set->events->event[i].types;
 	/* A software event counts only while its group does, which splits it by core type. */
-	everywhere = types && types == BIT(nr_types) - 1;
+	everywhere = types && types == BIT(nr_types) - 1 && !CPU_COUNT(&set->machine->driverless);
 
 	for (unsigned int type = 0; !ret && type < nr_types; type++) {
 		ret = open_hardware(set, type, direct);

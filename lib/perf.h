@@ -23,12 +23,14 @@ enum perf_role {
  * @fd: their leader
  * @role: enum perf_role
  * @column: the core type that they count on, or ANY_TYPE
+ * @size: how many they are
  * @place: for each of the set's events, 1 + its place in the group, or 0
  */
 struct perf_group {
 	int fd;
 	uint8_t role;
 	uint8_t column;
+	uint8_t size;
 	uint8_t place[PMUUSER_MAX_EVENTS];
 };
 
@@ -48,6 +50,7 @@ struct perf_sched {
  * struct perf_set - set::backend_data
  * @fds: every event, to be closed
  * @nr_fds: entries in @fds
+ * @first_id: perf's own number for the first of them
  * @groups: what to read, each thread's witness before its other groups
  * @nr_groups: entries in @groups, which has as much room as @fds
  * @room: entries allocated in each
@@ -60,6 +63,7 @@ struct perf_sched {
 struct perf_set {
 	int *fds;
 	size_t nr_fds;
+	uint64_t first_id;
 	struct perf_group *groups;
 	size_t nr_groups;
 	size_t room;
@@ -76,7 +80,7 @@ struct perf_set {
 struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, unsigned int type);
 /* Move @attr to the module's PMU, still for that core type alone. */
 void pmuuser__perf_attr_to_module(struct perf_event_attr *attr, uint32_t module_type);
-/* The perf type of the module's PMU, or -ENODEV with a message. */
+/* The perf type of the module's PMU, or a negative errno with a message. */
 int pmuuser__perf_module_type(void);
 /* Returns a descriptor or a negative errno, and sets no message. */
 int pmuuser__perf_event_open(struct perf_event_attr *attr, pid_t tid, int leader);

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "info.h"
-#include "json.h"
+#include "quote.h"
 #include "machine-text.h"
 
 static const char usage[] =

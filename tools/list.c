@@ -5,10 +5,12 @@
 #include <sys/param.h>
 
 #include "events-tables.h"
-#include "json.h"
+#include "quote.h"
 #include "machine-text.h"
 #include "machine.h"
 #include "tools.h"
+
+#define BLANKS " \t\r\n"
 
 static const char usage[] =
 	"Usage: pmuuser list [--json] [WORD]...\n\n"
@@ -34,11 +36,21 @@ struct listing {
 	const char *alias;
 };
 
-static bool holds(const char *text, const char *word)
+/* Whether @text holds one of @words, which commas separate and blanks may surround. */
+static bool holds(const char *text, const char *words)
 {
-	for (; text && *text; text++)
-		if (pmuuser__after(text, word))
-			return true;
+	while (*(words += strspn(words, "," BLANKS))) {
+		size_t length = strcspn(words, ",");
+		char word[NAME_BYTES];
+
+		while (strchr(BLANKS, words[length - 1]))
+			length--;
+		(void)snprintf(word, sizeof(word), "%.*s", (int)length, words);
+		for (const char *at = text; at && *at; at++)
+			if (pmuuser__after(at, word))
+				return true;
+		words += length;
+	}
 	return false;
 }
 

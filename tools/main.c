@@ -82,8 +82,12 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = run(argc - 1, argv + 1);
+	static char lines[16384];
+	int status;
 
+	/* Each line in one write, since the program that is counted shares stderr. */
+	(void)setvbuf(stderr, lines, _IOLBF, sizeof(lines));
+	status = run(argc - 1, argv + 1);
 	errno = EIO;
 	if ((fflush(stdout) || ferror(stdout)) && status == STATUS_OK)
 		return complain("cannot write the output: %s", strerror(errno));

@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "perf.h"
+#include "program.h"
 #include "shims/rr.h"
 #include "tools.h"
 
@@ -172,21 +173,10 @@ static bool can_count_ticks(int module_type, enum profile profile)
 
 static bool find_rr(char *real)
 {
-	const char *dirs = getenv("PATH");
 	char path[PATH_MAX];
-	struct stat file;
 
-	for (dirs = dirs ? dirs : "/usr/bin:/bin";; dirs++) {
-		int length = (int)strcspn(dirs, ":");
-
-		(void)snprintf(path, sizeof(path), "%.*s%srr", length, dirs, length ? "/" : "");
-		if (!access(path, X_OK) && !stat(path, &file) && S_ISREG(file.st_mode) &&
-		    realpath(path, real))
-			return true;
-		dirs += length;
-		if (!*dirs)
-			break;
-	}
+	if (!find_program("rr", path) && realpath(path, real))
+		return true;
 	complain("there is no rr on PATH; install your distribution's rr package");
 	return false;
 }

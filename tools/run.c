@@ -8,13 +8,12 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "device.h"
+#include "program.h"
 #include "run.h"
 #include "tools.h"
 
@@ -37,47 +36,30 @@ static void usage(void)
 	     "be executed and 127 if it is not found.");
 }
 
-static int why_not_executable(const char *path)
-{
-	struct stat file;
-
-	if (stat(path, &file))
-		return -errno;
-	if (S_ISDIR(file.st_mode))
-		return -EISDIR;
-	return S_ISREG(file.st_mode) && !eaccess(path, X_OK) ? 0 : -EACCES;
-}
-
-/* Find the file that execvp() would run, into PATH_MAX bytes. Returns 0 or -errno. */
-static int find_program(const char *name, char *path)
-{
-	const char *dirs = getenv("PATH") ?: "/bin:/usr/bin";
-	int err = -ENOENT;
-
-	if (!*name || strchr(name, '/'))
-		return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX ? why_not_executable(path) :
-									 -ENAMETOOLONG;
-	for (const char *end; dirs; dirs = *end ? end + 1 : NULL) {
-		int length, ret;
-
-		end = strchrnul(dirs, ':');
-		length = (int)(end - dirs);
-		if (snprintf(path, PATH_MAX, "%.*s/%s", length ?: 1, length ? dirs : ".", name) >=
-		    PATH_MAX)
-			continue;
-		ret = why_not_executable(path);
-		if (!ret)
-			return 0;
-		if (ret == -EACCES && !access(path, F_OK))
-			err = ret;
-	}
-	return err;
-}
-
 static int cannot_execute(const char *name, int err)
 {
 	complain("cannot run '%s': %s", name, strerror(err));
 	return status_of_exec(err);
+}
+
+static bool is_arm64(int fd, const char *path, const Elf64_Ehdr *header)
+{
+	(void)fd;
+	if (header->e_ident[EI_CLASS] == ELFCLASS32)
+		complain("'%s' is a 32-bit program, and only 64-bit ones can read a counter; "
+			 "build it for arm64",
+			 path);
+	else if (header->e_machine != EM_AARCH64)
+		complain("'%s' is not an arm64 program", path);
+	else
+		return true;
+	return false;
+}
+
+static bool wants_only_cycles(int fd, const char *path, const Elf64_Ehdr *header)
+{
+	return is_arm64(fd, path, header) && run_scan_code(fd, path) &&
+	       run_scan_libraries(fd, path);
 }
 
 static bool check_machine(const struct pmuuser__machine **machine)
@@ -189,7 +171,7 @@ static int run(const struct run_options *options, char **argv)
 		return cannot_execute(argv[0], -ret);
 	if (!check_machine(&machine))
 		return STATUS_OWN_FAILURE;
-	ret = run_check_program(path, !options->force);
+	ret = check_program(path, options->force ? is_arm64 : wants_only_cycles);
 	if (ret)
 		return ret;
 	if (!grant_cycles(machine, options->kernel))

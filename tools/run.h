@@ -5,12 +5,6 @@
 
 #include <stdbool.h>
 
-/*
- * Decide whether the program at @path would keep its counter and, if @scan is
- * set, whether that is all that it wants of the PMU. Returns an exit status.
- */
-int run_check_program(const char *path, bool scan);
-
 /* Whether the code in the ELF file @fd, called @path, leaves the rest of the PMU alone. */
 bool run_scan_code(int fd, const char *path);
 

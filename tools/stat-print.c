@@ -7,7 +7,7 @@
 
 #include <linux/perf_event.h>
 
-#include "json.h"
+#include "quote.h"
 #include "stat.h"
 #include "util.h"
 
@@ -156,9 +156,11 @@ static void text_header(const struct stat_job *job, const struct stat_result *re
 	fputs("\n Counts for ", out);
 	for (unsigned int i = 0; i < job->nr_pids; i++)
 		fprintf(out, "%s%d", i ? "," : "process ", job->pids[i]);
-	for (unsigned int i = 0; !job->nr_pids && job->command[i]; i++)
-		fprintf(out, "%s%s%s", i ? " " : "'", job->command[i],
-			job->command[i + 1] ? "" : "'");
+	for (unsigned int i = 0; !job->nr_pids && job->command[i]; i++) {
+		fputc(i ? ' ' : '\'', out);
+		pmuuser__print_text(out, job->command[i]);
+		fputs(job->command[i + 1] ? "" : "'", out);
+	}
 	if (result->runs > 1)
 		fprintf(out, " (mean of %lu runs)", result->runs);
 	fputs(":\n\n", out);
@@ -193,16 +195,13 @@ static void text_event(const struct stat_job *job, const struct stat_result *res
 static void print_text(const struct stat_job *job, const struct stat_result *result)
 {
 	char time[CELL_SIZE], cell[CELL_SIZE];
-	bool counted = false;
 	struct ipc ipc;
 
 	if (!job->reports)
 		text_header(job, result);
 	(void)snprintf(time, sizeof(time), "%.6f", seconds(result->time_ns));
-	for (unsigned int i = 0; i < job->events->count; i++) {
+	for (unsigned int i = 0; i < job->events->count; i++)
 		text_event(job, result, time, i);
-		counted |= result->event[i].count != 0;
-	}
 	if (find_ipc(job, result, &ipc)) {
 		begin_line(job, time, with_decimals(cell, ipc.all, ""), "insn per cycle",
 			   text_columns(job));
@@ -216,9 +215,6 @@ static void print_text(const struct stat_job *job, const struct stat_result *res
 	fprintf(job->out, "\n %*.9f  seconds elapsed", COUNT_WIDTH,
 		seconds(result->elapsed_ns.count));
 	end_line(job, result, &result->elapsed_ns);
-	if (!counted && !job->nr_pids)
-		fputs("\n Nothing was counted. If the program is set-user-ID, only root can count it.\n",
-		      job->out);
 	fputc('\n', job->out);
 }
 

@@ -186,15 +186,20 @@ static int attach_pids(struct stat_job *job, struct run *run)
 }
 
 /* What the file holds is kept until there is something to replace it with. */
-static int open_output(struct stat_job *job)
+static int open_output(const struct session *session)
 {
+	struct stat_job *job = session->job;
+	sigset_t blocked;
 	int fd;
 
 	if (!job->path || !strcmp(job->path, "-")) {
 		job->out = job->path ? stdout : stderr;
 		return 0;
 	}
+	/* A FIFO can keep us waiting. */
+	sigprocmask(SIG_SETMASK, &session->mask, &blocked);
 	fd = open(job->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	job->out = fd < 0 ? NULL : fdopen(fd, "a");
 	if (job->out)
 		return 0;
@@ -202,12 +207,23 @@ static int open_output(struct stat_job *job)
 	return STATUS_OWN_FAILURE;
 }
 
+/* Not so if the command writes to it too, as with -o /dev/stdout. */
+static bool is_a_file_to_replace(FILE *out)
+{
+	struct stat file, other;
+
+	if (fstat(fileno(out), &file) || !S_ISREG(file.st_mode))
+		return false;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (!fstat(fd, &other) && other.st_dev == file.st_dev &&
+		    other.st_ino == file.st_ino)
+			return false;
+	return true;
+}
+
 static int write_result(struct stat_job *job, const struct stat_result *result)
 {
-	struct stat file;
-
-	if (!job->reports && !job->append && job->out != stdout && job->out != stderr &&
-	    !fstat(fileno(job->out), &file) && S_ISREG(file.st_mode) &&
+	if (!job->reports && !job->append && is_a_file_to_replace(job->out) &&
 	    ftruncate(fileno(job->out), 0))
 		return own_failure("empty the output file");
 	errno = EIO;
@@ -340,7 +356,7 @@ static int run_once(struct session *session, struct stat_result *result)
 		ret = job->nr_pids ? attach_pids(job, &run) :
 				     attach(job, &run, run.child, PMUUSER_FROM_EXEC);
 	if (!ret && !job->out)
-		ret = open_output(job);
+		ret = open_output(session);
 	run.start = now();
 	if (!ret && job->command)
 		ret = release_child(job, &run);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "program.h"
 #include "stat.h"
 #include "tools.h"
 
@@ -182,6 +183,7 @@ int cmd_stat(int argc, char **argv)
 		{ 0 },
 	};
 	static struct stat_job job = { .repeat = 1, .separator = "," };
+	char path[PATH_MAX];
 	int option, status;
 
 	while ((option = next_option(argc, argv, "+:e:p:I:r:jx:o:h", options)) != -1) {
@@ -201,7 +203,11 @@ int cmd_stat(int argc, char **argv)
 		return STATUS_OWN_FAILURE;
 	}
 
-	status = stat_run(&job);
+	/* What cannot be found is left for exec to explain. */
+	status = job.nr_pids || find_program(job.command[0], path) ? STATUS_OK :
+								     check_program(path, NULL);
+	if (!status)
+		status = stat_run(&job);
 	pmuuser__events_free(job.events);
 	return status;
 }

@@ -32,6 +32,8 @@ check 'a needless value' says 2 "option '--json' takes no value" $pmuuser list -
 check 'a stray argument' says 2 "unexpected argument 'now'" $pmuuser doctor now
 check 'output that cannot be written' says 1 'cannot write' sh -c "$pmuuser list >/dev/full"
 check 'a word that matches nothing' says 1 "no event here matches 'zzz'" $pmuuser list zzz
+check 'words with commas and blanks' test "$($pmuuser list ' Faults ,task-clock ')" = \
+	"$($pmuuser list faults task-clock)"
 # shellcheck disable=SC2016
 check 'info --json' json_holds '$j->{version} && ($j->{direct_reads} xor $j->{why_not_direct})' \
 	$pmuuser info --json

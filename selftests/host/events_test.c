@@ -123,7 +123,7 @@ TEST(software)
 	use(big_little_tree);
 	MEANS("task-clock,r8,page-faults", "task-clock U sw:1; r8 U 11:8 10:8; page-faults U sw:2");
 	MEANS("context-switches,cpu-migrations", "context-switches U sw:3; cpu-migrations U sw:4");
-	MEANS("{cs,faults,migrations}:uk", "cs:uk U sw:3; faults:uk U sw:2; migrations:uk U sw:4");
+	MEANS("{cs,faults,migrations}:uk", "cs:uk U sw:3; faults:uk UK sw:2; migrations:uk U sw:4");
 	REFUSED("page-faults:k", EOPNOTSUPP, "without :k");
 	REFUSED("armv8_cortex_a76/task-clock/", EINVAL, "software event");
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The stock perf backend on this very machine, with software events, which need no PMU. */
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -67,6 +68,68 @@ TEST(an_attached_process_includes_its_children)
 	EXPECT_GE(pmuuser_read(set, 0), PAGES);
 	EXPECT_LT(pmuuser_read(set, 0), 2 * PAGES);
 	pmuuser_close(set);
+}
+
+#define TWINS 8
+
+/* Each child waits for the end of @hold, and then faults. */
+static void keep_forking(int hold)
+{
+	for (int i = 0; i < 12; i++) {
+		if (!fork()) {
+			read(hold, &i, 1);
+			fault();
+			_exit(0);
+		}
+	}
+	while (wait(NULL) > 0)
+		continue;
+}
+
+TEST(a_child_born_during_an_attach_has_all_events_or_none)
+{
+	for (int round = 0; round < 20; round++) {
+		uint64_t counts[TWINS];
+		struct pmuuser *set;
+		pid_t forker;
+		int hold[2];
+
+		ASSERT_EQ(0, pipe(hold));
+		forker = fork();
+		if (!forker) {
+			close(hold[1]);
+			keep_forking(hold[0]);
+			_exit(0);
+		}
+		usleep(100 * round);
+		NEED_PERF(pmuuser_attach_process(
+			&set, "faults faults faults faults faults faults faults faults", forker,
+			0));
+		close(hold[0]);
+		close(hold[1]);
+		waitpid(forker, NULL, 0);
+		ASSERT_EQ(0, pmuuser_read_all(set, counts));
+		/* They start one after another, while the forker runs. */
+		EXPECT_LT(counts[0] - counts[TWINS - 1], PAGES);
+		pmuuser_close(set);
+	}
+}
+
+TEST(descriptors_that_a_daemon_has_reused_are_left_alone)
+{
+	struct pmuuser *set;
+	uint64_t count;
+	int files[4];
+
+	closefrom(3);
+	NEED_PERF(pmuuser_open(&set, "task-clock", 0));
+	closefrom(3);
+	for (int i = 0; i < 4; i++)
+		files[i] = open("/dev/zero", O_RDONLY);
+	EXPECT_EQ(-EBADF, pmuuser_read_all(set, &count));
+	pmuuser_close(set);
+	for (int i = 0; i < 4; i++)
+		EXPECT_EQ(0, close(files[i]));
 }
 
 TEST_HARNESS_MAIN

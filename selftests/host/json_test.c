@@ -2,7 +2,7 @@
 /* Any bytes make a valid JSON string. */
 #include <kselftest_harness.h>
 
-#include "json.h"
+#include "quote.h"
 
 static const char *quoted(const char *text)
 {

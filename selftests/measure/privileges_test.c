@@ -52,6 +52,8 @@ TEST(workers_open_sets_after_chroot_and_setuid)
 	ASSERT_EQ(0, chdir(jail));
 	ASSERT_EQ(0, rmdir(jail));
 	ASSERT_EQ(0, chroot("."));
+	ASSERT_EQ(0, pmuuser_attach(&set, "instructions", 0, PMUUSER_NEED_MODULE));
+	pmuuser_close(set);
 	ASSERT_EQ(0, become(NOBODY));
 	ASSERT_EQ(-1, open("/dev/pmuuser", O_RDONLY));
 

@@ -144,6 +144,31 @@ keeps_the_file_until_it_reports()
 	pmuuser stat -o "$out" -e cycles true && ! has precious
 }
 
+shares_the_commands_file()
+{
+	echo earlier >"$out"
+	pmuuser stat -o /proc/self/fd/1 -e cycles echo later >>"$out" && has ^earlier ^later cycles
+}
+
+lines_are_whole_beside_a_chatty_command()
+{
+	pmuuser stat -I 5 --json -e cycles sh -c \
+		'i=0; while [ $((i += 1)) -lt 1000 ]; do echo x; done >&2' 2>"$out" &&
+		has '^\{' && ! grep -Ev '^(x|\{"command".*\})$' "$out"
+}
+
+stops_while_it_waits_for_a_fifo()
+{
+	mkfifo "$dir/unread"
+	pmuuser stat -o "$dir/unread" -e cycles true &
+	sleep 1
+	kill $!
+	sleep 0.2
+	kill -KILL $!
+	wait $!
+	[ $? = 143 ]
+}
+
 leaks_nothing()
 {
 	probe='ls /proc/self/fd; ulimit -n; grep -E "^Sig(Blk|Ign)" /proc/self/status'
@@ -177,6 +202,9 @@ serves_an_ordinary_user()
 	su other -c 'pmuuser stat true' 2>"$out" &&
 		has '[1-9][0-9,]* +instructions' "Left out: .*context-switches.*paranoid" &&
 		says 125 paranoid su other -c 'pmuuser stat -e cycles:k true' &&
+		says 125 paranoid su other -c 'pmuuser stat -e page-faults:uk true' &&
+		cp workload_prog /tmp/setuid && chmod 4755 /tmp/setuid &&
+		says 125 set-user-ID su other -c 'pmuuser stat /tmp/setuid tree 1' &&
 		says 125 'may not trace' su other -c "pmuuser stat -e cycles -p $$ true"
 	set -- $?
 	sysctl -qw kernel.perf_event_paranoid="$level"
@@ -195,6 +223,11 @@ check 'it passes SIGTERM on, and reports' passes_a_signal_on
 check 'JSON keeps text as text' json_keeps_text_as_text
 check 'CSV quotes its separator' csv_quotes_its_separator
 check '-o keeps the file until there is a report' keeps_the_file_until_it_reports
+check "-o keeps the command's own output" shares_the_commands_file
+check '-o can be interrupted' stops_while_it_waits_for_a_fifo
+check 'lines are written whole' lines_are_whole_beside_a_chatty_command
+check 'the table hides control characters' says 0 "'true \?\[2J'" \
+	pmuuser stat -e cycles true "$(printf '\033[2J')"
 check 'the command inherits nothing of ours' leaks_nothing
 check 'bad input is refused before the command runs' refuses_bad_input
 if [ "${PMUUSER_LAB_MACHINE:-stock}" = stock ]; then

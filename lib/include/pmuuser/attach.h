@@ -46,8 +46,8 @@ int pmuuser_attach(struct pmuuser **set, const char *events, pid_t tid, unsigned
  * process that they start from now on, running or ended. Children that exist
  * already are left out. pmuuser_read_sched() describes the main thread.
  *
- * Return: as pmuuser_attach(), or -EAGAIN if the process starts threads so
- * often that no list of them stays true for long enough.
+ * Return: as pmuuser_attach(), or -EAGAIN if the process keeps starting threads
+ * or children in the middle of the attach.
  */
 int pmuuser_attach_process(struct pmuuser **set, const char *events, pid_t pid, unsigned int flags);
 

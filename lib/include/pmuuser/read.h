@@ -39,7 +39,8 @@ struct pmuuser {
 /**
  * pmuuser_read() - read one event's 64-bit count
  * @set: the set
- * @index: the event's place in the list, below pmuuser_size()
+ * @index: the event's place in the list, below pmuuser_size(). Here and in the
+ *	raw reads it is taken modulo PMUUSER_MAX_EVENTS.
  *
  * Async-signal-safe, monotonic and unfenced. Another thread or a forked child
  * gets the owner's count through a syscall, and its last once it has ended.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Writing JSON. */
+/* Writing a user's text so that it stays text. */
 #include <stdint.h>
 
-#include "json.h"
+#include "quote.h"
 
 /*
  * The length of the multi-byte character at @text, or 0 if it is not one.
@@ -52,4 +52,10 @@ void pmuuser__json_string(FILE *file, const char *text)
 	while (*text)
 		text += put_character(file, (const unsigned char *)text);
 	(void)fputc('"', file);
+}
+
+void pmuuser__print_text(FILE *file, const char *text)
+{
+	for (; *text; text++)
+		(void)fputc((unsigned char)*text < ' ' || *text == 0x7f ? '?' : *text, file);
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Telling, before it starts, whether a program would lose its counter. */
-#include <elf.h>
+/* Finding a program, and telling before it starts whether it would lose its counters. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -10,7 +12,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "run.h"
+#include "program.h"
 #include "tools.h"
 
 /* The kernel's limits on a "#!" line, and on scripts that name scripts. */
@@ -23,6 +25,42 @@ union file_start {
 	Elf64_Ehdr elf;
 	char text[MAX_FIRST_LINE + 1];
 };
+
+static int why_not_executable(const char *path)
+{
+	struct stat file;
+
+	if (stat(path, &file))
+		return -errno;
+	if (S_ISDIR(file.st_mode))
+		return -EISDIR;
+	return S_ISREG(file.st_mode) && !eaccess(path, X_OK) ? 0 : -EACCES;
+}
+
+int find_program(const char *name, char *path)
+{
+	const char *dirs = getenv("PATH") ?: "/bin:/usr/bin";
+	int err = -ENOENT;
+
+	if (!*name || strchr(name, '/'))
+		return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX ? why_not_executable(path) :
+									 -ENAMETOOLONG;
+	for (const char *end; dirs; dirs = *end ? end + 1 : NULL) {
+		int length, ret;
+
+		end = strchrnul(dirs, ':');
+		length = (int)(end - dirs);
+		if (snprintf(path, PATH_MAX, "%.*s/%s", length ?: 1, length ? dirs : ".", name) >=
+		    PATH_MAX)
+			continue;
+		ret = why_not_executable(path);
+		if (!ret)
+			return 0;
+		if (ret == -EACCES && !access(path, F_OK))
+			err = ret;
+	}
+	return err;
+}
 
 /* The kernel takes every perf event from a process that gains privileges at exec. */
 static const char *privilege_gained(int fd)
@@ -42,23 +80,15 @@ static const char *privilege_gained(int fd)
 	return NULL;
 }
 
-static bool check_elf(int fd, const char *path, const Elf64_Ehdr *header, bool scan)
+static bool keeps_counters(int fd, const char *path)
 {
 	const char *privilege = privilege_gained(fd);
 
-	if (header->e_ident[EI_CLASS] == ELFCLASS32)
-		complain("'%s' is a 32-bit program, and only 64-bit ones can read a counter; "
-			 "build it for arm64",
-			 path);
-	else if (header->e_machine != EM_AARCH64)
-		complain("'%s' is not an arm64 program", path);
-	else if (privilege)
-		complain("'%s' %s, so the kernel would take its counter away; run a plain copy, "
+	if (privilege)
+		complain("'%s' %s, so the kernel would take its counters away; run a plain copy, "
 			 "or run it as its owner",
 			 path, privilege);
-	else
-		return !scan || (run_scan_code(fd, path) && run_scan_libraries(fd, path));
-	return false;
+	return !privilege;
 }
 
 static char *interpreter_of(char *first_line)
@@ -75,7 +105,7 @@ static int cannot_read(const char *path, bool interpreter)
 	int err = errno;
 
 	if (err == EACCES && !eaccess(path, X_OK)) {
-		complain("'%s' is not readable, so the kernel would take its counter away; "
+		complain("'%s' is not readable, so the kernel would take its counters away; "
 			 "give it read permission",
 			 path);
 		return STATUS_OWN_FAILURE;
@@ -85,14 +115,14 @@ static int cannot_read(const char *path, bool interpreter)
 	return status_of_exec(err);
 }
 
-int run_check_program(const char *path, bool scan)
+int check_program(const char *path, elf_check_t *check)
 {
 	/* Two, because each path after the first lies in the previous one. */
 	union file_start starts[2];
 
 	if (getuid() != geteuid() || getgid() != getegid()) {
 		complain("the real and effective IDs differ, so the kernel would take the "
-			 "program's counter away; make them the same");
+			 "program's counters away; make them the same");
 		return STATUS_OWN_FAILURE;
 	}
 
@@ -105,7 +135,8 @@ int run_check_program(const char *path, bool scan)
 			return cannot_read(path, depth);
 		memset(start, 0, sizeof(*start));
 		if (read(fd, start, MAX_FIRST_LINE) >= SELFMAG && !memcmp(start, ELFMAG, SELFMAG))
-			served = check_elf(fd, path, &start->elf, scan);
+			served = keeps_counters(fd, path) &&
+				 (!check || check(fd, path, &start->elf));
 		close(fd);
 		if (strncmp(start->text, "#!", 2) != 0)
 			return served ? STATUS_OK : STATUS_OWN_FAILURE;
