@@ -11,22 +11,31 @@
 struct pair {
 	uint64_t instructions;
 	uint64_t branches;
+	bool moved_in_a_read;
 };
+
+static bool moves_while_reading(const struct pmuuser *set, uint64_t *counts)
+{
+	int cpu = sched_getcpu();
+
+	pmuuser_read_all(set, counts);
+	return sched_getcpu() != cpu;
+}
 
 /* Visit @cpus[0] to @cpus[@moves - 1], with @rounds of spin() on each. */
 static __attribute__((__noinline__, __noclone__)) struct pair
 count_tour(const struct pmuuser *set, const uint64_t *cpus, unsigned int moves, uint64_t rounds)
 {
 	uint64_t before[2], after[2];
+	bool moved = moves_while_reading(set, before);
 
-	pmuuser_read_all(set, before);
 	for (unsigned int i = 0; i < moves; i++) {
 		syscall(SYS_sched_setaffinity, 0, sizeof(cpus[i]), &cpus[i]);
 		spin(rounds);
 	}
 	spin(rounds);
-	pmuuser_read_all(set, after);
-	return (struct pair){ after[0] - before[0], after[1] - before[1] };
+	moved |= moves_while_reading(set, after);
+	return (struct pair){ after[0] - before[0], after[1] - before[1], moved };
 }
 
 static int open_pair(struct pmuuser **set)
@@ -127,8 +136,12 @@ static void *member_main(void *arg)
 	if (!member->error)
 		count_tour(set, NULL, 0, 1);
 	pthread_barrier_wait(&member->crowd->start);
-	if (!member->error)
+	/* Stock perf cannot read two core types at one instant: see docs/fallback.md. */
+	while (!member->error) {
 		member->counted = count_tour(set, NULL, 0, member->crowd->rounds);
+		if (pmuuser_path(set) == PMUUSER_PATH_MODULE || !member->counted.moved_in_a_read)
+			break;
+	}
 	member->crowd->running--;
 	pthread_barrier_wait(&member->crowd->start);
 	pmuuser_close(set);

@@ -13,20 +13,9 @@
 #define PICK(array) ((array)[below(ARRAY_SIZE(array))])
 
 /* Begin stream number @stream of @seed. */
-static inline void seed_choices(uint32_t seed, uint32_t stream)
-{
-	srandom(seed);
-	srandom(random() + stream);
-}
-
-static inline uint64_t random64(void)
-{
-	uint64_t value = 0;
-
-	for (int i = 0; i < 3; i++)
-		value = value << 31 ^ random();
-	return value;
-}
+void seed_choices(uint32_t seed, uint32_t stream);
+/* Unlike random(), it has no lock for a forked child to find held. */
+uint64_t random64(void);
 
 static inline uint64_t below(uint64_t limit)
 {
