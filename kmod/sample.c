@@ -167,7 +167,7 @@ static void end_period(struct pmuuser_set *set, u64 overshoot)
 		hw->last_period = max(hw->last_period, sampler->floor);
 	local64_set(&hw->period_left, hw->last_period - overshoot % hw->last_period);
 
-	if (!rcu_access_pointer(output_event(event)->rb))
+	if (!READ_ONCE(output_event(event)->rb))
 		pmuuser_sample_deliver(set, NULL);
 }
 
