@@ -206,7 +206,7 @@ static int open_on(int device, const struct pmuuser_ioc_info *info,
 int pmuuser__device_open(const struct pmuuser__machine *machine,
 			 const struct pmuuser__events *events, unsigned int flags, bool *absent)
 {
-	struct pmuuser_ioc_info info;
+	struct pmuuser_ioc_info info = { 0 };
 	int device, ret;
 
 	device = get_device(&info);

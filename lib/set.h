@@ -92,7 +92,7 @@ static inline const struct set *set_holding(const void *member)
 
 static inline bool set_is_all_direct(const struct set *set)
 {
-	return set->direct == UINT32_MAX >> (32 - set->events->count);
+	return set->direct == (1ULL << set->events->count) - 1;
 }
 
 /* Read through the backend. These are async-signal-safe and keep errno. */
