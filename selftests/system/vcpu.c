@@ -101,14 +101,17 @@ static int create(struct vcpu *vcpu, int kvm, bool pmu)
 	};
 	struct kvm_vcpu_init init;
 
-	/* A type is the guest's address size, and 0 asks for more than some cores have. */
-	vcpu->vm = ioctl(kvm, KVM_CREATE_VM, 32);
-	if (ioctl(vcpu->vm, KVM_SET_USER_MEMORY_REGION, &region) ||
+	/*
+	 * A type is the guest's address size, and 0 asks for more than some cores have.
+	 * Even a stop signal makes this fail.
+	 */
+	vcpu->vm = TEMP_FAILURE_RETRY(ioctl(kvm, KVM_CREATE_VM, 32));
+	if (vcpu->vm < 0 || ioctl(vcpu->vm, KVM_SET_USER_MEMORY_REGION, &region) ||
 	    ioctl(vcpu->vm, KVM_ARM_PREFERRED_TARGET, &init))
 		return -1;
 	vcpu->fd = ioctl(vcpu->vm, KVM_CREATE_VCPU, 0);
 	init.features[0] |= pmu << KVM_ARM_VCPU_PMU_V3;
-	return ioctl(vcpu->fd, KVM_ARM_VCPU_INIT, &init) || (pmu && add_pmu(vcpu));
+	return vcpu->fd < 0 || ioctl(vcpu->fd, KVM_ARM_VCPU_INIT, &init) || (pmu && add_pmu(vcpu));
 }
 
 int vcpu_open(struct vcpu *vcpu, uint64_t rounds, bool pmu)
