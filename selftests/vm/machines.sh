@@ -313,10 +313,11 @@ machine_setup()
 	host_packages device-tree-compiler
 	machine_dts | dtc -q -I dts -O dtb -o "$dtb"
 
+	# No time or randomness comes from the host, so that a run repeats.
 	QEMU_ARGS=(
-		-M "virt,gic-version=3,its=off${MACHINE_EL2:+,virtualization=on}"
+		-M "virt,gic-version=3,its=off,dtb-randomness=off${MACHINE_EL2:+,virtualization=on}"
 		-smp "$cpus" -m "${MACHINE_MEMORY:-1024}" -dtb "$dtb"
-		-icount 'shift=0,sleep=off' -rtc clock=vm
+		-icount 'shift=0,sleep=off' -rtc 'clock=vm,base=2036-01-02' -seed 1
 	)
 	if [[ $name == stock ]]; then
 		machine_use_stock

@@ -15,7 +15,8 @@ GUEST_LIBS=usr/lib/aarch64-linux-gnu
 pack_layer()
 (
 	cd "$1" || exit
-	find . -mindepth 1 -print0 | cpio --quiet -0 -o -H newc -R 0:0 -C 65536
+	find . -mindepth 1 -print0 | LC_ALL=C sort -z |
+		cpio --quiet -0 -o -H newc -R 0:0 -C 65536 --reproducible
 )
 
 # copy_libraries TREE DEST NAME...: copy these libraries, and all that they need.
