@@ -154,6 +154,18 @@ TEST(reads_from_afar_disturb_nothing)
 	pmuuser_close(watch.set);
 }
 
+static void *read_first_as_another_owner(void *set)
+{
+	struct pmuuser *own;
+	void *count;
+
+	if (pmuuser_open(&own, "instructions", 0))
+		return NULL;
+	count = read_first(set);
+	pmuuser_close(own);
+	return count;
+}
+
 TEST(last_count_outlives_the_owner)
 {
 	struct pmuuser *set = in_thread(open_and_work, NULL);
@@ -163,8 +175,9 @@ TEST(last_count_outlives_the_owner)
 	last = pmuuser_read(set, 0);
 	EXPECT_GE(last, 2000000);
 	EXPECT_LT(last, 2100000);
-	/* This thread gets the dead one's stack, and so its thread pointer. */
+	/* These threads get the dead one's stack, and so its thread pointer. */
 	EXPECT_EQ((uint64_t)in_thread(read_first, set), last);
+	EXPECT_EQ((uint64_t)in_thread(read_first_as_another_owner, set), last);
 	EXPECT_EQ(pmuuser_read(set, 0), last);
 	EXPECT_EQ(pmuuser_reset(set), 0);
 	EXPECT_EQ(pmuuser_read(set, 0), 0);
