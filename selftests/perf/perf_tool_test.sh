@@ -30,13 +30,14 @@ counts_whole()
 	[ $(($3 - $1)) = 20000000 ] && [ "$1" -lt 10500000 ] && [ "$2 $4" = '100.00 100.00' ]
 }
 
-# shows_split [OPTION]...
+# shows_split [OPTION]...: the shares are of the program's own code. The event counts
+# the kernel too, and with KASAN that takes a sixth of so short a run.
 shows_split()
 {
 	"$perf" record -q -B -N -o perf.data -g -e pmuuser/thread_cycles/ "$@" \
 		./workload_prog split 40000 &&
 		"$perf" report -i perf.data --stdio --no-children --sort symbol -g folded,0,callee,count \
-			-n >report.txt || return
+			-n --dsos workload_prog --percentage relative >report.txt || return
 	grep -v '^#' report.txt | grep . | head -n 4
 	awk '/^ +[0-9.]+%/ { name = $4; share[name] = $1 + 0; samples[name] = $2 }
 	     $2 ~ "^" name ";call_" name ";main;" { chained[name] += $1 }
