@@ -256,6 +256,7 @@ static struct perf_event *unplaced(const struct perf_event *event)
 {
 	static struct perf_event copy;
 
+	/* What the driver looks at does not change while the event lives. */
 	data_race(memcpy(&copy, event, sizeof(copy)));
 	copy.hw.idx = -1;
 	return &copy;

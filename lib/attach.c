@@ -62,19 +62,13 @@ static int add_event(const struct attachment *job, pid_t tid, unsigned int event
 	return fd < 0 ? pmuuser__perf_explain(fd, &job->set->events->event[event], tid) : 0;
 }
 
-static int add_witness(const struct attachment *job, pid_t tid, size_t first)
+static int add_witness(const struct attachment *job, pid_t tid, unsigned int type)
 {
-	const struct perf_set *perf = perf_of(job->set);
-	struct perf_event_attr attr;
-	unsigned int type, event;
-	int ret;
+	size_t first = perf_of(job->set)->nr_groups - job->size[type];
+	unsigned int event = job->order[type][0];
+	struct perf_event_attr attr = attr_for(job, event, type);
+	int ret = pmuuser__perf_add_witness(job->set, &attr, tid, first, type);
 
-	if (perf->groups[first].role != ROLE_STOCK)
-		return 0;
-	type = perf->groups[first].column;
-	event = job->order[type][0];
-	attr = attr_for(job, event, type);
-	ret = pmuuser__perf_add_witness(job->set, &attr, tid, first);
 	/* A thread and its new child can trade contexts between the witness's two opens. */
 	if (ret == -EINVAL && job->inherit)
 		return -EAGAIN;
@@ -84,17 +78,19 @@ static int add_witness(const struct attachment *job, pid_t tid, size_t first)
 static int add_thread(const struct attachment *job, pid_t tid)
 {
 	const struct set *set = job->set;
-	size_t first = perf_of(set)->nr_groups;
 	unsigned int nr_types = set->machine->nr_types;
 	int ret = 0;
 
-	for (unsigned int type = 0; type < nr_types; type++)
+	for (unsigned int type = 0; type < nr_types; type++) {
 		for (int i = 0; !ret && i < job->size[type]; i++)
 			ret = add_event(job, tid, job->order[type][i], type);
+		if (!ret && job->size[type] && job->module_type < 0)
+			ret = add_witness(job, tid, type);
+	}
 	for (unsigned int i = 0; !ret && i < set->events->count; i++)
 		if (set->events->event[i].software)
 			ret = add_event(job, tid, i, nr_types > 1 ? ANY_TYPE : 0);
-	return ret ? ret : add_witness(job, tid, first);
+	return ret;
 }
 
 /*

@@ -16,9 +16,20 @@
 
 #define BASE_SIZE sizeof(uint64_t[PMUUSER_MAX_EVENTS][PERF_COLUMNS])
 
+struct times {
+	uint64_t enabled;
+	uint64_t running;
+};
+
+/* What the last witness read had to say. */
+struct testimony {
+	struct times times;
+	unsigned int column;
+};
+
 struct group_values {
 	uint64_t nr;
-	uint64_t time_enabled;
+	struct times times;
 	uint64_t count[PMUUSER_MAX_EVENTS];
 };
 
@@ -56,9 +67,19 @@ static int bad_descriptor(void)
 					   "descriptors; leave that to pmuuser_close()");
 }
 
-/* *@witnessed is the time that the last witness read has been enabled. */
+/*
+ * Recent kernels drop the enabled time that a child spent on other core types
+ * before it ended. A witness for the same type then settles it by running time.
+ */
+static bool fell_behind(const struct perf_group *group, const struct times *times,
+			const struct testimony *witnessed)
+{
+	return times->enabled < witnessed->times.enabled &&
+	       (group->column != witnessed->column || times->running < witnessed->times.running);
+}
+
 static int add_group(const struct set *set, const struct perf_group *group,
-		     uint64_t rows[][PERF_COLUMNS], uint64_t *witnessed)
+		     uint64_t rows[][PERF_COLUMNS], struct testimony *witnessed)
 {
 	struct group_values values;
 	long size;
@@ -71,8 +92,8 @@ static int add_group(const struct set *set, const struct perf_group *group,
 	    values.nr != group->size)
 		return bad_descriptor();
 	if (group->role == ROLE_WITNESS)
-		*witnessed = values.time_enabled;
-	if (group->role == ROLE_STOCK && values.time_enabled < *witnessed)
+		*witnessed = (struct testimony){ values.times, group->column };
+	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, witnessed))
 		return lost_counter();
 
 	/* With no branch on what the group holds: see final_group(). */
@@ -89,7 +110,7 @@ static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
 {
 	const struct perf_set *perf = perf_of(set);
 	const struct perf_group *final = final_group(set);
-	uint64_t witnessed = 0;
+	struct testimony witnessed = { 0 };
 	int ret;
 
 	memset(rows, 0, set->events->count * sizeof(rows[0]));
@@ -321,7 +342,7 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
  * been enabled for longer than one of them, that one is short.
  */
 int pmuuser__perf_add_witness(struct set *set, const struct perf_event_attr *like, pid_t tid,
-			      size_t first)
+			      size_t first, unsigned int column)
 {
 	struct perf_event_attr attr = *like, lure = *like;
 	struct perf_set *perf = perf_of(set);
@@ -341,7 +362,8 @@ int pmuuser__perf_add_witness(struct set *set, const struct perf_event_attr *lik
 
 	memmove(&perf->groups[first + 1], &perf->groups[first],
 		(perf->nr_groups++ - first) * sizeof(perf->groups[0]));
-	perf->groups[first] = (struct perf_group){ .fd = fd, .role = ROLE_WITNESS, .size = 1 };
+	perf->groups[first] =
+		(struct perf_group){ .fd = fd, .role = ROLE_WITNESS, .column = column, .size = 1 };
 
 	/*
 	 * Before Linux 6.2, software events have a clock of their own. A leader

@@ -113,7 +113,7 @@ static int open_witness(struct set *set)
 		if (event->software)
 			continue;
 		attr = pmuuser__perf_attr(event, __builtin_ctz(event->types));
-		ret = pmuuser__perf_add_witness(set, &attr, 0, 0);
+		ret = pmuuser__perf_add_witness(set, &attr, 0, 0, ANY_TYPE);
 		return ret ? pmuuser__perf_explain(ret, event, 0) : 0;
 	}
 	return 0;

@@ -51,7 +51,7 @@ struct perf_sched {
  * @fds: every event, to be closed
  * @nr_fds: entries in @fds
  * @first_id: perf's own number for the first of them
- * @groups: what to read, each thread's witness before its other groups
+ * @groups: what to read, each witness before the groups that it watches
  * @nr_groups: entries in @groups, which has as much room as @fds
  * @room: entries allocated in each
  * @final: for a caller on each core type, the group to deal with last
@@ -99,9 +99,12 @@ int pmuuser__perf_set_init(struct set *set, pid_t tid);
  */
 int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, unsigned int event,
 		      unsigned int column);
-/* Watch over @tid's groups from number @first on. @like is one of their stock leaders. */
+/*
+ * Watch over @tid's groups from number @first on, which are all in @column unless
+ * that is ANY_TYPE. @like is one of their stock leaders.
+ */
 int pmuuser__perf_add_witness(struct set *set, const struct perf_event_attr *like, pid_t tid,
-			      size_t first);
+			      size_t first, unsigned int column);
 /* Close all but the first @nr_fds events and @nr_groups groups. */
 void pmuuser__perf_truncate(struct set *set, size_t nr_fds, size_t nr_groups);
 /* The type of core @cpu, in the same number of instructions for each. */

@@ -174,9 +174,37 @@ TEST(threads_born_during_the_attach_count_once)
 	pmuuser_close(set);
 }
 
-static void avoid_first_cpu(uint64_t unused)
+static void move_to(uint64_t cpu)
 {
-	pin(0, nr_cpus() - 1);
+	pin(0, cpu);
+}
+
+static void end_a_child_on(uint64_t cpu)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		pin(0, cpu);
+		spin(ROUNDS);
+		_exit(0);
+	}
+	reap(child);
+}
+
+TEST(a_child_can_end_on_any_core_type)
+{
+	struct puppet puppet;
+	struct pmuuser *set;
+
+	puppet_start(&puppet, false);
+	for (int turn = 0; turn < 4; turn++) {
+		puppet_do(&puppet, move_to, tour_cpu(turn / 2));
+		ASSERT_EQ(0, pmuuser_attach_process(&set, "instructions", puppet.tid, 0));
+		EXPECT_ABOUT(2 * ROUNDS, BIRTH,
+			     counted(set, &puppet, end_a_child_on, tour_cpu(turn)));
+		pmuuser_close(set);
+	}
+	puppet_end(&puppet);
 }
 
 /* Stock perf gives no sign of this on the parent's descriptor. */
@@ -190,16 +218,17 @@ TEST(a_counter_lost_by_a_child_that_has_ended_is_an_error)
 
 	NEED(!module_loaded(), "with the module, a counter is never lost");
 	NEED_LAB();
-	clusters(&list);
 	puppet_start(&puppet, false);
-	puppet_do(&puppet, avoid_first_cpu, 0);
-	ASSERT_EQ(0, pmuuser_attach_process(&set, "cycles", puppet.tid, 0));
-	count = hog_counters(&list[0], fds);
-	puppet_do(&puppet, hop_in_child, ROUNDS);
-	close_all(fds, count);
-	EXPECT_EQ(-EBUSY, pmuuser_read_all(set, &value));
+	for (int i = 0; i < clusters(&list); i++) {
+		puppet_do(&puppet, move_to, (list[i].first_cpu + nr_cpus() - 1) % nr_cpus());
+		ASSERT_EQ(0, pmuuser_attach_process(&set, "cycles", puppet.tid, 0));
+		count = hog_counters(&list[i], fds);
+		puppet_do(&puppet, end_a_child_on, list[i].first_cpu);
+		close_all(fds, count);
+		EXPECT_EQ(-EBUSY, pmuuser_read_all(set, &value));
+		pmuuser_close(set);
+	}
 	puppet_end(&puppet);
-	pmuuser_close(set);
 }
 
 TEST(bad_requests_fail_and_leak_nothing)
