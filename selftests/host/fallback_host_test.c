@@ -103,7 +103,7 @@ TEST(a_child_born_during_an_attach_has_all_events_or_none)
 		}
 		usleep(100 * round);
 		NEED_PERF(pmuuser_attach_process(
-			&set, "faults faults faults faults faults faults faults faults", forker,
+			&set, "faults,faults,faults,faults,faults,faults,faults,faults", forker,
 			0));
 		close(hold[0]);
 		close(hold[1]);
