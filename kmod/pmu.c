@@ -183,8 +183,10 @@ static int pmuuser_event_init(struct perf_event *event)
 {
 	int err;
 
-	/* Pairs with pmuuser_pmu_open_doors(). */
-	if (event->attr.type != pmuuser_pmu.type || !smp_load_acquire(&doors_open))
+	if (event->attr.type != pmuuser_pmu.type)
+		return -ENOENT;
+	/* Pairs with pmuuser_pmu_open_doors(). The device opens a moment before that. */
+	if (event->overflow_handler != carrier_overflow && !smp_load_acquire(&doors_open))
 		return -ENOENT;
 
 	err = event->parent ? init_heir(event) : init_first(event);

@@ -18,6 +18,8 @@ static void *open_sets(void *arg)
 		struct meter meter;
 		int err = meter_open(&meter, PMUUSER_NEED_DIRECT);
 
+		if (err && err != -ENODEV)
+			fprintf(stderr, "# %s\n", pmuuser_error());
 		if (!err && tour_is_exact(&meter))
 			load->exact++;
 		else if (err != -ENODEV)
