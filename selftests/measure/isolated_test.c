@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A reader on a nohz_full core never enters the kernel, however it is snapshotted. */
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include <kselftest_harness.h>
@@ -28,16 +26,8 @@ static void count_syscall(int signo)
 
 static void trap_syscalls(void)
 {
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigreturn, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
-	};
-	struct sock_fprog program = { ARRAY_SIZE(code), code };
-
 	signal(SIGSYS, count_syscall);
-	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
+	if (filter_syscall(SYS_rt_sigreturn, SECCOMP_RET_ALLOW, SECCOMP_RET_TRAP, 0))
 		abort();
 }
 

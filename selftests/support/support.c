@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <grp.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,6 +177,20 @@ int reap(pid_t pid)
 int become(uid_t uid)
 {
 	return setgroups(0, NULL) || setgid(uid) || setuid(uid) ? -errno : 0;
+}
+
+int filter_syscall(int number, uint32_t action, uint32_t otherwise, unsigned int flags)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, action),
+		BPF_STMT(BPF_RET | BPF_K, otherwise),
+	};
+	struct sock_fprog program = { sizeof(code) / sizeof(code[0]), code };
+	int ret = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+
+	return ret < 0 ? -errno : ret;
 }
 
 int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group)

@@ -61,6 +61,12 @@ int reap(pid_t pid);
 /* Become the user with this uid and gid, and no other group. */
 int become(uid_t uid);
 
+/*
+ * Have seccomp answer syscall @number with @action, and the rest with @otherwise.
+ * Returns what seccomp() does for @flags, or -errno.
+ */
+int filter_syscall(int number, uint32_t action, uint32_t otherwise, unsigned int flags);
+
 /* perf_event_open(), returning -errno. Fills in the size and exclude_guest. */
 int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group);
 /* A user-only instruction count on one cluster's own PMU, for perf_open(). */
