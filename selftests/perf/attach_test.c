@@ -200,8 +200,10 @@ TEST(a_child_can_end_on_any_core_type)
 	for (int turn = 0; turn < 4; turn++) {
 		puppet_do(&puppet, move_to, tour_cpu(turn / 2));
 		ASSERT_EQ(0, pmuuser_attach_process(&set, "instructions", puppet.tid, 0));
-		EXPECT_ABOUT(2 * ROUNDS, BIRTH,
-			     counted(set, &puppet, end_a_child_on, tour_cpu(turn)));
+		/* The first may trade contexts with its parent, and so end with no copies. */
+		for (int child = 0; child < 2; child++)
+			EXPECT_ABOUT(2 * ROUNDS, BIRTH,
+				     counted(set, &puppet, end_a_child_on, tour_cpu(turn)));
 		pmuuser_close(set);
 	}
 	puppet_end(&puppet);
