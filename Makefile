@@ -13,7 +13,7 @@ VERSION := $(shell sed -n 's/^.define PMUUSER_RELEASE "\(.*\)"/\1/p' uapi/pmuuse
 HOST := $(patsubst aarch64,arm64,$(shell uname -m))
 TARGET ?= arm64
 O := build/$(TARGET)
-PREPARE := selftests/vm/prepare
+PREPARE := lab/prepare
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:

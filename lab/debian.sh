@@ -7,7 +7,7 @@
 # A SUITE is a release, which includes its security updates, or
 # RELEASE-backports. These functions use the network: call them from recipes.
 
-# shellcheck source=selftests/vm/lib.sh
+# shellcheck source=lab/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 DEBIAN_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg

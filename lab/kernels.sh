@@ -8,7 +8,7 @@
 #   build/     what kbuild needs for an external module
 #   modules/   the drivers that a guest loads at boot
 
-# shellcheck source=selftests/vm/debian.sh
+# shellcheck source=lab/debian.sh
 . "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
 
 KBUILD=(make ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)

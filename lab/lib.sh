@@ -10,7 +10,7 @@ shopt -s inherit_errexit
 
 LAB_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck disable=SC2034
-LAB_TOP=${LAB_DIR%/*/*}
+LAB_TOP=${LAB_DIR%/*}
 LAB_CACHE=$(realpath -m "${PMUUSER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pmuuser}")
 
 # Debian keeps depmod and mke2fs off an ordinary user's PATH.

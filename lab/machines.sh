@@ -4,7 +4,7 @@
 # The lab's machines: an emulator, its arguments and a device tree for each.
 # docs/model.md describes them and their options.
 
-# shellcheck source=selftests/vm/lib.sh
+# shellcheck source=lab/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 # The core types of each machine, little first.

@@ -4,7 +4,7 @@
 # Build the module for a lab kernel. kbuild writes beside the sources, so each
 # kernel gets a copy of them under the build directory.
 
-# shellcheck source=selftests/vm/kernels.sh
+# shellcheck source=lab/kernels.sh
 . "$(dirname "${BASH_SOURCE[0]}")/kernels.sh"
 
 LAB_BUILD=$(realpath -m "${PMUUSER_BUILD:-$LAB_TOP/build/arm64}")

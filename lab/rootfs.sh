@@ -6,7 +6,7 @@
 # Guests have no disk. Their clock leaps to the next timer whenever they idle,
 # so each wait for the host's I/O would cost them an arbitrary time.
 
-# shellcheck source=selftests/vm/kernels.sh
+# shellcheck source=lab/kernels.sh
 . "$(dirname "${BASH_SOURCE[0]}")/kernels.sh"
 
 GUEST_LIBS=usr/lib/aarch64-linux-gnu

@@ -4,7 +4,7 @@
 # What the tests, the benchmarks and the linters take from other projects. It
 # is used from the cache, and never copied into the repository.
 
-# shellcheck source=selftests/vm/kernels.sh
+# shellcheck source=lab/kernels.sh
 . "$(dirname "${BASH_SOURCE[0]}")/kernels.sh"
 
 # fetch_sysroot DIR PACKAGE...: headers in DIR/include, libraries in DIR/lib.

@@ -26,7 +26,7 @@ $(BENCH_DIR)/bench: $(BENCH_OBJECTS) $(O)/libpmuuser.a \
 		$(@D)/libpfm.so.4 -Wl,-rpath,'$$ORIGIN'
 
 # bench_guest MACHINE KERNEL OPTIONS: show the table and keep it.
-bench_guest = selftests/vm/run --machine $(1) --kernel $(2) --lean --no-module \
+bench_guest = lab/run --machine $(1) --kernel $(2) --lean --no-module \
 	--copy $(BENCH_DIR) -- sh -c 'exec bench/bench $(3) --module "$$PMUUSER_KO"' \
 	>build/bench-$(1).md; status=$$((status | $$?)); cat build/bench-$(1).md
 

@@ -6,7 +6,7 @@
 DEB_ARCH := $(patsubst x86_64,amd64,$(TARGET))
 DEB_TREE := build/deb/pmuuser-$(VERSION)
 DEB_SOURCES := CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile README.md debian docs examples \
-	kmod lib mk packaging selftests tools uapi
+	kmod lab lib mk packaging selftests tools uapi
 
 # The build is in a copy, which dpkg-buildpackage may clean and litter. A cross
 # build links with the lab's libkmod, so dpkg cannot check what it depends on.

@@ -12,7 +12,7 @@
 pmuuser=build/sanitized/pmuuser
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-selftests/vm/prepare packages perl g++ >/dev/null
+lab/prepare packages perl g++ >/dev/null
 
 # json_holds PERL COMMAND...: the output is JSON, and the expression is true of $j.
 json_holds()

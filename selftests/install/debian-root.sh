@@ -4,8 +4,8 @@
 # The root of a Debian 12 arm64 system, made on any host without running any of
 # its code. Its packages are left unpacked, for "dpkg --configure" in the guest.
 
-# shellcheck source=selftests/vm/kernels.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../vm/kernels.sh"
+# shellcheck source=lab/kernels.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../lab/kernels.sh"
 
 # unpack_package ROOT DEB: what "dpkg --unpack" does, short of the preinst.
 unpack_package()
