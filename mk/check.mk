@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 # "make check": the tests, in the lab or, on arm64 with a PMU, on this machine.
+# "make check-all": also those that need the debug kernel, which has to be built.
 #
+#   REST=1         with check-all, only the jobs that "make check" leaves out
 #   FULL=1         every job, with every test at its full size
 #   ONLY=PATTERN   the jobs that match, of those that "selftests/run --list" prints
 #   LAB=1          use the lab even on arm64
@@ -8,14 +10,15 @@
 # "make doctor" is a short check of this machine that works on any distribution.
 
 export ONLY
-CHECK_FLAGS = $(if $(FULL),--full) $(if $(LAB),,$(if $(ON_HARDWARE),--native))
+check: JOB_FLAGS = $(if $(LAB),,$(if $(ON_HARDWARE),--native))
+check-all: JOB_FLAGS = $(if $(REST),--rest,--all)
 
-.PHONY: check
-check:
+.PHONY: check check-all
+check check-all:
 	@$(PREPARE) packages build-essential >/dev/null
 	@echo "Building the library, the command and the tests." >&2
 	@$(MAKE) -s -j$$(nproc) selftests host-tests
-	@selftests/run $(CHECK_FLAGS) "$$ONLY"
+	@selftests/run $(JOB_FLAGS) $(if $(FULL),--full) "$$ONLY"
 
 .PHONY: doctor
 doctor:
