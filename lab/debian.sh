@@ -4,13 +4,20 @@
 # Fetch from Debian's archive through a private apt state, so that the host's
 # own is never changed. Signatures are checked against Debian's keyring.
 #
-# A SUITE is a release, which includes its security updates, or
-# RELEASE-backports. These functions use the network: call them from recipes.
+# A SUITE is a release, which includes its security updates, RELEASE-backports
+# or sid. These functions use the network: call them from recipes.
 
 # shellcheck source=lab/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 DEBIAN_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
+
+# debian_name TEXT: print it in lower case, if it can be the name of a package.
+debian_name()
+{
+	[[ ${1,,} =~ ^[a-z0-9][a-z0-9.+-]*[a-z0-9+]$ ]] || die "'$1' is not the name of a package"
+	echo "${1,,}"
+}
 
 # debian_mirror LABEL DEFAULT: where the host gets the archive with that label.
 debian_mirror()
@@ -33,7 +40,7 @@ debian_sources_list()
 	options="[signed-by=$DEBIAN_KEYRING]"
 
 	echo "$type $options $mirror $release main"
-	echo "$type $options $security $release-security main"
+	[[ $release == sid ]] || echo "$type $options $security $release-security main"
 	[[ $suite == "$release" ]] || echo "$type $options $mirror $suite main"
 }
 

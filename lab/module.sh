@@ -9,12 +9,13 @@
 
 LAB_BUILD=$(realpath -m "${PMUUSER_BUILD:-$LAB_TOP/build/arm64}")
 
-# module_sources DIR: the module's source files under DIR, relative to it.
+# The module's sources, with the scripts and fragments that probe a kernel's features.
 module_sources()
 (
-	cd "$1" || exit
+	cd "$LAB_TOP" || exit
 	find Kbuild kmod uapi -type f \
-		\( -name '*.[chS]' -o -name Kbuild -o -name Makefile \) ! -name '*.mod.c' | sort
+		\( -name '*.[chS]' -o -name '*.mk' -o -name '*.sh' -o -name '*.awk' -o ! -name '*.*' \) \
+		! -name '*.mod.c' ! -path '*/.*' | sort
 )
 
 # Leave unchanged files alone, so that kbuild recompiles only what it must.
@@ -22,13 +23,15 @@ sync_module()
 {
 	local copy=$1 file
 
-	mkdir -p "$copy"/{kmod,uapi}
-	for file in $(module_sources "$LAB_TOP"); do
-		cmp -s "$LAB_TOP/$file" "$copy/$file" || install -Dm644 "$LAB_TOP/$file" "$copy/$file"
-	done
-	for file in $(module_sources "$copy"); do
-		[[ -e $LAB_TOP/$file ]] || rm "$copy/$file"
-	done
+	mkdir -p "$copy"
+	touch "$copy/.sources"
+	while read -r file; do
+		[[ -e $LAB_TOP/$file ]] || rm -f "$copy/$file"
+	done <"$copy/.sources"
+	module_sources >"$copy/.sources"
+	while read -r file; do
+		cmp -s "$LAB_TOP/$file" "$copy/$file" || install -D "$LAB_TOP/$file" "$copy/$file"
+	done <"$copy/.sources"
 }
 
 update_module()
@@ -37,7 +40,7 @@ update_module()
 
 	# Packaged headers are older than any object, so kbuild cannot see a new kernel.
 	[[ $(readlink "$copy/.kernel") == "$kernel" ]] || rm -rf "$copy"
-	state=$(cd "$LAB_TOP" && module_sources . | xargs sha256sum | digest)
+	state=$(cd "$LAB_TOP" && module_sources | xargs sha256sum | digest)
 	[[ $# == 2 && -e $copy/.built-$state ]] && return
 
 	toolchain

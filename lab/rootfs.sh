@@ -11,6 +11,9 @@
 
 GUEST_LIBS=usr/lib/aarch64-linux-gnu
 
+# Where a guest's packages can come from, oldest first. Its own are the first's.
+GUEST_SUITES=(bookworm bookworm-backports trixie trixie-backports forky sid)
+
 # pack_layer DIR: write DIR's files to standard output, owned by root.
 pack_layer()
 (
@@ -117,7 +120,42 @@ build_toolchain_layer()
 	pack_layer root >"$1/layer.cpio"
 }
 
-# rootfs_layer base|toolchain|perf-new: print that layer's cpio archive.
+# build_package_layer DIR PACKAGE SUITE: the package and all that it depends on.
+build_package_layer()
+{
+	local dir
+
+	umask 022
+	debian_unpack "$3" arm64 root "$2"
+	rm -rf root/usr/share/{doc,info,lintian,locale,man} root/var/tmp
+	# These are links in the base layer, which a directory here would replace.
+	for dir in bin:bin sbin:bin usr/sbin:bin lib:lib; do
+		if [[ ! -L root/${dir%:*} && -d root/${dir%:*} ]]; then
+			mkdir -p "root/usr/${dir#*:}"
+			tar -c -C "root/${dir%:*}" . | tar -xp --skip-old-files -C "root/usr/${dir#*:}"
+		fi
+		rm -rf "root/${dir%:*}"
+	done
+	pack_layer root >"$1/layer.cpio"
+}
+
+# rootfs_order PACKAGE/SUITE...: the layers of a guest that has these packages.
+#
+# A later layer's files win, so the guest gets the newest libc among them.
+rootfs_order()
+{
+	local package suite
+
+	echo base
+	for suite in "${GUEST_SUITES[@]}"; do
+		[[ $suite != trixie ]] || echo toolchain
+		for package; do
+			[[ $package != */"$suite" ]] || echo "$package"
+		done
+	done
+}
+
+# rootfs_layer base|toolchain|perf-new|PACKAGE/SUITE: print that layer's cpio archive.
 rootfs_layer()
 {
 	local dir key
@@ -133,6 +171,9 @@ rootfs_layer()
 	toolchain)
 		key+=$(cat "$LAB_DIR/init.c" && aarch64-linux-gnu-gcc --version)
 		dir=$(cached rootfs-toolchain "$key" build_toolchain_layer)
+		;;
+	*/*)
+		dir=$(cached "rootfs-${1/\//-}" "$key" build_package_layer "${1%/*}" "${1#*/}")
 		;;
 	esac
 	echo "$dir/layer.cpio"

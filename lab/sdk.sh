@@ -15,10 +15,12 @@ fetch_sysroot()
 	local dir=$1 link
 
 	debian_unpack bookworm arm64 tree "${@:2}"
-	debian_extract bookworm arm64 libc libc6 libgcc-s1
+	debian_extract bookworm arm64 libc libc6 libc6-dev libgcc-s1 linux-libc-dev
 	(cd libc && find . ! -type d -print0) | (cd tree && xargs -0 rm -f)
 
-	mkdir "$dir/lib"
+	mkdir -p "$dir/lib" tree/usr/include/aarch64-linux-gnu
+	cp -a tree/usr/include/aarch64-linux-gnu/. tree/usr/include
+	find tree/usr/include -mindepth 1 -type d -empty -delete
 	mv tree/usr/include "$dir"
 	find tree -regex '.*/lib/aarch64-linux-gnu/lib[^/]*' -exec mv -t "$dir/lib" {} +
 	for link in "$dir"/lib/*; do
@@ -26,14 +28,24 @@ fetch_sysroot()
 	done
 }
 
+# sdk_arm64 PACKAGE...: a directory to build against these packages of Debian 12.
+sdk_arm64()
+{
+	local names package
+
+	names=$(for package; do debian_name "$package"; done | sort -u)
+	# shellcheck disable=SC2086
+	cached sysroot '' fetch_sysroot $names
+}
+
 sdk_libkmod()
 {
-	cached libkmod '' fetch_sysroot libkmod-dev
+	sdk_arm64 libkmod-dev
 }
 
 sdk_sysroot()
 {
-	cached sysroot '' fetch_sysroot libkmod-dev libpapi-dev
+	sdk_arm64 libkmod-dev libpapi-dev
 }
 
 copy_kselftest()
