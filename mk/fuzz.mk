@@ -10,7 +10,7 @@ FUZZERS := events sysfs
 FUZZ_CC ?= clang
 FUZZ_CFLAGS := -std=gnu11 -O1 -g $(INCLUDES) -iquote lib -iquote selftests/host \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,$(wildcard lib/error.c lib/events*.c lib/machine*.c))
+FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,$(wildcard lib/base/*.c lib/events/*.c lib/machine/*.c))
 FUZZ_LIMIT = $(if $(RUNS),-runs=$(RUNS),-max_total_time=$$((60 * $(or $(MINUTES),10))))
 
 .PHONY: fuzz need-libfuzzer $(FUZZERS:%=fuzz-%)
@@ -25,7 +25,7 @@ build/fuzz/obj/%.o: %.c | need-libfuzzer
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
 
 # Tracing each step of the edit distance would take most of the time, and guide nothing.
-build/fuzz/obj/lib/events-nearest.o: FUZZ_CFLAGS += -fno-sanitize=fuzzer-no-link,fuzzer
+build/fuzz/obj/lib/events/nearest.o: FUZZ_CFLAGS += -fno-sanitize=fuzzer-no-link,fuzzer
 
 $(FUZZERS:%=build/fuzz/%): build/fuzz/%: build/fuzz/obj/selftests/fuzz/%.o $(FUZZ_OBJECTS)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^

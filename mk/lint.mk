@@ -55,4 +55,4 @@ lint-module:
 
 lint-tidy: | build/deps/libkmod
 	@$(CLANG_TIDY) --quiet $(TIDY_FILES) -- --target=aarch64-linux-gnu -std=gnu11 $(INCLUDES) \
-		-iquote lib -isystem build/deps/libkmod/include
+		-iquote lib -iquote tools -isystem build/deps/libkmod/include

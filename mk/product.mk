@@ -51,9 +51,9 @@ $(O)/obj/%.o: %.S | $(TOOLCHAIN)
 
 objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
 
-LIB_SOURCES := $(sort $(wildcard lib/*.c lib/*.S))
+LIB_SOURCES := $(sort $(wildcard lib/*/*.[cS] lib/*/*/*.[cS]))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
-$(LIB_OBJECTS): OWN_CFLAGS := -fPIC -fno-semantic-interposition
+$(LIB_OBJECTS): OWN_CFLAGS := -iquote lib -fPIC -fno-semantic-interposition
 
 $(O)/libpmuuser.a: $(LIB_OBJECTS)
 	rm -f $@
@@ -66,21 +66,21 @@ $(O)/$(SONAME): $(LIB_OBJECTS) lib/libpmuuser.map
 $(O)/libpmuuser.so: $(O)/$(SONAME)
 	ln -sf $(SONAME) $@
 
-# The command uses the library's internals, so it links the static one.
-TOOL_SOURCES := $(sort $(wildcard tools/*.c))
+# The command uses lib/private.h, so it links the static one.
+TOOL_SOURCES := $(filter-out %/shim.c,$(sort $(wildcard tools/*.c tools/*/*.c)))
 TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
-$(TOOL_OBJECTS): OWN_CFLAGS = -iquote lib $(KMOD_CFLAGS)
+$(TOOL_OBJECTS): OWN_CFLAGS = -iquote lib -iquote tools $(KMOD_CFLAGS)
 $(TOOL_OBJECTS): | $(KMOD_DEPS)
 
 $(O)/pmuuser: $(TOOL_OBJECTS) $(O)/libpmuuser.a
 	$(LINK) -o $@ $^ -Wl,--as-needed $(KMOD_LIBS) -lm
 
 # What the command preloads into other programs.
-SHIM_SOURCES := $(wildcard tools/shims/*.c)
-SHIMS := $(SHIM_SOURCES:tools/shims/%.c=$(O)/pmuuser-%.so)
-$(call objects,$(SHIM_SOURCES)): OWN_CFLAGS := -fPIC
+SHIM_SOURCES := $(wildcard tools/*/shim.c)
+SHIMS := $(SHIM_SOURCES:tools/%/shim.c=$(O)/pmuuser-%.so)
+$(call objects,$(SHIM_SOURCES)): OWN_CFLAGS := -iquote tools -fPIC
 
-$(O)/pmuuser-%.so: $(O)/obj/tools/shims/%.o
+$(O)/pmuuser-%.so: $(O)/obj/tools/%/shim.o
 	$(LINK) -shared -o $@ $^ -ldl
 
 .PHONY: product module

@@ -7,7 +7,7 @@ TEST_DIRS := $(filter-out selftests/host/,$(wildcard selftests/*/)) lab/model/
 TEST_SOURCES := $(wildcard $(TEST_DIRS:=*_test.c) $(TEST_DIRS:=*_prog.c))
 TEST_SCRIPTS := $(wildcard $(TEST_DIRS:=*_test.sh) selftests/support/*.sh)
 SUPPORT_OBJECTS := $(call objects,$(wildcard selftests/support/*.c))
-TEST_CFLAGS := -iquote selftests/support -isystem build/deps/kselftest \
+TEST_CFLAGS := -iquote selftests/support -iquote lib -isystem build/deps/kselftest \
 	-Wno-unused-parameter -Wno-sign-compare -Wno-missing-prototypes -Wno-shadow \
 	-Wno-unused-result -Wno-format-nonliteral -Wno-missing-field-initializers
 
@@ -38,7 +38,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g
 HOST_TEST_SOURCES := $(wildcard selftests/host/*_test.c)
 HOST_TESTS := $(HOST_TEST_SOURCES:selftests/host/%.c=build/sanitized/%)
 
-$(call objects,$(HOST_TEST_SOURCES)): OWN_CFLAGS = $(TEST_CFLAGS) -iquote lib -iquote tools
+$(call objects,$(HOST_TEST_SOURCES)): OWN_CFLAGS = $(TEST_CFLAGS) -iquote tools
 $(call objects,$(HOST_TEST_SOURCES)): | build/deps/kselftest
 
 ifeq ($(O),build/sanitized)

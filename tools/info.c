@@ -4,9 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "info.h"
-#include "quote.h"
-#include "machine-text.h"
+#include "commands.h"
+#include "common/facts.h"
 
 static const char usage[] =
 	"Usage: pmuuser info [--json]\n\n"
@@ -50,12 +49,6 @@ static void print_types(const struct facts *facts)
 
 static void print_text(const struct facts *facts)
 {
-	static const char *const families[] = {
-		[FAMILY_NONE] = "none; 'pmuuser doctor' says why",
-		[FAMILY_PMUV3] = "Arm PMUv3",
-		[FAMILY_APPLE] = "Apple",
-		[FAMILY_OTHER] = "not arm64",
-	};
 	static const char *const paths[] = {
 		[0] = "no hardware events",
 		[PMUUSER_PATH_MODULE] = "through the module",
@@ -69,9 +62,8 @@ static void print_text(const struct facts *facts)
 		printf("Module:        %s\n", facts->why_not_module);
 	else
 		printf("Module:        %s; a thread may hold %u general counters, a user %u sets\n",
-		       facts->module.version, usable_counters(&facts->module),
-		       facts->module.max_sets);
-	printf("PMU:           %s\n", families[machine->family]);
+		       facts->module.version, usable_counters(facts), facts->module.max_sets);
+	printf("PMU:           %s\n", machine->family->title);
 	printf("Counting:      %s\n", paths[facts->path]);
 	printf("Direct reads:  %s%s\n", facts->direct ? "yes" : "no: ", facts->why_not_direct);
 	if (facts->exception)
@@ -84,48 +76,57 @@ static void print_text(const struct facts *facts)
 		printf("CPUs with no PMU driver: %s\n", list);
 }
 
-static void json_text(const char *before, const char *text)
+static void json_text(struct json *json, const char *key, const char *text)
 {
-	fputs(before, stdout);
-	pmuuser__json_string(stdout, text && *text ? text : NULL);
+	pmuuser__json_text(json, key, text && *text ? text : NULL);
 }
 
-static void json_number(const char *before, unsigned int value, bool known)
+static void json_number(struct json *json, const char *key, unsigned int value, bool known)
 {
-	fputs(before, stdout);
 	if (known)
-		printf("%u", value);
+		pmuuser__json_count(json, key, value);
 	else
-		fputs("null", stdout);
+		pmuuser__json_text(json, key, NULL);
 }
 
-static void json_cpus(const char *before, const cpu_set_t *cpus)
+static void json_cpus(struct json *json, const char *key, const cpu_set_t *cpus)
 {
-	const char *comma = "";
-
-	printf("%s[", before);
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		if (CPU_ISSET(cpu, cpus)) {
-			printf("%s%d", comma, cpu);
-			comma = ", ";
-		}
-	}
-	putchar(']');
+	pmuuser__json_open(json, key, JSON_ARRAY);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus))
+			pmuuser__json_count(json, NULL, cpu);
+	pmuuser__json_close(json);
 }
 
-static void json_type(const struct pmuuser__core_type *type, const struct counters *counters)
+static void json_type(struct json *json, const struct pmuuser__core_type *type,
+		      const struct counters *counters)
 {
 	cpu_set_t offline;
 
 	offline_cpus(type, &offline);
-	json_text("\n    {\"name\": ", type->name);
-	json_number(", \"perf_type\": ", type->perf_type, true);
-	json_cpus(", \"cpus\": ", &type->cpus);
-	json_cpus(", \"offline_cpus\": ", &offline);
-	json_number(", \"counters\": ", counters->general, counters->general);
-	json_number(", \"width\": ", counters->width, counters->width);
-	json_number(", \"cycle_width\": ", counters->cycle_width, counters->cycle_width);
-	putchar('}');
+	pmuuser__json_open(json, NULL, JSON_OBJECT);
+	json_text(json, "name", type->name);
+	pmuuser__json_count(json, "perf_type", type->perf_type);
+	json_cpus(json, "cpus", &type->cpus);
+	json_cpus(json, "offline_cpus", &offline);
+	json_number(json, "counters", counters->general, counters->general);
+	json_number(json, "width", counters->width, counters->width);
+	json_number(json, "cycle_width", counters->cycle_width, counters->cycle_width);
+	pmuuser__json_close(json);
+}
+
+static void json_module(struct json *json, const struct facts *facts)
+{
+	bool answers = !facts->device_error;
+
+	pmuuser__json_open(json, "module", JSON_OBJECT);
+	pmuuser__json_bool(json, "loaded", facts->loaded);
+	json_text(json, "version",
+		  answers ? facts->module.version : FILE_TEXT(MODULE_DIR "/version"));
+	json_number(json, "usable_counters", usable_counters(facts), answers);
+	json_number(json, "max_sets", facts->module.max_sets, answers);
+	json_text(json, "error", facts->why_not_module);
+	pmuuser__json_close(json);
 }
 
 static void print_json(const struct facts *facts)
@@ -135,27 +136,22 @@ static void print_json(const struct facts *facts)
 		[PMUUSER_PATH_PERF] = "perf",
 	};
 	const struct pmuuser__machine *machine = facts->machine;
-	bool answers = !facts->device_error;
+	struct json json = { .file = stdout };
 
-	json_text("{\n  \"version\": ", pmuuser_version());
-	printf(",\n  \"module\": {\"loaded\": %s", facts->loaded ? "true" : "false");
-	json_text(", \"version\": ",
-		  answers ? facts->module.version : FILE_TEXT(MODULE_DIR "/version"));
-	json_number(", \"usable_counters\": ", usable_counters(&facts->module), answers);
-	json_number(", \"max_sets\": ", facts->module.max_sets, answers);
-	json_text(", \"error\": ", facts->why_not_module);
-	json_text("},\n  \"family\": ", family_name(machine->family));
-	json_text(",\n  \"path\": ", paths[facts->path]);
-	printf(",\n  \"direct_reads\": %s", facts->direct ? "true" : "false");
-	json_text(",\n  \"why_not_direct\": ", facts->why_not_direct);
-	json_text(",\n  \"exception\": ", facts->exception);
-	json_cpus(",\n  \"driverless_cpus\": ", &machine->driverless);
-	fputs(",\n  \"core_types\": [", stdout);
-	for (unsigned int i = 0; i < machine->nr_types; i++) {
-		fputs(i ? "," : "", stdout);
-		json_type(&machine->types[i], &facts->counters[i]);
-	}
-	puts(machine->nr_types ? "\n  ]\n}" : "]\n}");
+	pmuuser__json_open(&json, NULL, JSON_OBJECT | JSON_LINES);
+	json_text(&json, "version", pmuuser_version());
+	json_module(&json, facts);
+	json_text(&json, "family", machine->family->name);
+	json_text(&json, "path", paths[facts->path]);
+	pmuuser__json_bool(&json, "direct_reads", facts->direct);
+	json_text(&json, "why_not_direct", facts->why_not_direct);
+	json_text(&json, "exception", facts->exception);
+	json_cpus(&json, "driverless_cpus", &machine->driverless);
+	pmuuser__json_open(&json, "core_types", JSON_ARRAY | JSON_LINES);
+	for (unsigned int i = 0; i < machine->nr_types; i++)
+		json_type(&json, &machine->types[i], &facts->counters[i]);
+	pmuuser__json_close(&json);
+	pmuuser__json_close(&json);
 }
 
 int cmd_info(int argc, char **argv)

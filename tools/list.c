@@ -4,11 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "events-tables.h"
-#include "quote.h"
-#include "machine-text.h"
-#include "machine.h"
-#include "tools.h"
+#include "commands.h"
+#include "common/cli.h"
 
 #define BLANKS " \t\r\n"
 
@@ -54,21 +51,13 @@ static bool holds(const char *text, const char *words)
 	return false;
 }
 
-static const char *alias_of(const char *name)
-{
-	for (const struct portable_entry *entry = pmuuser__portable_events; entry->name; entry++)
-		if (!strcmp(entry->name, name))
-			return entry->alias;
-	return NULL;
-}
-
 /* Move to the next event that was asked for. After the last, start again. */
 static bool next_event(struct listing *listing)
 {
 	const struct pmuuser_event_info *event = &listing->event;
 
 	while (pmuuser_list_event(listing->index++, &listing->event) > 0) {
-		listing->alias = alias_of(event->name);
+		listing->alias = pmuuser__alias_of(event->name);
 		if (!listing->words[0])
 			return true;
 		for (char **word = listing->words; *word; word++)
@@ -129,35 +118,33 @@ static void print_text(struct listing *listing)
 		puts("\nRaw events are rHEX or 0xHEX. TYPE/EVENT/ counts on one type of core alone.");
 }
 
-static void json_types(const struct pmuuser__machine *machine, uint32_t types)
+static void json_types(struct json *json, const struct pmuuser__machine *machine, uint32_t types)
 {
-	fputs("\"core_types\": [", stdout);
-	for (; types; types &= types - 1) {
-		pmuuser__json_string(stdout, machine->types[__builtin_ctz(types)].name);
-		fputs(types & (types - 1) ? ", " : "", stdout);
-	}
-	putchar(']');
+	pmuuser__json_open(json, "core_types", JSON_ARRAY);
+	for (; types; types &= types - 1)
+		pmuuser__json_text(json, NULL, machine->types[__builtin_ctz(types)].name);
+	pmuuser__json_close(json);
 }
 
 static void print_json(struct listing *listing)
 {
 	const struct pmuuser_event_info *event = &listing->event;
+	struct json json = { .file = stdout };
 
-	fputs("{\n  ", stdout);
-	json_types(listing->machine, all_types(listing->machine));
-	fputs(",\n  \"events\": [", stdout);
-	for (const char *comma = ""; next_event(listing); comma = ",") {
-		printf("%s\n    {\"name\": ", comma);
-		pmuuser__json_string(stdout, event->name);
-		fputs(", \"alias\": ", stdout);
-		pmuuser__json_string(stdout, listing->alias);
-		printf(", \"kind\": \"%s\", \"description\": ", kinds[event->kind].json);
-		pmuuser__json_string(stdout, event->description);
-		fputs(", ", stdout);
-		json_types(listing->machine, event->core_types);
-		putchar('}');
+	pmuuser__json_open(&json, NULL, JSON_OBJECT | JSON_LINES);
+	json_types(&json, listing->machine, all_types(listing->machine));
+	pmuuser__json_open(&json, "events", JSON_ARRAY | JSON_LINES);
+	while (next_event(listing)) {
+		pmuuser__json_open(&json, NULL, JSON_OBJECT);
+		pmuuser__json_text(&json, "name", event->name);
+		pmuuser__json_text(&json, "alias", listing->alias);
+		pmuuser__json_text(&json, "kind", kinds[event->kind].json);
+		pmuuser__json_text(&json, "description", event->description);
+		json_types(&json, listing->machine, event->core_types);
+		pmuuser__json_close(&json);
 	}
-	puts("\n  ]\n}");
+	pmuuser__json_close(&json);
+	pmuuser__json_close(&json);
 }
 
 int cmd_list(int argc, char **argv)

@@ -11,8 +11,8 @@
 
 #include <pmuuser_release.h>
 
-#include "load.h"
-#include "machine-text.h"
+#include "commands.h"
+#include "common/module.h"
 
 static const char usage[] =
 	"Usage: pmuuser load [FILE] [PARAMETER=VALUE]...\n\n"

@@ -7,7 +7,8 @@
 
 #include <pmuuser_release.h>
 
-#include "tools.h"
+#include "commands.h"
+#include "common/cli.h"
 
 struct command {
 	const char *name;

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "load.h"
-#include "machine-text.h"
+#include "commands.h"
+#include "common/module.h"
 
 /* The kernel lets go of a closed set a little later, from deferred work. */
 #define TRIES 50

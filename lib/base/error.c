@@ -6,7 +6,7 @@
 
 #include <pmuuser.h>
 
-#include "util.h"
+#include "base/util.h"
 
 /* Static TLS, which a signal handler can reach without allocating. */
 static __thread char text[512] __attribute__((__tls_model__("initial-exec")));

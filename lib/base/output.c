@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Writing a user's text so that it stays text. */
-#include <stdint.h>
+/* Writing JSON, CSV and tables. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
-#include "quote.h"
+#include "base/output.h"
+
+#define NUMBER_SIZE 48
 
 /*
  * The length of the multi-byte character at @text, or 0 if it is not one.
@@ -42,16 +46,125 @@ static size_t put_character(FILE *file, const unsigned char *text)
 	return length ? length : 1;
 }
 
-void pmuuser__json_string(FILE *file, const char *text)
+static void put_string(FILE *file, const char *text)
 {
-	if (!text) {
-		(void)fputs("null", file);
-		return;
-	}
 	(void)fputc('"', file);
 	while (*text)
 		text += put_character(file, (const unsigned char *)text);
 	(void)fputc('"', file);
+}
+
+static void new_line(const struct json *json)
+{
+	(void)fprintf(json->file, "\n%*s", (int)(2 * json->indent), "");
+}
+
+static void begin_member(struct json *json, const char *key)
+{
+	if (json->has_member)
+		(void)fputc(',', json->file);
+	if (json->depth && json->shapes[json->depth - 1] & JSON_LINES)
+		new_line(json);
+	else if (json->has_member && !json->compact)
+		(void)fputc(' ', json->file);
+	if (key) {
+		put_string(json->file, key);
+		(void)fputs(json->compact ? ":" : ": ", json->file);
+	}
+	json->has_member = true;
+}
+
+void pmuuser__json_open(struct json *json, const char *key, unsigned int shape)
+{
+	begin_member(json, key);
+	(void)fputc(shape & JSON_ARRAY ? '[' : '{', json->file);
+	json->shapes[json->depth++] = shape;
+	json->indent += !!(shape & JSON_LINES);
+	json->has_member = false;
+}
+
+void pmuuser__json_close(struct json *json)
+{
+	unsigned int shape = json->shapes[--json->depth];
+
+	json->indent -= !!(shape & JSON_LINES);
+	if (shape & JSON_LINES && json->has_member)
+		new_line(json);
+	(void)fputc(shape & JSON_ARRAY ? ']' : '}', json->file);
+	json->has_member = json->depth;
+	if (!json->depth)
+		(void)fputc('\n', json->file);
+}
+
+void pmuuser__json_text(struct json *json, const char *key, const char *text)
+{
+	begin_member(json, key);
+	if (text)
+		put_string(json->file, text);
+	else
+		(void)fputs("null", json->file);
+}
+
+void pmuuser__json_count(struct json *json, const char *key, uint64_t count)
+{
+	begin_member(json, key);
+	(void)fprintf(json->file, "%" PRIu64, count);
+}
+
+void pmuuser__json_real(struct json *json, const char *key, double value)
+{
+	begin_member(json, key);
+	if (isfinite(value))
+		(void)fprintf(json->file, "%.6f", value);
+	else
+		(void)fputs("null", json->file);
+}
+
+void pmuuser__json_bool(struct json *json, const char *key, bool value)
+{
+	begin_member(json, key);
+	(void)fputs(value ? "true" : "false", json->file);
+}
+
+void pmuuser__csv_text(struct csv *csv, const char *text)
+{
+	if (csv->in_row)
+		(void)fputs(csv->separator, csv->file);
+	csv->in_row = true;
+	if (!strstr(text, csv->separator) && !strpbrk(text, "\"\r\n")) {
+		(void)fputs(text, csv->file);
+		return;
+	}
+	(void)fputc('"', csv->file);
+	for (; *text; text++) {
+		if (*text == '"')
+			(void)fputc('"', csv->file);
+		(void)fputc(*text, csv->file);
+	}
+	(void)fputc('"', csv->file);
+}
+
+void pmuuser__csv_count(struct csv *csv, uint64_t count)
+{
+	char field[NUMBER_SIZE];
+
+	(void)snprintf(field, sizeof(field), "%" PRIu64, count);
+	pmuuser__csv_text(csv, field);
+}
+
+void pmuuser__csv_real(struct csv *csv, double value)
+{
+	char field[NUMBER_SIZE] = "";
+
+	if (isfinite(value))
+		(void)snprintf(field, sizeof(field), "%.6f", value);
+	pmuuser__csv_text(csv, field);
+}
+
+void pmuuser__csv_end_row(struct csv *csv)
+{
+	(void)fputc('\n', csv->file);
+	csv->in_row = false;
 }
 
 void pmuuser__print_text(FILE *file, const char *text)

@@ -1,37 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The small texts of sysfs and of event lists. */
-#include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "machine-text.h"
-
-int pmuuser__read_text(int dir, const char *path, char *text, size_t size)
-{
-	int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	ssize_t length;
-	int err;
-
-	text[0] = '\0';
-	if (fd < 0)
-		return -errno;
-	length = TEMP_FAILURE_RETRY(read(fd, text, size));
-	err = errno;
-	close(fd);
-	if (length < 0)
-		return -err;
-	if ((size_t)length == size || memchr(text, '\0', length)) {
-		text[0] = '\0';
-		return -EBADMSG;
-	}
-	while (length && strchr(" \t\r\n", text[length - 1]))
-		length--;
-	text[length] = '\0';
-	return 0;
-}
+#include "base/text.h"
 
 int pmuuser__compare_names(const char *a, const char *b)
 {

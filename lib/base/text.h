@@ -1,23 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /* The small texts of sysfs and of event lists. None of this heeds the locale. */
-#ifndef PMUUSER_LIB_MACHINE_TEXT_H
-#define PMUUSER_LIB_MACHINE_TEXT_H
+#ifndef PMUUSER_LIB_BASE_TEXT_H
+#define PMUUSER_LIB_BASE_TEXT_H
 
 #include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "util.h"
+#include "base/util.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-
-/*
- * Read the file at @path under @dir, less the white space at its end. Returns
- * 0 or a negative errno, and sets no message: -EBADMSG is for a file that is
- * too long or is not text.
- */
-int pmuuser__read_text(int dir, const char *path, char *text, size_t size);
 
 /* In names, letter case does not matter, and '_' is the same as '-'. */
 static inline char fold(char c)
@@ -42,4 +35,4 @@ void pmuuser__format_cpus(const cpu_set_t *cpus, char *text, size_t size);
 /* Add to the string in @text. What does not fit is replaced by "...". */
 __printf(3, 4) void pmuuser__append(char *text, size_t size, const char *format, ...);
 
-#endif /* PMUUSER_LIB_MACHINE_TEXT_H */
+#endif /* PMUUSER_LIB_BASE_TEXT_H */

@@ -3,10 +3,16 @@
  * What all of the library shares. Internal names start with "pmuuser__", so
  * that the static library takes no name from a program.
  */
-#ifndef PMUUSER_LIB_UTIL_H
-#define PMUUSER_LIB_UTIL_H
+#ifndef PMUUSER_LIB_BASE_UTIL_H
+#define PMUUSER_LIB_BASE_UTIL_H
 
 #include <stddef.h>
+
+#ifdef __aarch64__
+#define ON_ARM64 1
+#else
+#define ON_ARM64 0
+#endif
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1U << (n))
@@ -22,4 +28,4 @@ __printf(2, 3) int pmuuser__fail(int err, const char *format, ...);
 /* The same for a fixed message, and async-signal-safe. */
 int pmuuser__fail_safely(int err, const char *message);
 
-#endif /* PMUUSER_LIB_UTIL_H */
+#endif /* PMUUSER_LIB_BASE_UTIL_H */

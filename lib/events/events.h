@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Event lists: from a user's text to a number on each core type. */
-#ifndef PMUUSER_LIB_EVENTS_H
-#define PMUUSER_LIB_EVENTS_H
+/* A list of events, each with its number on each core type. */
+#ifndef PMUUSER_LIB_EVENTS_EVENTS_H
+#define PMUUSER_LIB_EVENTS_EVENTS_H
 
 #include <stdbool.h>
 
-#include "machine.h"
+#include "machine/machine.h"
 
 struct pmuuser__event {
 	char *name; /* tidied; parses back to this same event */
 	bool software; /* then config[0] is a PERF_COUNT_SW_*, and @types is 0 */
 	bool cycles; /* core cycles, however spelled */
+	bool instructions; /* likewise, instructions retired */
 	bool user;
 	bool kernel;
 	uint32_t types; /* bit n: counts on core type n */
@@ -24,9 +25,16 @@ struct pmuuser__events {
 	struct pmuuser__event event[];
 };
 
-/* The caller frees *@events with pmuuser__events_free(), which accepts NULL. */
-int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
-			  struct pmuuser__events **events);
+#define ALL_EVENTS UINT32_MAX
+
+/* Add a copy of @event to *@events, which may be NULL, and is kept as it was on failure. */
+int pmuuser__events_add(struct pmuuser__events **events, const struct pmuuser__event *event);
+
+/* Make a list of the events whose bits are set in @chosen. There must be one. */
+int pmuuser__events_copy(const struct pmuuser__events *from, uint32_t chosen,
+			 struct pmuuser__events **events);
+
+/* Accepts NULL. */
 void pmuuser__events_free(struct pmuuser__events *events);
 
-#endif /* PMUUSER_LIB_EVENTS_H */
+#endif /* PMUUSER_LIB_EVENTS_EVENTS_H */

@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "events-names.h"
-#include "events-tables.h"
-#include "machine-text.h"
+#include "base/text.h"
+#include "events/names.h"
+#include "events/portable.h"
+#include "machine/current.h"
 
 #define SPELLINGS 6
 
@@ -123,7 +124,7 @@ static bool is_advertised(uint64_t code)
 void pmuuser__resolve_number(const struct pmuuser__machine *machine, unsigned int type,
 			     uint64_t config, struct pmuuser__event *event)
 {
-	if (machine->family == FAMILY_PMUV3 && is_advertised(config) &&
+	if (machine->types[type].model->numbering == NUMBERS_OF_PMUV3 && is_advertised(config) &&
 	    !(types_with_code(machine, config) & BIT(type)))
 		return;
 	add_type(event, type, machine->types[type].perf_type, config);
@@ -167,17 +168,23 @@ static void resolve_portable(const struct pmuuser__machine *machine,
 
 		if (!(wanted & BIT(type)))
 			continue;
-		if (machine->family == FAMILY_PMUV3) {
+		switch (core->model->numbering) {
+		case NUMBERS_OF_PMUV3:
 			if (pmuv3 != NO_CODE)
 				pmuuser__resolve_number(machine, type, pmuv3, event);
-		} else if (core->m1_numbers) {
+			break;
+		case NUMBERS_OF_M1:
 			if (entry->m1 != NO_CODE)
 				add_type(event, type, core->perf_type, entry->m1);
-		} else if (machine->family == FAMILY_APPLE) {
+			break;
+		case NUMBERS_IN_SYSFS:
 			if (twin)
 				add_type(event, type, core->perf_type, twin->config[type]);
-		} else if (twin || entry->perf_type == PERF_TYPE_HW_CACHE || !machine->nr_natives) {
-			add_type(event, type, entry->perf_type, entry->config | which);
+			break;
+		case NUMBERS_OF_PERF:
+			if (twin || entry->perf_type == PERF_TYPE_HW_CACHE || !machine->nr_natives)
+				add_type(event, type, entry->perf_type, entry->config | which);
+			break;
 		}
 	}
 }
@@ -215,20 +222,21 @@ bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *w
 	return foreign;
 }
 
-bool pmuuser__is_cycles(const struct pmuuser__machine *machine, const struct pmuuser__event *event)
+bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pmuuser__event *event,
+			 unsigned int generic)
 {
-	const struct portable_entry *entry = &pmuuser__portable_events[0];
-	struct pmuuser__event cycles = { 0 };
+	const struct portable_entry *entry = &pmuuser__portable_events[generic];
+	struct pmuuser__event known = { 0 };
 
-	resolve_portable(machine, entry, event->types, &cycles);
-	if (!event->types || cycles.types != event->types)
+	resolve_portable(machine, entry, event->types, &known);
+	if (!event->types || known.types != event->types)
 		return false;
 	for (unsigned int type = 0; type < machine->nr_types; type++) {
 		const struct pmuuser__native *twin = native_twin(machine, entry, type);
 		uint64_t config = event->config[type];
 
-		if (event->perf_type[type] == cycles.perf_type[type]) {
-			if (config != cycles.config[type])
+		if (event->perf_type[type] == known.perf_type[type]) {
+			if (config != known.config[type])
 				return false;
 		} else if (event->perf_type[type] != machine->types[type].perf_type || !twin ||
 			   config != twin->config[type]) {
@@ -236,6 +244,14 @@ bool pmuuser__is_cycles(const struct pmuuser__machine *machine, const struct pmu
 		}
 	}
 	return true;
+}
+
+const char *pmuuser__alias_of(const char *name)
+{
+	char tidy[NAME_BYTES];
+	const struct portable_entry *entry = find_portable(name, tidy);
+
+	return entry && !strcmp(entry->name, name) ? entry->alias : NULL;
 }
 
 static bool describe_portable(const struct pmuuser__machine *machine,
@@ -260,13 +276,10 @@ static bool describe_portable(const struct pmuuser__machine *machine,
 static bool describe_native(const struct pmuuser__machine *machine,
 			    const struct pmuuser__native *native, struct pmuuser_event_info *info)
 {
-	const struct native_entry *entry = NULL;
+	const struct native_entry *table = machine->types[0].model->events;
+	const struct native_entry *entry = table ? find_entry(table, native->name) : NULL;
 	char tidy[NAME_BYTES];
 
-	if (machine->family == FAMILY_PMUV3)
-		entry = find_entry(pmuuser__pmuv3_events, native->name);
-	else if (machine->types[0].m1_numbers)
-		entry = find_entry(pmuuser__m1_events, native->name);
 	*info = (struct pmuuser_event_info){ .name = native->name,
 					     .description = entry ? entry->description : "",
 					     .kind = PMUUSER_KIND_NATIVE,

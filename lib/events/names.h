@@ -3,7 +3,7 @@
 #ifndef PMUUSER_LIB_EVENTS_NAMES_H
 #define PMUUSER_LIB_EVENTS_NAMES_H
 
-#include "events.h"
+#include "events/events.h"
 
 /*
  * Fill in @event's @software, @types and numbers for @word, which is shorter
@@ -17,13 +17,15 @@ bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *w
 void pmuuser__resolve_number(const struct pmuuser__machine *machine, unsigned int type,
 			     uint64_t config, struct pmuuser__event *event);
 
-bool pmuuser__is_cycles(const struct pmuuser__machine *machine, const struct pmuuser__event *event);
+/* Whether @event, however it was spelled, is perf's @generic: cycles or instructions. */
+bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pmuuser__event *event,
+			 unsigned int generic);
+
+/* The other spelling of one of perf's names, or NULL. */
+const char *pmuuser__alias_of(const char *name);
 
 /* pmuuser_list_event() of any machine. */
 bool pmuuser__list_event(const struct pmuuser__machine *machine, unsigned int index,
 			 struct pmuuser_event_info *info);
-
-/* The name most like @word, which is shorter than NAME_BYTES. */
-const char *pmuuser__nearest_name(const struct pmuuser__machine *machine, const char *word);
 
 #endif /* PMUUSER_LIB_EVENTS_NAMES_H */

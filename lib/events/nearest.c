@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "events-names.h"
-#include "events-tables.h"
-#include "machine-text.h"
+#include "base/text.h"
+#include "events/nearest.h"
+#include "events/portable.h"
 
 struct guess {
 	const char *name;

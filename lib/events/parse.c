@@ -17,8 +17,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events-names.h"
-#include "machine-text.h"
+#include "base/text.h"
+#include "events/names.h"
+#include "events/nearest.h"
+#include "events/parse.h"
+#include "machine/current.h"
 
 #define BODY_SIZE 256
 #define MODE_USER BIT(0)
@@ -483,7 +486,8 @@ static int finish(const struct pmuuser__machine *machine, const struct draft *dr
 	if (ret)
 		return ret;
 	*event = draft->event;
-	event->cycles = pmuuser__is_cycles(machine, event);
+	event->cycles = pmuuser__is_generic(machine, event, PERF_COUNT_HW_CPU_CYCLES);
+	event->instructions = pmuuser__is_generic(machine, event, PERF_COUNT_HW_INSTRUCTIONS);
 	event->user = event->software || draft->modes != MODE_KERNEL;
 	event->kernel = draft->modes & MODE_KERNEL &&
 			(!event->software || event->config[0] == PERF_COUNT_SW_PAGE_FAULTS);
@@ -540,9 +544,11 @@ int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *te
 	return ret;
 }
 
-void pmuuser__events_free(struct pmuuser__events *events)
+int pmuuser__events_parse_here(const char *text, struct pmuuser__events **events)
 {
-	for (unsigned int i = 0; events && i < events->count; i++)
-		free(events->event[i].name);
-	free(events);
+	const struct pmuuser__machine *machine;
+	int ret = pmuuser__machine(&machine);
+
+	*events = NULL;
+	return ret ?: pmuuser__events_parse(machine, text, events);
 }

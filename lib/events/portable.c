@@ -3,7 +3,8 @@
 #include <linux/perf_event.h>
 #include <stddef.h>
 
-#include "events-tables.h"
+#include "events/portable.h"
+#include "machine/native.h"
 
 #define GENERIC(name) .perf_type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##name
 #define SOFTWARE(name) .perf_type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##name
@@ -12,7 +13,10 @@
 	.config = CACHE_CONFIG(PERF_COUNT_HW_CACHE_##cache, PERF_COUNT_HW_CACHE_OP_##op, \
 			       PERF_COUNT_HW_CACHE_RESULT_##result)
 
-/* The PMUv3 codes are those that Linux gives perf for the same names. */
+/*
+ * The PMUv3 codes are those that Linux gives perf for the same names. The first
+ * two rows stand at their PERF_COUNT_HW_* numbers.
+ */
 const struct portable_entry pmuuser__portable_events[] = {
 	{ "cycles", "cpu-cycles", GENERIC(CPU_CYCLES), PMUV3_CPU_CYCLES, M1_CYCLES,
 	  "core clock cycles" },

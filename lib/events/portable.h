@@ -1,17 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The events that the library knows by name. Each table ends with a NULL name. */
-#ifndef PMUUSER_LIB_EVENTS_TABLES_H
-#define PMUUSER_LIB_EVENTS_TABLES_H
+/* perf's own event names. The table ends with a NULL name. */
+#ifndef PMUUSER_LIB_EVENTS_PORTABLE_H
+#define PMUUSER_LIB_EVENTS_PORTABLE_H
 
 #include <stdint.h>
 
 #define NO_CODE 0
-
-#define PMUV3_PC_WRITE_RETIRED 0x0c
-#define PMUV3_CPU_CYCLES 0x11
-#define PMUV3_CHAIN 0x1e
-#define PMUV3_BR_RETIRED 0x21
-#define M1_CYCLES 0x02
 
 #define CACHE_CONFIG(cache, op, result) ((cache) | (op) << 8 | (result) << 16)
 
@@ -26,16 +20,6 @@ struct portable_entry {
 	const char *description;
 };
 
-struct native_entry {
-	const char *name;
-	uint16_t code;
-	const char *description;
-};
-
 extern const struct portable_entry pmuuser__portable_events[];
-/* Arm's common events. Which of them a core has, sysfs tells. */
-extern const struct native_entry pmuuser__pmuv3_events[];
-/* The events of the M1 and the M2, on both their types of core. */
-extern const struct native_entry pmuuser__m1_events[];
 
-#endif /* PMUUSER_LIB_EVENTS_TABLES_H */
+#endif /* PMUUSER_LIB_EVENTS_PORTABLE_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The machine's core PMUs, as sysfs describes them. */
-#ifndef PMUUSER_LIB_MACHINE_H
-#define PMUUSER_LIB_MACHINE_H
+#ifndef PMUUSER_LIB_MACHINE_MACHINE_H
+#define PMUUSER_LIB_MACHINE_MACHINE_H
 
 #include <sched.h>
 #include <stdbool.h>
@@ -9,16 +9,14 @@
 
 #include <pmuuser.h>
 
+#include "machine/family.h"
+
 #define NAME_BYTES 64
 #define CPU_LIST_SIZE 128
 #define MAX_FIELDS 32
 
-enum pmuuser__family {
-	FAMILY_NONE, /* no core PMU: software events only */
-	FAMILY_PMUV3,
-	FAMILY_APPLE,
-	FAMILY_OTHER, /* not arm64 */
-};
+#define MIDR_IMPLEMENTER(midr) ((midr) >> 24 & 0xff)
+#define MIDR_PART(midr) ((midr) >> 4 & 0xfff)
 
 /* A part of perf_event_attr::config, such as "event" or "umask". */
 struct pmuuser__field {
@@ -31,7 +29,7 @@ struct pmuuser__core_type {
 	char cpu_list[CPU_LIST_SIZE]; /* such as "0-3", for messages */
 	cpu_set_t cpus; /* offline ones too */
 	uint32_t perf_type;
-	bool m1_numbers; /* an Apple core that numbers its events as the M1 does */
+	const struct pmuuser__core_model *model;
 	unsigned int nr_fields;
 	struct pmuuser__field fields[MAX_FIELDS];
 };
@@ -44,23 +42,13 @@ struct pmuuser__native {
 };
 
 struct pmuuser__machine {
-	enum pmuuser__family family;
+	const struct pmuuser__family *family;
 	unsigned int nr_types;
 	struct pmuuser__core_type types[PMUUSER_MAX_CORE_TYPES]; /* by first CPU */
 	cpu_set_t driverless; /* online CPUs of no core type */
 	unsigned int nr_natives;
 	struct pmuuser__native *natives; /* by name */
 };
-
-/*
- * Get this machine. The first success reads all that parsing will need and
- * keeps it for the life of the process. Thread-safe and fork-safe.
- */
-int pmuuser__machine(const struct pmuuser__machine **machine);
-
-/* Read a machine afresh from the sysfs at @sys. Freeing accepts NULL. */
-int pmuuser__machine_read(const char *sys, struct pmuuser__machine **machine);
-void pmuuser__machine_free(struct pmuuser__machine *machine);
 
 /* These return NULL if there is none. */
 const struct pmuuser__native *pmuuser__find_native(const struct pmuuser__machine *machine,
@@ -71,9 +59,12 @@ const struct pmuuser__field *pmuuser__find_field(const struct pmuuser__core_type
 /* Replace @field in *@config with @value. False if it does not fit. */
 bool pmuuser__set_field(const struct pmuuser__field *field, uint64_t value, uint64_t *config);
 
+/* The type of core @cpu, or 0 if it has none, in the same number of instructions for each. */
+unsigned int pmuuser__type_of_cpu(const struct pmuuser__machine *machine, int cpu);
+
 static inline uint32_t all_types(const struct pmuuser__machine *machine)
 {
 	return (1U << machine->nr_types) - 1;
 }
 
-#endif /* PMUUSER_LIB_MACHINE_H */
+#endif /* PMUUSER_LIB_MACHINE_MACHINE_H */

@@ -14,9 +14,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "events-tables.h"
-#include "machine-text.h"
-#include "machine.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "machine/sysfs.h"
 
 #define PMUS "bus/event_source/devices"
 #define MAX_NATIVES 1024
@@ -198,42 +198,21 @@ static int read_folder(struct reader *reader, const char *folder,
 static int read_events(struct reader *reader)
 {
 	struct pmuuser__core_type *type = &reader->machine->types[reader->type];
-	enum pmuuser__family family = reader->machine->family;
+	const struct pmuuser__family *family = reader->machine->family;
 	int ret = read_folder(reader, "format", read_field);
 
 	if (ret)
 		return ret;
-	add_field(type, "event", family == FAMILY_PMUV3 ? 0xffff : 0xff);
-	if (family == FAMILY_OTHER)
+	add_field(type, "event", family->event_bits);
+	if (family->raw_configs)
 		add_field(type, "config", UINT64_MAX);
 	else
 		add_field(type, "config", pmuuser__find_field(type, "event")->bits & 0xffff);
 
-	/* Apple's driver knows these events, but shows only two of them in sysfs. */
-	if (type->m1_numbers)
-		for (const struct native_entry *entry = pmuuser__m1_events; entry->name; entry++)
+	if (type->model->unlisted)
+		for (const struct native_entry *entry = type->model->events; entry->name; entry++)
 			add_native(reader, entry->name, entry->code);
 	return read_folder(reader, "events", read_native);
-}
-
-static enum pmuuser__family family_of(const char *pmu)
-{
-	if (pmuuser__after(pmu, "apple_"))
-		return FAMILY_APPLE;
-	if (!strcmp(pmu, "cpu") || pmuuser__after(pmu, "cpu_"))
-		return FAMILY_OTHER;
-	return FAMILY_PMUV3;
-}
-
-static bool has_m1_numbers(const char *pmu)
-{
-	static const char *const cores[] = { "apple_icestorm_pmu", "apple_firestorm_pmu",
-					     "apple_blizzard_pmu", "apple_avalanche_pmu" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(cores); i++)
-		if (!strcmp(pmu, cores[i]))
-			return true;
-	return false;
 }
 
 /*
@@ -267,14 +246,14 @@ static int read_pmu(struct reader *reader, const char *name)
 		return -EBADMSG;
 	if (machine->nr_types == PMUUSER_MAX_CORE_TYPES)
 		return -E2BIG;
-	if (machine->nr_types && machine->family != family_of(name))
+	if (machine->nr_types && machine->family != pmuuser__family_of(name))
 		return -EBADMSG;
 
-	machine->family = family_of(name);
+	machine->family = pmuuser__family_of(name);
 	type = &machine->types[machine->nr_types++];
 	(void)snprintf(type->name, sizeof(type->name), "%s", name);
 	type->perf_type = perf_type;
-	type->m1_numbers = has_m1_numbers(name);
+	type->model = pmuuser__model_of(name);
 	type->cpus = cpus;
 	pmuuser__format_cpus(&cpus, type->cpu_list, sizeof(type->cpu_list));
 	return 0;
@@ -351,6 +330,7 @@ int pmuuser__machine_read(const char *sys, struct pmuuser__machine **result)
 		free(reader);
 		return pmuuser__fail(ENOMEM, "out of memory");
 	}
+	machine->family = pmuuser__family_of(NULL);
 	machine->natives = natives;
 	reader->machine = machine;
 	reader->sys = sys;
@@ -374,4 +354,14 @@ void pmuuser__machine_free(struct pmuuser__machine *machine)
 	if (machine)
 		free(machine->natives);
 	free(machine);
+}
+
+uint64_t pmuuser__read_midr(int cpu)
+{
+	char path[96], text[32];
+
+	(void)snprintf(path, sizeof(path),
+		       "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
+	pmuuser__read_text(AT_FDCWD, path, text, sizeof(text));
+	return strtoull(text, NULL, 16);
 }

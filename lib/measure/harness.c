@@ -4,9 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events.h"
-#include "measure.h"
-#include "util.h"
+#include "base/util.h"
+#include "events/parse.h"
+#include "machine/current.h"
+#include "measure/pin.h"
+#include "measure/region.h"
+#include "measure/summary.h"
+#include "set/open.h"
 
 #define DEFAULT_SAMPLES 101
 #define DEFAULT_WARMUP 10
@@ -141,27 +145,6 @@ static int sample(struct job *job, void (*function)(void *arg))
 			     job->run->name, type_name(job->harness->machine, job->type));
 }
 
-static int by_value(const void *a, const void *b)
-{
-	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
-void pmuuser__summarize(struct pmuuser_result *result, uint64_t *samples, size_t count)
-{
-	size_t quartile = (count - 1) / 4;
-
-	qsort(samples, count, sizeof(*samples), by_value);
-	for (size_t i = 0; i < count; i++)
-		samples[i] = less_overhead(samples[i], result->overhead);
-	result->samples = count;
-	result->min = samples[0];
-	result->median = samples[(count - 1) / 2];
-	result->max = samples[count - 1];
-	result->spread = samples[count - 1 - quartile] - samples[quartile];
-}
-
 /* Measure the events in @chosen, whose results are among the @count at @results. */
 static int measure(struct job *job, uint32_t chosen, struct pmuuser_result *results,
 		   unsigned int count)
@@ -194,18 +177,7 @@ static int measure(struct job *job, uint32_t chosen, struct pmuuser_result *resu
 
 static int open_events(const struct pmuuser_harness *harness, uint32_t chosen, struct pmuuser **set)
 {
-	char list[PMUUSER_MAX_LIST + 1];
-	size_t length = 0;
-
-	for (unsigned int i = 0; i < harness->events->count; i++) {
-		if (!(chosen & BIT(i)))
-			continue;
-		length += snprintf(list + length, sizeof(list) - length, "%s%s", length ? "," : "",
-				   harness->events->event[i].name);
-		if (length >= sizeof(list))
-			return pmuuser__fail(ENOSPC, "the events' names are too long for one pass");
-	}
-	return pmuuser_open(set, list, harness->options.open_flags);
+	return pmuuser__open(set, harness->events, chosen, harness->options.open_flags);
 }
 
 static bool lacks_room(int ret)

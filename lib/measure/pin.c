@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdbool.h>
 
-#include "machine.h"
-#include "measure.h"
-#include "util.h"
+#include "base/util.h"
+#include "machine/current.h"
+#include "measure/pin.h"
 
 #define WHY_NOT "offline, absent or outside this process's cpuset"
 

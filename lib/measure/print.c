@@ -6,8 +6,8 @@
 
 #include <pmuuser.h>
 
-#include "quote.h"
-#include "util.h"
+#include "base/output.h"
+#include "base/util.h"
 
 #define TEXT_COLUMNS 3
 #define NUMBER_SIZE 24
@@ -88,31 +88,35 @@ static void print_table(const struct pmuuser_harness *harness, FILE *file)
 			    file);
 }
 
+static void json_result(struct json *json, const struct pmuuser_result *result)
+{
+	pmuuser__json_open(json, NULL, JSON_OBJECT);
+	pmuuser__json_text(json, "name", result->name);
+	pmuuser__json_text(json, "core_type", result->core_name);
+	pmuuser__json_text(json, "event", result->event);
+	pmuuser__json_count(json, "min", result->min);
+	pmuuser__json_count(json, "median", result->median);
+	pmuuser__json_count(json, "max", result->max);
+	pmuuser__json_count(json, "spread", result->spread);
+	pmuuser__json_count(json, "overhead", result->overhead);
+	pmuuser__json_count(json, "samples", result->samples);
+	pmuuser__json_count(json, "dropped", result->dropped);
+	pmuuser__json_bool(json, "disturbed", result->disturbed);
+	pmuuser__json_count(json, "pass", result->pass);
+	pmuuser__json_close(json);
+}
+
 static void print_json(const struct pmuuser_harness *harness, FILE *file)
 {
 	const struct pmuuser_result *result;
-	unsigned int n;
+	struct json json = { .file = file };
 
-	(void)fputs("{\"results\": [", file);
-	for (n = 0; (result = pmuuser_harness_result(harness, n)); n++) {
-		(void)fputs(n ? ",\n  {\"name\": " : "\n  {\"name\": ", file);
-		pmuuser__json_string(file, result->name);
-		(void)fputs(", \"core_type\": ", file);
-		pmuuser__json_string(file, result->core_name);
-		(void)fputs(", \"event\": ", file);
-		pmuuser__json_string(file, result->event);
-		(void)fprintf(file,
-			      ", \"min\": %" PRIu64 ", \"median\": %" PRIu64 ", \"max\": %" PRIu64
-			      ", \"spread\": %" PRIu64 ", \"overhead\": %" PRIu64,
-			      result->min, result->median, result->max, result->spread,
-			      result->overhead);
-		(void)fprintf(
-			file,
-			", \"samples\": %u, \"dropped\": %u, \"disturbed\": %s, \"pass\": %u}",
-			result->samples, result->dropped, result->disturbed ? "true" : "false",
-			result->pass);
-	}
-	(void)fputs("\n]}\n", file);
+	pmuuser__json_open(&json, NULL, JSON_OBJECT);
+	pmuuser__json_open(&json, "results", JSON_ARRAY | JSON_LINES);
+	for (unsigned int n = 0; (result = pmuuser_harness_result(harness, n)); n++)
+		json_result(&json, result);
+	pmuuser__json_close(&json);
+	pmuuser__json_close(&json);
 }
 
 int pmuuser_harness_print(const struct pmuuser_harness *harness, FILE *file, unsigned int format)

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "measure.h"
-#include "util.h"
+#include "base/util.h"
+#include "measure/region.h"
 
 #define CALIBRATION_ROUNDS 32
 

@@ -9,8 +9,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "perf.h"
-#include "util.h"
+#include "base/util.h"
+#include "events/parse.h"
+#include "machine/current.h"
+#include "set/module/device.h"
+#include "set/perf/event.h"
 
 /**
  * struct pmuuser_alarm - an alarm

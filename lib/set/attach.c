@@ -11,8 +11,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "perf.h"
-#include "util.h"
+#include "base/util.h"
+#include "events/parse.h"
+#include "set/attach.h"
+#include "set/module/device.h"
+#include "set/perf/backend.h"
+#include "set/perf/event.h"
+#include "set/perf/order.h"
 
 #define KNOWN_FLAGS \
 	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_SYSCALL_READS | PMUUSER_FROM_EXEC)
@@ -62,14 +67,14 @@ static int add_event(const struct attachment *job, pid_t tid, unsigned int event
 	return fd < 0 ? pmuuser__perf_explain(fd, &job->set->events->event[event], tid) : 0;
 }
 
-static int add_witness(const struct attachment *job, pid_t tid, unsigned int type)
+static int add_reference(const struct attachment *job, pid_t tid, unsigned int type)
 {
 	size_t first = perf_of(job->set)->nr_groups - job->size[type];
 	unsigned int event = job->order[type][0];
 	struct perf_event_attr attr = attr_for(job, event, type);
-	int ret = pmuuser__perf_add_witness(job->set, &attr, tid, first, type);
+	int ret = pmuuser__perf_add_reference(job->set, &attr, tid, first, type);
 
-	/* A thread and its new child can trade contexts between the witness's two opens. */
+	/* A thread and its new child can trade contexts between the reference event's two opens. */
 	if (ret == -EINVAL && job->inherit)
 		return -EAGAIN;
 	return ret ? pmuuser__perf_explain(ret, &job->set->events->event[event], tid) : 0;
@@ -85,7 +90,7 @@ static int add_thread(const struct attachment *job, pid_t tid)
 		for (int i = 0; !ret && i < job->size[type]; i++)
 			ret = add_event(job, tid, job->order[type][i], type);
 		if (!ret && job->size[type] && job->module_type < 0)
-			ret = add_witness(job, tid, type);
+			ret = add_reference(job, tid, type);
 	}
 	for (unsigned int i = 0; !ret && i < set->events->count; i++)
 		if (set->events->event[i].software)
@@ -273,41 +278,64 @@ static int build(struct attachment *job, pid_t target)
 	return set->backend->control(set, SET_ENABLE);
 }
 
-static int attach(struct pmuuser **head, const char *events, pid_t target, struct attachment *job)
+static int check_request(struct pmuuser **head, pid_t target, unsigned int flags)
 {
-	int ret;
-
 	if (!head)
 		return pmuuser__fail(EINVAL,
 				     "there is nowhere to put the set: the pointer is NULL");
 	*head = NULL;
-	if (job->flags & ~KNOWN_FLAGS)
+	if (flags & ~KNOWN_FLAGS)
 		return pmuuser__fail(EINVAL, "an attached set cannot have the flags %#x",
-				     job->flags & ~KNOWN_FLAGS);
+				     flags & ~KNOWN_FLAGS);
 	if (target < 0)
 		return pmuuser__fail(EINVAL, "%d is not the number of a thread or process", target);
+	return 0;
+}
 
-	ret = pmuuser__set_new(events, &job->set);
+/* Takes @events. */
+static int attach(struct pmuuser **head, struct pmuuser__events *events, pid_t target,
+		  unsigned int flags, bool inherit)
+{
+	struct attachment job = { .flags = flags, .inherit = inherit };
+	int ret;
+
+	if (!target)
+		target = inherit ? getpid() : gettid();
+	ret = pmuuser__set_new(events, &job.set);
 	if (ret)
 		return ret;
-	ret = build(job, target);
+	ret = build(&job, target);
 	if (ret)
-		pmuuser_close(&job->set->head);
+		pmuuser_close(&job.set->head);
 	else
-		*head = &job->set->head;
+		*head = &job.set->head;
 	return ret;
 }
 
-int pmuuser_attach(struct pmuuser **set, const char *events, pid_t tid, unsigned int flags)
+int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, pid_t target,
+		    unsigned int flags, bool inherit)
 {
-	struct attachment job = { .flags = flags };
+	struct pmuuser__events *copy;
 
-	return attach(set, events, tid ? tid : gettid(), &job);
+	return check_request(set, target, flags)		       ?:
+		       pmuuser__events_copy(events, ALL_EVENTS, &copy) ?:
+		       attach(set, copy, target, flags, inherit);
 }
 
-int pmuuser_attach_process(struct pmuuser **set, const char *events, pid_t pid, unsigned int flags)
+int pmuuser_attach(struct pmuuser **set, const char *text, pid_t tid, unsigned int flags)
 {
-	struct attachment job = { .flags = flags, .inherit = true };
+	struct pmuuser__events *events;
 
-	return attach(set, events, pid ? pid : getpid(), &job);
+	return check_request(set, tid, flags)			 ?:
+		       pmuuser__events_parse_here(text, &events) ?:
+		       attach(set, events, tid, flags, false);
+}
+
+int pmuuser_attach_process(struct pmuuser **set, const char *text, pid_t pid, unsigned int flags)
+{
+	struct pmuuser__events *events;
+
+	return check_request(set, pid, flags)			 ?:
+		       pmuuser__events_parse_here(text, &events) ?:
+		       attach(set, events, pid, flags, true);
 }

@@ -3,8 +3,13 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "device.h"
-#include "util.h"
+#include <pmuuser_uapi.h>
+
+#include "base/util.h"
+#include "events/parse.h"
+#include "set/module/backend.h"
+#include "set/open.h"
+#include "set/perf/fallback.h"
 
 #define BARE_MRS (PMUUSER_RAW_CYCLES_PMUV3 | PMUUSER_RAW_CYCLES_APPLE)
 #define RAW_CYCLES (PMUUSER_RAW_CYCLES_ANY | BARE_MRS)
@@ -25,18 +30,17 @@ static int check_flags(unsigned int flags)
 
 static int check_raw_cycles(const struct set *set, unsigned int flags)
 {
-	enum pmuuser__family family = set->machine->family;
+	unsigned int foreign = flags & BARE_MRS & ~set->machine->family->raw_cycles;
 
 	if (flags & RAW_CYCLES && !set->events->event[0].cycles)
 		return pmuuser__fail(
 			EINVAL, "PMUUSER_RAW_CYCLES needs 'cycles' first in the list, not '%s'",
 			set->events->event[0].name);
-	if ((flags & PMUUSER_RAW_CYCLES_PMUV3 && family != FAMILY_PMUV3) ||
-	    (flags & PMUUSER_RAW_CYCLES_APPLE && family != FAMILY_APPLE))
+	if (foreign)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "this machine's PMU is not the one that the program was built "
 				     "for; build it without PMUUSER_FOR_%s",
-				     flags & PMUUSER_RAW_CYCLES_PMUV3 ? "PMUV3" : "APPLE");
+				     foreign & PMUUSER_RAW_CYCLES_PMUV3 ? "PMUV3" : "APPLE");
 	return 0;
 }
 
@@ -48,7 +52,7 @@ static int fall_back(struct set *set, unsigned int flags)
 	(void)snprintf(no_module, sizeof(no_module), "%s", pmuuser_error());
 	ret = pmuuser__perf_open(set, flags);
 	/* The module would get past these, so it is a cure too. */
-	if (set->machine->family != FAMILY_OTHER && (ret == -EACCES || ret == -EPERM))
+	if (ON_ARM64 && (ret == -EACCES || ret == -EPERM))
 		return pmuuser__fail(-ret, "%s (also, %s)", pmuuser_error(), no_module);
 	return ret;
 }
@@ -68,7 +72,7 @@ static int check_direct(const struct set *set, unsigned int flags)
 {
 	const char *cure = "run 'pmuuser doctor' to learn why";
 
-	if (set->machine->family == FAMILY_APPLE && set->path == PMUUSER_PATH_MODULE)
+	if (set->machine->family->el0_can_write && set->path == PMUUSER_PATH_MODULE)
 		cure = "on Apple cores that needs CAP_SYS_ADMIN, or 'pmuuser load apple_el0=1'";
 
 	for (unsigned int i = 0; i < set->events->count; i++) {
@@ -84,26 +88,19 @@ static int check_direct(const struct set *set, unsigned int flags)
 
 static int check_cycle_counter(const struct set *set, unsigned int flags)
 {
-	unsigned int slot = flags & PMUUSER_RAW_CYCLES_APPLE ? PMUUSER_SLOT_APPLE_CYCLES :
-							       PMUUSER_SLOT_PMUV3_CYCLES;
-
-	if (flags & BARE_MRS && set->page->event[0].slot != slot)
+	if (flags & BARE_MRS && set->page->event[0].slot != set->machine->family->cycle_slot)
 		return pmuuser__fail(EBUSY, "another set on this thread has the cycle counter; "
 					    "open the one with PMUUSER_RAW_CYCLES first");
 	return 0;
 }
 
-int pmuuser_open(struct pmuuser **head, const char *events, unsigned int flags)
+/* Takes @events. */
+static int open_set(struct pmuuser **head, struct pmuuser__events *events, unsigned int flags)
 {
 	struct set *set;
 	int ret;
 
-	if (!head)
-		return pmuuser__fail(EINVAL, "the place to put the set in is NULL");
-	*head = NULL;
-	ret = check_flags(flags);
-	if (!ret)
-		ret = pmuuser__set_new(events, &set);
+	ret = pmuuser__set_new(events, &set);
 	if (ret)
 		return ret;
 
@@ -123,4 +120,27 @@ int pmuuser_open(struct pmuuser **head, const char *events, unsigned int flags)
 	set->head.cycles = set->head.raw[0];
 	*head = &set->head;
 	return 0;
+}
+
+int pmuuser__open(struct pmuuser **head, const struct pmuuser__events *events, uint32_t chosen,
+		  unsigned int flags)
+{
+	struct pmuuser__events *copy;
+
+	*head = NULL;
+	return check_flags(flags)				   ?:
+		       pmuuser__events_copy(events, chosen, &copy) ?:
+								     open_set(head, copy, flags);
+}
+
+int pmuuser_open(struct pmuuser **head, const char *text, unsigned int flags)
+{
+	struct pmuuser__events *events;
+
+	if (!head)
+		return pmuuser__fail(EINVAL, "the place to put the set in is NULL");
+	*head = NULL;
+	return check_flags(flags)				 ?:
+		       pmuuser__events_parse_here(text, &events) ?:
+								   open_set(head, events, flags);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Taking a consistent copy from the module's page, in any thread. */
-#ifndef PMUUSER_LIB_PAGE_H
-#define PMUUSER_LIB_PAGE_H
+#ifndef PMUUSER_LIB_SET_PAGE_H
+#define PMUUSER_LIB_SET_PAGE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,4 +25,4 @@ static inline bool page_is_foreign(const struct pmuuser_page *page)
 	return !page->size;
 }
 
-#endif /* PMUUSER_LIB_PAGE_H */
+#endif /* PMUUSER_LIB_SET_PAGE_H */

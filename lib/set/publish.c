@@ -2,9 +2,9 @@
 /* Handing counts to a telemetry thread without interrupting their owner. */
 #include <errno.h>
 
-#include "page.h"
-#include "set.h"
-#include "util.h"
+#include "base/util.h"
+#include "set/page.h"
+#include "set/set.h"
 
 int pmuuser_publish(struct pmuuser *head)
 {

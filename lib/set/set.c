@@ -8,8 +8,9 @@
 
 #include <pmuuser_release.h>
 
-#include "set.h"
-#include "util.h"
+#include "base/util.h"
+#include "machine/current.h"
+#include "set/set.h"
 
 static_assert(sizeof(struct set) <= 4096, "a set must fit in the smallest page");
 
@@ -69,19 +70,9 @@ static uint64_t slow_reader(const void *arg)
 	return pmuuser__read_slowly(set, reader - set->head.read);
 }
 
-int pmuuser__set_new(const char *text, struct set **result)
+int pmuuser__set_new(struct pmuuser__events *events, struct set **result)
 {
-	const struct pmuuser__machine *machine;
-	struct pmuuser__events *events;
 	struct set *set;
-	int ret;
-
-	ret = pmuuser__machine(&machine);
-	if (ret < 0)
-		return ret;
-	ret = pmuuser__events_parse(machine, text, &events);
-	if (ret < 0)
-		return ret;
 
 	set = mmap(NULL, 2 * pmuuser__page_size(), PROT_READ | PROT_WRITE,
 		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -91,7 +82,8 @@ int pmuuser__set_new(const char *text, struct set **result)
 					     "vm.max_map_count if the process has many mappings");
 	}
 
-	set->machine = machine;
+	/* It is known by now, since @events are for it. */
+	pmuuser__machine(&set->machine);
 	set->events = events;
 	set->fd = -1;
 	for (unsigned int i = 0; i < PMUUSER_MAX_EVENTS; i++) {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* A set, and the backends that count for it. */
-#ifndef PMUUSER_LIB_SET_H
-#define PMUUSER_LIB_SET_H
+#ifndef PMUUSER_LIB_SET_SET_H
+#define PMUUSER_LIB_SET_SET_H
 
-#include "events.h"
+#include "events/events.h"
 
 struct set;
 struct pmuuser_page;
@@ -73,11 +73,11 @@ static inline struct set *to_set(const struct pmuuser *head)
 }
 
 /*
- * Parse @text and make a set with no backend, whose readers all go through
- * set_backend::read. A backend may then point some at faster code.
- * pmuuser_close() frees it.
+ * Make a set with no backend, whose readers all go through set_backend::read.
+ * A backend may then point some at faster code. pmuuser_close() frees it, and
+ * @events too, as a failure does.
  */
-int pmuuser__set_new(const char *text, struct set **set);
+int pmuuser__set_new(struct pmuuser__events *events, struct set **set);
 
 /* Async-signal-safe once a set exists. */
 size_t pmuuser__page_size(void);
@@ -106,7 +106,4 @@ int pmuuser__read_all_slowly(const struct pmuuser *head, uint64_t *counts);
  */
 uint64_t pmuuser__thread_token(void);
 
-/* Count the calling thread with stock perf. @flags are pmuuser_open()'s. */
-int pmuuser__perf_open(struct set *set, unsigned int flags);
-
-#endif /* PMUUSER_LIB_SET_H */
+#endif /* PMUUSER_LIB_SET_SET_H */

@@ -5,7 +5,8 @@
 
 #include <assert.h>
 
-#include "events-names.h"
+#include "events/names.h"
+#include "events/parse.h"
 #include "sysfs.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);

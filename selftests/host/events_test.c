@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
-#include "events-names.h"
-#include "machine-text.h"
+#include "base/text.h"
+#include "events/names.h"
+#include "events/parse.h"
 #include "sysfs.h"
 
 #include <kselftest_harness.h>
@@ -370,7 +371,7 @@ TEST(what_is_listed_parses_as_listed)
 				if (info.core_types & BIT(type))
 					EXPECT_EQ(BIT(type),
 						  types_of(machine->types[type].name, info.name));
-			EXPECT_TRUE(info.description[0] || machine->family == FAMILY_OTHER);
+			EXPECT_TRUE(info.description[0] || !machine->family->id);
 		}
 		EXPECT_GT(i, 15);
 	}

@@ -2,14 +2,14 @@
 /* Any bytes make a valid JSON string. */
 #include <kselftest_harness.h>
 
-#include "quote.h"
+#include "base/output.h"
 
 static const char *quoted(const char *text)
 {
 	static char buffer[256];
 	FILE *file = fmemopen(buffer, sizeof(buffer), "w");
 
-	pmuuser__json_string(file, text);
+	pmuuser__json_text(&(struct json){ .file = file }, NULL, text);
 	fclose(file);
 	return buffer;
 }

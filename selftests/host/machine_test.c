@@ -3,7 +3,8 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-#include "machine-text.h"
+#include "base/text.h"
+#include "machine/current.h"
 #include "sysfs.h"
 
 #include <kselftest_harness.h>
@@ -17,7 +18,7 @@ TEST(core_types_are_in_cpu_order_and_uncore_is_left_out)
 	big_little_tree();
 	machine = read_tree();
 	ASSERT_NE(NULL, machine);
-	EXPECT_EQ(FAMILY_PMUV3, machine->family);
+	EXPECT_STREQ("pmuv3", machine->family->name);
 	ASSERT_EQ(2, machine->nr_types);
 	EXPECT_STREQ("armv9_cortex_a510", machine->types[0].name);
 	EXPECT_STREQ("0-3", machine->types[0].cpu_list);
@@ -49,7 +50,7 @@ TEST(x86)
 	put_x86("cpu", "type 4");
 	machine = read_tree();
 	ASSERT_EQ(1, machine->nr_types);
-	EXPECT_EQ(FAMILY_OTHER, machine->family);
+	EXPECT_STREQ("other", machine->family->name);
 	EXPECT_STREQ("0-3,8-1023", machine->types[0].cpu_list);
 
 	/* x86 takes offline CPUs out of the list. */
@@ -68,7 +69,7 @@ TEST(no_pmu)
 	new_tree("0-1\n");
 	put_pmu("arm_dsu_0", "type 6|cpumask 0|events/cycles event=0x11");
 	machine = read_tree();
-	EXPECT_EQ(FAMILY_NONE, machine->family);
+	EXPECT_STREQ("none", machine->family->name);
 	EXPECT_EQ(0, machine->nr_types);
 	EXPECT_EQ(2, CPU_COUNT(&machine->driverless));
 }

@@ -7,7 +7,7 @@
 
 #undef ARRAY_SIZE
 #undef __printf
-#include "run-scan.c"
+#include "run/scan.c"
 
 static char complaint[512];
 

@@ -11,8 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "machine.h"
-#include "util.h"
+#include "base/util.h"
+#include "machine/sysfs.h"
 
 #define PMUS "bus/event_source/devices/"
 

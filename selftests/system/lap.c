@@ -11,7 +11,7 @@
 
 #include <pmuuser_uapi.h>
 
-#include "../../lib/set.h"
+#include "set/set.h"
 #include "lap.h"
 #include "support.h"
 

@@ -10,7 +10,7 @@
 
 #include <pmuuser.h>
 
-#include "tools.h"
+#include "common/cli.h"
 
 static __printf(1, 0) void begin_message(const char *format, va_list args)
 {

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The subcommands of pmuuser, and what they share. */
-#ifndef PMUUSER_TOOLS_H
-#define PMUUSER_TOOLS_H
+/* Messages, options and exit statuses for every subcommand. */
+#ifndef PMUUSER_TOOLS_COMMON_CLI_H
+#define PMUUSER_TOOLS_COMMON_CLI_H
 
 #include <getopt.h>
 #include <stdbool.h>
 
-#include "util.h"
+#include "private.h"
 
 enum status {
 	STATUS_GO_ON = -1, /* not an exit status; see simple_options() */
@@ -19,19 +19,6 @@ enum status {
 	STATUS_NOT_FOUND = 127,
 	STATUS_SIGNALLED = 128, /* plus the signal */
 };
-
-/*
- * Each takes the arguments from its own name on, and returns the exit status.
- * main() turns a success into a failure if stdout could not be written.
- */
-int cmd_info(int argc, char **argv);
-int cmd_list(int argc, char **argv);
-int cmd_load(int argc, char **argv);
-int cmd_unload(int argc, char **argv);
-int cmd_doctor(int argc, char **argv);
-int cmd_rr(int argc, char **argv);
-int cmd_run(int argc, char **argv);
-int cmd_stat(int argc, char **argv);
 
 /* Print "pmuuser: " and a line on stderr. These return STATUS_FAILED. */
 __printf(1, 2) int complain(const char *format, ...);
@@ -61,4 +48,4 @@ bool parse_number(const char *option, const char *text, unsigned long min, unsig
 int status_of_wait(int wait_status);
 int status_of_exec(int err);
 
-#endif /* PMUUSER_TOOLS_H */
+#endif /* PMUUSER_TOOLS_COMMON_CLI_H */

@@ -6,10 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "info.h"
-#include "machine-text.h"
-#include "perf.h"
+#include "common/facts.h"
 
 #define PMUV3_CONFIG1_LONG BIT(0)
 #define PMUV3_CONFIG1_RDPMC BIT(1)
@@ -25,18 +22,6 @@ bool module_is_loaded(void)
 	return !access(MODULE_DIR, F_OK);
 }
 
-const char *family_name(enum pmuuser__family family)
-{
-	static const char *const names[] = {
-		[FAMILY_NONE] = "none",
-		[FAMILY_PMUV3] = "pmuv3",
-		[FAMILY_APPLE] = "apple",
-		[FAMILY_OTHER] = "other",
-	};
-
-	return names[family];
-}
-
 void offline_cpus(const struct pmuuser__core_type *type, cpu_set_t *offline)
 {
 	cpu_set_t online;
@@ -50,30 +35,34 @@ void offline_cpus(const struct pmuuser__core_type *type, cpu_set_t *offline)
 	CPU_XOR(offline, &online, &type->cpus);
 }
 
-const char *plain_event(const struct pmuuser__machine *machine)
+int plain_event(const struct pmuuser__machine *machine, unsigned int type,
+		struct pmuuser__events **events)
 {
-	if (machine->family == FAMILY_PMUV3)
-		return "r0"; /* software increment, which every core has */
-	return machine->family == FAMILY_APPLE ? "r4" : "branch-misses";
+	char name[2 * NAME_BYTES];
+
+	(void)snprintf(name, sizeof(name), "%s/%s/", machine->types[type].name,
+		       machine->family->plain_event);
+	return pmuuser__events_parse(machine, name, events);
 }
 
-unsigned int usable_counters(const struct pmuuser_ioc_info *module)
+static unsigned int general_counters(const struct facts *facts, uint32_t slots)
 {
-	uint32_t fixed = module->family == PMUUSER_FAMILY_APPLE ? BIT(0) | BIT(1) :
-								  BIT(PMUUSER_SLOT_PMUV3_CYCLES);
+	return __builtin_popcount(slots & ~facts->machine->family->fixed_slots);
+}
 
-	return __builtin_popcount(module->usable & ~fixed);
+unsigned int usable_counters(const struct facts *facts)
+{
+	return general_counters(facts, facts->module.usable);
 }
 
 static void counters_from_module(struct facts *facts, unsigned int type)
 {
 	const struct pmuuser_ioc_info *module = &facts->module;
-	unsigned int fixed = module->family == PMUUSER_FAMILY_APPLE ? 2 : 1;
 
 	for (unsigned int i = 0; i < module->nr_types; i++)
 		if (module->types[i].perf_type == facts->machine->types[type].perf_type)
 			facts->counters[type] = (struct counters){
-				.general = __builtin_popcount(module->types[i].slots) - fixed,
+				.general = general_counters(facts, module->types[i].slots),
 				.width = module->types[i].width,
 				.cycle_width = module->types[i].cycle_width,
 			};
@@ -119,10 +108,8 @@ static void counters_from_perf(struct facts *facts, unsigned int type)
 	struct counters *counters = &facts->counters[type];
 	struct pmuuser__events *events;
 	struct perf_event_attr attr;
-	char name[2 * NAME_BYTES];
 
-	(void)snprintf(name, sizeof(name), "%s/%s/", core->name, plain_event(machine));
-	if (pmuuser__events_parse(machine, name, &events))
+	if (plain_event(machine, type, &events))
 		return;
 	attr = pmuuser__perf_attr(&events->event[0], type);
 	pmuuser__events_free(events);
@@ -130,31 +117,26 @@ static void counters_from_perf(struct facts *facts, unsigned int type)
 	/* A module that we may not ask could be hiding some from perf. */
 	if (!facts->loaded)
 		counters->general = largest_group(attr);
-	if (machine->family == FAMILY_PMUV3) {
-		counters->width = pmuv3_width(attr);
-		counters->cycle_width = 64;
-	} else if (core->m1_numbers) {
-		/* The M1's cores are Icestorm and Firestorm. */
-		counters->width = counters->cycle_width = strstr(core->name, "storm") ? 47 : 63;
-	}
+	counters->width = machine->family->user_access ? pmuv3_width(attr) : core->model->width;
+	counters->cycle_width = core->model->cycle_width;
 }
 
 static void explain_syscalls(struct facts *facts)
 {
-	enum pmuuser__family family = facts->machine->family;
+	const struct pmuuser__family *family = facts->machine->family;
 	char *why = facts->why_not_direct;
 	bool user_access = !strcmp(FILE_TEXT("/proc/sys/kernel/perf_user_access"), "1");
 
-	if (family == FAMILY_OTHER)
+	if (!family->id)
 		pmuuser__append(why, SENTENCE_SIZE, "direct reads are for arm64 alone");
-	else if (facts->path == PMUUSER_PATH_MODULE && family == FAMILY_APPLE)
+	else if (facts->path == PMUUSER_PATH_MODULE && family->el0_can_write)
 		pmuuser__append(
 			why, SENTENCE_SIZE,
 			"on Apple cores a thread that may read the counters may also write them, so only CAP_SYS_ADMIN is trusted to; to trust all who can open " PMUUSER_DEVICE
 			", run 'sudo pmuuser load apple_el0=1'");
 	else if (facts->path == PMUUSER_PATH_MODULE)
 		pmuuser__append(why, SENTENCE_SIZE, "the module did not grant them");
-	else if (family == FAMILY_PMUV3 && !user_access)
+	else if (family->user_access && !user_access)
 		pmuuser__append(why, SENTENCE_SIZE, "%s, or set kernel.perf_user_access=1",
 				facts->why_not_module);
 	else
@@ -178,7 +160,7 @@ static void try_a_set(struct facts *facts)
 	else if (facts->path == PMUUSER_PATH_PERF)
 		facts->exception =
 			"without the module, a reader can get SIGILL if root sets kernel.perf_user_access=0 while it runs; PMUUSER_SYSCALL_READS avoids that";
-	else if (facts->machine->family == FAMILY_PMUV3 &&
+	else if (facts->machine->family->user_access &&
 		 !(facts->module.features & PMUUSER_FEATURE_BACKSTOP))
 		facts->exception =
 			"the module has no backstop, which needs kprobes, so a reader can get SIGILL if root sets kernel.perf_user_access=0 while it runs, or if perf samples it while it runs a KVM guest; PMUUSER_SYSCALL_READS avoids that";

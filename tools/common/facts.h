@@ -1,22 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* Facts about this system that info, load and doctor share. */
-#ifndef PMUUSER_TOOLS_INFO_H
-#define PMUUSER_TOOLS_INFO_H
+#ifndef PMUUSER_TOOLS_COMMON_FACTS_H
+#define PMUUSER_TOOLS_COMMON_FACTS_H
 
 #include <pmuuser_uapi.h>
 
-#include "machine.h"
-#include "tools.h"
+#include "common/cli.h"
 
 #define MODULE_NAME "pmuuser"
 #define MODULE_DIR "/sys/module/" MODULE_NAME
 #define SENTENCE_SIZE 768
-
-#ifdef __aarch64__
-#define ON_ARM64 true
-#else
-#define ON_ARM64 false
-#endif
 
 /* One type of core. What could not be learned is zero. */
 struct counters {
@@ -65,12 +58,12 @@ char *file_text(const char *path, char *text, size_t size);
 #define FILE_TEXT(path) file_text(path, SCRATCH, SCRATCH_SIZE)
 
 bool module_is_loaded(void);
-const char *family_name(enum pmuuser__family family);
 void offline_cpus(const struct pmuuser__core_type *type, cpu_set_t *offline);
 
 /* The general counters that one thread's sets may hold. */
-unsigned int usable_counters(const struct pmuuser_ioc_info *module);
-/* An event that takes a general counter, and can take any of them. */
-const char *plain_event(const struct pmuuser__machine *machine);
+unsigned int usable_counters(const struct facts *facts);
+/* Parse one event for core type @type that takes a general counter, and can take any of them. */
+int plain_event(const struct pmuuser__machine *machine, unsigned int type,
+		struct pmuuser__events **events);
 
-#endif /* PMUUSER_TOOLS_INFO_H */
+#endif /* PMUUSER_TOOLS_COMMON_FACTS_H */

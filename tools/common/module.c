@@ -9,8 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "load.h"
-#include "machine-text.h"
+#include "common/module.h"
 
 struct kmod_ctx *quiet_kmod(void)
 {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The module's file, and why the kernel might refuse it. */
-#ifndef PMUUSER_TOOLS_LOAD_H
-#define PMUUSER_TOOLS_LOAD_H
+#ifndef PMUUSER_TOOLS_COMMON_MODULE_H
+#define PMUUSER_TOOLS_COMMON_MODULE_H
 
 #include <libkmod.h>
 
-#include "info.h"
+#include "common/facts.h"
 
 #define SIGNING_CURE \
 	"sign it with a key that the kernel trusts (for DKMS: 'sudo mokutil --import /var/lib/dkms/mok.pub', then reboot), or turn Secure Boot off"
@@ -29,4 +29,4 @@ int follow_log(void);
 /* Complain that inserting @module failed with @err, giving the cause and the cure. */
 int explain_refusal(const struct kmod_module *module, int err, int log);
 
-#endif /* PMUUSER_TOOLS_LOAD_H */
+#endif /* PMUUSER_TOOLS_COMMON_MODULE_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The program that a subcommand is about to run. */
-#ifndef PMUUSER_TOOLS_PROGRAM_H
-#define PMUUSER_TOOLS_PROGRAM_H
+#ifndef PMUUSER_TOOLS_COMMON_PROGRAM_H
+#define PMUUSER_TOOLS_COMMON_PROGRAM_H
 
 #include <elf.h>
 #include <stdbool.h>
@@ -19,4 +19,4 @@ typedef bool elf_check_t(int fd, const char *path, const Elf64_Ehdr *header);
  */
 int check_program(const char *path, elf_check_t *check);
 
-#endif /* PMUUSER_TOOLS_PROGRAM_H */
+#endif /* PMUUSER_TOOLS_COMMON_PROGRAM_H */

@@ -10,9 +10,9 @@
 
 #include <pmuuser_release.h>
 
-#include "doctor.h"
-#include "load.h"
-#include "perf.h"
+#include "common/module.h"
+#include "doctor/access.h"
+#include "doctor/report.h"
 
 static void check_loadable(const struct kmod_module *module)
 {

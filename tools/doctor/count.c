@@ -12,11 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
-#include "doctor.h"
-#include "machine-text.h"
-#include "set.h"
+#include "doctor/count.h"
+#include "doctor/report.h"
 
 #define WORK 2000000 /* instructions in each check */
 #define MOVES 20
@@ -66,16 +64,20 @@ bool enter_type(const struct pmuuser__core_type *type)
 	return enter_first(&type->cpus) >= 0;
 }
 
-static int try_events(const char *event, unsigned int count)
+/* Open and close a set that takes @count general counters on core type @type. */
+static int try_counters(const struct facts *facts, unsigned int type, unsigned int count)
 {
-	char list[PMUUSER_MAX_LIST] = "";
-	struct pmuuser *set;
-	int ret;
+	struct pmuuser__events *one, *events = NULL;
+	struct pmuuser *set = NULL;
+	int ret = plain_event(facts->machine, type, &one);
 
-	while (count--)
-		pmuuser__append(list, sizeof(list), "%s%s", event, count ? "," : "");
-	ret = pmuuser_open(&set, list, 0);
+	while (!ret && count--)
+		ret = pmuuser__events_add(&events, &one->event[0]);
+	if (!ret)
+		ret = pmuuser__open(&set, events, ALL_EVENTS, 0);
 	pmuuser_close(set);
+	pmuuser__events_free(events);
+	pmuuser__events_free(one);
 	return ret;
 }
 
@@ -83,17 +85,15 @@ void check_counters(const struct facts *facts, unsigned int type)
 {
 	const char *name = facts->machine->types[type].name;
 	unsigned int offered = facts->device_error ? facts->counters[type].general :
-						     usable_counters(&facts->module);
+						     usable_counters(facts);
 	unsigned int free = offered;
-	char event[2 * NAME_BYTES];
 	int ret = 0;
 
 	if (!offered) {
 		report(SKIP, "counters", "%s: their number is not known", name);
 		return;
 	}
-	(void)snprintf(event, sizeof(event), "%s/%s/", name, plain_event(facts->machine));
-	while (free && (ret = try_events(event, free)) == -EBUSY)
+	while (free && (ret = try_counters(facts, type, free)) == -EBUSY)
 		free--;
 
 	if (ret && ret != -EBUSY) {
@@ -125,13 +125,10 @@ struct run {
 
 static __attribute__((__noinline__)) int64_t count_once(const struct run *run, uint64_t extra)
 {
-	/* Whatever its width, a counter holds the count's low bits. */
-	struct pmuuser_ioc_control reset = { .size = sizeof(reset),
-					     .op = PMUUSER_CONTROL_RESET,
-					     .value = (1ULL << 63) - WORK / 2 };
 	uint64_t before;
 
-	if (run->near_wrap && ioctl(to_set(run->set)->fd, PMUUSER_IOC_CONTROL, &reset))
+	/* Whatever its width, a counter holds the count's low bits. */
+	if (run->near_wrap && pmuuser__module_preset(run->set, (1ULL << 63) - WORK / 2))
 		return 0;
 	before = pmuuser_read(run->set, INSTRUCTIONS);
 	for (int move = 0; move < MOVES; move++) {

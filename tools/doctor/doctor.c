@@ -2,55 +2,24 @@
 /* pmuuser doctor: check each link from the PMU to a count, and name the cures. */
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "doctor.h"
+#include "commands.h"
+#include "doctor/access.h"
+#include "doctor/count.h"
+#include "doctor/pmu.h"
+#include "doctor/report.h"
 
 #define PATIENCE_SECONDS 10
-#define CURE_LABEL "      cure: "
 
 static const char usage[] =
 	"Usage: pmuuser doctor\n\n"
 	"Check everything that counting depends on, name the cure for what is broken,\n"
 	"and try real counts on every type of core. Exit with 1 if a check fails.\n"
 	"Run it as the user who will count, and paste its output into any bug report.\n";
-
-/* Lines so far with each verdict, shared with the children that run trials. */
-static unsigned int *tally;
-
-static __printf(1, 0) void end_line(const char *format, va_list args)
-{
-	vprintf(format, args);
-	putchar('\n');
-	fflush(stdout);
-}
-
-void report(enum verdict verdict, const char *link, const char *format, ...)
-{
-	static const char *const words[] = { "ok", "skip", "warn", "FAIL" };
-	va_list args;
-
-	tally[verdict]++;
-	printf("%-6s%s: ", words[verdict], link);
-	va_start(args, format);
-	end_line(format, args);
-	va_end(args);
-}
-
-void cure(const char *format, ...)
-{
-	va_list args;
-
-	fputs(CURE_LABEL, stdout);
-	va_start(args, format);
-	end_line(format, args);
-	va_end(args);
-}
 
 static void check_reads(const struct facts *facts)
 {
@@ -155,16 +124,12 @@ int cmd_doctor(int argc, char **argv)
 		return status;
 	if (optind < argc)
 		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
-	tally = mmap(NULL, NR_VERDICTS * sizeof(*tally), PROT_READ | PROT_WRITE,
-		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (tally == MAP_FAILED)
+	if (!begin_report())
 		return complain("out of memory");
 	signal(SIGCHLD, SIG_DFL);
 
 	describe_system();
 	putchar('\n');
 	run_checks();
-	printf("\n%u passed, %u failed, %u warned, %u skipped\n", tally[PASS], tally[FAIL],
-	       tally[WARN], tally[SKIP]);
-	return tally[FAIL] ? STATUS_FAILED : STATUS_OK;
+	return end_report();
 }

@@ -1,33 +1,28 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser doctor: what machine this is, and why Linux may drive no PMU on it. */
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "doctor.h"
-#include "machine-text.h"
+#include "common/facts.h"
+#include "doctor/pmu.h"
+#include "doctor/report.h"
 
 #define DEVICE_TREE "/sys/firmware/devicetree/base"
 #define DMI "/sys/class/dmi/id"
 
-#define MIDR_IMPLEMENTER(midr) ((midr) >> 24 & 0xff)
-#define MIDR_PART(midr) ((midr) >> 4 & 0xfff)
 #define IMPLEMENTER_APPLE 0x61
 
 /* A property's strings, with spaces between them. */
 static char *property(const char *path, char *text, size_t size)
 {
-	FILE *file = fopen(path, "re");
-	size_t length = file ? fread(text, 1, size - 1, file) : 0;
+	ssize_t length = pmuuser__read_file(AT_FDCWD, path, text, size);
 
-	if (file)
-		fclose(file);
-	text[length] = '\0';
-	for (size_t i = 0; i + 1 < length; i++)
+	for (ssize_t i = 0; i + 1 < length; i++)
 		if (!text[i])
 			text[i] = ' ';
 	return text;
@@ -35,22 +30,12 @@ static char *property(const char *path, char *text, size_t size)
 
 #define PROPERTY(path) property(path, SCRATCH, SCRATCH_SIZE)
 
-/* Zero if the CPU is offline, or not arm64. */
-static unsigned long midr_of(int cpu)
-{
-	char path[128];
-
-	(void)snprintf(path, sizeof(path),
-		       "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
-	return strtoul(FILE_TEXT(path), NULL, 16);
-}
-
 static void describe_cores(void)
 {
 	unsigned long midrs[CPU_SETSIZE];
 
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		midrs[cpu] = midr_of(cpu);
+		midrs[cpu] = pmuuser__read_midr(cpu);
 	for (int first = 0; first < CPU_SETSIZE; first++) {
 		unsigned long midr = midrs[first];
 		char list[CPU_LIST_SIZE];
@@ -87,19 +72,13 @@ void describe_system(void)
 	describe_cores();
 }
 
+/* The first CPU's entry is enough. */
 static bool cpuinfo_has(const char *word)
 {
-	FILE *file = fopen("/proc/cpuinfo", "re");
-	bool found = false;
-	char *line = NULL;
-	size_t size = 0;
+	char text[4096];
 
-	while (file && !found && getline(&line, &size, file) > 0)
-		found = strstr(line, word);
-	free(line);
-	if (file)
-		fclose(file);
-	return found;
+	pmuuser__read_file(AT_FDCWD, "/proc/cpuinfo", text, sizeof(text));
+	return strstr(text, word);
 }
 
 static bool in_virtual_machine(void)
@@ -192,7 +171,8 @@ static void explain_driverless(const struct pmuuser__machine *machine)
 	pmuuser__format_cpus(&machine->driverless, cpus, sizeof(cpus));
 	/* Downwards, since the last cluster is the newest kind. */
 	for (int cpu = CPU_SETSIZE - 1; cpu >= 0; cpu--)
-		if (CPU_ISSET(cpu, &machine->driverless) && explain_apple(cpus, midr_of(cpu)))
+		if (CPU_ISSET(cpu, &machine->driverless) &&
+		    explain_apple(cpus, pmuuser__read_midr(cpu)))
 			return;
 
 	if (device_tree && count_pmu_nodes().all <= machine->nr_types) {

@@ -18,10 +18,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "perf.h"
-#include "program.h"
-#include "shims/rr.h"
-#include "tools.h"
+#include "commands.h"
+#include "common/cli.h"
+#include "common/program.h"
+#include "rr/shim.h"
 
 #define SHIM "pmuuser-rr.so"
 #define MAX_OWN_ARGS 8
@@ -84,28 +84,11 @@ static const struct {
 	{ 0x61, 0x039, APPLE },
 };
 
-/* Zero for a CPU that is offline. */
-static unsigned long read_midr(int cpu)
-{
-	char path[96], text[32] = "";
-	FILE *file;
-
-	(void)snprintf(path, sizeof(path),
-		       "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
-	file = fopen(path, "re");
-	if (!file)
-		return 0;
-	if (!fgets(text, sizeof(text), file))
-		text[0] = '\0';
-	(void)fclose(file);
-	return strtoul(text, NULL, 16);
-}
-
 static enum profile profile_of(unsigned long midr)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(trusted); i++)
-		if (trusted[i].implementer == (midr >> 24 & 0xff) &&
-		    trusted[i].part == (midr >> 4 & 0xfff))
+		if (trusted[i].implementer == MIDR_IMPLEMENTER(midr) &&
+		    trusted[i].part == MIDR_PART(midr))
 			return trusted[i].profile;
 	return UNTRUSTED;
 }
@@ -130,7 +113,7 @@ static enum profile choose_cpus(const struct pmuuser__machine *machine)
 
 			if (!CPU_ISSET(cpu, &type->cpus) || !CPU_ISSET(cpu, &allowed))
 				continue;
-			profile = profile_of(read_midr(cpu));
+			profile = profile_of(pmuuser__read_midr(cpu));
 			left_out |= profile == UNTRUSTED;
 			chosen = profile > chosen ? profile : chosen;
 			if (profile != UNTRUSTED)

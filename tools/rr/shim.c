@@ -16,7 +16,7 @@
 
 #include <pmuuser_uapi.h>
 
-#include "rr.h"
+#include "rr/shim.h"
 
 #define SYSCALL_ARGS 6
 #define OWN_FAILURE 125

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What pmuuser rr and its shim agree on. */
-#ifndef PMUUSER_SHIMS_RR_H
-#define PMUUSER_SHIMS_RR_H
+#ifndef PMUUSER_TOOLS_RR_SHIM_H
+#define PMUUSER_TOOLS_RR_SHIM_H
 
 /*
  * LD_PRELOAD is this and a descriptor of the shim, since a path there can hold
@@ -19,4 +19,4 @@
 #define RR_PROBE_VARIABLE "PMUUSER_RR_PROBE"
 #define RR_PROBE_STATUS 93
 
-#endif /* PMUUSER_SHIMS_RR_H */
+#endif /* PMUUSER_TOOLS_RR_SHIM_H */

@@ -16,8 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "run.h"
-#include "tools.h"
+#include "common/cli.h"
+#include "run/holder.h"
 
 /* What the holder is sent. */
 enum { HELD_PROGRAM, HELD_SET, NR_HELD };

@@ -12,10 +12,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "program.h"
-#include "run.h"
-#include "tools.h"
+#include "commands.h"
+#include "common/cli.h"
+#include "common/program.h"
+#include "run/holder.h"
+#include "run/scan.h"
 
 #define PMUSERENR_READ_CYCLES BIT(2)
 
@@ -66,22 +67,7 @@ static bool check_machine(const struct pmuuser__machine **machine)
 {
 	if (pmuuser__machine(machine) < 0)
 		return !complain_of_library();
-	switch ((*machine)->family) {
-	case FAMILY_PMUV3:
-		return true;
-	case FAMILY_APPLE:
-		complain("Apple cores have no pmccntr_el0; change the program to call "
-			 "pmuuser_raw_cycles()");
-		break;
-	case FAMILY_OTHER:
-		complain("pmccntr_el0 exists on arm64 alone, and this machine is not one");
-		break;
-	case FAMILY_NONE:
-		complain(
-			"this machine has no Arm PMU, and so no pmccntr_el0; run 'pmuuser doctor'");
-		break;
-	}
-	return false;
+	return !(*machine)->family->no_pmccntr || !complain("%s", (*machine)->family->no_pmccntr);
 }
 
 /* True under another "pmuuser run". EL0 may always read this register on PMUv3. */

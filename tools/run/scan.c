@@ -16,8 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "run.h"
-#include "tools.h"
+#include "common/cli.h"
+#include "run/scan.h"
 
 /* MRS and MSR of a register with op0 = 3 and op1 = 3, as all of the PMU's at EL0 are. */
 #define MOVE_MASK 0xffdf0000U

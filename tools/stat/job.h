@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of pmuuser stat. */
-#ifndef PMUUSER_TOOLS_STAT_H
-#define PMUUSER_TOOLS_STAT_H
+/* pmuuser stat: what was asked for, and what came of it. */
+#ifndef PMUUSER_TOOLS_STAT_JOB_H
+#define PMUUSER_TOOLS_STAT_JOB_H
 
 #include <stdio.h>
 
-#include "events.h"
+#include "private.h"
 
 #define MAX_PIDS 256
 #define MAX_SKIPPED 8
@@ -22,10 +22,10 @@ struct stat_skipped {
 
 /**
  * struct stat_job - what was asked for
- * @list: the events
- * @events: the same, parsed
+ * @list: the events, as -e gave them
+ * @events: those or the default ones, parsed
  * @machine: this machine
- * @skipped: default events that were left out of @list
+ * @skipped: default events that were left out of @events
  * @nr_skipped: entries in @skipped
  * @command: what to run, or NULL
  * @pids: the processes to count instead of @command
@@ -75,10 +75,4 @@ struct stat_result {
 	unsigned long runs;
 };
 
-/* Run and report as @job says, and return the exit status. */
-int stat_run(struct stat_job *job);
-
-/* Errors are left in ferror(). */
-void stat_print(struct stat_job *job, const struct stat_result *result);
-
-#endif /* PMUUSER_TOOLS_STAT_H */
+#endif /* PMUUSER_TOOLS_STAT_JOB_H */

@@ -1,44 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: a report as a table, as JSON or as CSV. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include <linux/perf_event.h>
 
-#include "quote.h"
-#include "stat.h"
-#include "util.h"
+#include "stat/print.h"
 
 #define COUNT_WIDTH 18
 #define TIME_WIDTH 12
 #define CELL_SIZE 48
-
-#define PMUV3_INSTRUCTIONS 0x08
-#define APPLE_INSTRUCTIONS 0x8c
 
 /* Instructions per cycle, in all and on each core type. NAN where there were no cycles. */
 struct ipc {
 	double all;
 	double split[PMUUSER_MAX_CORE_TYPES];
 };
-
-static bool is_instructions(const struct pmuuser__machine *machine,
-			    const struct pmuuser__event *event)
-{
-	uint64_t config;
-
-	if (event->software)
-		return false;
-	config = event->config[__builtin_ctz(event->types)];
-	if (machine->family == FAMILY_PMUV3)
-		return config == PMUV3_INSTRUCTIONS;
-	if (machine->family == FAMILY_APPLE)
-		return config == APPLE_INSTRUCTIONS;
-	return event->perf_type[__builtin_ctz(event->types)] == PERF_TYPE_HARDWARE &&
-	       (uint32_t)config == PERF_COUNT_HW_INSTRUCTIONS;
-}
 
 static double ratio(uint64_t over, uint64_t under)
 {
@@ -52,7 +30,7 @@ static bool find_ipc(const struct stat_job *job, const struct stat_result *resul
 
 	for (unsigned int i = 0; i < job->events->count; i++) {
 		for (unsigned int c = 0; c < job->events->count; c++) {
-			if (!is_instructions(job->machine, &events[i]) || !events[c].cycles ||
+			if (!events[i].instructions || !events[c].cycles ||
 			    events[i].types != events[c].types ||
 			    events[i].user != events[c].user ||
 			    events[i].kernel != events[c].kernel)
@@ -220,121 +198,72 @@ static void print_text(const struct stat_job *job, const struct stat_result *res
 
 /* JSON */
 
-static void json_ratio(FILE *out, double value)
-{
-	if (isnan(value))
-		fputs("null", out);
-	else
-		fprintf(out, "%.6f", value);
-}
-
-static void json_key(FILE *out, const char *key, bool first)
-{
-	fputs(first ? "" : ",", out);
-	pmuuser__json_string(out, key);
-	fputc(':', out);
-}
-
-static void json_event(const struct stat_job *job, const struct stat_result *result,
-		       unsigned int index)
+static void json_event(struct json *json, const struct stat_job *job,
+		       const struct stat_result *result, unsigned int index)
 {
 	const struct pmuuser__event *event = &job->events->event[index];
 	const struct stat_row *row = &result->event[index];
-	FILE *out = job->out;
-	bool first = true;
 
-	fprintf(out, "%s{\"name\":", index ? "," : "");
-	pmuuser__json_string(out, event->name);
-	fprintf(out, ",\"count\":%" PRIu64, row->count);
+	pmuuser__json_open(json, NULL, JSON_OBJECT);
+	pmuuser__json_text(json, "name", event->name);
+	pmuuser__json_count(json, "count", row->count);
 	if (result->runs > 1)
-		fprintf(out, ",\"error_percent\":%.6f", row->error_percent);
-	fputs(",\"core_types\":{", out);
-	for (unsigned int type = 0; type < job->machine->nr_types; type++) {
-		if (!counts_on(event, type))
-			continue;
-		json_key(out, job->machine->types[type].name, first);
-		fprintf(out, "%" PRIu64, row->split[type]);
-		first = false;
-	}
-	fputs("}}", out);
+		pmuuser__json_real(json, "error_percent", row->error_percent);
+	pmuuser__json_open(json, "core_types", JSON_OBJECT);
+	for (unsigned int type = 0; type < job->machine->nr_types; type++)
+		if (counts_on(event, type))
+			pmuuser__json_count(json, job->machine->types[type].name, row->split[type]);
+	pmuuser__json_close(json);
+	pmuuser__json_close(json);
+}
+
+static void json_target(struct json *json, const struct stat_job *job)
+{
+	pmuuser__json_open(json, "command", JSON_ARRAY);
+	for (unsigned int i = 0; job->command && job->command[i]; i++)
+		pmuuser__json_text(json, NULL, job->command[i]);
+	pmuuser__json_close(json);
+	pmuuser__json_open(json, "pids", JSON_ARRAY);
+	for (unsigned int i = 0; i < job->nr_pids; i++)
+		pmuuser__json_count(json, NULL, job->pids[i]);
+	pmuuser__json_close(json);
 }
 
 static void print_json(const struct stat_job *job, const struct stat_result *result)
 {
-	FILE *out = job->out;
+	struct json json = { .file = job->out, .compact = true };
 	struct ipc ipc;
 
-	fputs("{\"command\":[", out);
-	for (unsigned int i = 0; job->command && job->command[i]; i++) {
-		fputs(i ? "," : "", out);
-		pmuuser__json_string(out, job->command[i]);
-	}
-	fputs("],\"pids\":[", out);
-	for (unsigned int i = 0; i < job->nr_pids; i++)
-		fprintf(out, "%s%d", i ? "," : "", job->pids[i]);
-	fprintf(out, "],\"path\":\"%s\",\"runs\":%lu,\"elapsed_ns\":%" PRIu64,
-		job->with_module ? "module" : "perf", result->runs, result->elapsed_ns.count);
+	pmuuser__json_open(&json, NULL, JSON_OBJECT);
+	json_target(&json, job);
+	pmuuser__json_text(&json, "path", job->with_module ? "module" : "perf");
+	pmuuser__json_count(&json, "runs", result->runs);
+	pmuuser__json_count(&json, "elapsed_ns", result->elapsed_ns.count);
 	if (job->interval_ms)
-		fprintf(out, ",\"time_ns\":%" PRIu64, result->time_ns);
+		pmuuser__json_count(&json, "time_ns", result->time_ns);
 
-	fputs(",\"events\":[", out);
+	pmuuser__json_open(&json, "events", JSON_ARRAY);
 	for (unsigned int i = 0; i < job->events->count; i++)
-		json_event(job, result, i);
-	fputs("],\"skipped\":{", out);
-	for (unsigned int i = 0; i < job->nr_skipped; i++) {
-		json_key(out, job->skipped[i].name, !i);
-		pmuuser__json_string(out, job->skipped[i].reason);
-	}
-	fputc('}', out);
+		json_event(&json, job, result, i);
+	pmuuser__json_close(&json);
+	pmuuser__json_open(&json, "skipped", JSON_OBJECT);
+	for (unsigned int i = 0; i < job->nr_skipped; i++)
+		pmuuser__json_text(&json, job->skipped[i].name, job->skipped[i].reason);
+	pmuuser__json_close(&json);
 
 	if (find_ipc(job, result, &ipc)) {
-		fputs(",\"ipc\":", out);
-		json_ratio(out, ipc.all);
-		fputs(",\"ipc_core_types\":{", out);
-		for (unsigned int type = 0; type < job->machine->nr_types; type++) {
-			json_key(out, job->machine->types[type].name, !type);
-			json_ratio(out, ipc.split[type]);
-		}
-		fputc('}', out);
+		pmuuser__json_real(&json, "ipc", ipc.all);
+		pmuuser__json_open(&json, "ipc_core_types", JSON_OBJECT);
+		for (unsigned int type = 0; type < job->machine->nr_types; type++)
+			pmuuser__json_real(&json, job->machine->types[type].name, ipc.split[type]);
+		pmuuser__json_close(&json);
 	}
-	fputs("}\n", out);
+	pmuuser__json_close(&json);
 }
 
 /* CSV: time, event, count, error_percent, and a column for each core type */
 
-static void csv_field(const struct stat_job *job, const char *text, bool first)
-{
-	fputs(first ? "" : job->separator, job->out);
-	if (!strstr(text, job->separator) && !strpbrk(text, "\"\r\n")) {
-		fputs(text, job->out);
-		return;
-	}
-	fputc('"', job->out);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', job->out);
-		fputc(*text, job->out);
-	}
-	fputc('"', job->out);
-}
-
-static void csv_count(const struct stat_job *job, uint64_t count, bool known)
-{
-	char cell[CELL_SIZE];
-
-	(void)snprintf(cell, sizeof(cell), "%" PRIu64, count);
-	csv_field(job, known ? cell : "", false);
-}
-
-static void csv_real(const struct stat_job *job, double value, bool first)
-{
-	char cell[CELL_SIZE];
-
-	(void)snprintf(cell, sizeof(cell), "%.6f", value);
-	csv_field(job, isnan(value) ? "" : cell, first);
-}
-
-static void csv_header(const struct stat_job *job)
+static void csv_header(struct csv *csv, const struct stat_job *job)
 {
 	static const char *const titles[] = { "time", "event", "count", "error_percent" };
 	struct stat file;
@@ -342,47 +271,52 @@ static void csv_header(const struct stat_job *job)
 	if (job->append && !fstat(fileno(job->out), &file) && file.st_size)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		csv_field(job, titles[i], !i);
+		pmuuser__csv_text(csv, titles[i]);
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
-		csv_field(job, job->machine->types[type].name, false);
-	fputc('\n', job->out);
+		pmuuser__csv_text(csv, job->machine->types[type].name);
+	pmuuser__csv_end_row(csv);
 }
 
-static void csv_ratios(const struct stat_job *job, double time, const char *name,
+static void csv_ratios(struct csv *csv, const struct stat_job *job, double time, const char *name,
 		       const struct ipc *ipc)
 {
-	csv_real(job, time, true);
-	csv_field(job, name, false);
-	csv_real(job, ipc ? ipc->all : NAN, false);
-	csv_real(job, NAN, false);
+	pmuuser__csv_real(csv, time);
+	pmuuser__csv_text(csv, name);
+	pmuuser__csv_real(csv, ipc ? ipc->all : NAN);
+	pmuuser__csv_text(csv, "");
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
-		csv_real(job, ipc ? ipc->split[type] : NAN, false);
-	fputc('\n', job->out);
+		pmuuser__csv_real(csv, ipc ? ipc->split[type] : NAN);
+	pmuuser__csv_end_row(csv);
 }
 
 static void print_csv(const struct stat_job *job, const struct stat_result *result)
 {
 	double time = seconds(job->interval_ms ? result->time_ns : result->elapsed_ns.count);
+	struct csv csv = { .file = job->out, .separator = job->separator };
 	struct ipc ipc;
 
 	if (!job->reports)
-		csv_header(job);
+		csv_header(&csv, job);
 	for (unsigned int i = 0; i < job->events->count; i++) {
 		const struct pmuuser__event *event = &job->events->event[i];
 		const struct stat_row *row = &result->event[i];
 
-		csv_real(job, time, true);
-		csv_field(job, event->name, false);
-		csv_count(job, row->count, true);
-		csv_real(job, result->runs > 1 ? row->error_percent : NAN, false);
-		for (unsigned int type = 0; type < job->machine->nr_types; type++)
-			csv_count(job, row->split[type], counts_on(event, type));
-		fputc('\n', job->out);
+		pmuuser__csv_real(&csv, time);
+		pmuuser__csv_text(&csv, event->name);
+		pmuuser__csv_count(&csv, row->count);
+		pmuuser__csv_real(&csv, result->runs > 1 ? row->error_percent : NAN);
+		for (unsigned int type = 0; type < job->machine->nr_types; type++) {
+			if (counts_on(event, type))
+				pmuuser__csv_count(&csv, row->split[type]);
+			else
+				pmuuser__csv_text(&csv, "");
+		}
+		pmuuser__csv_end_row(&csv);
 	}
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
-		csv_ratios(job, time, job->skipped[i].name, NULL);
+		csv_ratios(&csv, job, time, job->skipped[i].name, NULL);
 	if (find_ipc(job, result, &ipc))
-		csv_ratios(job, time, "ipc", &ipc);
+		csv_ratios(&csv, job, time, "ipc", &ipc);
 }
 
 void stat_print(struct stat_job *job, const struct stat_result *result)

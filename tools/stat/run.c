@@ -15,8 +15,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "stat.h"
-#include "tools.h"
+#include "common/cli.h"
+#include "stat/print.h"
+#include "stat/run.h"
 
 /**
  * struct session - what lasts over every run
@@ -160,7 +161,7 @@ static int release_child(const struct stat_job *job, const struct run *run)
 
 static int attach(struct stat_job *job, struct run *run, pid_t pid, unsigned int flags)
 {
-	if (pmuuser_attach_process(&run->sets[run->nr_sets], job->list, pid, flags) < 0)
+	if (pmuuser__attach(&run->sets[run->nr_sets], job->events, pid, flags, true) < 0)
 		return library_failure();
 	job->with_module = pmuuser_path(run->sets[run->nr_sets++]) == PMUUSER_PATH_MODULE;
 	return 0;

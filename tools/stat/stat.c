@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "program.h"
-#include "stat.h"
-#include "tools.h"
+#include "commands.h"
+#include "common/cli.h"
+#include "common/program.h"
+#include "stat/run.h"
 
 #define MAX_INTERVAL_MS (24 * 60 * 60 * 1000UL)
 #define MAX_REPEAT 1000000UL
@@ -46,39 +47,43 @@ static bool add_events(struct stat_job *job, const char *events)
 	return false;
 }
 
-static bool can_count(const char *events)
+/* Add @name to the job's events if it can be counted beside them. */
+static int add_default(struct stat_job *job, const char *name)
 {
-	struct pmuuser *set;
+	struct pmuuser__events *one, *tried = NULL;
+	struct pmuuser *set = NULL;
+	int ret = pmuuser__events_parse_here(name, &one);
 
-	if (pmuuser_attach(&set, events, 0, PMUUSER_DISABLED) < 0)
-		return false;
+	if (!ret && job->events)
+		ret = pmuuser__events_copy(job->events, ALL_EVENTS, &tried);
+	if (!ret)
+		ret = pmuuser__events_add(&tried, &one->event[0])		       ?:
+			      pmuuser__attach(&set, tried, 0, PMUUSER_DISABLED, false) ?:
+			      pmuuser__events_add(&job->events, &one->event[0]);
 	pmuuser_close(set);
-	return true;
+	pmuuser__events_free(tried);
+	pmuuser__events_free(one);
+	return ret;
 }
 
 static bool choose_events(struct stat_job *job)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(default_events); i++)
-		add_events(job, default_events[i]);
-	if (can_count(job->list))
-		return true;
+	if (job->list[0])
+		return !pmuuser__events_parse_here(job->list, &job->events) ||
+		       !complain_of_library();
 
-	job->list[0] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(default_events); i++) {
 		struct stat_skipped *skipped = &job->skipped[job->nr_skipped];
-		size_t used = strlen(job->list);
 
-		add_events(job, default_events[i]);
-		if (can_count(job->list))
+		if (!add_default(job, default_events[i]))
 			continue;
-		job->list[used] = '\0';
 		skipped->name = default_events[i];
 		(void)snprintf(skipped->reason, sizeof(skipped->reason), "%s", pmuuser_error());
 		job->nr_skipped++;
 	}
-	if (!job->list[0])
+	if (!job->events)
 		complain("%s", job->skipped[0].reason);
-	return job->list[0];
+	return job->events;
 }
 
 /* Commas or blanks separate them, as pgrep and pidof print them. */
@@ -195,13 +200,8 @@ int cmd_stat(int argc, char **argv)
 			return STATUS_OWN_FAILURE;
 	}
 	job.command = optind < argc ? argv + optind : NULL;
-	if (check_job(&job) || (!job.list[0] && !choose_events(&job)))
+	if (check_job(&job) || !choose_events(&job) || pmuuser__machine(&job.machine))
 		return STATUS_OWN_FAILURE;
-	if (pmuuser__machine(&job.machine) < 0 ||
-	    pmuuser__events_parse(job.machine, job.list, &job.events) < 0) {
-		complain_of_library();
-		return STATUS_OWN_FAILURE;
-	}
 
 	/* What cannot be found is left for exec to explain. */
 	status = job.nr_pids || find_program(job.command[0], path) ? STATUS_OK :

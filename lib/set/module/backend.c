@@ -6,10 +6,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "direct.h"
-#include "page.h"
-#include "util.h"
+#include "base/util.h"
+#include "set/module/backend.h"
+#include "set/module/device.h"
+#include "set/module/direct.h"
+#include "set/module/preset.h"
+#include "set/page.h"
 
 static int call(const struct set *set, unsigned long request, void *arg)
 {
@@ -86,6 +88,15 @@ static int module_control(struct set *set, enum set_op op)
 	struct pmuuser_ioc_control arg = { .size = sizeof(arg), .op = ops[op] };
 
 	return call(set, PMUUSER_IOC_CONTROL, &arg);
+}
+
+int pmuuser__module_preset(struct pmuuser *set, uint64_t value)
+{
+	struct pmuuser_ioc_control arg = { .size = sizeof(arg),
+					   .op = PMUUSER_CONTROL_RESET,
+					   .value = value };
+
+	return call(to_set(set), PMUUSER_IOC_CONTROL, &arg);
 }
 
 static void module_close(struct set *set)

@@ -7,8 +7,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "util.h"
+#include "base/file.h"
+#include "base/util.h"
+#include "machine/current.h"
+#include "set/module/device.h"
+#include "set/set.h"
 
 static_assert(PMUUSER_MAX_EVENTS == PMUUSER_ABI_EVENTS, "the limits on events differ");
 static_assert(PMUUSER_MAX_CORE_TYPES == PMUUSER_ABI_TYPES, "the limits on core types differ");
@@ -83,6 +86,19 @@ int pmuuser__device_info(struct pmuuser_ioc_info *info)
 	return 0;
 }
 
+int pmuuser__perf_module_type(void)
+{
+	long type = pmuuser__read_number("/sys/bus/event_source/devices/pmuuser/type", -1);
+	struct pmuuser_ioc_info info;
+	int ret;
+
+	if (type >= 0)
+		return (int)type;
+	/* After pmuuser_prepare() and chroot(), the device can still say. So can its failure. */
+	ret = pmuuser__device_info(&info);
+	return ret ? ret : (int)info.perf_type;
+}
+
 int pmuuser_prepare(void)
 {
 	const struct pmuuser__machine *machine;
@@ -134,16 +150,16 @@ static int encode(const struct pmuuser__event *event, struct pmuuser_ioc_event *
 	return 0;
 }
 
-static int explain(int err, const struct pmuuser_ioc_info *info, const char *name)
+static int explain(int err, const struct pmuuser__family *family,
+		   const struct pmuuser_ioc_info *info, const char *name)
 {
 	switch (err) {
 	case ENOSPC:
-		if (info->family == PMUUSER_FAMILY_APPLE)
+		if (family->crowding)
 			return pmuuser__fail(err,
 					     "'%s' does not fit beside the thread's other events: "
-					     "most that count retired work share three counters; "
-					     "count fewer at once",
-					     name);
+					     "%s; count fewer at once",
+					     name, family->crowding);
 		return pmuuser__fail(err,
 				     "'%s' does not fit: a thread's sets may hold %d counters and "
 				     "the cycle counter between them; count fewer events at once",
@@ -173,8 +189,9 @@ static int explain(int err, const struct pmuuser_ioc_info *info, const char *nam
 	}
 }
 
-static int open_on(int device, const struct pmuuser_ioc_info *info,
-		   const struct pmuuser__events *events, unsigned int flags)
+static int open_on(int device, const struct pmuuser__family *family,
+		   const struct pmuuser_ioc_info *info, const struct pmuuser__events *events,
+		   unsigned int flags)
 {
 	struct pmuuser_ioc_event encoded[PMUUSER_ABI_EVENTS];
 	struct pmuuser_ioc_open arg = {
@@ -199,7 +216,7 @@ static int open_on(int device, const struct pmuuser_ioc_info *info,
 	if (errno == ENOSPC && arg.failed_event >= events->count)
 		return pmuuser__fail(ENOSPC, "this thread already holds %d sets; close some",
 				     PMUUSER_ABI_THREAD_SETS);
-	return explain(errno, info,
+	return explain(errno, family, info,
 		       events->event[arg.failed_event < events->count ? arg.failed_event : 0].name);
 }
 
@@ -212,12 +229,12 @@ int pmuuser__device_open(const struct pmuuser__machine *machine,
 	device = get_device(&info);
 	*absent = device == -ENODEV || device == -EACCES || device == -EPERM;
 	if (device == -EMFILE)
-		return explain(EMFILE, &info, NULL);
+		return explain(EMFILE, machine->family, &info, NULL);
 	if (device < 0)
 		return device;
 
 	if (same_core_types(machine, &info)) {
-		ret = open_on(device, &info, events, flags);
+		ret = open_on(device, machine->family, &info, events, flags);
 	} else {
 		*absent = true;
 		ret = pmuuser__fail(ENODEV, "the module and /sys/bus/event_source disagree about "

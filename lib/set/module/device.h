@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Talking to /dev/pmuuser. */
-#ifndef PMUUSER_LIB_DEVICE_H
-#define PMUUSER_LIB_DEVICE_H
+#ifndef PMUUSER_LIB_SET_MODULE_DEVICE_H
+#define PMUUSER_LIB_SET_MODULE_DEVICE_H
 
 #include <pmuuser_uapi.h>
 
-#include "set.h"
+#include "events/events.h"
 
 /*
  * Ask the module about itself. -ENODEV means that there is no module to ask,
@@ -21,7 +21,7 @@ int pmuuser__device_info(struct pmuuser_ioc_info *info);
 int pmuuser__device_open(const struct pmuuser__machine *machine,
 			 const struct pmuuser__events *events, unsigned int flags, bool *absent);
 
-/* Make the module @set's backend. @flags are pmuuser_open()'s. */
-int pmuuser__module_open(struct set *set, unsigned int flags, bool *absent);
+/* The perf type of the module's PMU, or a negative errno with a message. */
+int pmuuser__perf_module_type(void);
 
-#endif /* PMUUSER_LIB_DEVICE_H */
+#endif /* PMUUSER_LIB_SET_MODULE_DEVICE_H */

@@ -4,7 +4,7 @@
  * code for each register, and a set points at those that it needs. They follow
  * the protocol in pmuuser_uapi.h.
  */
-#include "direct.h"
+#include "set/module/direct.h"
 
 #ifdef __aarch64__
 

@@ -4,8 +4,8 @@
 
 #include <pmuuser_uapi.h>
 
-#include "direct.h"
-#include "util.h"
+#include "base/util.h"
+#include "set/module/direct.h"
 
 #ifdef __aarch64__
 
@@ -15,6 +15,7 @@ static_assert(offsetof(struct pmuuser_page, epoch) == PAGE_EPOCH, "PAGE_EPOCH");
 static_assert(offsetof(struct pmuuser_page, event[0].owner) == PAGE_FIRST_OWNER, "FIRST_OWNER");
 static_assert(offsetof(struct pmuuser_page_event, offset) == EVENT_OFFSET, "EVENT_OFFSET");
 
+#define PMUV3_SLOTS 32
 #define APPLE_SLOTS 10
 
 typedef uint64_t reader_fn(const void *arg);
@@ -30,25 +31,28 @@ static reader_fn *code_at(reader_fn *start, size_t offset)
 	return (reader_fn *)((const char *)start + offset);
 }
 
-/* NULL for a register or width that only a later module knows. */
-static reader_fn *find_block(enum pmuuser__family family, const struct pmuuser_page_event *event)
-{
-	size_t offset = (size_t)event->slot * BLOCK_SIZE;
+/* The blocks of code for each family's registers at each width. */
+static const struct {
+	uint32_t family;
+	unsigned int width;
+	unsigned int slots;
+	reader_fn *first;
+} blocks[] = {
+	{ PMUUSER_FAMILY_PMUV3, 32, PMUV3_SLOTS, pmuuser__pmuv3_32 },
+	{ PMUUSER_FAMILY_PMUV3, 64, PMUV3_SLOTS, pmuuser__pmuv3_64 },
+	{ PMUUSER_FAMILY_APPLE, 48, APPLE_SLOTS, pmuuser__apple_48 },
+	{ PMUUSER_FAMILY_APPLE, 64, APPLE_SLOTS, pmuuser__apple_64 },
+};
 
+/* NULL for a register or width that only a later module knows. */
+static reader_fn *find_block(uint32_t family, const struct pmuuser_page_event *event)
+{
 	if (!event->width)
 		return pmuuser__page_only;
-	if (family == FAMILY_PMUV3 && event->slot <= PMUUSER_SLOT_PMUV3_CYCLES) {
-		if (event->width == 32)
-			return code_at(pmuuser__pmuv3_32, offset);
-		if (event->width == 64)
-			return code_at(pmuuser__pmuv3_64, offset);
-	}
-	if (family == FAMILY_APPLE && event->slot < APPLE_SLOTS) {
-		if (event->width == 48)
-			return code_at(pmuuser__apple_48, offset);
-		if (event->width == 64)
-			return code_at(pmuuser__apple_64, offset);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++)
+		if (blocks[i].family == family && blocks[i].width == event->width &&
+		    event->slot < blocks[i].slots)
+			return code_at(blocks[i].first, (size_t)event->slot * BLOCK_SIZE);
 	return NULL;
 }
 
@@ -58,7 +62,7 @@ void pmuuser__direct_bind(struct set *set)
 
 	for (unsigned int i = 0; i < count; i++) {
 		const struct pmuuser_page_event *event = &set->page->event[i];
-		reader_fn *block = find_block(set->machine->family, event);
+		reader_fn *block = find_block(set->machine->family->id, event);
 
 		if (event->owner != set->owner || !block)
 			continue;

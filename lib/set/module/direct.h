@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What direct.c and direct-arm64.S, the readers that use mrs, agree on. */
-#ifndef PMUUSER_LIB_DIRECT_H
-#define PMUUSER_LIB_DIRECT_H
+#ifndef PMUUSER_LIB_SET_MODULE_DIRECT_H
+#define PMUUSER_LIB_SET_MODULE_DIRECT_H
 
 /* Offsets into structures. direct.c checks them. */
 #define SET_STEPS 1312
@@ -17,7 +17,7 @@
 #define BLOCK_SIZE 128
 
 #ifndef __ASSEMBLER__
-#include "set.h"
+#include "set/set.h"
 
 /* Point @set's readers at the code for each event that its page lets the owner read. */
 void pmuuser__direct_bind(struct set *set);
@@ -26,4 +26,4 @@ void pmuuser__direct_bind(struct set *set);
 uint64_t pmuuser__direct_refused(const void *arg);
 #endif
 
-#endif /* PMUUSER_LIB_DIRECT_H */
+#endif /* PMUUSER_LIB_SET_MODULE_DIRECT_H */

@@ -11,8 +11,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "perf.h"
-#include "util.h"
+#include "base/util.h"
+#include "set/perf/backend.h"
+#include "set/perf/direct.h"
+#include "set/perf/event.h"
+#include "set/perf/sched.h"
 
 #define BASE_SIZE sizeof(uint64_t[PMUUSER_MAX_EVENTS][PERF_COLUMNS])
 
@@ -21,8 +24,8 @@ struct times {
 	uint64_t running;
 };
 
-/* What the last witness read had to say. */
-struct testimony {
+/* The times of the last reference event that was read. */
+struct reference {
 	struct times times;
 	unsigned int column;
 };
@@ -33,15 +36,6 @@ struct group_values {
 	uint64_t count[PMUUSER_MAX_EVENTS];
 };
 
-unsigned int pmuuser__perf_type_of(const struct pmuuser__machine *machine, int cpu)
-{
-	unsigned int type = 0;
-
-	for (unsigned int i = 1; i < machine->nr_types; i++)
-		type += i * CPU_ISSET((unsigned int)cpu, &machine->types[i].cpus);
-	return type < machine->nr_types ? type : 0;
-}
-
 /*
  * A thread's own instructions between two syscalls land in the group of the
  * core that it is on. Dealing with that group last makes the cut at the same
@@ -51,7 +45,7 @@ static const struct perf_group *final_group(const struct set *set)
 {
 	const struct perf_set *perf = perf_of(set);
 
-	return &perf->groups[perf->final[pmuuser__perf_type_of(set->machine, sched_getcpu())]];
+	return &perf->groups[perf->final[pmuuser__type_of_cpu(set->machine, sched_getcpu())]];
 }
 
 static int lost_counter(void)
@@ -69,17 +63,17 @@ static int bad_descriptor(void)
 
 /*
  * Recent kernels drop the enabled time that a child spent on other core types
- * before it ended. A witness for the same type then settles it by running time.
+ * before it ended. A reference event for the same type then settles it by running time.
  */
 static bool fell_behind(const struct perf_group *group, const struct times *times,
-			const struct testimony *witnessed)
+			const struct reference *reference)
 {
-	return times->enabled < witnessed->times.enabled &&
-	       (group->column != witnessed->column || times->running < witnessed->times.running);
+	return times->enabled < reference->times.enabled &&
+	       (group->column != reference->column || times->running < reference->times.running);
 }
 
 static int add_group(const struct set *set, const struct perf_group *group,
-		     uint64_t rows[][PERF_COLUMNS], struct testimony *witnessed)
+		     uint64_t rows[][PERF_COLUMNS], struct reference *reference)
 {
 	struct group_values values;
 	long size;
@@ -91,9 +85,9 @@ static int add_group(const struct set *set, const struct perf_group *group,
 	if (size != (long)offsetof(struct group_values, count[group->size]) ||
 	    values.nr != group->size)
 		return bad_descriptor();
-	if (group->role == ROLE_WITNESS)
-		*witnessed = (struct testimony){ values.times, group->column };
-	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, witnessed))
+	if (group->role == ROLE_REFERENCE)
+		*reference = (struct reference){ values.times, group->column };
+	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, reference))
 		return lost_counter();
 
 	/* With no branch on what the group holds: see final_group(). */
@@ -110,18 +104,18 @@ static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
 {
 	const struct perf_set *perf = perf_of(set);
 	const struct perf_group *final = final_group(set);
-	struct testimony witnessed = { 0 };
+	struct reference reference = { 0 };
 	int ret;
 
 	memset(rows, 0, set->events->count * sizeof(rows[0]));
 	for (size_t i = 0; i < perf->nr_groups; i++) {
 		if (&perf->groups[i] == final)
 			continue;
-		ret = add_group(set, &perf->groups[i], rows, &witnessed);
+		ret = add_group(set, &perf->groups[i], rows, &reference);
 		if (ret)
 			return ret;
 	}
-	return add_group(set, final, rows, &witnessed);
+	return add_group(set, final, rows, &reference);
 }
 
 static int perf_read(const struct set *set, uint64_t *counts)
@@ -155,12 +149,12 @@ static int perf_read_split(const struct set *set, uint64_t counts[][PMUUSER_MAX_
 	return ret;
 }
 
-static int switch_witnesses(const struct perf_set *perf, unsigned long request)
+static int switch_references(const struct perf_set *perf, unsigned long request)
 {
 	int ret = 0;
 
 	for (size_t i = 0; i < perf->nr_groups; i++)
-		if (perf->groups[i].role == ROLE_WITNESS)
+		if (perf->groups[i].role == ROLE_REFERENCE)
 			ret |= ioctl(perf->groups[i].fd, request, 0);
 	return ret;
 }
@@ -172,7 +166,7 @@ static int switch_counters(const struct set *set, unsigned long request)
 	int ret = 0;
 
 	for (size_t i = 0; i < perf->nr_groups; i++)
-		if (perf->groups[i].role != ROLE_WITNESS && &perf->groups[i] != final)
+		if (perf->groups[i].role != ROLE_REFERENCE && &perf->groups[i] != final)
 			ret |= ioctl(perf->groups[i].fd, request, 0);
 	return ret | ioctl(final->fd, request, 0);
 }
@@ -184,7 +178,7 @@ static int perf_control(struct set *set, enum set_op op)
 	int ret;
 
 	if (op == SET_DISABLE) {
-		ret = switch_witnesses(perf, PERF_EVENT_IOC_DISABLE);
+		ret = switch_references(perf, PERF_EVENT_IOC_DISABLE);
 		ret |= switch_counters(set, PERF_EVENT_IOC_DISABLE);
 		return ret ? bad_descriptor() : 0;
 	}
@@ -196,7 +190,7 @@ static int perf_control(struct set *set, enum set_op op)
 
 	if (op == SET_ENABLE) {
 		ret = switch_counters(set, PERF_EVENT_IOC_ENABLE);
-		ret |= switch_witnesses(perf, PERF_EVENT_IOC_ENABLE);
+		ret |= switch_references(perf, PERF_EVENT_IOC_ENABLE);
 		return ret ? bad_descriptor() : 0;
 	}
 
@@ -233,7 +227,7 @@ static void close_descriptors(struct set *set)
 		return;
 	/* A forked child's descriptors would keep the events on the counters. */
 	if (perf->opener == getpid()) {
-		(void)switch_witnesses(perf, PERF_EVENT_IOC_DISABLE);
+		(void)switch_references(perf, PERF_EVENT_IOC_DISABLE);
 		for (size_t i = 0; i < perf->nr_groups; i++)
 			(void)ioctl(perf->groups[i].fd, PERF_EVENT_IOC_DISABLE, 0);
 	}
@@ -337,14 +331,14 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
 /*
  * A pinned event that loses its counter reads as end of file, but only while
  * its thread lives, and never when it is a child's copy that lost. What always
- * shows is that its clock stopped. A witness is an event that needs no counter,
+ * shows is that its clock stopped. A reference event needs no counter,
  * and is enabled after the others and disabled and read before them: if it has
  * been enabled for longer than one of them, that one is short.
  */
-int pmuuser__perf_add_witness(struct set *set, const struct perf_event_attr *like, pid_t tid,
-			      size_t first, unsigned int column)
+int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *like, pid_t tid,
+				size_t first, unsigned int column)
 {
-	struct perf_event_attr attr = *like, lure = *like;
+	struct perf_event_attr attr = *like, joiner = *like;
 	struct perf_set *perf = perf_of(set);
 	int fd;
 
@@ -362,17 +356,18 @@ int pmuuser__perf_add_witness(struct set *set, const struct perf_event_attr *lik
 
 	memmove(&perf->groups[first + 1], &perf->groups[first],
 		(perf->nr_groups++ - first) * sizeof(perf->groups[0]));
-	perf->groups[first] =
-		(struct perf_group){ .fd = fd, .role = ROLE_WITNESS, .column = column, .size = 1 };
+	perf->groups[first] = (struct perf_group){
+		.fd = fd, .role = ROLE_REFERENCE, .column = column, .size = 1
+	};
 
 	/*
 	 * Before Linux 6.2, software events have a clock of their own. A leader
 	 * moves to the hardware's when a hardware event joins it, and stays there.
 	 */
-	lure.pinned = 0;
-	lure.disabled = 1;
-	lure.enable_on_exec = 0;
-	fd = pmuuser__perf_event_open(&lure, tid, fd);
+	joiner.pinned = 0;
+	joiner.disabled = 1;
+	joiner.enable_on_exec = 0;
+	fd = pmuuser__perf_event_open(&joiner, tid, fd);
 	if (fd < 0)
 		return fd;
 	close(fd);

@@ -9,8 +9,9 @@
  */
 #include <sys/mman.h>
 
-#include "perf.h"
-#include "util.h"
+#include "base/file.h"
+#include "base/util.h"
+#include "set/perf/direct.h"
 
 #if defined(__aarch64__) && defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
 #include <sys/rseq.h>
@@ -172,7 +173,7 @@ bool pmuuser__perf_direct_init(struct set *set)
 {
 	struct perf_direct *direct;
 
-	if (set->machine->family != FAMILY_PMUV3 || !__rseq_size ||
+	if (!set->machine->family->user_access || !__rseq_size ||
 	    (int32_t)READ_ONCE(thread_rseq()->cpu_id) < 0 ||
 	    pmuuser__read_number("/proc/sys/kernel/perf_user_access", 0) != 1)
 		return false;

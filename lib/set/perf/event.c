@@ -2,42 +2,13 @@
 /* Opening one perf event, and saying why it would not open. */
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "perf.h"
-#include "util.h"
-
-long pmuuser__read_number(const char *path, long otherwise)
-{
-	FILE *file = fopen(path, "re");
-	char text[32], *end = text;
-	long value = 0;
-
-	if (!file)
-		return otherwise;
-	if (fgets(text, sizeof(text), file))
-		value = strtol(text, &end, 10);
-	(void)fclose(file);
-	return end == text ? otherwise : value;
-}
-
-int pmuuser__perf_module_type(void)
-{
-	long type = pmuuser__read_number("/sys/bus/event_source/devices/pmuuser/type", -1);
-	struct pmuuser_ioc_info info;
-	int ret;
-
-	if (type >= 0)
-		return (int)type;
-	/* After pmuuser_prepare() and chroot(), the device can still say. So can its failure. */
-	ret = pmuuser__device_info(&info);
-	return ret ? ret : (int)info.perf_type;
-}
+#include "base/file.h"
+#include "base/util.h"
+#include "set/perf/event.h"
 
 struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, unsigned int type)
 {

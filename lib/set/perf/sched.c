@@ -10,8 +10,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "perf.h"
-#include "util.h"
+#include "base/file.h"
+#include "base/util.h"
+#include "set/perf/sched.h"
 
 #define COMM_MAX 15
 #define STAT_FIELD_NAME 2
@@ -19,17 +20,7 @@
 
 static bool read_text(int dir, const char *name, char *text, size_t size)
 {
-	int fd = openat(dir, name, O_RDONLY | O_CLOEXEC);
-	ssize_t length;
-
-	if (fd < 0)
-		return false;
-	length = read(fd, text, size - 1);
-	close(fd);
-	if (length <= COMM_MAX)
-		return false;
-	text[length] = '\0';
-	return true;
+	return pmuuser__read_file(dir, name, text, size) > COMM_MAX;
 }
 
 /* The first number at or after @text, which may be NULL. strtoull() is not for signal handlers. */
@@ -119,6 +110,6 @@ int pmuuser__perf_sched_read(const struct set *set, struct pmuuser_sched *sched)
 	}
 	sched->switches -= perf->sched.first.switches;
 	sched->migrations -= perf->sched.first.migrations;
-	sched->core_type = pmuuser__perf_type_of(set->machine, (int)sched->cpu);
+	sched->core_type = pmuuser__type_of_cpu(set->machine, (int)sched->cpu);
 	return 0;
 }

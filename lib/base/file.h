@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading the small files of /sys and /proc. None of these sets a message. */
+#ifndef PMUUSER_LIB_BASE_FILE_H
+#define PMUUSER_LIB_BASE_FILE_H
+
+#include <sys/types.h>
+
+/*
+ * Read the start of the file at @path under @dir, and end it with a NUL, which
+ * a failure does too. Returns its length or a negative errno. Async-signal-safe.
+ */
+ssize_t pmuuser__read_file(int dir, const char *path, char *data, size_t size);
+
+/*
+ * Read all of it, less the white space at its end. Returns 0 or a negative
+ * errno: -EBADMSG is for a file that is too long or is not text.
+ */
+int pmuuser__read_text(int dir, const char *path, char *text, size_t size);
+
+/* The decimal number that it starts with, or @otherwise. */
+long pmuuser__read_number(const char *path, long otherwise);
+
+#endif /* PMUUSER_LIB_BASE_FILE_H */

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The hardware's own names for its events. Each table ends with a NULL name. */
+#ifndef PMUUSER_LIB_MACHINE_NATIVE_H
+#define PMUUSER_LIB_MACHINE_NATIVE_H
+
+#include <stdint.h>
+
+#define PMUV3_PC_WRITE_RETIRED 0x0c
+#define PMUV3_CPU_CYCLES 0x11
+#define PMUV3_CHAIN 0x1e
+#define PMUV3_BR_RETIRED 0x21
+#define M1_CYCLES 0x02
+
+struct native_entry {
+	const char *name;
+	uint16_t code;
+	const char *description;
+};
+
+/* Arm's common events. Which of them a core has, sysfs tells. */
+extern const struct native_entry pmuuser__pmuv3_events[];
+/* The events of the M1 and the M2, on both their types of core. */
+extern const struct native_entry pmuuser__m1_events[];
+
+#endif /* PMUUSER_LIB_MACHINE_NATIVE_H */

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Attaching with events that have been parsed. */
+#ifndef PMUUSER_LIB_SET_ATTACH_H
+#define PMUUSER_LIB_SET_ATTACH_H
+
+#include <sys/types.h>
+
+#include "events/events.h"
+
+/* pmuuser_attach(), or pmuuser_attach_process() if @inherit, of @events. */
+int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, pid_t target,
+		    unsigned int flags, bool inherit);
+
+#endif /* PMUUSER_LIB_SET_ATTACH_H */

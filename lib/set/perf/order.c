@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+/* Finding an order of a set's events that a stock driver accepts. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "set/perf/event.h"
+#include "set/perf/order.h"
+
+/* Returns how many opened. If that is not all, *@error is the next one's failure. */
+static int try_order(const struct set *set, unsigned int type, const uint8_t *order, int size,
+		     int *error)
+{
+	int fds[PMUUSER_MAX_EVENTS];
+	int opened;
+
+	for (opened = 0; opened < size; opened++) {
+		const struct pmuuser__event *event = &set->events->event[order[opened]];
+		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
+
+		attr.pinned = attr.disabled = !opened;
+		/* The driver leaves a disabled leader out of its reckoning, unless it has this. */
+		attr.enable_on_exec = !opened;
+		fds[opened] = pmuuser__perf_event_open(&attr, 0, opened ? fds[0] : -1);
+		if (fds[opened] < 0) {
+			*error = fds[opened];
+			break;
+		}
+	}
+	for (int i = opened - 1; i >= 0; i--)
+		close(fds[i]);
+	return opened;
+}
+
+/*
+ * A driver refuses a group that could never fit. But Apple's gives each event
+ * the lowest counter it can use, and may so use up the few that suit a later
+ * one. Moving whatever was refused to the front puts the fussiest first.
+ */
+int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
+{
+	const struct pmuuser__event *events = set->events->event;
+	int size = 0, culprit = -1, error = 0;
+
+	for (unsigned int i = 0; i < set->events->count; i++)
+		if (events[i].types & BIT(type))
+			order[size++] = i;
+
+	for (int tries = 0; tries <= 2 * size; tries++) {
+		int opened = try_order(set, type, order, size, &error);
+		uint8_t refused;
+
+		if (opened == size)
+			return size;
+		refused = order[opened];
+		if (!opened || (error != -EINVAL && error != -ENOSPC))
+			return pmuuser__perf_explain(error, &events[refused], 0);
+		if (culprit < 0)
+			culprit = refused;
+		memmove(order + 1, order, opened);
+		order[0] = refused;
+	}
+	return pmuuser__perf_explain(-ENOSPC, &events[culprit], 0);
+}
