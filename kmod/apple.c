@@ -14,6 +14,7 @@
 #include <asm/cputype.h>
 #include <asm/virt.h>
 
+#include "apple.h"
 #include "compat.h"
 #include "cpu.h"
 

@@ -112,8 +112,8 @@ bool pmuuser_cpu_irq_enter(void)
 	if (!ours)
 		return false;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
-		if (set->sampler.owed)
-			pmuuser_sample_deliver(set, get_irq_regs());
+		if (set->sampler.owed && !pmuuser_sample_deliver(&set->sampler, get_irq_regs()))
+			set->running = false;
 	}
 	return true;
 }
@@ -148,17 +148,11 @@ void pmuuser_cpu_del(struct pmuuser_set *set)
 	this_cpu_ptr(&pmuuser_cpu)->occupied &= ~set->slots;
 }
 
-/* An owner would trap on a CPU with no PMU, so none may be online while we are loaded. */
-int pmuuser_cpu_online(unsigned int cpu)
+/* False if the CPU has no PMU. */
+bool pmuuser_cpu_online(unsigned int cpu)
 {
-	const struct pmuuser_type *type = pmuuser_type_of_cpu(cpu);
-
-	if (!type) {
-		pmuuser_explain_missing_pmu();
-		return -ENODEV;
-	}
-	per_cpu(pmuuser_cpu.type, cpu) = type;
-	return 0;
+	per_cpu(pmuuser_cpu.type, cpu) = pmuuser_type_of_cpu(cpu);
+	return per_cpu(pmuuser_cpu.type, cpu);
 }
 
 void __init pmuuser_cpu_init(void)

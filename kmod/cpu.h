@@ -39,7 +39,7 @@ static inline const struct pmuuser_type *pmuuser_cpu_type(void)
 }
 
 void pmuuser_cpu_init(void);
-int pmuuser_cpu_online(unsigned int cpu);
+bool pmuuser_cpu_online(unsigned int cpu);
 
 void pmuuser_cpu_pause(void);
 void pmuuser_cpu_resume(void);

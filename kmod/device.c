@@ -8,16 +8,16 @@
 
 #include <pmuuser_release.h>
 
-#include "backstop.h"
+#include "borrow.h"
 #include "compat.h"
 #include "device.h"
-#include "handle.h"
 #include "ioctl.h"
 #include "machine.h"
-#include "pmu.h"
+#include "perf_pmu.h"
 #include "quota.h"
-#include "slots.h"
+#include "set_file.h"
 #include "soft.h"
+#include "trap.h"
 
 #define OPEN_FLAGS (PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT)
 #define LEVEL_FLAGS (PMUUSER_EVENT_USER | PMUUSER_EVENT_KERNEL)
@@ -50,12 +50,12 @@ static void describe(struct pmuuser_ioc_info *info)
 	*info = (struct pmuuser_ioc_info){
 		.size = sizeof(*info),
 		.features = (may_read_directly() ? PMUUSER_FEATURE_DIRECT : 0) |
-			    (pmuuser_backstop_is_armed() ? PMUUSER_FEATURE_BACKSTOP : 0) |
+			    (pmuuser_trap_is_armed() ? PMUUSER_FEATURE_BACKSTOP : 0) |
 			    (may_inherit() ? PMUUSER_FEATURE_INHERIT : 0),
 		.family = pmuuser_machine.family->id,
 		.nr_types = pmuuser_machine.nr_types,
 		.usable = pmuuser_machine.usable,
-		.borrowed = pmuuser_slots_borrowed(),
+		.borrowed = pmuuser_borrowed(),
 		.max_sets = pmuuser_quota_limit(),
 		.perf_type = pmuuser_pmu.type,
 		.version = PMUUSER_RELEASE,
@@ -172,7 +172,7 @@ static long device_open_set(struct pmuuser_ioc_open __user *user)
 
 	ret = read_events(set, u64_to_user_ptr(arg.events));
 	if (!ret)
-		ret = pmuuser_handle_open(set, arg.owner, arg.flags & PMUUSER_OPEN_INHERIT);
+		ret = pmuuser_set_file_open(set, arg.owner, arg.flags & PMUUSER_OPEN_INHERIT);
 	if (ret < 0 && put_user(set->failed, &user->failed_event))
 		ret = -EFAULT;
 	pmuuser_set_put(set);

@@ -10,19 +10,14 @@
  */
 #include <linux/cpu.h>
 #include <linux/cpu_pm.h>
-#include <linux/cred.h>
 #include <linux/kallsyms.h>
-#include <linux/sched/task.h>
 #include <linux/sort.h>
 
 #include "compat.h"
 #include "cpu.h"
 #include "driver.h"
 #include "machine.h"
-#include "pmu.h"
-
-/* One should do, but a kick is lost on a CPU that is going offline. */
-#define MAX_KICKS 3
+#include "perf_core.h"
 
 static_assert(ARMPMU_MAX_HWEVENTS <= BITS_PER_LONG);
 
@@ -54,7 +49,6 @@ struct driver_cpu {
 
 static DEFINE_PER_CPU(struct driver_cpu, driver_cpu);
 static struct driver_ops originals[PMUUSER_ABI_TYPES] __ro_after_init;
-static const struct cred *kick_cred __ro_after_init;
 static unsigned long hidden; /* as bits of used_mask */
 
 static const struct driver_ops *original(const struct arm_pmu *pmu)
@@ -183,9 +177,9 @@ static noinline int pick_counter(struct perf_event *event, unsigned long *used)
 	return idx;
 }
 
-/* Marks the events that kick() makes. They never count. */
-static void kick_overflow(struct perf_event *event, struct perf_sample_data *data,
-			  struct pt_regs *regs)
+/* An event with this as its overflow handler gets no counter. */
+void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_data *data,
+				struct pt_regs *regs)
 {
 	WARN_ON_ONCE(1);
 }
@@ -200,7 +194,7 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 	/* Validation, which is preemptible. What is borrowed today must not decide it. */
 	if (hw_events != raw_cpu_ptr(pmu->hw_events))
 		return original(pmu)->get_event_idx(hw_events, event);
-	if (event->overflow_handler == kick_overflow)
+	if (event->overflow_handler == pmuuser_driver_never_place)
 		return -EAGAIN;
 
 	lock = &this_cpu_ptr(&driver_cpu)->lock;
@@ -224,7 +218,7 @@ void pmuuser_driver_hide(u32 slots)
 }
 
 /* Looks from afar, so as not to interrupt an isolated CPU. */
-static bool perf_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots)
+bool pmuuser_driver_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots)
 {
 	raw_spinlock_t *lock = &per_cpu_ptr(&driver_cpu, cpu)->lock;
 	unsigned long flags, used;
@@ -233,19 +227,6 @@ static bool perf_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots)
 	used = READ_ONCE(per_cpu_ptr(pmu->hw_events, cpu)->used_mask[0]);
 	raw_spin_unlock_irqrestore(lock, flags);
 	return used & pmuuser_machine.family->driver_mask(slots);
-}
-
-/* perf places a CPU's pinned events before a task's, and each in the order of opening. */
-static int by_placement(const void *a, const void *b)
-{
-	const struct perf_event *x = *(struct perf_event *const *)a;
-	const struct perf_event *y = *(struct perf_event *const *)b;
-	bool x_task = x->attach_state & PERF_ATTACH_TASK;
-	bool y_task = y->attach_state & PERF_ATTACH_TASK;
-
-	if (x_task != y_task)
-		return x_task - y_task;
-	return (x->id > y->id) - (x->id < y->id);
 }
 
 /*
@@ -262,7 +243,7 @@ static struct perf_event *unplaced(const struct perf_event *event)
 	return &copy;
 }
 
-static bool pinned_events_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots)
+bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots)
 {
 	unsigned long used = pmuuser_machine.family->driver_mask(slots);
 	struct pmu_hw_events *hw_events = per_cpu_ptr(pmu->hw_events, cpu);
@@ -278,67 +259,11 @@ static bool pinned_events_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots)
 		if (event && READ_ONCE(event->group_leader)->attr.pinned)
 			pinned[nr++] = event;
 	}
-	sort(pinned, nr, sizeof(pinned[0]), by_placement, NULL);
+	sort(pinned, nr, sizeof(pinned[0]), pmuuser_perf_by_placement, NULL);
 	for (i = 0; i < nr && fit; i++)
 		fit = pick_counter(unplaced(pinned[i]), &used) >= 0;
 	rcu_read_unlock();
 	return fit;
-}
-
-/* Would every pinned event that is counting now find a counter outside @slots? */
-bool pmuuser_driver_can_spare(u32 slots)
-{
-	const struct pmuuser_type *type;
-	unsigned int cpu;
-
-	for_each_core_type(type) {
-		for_each_cpu_and(cpu, &type->pmu->supported_cpus, cpu_online_mask) {
-			if (perf_uses(type->pmu, cpu, slots) &&
-			    !pinned_events_fit(type->pmu, cpu, slots))
-				return false;
-		}
-	}
-	return true;
-}
-
-/* A new pinned CPU event makes perf take all of a CPU's events off and place them again. */
-static int kick(struct arm_pmu *pmu, unsigned int cpu)
-{
-	struct perf_event_attr attr = {
-		.type = pmu->pmu.type,
-		.size = sizeof(attr),
-		.config = pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES],
-		.pinned = 1,
-		.exclude_guest = 1,
-	};
-	const struct cred *caller = override_creds(kick_cred);
-	struct perf_event *event;
-
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, kick_overflow, NULL);
-	revert_creds(caller);
-	if (!IS_ERR(event))
-		return perf_event_release_kernel(event);
-	/* A CPU that is going offline has shed its events. */
-	return PTR_ERR(event) == -ENODEV ? 0 : PTR_ERR(event);
-}
-
-/* Move perf's events off @slots, which are hidden already. */
-int pmuuser_driver_vacate(u32 slots)
-{
-	const struct pmuuser_type *type;
-	unsigned int cpu, kicks;
-	int err;
-
-	for_each_core_type(type) {
-		for_each_cpu(cpu, &type->pmu->supported_cpus) {
-			for (kicks = 0; perf_uses(type->pmu, cpu, slots); kicks++) {
-				err = kicks < MAX_KICKS ? kick(type->pmu, cpu) : -EBUSY;
-				if (err)
-					return err;
-			}
-		}
-	}
-	return 0;
 }
 
 static bool __init is_builtin(const void *function)
@@ -428,11 +353,6 @@ int __init pmuuser_driver_wrap(void)
 		};
 	}
 
-	/* Only the privileged may make CPU events, and kick() acts for anyone. */
-	kick_cred = prepare_kernel_cred(&init_task);
-	if (!kick_cred)
-		return -ENOMEM;
-
 	/* Each wrapper needs originals[], and each CPU to be out of the driver afterwards. */
 	cpus_read_lock();
 	kick_all_cpus_sync();
@@ -456,5 +376,4 @@ void pmuuser_driver_unwrap(void)
 		install(type->pmu, &originals[type->index]);
 	kick_all_cpus_sync();
 	cpus_read_unlock();
-	put_cred(kick_cred);
 }

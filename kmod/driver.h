@@ -2,13 +2,14 @@
 #ifndef PMUUSER_DRIVER_H
 #define PMUUSER_DRIVER_H
 
-#include <linux/types.h>
+#include <linux/perf/arm_pmu.h>
 
+void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_data *data,
+				struct pt_regs *regs);
+void pmuuser_driver_hide(u32 slots);
+bool pmuuser_driver_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots);
+bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots);
 int pmuuser_driver_wrap(void);
 void pmuuser_driver_unwrap(void);
-
-bool pmuuser_driver_can_spare(u32 slots);
-void pmuuser_driver_hide(u32 slots);
-int pmuuser_driver_vacate(u32 slots);
 
 #endif /* PMUUSER_DRIVER_H */

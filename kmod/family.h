@@ -109,9 +109,4 @@ struct pmuuser_family {
 	u32 (*counter_reg)(unsigned int slot);
 };
 
-extern const struct pmuuser_family pmuuser_pmuv3;
-extern const struct pmuuser_family pmuuser_apple;
-
-void pmuuser_apple_explain_missing(u32 midr);
-
 #endif /* PMUUSER_FAMILY_H */

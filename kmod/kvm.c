@@ -13,8 +13,8 @@
 
 #include "compat.h"
 #include "cpu.h"
+#include "kvm.h"
 #include "notifier.h"
-#include "pmuv3.h"
 
 /* KVM's notifier is the latest, since no set can be opened while a vCPU is loaded. */
 static bool in_vcpu_thread(void)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What pmuv3.c and kvm.c share. */
-#ifndef PMUUSER_PMUV3_H
-#define PMUUSER_PMUV3_H
+#ifndef PMUUSER_KVM_H
+#define PMUUSER_KVM_H
 
 #include <linux/bits.h>
 
@@ -16,4 +16,4 @@ void pmuuser_kvm_reset_access(void);
 void pmuuser_kvm_revoked(void);
 void pmuuser_kvm_exit(void);
 
-#endif /* PMUUSER_PMUV3_H */
+#endif /* PMUUSER_KVM_H */

@@ -29,9 +29,7 @@ static inline u32 pmuuser_all_types(void)
 	return BIT(pmuuser_machine.nr_types) - 1;
 }
 
-int pmuuser_machine_discover(void);
 const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu);
-void pmuuser_explain_missing_pmu(void);
 struct pmuuser_format pmuuser_slot_format(unsigned int slot);
 
 #endif /* PMUUSER_MACHINE_H */

@@ -8,57 +8,73 @@
 
 #include <pmuuser_release.h>
 
-#include "backstop.h"
 #include "cpu.h"
 #include "device.h"
+#include "discover.h"
 #include "driver.h"
-#include "handle.h"
+#include "evict.h"
 #include "machine.h"
 #include "notifier.h"
-#include "pmu.h"
+#include "perf_pmu.h"
+#include "set_file.h"
+#include "trap.h"
 
 static int hotplug_state __ro_after_init;
+
+/* An owner would trap on a CPU with no PMU, so none may be online while we are loaded. */
+static int cpu_starting(unsigned int cpu)
+{
+	if (pmuuser_cpu_online(cpu))
+		return 0;
+	pmuuser_explain_missing_pmu();
+	return -ENODEV;
+}
 
 static int __init pmuuser_init(void)
 {
 	int err;
 
-	err = pmuuser_machine_discover();
+	err = pmuuser_discover();
 	if (err)
 		return err;
 	pmuuser_cpu_init();
 	if (pmuuser_machine.family->init)
 		pmuuser_machine.family->init();
 
-	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmuuser:online",
-					  pmuuser_cpu_online, NULL);
+	hotplug_state =
+		cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmuuser:online", cpu_starting, NULL);
 	if (hotplug_state < 0)
 		return hotplug_state;
-	err = pmuuser_handle_init();
+	err = pmuuser_set_file_init();
 	if (err)
 		goto err_hotplug;
+	err = pmuuser_evict_init();
+	if (err)
+		goto err_set_file;
 	err = pmuuser_pmu_register();
 	if (err)
-		goto err_handle;
+		goto err_evict;
 	err = pmuuser_driver_wrap();
 	if (err)
 		goto err_pmu;
-	pmuuser_backstop_init();
+	pmuuser_trap_init();
 	pmuuser_notifiers_init();
 	err = misc_register(&pmuuser_device);
 	if (err)
 		goto err_driver;
-	pmuuser_pmu_open_doors();
+	pmuuser_pmu_set_ready();
 	return 0;
 
 err_driver:
 	pmuuser_notifiers_exit();
-	pmuuser_backstop_exit();
+	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
 err_pmu:
 	perf_pmu_unregister(&pmuuser_pmu);
-err_handle:
-	pmuuser_handle_exit();
+err_evict:
+	pmuuser_evict_exit();
+err_set_file:
+	pmuuser_set_file_exit();
 err_hotplug:
 	cpuhp_remove_state_nocalls(hotplug_state);
 	return err;
@@ -70,10 +86,11 @@ static void __exit pmuuser_exit(void)
 	pmuuser_notifiers_exit();
 	if (pmuuser_machine.family->exit)
 		pmuuser_machine.family->exit();
-	pmuuser_backstop_exit();
+	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
 	perf_pmu_unregister(&pmuuser_pmu);
-	pmuuser_handle_exit();
+	pmuuser_evict_exit();
+	pmuuser_set_file_exit();
 	cpuhp_remove_state_nocalls(hotplug_state);
 }
 

@@ -16,11 +16,11 @@
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
 
-#include "backstop.h"
+#include "claim.h"
 #include "cpu.h"
-#include "follow.h"
 #include "notifier.h"
-#include "slots.h"
+#include "switch.h"
+#include "trap.h"
 
 static bool notifiers = true;
 module_param(notifiers, bool, 0444);
@@ -237,7 +237,7 @@ static void __init find_exec_tracepoint(struct tracepoint *tracepoint, void *unu
 void __init pmuuser_notifiers_init(void)
 {
 	for_each_kernel_tracepoint(find_exec_tracepoint, NULL);
-	notifiers = notifiers && pmuuser_backstop_is_armed() && exec_tracepoint &&
+	notifiers = notifiers && pmuuser_trap_is_armed() && exec_tracepoint &&
 		    !tracepoint_probe_register(exec_tracepoint, after_exec, NULL);
 	if (notifiers)
 		preempt_notifier_inc();

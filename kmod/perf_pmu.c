@@ -13,15 +13,17 @@
 #include <linux/module.h>
 #include <linux/nospec.h>
 
+#include "claim.h"
 #include "compat.h"
 #include "cpu.h"
-#include "follow.h"
 #include "machine.h"
-#include "pmu.h"
-#include "slots.h"
+#include "perf_core.h"
+#include "perf_pmu.h"
+#include "perf_sysfs.h"
+#include "switch.h"
 
 /* Until the module has loaded, there must be no event that would keep it from failing. */
-static bool doors_open;
+static bool ready;
 
 /* Marks the events that carry the device's sets. They never sample. */
 static void carrier_overflow(struct perf_event *event, struct perf_sample_data *data,
@@ -156,7 +158,7 @@ static int init_first(struct perf_event *event)
 	return err;
 }
 
-static int init_heir(struct perf_event *event)
+static int init_child(struct perf_event *event)
 {
 	struct pmuuser_set *set = pmuuser_set_inherit(event->parent->pmu_private);
 
@@ -170,7 +172,7 @@ static int init_heir(struct perf_event *event)
 
 static void pmuuser_destroy(struct perf_event *event)
 {
-	if (compat_context_keeps_pmu(event)) {
+	if (pmuuser_perf_keeps_pmu(event)) {
 		pr_notice_once(
 			"a task's perf context refers to the module, so it can no longer be unloaded\n");
 		__module_get(THIS_MODULE);
@@ -185,26 +187,18 @@ static int pmuuser_event_init(struct perf_event *event)
 
 	if (event->attr.type != pmuuser_pmu.type)
 		return -ENOENT;
-	/* Pairs with pmuuser_pmu_open_doors(). The device opens a moment before that. */
-	if (event->overflow_handler != carrier_overflow && !smp_load_acquire(&doors_open))
+	/* Pairs with pmuuser_pmu_set_ready(). The device opens a moment before that. */
+	if (event->overflow_handler != carrier_overflow && !smp_load_acquire(&ready))
 		return -ENOENT;
 
-	err = event->parent ? init_heir(event) : init_first(event);
+	err = event->parent ? init_child(event) : init_first(event);
 	if (err)
 		return err;
 	event->event_caps |= PERF_EV_CAP_SOFTWARE;
+	if (is_sampling_event(event))
+		((struct pmuuser_set *)event->pmu_private)->sampler.event = event;
 	event->destroy = pmuuser_destroy;
 	return 0;
-}
-
-/*
- * To save a switch, perf swaps the contexts of two threads that inherited the
- * same events. That keeps their sum, but an heir reads its own register.
- */
-static void forbid_swaps(struct perf_event *event, int change)
-{
-	if (event->attr.inherit)
-		event->ctx->pin_count += change;
 }
 
 /* perf calls these two with the context locked, and between pmu_disable() and pmu_enable(). */
@@ -222,7 +216,7 @@ static int pmuuser_add(struct perf_event *event, int flags)
 	err = pmuuser_arrive(set);
 	raw_spin_unlock(&set->lock);
 	if (!err)
-		forbid_swaps(event, 1);
+		pmuuser_perf_forbid_swaps(event, 1);
 	return err;
 }
 
@@ -235,7 +229,7 @@ static void pmuuser_del(struct perf_event *event, int flags)
 		perf_event_update_userpage(event);
 		return;
 	}
-	forbid_swaps(event, -1);
+	pmuuser_perf_forbid_swaps(event, -1);
 	raw_spin_lock(&set->lock);
 	pmuuser_leave(set);
 	raw_spin_unlock(&set->lock);
@@ -295,11 +289,12 @@ struct pmu pmuuser_pmu = {
 
 int __init pmuuser_pmu_register(void)
 {
+	pmuuser_perf_init(&pmuuser_pmu);
 	return perf_pmu_register(&pmuuser_pmu, KBUILD_MODNAME, -1);
 }
 
-void __init pmuuser_pmu_open_doors(void)
+void __init pmuuser_pmu_set_ready(void)
 {
 	/* An event that sees this sees all that loading has set up. */
-	smp_store_release(&doors_open, true);
+	smp_store_release(&ready, true);
 }

@@ -6,10 +6,10 @@
  * "-e cycles" and count twice. So each name has a prefix, and there is no
  * "cpus" file.
  */
-#include <linux/sysfs.h>
+#include <linux/perf_event.h>
 
 #include "machine.h"
-#include "pmu.h"
+#include "perf_sysfs.h"
 
 PMU_FORMAT_ATTR(event, "config:0-15");
 PMU_FORMAT_ATTR(generic, "config:16");

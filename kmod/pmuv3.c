@@ -7,6 +7,7 @@
 
 #include "compat.h"
 #include "cpu.h"
+#include "kvm.h"
 #include "pmuv3.h"
 
 #define CYCLE_SLOT PMUUSER_SLOT_PMUV3_CYCLES

@@ -4,15 +4,15 @@
  *
  * A period has ended when the count says so, whether or not an interrupt came,
  * so one that races a context switch is neither lost nor doubled.
- * perf_event_overflow() is not exported, and its duties are done here: the
- * sample, the signal, the refresh limit, frequency mode and throttling.
+ * perf_event_overflow() is not exported, so frequency mode and throttling are
+ * done here.
  */
 #include <linux/math64.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/task_stack.h>
 
-#include "compat.h"
-#include "set.h"
+#include "perf_core.h"
+#include "sample.h"
 
 /* perf's default limits: 100,000 samples a second, and a quarter of the CPU. */
 #define MIN_INTERVAL_NS (10 * NSEC_PER_USEC)
@@ -49,20 +49,20 @@ void pmuuser_sample_irq_exit(void)
 }
 
 /* How many events from now the next interrupt is wanted. */
-u64 pmuuser_sample_distance(struct pmuuser_set *set)
+u64 pmuuser_sample_distance(struct pmuuser_sampler *sampler)
 {
-	struct hw_perf_event *hw = &set->event->hw;
+	struct hw_perf_event *hw = &sampler->event->hw;
 
 	if (local64_read(&hw->period_left) <= 0) {
-		if (!set->event->attr.freq) {
-			set->sampler.floor = 0;
-			set->sampler.strikes = 0;
+		if (!sampler->event->attr.freq) {
+			sampler->floor = 0;
+			sampler->strikes = 0;
 		}
-		hw->last_period = max(hw->sample_period, set->sampler.floor);
+		hw->last_period = max(hw->sample_period, sampler->floor);
 		local64_set(&hw->period_left, hw->last_period);
 	}
 	/* A sample needs the thread's registers, so it waits for an interrupt. */
-	return set->sampler.owed ? 1 : local64_read(&hw->period_left);
+	return sampler->owed ? 1 : local64_read(&hw->period_left);
 }
 
 /* perf's tick steers the period too, but from its start at 1 that takes too long. */
@@ -93,10 +93,9 @@ static bool feeds_itself(const struct perf_event *event, u64 overshoot)
 }
 
 /* Lengthen the periods rather than stop the counter, so that the count stays whole. */
-static void throttle(struct pmuuser_set *set, u64 interval, u64 overshoot)
+static void throttle(struct pmuuser_sampler *sampler, u64 interval, u64 overshoot)
 {
-	struct pmuuser_sampler *sampler = &set->sampler;
-	struct perf_event *event = set->event;
+	struct perf_event *event = sampler->event;
 
 	if (interval >= MIN_INTERVAL_NS && !feeds_itself(event, overshoot)) {
 		sampler->strikes = 0;
@@ -104,11 +103,6 @@ static void throttle(struct pmuuser_set *set, u64 interval, u64 overshoot)
 	} else if (++sampler->strikes > MAX_STRIKES) {
 		sampler->floor = 2 * min(event->hw.last_period, MAX_AUTO_PERIOD);
 	}
-}
-
-static struct perf_event *output_event(struct perf_event *event)
-{
-	return event->parent ?: event;
 }
 
 /*
@@ -120,45 +114,27 @@ static struct pt_regs *regs_to_show(const struct perf_event *event, struct pt_re
 	return event->attr.exclude_kernel && !user_mode(regs) ? task_pt_regs(current) : regs;
 }
 
-/* Pay what is owed. With no @regs there is only the signal. */
-void pmuuser_sample_deliver(struct pmuuser_set *set, struct pt_regs *regs)
+/* Pay what is owed. With no @regs there is only the signal. Returns whether to count on. */
+bool pmuuser_sample_deliver(struct pmuuser_sampler *sampler, struct pt_regs *regs)
 {
-	struct perf_event *event = set->event;
-	u64 period = set->sampler.owed;
+	struct perf_event *event = sampler->event;
+	u64 period = sampler->owed;
 
-	set->sampler.owed = 0;
-	event->pending_kill = POLL_IN;
-	if (atomic_read(&event->event_limit) && atomic_dec_and_test(&event->event_limit)) {
-		event->pending_kill = POLL_HUP;
-		set->running = false;
-		compat_disable_inatomic(event);
-	}
-
-	if (regs) {
-		struct perf_sample_data data;
-
-		perf_sample_data_init(&data, 0, period);
-		READ_ONCE(event->overflow_handler)(event, &data, regs_to_show(event, regs));
-	}
-
-	if (READ_ONCE(output_event(event)->fasync)) {
-		event->pending_wakeup = 1;
-		irq_work_queue(&event->pending_irq);
-	}
+	sampler->owed = 0;
+	return pmuuser_perf_overflow(event, period, regs ? regs_to_show(event, regs) : NULL);
 }
 
-static void end_period(struct pmuuser_set *set, u64 overshoot)
+static bool end_period(struct pmuuser_sampler *sampler, u64 overshoot)
 {
-	struct pmuuser_sampler *sampler = &set->sampler;
-	struct perf_event *event = set->event;
-	int limit = atomic_read(&event->event_limit);
+	struct perf_event *event = sampler->event;
+	int limit = pmuuser_perf_shots_left(event);
 	struct hw_perf_event *hw = &event->hw;
 	u64 now = local_clock();
 
 	sampler->owed += hw->last_period;
 	if (event->attr.freq)
 		follow_frequency(event, now - sampler->last);
-	throttle(set, now - sampler->last, overshoot);
+	throttle(sampler, now - sampler->last, overshoot);
 	sampler->last = now;
 
 	/* The last shot before a refresh cannot start a storm, and must be on time. */
@@ -167,15 +143,13 @@ static void end_period(struct pmuuser_set *set, u64 overshoot)
 		hw->last_period = max(hw->last_period, sampler->floor);
 	local64_set(&hw->period_left, hw->last_period - overshoot % hw->last_period);
 
-	if (!READ_ONCE(output_event(event)->rb))
-		pmuuser_sample_deliver(set, NULL);
+	return pmuuser_perf_has_ring(event) || pmuuser_sample_deliver(sampler, NULL);
 }
 
-/* The set's counter has gained @gain. */
-void pmuuser_sample_account(struct pmuuser_set *set, u64 gain)
+/* The event's counter has gained @gain. Returns whether to count on. */
+bool pmuuser_sample_account(struct pmuuser_sampler *sampler, u64 gain)
 {
-	s64 left = local64_sub_return(gain, &set->event->hw.period_left);
+	s64 left = local64_sub_return(gain, &sampler->event->hw.period_left);
 
-	if (left <= 0)
-		end_period(set, -left);
+	return left > 0 || end_period(sampler, -left);
 }

@@ -16,7 +16,7 @@ struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
 	INIT_LIST_HEAD(&set->on_cpu);
 	raw_spin_lock_init(&set->lock);
 	kref_init(&set->ref);
-	init_waitqueue_head(&set->no_heirs);
+	init_waitqueue_head(&set->childless);
 	set->oncpu = -1;
 	set->sched.cpu = -1;
 	set->failed = nr_counters;
@@ -27,15 +27,15 @@ struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
 }
 
 /* A new thread's copy: the same events in the same slots, from zero. */
-struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *ancestor)
+struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *parent)
 {
-	struct pmuuser_set *set = pmuuser_set_new(ancestor->nr_counters);
+	struct pmuuser_set *set = pmuuser_set_new(parent->nr_counters);
 	unsigned int i;
 
 	if (!set)
 		return NULL;
 	for (i = 0; i < set->nr_counters; i++) {
-		const struct pmuuser_counter *from = &ancestor->counters[i];
+		const struct pmuuser_counter *from = &parent->counters[i];
 		struct pmuuser_counter *to = &set->counters[i];
 
 		to->format = from->format;
@@ -44,15 +44,15 @@ struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *ancestor)
 		to->types = from->types;
 		memcpy(to->code, from->code, sizeof(to->code));
 	}
-	set->slots = ancestor->slots;
-	set->types = ancestor->types;
-	set->for_perf = ancestor->for_perf;
-	set->grant = ancestor->grant;
+	set->slots = parent->slots;
+	set->types = parent->types;
+	set->for_perf = parent->for_perf;
+	set->grant = parent->grant;
 	set->running = true;
 
-	kref_get(&ancestor->ref);
-	atomic_inc(&ancestor->heirs);
-	set->ancestor = ancestor;
+	kref_get(&parent->ref);
+	atomic_inc(&parent->children);
+	set->parent = parent;
 	return set;
 }
 
@@ -60,10 +60,10 @@ static void set_free(struct kref *ref)
 {
 	struct pmuuser_set *set = container_of(ref, struct pmuuser_set, ref);
 
-	if (set->ancestor) {
-		if (atomic_dec_and_test(&set->ancestor->heirs))
-			wake_up_all(&set->ancestor->no_heirs);
-		pmuuser_set_put(set->ancestor);
+	if (set->parent) {
+		if (atomic_dec_and_test(&set->parent->children))
+			wake_up_all(&set->parent->childless);
+		pmuuser_set_put(set->parent);
 	}
 	free_page((unsigned long)set->page);
 	kfree(set);
@@ -92,7 +92,7 @@ void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, uns
 			continue;
 		/* A long period is served in pieces, each ending in an interrupt. */
 		if (pmuuser_is_sampling(set))
-			count = -min(pmuuser_sample_distance(set), counter->format.keep);
+			count = -min(pmuuser_sample_distance(&set->sampler), counter->format.keep);
 
 		counter->start = to_register(counter, count);
 		bank->reg[counter->slot].value = counter->start;
@@ -120,8 +120,8 @@ void pmuuser_set_save(struct pmuuser_set *set, const struct pmuuser_bank *bank, 
 		pmuuser_set_publish(set);
 	} else if (gain) {
 		local64_add(gain, &set->event->count);
-		if (pmuuser_is_sampling(set))
-			pmuuser_sample_account(set, gain);
+		if (pmuuser_is_sampling(set) && !pmuuser_sample_account(&set->sampler, gain))
+			set->running = false;
 	}
 }
 

@@ -65,12 +65,12 @@ struct pmuuser_sched {
  * @sched: for the device's sets
  * @sampler: for perf's sampling events
  * @futile_retries: traps in a row that the backstop has retried
- * @by_task: in slots.c's table of sets that are in no perf context
+ * @by_task: in census.c's table of sets that are in no perf context
  * @failed: the counter that did not fit
- * @ref: held by @event or its notifier, by the device's handle, and by each heir
- * @ancestor: the set that an heir was copied from
- * @heirs: how many there are
- * @no_heirs: woken when that reaches zero
+ * @ref: held by @event or its notifier, by the device's file, and by each child
+ * @parent: the set that a child was copied from
+ * @children: how many there are
+ * @childless: woken when that reaches zero
  * @nr_counters: entries in @counters
  * @counters: in the order given
  *
@@ -97,9 +97,9 @@ struct pmuuser_set {
 	struct hlist_node by_task;
 	unsigned int failed;
 	struct kref ref;
-	struct pmuuser_set *ancestor;
-	atomic_t heirs;
-	wait_queue_head_t no_heirs;
+	struct pmuuser_set *parent;
+	atomic_t children;
+	wait_queue_head_t childless;
 
 	unsigned int nr_counters;
 	struct pmuuser_counter counters[];
@@ -116,7 +116,7 @@ static inline bool pmuuser_is_soft(const struct pmuuser_counter *counter)
 
 static inline bool pmuuser_is_sampling(const struct pmuuser_set *set)
 {
-	return set->for_perf && is_sampling_event(set->event);
+	return set->sampler.event;
 }
 
 static inline void pmuuser_counter_add(struct pmuuser_counter *counter, unsigned int type, u64 n)
@@ -126,7 +126,7 @@ static inline void pmuuser_counter_add(struct pmuuser_counter *counter, unsigned
 }
 
 struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters);
-struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *ancestor);
+struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *parent);
 void pmuuser_set_put(struct pmuuser_set *set);
 
 void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type);

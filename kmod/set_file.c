@@ -8,18 +8,18 @@
 #include <linux/slab.h>
 
 #include "compat.h"
-#include "follow.h"
-#include "handle.h"
 #include "ioctl.h"
 #include "notifier.h"
-#include "pmu.h"
+#include "perf_pmu.h"
 #include "quota.h"
+#include "set_file.h"
 #include "soft.h"
+#include "switch.h"
 
 static_assert(sizeof(struct pmuuser_page) <= SZ_4K);
 
 /**
- * struct handle - a set's file
+ * struct set_file - a set's file
  * @set: the set
  * @mutex: protects the next two, one of which is set until the set is closed
  * @notifier: what switches the set
@@ -27,7 +27,7 @@ static_assert(sizeof(struct pmuuser_page) <= SZ_4K);
  * @mm: the address space that opened it
  * @quota: what it is charged to
  */
-struct handle {
+struct set_file {
 	struct pmuuser_set *set;
 	struct mutex mutex; /* outside perf's locks */
 	struct pmuuser_notifier *notifier;
@@ -58,9 +58,9 @@ static void take_reading(struct pmuuser_set *set, void *data)
 	reading->sched = set->sched;
 }
 
-static long handle_read(struct handle *handle, struct pmuuser_ioc_read __user *user)
+static long set_file_read(struct set_file *sf, struct pmuuser_ioc_read __user *user)
 {
-	unsigned int nr = handle->set->nr_counters;
+	unsigned int nr = sf->set->nr_counters;
 	struct pmuuser_ioc_read arg;
 	struct reading reading;
 	int err;
@@ -79,7 +79,7 @@ static long handle_read(struct handle *handle, struct pmuuser_ioc_read __user *u
 			return -ENOMEM;
 	}
 
-	pmuuser_visit(handle->set, take_reading, &reading);
+	pmuuser_visit(sf->set, take_reading, &reading);
 
 	arg.switches = reading.sched.switches;
 	arg.migrations = reading.sched.migrations;
@@ -112,27 +112,27 @@ static void apply_control(struct pmuuser_set *set, void *data)
 	}
 }
 
-static bool is_open(const struct handle *handle)
+static bool is_open(const struct set_file *sf)
 {
-	return handle->notifier || handle->carrier;
+	return sf->notifier || sf->carrier;
 }
 
-static void close_set(struct handle *handle)
+static void close_set(struct set_file *sf)
 {
 	unsigned int i;
 
 	/* Send every reader to the kernel before the grant goes. */
-	for (i = 0; i < handle->set->nr_counters; i++)
-		WRITE_ONCE(handle->set->page->event[i].owner, PMUUSER_OWNER_NONE);
-	if (handle->notifier)
-		pmuuser_notifier_stop(handle->notifier);
+	for (i = 0; i < sf->set->nr_counters; i++)
+		WRITE_ONCE(sf->set->page->event[i].owner, PMUUSER_OWNER_NONE);
+	if (sf->notifier)
+		pmuuser_notifier_stop(sf->notifier);
 	else
-		perf_event_release_kernel(handle->carrier);
-	handle->notifier = NULL;
-	handle->carrier = NULL;
+		perf_event_release_kernel(sf->carrier);
+	sf->notifier = NULL;
+	sf->carrier = NULL;
 }
 
-static long handle_control(struct handle *handle, const struct pmuuser_ioc_control __user *user)
+static long set_file_control(struct set_file *sf, const struct pmuuser_ioc_control __user *user)
 {
 	struct pmuuser_ioc_control arg;
 	int err;
@@ -144,47 +144,46 @@ static long handle_control(struct handle *handle, const struct pmuuser_ioc_contr
 	    (arg.value && arg.op != PMUUSER_CONTROL_RESET) || !pmuuser_is_zero(arg.reserved))
 		return -EINVAL;
 
-	mutex_lock(&handle->mutex);
-	if (!is_open(handle))
+	mutex_lock(&sf->mutex);
+	if (!is_open(sf))
 		err = -ESHUTDOWN;
 	else if (arg.op != PMUUSER_CONTROL_CLOSE)
-		pmuuser_visit(handle->set, apply_control, &arg);
-	else if (current->mm == handle->mm)
-		close_set(handle);
+		pmuuser_visit(sf->set, apply_control, &arg);
+	else if (current->mm == sf->mm)
+		close_set(sf);
 	else
 		err = -EPERM;
-	mutex_unlock(&handle->mutex);
+	mutex_unlock(&sf->mutex);
 	return err;
 }
 
-static long handle_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+static long set_file_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	switch (cmd) {
 	case PMUUSER_IOC_READ:
-		return handle_read(file->private_data, (void __user *)arg);
+		return set_file_read(file->private_data, (void __user *)arg);
 	case PMUUSER_IOC_CONTROL:
-		return handle_control(file->private_data, (void __user *)arg);
+		return set_file_control(file->private_data, (void __user *)arg);
 	default:
 		return -ENOTTY;
 	}
 }
 
-static vm_fault_t handle_fault(struct vm_fault *vmf)
+static vm_fault_t set_file_fault(struct vm_fault *vmf)
 {
-	const struct handle *handle = vmf->vma->vm_file->private_data;
-	struct pmuuser_page *page = vmf->vma->vm_mm == handle->mm ? handle->set->page :
-								    foreign_page;
+	const struct set_file *sf = vmf->vma->vm_file->private_data;
+	struct pmuuser_page *page = vmf->vma->vm_mm == sf->mm ? sf->set->page : foreign_page;
 
 	vmf->page = virt_to_page(page);
 	get_page(vmf->page);
 	return 0;
 }
 
-static const struct vm_operations_struct handle_vm_ops = {
-	.fault = handle_fault,
+static const struct vm_operations_struct set_file_vm_ops = {
+	.fault = set_file_fault,
 };
 
-static int handle_mmap(struct file *file, struct vm_area_struct *vma)
+static int set_file_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	if (vma->vm_pgoff || vma_pages(vma) != 1 || !(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
@@ -193,41 +192,41 @@ static int handle_mmap(struct file *file, struct vm_area_struct *vma)
 	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
 	/* A child keeps the mapping but not the page, and faults in its own. */
 	vm_flags_set(vma, VM_WIPEONFORK | VM_DONTEXPAND);
-	vma->vm_ops = &handle_vm_ops;
+	vma->vm_ops = &set_file_vm_ops;
 	return 0;
 }
 
-static __poll_t handle_poll(struct file *file, poll_table *wait)
+static __poll_t set_file_poll(struct file *file, poll_table *wait)
 {
-	const struct handle *handle = file->private_data;
+	const struct set_file *sf = file->private_data;
 
-	poll_wait(file, &handle->set->no_heirs, wait);
-	return atomic_read(&handle->set->heirs) ? 0 : EPOLLHUP;
+	poll_wait(file, &sf->set->childless, wait);
+	return atomic_read(&sf->set->children) ? 0 : EPOLLHUP;
 }
 
-static void free_handle(struct handle *handle)
+static void free_set_file(struct set_file *sf)
 {
-	if (is_open(handle))
-		close_set(handle);
-	pmuuser_set_put(handle->set);
-	mmdrop(handle->mm);
-	pmuuser_quota_refund(handle->quota);
-	kfree(handle);
+	if (is_open(sf))
+		close_set(sf);
+	pmuuser_set_put(sf->set);
+	mmdrop(sf->mm);
+	pmuuser_quota_refund(sf->quota);
+	kfree(sf);
 }
 
-static int handle_release(struct inode *inode, struct file *file)
+static int set_file_release(struct inode *inode, struct file *file)
 {
-	free_handle(file->private_data);
+	free_set_file(file->private_data);
 	return 0;
 }
 
-static const struct file_operations handle_fops = {
+static const struct file_operations set_file_fops = {
 	.owner = THIS_MODULE,
-	.unlocked_ioctl = handle_ioctl,
+	.unlocked_ioctl = set_file_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
-	.mmap = handle_mmap,
-	.poll = handle_poll,
-	.release = handle_release,
+	.mmap = set_file_mmap,
+	.poll = set_file_poll,
+	.release = set_file_release,
 };
 
 static struct pmuuser_page *new_page(gfp_t gfp)
@@ -262,67 +261,67 @@ static void describe_in_page(const struct pmuuser_set *set, u64 owner)
 	}
 }
 
-static struct handle *new_handle(struct pmuuser_set *set)
+static struct set_file *new_set_file(struct pmuuser_set *set)
 {
 	struct pmuuser_quota *quota = pmuuser_quota_charge();
-	struct handle *handle;
+	struct set_file *sf;
 
 	if (IS_ERR(quota))
 		return ERR_CAST(quota);
 	set->page = new_page(GFP_KERNEL_ACCOUNT);
-	handle = set->page ? kzalloc(sizeof(*handle), GFP_KERNEL_ACCOUNT) : NULL;
-	if (!handle) {
+	sf = set->page ? kzalloc(sizeof(*sf), GFP_KERNEL_ACCOUNT) : NULL;
+	if (!sf) {
 		pmuuser_quota_refund(quota);
 		return ERR_PTR(-ENOMEM);
 	}
-	mutex_init(&handle->mutex);
-	handle->quota = quota;
+	mutex_init(&sf->mutex);
+	sf->quota = quota;
 	kref_get(&set->ref);
-	handle->set = set;
+	sf->set = set;
 	mmgrab(current->mm);
-	handle->mm = current->mm;
-	return handle;
+	sf->mm = current->mm;
+	return sf;
 }
 
-static int start_following(struct handle *handle, bool inherit)
+static int start_following(struct set_file *sf, bool inherit)
 {
-	struct pmuuser_notifier *notifier = inherit ? NULL : pmuuser_notifier_start(handle->set);
-	struct perf_event *carrier = notifier ? NULL : pmuuser_pmu_carry(handle->set, inherit);
+	struct pmuuser_notifier *notifier = inherit ? NULL : pmuuser_notifier_start(sf->set);
+	struct perf_event *carrier = notifier ? NULL : pmuuser_pmu_carry(sf->set, inherit);
 
 	if (IS_ERR(notifier))
 		return PTR_ERR(notifier);
 	if (IS_ERR(carrier))
 		return PTR_ERR(carrier);
-	handle->notifier = notifier;
-	handle->carrier = carrier;
+	sf->notifier = notifier;
+	sf->carrier = carrier;
 	return 0;
 }
 
 /* Start @set on the current thread. Returns a descriptor, which has its own reference. */
-int pmuuser_handle_open(struct pmuuser_set *set, u64 owner, bool inherit)
+int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner, bool inherit)
 {
-	struct handle *handle = new_handle(set);
+	struct set_file *sf = new_set_file(set);
 	int ret;
 
-	if (IS_ERR(handle))
-		return PTR_ERR(handle);
-	ret = start_following(handle, inherit);
+	if (IS_ERR(sf))
+		return PTR_ERR(sf);
+	ret = start_following(sf, inherit);
 	if (!ret) {
 		describe_in_page(set, owner);
-		ret = anon_inode_getfd("[pmuuser]", &handle_fops, handle, O_RDONLY | O_CLOEXEC);
+		ret = anon_inode_getfd("[pmuuser]", &set_file_fops, sf, O_RDONLY | O_CLOEXEC);
 	}
 	if (ret < 0)
-		free_handle(handle);
+		free_set_file(sf);
 	return ret;
 }
 
-int __init pmuuser_handle_init(void)
+int __init pmuuser_set_file_init(void)
 {
 	foreign_page = new_page(GFP_KERNEL);
 	return foreign_page ? 0 : -ENOMEM;
 }
 
-void pmuuser_handle_exit(void)
+void pmuuser_set_file_exit(void)
 {
 	free_page((unsigned long)foreign_page);
 }

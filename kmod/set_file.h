@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PMUUSER_HANDLE_H
-#define PMUUSER_HANDLE_H
+#ifndef PMUUSER_SET_FILE_H
+#define PMUUSER_SET_FILE_H
 
 #include "set.h"
 
-int pmuuser_handle_open(struct pmuuser_set *set, u64 owner, bool inherit);
-int pmuuser_handle_init(void);
-void pmuuser_handle_exit(void);
+int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner, bool inherit);
+int pmuuser_set_file_init(void);
+void pmuuser_set_file_exit(void);
 
-#endif /* PMUUSER_HANDLE_H */
+#endif /* PMUUSER_SET_FILE_H */

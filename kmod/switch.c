@@ -4,8 +4,8 @@
 #include <linux/smp.h>
 
 #include "cpu.h"
-#include "follow.h"
 #include "soft.h"
+#include "switch.h"
 
 /* For these two, the set is locked, its thread is current and the CPU is paused. */
 int pmuuser_arrive(struct pmuuser_set *set)

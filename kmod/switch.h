@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PMUUSER_FOLLOW_H
-#define PMUUSER_FOLLOW_H
+#ifndef PMUUSER_SWITCH_H
+#define PMUUSER_SWITCH_H
 
 #include "set.h"
 
@@ -10,4 +10,4 @@ int pmuuser_arrive(struct pmuuser_set *set);
 void pmuuser_leave(struct pmuuser_set *set);
 void pmuuser_visit(struct pmuuser_set *set, pmuuser_action_t *action, void *data);
 
-#endif /* PMUUSER_FOLLOW_H */
+#endif /* PMUUSER_SWITCH_H */

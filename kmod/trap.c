@@ -9,10 +9,10 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "backstop.h"
 #include "cpu.h"
 #include "machine.h"
 #include "set.h"
+#include "trap.h"
 
 #define INSN_MRS 0xd5200000
 #define INSN_RT GENMASK(4, 0)
@@ -79,7 +79,7 @@ static struct kprobe probe = {
 	.pre_handler = before_signal,
 };
 
-void __init pmuuser_backstop_init(void)
+void __init pmuuser_trap_init(void)
 {
 	int err = register_kprobe(&probe);
 
@@ -90,13 +90,13 @@ void __init pmuuser_backstop_init(void)
 			ERR_PTR(err));
 }
 
-void pmuuser_backstop_exit(void)
+void pmuuser_trap_exit(void)
 {
 	if (registered)
 		unregister_kprobe(&probe);
 }
 
-bool pmuuser_backstop_is_armed(void)
+bool pmuuser_trap_is_armed(void)
 {
 	return registered;
 }

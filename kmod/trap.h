@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PMUUSER_BACKSTOP_H
-#define PMUUSER_BACKSTOP_H
+#ifndef PMUUSER_TRAP_H
+#define PMUUSER_TRAP_H
 
 #include <linux/types.h>
 
-void pmuuser_backstop_init(void);
-void pmuuser_backstop_exit(void);
-bool pmuuser_backstop_is_armed(void);
+void pmuuser_trap_init(void);
+void pmuuser_trap_exit(void);
+bool pmuuser_trap_is_armed(void);
 
-#endif /* PMUUSER_BACKSTOP_H */
+#endif /* PMUUSER_TRAP_H */

@@ -3,7 +3,7 @@
 # test, and *_prog.c a program that tests run. Those in selftests/host/ run on
 # this machine under the sanitizers; the rest run on arm64.
 
-TEST_DIRS := $(filter-out selftests/host/,$(wildcard selftests/*/)) lab/model/
+TEST_DIRS := $(filter-out selftests/host/,$(wildcard selftests/*/)) lab/ lab/model/
 TEST_SOURCES := $(wildcard $(TEST_DIRS:=*_test.c) $(TEST_DIRS:=*_prog.c))
 TEST_SCRIPTS := $(wildcard $(TEST_DIRS:=*_test.sh) selftests/support/*.sh)
 SUPPORT_OBJECTS := $(call objects,$(wildcard selftests/support/*.c))

@@ -110,7 +110,7 @@ struct pmuuser_ioc_event {
 /*
  * Outlive exec, and give each new thread and child counters of its own in the
  * same slots, with EL0 access. Only mrs reads those. Needs _DIRECT, and
- * excludes _DISABLED. The set polls as POLLHUP while it has no such heir.
+ * excludes _DISABLED. The set polls as POLLHUP while it has no such child.
  */
 #define PMUUSER_OPEN_INHERIT (1U << 2)
 

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding the core PMUs, and the family that they belong to. */
+#include <linux/device.h>
+#include <linux/sort.h>
+#include <linux/string.h>
+
+#include <asm/cputype.h>
+
+#include "apple.h"
+#include "compat.h"
+#include "discover.h"
+#include "machine.h"
+#include "pmuv3.h"
+
+/* Say why the CPU that calls this has no PMU driver. */
+void pmuuser_explain_missing_pmu(void)
+{
+	u32 midr = read_cpuid_id();
+
+	if (MIDR_IMPLEMENTOR(midr) == ARM_CPU_IMP_APPLE)
+		pmuuser_apple_explain_missing(midr);
+	else
+		pr_err("no PMU: Linux has none for CPU %u (MIDR %#x); give the VM one, or add it to the device tree\n",
+		       raw_smp_processor_id(), midr);
+}
+
+static const struct pmuuser_family *__init family_named(const char *name)
+{
+	if (strstarts(name, "apple_"))
+		return &pmuuser_apple;
+	return strstarts(name, "armv") ? &pmuuser_pmuv3 : NULL;
+}
+
+static int __init add_type(struct device *dev, void *known_pmu)
+{
+	const struct pmuuser_family *family = family_named(dev_name(dev));
+	struct pmuuser_machine *machine = &pmuuser_machine;
+	struct pmu *known = known_pmu, *pmu = dev_get_drvdata(dev);
+
+	/* Test the name first: other PMUs may be on their way out. */
+	if (!family || pmu->event_init != known->event_init)
+		return 0;
+	if (cpumask_empty(&to_arm_pmu(pmu)->supported_cpus))
+		return 0;
+
+	if (machine->family && machine->family != family) {
+		pr_err("%s is not of the same family as the other core PMUs\n", pmu->name);
+		return -EPROTO;
+	}
+	if (machine->nr_types == ARRAY_SIZE(machine->types)) {
+		pr_err("there are more than %u types of core\n", machine->nr_types);
+		return -EPROTO;
+	}
+	machine->family = family;
+	machine->types[machine->nr_types++].pmu = to_arm_pmu(pmu);
+	return 0;
+}
+
+/* Whichever PMU takes a plain request for cycles. Such drivers are never unbound. */
+static struct pmu *__init find_one_pmu(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.disabled = 1,
+		.exclude_guest = 1, /* or Apple's driver refuses it */
+	};
+	struct perf_event *event;
+	unsigned int cpu;
+	struct pmu *pmu;
+
+	for_each_online_cpu(cpu) {
+		event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+		if (event == ERR_PTR(-ENOENT) || event == ERR_PTR(-ENODEV))
+			continue;
+		if (IS_ERR(event)) {
+			pr_err("perf refuses a cycle counter on CPU %u: %pe\n", cpu, event);
+			return ERR_CAST(event);
+		}
+		pmu = event->pmu;
+		perf_event_release_kernel(event);
+		return pmu;
+	}
+	pmuuser_explain_missing_pmu();
+	return ERR_PTR(-ENODEV);
+}
+
+static int __init by_first_cpu(const void *a, const void *b)
+{
+	const struct pmuuser_type *x = a, *y = b;
+
+	return cpumask_first(&x->pmu->supported_cpus) - cpumask_first(&y->pmu->supported_cpus);
+}
+
+int __init pmuuser_discover(void)
+{
+	struct pmuuser_machine *machine = &pmuuser_machine;
+	struct pmu *known = find_one_pmu();
+	struct pmuuser_type *type;
+	int err;
+
+	if (IS_ERR(known))
+		return PTR_ERR(known);
+
+	/* The bus has the clusters that are offline too. */
+	err = known->dev ? bus_for_each_dev(known->dev->bus, NULL, known, add_type) : 0;
+	if (err)
+		return err;
+	if (!machine->nr_types) {
+		pr_err("the core PMU %s is neither Arm's PMUv3 nor Apple's\n", known->name);
+		return -EPROTO;
+	}
+	sort(machine->types, machine->nr_types, sizeof(*type), by_first_cpu, NULL);
+
+	machine->usable = ~(u32)BIT(machine->family->spare_slot);
+	for_each_core_type(type) {
+		type->index = type - machine->types;
+		if (type->pmu->pmu.capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
+			pr_err("no PMU interrupt: %s would wrap unseen; add one to its device tree node\n",
+			       type->pmu->name);
+			return -ENODEV;
+		}
+		err = machine->family->describe(type);
+		if (err)
+			return err;
+		machine->usable &= type->slots;
+	}
+	return 0;
+}

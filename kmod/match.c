@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which counter each event gets, for life and on every core.
+ *
+ * Threads choose independently but in the same order, so that the union of
+ * their slots, which is what perf has to do without, stays small.
+ */
+#include "machine.h"
+#include "match.h"
+
+/* A bipartite matching of a set's counters to slots. */
+struct matching {
+	u32 eligible[PMUUSER_ABI_EVENTS];
+	u8 holder[PMUUSER_SLOTS];
+	u32 held;
+	u32 tried;
+};
+
+/* Give @counter a free slot, or one whose holder can move. Each level uses up a slot. */
+static bool place(struct matching *matching, unsigned int counter)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	u32 eligible = matching->eligible[counter];
+	unsigned int slot;
+
+	if (eligible & ~matching->held) {
+		slot = family->prefer(eligible & ~matching->held);
+		matching->held |= BIT(slot);
+		matching->holder[slot] = counter;
+		return true;
+	}
+	while (eligible & ~matching->tried) {
+		slot = family->prefer(eligible & ~matching->tried);
+		matching->tried |= BIT(slot);
+		if (place(matching, matching->holder[slot])) {
+			matching->holder[slot] = counter;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int find_eligible(struct pmuuser_set *set, struct matching *matching, u32 available)
+{
+	const struct pmuuser_type *type;
+	unsigned int i;
+
+	for (i = 0; i < set->nr_counters; i++) {
+		const struct pmuuser_counter *counter = &set->counters[i];
+		u32 slots = U32_MAX;
+
+		for_each_core_type(type) {
+			if (counter->types & BIT(type->index))
+				slots &= pmuuser_machine.family->eligible(
+					type, counter->code[type->index]);
+		}
+		if (!slots) {
+			set->failed = i;
+			return -EOPNOTSUPP;
+		}
+		matching->eligible[i] = slots & available;
+	}
+	return 0;
+}
+
+/* Give each of the counters of @set one of the @available slots. */
+int pmuuser_match(struct pmuuser_set *set, u32 available)
+{
+	struct matching matching = {};
+	unsigned int i, slot;
+	int err;
+
+	err = find_eligible(set, &matching, available);
+	if (err)
+		return err;
+	for (i = 0; i < set->nr_counters; i++) {
+		matching.tried = 0;
+		if (!pmuuser_is_soft(&set->counters[i]) && !place(&matching, i)) {
+			set->failed = i;
+			return -ENOSPC;
+		}
+	}
+
+	set->slots = matching.held;
+	for_each_slot(slot, matching.held) {
+		struct pmuuser_counter *counter = &set->counters[matching.holder[slot]];
+
+		counter->slot = slot;
+		counter->format = pmuuser_slot_format(slot);
+	}
+	return 0;
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUUSER_MATCH_H
+#define PMUUSER_MATCH_H
+
+#include "set.h"
+
+int pmuuser_match(struct pmuuser_set *set, u32 available);
+
+#endif /* PMUUSER_MATCH_H */
