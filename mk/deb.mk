@@ -24,4 +24,4 @@ deb: | $(TOOLCHAIN) $(KMOD_DEPS)
 	@ls build/deb/*.deb
 
 check-deb: deb product
-	selftests/install/debian
+	selftests/packaging/debian

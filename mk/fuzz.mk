@@ -8,7 +8,7 @@
 
 FUZZERS := events sysfs
 FUZZ_CC ?= clang
-FUZZ_CFLAGS := -std=gnu11 -O1 -g $(INCLUDES) -iquote lib -iquote selftests/host \
+FUZZ_CFLAGS := -std=gnu11 -O1 -g $(INCLUDES) -iquote lib -iquote selftests/support \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,$(wildcard lib/base/*.c lib/events/*.c lib/machine/*.c))
 FUZZ_LIMIT = $(if $(RUNS),-runs=$(RUNS),-max_total_time=$$((60 * $(or $(MINUTES),10))))

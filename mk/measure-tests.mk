@@ -9,7 +9,7 @@ $(O)/selftests/overhead-%: selftests/measure/overhead.c $(PUBLIC_HEADERS) $(O)/l
 	$(AS_A_USER) $(OVERHEAD_$*) -Wl,-z,lazy
 
 # Code that sets up the PMU itself: in a program, and in a library that one needs.
-SETS_UP := selftests/measure/sets-up-pmu.c
+SETS_UP := selftests/tools/sets-up-pmu.c
 $(O)/selftests/sets-up-pmu: $(SETS_UP) | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $<

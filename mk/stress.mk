@@ -1,18 +1,18 @@
 # SPDX-License-Identifier: MIT
 # "make stress", "make fuzz-guest" and "make mutants", and the parts that the
-# tests in selftests/system/ share. docs/stress.md is the manual.
+# tests in selftests/kmod/ share. docs/stress.md is the manual.
 
 parts_in = $(call objects,$(filter-out %_test.c %_prog.c,$(wildcard selftests/$(1)/*.c)))
 programs_in = $(patsubst selftests/$(1)/%.c,$(O)/selftests/%, \
 	$(filter selftests/$(1)/%,$(TEST_SOURCES)))
 
-SYSTEM_PARTS := $(call parts_in,system)
+KMOD_TEST_PARTS := $(call parts_in,kmod)
 STRESS_PARTS := $(call parts_in,stress)
-SYSTEM_PROGRAMS := $(call programs_in,system) $(call programs_in,stress)
+KMOD_TEST_PROGRAMS := $(call programs_in,kmod) $(call programs_in,stress)
 
-$(SYSTEM_PARTS) $(STRESS_PARTS): OWN_CFLAGS = $(TEST_CFLAGS)
-$(SYSTEM_PROGRAMS): $(SYSTEM_PARTS)
-$(SYSTEM_PROGRAMS): OWN_LIBS = $(O)/libsupport.a $(O)/libpmuuser.a
+$(KMOD_TEST_PARTS) $(STRESS_PARTS): OWN_CFLAGS = $(TEST_CFLAGS)
+$(KMOD_TEST_PROGRAMS): $(KMOD_TEST_PARTS)
+$(KMOD_TEST_PROGRAMS): OWN_LIBS = $(O)/libsupport.a $(O)/libpmuuser.a
 $(O)/selftests/stress_prog: $(STRESS_PARTS)
 
 STRESS_FLAGS = $(if $(SEED),--seed '$(SEED)') $(if $(MINUTES),--minutes '$(MINUTES)')
@@ -28,4 +28,4 @@ fuzz-guest:
 
 mutants:
 	@$(MAKE) -s product $(O)/selftests/after_exec_prog
-	@selftests/system/mutants "$$ONLY"
+	@selftests/kmod/mutants "$$ONLY"

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "events/names.h"
 #include "events/parse.h"
-#include "sysfs.h"
+#include "fake_sysfs.h"
 
 #include <kselftest_harness.h>
 

@@ -7,7 +7,7 @@
 
 #include "events/names.h"
 #include "events/parse.h"
-#include "sysfs.h"
+#include "fake_sysfs.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "front.h"
+#include "perf_events.h"
 
 #define ROUNDS 100000
 #define BIRTH 20000

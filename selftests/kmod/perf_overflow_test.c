@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <time.h>
 
-#include "front.h"
+#include "perf_events.h"
 
 /* The most ticks by which rr lets a signal be late, on the cores where that is least. */
 #define RR_SKID 1000

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "machine/current.h"
-#include "sysfs.h"
+#include "fake_sysfs.h"
 
 #include <kselftest_harness.h>
 

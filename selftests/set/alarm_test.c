@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A signal to a chosen thread after so many events. */
-#include "front.h"
+#include "perf_events.h"
 
 #define PERIOD 300000
 /* Real hardware takes its interrupts late. */

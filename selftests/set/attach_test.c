@@ -2,7 +2,7 @@
 /* pmuuser_attach() and pmuuser_attach_process(), with the module or without. */
 #include <sys/prctl.h>
 
-#include "front.h"
+#include "perf_events.h"
 
 #define ROUNDS 100000
 /* What making a thread or a child costs, with the dynamic linker's work. */

@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "front.h"
+#include "perf_events.h"
 
 #define USER_ACCESS "/proc/sys/kernel/perf_user_access"
 #define ROUNDS 100000

@@ -5,8 +5,8 @@
 
 #include <stdatomic.h>
 
-#include "../system/random.h"
-#include "../system/upset.h"
+#include "../kmod/random.h"
+#include "../kmod/upset.h"
 
 #define NR_WORKERS 10
 

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../system/vcpu.h"
+#include "../kmod/vcpu.h"
 #include "stress.h"
 
 #define MAX_LAPS 40

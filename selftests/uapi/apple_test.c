@@ -3,7 +3,7 @@
 #include <setjmp.h>
 #include <signal.h>
 
-#include "../lib/counting.h"
+#include "../set/counting.h"
 #include "device.h"
 
 #define APPLE_EL0 "/sys/module/pmuuser/parameters/apple_el0"
