@@ -30,6 +30,10 @@ clean:
 	rm -f Module.symvers modules.order .*.cmd .*.o
 	rm -f kmod/*.o kmod/*.ko kmod/*.mod kmod/*.mod.c kmod/.*.cmd kmod/modules.order
 
-include mk/product.mk mk/tests.mk
-include $(filter-out mk/product.mk mk/tests.mk,$(sort $(wildcard mk/*.mk)))
+FIRST := mk/needs.mk mk/product.mk mk/tests.mk
+include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard mk/*.mk)))
+
+.PHONY: libraries
+libraries: | $(LIBRARY_NEEDS)
+
 -include $(shell find build -path 'build/*/obj/*.d' 2>/dev/null)

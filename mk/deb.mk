@@ -11,7 +11,7 @@ DEB_SOURCES := CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile README.md debian
 # The build is in a copy, which dpkg-buildpackage may clean and litter. A cross
 # build links with the lab's libkmod, so dpkg cannot check what it depends on.
 .PHONY: deb check-deb
-deb: | $(TOOLCHAIN) $(KMOD_DEPS)
+deb: | $(TOOLCHAIN) libraries
 	@$(PREPARE) packages build-essential debhelper dh-dkms fakeroot
 	rm -rf build/deb
 	mkdir -p $(DEB_TREE)

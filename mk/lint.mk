@@ -53,6 +53,6 @@ lint-module:
 	@! $(CROSS_COMPILE)readelf -SW build/lint-arm64/kmod-*/kmod/pmuuser.ko | grep -F .rela.data..percpu
 	@PMUUSER_BUILD=build/lint-arm64 $(PREPARE) module 6.1 W=1 C=2 CF=-Wsparse-error >/dev/null
 
-lint-tidy: | build/deps/libkmod
+lint-tidy: | libraries
 	@$(CLANG_TIDY) --quiet $(TIDY_FILES) -- --target=aarch64-linux-gnu -std=gnu11 $(INCLUDES) \
-		-iquote lib -iquote tools -isystem build/deps/libkmod/include
+		-iquote lib -iquote tools $(LIBRARY_CFLAGS)

@@ -8,37 +8,8 @@ INCLUDES := -D_GNU_SOURCE -Ilib/include -Iuapi
 SONAME := libpmuuser.so.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-# Something that the lab fetches, such as build/deps/kselftest, linked from its cache.
-build/deps/%:
-	@mkdir -p $(@D)
-	@dir=$$($(PREPARE) $*) && ln -sfn "$$dir" $@
-
-ifeq ($(TARGET),$(HOST))
-KMOD_CFLAGS = $(shell pkg-config --cflags libkmod)
-KMOD_LIBS = $(shell pkg-config --libs libkmod)
-KMOD_DEPS := need-libkmod
-else
-CROSS_COMPILE ?= aarch64-linux-gnu-
-override CC := $(CROSS_COMPILE)gcc
-override CXX := $(CROSS_COMPILE)g++
-override AR := $(CROSS_COMPILE)ar
-TOOLCHAIN := $(if $(shell command -v $(CC)),,need-toolchain)
-KMOD_CFLAGS = -isystem build/deps/libkmod/include
-KMOD_LIBS = -Lbuild/deps/libkmod/lib -lkmod -Wl,--allow-shlib-undefined
-KMOD_DEPS := build/deps/libkmod
-endif
-
-.PHONY: need-toolchain need-libkmod need-headers
-need-toolchain:
-	@$(PREPARE) toolchain >/dev/null
-
-need-libkmod:
-	@pkg-config --exists libkmod 2>/dev/null || $(PREPARE) packages pkg-config libkmod-dev
-
-need-headers:
-	@test -d $(KDIR) || $(PREPARE) packages linux-headers-$$(uname -r)
-
-COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) -MMD -MP
+COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) \
+	$(USED_CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread
 
 $(O)/obj/%.o: %.c | $(TOOLCHAIN)
@@ -51,7 +22,8 @@ $(O)/obj/%.o: %.S | $(TOOLCHAIN)
 
 objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
 
-LIB_SOURCES := $(sort $(wildcard lib/*/*.[cS] lib/*/*/*.[cS]))
+# lib/profile/ is a library of its own, since it needs more than libc.
+LIB_SOURCES := $(filter-out lib/profile/%,$(sort $(wildcard lib/*/*.[cS] lib/*/*/*.[cS])))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 $(LIB_OBJECTS): OWN_CFLAGS := -iquote lib -fPIC -fno-semantic-interposition
 
@@ -69,11 +41,12 @@ $(O)/libpmuuser.so: $(O)/$(SONAME)
 # The command uses lib/private.h, so it links the static one.
 TOOL_SOURCES := $(filter-out %/shim.c,$(sort $(wildcard tools/*.c tools/*/*.c)))
 TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
-$(TOOL_OBJECTS): OWN_CFLAGS = -iquote lib -iquote tools $(KMOD_CFLAGS)
-$(TOOL_OBJECTS): | $(KMOD_DEPS)
+$(TOOL_OBJECTS): OWN_CFLAGS = -iquote lib -iquote tools
+$(call uses,$(TOOL_OBJECTS) $(O)/pmuuser,libkmod,libkmod-dev)
 
 $(O)/pmuuser: $(TOOL_OBJECTS) $(O)/libpmuuser.a
-	$(LINK) -o $@ $^ -Wl,--as-needed $(KMOD_LIBS) -lm
+	$(LINK) -o $@ $(filter-out %.a,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group \
+		-Wl,--as-needed $(USED_LIBS) -lm
 
 # What the command preloads into other programs.
 SHIM_SOURCES := $(wildcard tools/*/shim.c)

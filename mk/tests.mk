@@ -21,7 +21,7 @@ $(O)/libsupport.a: $(SUPPORT_OBJECTS)
 define test_program
 $(O)/selftests/$(notdir $(1:.c=)): $(call objects,$(1)) $(O)/libsupport.a $(O)/libpmuuser.a
 	@mkdir -p $$(@D)
-	$$(LINK) -o $$@ $$^ $$(OWN_LIBS)
+	$$(LINK) -o $$@ $$^ $$(OWN_LIBS) $$(USED_LIBS)
 GUEST_FILES += $(O)/selftests/$(notdir $(1:.c=))
 endef
 
@@ -43,7 +43,7 @@ $(call objects,$(HOST_TEST_SOURCES)): | build/deps/kselftest
 
 define host_test
 $(O)/$(notdir $(1:.c=)): $(call objects,$(1)) $(O)/libpmuuser.a
-	$$(LINK) -o $$@ $$^ $$(OWN_LIBS)
+	$$(LINK) -o $$@ $$^ $$(OWN_LIBS) $$(USED_LIBS)
 endef
 
 ifeq ($(O),build/sanitized)
