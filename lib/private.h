@@ -18,6 +18,7 @@
 /* Parsed events, and sets made from them. */
 #include "events/names.h"
 #include "events/parse.h"
+#include "events/passes.h"
 #include "set/attach.h"
 #include "set/open.h"
 

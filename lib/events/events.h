@@ -14,6 +14,7 @@ struct pmuuser__event {
 	bool instructions; /* likewise, instructions retired */
 	bool user;
 	bool kernel;
+	bool joined; /* in one {group} with the event before */
 	uint32_t types; /* bit n: counts on core type n */
 	/* For perf_event_attr. On arm64: the PMU's own type, and a raw number. */
 	uint32_t perf_type[PMUUSER_MAX_CORE_TYPES];

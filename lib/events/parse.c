@@ -412,8 +412,10 @@ static int take_item(struct parser *parser)
 		return ret;
 	take(parser, '}');
 	ret = take_modifiers(parser, &modes);
-	while (first < parser->count)
-		parser->drafts[first++].modes |= modes;
+	for (unsigned int i = first; i < parser->count; i++) {
+		parser->drafts[i].modes |= modes;
+		parser->drafts[i].event.joined = i > first;
+	}
 	return ret;
 }
 

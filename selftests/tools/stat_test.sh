@@ -49,6 +49,30 @@ counts_a_tree()
 			 END { exit bad || !right }' "$out"
 }
 
+ipc_is_that_of_the_sums()
+{
+	events=
+	for cpus in /sys/bus/event_source/devices/*/cpus; do
+		pmu=$(basename "${cpus%/*}")
+		events="$events $pmu/cycles/ $pmu/instructions/"
+	done
+	pmuuser stat --csv -o "$out" -e "$events" ./workload_prog tree 1000 && cat "$out" &&
+		awk -F, '$2 ~ /cycles/ { c += $3 } $2 ~ /instructions/ { i += $3 }
+			 $2 == "ipc" { ipc = $3; for (n = 5; n <= NF; n++) bad += !$n }
+			 END { exit bad || ipc != sprintf("%.6f", i / c) }' "$out"
+}
+
+# The target's own set leaves no counter free.
+defaults_fit_beside_the_targets_sets()
+{
+	list=cycles
+	while pmuuser stat -o /dev/null -e "$list,r4" true 2>/dev/null; do
+		list=$list,r4
+	done
+	./holder_prog "$list" sh -c 'pmuuser stat -o "$0" -p $PPID true' "$out" &&
+		has 'ms +task-clock' 'Left out: '
+}
+
 repeats()
 {
 	pmuuser stat --csv -o "$out" -r 3 -e instructions sh -c 'echo >>"$0"' "$dir/runs" &&
@@ -234,6 +258,9 @@ if [ "${PMUUSER_LAB_MACHINE:-stock}" = stock ]; then
 	skip 'exact counts, and other users' "they need the lab's model"
 else
 	check 'a migrating tree is counted exactly, and split' counts_a_tree
+	check 'the IPC of events named for each cluster is that of their sums' ipc_is_that_of_the_sums
+	[ ! -e /dev/pmuuser ] ||
+		check "-p's default events fit beside the target's sets" defaults_fit_beside_the_targets_sets
 	check '-r gives the mean and its error' averages
 	check '-I reports differences that add up' reports_intervals
 	check '-p follows a process and its children to the end' follows_a_process

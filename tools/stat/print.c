@@ -23,31 +23,56 @@ static double ratio(uint64_t over, uint64_t under)
 	return under ? (double)over / (double)under : NAN;
 }
 
-/* It takes a pair of events that count the same code on the same cores. */
-static bool find_ipc(const struct stat_job *job, const struct stat_result *result, struct ipc *ipc)
-{
-	const struct pmuuser__event *events = job->events->event;
-
-	for (unsigned int i = 0; i < job->events->count; i++) {
-		for (unsigned int c = 0; c < job->events->count; c++) {
-			if (!events[i].instructions || !events[c].cycles ||
-			    events[i].types != events[c].types ||
-			    events[i].user != events[c].user ||
-			    events[i].kernel != events[c].kernel)
-				continue;
-			ipc->all = ratio(result->event[i].count, result->event[c].count);
-			for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-				ipc->split[type] = ratio(result->event[i].split[type],
-							 result->event[c].split[type]);
-			return true;
-		}
-	}
-	return false;
-}
-
 static bool counts_on(const struct pmuuser__event *event, unsigned int type)
 {
 	return event->types >> type & 1;
+}
+
+/* The first event on @type that is like @model in what code it counts, or -1. */
+static int find_like(const struct stat_job *job, const struct pmuuser__event *model,
+		     unsigned int type, bool cycles)
+{
+	for (unsigned int i = 0; i < job->events->count; i++) {
+		const struct pmuuser__event *event = &job->events->event[i];
+
+		if ((cycles ? event->cycles : event->instructions) && counts_on(event, type) &&
+		    event->user == model->user && event->kernel == model->kernel)
+			return (int)i;
+	}
+	return -1;
+}
+
+/* Each core type may have a pair of its own. The total is that of their sums. */
+static bool ipc_like(const struct stat_job *job, const struct stat_result *result,
+		     const struct pmuuser__event *model, struct ipc *ipc)
+{
+	uint64_t instructions = 0, cycles = 0;
+	bool whole = true, found = false;
+
+	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
+		int i = find_like(job, model, type, false), c = find_like(job, model, type, true);
+
+		ipc->split[type] = NAN;
+		whole &= (i < 0) == (c < 0);
+		if (i < 0 || c < 0)
+			continue;
+		found = true;
+		instructions += result->event[i].split[type];
+		cycles += result->event[c].split[type];
+		ipc->split[type] =
+			ratio(result->event[i].split[type], result->event[c].split[type]);
+	}
+	ipc->all = whole ? ratio(instructions, cycles) : NAN;
+	return found;
+}
+
+static bool find_ipc(const struct stat_job *job, const struct stat_result *result, struct ipc *ipc)
+{
+	for (unsigned int i = 0; i < job->events->count; i++)
+		if (job->events->event[i].instructions &&
+		    ipc_like(job, result, &job->events->event[i], ipc))
+			return true;
+	return false;
 }
 
 static bool is_clock(const struct pmuuser__event *event)

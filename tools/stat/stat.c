@@ -47,20 +47,41 @@ static bool add_events(struct stat_job *job, const char *events)
 	return false;
 }
 
+static int try_on(const struct pmuuser__events *events, pid_t pid)
+{
+	struct pmuuser *set;
+	int ret = pmuuser__attach(&set, events, pid, PMUUSER_DISABLED, pid);
+
+	pmuuser_close(set);
+	return ret;
+}
+
+/* A process may have sets of its own. Whatever else is wrong with it, the real attach will say. */
+static int try_events(const struct stat_job *job, const struct pmuuser__events *events)
+{
+	int ret = try_on(events, 0);
+
+	for (unsigned int i = 0; !ret && i < job->nr_pids; i++) {
+		ret = try_on(events, job->pids[i]);
+		ret = lacks_room(ret) ? ret : 0;
+	}
+	return ret;
+}
+
 /* Add @name to the job's events if it can be counted beside them. */
 static int add_default(struct stat_job *job, const char *name)
 {
 	struct pmuuser__events *one, *tried = NULL;
-	struct pmuuser *set = NULL;
 	int ret = pmuuser__events_parse_here(name, &one);
 
 	if (!ret && job->events)
 		ret = pmuuser__events_copy(job->events, ALL_EVENTS, &tried);
 	if (!ret)
-		ret = pmuuser__events_add(&tried, &one->event[0])		       ?:
-			      pmuuser__attach(&set, tried, 0, PMUUSER_DISABLED, false) ?:
-			      pmuuser__events_add(&job->events, &one->event[0]);
-	pmuuser_close(set);
+		ret = pmuuser__events_add(&tried, &one->event[0]);
+	if (!ret)
+		ret = try_events(job, tried);
+	if (!ret)
+		ret = pmuuser__events_add(&job->events, &one->event[0]);
 	pmuuser__events_free(tried);
 	pmuuser__events_free(one);
 	return ret;
