@@ -3,19 +3,23 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/util.h"
 #include "events/parse.h"
+#include "events/passes.h"
 #include "machine/current.h"
 #include "measure/pin.h"
 #include "measure/region.h"
 #include "measure/summary.h"
+#include "measure/unwind.h"
 #include "set/open.h"
 
 #define DEFAULT_SAMPLES 101
 #define DEFAULT_WARMUP 10
 /* A function that is always disturbed is given up after this many calls. */
 #define MAX_CALLS(samples) (4 * (samples) + 16)
+#define FIRST_OPTIONS_SIZE (offsetof(struct pmuuser_harness_options, setup) + sizeof(void *))
 #define MAX_OPTIONS_SIZE 4096
 #define OPEN_FLAGS (PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS)
 
@@ -42,9 +46,11 @@ struct pmuuser_harness {
  * @baseline: what is subtracted
  * @arg: for both
  * @run: where the results go
+ * @allowed: the affinity that the thread came with
  * @type: the core type that the thread is on
  * @pass: the number of the pass on that type
- * @region: reads the events of this pass
+ * @set: the events of this pass
+ * @region: reads them
  * @width: how many those are
  * @samples: a row of options.samples counts for each of them
  * @kept: how much of each row is filled
@@ -57,8 +63,10 @@ struct job {
 	void (*baseline)(void *arg);
 	void *arg;
 	struct run *run;
+	cpu_set_t allowed;
 	unsigned int type;
 	unsigned int pass;
+	struct pmuuser *set;
 	struct pmuuser_region *region;
 	unsigned int width;
 	uint64_t *samples;
@@ -180,15 +188,15 @@ static int open_events(const struct pmuuser_harness *harness, uint32_t chosen, s
 	return pmuuser__open(set, harness->events, chosen, harness->options.open_flags);
 }
 
-static bool lacks_room(int ret)
+static int try_events(const void *harness, uint32_t chosen)
 {
-	return ret == -ENOSPC || ret == -EBUSY;
+	struct pmuuser *set;
+	int ret = open_events(harness, chosen, &set);
+
+	pmuuser_close(set);
+	return ret;
 }
 
-/*
- * Open as many of the @pending events as fit, in the list's order. Only a
- * trial can tell: it depends on the events, the thread's other sets and perf.
- */
 static int open_pass(const struct pmuuser_harness *harness, uint32_t pending, uint32_t *chosen,
 		     struct pmuuser **set)
 {
@@ -197,45 +205,38 @@ static int open_pass(const struct pmuuser_harness *harness, uint32_t pending, ui
 	*chosen = pending;
 	if (!lacks_room(ret))
 		return ret;
+	ret = pmuuser__choose_pass(harness->events, pending, try_events, harness, chosen);
+	return ret ?: open_events(harness, *chosen, set);
+}
 
-	*chosen = 0;
-	for (unsigned int i = 0; i < harness->events->count; i++) {
-		if (!(pending & BIT(i)))
-			continue;
-		ret = open_events(harness, *chosen | BIT(i), set);
-		if (ret < 0 && !(lacks_room(ret) && *chosen))
-			return ret;
-		if (ret < 0)
-			continue;
-		pmuuser_close(*set);
-		*chosen |= BIT(i);
-	}
-	return open_events(harness, *chosen, set);
+static void end_pass(struct job *job)
+{
+	free(job->samples);
+	pmuuser_region_close(job->region);
+	pmuuser_close(job->set);
+	job->samples = NULL;
+	job->region = NULL;
+	job->set = NULL;
 }
 
 /* Take some events off *@pending, and measure them. */
 static int run_pass(struct job *job, uint32_t *pending, struct pmuuser_result *results,
 		    unsigned int count)
 {
-	struct pmuuser *set;
 	uint32_t chosen;
 	int ret;
 
-	ret = open_pass(job->harness, *pending, &chosen, &set);
+	ret = open_pass(job->harness, *pending, &chosen, &job->set);
 	if (ret < 0)
 		return ret;
 	*pending &= ~chosen;
 
-	ret = pmuuser__region_new(&job->region, set);
-	if (ret < 0)
-		goto close_set;
-	job->width = pmuuser_size(set);
+	job->width = pmuuser_size(job->set);
 	job->samples = calloc(job->harness->options.samples, job->width * sizeof(uint64_t));
-	ret = job->samples ? measure(job, chosen, results, count) : no_memory();
-	free(job->samples);
-	pmuuser_region_close(job->region);
-close_set:
-	pmuuser_close(set);
+	ret = job->samples ? pmuuser__region_new(&job->region, job->set) : no_memory();
+	if (!ret)
+		ret = measure(job, chosen, results, count);
+	end_pass(job);
 	return ret;
 }
 
@@ -287,8 +288,9 @@ static int move_to(const struct pmuuser__machine *machine, unsigned int type,
 	return pmuuser__set_affinity(&cpus);
 }
 
-static int run_on_types(struct job *job, const cpu_set_t *allowed)
+static int run_on_types(void *arg)
 {
+	struct job *job = arg;
 	const struct pmuuser__machine *machine = job->harness->machine;
 	uint32_t wanted = job->harness->options.core_types;
 
@@ -297,7 +299,7 @@ static int run_on_types(struct job *job, const cpu_set_t *allowed)
 
 		if (wanted && !(wanted & BIT(job->type)))
 			continue;
-		ret = move_to(machine, job->type, allowed);
+		ret = move_to(machine, job->type, &job->allowed);
 		if (ret == -ENXIO && !wanted)
 			continue;
 		if (!ret)
@@ -317,17 +319,25 @@ static void free_run(struct run *run)
 	free(run);
 }
 
+static void abandon(void *arg)
+{
+	struct job *job = arg;
+
+	end_pass(job);
+	(void)pmuuser__set_affinity(&job->allowed);
+	free_run(job->run);
+}
+
 int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *name,
 				void (*function)(void *arg), void (*baseline)(void *arg), void *arg)
 {
 	struct job job = { .harness = harness, .function = function, .baseline = baseline };
-	cpu_set_t allowed;
 	size_t results;
 	int ret;
 
 	if (!harness || !name || !function || !baseline)
 		return pmuuser__fail(EINVAL, "a run needs a harness, a name and a function");
-	ret = pmuuser__get_affinity(&allowed);
+	ret = pmuuser__get_affinity(&job.allowed);
 	if (ret < 0)
 		return ret;
 
@@ -337,8 +347,8 @@ int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *nam
 	if (!job.run)
 		return no_memory();
 	job.run->name = strdup(name);
-	ret = job.run->name ? run_on_types(&job, &allowed) : no_memory();
-	ret = pmuuser__set_affinity(&allowed) ?: ret;
+	ret = job.run->name ? pmuuser__guarded(run_on_types, abandon, &job) : no_memory();
+	ret = pmuuser__set_affinity(&job.allowed) ?: ret;
 	if (ret < 0) {
 		free_run(job.run);
 		return ret;
@@ -359,13 +369,13 @@ const struct pmuuser_result *pmuuser_harness_result(const struct pmuuser_harness
 	return NULL;
 }
 
-/* The caller's structure may be from a later release, if it asks for nothing new. */
+/* The caller's structure may be from an earlier release, or from a later if it asks for nothing new. */
 static int copy_options(struct pmuuser_harness_options *to,
 			const struct pmuuser_harness_options *from)
 {
 	bool unknown;
 
-	if (from->size < sizeof(*to) || from->size > MAX_OPTIONS_SIZE)
+	if (from->size < FIRST_OPTIONS_SIZE || from->size > MAX_OPTIONS_SIZE)
 		return pmuuser__fail(EINVAL, "the options' size is %u; set it to their sizeof",
 				     from->size);
 	unknown = from->reserved;
@@ -373,7 +383,7 @@ static int copy_options(struct pmuuser_harness_options *to,
 		unknown |= ((const char *)from)[i] != 0;
 	if (unknown)
 		return pmuuser__fail(EINVAL, "the options set a field that this libpmuuser lacks");
-	*to = *from;
+	memcpy(to, from, MIN(from->size, sizeof(*to)));
 	return 0;
 }
 

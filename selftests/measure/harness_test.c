@@ -127,6 +127,53 @@ TEST(takes_several_passes_when_events_do_not_fit)
 	pmuuser_harness_close(harness);
 }
 
+TEST(keeps_a_group_in_one_pass)
+{
+	struct pmuuser_harness *harness;
+	char list[512];
+
+	/* Wherever the counters run out, one of these lists has its group across the end. */
+	for (int before = 1; before < 10; before++) {
+		list[0] = '\0';
+		for (int i = 0; i < before; i++)
+			strcat(list, "instructions,");
+		strcat(list, "{instructions,branches}");
+		ASSERT_EQ(0, pmuuser_harness_open(&harness, list,
+						  OPTIONS(.samples = 1, .warmup = 1,
+							  .core_types = 1)));
+		ASSERT_EQ(0, pmuuser_harness_run(harness, "known", known, NULL));
+		EXPECT_EQ(pmuuser_harness_result(harness, before)->pass,
+			  pmuuser_harness_result(harness, before + 1)->pass);
+		pmuuser_harness_close(harness);
+	}
+
+	strcpy(list, "{branches");
+	for (int i = 1; i < PMUUSER_MAX_EVENTS; i++)
+		strcat(list, ",branches");
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, strcat(list, "}"), NULL));
+	EXPECT_EQ(-ENOSPC, pmuuser_harness_run(harness, "known", known, NULL));
+	EXPECT_NE(NULL, strstr(pmuuser_error(), "the group {branches,"));
+	pmuuser_harness_close(harness);
+}
+
+TEST(takes_the_options_of_the_first_release)
+{
+	struct {
+		uint32_t size, samples, warmup, core_types, open_flags, reserved;
+		void *setup;
+		uint64_t not_ours[16];
+	} first = { .size = 32, .samples = 3 };
+	struct pmuuser_harness *harness;
+
+	memset(first.not_ours, 0xff, sizeof(first.not_ours));
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, "instructions", (void *)&first));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "known", known, NULL));
+	EXPECT_EQ(3, pmuuser_harness_result(harness, 0)->samples);
+	pmuuser_harness_close(harness);
+	first.size--;
+	EXPECT_EQ(-EINVAL, pmuuser_harness_open(&harness, "instructions", (void *)&first));
+}
+
 TEST(visits_the_chosen_types_and_restores_the_affinity)
 {
 	const struct pmuuser_result *result;

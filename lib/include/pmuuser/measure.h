@@ -193,7 +193,8 @@ struct pmuuser_result {
 /**
  * pmuuser_harness_open() - make a harness, for one thread at a time
  * @harness: receives the harness, or NULL on failure
- * @events: as for pmuuser_open(), but they need not fit at once
+ * @events: as for pmuuser_open(), but they need not fit at once. Those of
+ *	one {group} must, and are counted in the same calls.
  * @options: copied; NULL for the defaults
  *
  * Return: 0 or a negative errno.
@@ -232,7 +233,8 @@ PMUUSER_INLINE void pmuuser_nothing(void *arg)
  * @arg: its argument
  *
  * Moves the calling thread to each core type in turn, and then restores its
- * affinity. It holds counters only during the call. A failure adds no result.
+ * affinity. It holds counters only during the call. A failure adds no result,
+ * and nor does an exception or a cancellation, which may pass through.
  *
  * Return: 0 or a negative errno.
  */
