@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # "make check": the tests, in the lab or, on arm64 with a PMU, on this machine.
-# "make check-all": also those that need the debug kernel, which has to be built.
+# "make check-all": also the slow ones, and those that need more kernels and tools.
 #
 #   REST=1         with check-all, only the jobs that "make check" leaves out
 #   FULL=1         every job, with every test at its full size
@@ -16,9 +16,7 @@ check-all: JOB_FLAGS = $(if $(REST),--rest,--all)
 .PHONY: check check-all
 check check-all:
 	@$(PREPARE) packages build-essential >/dev/null
-	@echo "Building the library, the command and the tests." >&2
-	@$(MAKE) -s -j$$(nproc) selftests host-tests
-	@selftests/run $(JOB_FLAGS) $(if $(FULL),--full) "$$ONLY"
+	@selftests/run --build $(JOB_FLAGS) $(if $(FULL),--full) "$$ONLY"
 
 .PHONY: doctor
 doctor:
