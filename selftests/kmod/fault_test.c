@@ -51,7 +51,7 @@ static int open_set(int device, uint32_t flags)
 	return fd < 0 ? -errno : fd;
 }
 
-enum door { DEVICE, DEVICE_INHERIT, PERF, NR_DOORS };
+enum interface { DEVICE, DEVICE_INHERIT, PERF, NR_INTERFACES };
 
 /* perf is put on the counter that we want, so that opening has to move it. */
 SYSTEM_TEST(in_each_kind_of_open)
@@ -61,26 +61,26 @@ SYSTEM_TEST(in_each_kind_of_open)
 
 	NEED_FAULTS();
 	stock = stock_cycles(cluster_of(0));
-	for (enum door door = 0; door < NR_DOORS; door++) {
-		uint32_t flags = PMUUSER_OPEN_DIRECT | (door ? PMUUSER_OPEN_INHERIT : 0);
+	for (enum interface via = 0; via < NR_INTERFACES; via++) {
+		uint32_t flags = PMUUSER_OPEN_DIRECT | (via ? PMUUSER_OPEN_INHERIT : 0);
 		int refusals = 0;
-		bool reached = !(door == DEVICE_INHERIT && on_apple());
+		bool reached = !(via == DEVICE_INHERIT && on_apple());
 
 		device = open(PMUUSER_DEVICE, O_RDONLY);
 		for (int nth = 1; reached; nth++) {
 			int in_the_way = perf_open(&stock, -1, 0, -1);
 			int fault = fail_nth(nth);
-			int fd = door == PERF ? perf_open(&ours, 0, -1, -1) :
-						open_set(device, flags);
+			int fd = via == PERF ? perf_open(&ours, 0, -1, -1) :
+					       open_set(device, flags);
 
 			reached = was_reached(fault);
 			if (fd < 0) {
 				/* perf itself calls a bad attribute's tail E2BIG. */
 				EXPECT_TRUE(fd == -ENOMEM || fd == -EFAULT || fd == -E2BIG)
-				TH_LOG("door %d, fault %d: %s", door, nth, strerror(-fd));
+				TH_LOG("interface %d, fault %d: %s", via, nth, strerror(-fd));
 				refusals++;
 			} else {
-				EXPECT_GT(door == PERF ? perf_count(fd) : read_by_ioctl(fd), 0);
+				EXPECT_GT(via == PERF ? perf_count(fd) : read_by_ioctl(fd), 0);
 				close(fd);
 			}
 			EXPECT_FALSE(can_mrs());

@@ -28,7 +28,7 @@
 #define USER 1000
 #define NR_THREADS 3
 #define CALLS_PER_PROCESS 1500
-#define CALLS_PER_LAP 25
+#define CALLS_PER_WORKLOAD 25
 #define APPLE_EL0 "/sys/module/pmuuser/parameters/apple_el0"
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 
@@ -37,10 +37,14 @@
 #define FDS_PER_KIND 5
 enum kind { SET, EVENT };
 
-enum total { CALLS, SETS, EVENTS, REQUESTS, REFUSALS, LAPS, NR_TOTALS };
+enum total { CALLS, SETS, EVENTS, REQUESTS, REFUSALS, WORKLOADS, NR_TOTALS };
 static const char *const total_names[] = {
-	"calls",      "sets-opened", "events-opened", "requests-granted", "bad-requests-refused",
-	"exact-laps",
+	"calls",
+	"sets-opened",
+	"events-opened",
+	"requests-granted",
+	"bad-requests-refused",
+	"exact-workloads",
 };
 static atomic_ulong *totals;
 
@@ -375,7 +379,7 @@ static void *fuzz_thread(void *tid)
 /* The first thread has a set of its own too, which all this must leave exact. */
 static void fuzz_process(void)
 {
-	struct lap lap = {};
+	struct workload workload = {};
 	struct meter meter;
 	pthread_t thread;
 
@@ -391,12 +395,12 @@ static void fuzz_process(void)
 			errx(1, "cannot start a thread");
 
 	for (int i = 0; i < 2; i++)
-		lap_move(&lap, 0, tour_cpu(i))->rounds = 2000;
-	for (int i = 0; i < CALLS_PER_PROCESS / NR_THREADS / CALLS_PER_LAP; i++) {
-		make_calls(CALLS_PER_LAP);
-		if (!meter_run(&meter, &lap))
+		workload_move(&workload, 0, tour_cpu(i))->rounds = 2000;
+	for (int i = 0; i < CALLS_PER_PROCESS / NR_THREADS / CALLS_PER_WORKLOAD; i++) {
+		make_calls(CALLS_PER_WORKLOAD);
+		if (!meter_run(&meter, &workload))
 			errx(1, "the fuzzer's own set miscounted");
-		totals[LAPS]++;
+		totals[WORKLOADS]++;
 	}
 	/* The others may still be calling. */
 	_exit(0);

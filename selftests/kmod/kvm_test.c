@@ -44,16 +44,16 @@ FIXTURE_TEARDOWN(kvm)
 
 #define KVM_TEST(name) TEST_F_TIMEOUT(kvm, name, 3600)
 
-/* The read after the lap follows KVM_RUN with no other entry to the kernel. */
+/* The read after the workload follows KVM_RUN with no other entry to the kernel. */
 static bool runs_are_exact(const struct meter *meter, const struct vcpu *vcpu, int runs)
 {
 	uint64_t spins = vcpu_spins(vcpu);
-	struct lap lap = {};
+	struct workload workload = {};
 	bool exact = true;
 
-	lap_vcpu(&lap, vcpu)->rounds = 1000;
+	workload_vcpu(&workload, vcpu)->rounds = 1000;
 	for (int i = 0; i < runs; i++)
-		exact &= meter_run(meter, &lap);
+		exact &= meter_run(meter, &workload);
 	return exact && meter_cycles_agree(meter) &&
 	       is_exactly("the guest's spins", vcpu_spins(vcpu) - spins, runs);
 }
@@ -102,15 +102,15 @@ KVM_TEST(perf_samples_while_the_guest_runs)
 
 static void *run_a_guest_with_no_set(void *arg)
 {
-	struct lap lap = {};
+	struct workload workload = {};
 	struct vcpu vcpu;
 	long leaks = 0;
 
 	if (vcpu_open(&vcpu, LONG_SPIN / 4, false))
 		return (void *)-1L;
-	lap_vcpu(&lap, &vcpu);
+	workload_vcpu(&workload, &vcpu);
 	for (int i = 0; i < scaled(24, 800); i++) {
-		lap_run(&lap);
+		workload_run(&workload);
 		leaks += can_mrs();
 	}
 	vcpu_close(&vcpu);
@@ -139,16 +139,16 @@ static void *close_soon(void *set)
 
 KVM_TEST(set_is_closed_while_the_guest_runs)
 {
-	struct lap lap = {};
+	struct workload workload = {};
 
 	vcpu_set_rounds(&self->vcpu, 5 * LONG_SPIN);
-	lap_vcpu(&lap, &self->vcpu);
+	workload_vcpu(&workload, &self->vcpu);
 	for (int i = 0; i < scaled(2, 50); i++) {
 		pthread_t closer;
 
 		ASSERT_EQ(pthread_create(&closer, NULL, close_soon, self->meter.set), 0);
 		do
-			lap_run(&lap);
+			workload_run(&workload);
 		while (pthread_tryjoin_np(closer, NULL));
 		EXPECT_FALSE(can_mrs());
 		OPEN_METER(&self->meter);
@@ -172,19 +172,19 @@ KVM_TEST(guest_counts_for_itself_too)
 
 SYSTEM_TEST(set_is_opened_after_the_guest_has_run)
 {
-	struct lap lap = {};
+	struct workload workload = {};
 	struct meter meter;
 	struct vcpu vcpu;
 
 	NEED_MODEL();
 	NEED(have_kvm(), "needs --el2");
 	ASSERT_EQ(vcpu_open(&vcpu, 10000, false), 0);
-	lap_vcpu(&lap, &vcpu);
-	lap_run(&lap);
+	workload_vcpu(&workload, &vcpu);
+	workload_run(&workload);
 	OPEN_METER(&meter);
 	EXPECT_TRUE(runs_are_exact(&meter, &vcpu, 2));
 	meter_close(&meter);
-	lap_run(&lap);
+	workload_run(&workload);
 	EXPECT_FALSE(can_mrs());
 }
 

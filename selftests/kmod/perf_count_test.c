@@ -11,16 +11,16 @@
 #define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 /* clang-format off */
-FIXTURE(front) { struct perf_event_attr attr; };
+FIXTURE(perf_pmu) { struct perf_event_attr attr; };
 /* clang-format on */
 
-FIXTURE_SETUP(front)
+FIXTURE_SETUP(perf_pmu)
 {
 	NEED_MODULE();
 	self->attr = generic_event(INSTRUCTIONS);
 }
 
-FIXTURE_TEARDOWN(front)
+FIXTURE_TEARDOWN(perf_pmu)
 {
 }
 
@@ -45,7 +45,7 @@ static uint64_t per_rounds(struct perf_event_attr attr)
 	return count;
 }
 
-TEST_F(front, the_count_is_the_same_pinned_or_moving)
+TEST_F(perf_pmu, the_count_is_the_same_pinned_or_moving)
 {
 	int fd = perf_open(&self->attr, 0, -1, -1);
 	uint64_t pinned;
@@ -54,7 +54,7 @@ TEST_F(front, the_count_is_the_same_pinned_or_moving)
 	measure(fd, 1, false);
 	pinned = measure(fd, ROUNDS, true);
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), HOP_OVERHEAD, pinned);
-	EXPECT_COUNT(pinned, measure(fd, ROUNDS, false));
+	EXPECT_COUNT(measure(fd, ROUNDS, false), pinned);
 
 	/* It stands still while disabled, and goes on from there. */
 	pinned = perf_count(fd);
@@ -67,7 +67,7 @@ TEST_F(front, the_count_is_the_same_pinned_or_moving)
 	EXPECT_LT(perf_count(fd), HOP_OVERHEAD * (counts_are_exact() ? 1 : 100));
 }
 
-TEST_F(front, generic_and_raw_codes_mean_the_same)
+TEST_F(perf_pmu, generic_and_raw_codes_mean_the_same)
 {
 	NEED_EXACT();
 	EXPECT_EQ(HOP_WORK(ROUNDS), per_rounds(generic_event(INSTRUCTIONS)));
@@ -79,7 +79,7 @@ TEST_F(front, generic_and_raw_codes_mean_the_same)
 		  per_rounds(raw_event(on_apple() ? 0x02 : 0x11)));
 }
 
-TEST_F(front, the_kernel_is_counted_only_on_request)
+TEST_F(perf_pmu, the_kernel_is_counted_only_on_request)
 {
 	uint64_t counts[3];
 	int fds[3];
@@ -102,7 +102,7 @@ TEST_F(front, the_kernel_is_counted_only_on_request)
 	EXPECT_ABOUT((counts[0] + counts[1]) * 99 / 100, counts[2] / 50, counts[2]);
 }
 
-TEST_F(front, a_pinned_group_is_read_at_once_and_never_scaled)
+TEST_F(perf_pmu, a_pinned_group_is_read_at_once_and_never_scaled)
 {
 	struct perf_event_attr member = generic_event(CYCLES);
 	struct perf_event_attr moves = { .type = PERF_TYPE_SOFTWARE,
@@ -129,7 +129,7 @@ TEST_F(front, a_pinned_group_is_read_at_once_and_never_scaled)
 }
 
 /* From Linux 6.16, perf stops every member of a group when it throttles one. */
-TEST_F(front, a_throttled_leader_costs_no_count)
+TEST_F(perf_pmu, a_throttled_leader_costs_no_count)
 {
 	struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
 					 .config = PERF_COUNT_SW_CPU_CLOCK,
@@ -152,7 +152,7 @@ TEST_F(front, a_throttled_leader_costs_no_count)
 	EXPECT_ABOUT(STRIDE * ROUNDS, HOP_OVERHEAD, perf_count(fd));
 }
 
-TEST_F(front, threads_and_children_inherit_only_on_request)
+TEST_F(perf_pmu, threads_and_children_inherit_only_on_request)
 {
 	int alone, all;
 
@@ -169,7 +169,7 @@ TEST_F(front, threads_and_children_inherit_only_on_request)
 }
 
 /* perf trades the contexts of two such threads in place of switching their events. */
-TEST_F(front, heirs_that_share_a_cpu_lose_nothing)
+TEST_F(perf_pmu, children_that_share_a_cpu_lose_nothing)
 {
 	pid_t children[4];
 	int fd;
@@ -198,7 +198,7 @@ static void exec_workload(uint64_t unused)
 	execl("./workload_prog", "workload_prog", "tree", "100000", NULL);
 }
 
-TEST_F(front, another_process_is_counted_from_its_exec)
+TEST_F(perf_pmu, another_process_is_counted_from_its_exec)
 {
 	struct puppet puppet;
 	int fd;
@@ -214,7 +214,7 @@ TEST_F(front, another_process_is_counted_from_its_exec)
 }
 
 /* perf record opens one for each CPU. */
-TEST_F(front, events_bound_to_different_cpus_share_a_counter)
+TEST_F(perf_pmu, events_bound_to_different_cpus_share_a_counter)
 {
 	int fds[16][CPU_SETSIZE], whole = 0, bound = 0;
 	uint64_t sum = 0;
@@ -236,18 +236,18 @@ TEST_F(front, events_bound_to_different_cpus_share_a_counter)
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), HOP_OVERHEAD, sum);
 }
 
-TEST_F(front, config1_keeps_an_event_to_one_type_of_core)
+TEST_F(perf_pmu, config1_keeps_an_event_to_one_type_of_core)
 {
 	const struct cluster *list;
 
 	NEED(clusters(&list) == 2, "it wants two types of core");
 	for (int i = 0; i < 2; i++) {
 		self->attr.config1 = list[i].perf_type;
-		EXPECT_COUNT(HOP_WORK(ROUNDS) / 2, per_rounds(self->attr));
+		EXPECT_COUNT(per_rounds(self->attr), HOP_WORK(ROUNDS) / 2);
 	}
 }
 
-TEST_F(front, what_does_not_fit_fails_at_open_and_the_rest_count)
+TEST_F(perf_pmu, what_does_not_fit_fails_at_open_and_the_rest_count)
 {
 	int fds[40], count = 0;
 
@@ -266,7 +266,7 @@ TEST_F(front, what_does_not_fit_fails_at_open_and_the_rest_count)
 }
 
 /* The counter that a child's copy holds must not be given out again in the child. */
-TEST_F(front, an_heir_can_open_more)
+TEST_F(perf_pmu, a_child_that_inherits_can_open_more)
 {
 	struct perf_event_attr cycles = generic_event(CYCLES);
 	pid_t child;
@@ -287,7 +287,7 @@ TEST_F(front, an_heir_can_open_more)
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), 2 * BIRTH, perf_count(fd));
 }
 
-TEST_F(front, it_gives_no_access_to_the_registers)
+TEST_F(perf_pmu, it_gives_no_access_to_the_registers)
 {
 	struct perf_event_mmap_page *page;
 	int fd;
@@ -301,7 +301,7 @@ TEST_F(front, it_gives_no_access_to_the_registers)
 	EXPECT_FALSE(can_mrs());
 }
 
-TEST_F(front, every_name_in_sysfs_is_prefixed_and_no_cpus_are_listed)
+TEST_F(perf_pmu, every_name_in_sysfs_is_prefixed_and_no_cpus_are_listed)
 {
 	DIR *dir = opendir(MODULE_PMU "events");
 	struct dirent *entry;
@@ -315,7 +315,7 @@ TEST_F(front, every_name_in_sysfs_is_prefixed_and_no_cpus_are_listed)
 	EXPECT_NE(0, access(MODULE_PMU "cpumask", F_OK));
 }
 
-TEST_F(front, an_event_with_no_task_is_refused)
+TEST_F(perf_pmu, an_event_with_no_task_is_refused)
 {
 	EXPECT_EQ(-EINVAL, perf_open(&self->attr, -1, 0, -1));
 	self->attr.pinned = 1;
@@ -323,7 +323,7 @@ TEST_F(front, an_event_with_no_task_is_refused)
 }
 
 /* Such a group would run on one cluster only. */
-TEST_F(front, a_group_with_a_stock_hardware_event_is_refused)
+TEST_F(perf_pmu, a_group_with_a_stock_hardware_event_is_refused)
 {
 	struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE,
 					 .config = PERF_COUNT_SW_DUMMY };
@@ -351,7 +351,7 @@ TEST_F(front, a_group_with_a_stock_hardware_event_is_refused)
 }
 
 /* It would never be run. */
-TEST_F(front, a_bpf_program_is_refused)
+TEST_F(perf_pmu, a_bpf_program_is_refused)
 {
 	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 					 { .code = BPF_JMP | BPF_EXIT } };
@@ -379,7 +379,7 @@ TEST_F(front, a_bpf_program_is_refused)
 		TH_LOG("%s gave %d", #__VA_ARGS__, ret);          \
 	} while (0)
 
-TEST_F(front, what_it_cannot_do_is_refused)
+TEST_F(perf_pmu, what_it_cannot_do_is_refused)
 {
 	int ret;
 
@@ -405,7 +405,7 @@ TEST_F(front, what_it_cannot_do_is_refused)
 }
 
 /* Generic and raw events are offered to every PMU in turn. */
-TEST_F(front, it_takes_no_event_of_another_type)
+TEST_F(perf_pmu, it_takes_no_event_of_another_type)
 {
 	struct perf_event_attr attr = self->attr;
 
@@ -459,7 +459,7 @@ static void become_user(uint64_t uid)
 	prctl(PR_SET_DUMPABLE, 1);
 }
 
-TEST_F(front, an_ordinary_user_gets_what_perf_allows_and_no_more)
+TEST_F(perf_pmu, an_ordinary_user_gets_what_perf_allows_and_no_more)
 {
 	struct puppet puppet;
 

@@ -14,15 +14,15 @@ SYSTEM_TEST(owner_takes_its_own_cpu_offline)
 	reader_start(&reader);
 	for (int i = 0; i < scaled(2, 100); i++) {
 		int cpu = tour_cpu(i), fd = open_cpu_switch(cpu);
-		struct lap lap = {};
+		struct workload workload = {};
 
-		lap_move(&lap, 0, cpu)->rounds = 1000;
-		lap_write(&lap, fd, "0")->rounds = 2000;
-		lap_write(&lap, fd, "1")->rounds = 3000;
-		lap_move(&lap, 0, cpu)->rounds = 4000;
-		EXPECT_TRUE(meter_run(&meter, &lap));
-		for (int step = 0; step < lap.nr_steps; step++)
-			ASSERT_GE(lap.step[step].result, 0);
+		workload_move(&workload, 0, cpu)->rounds = 1000;
+		workload_write(&workload, fd, "0")->rounds = 2000;
+		workload_write(&workload, fd, "1")->rounds = 3000;
+		workload_move(&workload, 0, cpu)->rounds = 4000;
+		EXPECT_TRUE(meter_run(&meter, &workload));
+		for (int step = 0; step < workload.nr_steps; step++)
+			ASSERT_GE(workload.step[step].result, 0);
 		close(fd);
 	}
 	EXPECT_TRUE(meter_cycles_agree(&meter));
@@ -81,26 +81,26 @@ SYSTEM_TEST(cluster_is_offline_at_load)
 SYSTEM_TEST(owner_suspends_the_machine)
 {
 	struct reader reader = { .cpu = TOURING };
-	struct witness witness;
+	struct reference reference;
 	struct meter meter;
 
 	NEED_MODEL();
 	OPEN_METER(&meter);
-	ASSERT_EQ(witness_open(&witness, 0, 0), 0);
+	ASSERT_EQ(reference_open(&reference, 0, 0), 0);
 	reader_start(&reader);
 	for (int i = 0; i < scaled(1, 12); i++) {
 		int state = prepare_suspend();
-		struct lap lap = {};
+		struct workload workload = {};
 		struct step *suspend;
 
 		ASSERT_GE(state, 0);
-		lap_start_perf(&lap);
-		lap_move(&lap, 0, tour_cpu(i))->rounds = 1000;
-		suspend = lap_write(&lap, state, "mem");
-		lap_spin(&lap, 2000);
-		lap_stop_perf(&lap);
-		EXPECT_TRUE(meter_run(&meter, &lap));
-		EXPECT_TRUE(witness_agrees(&witness, &lap));
+		workload_start_perf(&workload);
+		workload_move(&workload, 0, tour_cpu(i))->rounds = 1000;
+		suspend = workload_write(&workload, state, "mem");
+		workload_spin(&workload, 2000);
+		workload_stop_perf(&workload);
+		EXPECT_TRUE(meter_run(&meter, &workload));
+		EXPECT_TRUE(reference_agrees(&reference, &workload));
 		ASSERT_EQ(suspend->result, 3);
 		EXPECT_TRUE(tour_is_exact(&meter));
 		close(state);
@@ -112,28 +112,28 @@ SYSTEM_TEST(idle_cores_power_down)
 {
 	struct reader bystander = { .cpu = TOURING, .bystander = true };
 	long power_downs = read_number(POWER_DOWNS);
-	struct witness witness;
+	struct reference reference;
 	struct meter meter;
 
 	NEED_MODEL();
 	NEED(power_downs >= 0, "needs --model-opt idle=powerdown");
 	OPEN_METER(&meter);
-	ASSERT_EQ(witness_open(&witness, 0, 0), 0);
+	ASSERT_EQ(reference_open(&reference, 0, 0), 0);
 	reader_start(&bystander);
 	for (int i = 0; i < scaled(2, 50); i++) {
-		struct lap lap = {};
+		struct workload workload = {};
 
-		lap_start_perf(&lap);
+		workload_start_perf(&workload);
 		for (int stop = 0; stop < 8; stop++) {
-			lap_move(&lap, 0, tour_cpu(stop))->rounds = 1000;
-			lap_nap(&lap, 10000)->rounds = 5000;
+			workload_move(&workload, 0, tour_cpu(stop))->rounds = 1000;
+			workload_nap(&workload, 10000)->rounds = 5000;
 		}
-		lap_stop_perf(&lap);
+		workload_stop_perf(&workload);
 		/* The overflow interrupt has to survive too. */
 		ASSERT_EQ(meter_preset(&meter, (1ULL << 47) - 20000), 0);
-		EXPECT_TRUE(meter_run(&meter, &lap));
+		EXPECT_TRUE(meter_run(&meter, &workload));
 		EXPECT_TRUE(meter_cycles_agree(&meter));
-		EXPECT_TRUE(witness_agrees(&witness, &lap));
+		EXPECT_TRUE(reference_agrees(&reference, &workload));
 	}
 	EXPECT_EQ(reader_stop(&bystander), 0);
 	EXPECT_GT(read_number(POWER_DOWNS), power_downs);

@@ -61,16 +61,16 @@ SYSTEM_TEST(sigkill_at_any_moment)
 	EXPECT_TRUE(module_is_idle());
 }
 
-static bool traced_laps_are_exact(void)
+static bool traced_workloads_are_exact(void)
 {
-	struct lap lap = {};
+	struct workload workload = {};
 	struct meter meter;
 
 	if (meter_open(&meter, PMUUSER_NEED_DIRECT) || ptrace(PTRACE_TRACEME, 0, 0, 0))
 		return false;
 	for (int i = 0; i < scaled(4, 70); i++)
-		lap_call(&lap, SYS_kill, getpid(), SIGSTOP, 0)->rounds = 3;
-	return meter_run(&meter, &lap) && meter_cycles_agree(&meter);
+		workload_call(&workload, SYS_kill, getpid(), SIGSTOP, 0)->rounds = 3;
+	return meter_run(&meter, &workload) && meter_cycles_agree(&meter);
 }
 
 /* Stops for signals, system calls and single steps, each with a move to the other cluster. */
@@ -82,7 +82,7 @@ SYSTEM_TEST(ptrace_stops)
 	NEED_MODEL();
 	child = fork();
 	if (!child)
-		_exit(!traced_laps_are_exact());
+		_exit(!traced_workloads_are_exact());
 	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
 		ASSERT_NE(WSTOPSIG(status), SIGILL);
 		EXPECT_FALSE(can_mrs());
@@ -154,12 +154,12 @@ static int pass_descriptor(int socket, int fd)
 }
 
 /* The owner stops itself at both ends of a tour, for the holder to read. */
-static void plan_watched_lap(struct lap *lap)
+static void plan_watched_workload(struct workload *workload)
 {
-	lap_call(lap, SYS_kill, getpid(), SIGSTOP, 0);
+	workload_call(workload, SYS_kill, getpid(), SIGSTOP, 0);
 	for (int i = 0; i < 4; i++)
-		lap_move(lap, 0, tour_cpu(i))->rounds = 1000;
-	lap_call(lap, SYS_kill, getpid(), SIGSTOP, 0);
+		workload_move(workload, 0, tour_cpu(i))->rounds = 1000;
+	workload_call(workload, SYS_kill, getpid(), SIGSTOP, 0);
 }
 
 SYSTEM_TEST(passed_descriptor_reads_and_gives_no_access)
@@ -168,18 +168,18 @@ SYSTEM_TEST(passed_descriptor_reads_and_gives_no_access)
 	const struct pmuuser_page *page;
 	uint64_t counts[2], last;
 	int sockets[2], fd;
-	struct lap lap = {};
+	struct workload workload = {};
 	pid_t owner;
 
 	NEED_MODEL();
 	ASSERT_EQ(socketpair(AF_UNIX, SOCK_DGRAM, 0, sockets), 0);
 	owner = fork();
-	plan_watched_lap(&lap);
+	plan_watched_workload(&workload);
 	if (!owner) {
 		struct meter meter;
 
 		_exit(meter_open(&meter, PMUUSER_NEED_DIRECT) ||
-		      pass_descriptor(sockets[0], meter.fd) < 0 || !meter_run(&meter, &lap));
+		      pass_descriptor(sockets[0], meter.fd) < 0 || !meter_run(&meter, &workload));
 	}
 	fd = pass_descriptor(sockets[1], -1);
 	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
@@ -193,7 +193,7 @@ SYSTEM_TEST(passed_descriptor_reads_and_gives_no_access)
 		EXPECT_EQ(ioctl(fd, PMUUSER_IOC_CONTROL, &stop) ? errno : 0, EPERM);
 		kill(owner, SIGCONT);
 	}
-	EXPECT_EQ(counts[1] - counts[0], lap_perf_count(&lap, INSTRUCTIONS));
+	EXPECT_EQ(counts[1] - counts[0], workload_perf_count(&workload, INSTRUCTIONS));
 	EXPECT_EQ(reap(owner), 0);
 
 	last = read_by_ioctl(fd);

@@ -2,7 +2,7 @@
 #include <err.h>
 #include <unistd.h>
 
-#include "lap.h"
+#include "workload.h"
 #include "reader.h"
 #include "support.h"
 
@@ -13,7 +13,7 @@ static void *reader_main(void *arg)
 {
 	struct reader *reader = arg;
 	struct meter meter = {};
-	struct lap lap;
+	struct workload workload;
 
 	reader->tid = gettid();
 	if (reader->cpu != TOURING)
@@ -21,20 +21,20 @@ static void *reader_main(void *arg)
 	if (!reader->bystander && meter_open(&meter, PMUUSER_NEED_DIRECT))
 		errx(1, "reader: %s", pmuuser_error());
 	do {
-		lap.nr_steps = 0;
-		lap_spin(&lap, ROUNDS);
+		workload.nr_steps = 0;
+		workload_spin(&workload, ROUNDS);
 		if (reader->cpu == TOURING)
-			lap_move(&lap, 0, tour_cpu(reader->laps))->rounds = ROUNDS;
+			workload_move(&workload, 0, tour_cpu(reader->checks))->rounds = ROUNDS;
 		if (!reader->busy)
-			lap_nap(&lap, NAP_US);
+			workload_nap(&workload, NAP_US);
 
 		if (reader->bystander) {
-			lap_run(&lap);
+			workload_run(&workload);
 			reader->wrong += can_mrs();
 		} else {
-			reader->wrong += !meter_run(&meter, &lap);
+			reader->wrong += !meter_run(&meter, &workload);
 		}
-		reader->laps++;
+		reader->checks++;
 	} while (!reader->stop);
 
 	if (!reader->bystander)
@@ -47,15 +47,15 @@ void reader_start(struct reader *reader)
 {
 	if (pthread_create(&reader->thread, NULL, reader_main, reader))
 		errx(1, "cannot start a reader");
-	while (!reader->laps)
+	while (!reader->checks)
 		usleep(1000);
 }
 
 void reader_await(const struct reader *reader)
 {
-	unsigned long laps = reader->laps;
+	unsigned long checks = reader->checks;
 
-	while (reader->laps < laps + 2)
+	while (reader->checks < checks + 2)
 		usleep(1000);
 }
 

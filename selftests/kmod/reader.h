@@ -17,7 +17,7 @@
  * @thread: the rest is the thread's own
  * @tid: its ID
  * @stop: asks it to end
- * @laps: how many checks it has made
+ * @checks: how many checks it has made
  * @wrong: how many failed
  */
 struct reader {
@@ -27,7 +27,7 @@ struct reader {
 	pthread_t thread;
 	pid_t tid;
 	atomic_bool stop;
-	atomic_ulong laps;
+	atomic_ulong checks;
 	unsigned long wrong;
 };
 

@@ -38,22 +38,22 @@ static void *use_stock_perf(void *arg)
 
 	while (!load->stop) {
 		struct perf_event_attr attr = stock_cycles(cluster_of(0));
-		struct witness witness;
-		struct lap lap = {};
+		struct reference reference;
+		struct workload workload = {};
 
-		lap_start_perf(&lap);
+		workload_start_perf(&workload);
 		for (int i = 0; i < 4; i++)
-			lap_move(&lap, 0, tour_cpu(i))->rounds = 50000;
-		lap_stop_perf(&lap);
-		load->wrong += !!witness_open(&witness, 0, 30000);
+			workload_move(&workload, 0, tour_cpu(i))->rounds = 50000;
+		workload_stop_perf(&workload);
+		load->wrong += !!reference_open(&reference, 0, 30000);
 		attr.disabled = 1;
-		close(perf_open(&attr, 0, -1, witness.fd[0]));
-		lap_run(&lap);
-		if (witness_agrees(&witness, &lap))
+		close(perf_open(&attr, 0, -1, reference.fd[0]));
+		workload_run(&workload);
+		if (reference_agrees(&reference, &workload))
 			load->exact++;
 		else
 			load->wrong++;
-		witness_close(&witness);
+		reference_close(&reference);
 	}
 	return NULL;
 }

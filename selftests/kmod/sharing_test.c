@@ -68,7 +68,7 @@ static int crowd_counting(const struct crowd *crowd)
 SYSTEM_TEST(perf_starts_and_stops_on_the_owners_cpu)
 {
 	struct perf_event_attr attr = stock_cycles(cluster_of(CPU));
-	struct lap lap = {};
+	struct workload workload = {};
 	struct meter meter;
 	int fd;
 
@@ -78,10 +78,10 @@ SYSTEM_TEST(perf_starts_and_stops_on_the_owners_cpu)
 	fd = perf_open(&attr, -1, CPU, -1);
 	ASSERT_GE(fd, 0);
 	OPEN_METER(&meter);
-	lap_call(&lap, SYS_ioctl, fd, PERF_EVENT_IOC_ENABLE, 0)->rounds = 1000;
-	lap_call(&lap, SYS_ioctl, fd, PERF_EVENT_IOC_DISABLE, 0)->rounds = 1000;
+	workload_call(&workload, SYS_ioctl, fd, PERF_EVENT_IOC_ENABLE, 0)->rounds = 1000;
+	workload_call(&workload, SYS_ioctl, fd, PERF_EVENT_IOC_DISABLE, 0)->rounds = 1000;
 	for (int i = 0; i < 4; i++)
-		EXPECT_TRUE(meter_run(&meter, &lap));
+		EXPECT_TRUE(meter_run(&meter, &workload));
 	EXPECT_GT(perf_count(fd), 8000);
 }
 
@@ -313,11 +313,11 @@ SYSTEM_TEST(samples_of_the_kernel_land_in_every_switch)
 	fd = perf_open(&attr, -1, CPU, -1);
 	EXPECT_GE(fd, 0);
 	for (int i = 0; i < scaled(6, 100); i++) {
-		struct lap lap = {};
+		struct workload workload = {};
 
-		for (int step = 0; step < LAP_STEPS; step++)
-			lap_nap(&lap, 100)->rounds = 1 + 7 * (i + step);
-		EXPECT_TRUE(meter_run(&meter, &lap));
+		for (int step = 0; step < WORKLOAD_STEPS; step++)
+			workload_nap(&workload, 100)->rounds = 1 + 7 * (i + step);
+		EXPECT_TRUE(meter_run(&meter, &workload));
 	}
 	close(fd);
 	EXPECT_EQ(set_perf_throttle(true), 0);

@@ -11,16 +11,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <kselftest_harness.h>
-
+#include "expect.h"
 #include "reader.h"
 #include "upset.h"
-
-#define NEED(condition, reason)               \
-	do {                                  \
-		if (!(condition))             \
-			SKIP(return, reason); \
-	} while (0)
 
 #define NEED_MODEL() \
 	NEED(counts_are_exact() && module_loaded(), "needs the module on the lab's model")
@@ -62,19 +55,19 @@ static __attribute__((__constructor__)) void before_tests(void)
 /* Visit each cluster twice. */
 static inline bool tour_is_exact(const struct meter *meter)
 {
-	struct lap lap = {};
+	struct workload workload = {};
 
 	for (int i = 0; i < 4; i++)
-		lap_move(&lap, 0, tour_cpu(i))->rounds = 1000 + i;
-	return meter_run(meter, &lap) && meter_cycles_agree(meter);
+		workload_move(&workload, 0, tour_cpu(i))->rounds = 1000 + i;
+	return meter_run(meter, &workload) && meter_cycles_agree(meter);
 }
 
 static inline bool spin_is_exact(const struct meter *meter)
 {
-	struct lap lap = {};
+	struct workload workload = {};
 
-	lap_spin(&lap, 10000);
-	return meter_run(meter, &lap) && meter_cycles_agree(meter);
+	workload_spin(&workload, 10000);
+	return meter_run(meter, &workload) && meter_cycles_agree(meter);
 }
 
 #endif /* SELFTESTS_SYSTEM_H */

@@ -5,7 +5,7 @@
 
 #include <pmuuser_uapi.h>
 
-#include "lap.h"
+#include "workload.h"
 #include "support.h"
 
 #define USER_ACCESS "/proc/sys/kernel/perf_user_access"

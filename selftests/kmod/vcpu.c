@@ -148,9 +148,9 @@ void vcpu_set_rounds(struct vcpu *vcpu, uint64_t rounds)
 	vcpu->memory[ROUNDS] = rounds;
 }
 
-struct step *lap_vcpu(struct lap *lap, const struct vcpu *vcpu)
+struct step *workload_vcpu(struct workload *workload, const struct vcpu *vcpu)
 {
-	return lap_call(lap, SYS_ioctl, vcpu->fd, KVM_RUN, 0);
+	return workload_call(workload, SYS_ioctl, vcpu->fd, KVM_RUN, 0);
 }
 
 uint64_t vcpu_spins(const struct vcpu *vcpu)

@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_VCPU_H
 #define SELFTESTS_VCPU_H
 
-#include "lap.h"
+#include "workload.h"
 
 struct vcpu {
 	int vm;
@@ -19,7 +19,7 @@ int vcpu_open(struct vcpu *vcpu, uint64_t rounds, bool pmu);
 void vcpu_close(struct vcpu *vcpu);
 void vcpu_set_rounds(struct vcpu *vcpu, uint64_t rounds);
 /* A step that runs one spin of the guest. */
-struct step *lap_vcpu(struct lap *lap, const struct vcpu *vcpu);
+struct step *workload_vcpu(struct workload *workload, const struct vcpu *vcpu);
 /* How many spins the guest has finished, and the instructions that it counted in the last. */
 uint64_t vcpu_spins(const struct vcpu *vcpu);
 uint64_t vcpu_count(const struct vcpu *vcpu);

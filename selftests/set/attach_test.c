@@ -45,7 +45,7 @@ TEST(another_thread_is_counted_exactly)
 	EXPECT_EQ(HOPS - 1, after.migrations - before.migrations);
 	EXPECT_EQ(tour_cpu(HOPS - 1), after.cpu);
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), HOP_OVERHEAD, once);
-	EXPECT_COUNT(once + HOP_WORK(ROUNDS), counted(set, &puppet, hop, 2 * ROUNDS));
+	EXPECT_COUNT(counted(set, &puppet, hop, 2 * ROUNDS), once + HOP_WORK(ROUNDS));
 	EXPECT_LT(counted(set, &puppet, hop_in_thread, ROUNDS), HOP_WORK(ROUNDS));
 
 	once = pmuuser_read(set, 0);

@@ -12,7 +12,7 @@
 struct reader {
 	pthread_t thread;
 	atomic_bool stop;
-	atomic_ulong laps;
+	atomic_ulong checks;
 	unsigned long wrong;
 };
 
@@ -24,10 +24,10 @@ static void *reader_main(void *arg)
 	if (pmuuser_open(&set, "instructions,cycles", PMUUSER_NEED_DIRECT))
 		abort();
 	do {
-		if (reader->laps % 64 == 0)
-			pin(0, tour_cpu(reader->laps / 64));
+		if (reader->checks % 64 == 0)
+			pin(0, tour_cpu(reader->checks / 64));
 		reader->wrong += !agrees(spin_instructions(set, ROUNDS), 2 * ROUNDS);
-		reader->laps++;
+		reader->checks++;
 	} while (!reader->stop);
 	pmuuser_close(set);
 	return NULL;
@@ -37,7 +37,7 @@ static void start_reader(struct reader *reader)
 {
 	if (pthread_create(&reader->thread, NULL, reader_main, reader))
 		abort();
-	while (!reader->laps)
+	while (!reader->checks)
 		usleep(1000);
 }
 
@@ -85,10 +85,10 @@ TEST_F_TIMEOUT(beside_perf, user_access_flips, 600)
 	NEED(!access(USER_ACCESS, W_OK), "this PMU has no such sysctl");
 	start_reader(&self->reader);
 	for (int i = 0; i < scaled(40, 2000); i++) {
-		unsigned long laps = self->reader.laps;
+		unsigned long checks = self->reader.checks;
 
 		ASSERT_EQ(write_file(USER_ACCESS, i % 2 ? "0" : "1"), 0);
-		while (self->reader.laps < laps + 2)
+		while (self->reader.checks < checks + 2)
 			usleep(100);
 	}
 	EXPECT_EQ(stop_reader(&self->reader), 0);

@@ -38,10 +38,26 @@ count_tour(const struct pmuuser *set, const uint64_t *cpus, unsigned int moves, 
 	return (struct pair){ after[0] - before[0], after[1] - before[1], moved };
 }
 
+/* Some real cores, such as the A53, count no branches. Ask sysfs, and not the library. */
+static bool cores_count_branches(void)
+{
+	const struct cluster *list;
+	char path[128];
+
+	if (counts_are_exact() || on_apple())
+		return true;
+	for (int i = 0; i < clusters(&list); i++) {
+		snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/events/br_retired",
+			 list[i].name);
+		if (access(path, F_OK))
+			return false;
+	}
+	return true;
+}
+
 static int open_pair(struct pmuuser **set)
 {
-	/* Some cores, such as the A53, count no branches. */
-	return pmuuser_open(set, PAIR, 0) && pmuuser_open(set, "instructions,instructions", 0);
+	return pmuuser_open(set, cores_count_branches() ? PAIR : "instructions,instructions", 0);
 }
 
 TEST(known_work_on_each_core_type)
@@ -61,7 +77,8 @@ TEST(branches_are_counted)
 {
 	struct pmuuser *set;
 
-	NEED(!pmuuser_open(&set, "branches", 0), "these cores count no branches");
+	NEED(cores_count_branches(), "these cores count no branches");
+	OPEN(&set, "branches", 0);
 	EXPECT_COUNT(count_spin(set, 1000001) - count_spin(set, 1), 1000000);
 	pmuuser_close(set);
 }

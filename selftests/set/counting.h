@@ -9,40 +9,15 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include <kselftest_harness.h>
 #include <pmuuser.h>
 
-#include "support.h"
+#include "expect.h"
 
 #define OPEN(set, events, flags) \
 	ASSERT_EQ(pmuuser_open(set, events, flags), 0) TH_LOG("%s", pmuuser_error())
 
-#define NEED(condition, reason)               \
-	do {                                  \
-		if (!(condition))             \
-			SKIP(return, reason); \
-	} while (0)
-
-#define NEED_MODULE() NEED(module_loaded(), "needs the module")
-#define NEED_LAB() NEED(in_lab(), "changes the system, so runs in the lab only")
 #define NEED_DIRECT() \
 	NEED(module_loaded() && (!on_apple() || !geteuid()), "needs direct reads from the module")
-
-/* Real cores count an extra instruction at some exceptions, so allow them 1 %. */
-static inline bool agrees(uint64_t count, uint64_t expected)
-{
-	uint64_t slack = counts_are_exact() ? 0 : expected / 100 + 1000;
-
-	return count - expected + slack <= 2 * slack;
-}
-
-#define EXPECT_COUNT(count, expected)                                            \
-	do {                                                                     \
-		uint64_t got_ = (count), wanted_ = (expected);                   \
-		EXPECT_TRUE(agrees(got_, wanted_))                               \
-		TH_LOG("%s is %llu, not %llu", #count, (unsigned long long)got_, \
-		       (unsigned long long)wanted_);                             \
-	} while (0)
 
 /* What event 0 gains over spin(@rounds), the reads' own cost included. */
 static __attribute__((__noinline__, __noclone__, __unused__)) uint64_t

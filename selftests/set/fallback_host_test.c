@@ -2,7 +2,9 @@
 /* The stock perf backend on this very machine, with software events, which need no PMU. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,13 +14,25 @@
 
 #define PAGES 500
 
-#define NEED_PERF(ret)                                                    \
-	do {                                                              \
-		int ret_ = (ret);                                         \
-		if (ret_ == -EACCES || ret_ == -EPERM || ret_ == -ENOSYS) \
-			SKIP(return, "%s", pmuuser_error());              \
-		ASSERT_EQ(0, ret_)                                        \
-		TH_LOG("%s", pmuuser_error());                            \
+/* Ask the kernel, and not the library, whether this host forbids perf. */
+static bool perf_is_allowed(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.exclude_kernel = 1,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+
+	return fd >= 0 && !close(fd);
+}
+
+#define NEED_PERF(ret)                                          \
+	do {                                                    \
+		if (!perf_is_allowed())                         \
+			SKIP(return, "this host forbids perf"); \
+		ASSERT_EQ(0, ret)                               \
+		TH_LOG("%s", pmuuser_error());                  \
 	} while (0)
 
 /* A sanitizer's shadow memory would add faults of its own. */

@@ -57,8 +57,8 @@ TEST_F(fallback, the_count_is_the_same_pinned_or_moving)
 	measure(self->set, 1, false);
 	pinned = measure(self->set, ROUNDS, true);
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), HOP_OVERHEAD, pinned);
-	EXPECT_COUNT(pinned, measure(self->set, ROUNDS, false));
-	EXPECT_COUNT(pinned + HOP_WORK(ROUNDS), measure(self->set, 2 * ROUNDS, false));
+	EXPECT_COUNT(measure(self->set, ROUNDS, false), pinned);
+	EXPECT_COUNT(measure(self->set, 2 * ROUNDS, false), pinned + HOP_WORK(ROUNDS));
 }
 
 TEST_F(fallback, reads_never_trap_or_go_back_while_the_thread_is_thrown_about)

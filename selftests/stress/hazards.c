@@ -24,13 +24,13 @@ static void linger(unsigned int migrations)
 static void sleep_the_machine(void)
 {
 	int state = must(prepare_suspend(), "preparing to suspend");
-	struct lap lap = {};
+	struct workload workload = {};
 	struct meter meter;
 	struct step *step;
 
 	if (!meter_open(&meter, 0)) {
-		step = lap_write(&lap, state, "mem");
-		if (!meter_run(&meter, &lap))
+		step = workload_write(&workload, state, "mem");
+		if (!meter_run(&meter, &workload))
 			fail("the set miscounted across suspend");
 		must(step->result, "suspend");
 		meter_close(&meter);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A worker opens a set, runs random laps and checks each to the unit, and starts again. */
+/* A worker opens a set, runs random workloads and checks each to the unit, and starts again. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -11,24 +11,24 @@
 #include "../kmod/vcpu.h"
 #include "stress.h"
 
-#define MAX_LAPS 40
+#define MAX_WORKLOADS 40
 #define MAX_ROUNDS 1500
 #define NR_SPARES 3
 #define MAX_SPARE_LIFE_US 100000
 #define MAX_FAULT_DEPTH 40
-/* Keeps a forced overflow out of the reads around a lap, which it would lengthen. */
+/* Keeps a forced overflow out of the reads around a workload, which it would lengthen. */
 #define OVERFLOW_MARGIN 2000
 
 /* All that a worker has open. Only the meter is always there. */
 struct session {
 	struct meter meter;
-	struct witness witness;
+	struct reference reference;
 	struct vcpu vcpu;
 	struct pmuuser *spare[NR_SPARES];
 	unsigned int spare_life_us[NR_SPARES];
 	pthread_t closer;
-	int front_door;
-	uint64_t front_door_seen;
+	int perf_pmu;
+	uint64_t perf_pmu_seen;
 };
 
 static int other_cpu(int cpu)
@@ -42,38 +42,39 @@ static int other_cpu(int cpu)
 	return next;
 }
 
-static void plan_lap(const struct session *session, struct lap *lap)
+static void plan_workload(const struct session *session, struct workload *workload)
 {
-	bool perf = session->witness.nr_fds || session->front_door >= 0;
+	bool perf = session->reference.nr_fds || session->perf_pmu >= 0;
 	int cpu = sched_getcpu();
 
-	lap->nr_steps = 0;
+	workload->nr_steps = 0;
 	if (perf)
-		lap_start_perf(lap);
-	for (int left = 1 + below(LAP_STEPS - 2); left; left--) {
+		workload_start_perf(workload);
+	for (int left = 1 + below(WORKLOAD_STEPS - 2); left; left--) {
 		struct step *step;
 
 		if (session->vcpu.memory && one_in(8))
-			step = lap_vcpu(lap, &session->vcpu);
+			step = workload_vcpu(workload, &session->vcpu);
 		else if (one_in(64))
-			step = lap_nap(lap, one_in(4) ? below(30000) : below(500));
+			step = workload_nap(workload, one_in(4) ? below(30000) : below(500));
 		else if (one_in(64))
-			step = lap_call(lap, SYS_sched_yield, 0, 0, 0);
+			step = workload_call(workload, SYS_sched_yield, 0, 0, 0);
 		else if (one_in(64))
-			step = lap_move(lap, run->worker[below(NR_WORKERS)].pid, below(run->cpus));
+			step = workload_move(workload, run->worker[below(NR_WORKERS)].pid,
+					     below(run->cpus));
 		else
-			step = lap_move(lap, 0, cpu = other_cpu(cpu));
+			step = workload_move(workload, 0, cpu = other_cpu(cpu));
 		step->rounds += below(one_in(256) ? 500 * MAX_ROUNDS : MAX_ROUNDS);
 	}
 	if (perf)
-		lap_stop_perf(lap);
+		workload_stop_perf(workload);
 }
 
 /* Make each count cross a point where some family's counter overflows. */
-static void force_overflow(const struct meter *meter, const struct lap *lap)
+static void force_overflow(const struct meter *meter, const struct workload *workload)
 {
 	static const uint64_t edges[] = { 1ULL << 31, 1ULL << 32, 1ULL << 47, 1ULL << 63, 0 };
-	uint64_t branches = lap_count(lap, BRANCHES), value = PICK(edges);
+	uint64_t branches = workload_count(workload, BRANCHES), value = PICK(edges);
 
 	if (branches <= 2 * OVERFLOW_MARGIN)
 		return;
@@ -82,39 +83,39 @@ static void force_overflow(const struct meter *meter, const struct lap *lap)
 	must(meter_preset(meter, value), "presetting the counts");
 }
 
-static void check_front_door(struct session *session, const struct lap *lap)
+static void check_perf_pmu(struct session *session, const struct workload *workload)
 {
-	uint64_t before = session->front_door_seen;
+	uint64_t before = session->perf_pmu_seen;
 
-	session->front_door_seen = perf_count(session->front_door);
-	if (!is_exactly("branches", session->front_door_seen - before,
-			lap_perf_count(lap, BRANCHES)))
+	session->perf_pmu_seen = perf_count(session->perf_pmu);
+	if (!is_exactly("branches", session->perf_pmu_seen - before,
+			workload_perf_count(workload, BRANCHES)))
 		fail("the pmuuser PMU miscounted");
-	run->total[FRONT_DOOR]++;
+	run->total[PERF_PMU]++;
 }
 
-static void run_lap(struct session *session)
+static void run_workload(struct session *session)
 {
 	struct pmuuser_sched before, after;
-	struct lap lap;
+	struct workload workload;
 
-	plan_lap(session, &lap);
+	plan_workload(session, &workload);
 	pmuuser_read_sched(session->meter.set, &before);
 	if (one_in(3))
-		force_overflow(&session->meter, &lap);
-	if (!meter_run(&session->meter, &lap) || !meter_cycles_agree(&session->meter))
+		force_overflow(&session->meter, &workload);
+	if (!meter_run(&session->meter, &workload) || !meter_cycles_agree(&session->meter))
 		fail("the set miscounted");
 	pmuuser_read_sched(session->meter.set, &after);
 	run->total[MIGRATIONS] += after.migrations - before.migrations;
-	run->total[LAPS]++;
+	run->total[WORKLOADS]++;
 
-	if (session->witness.nr_fds) {
-		if (!witness_agrees(&session->witness, &lap))
+	if (session->reference.nr_fds) {
+		if (!reference_agrees(&session->reference, &workload))
 			fail("stock perf miscounted");
-		run->total[WITNESSED]++;
+		run->total[STOCK_PERF]++;
 	}
-	if (session->front_door >= 0)
-		check_front_door(session, &lap);
+	if (session->perf_pmu >= 0)
+		check_perf_pmu(session, &workload);
 }
 
 /* Make one of the open's allocations or copies fail. It may cope, or refuse. */
@@ -146,7 +147,7 @@ static bool open_meter(struct meter *meter)
 	return true;
 }
 
-static int open_front_door(void)
+static int open_perf_pmu(void)
 {
 	struct perf_event_attr attr = pmuuser_event(PMUUSER_GENERIC_BRANCHES);
 
@@ -183,12 +184,12 @@ static void open_spares(struct session *session)
 static void open_extras(struct session *session)
 {
 	if (one_in(10))
-		session->front_door = open_front_door();
+		session->perf_pmu = open_perf_pmu();
 	else if (one_in(3))
 		open_spares(session);
 	if (one_in(8))
-		must(witness_open(&session->witness, run->stock_rdpmc ? STOCK_RDPMC : 0,
-				  one_in(3) ? 10000 + below(50000) : 0),
+		must(reference_open(&session->reference, run->stock_rdpmc ? STOCK_RDPMC : 0,
+				    one_in(3) ? 10000 + below(50000) : 0),
 		     "opening stock perf");
 	if (have_kvm() && one_in(5))
 		must(vcpu_open(&session->vcpu, 1 + below(50000), false), "making a KVM guest");
@@ -200,9 +201,9 @@ static void close_session(struct session *session)
 		run->total[VCPU_RUNS] += vcpu_spins(&session->vcpu);
 		vcpu_close(&session->vcpu);
 	}
-	witness_close(&session->witness);
-	if (session->front_door >= 0)
-		close(session->front_door);
+	reference_close(&session->reference);
+	if (session->perf_pmu >= 0)
+		close(session->perf_pmu);
 	if (session->spare[0])
 		pthread_join(session->closer, NULL);
 	meter_close(&session->meter);
@@ -232,13 +233,13 @@ static void *thread_main(void *arg)
 
 	check_no_access();
 	if (open_meter(&session->meter))
-		run_lap(session);
+		run_workload(session);
 	return NULL;
 }
 
 static void run_a_thread(void)
 {
-	struct session session = { .front_door = -1 };
+	struct session session = { .perf_pmu = -1 };
 	pthread_t thread;
 
 	must(-pthread_create(&thread, NULL, thread_main, &session), "pthread_create");
@@ -263,7 +264,7 @@ static void leave_without_closing(void)
 
 static void run_session(unsigned int index)
 {
-	struct session session = { .front_door = -1 };
+	struct session session = { .perf_pmu = -1 };
 
 	if (run->faults && one_in(4))
 		open_with_a_fault();
@@ -272,8 +273,9 @@ static void run_session(unsigned int index)
 	run->worker[index].fd = session.meter.fd;
 	open_extras(&session);
 
-	for (int laps = 1 + below(MAX_LAPS); laps && !run->over && !(run->reload % 2); laps--) {
-		run_lap(&session);
+	for (int workloads = 1 + below(MAX_WORKLOADS);
+	     workloads && !run->over && !(run->reload % 2); workloads--) {
+		run_workload(&session);
 		if (one_in(300))
 			fork_a_reader(&session.meter);
 		if (one_in(200))

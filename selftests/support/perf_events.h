@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What the tests of perf events share. */
-#ifndef SELFTESTS_PERF_FRONT_H
-#define SELFTESTS_PERF_FRONT_H
+#ifndef SELFTESTS_PERF_EVENTS_H
+#define SELFTESTS_PERF_EVENTS_H
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,32 +17,14 @@
 #include <pmuuser.h>
 #include <pmuuser_uapi.h>
 
-#include "kselftest_harness.h"
-#include "support.h"
+#include "expect.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 #define MODULE_PMU "/sys/bus/event_source/devices/pmuuser/"
 #define USER_UID 1000
 #define OTHER_UID 1001
 
-#define NEED(condition, why)               \
-	do {                               \
-		if (!(condition))          \
-			SKIP(return, why); \
-	} while (0)
-#define NEED_MODULE() NEED(module_loaded(), "the module is not loaded")
-#define NEED_LAB() NEED(in_lab(), "it upsets the system, so it runs in the lab only")
-#define NEED_EXACT() NEED(counts_are_exact(), "counts do not repeat on this machine")
 #define NEED_CLUSTERS() NEED(clusters(NULL) > 1, "there is one type of core")
-
-/* To the unit where counts repeat, and elsewhere within 2 %. */
-#define EXPECT_COUNT(expected, seen)                                   \
-	do {                                                           \
-		uint64_t want_ = (expected), got_ = (seen);            \
-		uint64_t slack_ = counts_are_exact() ? 0 : want_ / 50; \
-		EXPECT_GE(got_, want_ - slack_);                       \
-		EXPECT_LE(got_, want_ + slack_);                       \
-	} while (0)
 
 /* At least @least, and not more than @extra over it. */
 #define EXPECT_ABOUT(least, extra, seen)                                                  \
@@ -278,4 +260,4 @@ static inline void close_all(const int *fds, int count)
 		close(fds[count]);
 }
 
-#endif /* SELFTESTS_PERF_FRONT_H */
+#endif /* SELFTESTS_PERF_EVENTS_H */

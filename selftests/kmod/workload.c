@@ -12,17 +12,17 @@
 #include <pmuuser_uapi.h>
 
 #include "set/set.h"
-#include "lap.h"
+#include "workload.h"
 #include "support.h"
 
-/* What lap_run() spends on a step, and on a round of its spin. */
+/* What workload_run() spends on a step, and on a round of its spin. */
 static const unsigned int per_step[] = { [INSTRUCTIONS] = 8, [BRANCHES] = 1 };
 static const unsigned int per_round[] = { [INSTRUCTIONS] = 2, [BRANCHES] = 1 };
 
-__attribute__((__noinline__, __noclone__)) void lap_run(struct lap *lap)
+__attribute__((__noinline__, __noclone__)) void workload_run(struct workload *workload)
 {
-	struct step *step = lap->step;
-	uint64_t left = lap->nr_steps;
+	struct step *step = workload->step;
+	uint64_t left = workload->nr_steps;
 
 	__asm__ __volatile__("1:	ldp	x8, x0, [%0]\n"
 			     "	ldp	x1, x2, [%0, #16]\n"
@@ -39,26 +39,27 @@ __attribute__((__noinline__, __noclone__)) void lap_run(struct lap *lap)
 			     : "x0", "x1", "x2", "x3", "x8", "x9", "cc", "memory");
 }
 
-struct step *lap_call(struct lap *lap, long call, long arg0, long arg1, long arg2)
+struct step *workload_call(struct workload *workload, long call, long arg0, long arg1, long arg2)
 {
-	struct step *step = &lap->step[lap->nr_steps++];
+	struct step *step = &workload->step[workload->nr_steps++];
 
-	assert(lap->nr_steps <= LAP_STEPS);
+	assert(workload->nr_steps <= WORKLOAD_STEPS);
 	*step = (struct step){ .call = call, .arg = { arg0, arg1, arg2 }, .rounds = 1 };
 	return step;
 }
 
-struct step *lap_spin(struct lap *lap, uint64_t rounds)
+struct step *workload_spin(struct workload *workload, uint64_t rounds)
 {
-	struct step *step = lap_call(lap, SYS_getuid, 0, 0, 0);
+	struct step *step = workload_call(workload, SYS_getuid, 0, 0, 0);
 
 	step->rounds = rounds;
 	return step;
 }
 
-struct step *lap_move(struct lap *lap, pid_t tid, int cpu)
+struct step *workload_move(struct workload *workload, pid_t tid, int cpu)
 {
-	struct step *step = lap_call(lap, SYS_sched_setaffinity, tid, sizeof(step->data), 0);
+	struct step *step =
+		workload_call(workload, SYS_sched_setaffinity, tid, sizeof(step->data), 0);
 
 	step->data[cpu / 64] = 1ULL << cpu % 64;
 	step->arg[2] = (uintptr_t)step->data;
@@ -66,10 +67,10 @@ struct step *lap_move(struct lap *lap, pid_t tid, int cpu)
 }
 
 /* Unlike nanosleep(), this is not restarted after a stop. */
-struct step *lap_nap(struct lap *lap, long microseconds)
+struct step *workload_nap(struct workload *workload, long microseconds)
 {
 	static const uint64_t no_signals;
-	struct step *step = lap_call(lap, SYS_rt_sigtimedwait, (long)&no_signals, 0, 0);
+	struct step *step = workload_call(workload, SYS_rt_sigtimedwait, (long)&no_signals, 0, 0);
 
 	step->data[0] = microseconds / 1000000;
 	step->data[1] = microseconds % 1000000 * 1000;
@@ -78,35 +79,35 @@ struct step *lap_nap(struct lap *lap, long microseconds)
 	return step;
 }
 
-struct step *lap_write(struct lap *lap, int fd, const char *text)
+struct step *workload_write(struct workload *workload, int fd, const char *text)
 {
-	return lap_call(lap, SYS_pwrite64, fd, (long)text, strlen(text));
+	return workload_call(workload, SYS_pwrite64, fd, (long)text, strlen(text));
 }
 
-uint64_t lap_count(const struct lap *lap, int event)
+uint64_t workload_count(const struct workload *workload, int event)
 {
 	uint64_t count = 0;
 
-	for (unsigned int i = 0; i < lap->nr_steps; i++)
-		count += per_step[event] + per_round[event] * lap->step[i].rounds;
+	for (unsigned int i = 0; i < workload->nr_steps; i++)
+		count += per_step[event] + per_round[event] * workload->step[i].rounds;
 	return count;
 }
 
-void lap_start_perf(struct lap *lap)
+void workload_start_perf(struct workload *workload)
 {
-	assert(!lap->nr_steps);
-	lap_call(lap, SYS_prctl, PR_TASK_PERF_EVENTS_ENABLE, 0, 0);
+	assert(!workload->nr_steps);
+	workload_call(workload, SYS_prctl, PR_TASK_PERF_EVENTS_ENABLE, 0, 0);
 }
 
-void lap_stop_perf(struct lap *lap)
+void workload_stop_perf(struct workload *workload)
 {
-	lap_call(lap, SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE, 0, 0);
+	workload_call(workload, SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE, 0, 0);
 }
 
 /* From the first svc to the last is one step short of the whole. */
-uint64_t lap_perf_count(const struct lap *lap, int event)
+uint64_t workload_perf_count(const struct workload *workload, int event)
 {
-	return lap_count(lap, event) - per_step[event] - per_round[event];
+	return workload_count(workload, event) - per_step[event] - per_round[event];
 }
 
 bool is_exactly(const char *what, uint64_t count, uint64_t expected)
@@ -117,23 +118,23 @@ bool is_exactly(const char *what, uint64_t count, uint64_t expected)
 	return count == expected;
 }
 
-/* What the set gains over @lap, beyond the lap's own. */
-static __attribute__((__noinline__, __noclone__)) void surplus(const struct pmuuser *set,
-							       struct lap *lap, uint64_t *extra)
+/* What the set gains over @workload, beyond the workload's own. */
+static __attribute__((__noinline__, __noclone__)) void
+surplus(const struct pmuuser *set, struct workload *workload, uint64_t *extra)
 {
 	uint64_t before[METER_EVENTS];
 
 	pmuuser_read_all(set, before);
-	lap_run(lap);
+	workload_run(workload);
 	for (int event = INSTRUCTIONS; event <= BRANCHES; event++)
 		extra[event] = pmuuser_read(set, event);
 	for (int event = INSTRUCTIONS; event <= BRANCHES; event++)
-		extra[event] -= before[event] + lap_count(lap, event);
+		extra[event] -= before[event] + workload_count(workload, event);
 }
 
 int meter_open(struct meter *meter, unsigned int flags)
 {
-	struct lap lap;
+	struct workload workload;
 	int err;
 
 	err = pmuuser_open(&meter->set, "instructions,branches,cycles",
@@ -143,10 +144,10 @@ int meter_open(struct meter *meter, unsigned int flags)
 	meter->fd = to_set(meter->set)->fd;
 
 	/* The first run may bind a symbol. */
-	lap.nr_steps = 0;
-	lap_spin(&lap, 1);
-	surplus(meter->set, &lap, meter->overhead);
-	surplus(meter->set, &lap, meter->overhead);
+	workload.nr_steps = 0;
+	workload_spin(&workload, 1);
+	surplus(meter->set, &workload, meter->overhead);
+	surplus(meter->set, &workload, meter->overhead);
 	return 0;
 }
 
@@ -167,14 +168,14 @@ int meter_preset(const struct meter *meter, uint64_t value)
 	return ioctl(meter->fd, PMUUSER_IOC_CONTROL, &arg) ? -errno : 0;
 }
 
-bool meter_run(const struct meter *meter, struct lap *lap)
+bool meter_run(const struct meter *meter, struct workload *workload)
 {
 	uint64_t extra[METER_EVENTS];
 	bool exact = true;
 
-	surplus(meter->set, lap, extra);
+	surplus(meter->set, workload, extra);
 	for (int event = INSTRUCTIONS; event <= BRANCHES; event++) {
-		uint64_t expected = lap_count(lap, event);
+		uint64_t expected = workload_count(workload, event);
 
 		exact &= is_exactly(pmuuser_name(meter->set, event),
 				    expected + extra[event] - meter->overhead[event], expected);
@@ -198,12 +199,12 @@ bool meter_cycles_agree(const struct meter *meter)
 	return exact;
 }
 
-int witness_open(struct witness *witness, uint64_t config1, uint64_t sample_period)
+int reference_open(struct reference *reference, uint64_t config1, uint64_t sample_period)
 {
 	const struct cluster *list;
 	int count = clusters(&list);
 
-	*witness = (struct witness){};
+	*reference = (struct reference){};
 	for (int i = 0; i < count; i++) {
 		struct perf_event_attr attr = stock_instructions(&list[i]);
 		int fd;
@@ -214,27 +215,27 @@ int witness_open(struct witness *witness, uint64_t config1, uint64_t sample_peri
 		attr.sample_period = sample_period;
 		fd = perf_open(&attr, 0, -1, -1);
 		if (fd < 0) {
-			witness_close(witness);
+			reference_close(reference);
 			return fd;
 		}
-		witness->fd[witness->nr_fds++] = fd;
+		reference->fd[reference->nr_fds++] = fd;
 	}
 	return 0;
 }
 
-void witness_close(struct witness *witness)
+void reference_close(struct reference *reference)
 {
-	while (witness->nr_fds)
-		close(witness->fd[--witness->nr_fds]);
+	while (reference->nr_fds)
+		close(reference->fd[--reference->nr_fds]);
 }
 
-bool witness_agrees(struct witness *witness, const struct lap *lap)
+bool reference_agrees(struct reference *reference, const struct workload *workload)
 {
-	uint64_t before = witness->seen;
+	uint64_t before = reference->seen;
 
-	witness->seen = 0;
-	for (int i = 0; i < witness->nr_fds; i++)
-		witness->seen += perf_count(witness->fd[i]);
-	return is_exactly("stock perf's instructions", witness->seen - before,
-			  lap_perf_count(lap, INSTRUCTIONS));
+	reference->seen = 0;
+	for (int i = 0; i < reference->nr_fds; i++)
+		reference->seen += perf_count(reference->fd[i]);
+	return is_exactly("stock perf's instructions", reference->seen - before,
+			  workload_perf_count(workload, INSTRUCTIONS));
 }
