@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: MIT
 # "make lint": style checks on every file, and type checks on the source.
 # "make format" puts right what clang-format finds.
+#
+#   FILES=...   check only these, in the linters that take one file at a time
 
 # Other releases lay code out differently.
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
 
-TRACKED = $(wildcard $(shell git ls-files --cached --others --exclude-standard))
+TRACKED = $(wildcard $(or $(FILES),$(shell git ls-files --cached --others --exclude-standard)))
 C_FILES = $(filter %.c %.h,$(TRACKED))
-SHELL_FILES = $(shell grep -lE '^(.!/bin/(ba)?sh|. shellcheck shell=)' $(filter-out %.md,$(TRACKED)))
+SHELL_FILES = $(shell grep -lE '^(.!/bin/(ba)?sh|. shellcheck shell=)' /dev/null \
+	$(filter-out %.md,$(TRACKED)))
 TIDY_FILES = $(filter %.c,$(filter lib/% tools/% examples/%,$(TRACKED)))
-LINTERS := $(addprefix lint-,format checkpatch shell werror module tidy)
+LINTERS := $(addprefix lint-,includes format checkpatch shell werror module tidy)
 
 # Advice that fits only the kernel's own tree, or contradicts clang-format.
 CHECKPATCH_IGNORE := LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO,MACRO_WITH_FLOW_CONTROL
@@ -21,9 +24,12 @@ USER_IGNORE := PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,NEW_TYPEDEFS,STRCPY,STRNC
 USER_IGNORE := $(USER_IGNORE),INLINE,AVOID_EXTERNS,ENOSYS,SSCANF_TO_KSTRTO,NAKED_SSCANF,USE_NEGATIVE_ERRNO
 CHECKPATCH = $$($(PREPARE) checkpatch) --no-tree --file --quiet --terse --show-types --no-summary
 
+# each FILES: run the command that follows on every core, with {} for one of the FILES.
+each = printf '%s\n' $(1) | xargs -r -P $$(nproc) -I {}
+
 .PHONY: lint format need-linters $(LINTERS)
 lint: $(LINTERS)
-$(LINTERS) format: need-linters
+$(filter-out lint-includes,$(LINTERS)) format: need-linters
 
 need-linters:
 	@$(PREPARE) packages git perl $(CLANG_FORMAT) $(CLANG_TIDY) shellcheck sparse
@@ -31,20 +37,24 @@ need-linters:
 format:
 	@$(CLANG_FORMAT) -i $(C_FILES)
 
+lint-includes:
+	@selftests/lint/includes
+
 lint-format:
-	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+	@echo $(C_FILES) | xargs -r $(CLANG_FORMAT) --dry-run --Werror
 
 lint-checkpatch:
-	@$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE) $(filter kmod/% uapi/%,$(C_FILES))
-	@$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE),$(USER_IGNORE) \
-		$(filter-out kmod/% uapi/%,$(C_FILES))
+	@$(call each,$(filter kmod/% uapi/%,$(C_FILES))) \
+		$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE) {}
+	@$(call each,$(filter-out kmod/% uapi/%,$(C_FILES))) \
+		$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE),$(USER_IGNORE) {}
 
 lint-shell:
-	@shellcheck --external-sources $(SHELL_FILES)
+	@$(call each,$(SHELL_FILES)) shellcheck --external-sources {}
 
 lint-werror:
-	@$(MAKE) -s WERROR=1 O=build/lint-arm64 product examples
-	@$(MAKE) -s WERROR=1 O=build/lint-native TARGET=$(HOST) product
+	@$(MAKE) -s -j$$(nproc) WERROR=1 O=build/lint-arm64 product examples
+	@$(MAKE) -s -j$$(nproc) WERROR=1 O=build/lint-native TARGET=$(HOST) product
 
 lint-module:
 	@for kernel in 6.1 6.12 debug; do \
@@ -54,5 +64,5 @@ lint-module:
 	@PMUUSER_BUILD=build/lint-arm64 $(PREPARE) module 6.1 W=1 C=2 CF=-Wsparse-error >/dev/null
 
 lint-tidy: | libraries
-	@$(CLANG_TIDY) --quiet $(TIDY_FILES) -- --target=aarch64-linux-gnu -std=gnu11 $(INCLUDES) \
-		-iquote lib -iquote tools $(LIBRARY_CFLAGS)
+	@$(call each,$(TIDY_FILES)) $(CLANG_TIDY) --quiet {} -- --target=aarch64-linux-gnu \
+		-std=gnu11 -fno-caret-diagnostics $(INCLUDES) -iquote lib -iquote tools $(LIBRARY_CFLAGS)
