@@ -26,6 +26,8 @@ CHECKPATCH = $$($(PREPARE) checkpatch) --no-tree --file --quiet --terse --show-t
 
 # each FILES: run the command that follows on every core, with {} for one of the FILES.
 each = printf '%s\n' $(1) | xargs -r -P $$(nproc) -I {}
+# The same with several at the end of each command, for one that is slow to start.
+batches = echo $(1) | xargs -r -P $$(nproc) -n 20
 
 .PHONY: lint format need-linters $(LINTERS)
 lint: $(LINTERS)
@@ -44,10 +46,10 @@ lint-format:
 	@echo $(C_FILES) | xargs -r $(CLANG_FORMAT) --dry-run --Werror
 
 lint-checkpatch:
-	@$(call each,$(filter kmod/% uapi/%,$(C_FILES))) \
-		$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE) {}
-	@$(call each,$(filter-out kmod/% uapi/%,$(C_FILES))) \
-		$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE),$(USER_IGNORE) {}
+	@$(call batches,$(filter kmod/% uapi/%,$(C_FILES))) \
+		$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE)
+	@$(call batches,$(filter-out kmod/% uapi/%,$(C_FILES))) \
+		$(CHECKPATCH) --ignore $(CHECKPATCH_IGNORE),$(USER_IGNORE)
 
 lint-shell:
 	@$(call each,$(SHELL_FILES)) shellcheck --external-sources {}
