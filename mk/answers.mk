@@ -8,3 +8,13 @@ $(O)/obj/selftests/measure/throw.o: selftests/measure/throw.cc | $(TOOLCHAIN)
 
 $(O)/selftests/unwind_test: $(O)/obj/selftests/measure/throw.o
 $(O)/selftests/unwind_test: OWN_LIBS := -lstdc++
+
+.PHONY: event-tables
+event-tables:
+	@$(PREPARE) packages python3
+	source=$$($(PREPARE) source) && lib/machine/generate-events "$$source" >lib/machine/events-cores.c
+
+ifeq ($(O),build/sanitized)
+$(call uses,$(O)/obj/selftests/events/cores_host_test.o $(O)/cores_host_test,json-c,libjson-c-dev)
+$(O)/cores_host_test: | build/deps/source
+endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser list: the events, and which types of core count each. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -12,7 +13,7 @@
 static const char usage[] =
 	"Usage: pmuuser list [--json] [WORD]...\n\n"
 	"Show the events that this machine counts, and on which types of core.\n"
-	"With WORDs, show those whose name or description holds one of them.\n\n"
+	"With WORDs, show those whose name, topic or description holds one of them.\n\n"
 	"  -j, --json  print JSON\n";
 
 static const struct {
@@ -25,12 +26,12 @@ static const struct {
 	[PMUUSER_KIND_NATIVE] = { "native", "The hardware's own events" },
 };
 
+/* The events that were asked for. */
 struct listing {
 	const struct pmuuser__machine *machine;
 	char **words; /* ends with NULL */
-	unsigned int index;
-	struct pmuuser_event_info event;
-	const char *alias;
+	struct pmuuser_event_info *events;
+	size_t count;
 };
 
 /* Whether @text holds one of @words, which commas separate and blanks may surround. */
@@ -51,49 +52,67 @@ static bool holds(const char *text, const char *words)
 	return false;
 }
 
-/* Move to the next event that was asked for. After the last, start again. */
-static bool next_event(struct listing *listing)
+static bool is_wanted(const struct listing *listing, const struct pmuuser_event_info *event)
 {
-	const struct pmuuser_event_info *event = &listing->event;
-
-	while (pmuuser_list_event(listing->index++, &listing->event) > 0) {
-		listing->alias = pmuuser__alias_of(event->name);
-		if (!listing->words[0])
+	for (char **word = listing->words; *word; word++)
+		if (holds(event->name, *word) || holds(pmuuser__alias_of(event->name), *word) ||
+		    holds(event->topic, *word) || holds(event->description, *word))
 			return true;
-		for (char **word = listing->words; *word; word++)
-			if (holds(event->name, *word) || holds(listing->alias, *word) ||
-			    holds(event->description, *word))
-				return true;
-	}
-	listing->index = 0;
-	return false;
+	return !listing->words[0];
 }
 
-static void describe_types(const struct listing *listing, char *text, size_t size)
+/* Natives come last, and by name. */
+static int by_topic(const void *left, const void *right)
 {
-	const struct pmuuser__machine *machine = listing->machine;
+	const struct pmuuser_event_info *a = left, *b = right;
 
+	return strcmp(a->topic, b->topic) ?: pmuuser__compare_names(a->name, b->name);
+}
+
+static bool gather(struct listing *listing)
+{
+	struct pmuuser_event_info event, *more;
+	size_t portable = 0;
+
+	for (unsigned int i = 0; pmuuser_list_event(i, &event) > 0; i++) {
+		if (!is_wanted(listing, &event))
+			continue;
+		more = reallocarray(listing->events, listing->count + 1, sizeof(event));
+		if (!more)
+			return false;
+		listing->events = more;
+		listing->events[listing->count++] = event;
+		portable += event.kind != PMUUSER_KIND_NATIVE;
+	}
+	if (listing->events)
+		qsort(listing->events + portable, listing->count - portable, sizeof(event),
+		      by_topic);
+	return true;
+}
+
+static void describe_types(const struct pmuuser__machine *machine, uint32_t types, char *text,
+			   size_t size)
+{
 	text[0] = '\0';
-	if (listing->event.core_types == all_types(machine)) {
+	if (types == all_types(machine)) {
 		pmuuser__append(text, size, "all");
 		return;
 	}
 	for (unsigned int i = 0; i < machine->nr_types; i++)
-		if (listing->event.core_types & BIT(i))
+		if (types & BIT(i))
 			pmuuser__append(text, size, "%s%s", text[0] ? "," : "",
 					machine->types[i].name);
 }
 
-static void print_text(struct listing *listing)
+static void print_text(const struct listing *listing)
 {
+	const struct pmuuser_event_info *event, *end = listing->events + listing->count;
 	const struct pmuuser__machine *machine = listing->machine;
-	const struct pmuuser_event_info *event = &listing->event;
 	char types[PMUUSER_MAX_CORE_TYPES * NAME_BYTES];
 	int name_width = 0, types_width = 0;
-	unsigned int kind = 0;
 
-	while (next_event(listing)) {
-		describe_types(listing, types, sizeof(types));
+	for (event = listing->events; event < end; event++) {
+		describe_types(machine, event->core_types, types, sizeof(types));
 		name_width = MAX(name_width, (int)strlen(event->name));
 		types_width = MAX(types_width, (int)strlen(types));
 	}
@@ -103,15 +122,19 @@ static void print_text(struct listing *listing)
 		printf("%s %s (%s)", i ? "," : "", machine->types[i].name,
 		       machine->types[i].cpu_list);
 	putchar('\n');
-	while (next_event(listing)) {
-		if (event->kind != kind)
-			printf("\n%s:\n", kinds[event->kind].heading);
-		kind = event->kind;
-		describe_types(listing, types, sizeof(types));
-		printf("  %-*s  %-*s  %s", name_width, event->name, types_width, types,
-		       event->description);
-		if (listing->alias)
-			printf("; also %s", listing->alias);
+	for (event = listing->events; event < end; event++) {
+		const char *alias = pmuuser__alias_of(event->name);
+
+		if (event == listing->events || event->kind != event[-1].kind ||
+		    strcmp(event->topic, event[-1].topic) != 0)
+			printf("\n%s%s%s:\n", kinds[event->kind].heading,
+			       event->topic[0] ? ", " : "", event->topic);
+		describe_types(machine, event->core_types, types, sizeof(types));
+		printf("  %-*s  %s", name_width, event->name, types);
+		if (event->description[0])
+			printf("%*s  %s", types_width - (int)strlen(types), "", event->description);
+		if (alias)
+			printf("; also %s", alias);
 		putchar('\n');
 	}
 	if (machine->nr_types && !listing->words[0])
@@ -126,19 +149,21 @@ static void json_types(struct json *json, const struct pmuuser__machine *machine
 	pmuuser__json_close(json);
 }
 
-static void print_json(struct listing *listing)
+static void print_json(const struct listing *listing)
 {
-	const struct pmuuser_event_info *event = &listing->event;
 	struct json json = { .file = stdout };
 
 	pmuuser__json_open(&json, NULL, JSON_OBJECT | JSON_LINES);
 	json_types(&json, listing->machine, all_types(listing->machine));
 	pmuuser__json_open(&json, "events", JSON_ARRAY | JSON_LINES);
-	while (next_event(listing)) {
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct pmuuser_event_info *event = &listing->events[i];
+
 		pmuuser__json_open(&json, NULL, JSON_OBJECT);
 		pmuuser__json_text(&json, "name", event->name);
-		pmuuser__json_text(&json, "alias", listing->alias);
+		pmuuser__json_text(&json, "alias", pmuuser__alias_of(event->name));
 		pmuuser__json_text(&json, "kind", kinds[event->kind].json);
+		pmuuser__json_text(&json, "topic", event->topic);
 		pmuuser__json_text(&json, "description", event->description);
 		json_types(&json, listing->machine, event->core_types);
 		pmuuser__json_close(&json);
@@ -150,7 +175,7 @@ static void print_json(struct listing *listing)
 int cmd_list(int argc, char **argv)
 {
 	struct listing listing = { 0 };
-	bool json, found;
+	bool json;
 	int status = simple_options(argc, argv, usage, &json);
 
 	if (status != STATUS_GO_ON)
@@ -158,11 +183,15 @@ int cmd_list(int argc, char **argv)
 	if (pmuuser__machine(&listing.machine))
 		return complain_of_library();
 	listing.words = argv + optind;
-	found = next_event(&listing);
-	listing.index = 0;
-	if (json)
+	status = STATUS_OK;
+	if (!gather(&listing))
+		status = complain("out of memory");
+	else if (json)
 		print_json(&listing);
-	else if (found)
+	else if (listing.count)
 		print_text(&listing);
-	return found ? STATUS_OK : complain("no event here matches '%s'", listing.words[0]);
+	free(listing.events);
+	if (!status && !listing.count)
+		return complain("no event here matches '%s'", listing.words[0]);
+	return status;
 }

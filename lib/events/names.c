@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "events/names.h"
 #include "events/portable.h"
+#include "events/topics.h"
+#include "machine/cores.h"
 #include "machine/current.h"
 
 #define SPELLINGS 6
@@ -76,7 +78,7 @@ static const struct portable_entry *find_portable(const char *word, char tidy[NA
 		bool alias = entry->alias && !pmuuser__compare_names(word, entry->alias);
 
 		if (alias || !pmuuser__compare_names(word, entry->name)) {
-			(void)snprintf(tidy, NAME_BYTES, "%s", alias ? entry->alias : entry->name);
+			stpcpy(tidy, alias ? entry->alias : entry->name);
 			return entry;
 		}
 	}
@@ -91,18 +93,6 @@ static const struct native_entry *find_entry(const struct native_entry *entry, c
 	return NULL;
 }
 
-/* The core types on which some name stands for @code. */
-static uint32_t types_with_code(const struct pmuuser__machine *machine, uint64_t code)
-{
-	uint32_t types = 0;
-
-	for (unsigned int i = 0; i < machine->nr_natives; i++)
-		for (unsigned int type = 0; type < machine->nr_types; type++)
-			if (machine->natives[i].config[type] == code)
-				types |= machine->natives[i].types & BIT(type);
-	return types;
-}
-
 static void add_type(struct pmuuser__event *event, unsigned int type, uint32_t perf_type,
 		     uint64_t config)
 {
@@ -111,31 +101,31 @@ static void add_type(struct pmuuser__event *event, unsigned int type, uint32_t p
 	event->config[type] = config;
 }
 
-/* Whether sysfs shows this event on a core that has it. On any other it would count nothing. */
-static bool is_advertised(uint64_t code)
-{
-	for (const struct native_entry *entry = pmuuser__pmuv3_events; entry->name; entry++)
-		if (entry->code == code)
-			return code != PMUV3_CPU_CYCLES;
-	/* This one is never shown, because it counts nothing on its own. */
-	return code == PMUV3_CHAIN;
-}
-
 void pmuuser__resolve_number(const struct pmuuser__machine *machine, unsigned int type,
 			     uint64_t config, struct pmuuser__event *event)
 {
-	if (machine->types[type].model->numbering == NUMBERS_OF_PMUV3 && is_advertised(config) &&
-	    !(types_with_code(machine, config) & BIT(type)))
-		return;
-	add_type(event, type, machine->types[type].perf_type, config);
+	if (!has_common(&machine->types[type].lacking, config))
+		add_type(event, type, machine->types[type].perf_type, config);
+}
+
+static bool all_lack(const struct pmuuser__machine *machine, uint32_t types, uint64_t code)
+{
+	for (; types; types &= types - 1)
+		if (!has_common(&machine->types[__builtin_ctz(types)].lacking, code))
+			return false;
+	return true;
 }
 
 static const struct pmuuser__native *native_twin(const struct pmuuser__machine *machine,
 						 const struct portable_entry *entry,
 						 unsigned int type)
 {
-	const struct pmuuser__native *native = pmuuser__find_native(machine, entry->name);
+	enum numbering numbering = machine->types[type].model->numbering;
+	const struct pmuuser__native *native;
 
+	if (numbering == NUMBERS_OF_PMUV3 || numbering == NUMBERS_OF_M1)
+		return NULL;
+	native = pmuuser__find_native(machine, entry->name);
 	if (!native && entry->alias)
 		native = pmuuser__find_native(machine, entry->alias);
 	return native && (native->types & BIT(type)) ? native : NULL;
@@ -157,7 +147,7 @@ static void resolve_portable(const struct pmuuser__machine *machine,
 	 * As perf does, make do with writes to the PC on cores such as the A53. That
 	 * leaves out some branches, so never add it to a count of the real thing.
 	 */
-	if (pmuv3 == PMUV3_BR_RETIRED && !(types_with_code(machine, pmuv3) & wanted))
+	if (pmuv3 == PMUV3_BR_RETIRED && all_lack(machine, wanted, pmuv3))
 		pmuv3 = PMUV3_PC_WRITE_RETIRED;
 
 	for (unsigned int type = 0; type < machine->nr_types; type++) {
@@ -192,8 +182,10 @@ static void resolve_portable(const struct pmuuser__machine *machine,
 bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *word,
 			   uint32_t wanted, struct pmuuser__event *event, char tidy[NAME_BYTES])
 {
-	const struct pmuuser__native *native = pmuuser__find_native(machine, word);
 	const struct portable_entry *portable = find_portable(word, tidy);
+	const struct pmuuser__native *native = portable ? NULL :
+							  pmuuser__find_native(machine, word);
+	const struct listed_event *listed;
 	const struct native_entry *foreign;
 	struct portable_entry cache;
 
@@ -217,9 +209,10 @@ bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *w
 	foreign = find_entry(pmuuser__pmuv3_events, word);
 	if (!foreign)
 		foreign = find_entry(pmuuser__m1_events, word);
-	if (foreign)
-		(void)snprintf(tidy, NAME_BYTES, "%s", foreign->name);
-	return foreign;
+	listed = pmuuser__find_listed(word);
+	if (foreign || listed)
+		stpcpy(tidy, foreign ? foreign->name : listed->name);
+	return foreign || listed;
 }
 
 bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pmuuser__event *event,
@@ -263,7 +256,8 @@ static bool describe_portable(const struct pmuuser__machine *machine,
 	*info = (struct pmuuser_event_info){ .name = entry->name,
 					     .description = entry->description,
 					     .kind = PMUUSER_KIND_GENERIC,
-					     .core_types = event.types };
+					     .core_types = event.types,
+					     .topic = "" };
 	if (entry->perf_type == PERF_TYPE_HW_CACHE)
 		info->kind = PMUUSER_KIND_CACHE;
 	if (event.software) {
@@ -273,19 +267,27 @@ static bool describe_portable(const struct pmuuser__machine *machine,
 	return event.software || event.types;
 }
 
-static bool describe_native(const struct pmuuser__machine *machine,
+static void describe_native(const struct pmuuser__machine *machine,
 			    const struct pmuuser__native *native, struct pmuuser_event_info *info)
 {
 	const struct native_entry *table = machine->types[0].model->events;
 	const struct native_entry *entry = table ? find_entry(table, native->name) : NULL;
-	char tidy[NAME_BYTES];
 
 	*info = (struct pmuuser_event_info){ .name = native->name,
 					     .description = entry ? entry->description : "",
 					     .kind = PMUUSER_KIND_NATIVE,
-					     .core_types = native->types };
+					     .core_types = native->types,
+					     .topic = pmuuser__topic_of(native->name) };
+}
+
+static bool is_worth_listing(const struct pmuuser__machine *machine,
+			     const struct pmuuser__native *native)
+{
+	char tidy[NAME_BYTES];
+
 	/* Other drivers repeat perf's own names in sysfs. */
-	return entry || !find_portable(native->name, tidy);
+	return native->types && (machine->types[0].model->numbering == NUMBERS_OF_PMUV3 ||
+				 !find_portable(native->name, tidy));
 }
 
 bool pmuuser__list_event(const struct pmuuser__machine *machine, unsigned int index,
@@ -294,9 +296,12 @@ bool pmuuser__list_event(const struct pmuuser__machine *machine, unsigned int in
 	for (const struct portable_entry *entry = pmuuser__portable_events; entry->name; entry++)
 		if (describe_portable(machine, entry, info) && !index--)
 			return true;
-	for (unsigned int i = 0; i < machine->nr_natives; i++)
-		if (describe_native(machine, &machine->natives[i], info) && !index--)
+	for (unsigned int i = 0; i < machine->nr_natives; i++) {
+		if (is_worth_listing(machine, &machine->natives[i]) && !index--) {
+			describe_native(machine, &machine->natives[i], info);
 			return true;
+		}
+	}
 	memset(info, 0, sizeof(*info));
 	return false;
 }

@@ -60,6 +60,7 @@ const char *pmuuser__nearest_name(const struct pmuuser__machine *machine, const 
 			consider(&best, word, entry->alias);
 	}
 	for (unsigned int i = 0; i < machine->nr_natives; i++)
-		consider(&best, word, machine->natives[i].name);
+		if (machine->natives[i].types)
+			consider(&best, word, machine->natives[i].name);
 	return best.name;
 }

@@ -21,6 +21,7 @@
 #include "events/names.h"
 #include "events/nearest.h"
 #include "events/parse.h"
+#include "machine/cores.h"
 #include "machine/current.h"
 
 #define BODY_SIZE 256
@@ -430,6 +431,36 @@ static void append_name(char *text, size_t size, const char *pmu, const struct d
 		pmuuser__append(text, size, "%s%s%s", draft->body, *letters ? ":" : "", letters);
 }
 
+/* Why a name that some core has cannot be vouched for on @core, or NULL if it is known to lack it. */
+static const char *doubt_about(const struct pmuuser__core_type *core)
+{
+	if (core->model->numbering != NUMBERS_OF_PMUV3 || (core->lists && !core->has_unlisted))
+		return NULL;
+	return core->nr_midrs ? "pmuuser has no list of that core's events" :
+				"no CPU of it is online to say what core it is";
+}
+
+static int check_listed(const struct pmuuser__machine *machine, const struct draft *draft,
+			uint32_t lacking)
+{
+	const struct pmuuser__core_type *core = &machine->types[__builtin_ctz(lacking)];
+	const struct listed_event *listed = pmuuser__find_listed(draft->body);
+
+	if (!listed || has_common(&core->lacking, listed->code))
+		return 0;
+	if (doubt_about(core))
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"'%s' may not be counted by %s: %s; if its manual has the event, ask by number, which on other cores is r%x",
+			draft->body, core->name, doubt_about(core), listed->code);
+	if (has_unlike_cores(core))
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"'%s' is not counted by all of %s (CPUs %s) under one number: the device tree gives unlike cores one PMU",
+			draft->body, core->name, core->cpu_list);
+	return 0;
+}
+
 /* Refuse a hardware event that would miss some of the thread's time. */
 static int check_whole(const struct pmuuser__machine *machine, const struct draft *draft)
 {
@@ -442,6 +473,8 @@ static int check_whole(const struct pmuuser__machine *machine, const struct draf
 		return no_pmu(draft->body);
 	if (!lacking && !(everywhere && CPU_COUNT(&machine->driverless)))
 		return 0;
+	if (lacking && check_listed(machine, draft, lacking))
+		return -EOPNOTSUPP;
 
 	for (unsigned int type = 0; type < machine->nr_types; type++) {
 		if (!(draft->event.types & BIT(type)))

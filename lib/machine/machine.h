@@ -14,9 +14,11 @@
 #define NAME_BYTES 64
 #define CPU_LIST_SIZE 128
 #define MAX_FIELDS 32
+#define MAX_MIDRS 16
 
 #define MIDR_IMPLEMENTER(midr) ((midr) >> 24 & 0xff)
 #define MIDR_PART(midr) ((midr) >> 4 & 0xfff)
+#define MIDR_CORE(midr) ((midr)&0xff00fff0) /* both, whatever the revision */
 
 /* A part of perf_event_attr::config, such as "event" or "umask". */
 struct pmuuser__field {
@@ -30,6 +32,13 @@ struct pmuuser__core_type {
 	cpu_set_t cpus; /* offline ones too */
 	uint32_t perf_type;
 	const struct pmuuser__core_model *model;
+	/* These are for PMUv3. A device tree may give unlike cores one PMU. */
+	unsigned int nr_midrs;
+	uint32_t midrs[MAX_MIDRS]; /* the different ones of its online CPUs */
+	uint32_t lists; /* theirs, as in struct listed_event */
+	bool has_unlisted; /* one of them has no list */
+	struct common_events lacking;
+	unsigned int slots; /* operations in a cycle, or 0 if not known */
 	unsigned int nr_fields;
 	struct pmuuser__field fields[MAX_FIELDS];
 };
@@ -61,6 +70,14 @@ bool pmuuser__set_field(const struct pmuuser__field *field, uint64_t value, uint
 
 /* The type of core @cpu, or 0 if it has none, in the same number of instructions for each. */
 unsigned int pmuuser__type_of_cpu(const struct pmuuser__machine *machine, int cpu);
+
+static inline bool has_unlike_cores(const struct pmuuser__core_type *type)
+{
+	for (unsigned int i = 1; i < type->nr_midrs; i++)
+		if (MIDR_CORE(type->midrs[i]) != MIDR_CORE(type->midrs[0]))
+			return true;
+	return false;
+}
 
 static inline uint32_t all_types(const struct pmuuser__machine *machine)
 {

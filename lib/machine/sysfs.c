@@ -16,9 +16,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "machine/cores.h"
 #include "machine/sysfs.h"
 
 #define PMUS "bus/event_source/devices"
+#define MIDR "devices/system/cpu/cpu%d/regs/identification/midr_el1"
 #define MAX_NATIVES 1024
 #define TEXT_SIZE 4096
 
@@ -27,6 +29,7 @@ struct reader {
 	const char *sys;
 	int dir; /* @sys, open */
 	unsigned int type; /* whose fields and events are being read */
+	struct common_events shown; /* among those events */
 	char path[PATH_MAX]; /* under @sys, of the last file tried */
 	char text[TEXT_SIZE]; /* what it held */
 };
@@ -136,24 +139,40 @@ static int read_field(struct reader *reader, const char *name)
 	return 0;
 }
 
+/* The first native whose name is not before @name. Most names come in order. */
+static struct pmuuser__native *place_of(const struct pmuuser__machine *machine, const char *name)
+{
+	unsigned int low = 0, high = machine->nr_natives;
+
+	for (unsigned int probe = high - 1; low < high; probe = (low + high) / 2) {
+		int order = pmuuser__compare_names(machine->natives[probe].name, name);
+
+		if (order <= 0)
+			low = probe + !!order;
+		if (order >= 0)
+			high = probe;
+	}
+	return &machine->natives[low];
+}
+
+/* The first number that a name gets on a core type stands: its list's, as in perf. */
 static void add_native(struct reader *reader, const char *name, uint64_t config)
 {
 	struct pmuuser__machine *machine = reader->machine;
-	struct pmuuser__native *native = machine->natives;
-	struct pmuuser__native *end = native + machine->nr_natives;
+	struct pmuuser__native *native = place_of(machine, name);
+	struct pmuuser__native *end = machine->natives + machine->nr_natives;
 
-	while (native < end && pmuuser__compare_names(native->name, name) < 0)
-		native++;
 	if (native == end || pmuuser__compare_names(native->name, name)) {
 		if (machine->nr_natives == MAX_NATIVES)
 			return;
 		memmove(native + 1, native, (end - native) * sizeof(*native));
 		memset(native, 0, sizeof(*native));
-		(void)snprintf(native->name, sizeof(native->name), "%s", name);
+		memcpy(native->name, name, strlen(name) + 1);
 		machine->nr_natives++;
 	}
+	if (!(native->types & BIT(reader->type)))
+		native->config[reader->type] = config;
 	native->types |= BIT(reader->type);
-	native->config[reader->type] = config;
 }
 
 /* An event's file holds terms such as "event=0x2e,umask=0x41,inv". */
@@ -180,6 +199,7 @@ static int read_native(struct reader *reader, const char *name)
 		    !pmuuser__set_field(field, value, &config))
 			return 0;
 	}
+	add_common(&reader->shown, config);
 	add_native(reader, name, config);
 	return 0;
 }
@@ -212,7 +232,87 @@ static int read_events(struct reader *reader)
 	if (type->model->unlisted)
 		for (const struct native_entry *entry = type->model->events; entry->name; entry++)
 			add_native(reader, entry->name, entry->code);
-	return read_folder(reader, "events", read_native);
+	reader->shown = (struct common_events){ 0 };
+	ret = read_folder(reader, "events", read_native);
+	if (type->model->numbering == NUMBERS_OF_PMUV3)
+		pmuuser__find_lacking(type, &reader->shown);
+	return ret;
+}
+
+static int read_hex(struct reader *reader, uint64_t *value)
+{
+	int ret = read_path(reader);
+
+	if (ret || !pmuuser__parse_u64(reader->text, 16, value))
+		*value = 0;
+	return skip_unless_transient(ret);
+}
+
+static void add_midr(struct pmuuser__core_type *type, uint32_t midr)
+{
+	for (unsigned int i = 0; i < type->nr_midrs; i++)
+		if (type->midrs[i] == midr)
+			return;
+	if (type->nr_midrs < MAX_MIDRS)
+		type->midrs[type->nr_midrs++] = midr;
+	else
+		type->has_unlisted = true;
+}
+
+static int identify_cores(struct reader *reader, struct pmuuser__core_type *type)
+{
+	/* ACPI makes a PMU for each MIDR, so one CPU can speak for a server's hundreds. */
+	bool alike = pmuuser__after(type->name, "armv8_pmuv3_");
+	int left = CPU_COUNT(&type->cpus), ret = 0;
+	uint64_t value;
+
+	if (type->model->numbering != NUMBERS_OF_PMUV3)
+		return 0;
+	for (int cpu = 0; !ret && left && !(alike && type->nr_midrs); cpu++) {
+		if (!CPU_ISSET(cpu, &type->cpus))
+			continue;
+		left--;
+		(void)snprintf(reader->path, sizeof(reader->path), MIDR, cpu);
+		ret = read_hex(reader, &value);
+		if (value)
+			add_midr(type, value);
+	}
+	if (ret)
+		return ret;
+	pmuuser__choose_lists(type);
+	(void)snprintf(reader->path, sizeof(reader->path), PMUS "/%s/caps/slots", type->name);
+	ret = read_hex(reader, &value);
+	type->slots = value & 0xff;
+	return ret;
+}
+
+static void add_listed(struct reader *reader)
+{
+	const struct pmuuser__machine *machine = reader->machine;
+	const struct listed_event *event = pmuuser__listed_events;
+	uint32_t lists = 0;
+
+	for (unsigned int i = 0; i < machine->nr_types; i++)
+		lists |= machine->types[i].lists;
+	for (; lists && event < pmuuser__listed_events + pmuuser__nr_listed_events; event++) {
+		if (!(event->lists & lists))
+			continue;
+		for (reader->type = 0; reader->type < machine->nr_types; reader->type++)
+			if (has_listed(&machine->types[reader->type], event))
+				add_native(reader, event->name, event->code);
+	}
+}
+
+/* A list has all that a design may count. A core that was built from it can have less. */
+static void drop_lacking(struct pmuuser__machine *machine)
+{
+	for (unsigned int i = 0; i < machine->nr_natives; i++) {
+		struct pmuuser__native *native = &machine->natives[i];
+
+		for (unsigned int type = 0; type < machine->nr_types; type++)
+			if (has_common(&machine->types[type].lacking, native->config[type]))
+				native->types &= ~BIT(type);
+	}
 }
 
 /*
@@ -309,8 +409,12 @@ static int read_machine(struct reader *reader)
 				     PMUUSER_MAX_CORE_TYPES);
 
 	qsort(machine->types, machine->nr_types, sizeof(machine->types[0]), by_first_cpu);
+	for (unsigned int i = 0; !ret && i < machine->nr_types; i++)
+		ret = identify_cores(reader, &machine->types[i]);
+	add_listed(reader);
 	for (reader->type = 0; !ret && reader->type < machine->nr_types; reader->type++)
 		ret = read_events(reader);
+	drop_lacking(machine);
 	if (!ret)
 		ret = find_driverless(reader);
 	return ret ? cannot_read(reader, ret) : 0;
@@ -360,8 +464,7 @@ uint64_t pmuuser__read_midr(int cpu)
 {
 	char path[96], text[32];
 
-	(void)snprintf(path, sizeof(path),
-		       "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
+	(void)snprintf(path, sizeof(path), "/sys/" MIDR, cpu);
 	pmuuser__read_text(AT_FDCWD, path, text, sizeof(text));
 	return strtoull(text, NULL, 16);
 }

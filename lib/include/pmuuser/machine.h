@@ -62,6 +62,7 @@ int pmuuser_core_type_of(unsigned int cpu);
  * @kind: PMUUSER_KIND_*
  * @core_types: bit n is set if core type n counts it. Unless all do, it must
  *	be asked for as "TYPE/NAME/".
+ * @topic: what a native event is about, such as "cache" or "branch"; empty for the rest
  * @reserved: zeroed, for later releases to fill
  */
 struct pmuuser_event_info {
@@ -69,7 +70,8 @@ struct pmuuser_event_info {
 	const char *description;
 	uint32_t kind;
 	uint32_t core_types;
-	uint64_t reserved[5];
+	const char *topic;
+	uint64_t reserved[4];
 };
 
 /**
