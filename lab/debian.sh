@@ -47,14 +47,15 @@ debian_sources_list()
 debian_update()
 {
 	local suite=$1 arch=$2 state=$3 sources
+	local mirrors=${PMUUSER_MIRROR-}${PMUUSER_SECURITY_MIRROR:+ $PMUUSER_SECURITY_MIRROR}
 
-	sources=$(debian_sources_list "$suite" "$arch")
 	# The archive drops superseded files, so old lists name packages that are gone.
 	if [[ -n $(find "$state/updated" -mmin -60 2>/dev/null) &&
-	      $sources == "$(<"$state/sources.list")" ]]; then
+	      $mirrors == "$(<"$state/updated")" ]]; then
 		return
 	fi
 
+	sources=$(debian_sources_list "$suite" "$arch")
 	[[ $arch != source ]] || arch=$(dpkg --print-architecture)
 	mkdir -p "$state"/{lists/partial,cache/archives/partial,empty}
 	echo "$sources" >"$state/sources.list"
@@ -86,7 +87,7 @@ debian_update()
 	apt-get -c "$state/apt.conf" -q --error-on=any update >&2 ||
 		die "cannot read Debian's $suite; PMUUSER_MIRROR and" \
 			"PMUUSER_SECURITY_MIRROR choose other mirrors"
-	touch "$state/updated"
+	echo "$mirrors" >"$state/updated"
 }
 
 # debian_apt SUITE ARCH TOOL [ARG...]: run apt-get or apt-cache on that archive.

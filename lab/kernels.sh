@@ -6,7 +6,7 @@
 #   Image      the kernel
 #   release    its "uname -r"
 #   build/     what kbuild needs for an external module
-#   modules/   the drivers that a guest loads at boot
+#   modules/   the drivers that a guest loads at boot, in the order of their names
 
 # shellcheck source=lab/debian.sh
 . "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
@@ -15,7 +15,7 @@ KBUILD=(make ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
 
 kernel_names()
 {
-	echo 6.1 6.12 6.12-rt debug
+	echo 5.10 6.1 6.12 6.12-rt 6.12-16k newest debug
 }
 
 # Install what builds arm64 programs and modules. An arm64 host's own compiler
@@ -76,45 +76,99 @@ build_debug_kernel()
 	find "$dir/build" -type f \( -name '*.[oa]' -o -name '.*.o.cmd' -o -name '.tmp_*' \) -delete
 }
 
-# fetch_debian_kernel DIR FLAVOUR: FLAVOUR ends the name of the meta-packages.
+# download_kernel SUITE RELEASE: put its packages in image/, headers/ and kbuild/.
+download_kernel()
+{
+	local headers=linux-headers-$2 common image kbuild
+
+	rm -rf image headers kbuild
+	debian_download "$1" arm64 headers "$headers" || return
+	# Newer releases keep the kernel and its modules apart.
+	image=$(debian_depends "$1" arm64 "linux-image-$2" '^linux-(binary|modules)-') ||
+		image=linux-image-$2
+	# shellcheck disable=SC2086
+	common=$(debian_depends "$1" arm64 "$headers" '-common') &&
+		kbuild=$(debian_depends "$1" arm64 "$headers" '^linux-kbuild-') &&
+		debian_download "$1" arm64 headers "$common" &&
+		debian_download "$1" "$(dpkg --print-architecture)" kbuild "$kbuild" &&
+		debian_download "$1" arm64 image $image
+}
+
+# Let the kbuild of a newer Debian run here: give its programs their own libc,
+# and drop the options that only a newer compiler has.
+adapt_kbuild()
+{
+	local dir=$1 suite=$2 loader program
+
+	host_packages patchelf
+	debian_unpack "$suite" "$(dpkg --print-architecture)" "$dir/host" libelf1t64
+	loader=$(find "$dir/host" -type f -name 'ld-linux-*')
+	find "$dir"/usr/lib/linux-kbuild-* -type f -executable | while read -r program; do
+		patchelf --print-interpreter "$program" &>/dev/null || continue
+		patchelf --set-interpreter "$loader" --force-rpath --set-rpath "${loader%/*}" "$program"
+	done
+	sed -i '/^CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT=/d' "$dir/build/include/config/auto.conf"
+}
+
+# fetch_debian_kernel DIR SUITE PATTERN: the newest whose "uname -r" matches the regex.
 fetch_debian_kernel()
 {
-	local dir=$1 image release common kbuild
+	local dir=$1 suite=$2 deb driver n=0 release='' releases
 
 	host_packages xz-utils
-	image=$(debian_depends bookworm arm64 "linux-image-$2" '^linux-image-')
-	release=${image#linux-image-}
-	common=$(debian_depends bookworm arm64 "linux-headers-$release" '-common')
-	kbuild=$(debian_depends bookworm arm64 "linux-headers-$release" '^linux-kbuild-')
+	releases=$(debian_apt "$suite" arm64 apt-cache pkgnames linux- |
+		sed -En "s/^linux-(image|headers)-($3)\$/\\2/p" | sort -rV | uniq -d)
+	# The archive lists some whose headers are gone.
+	for release in $releases ''; do
+		[[ -n $release ]] || die "Debian's $suite has no whole kernel like $3"
+		! download_kernel "$suite" "$release" || break
+	done
 	echo "$release" >"$dir/release"
 
-	debian_extract bookworm arm64 "$dir" "linux-headers-$release" "$common"
-	debian_extract bookworm "$(dpkg --print-architecture)" "$dir" "$kbuild"
+	unpack_debs headers "$dir"
+	unpack_debs kbuild "$dir"
 	ln -s "usr/src/linux-headers-$release" "$dir/build"
 	sed -i "s|/usr/src/|$dir&|" "$dir/build/Makefile"
 	# These name the compiler that built the kernel, which the host may not have.
 	rm -f "$dir/build/.kernelvariables"
+	[[ $suite != trixie* ]] || adapt_kbuild "$dir" "$suite"
 
-	debian_download bookworm arm64 . "$image"
-	dpkg-deb --fsys-tarfile ./*.deb | tar -x --wildcards './boot/vmlinuz-*' '*/virtio_*.ko*'
-	mv "boot/vmlinuz-$release" "$dir/Image"
+	for deb in image/*.deb; do
+		dpkg-deb --fsys-tarfile "$deb"
+	done | tar -xi --one-top-level=tree --wildcards '*/vmlinuz*' '*/virtio*.ko*'
+	find tree -type f -name 'vmlinuz*' -exec mv {} "$dir/Image" \;
 	mkdir "$dir/modules"
-	find . \( -name 'virtio_mmio.ko*' -o -name 'virtio_console.ko*' \) \
-		-exec mv -t "$dir/modules" {} +
-	find "$dir/modules" -name '*.xz' -exec unxz {} +
+	find tree -name '*.ko.xz' -exec unxz {} +
+	for driver in virtio virtio_ring virtio_mmio virtio_console; do
+		find tree -name "$driver.ko" -exec mv {} "$dir/modules/$((++n))-$driver.ko" \;
+	done
 }
 
 # kernel_dir NAME: print that kernel's directory.
 kernel_dir()
 {
-	local source
+	local key source
 
+	key=$(declare -f download_kernel)
 	case $1 in
-	6.1)
-		cached "linux-$1" '' fetch_debian_kernel arm64
+	5.10)
+		cached "linux-$1" "$key" fetch_debian_kernel bullseye '5\.10\.[0-9.-]+-arm64'
 		;;
-	6.12 | 6.12-rt)
-		cached "linux-$1" '' fetch_debian_kernel "$1-arm64"
+	6.1)
+		cached "linux-$1" "$key" fetch_debian_kernel bookworm '6\.1\.[0-9.-]+-arm64'
+		;;
+	6.12)
+		cached "linux-$1" "$key" fetch_debian_kernel bookworm '6\.12\.[^-]+-arm64'
+		;;
+	6.12-rt)
+		cached "linux-$1" "$key" fetch_debian_kernel bookworm '6\.12\.[^-]+-rt-arm64'
+		;;
+	6.12-16k)
+		cached "linux-$1" "$key" fetch_debian_kernel bookworm '6\.12\.[^-]+-arm64-16k'
+		;;
+	newest)
+		key+=$(declare -f adapt_kbuild)
+		cached "linux-$1" "$key" fetch_debian_kernel trixie-backports '[0-9][^-]+-arm64'
 		;;
 	debug)
 		source=$(kernel_source)

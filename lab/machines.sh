@@ -4,8 +4,10 @@
 # The lab's machines: an emulator, its arguments and a device tree for each.
 # docs/model.md describes them and their options.
 
-# shellcheck source=lab/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+# shellcheck source=lab/debian.sh
+. "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
+# shellcheck source=lab/devicetree.sh
+. "$LAB_DIR/devicetree.sh"
 
 # The core types of each machine, little first.
 declare -gA MACHINE_CORES=(
@@ -14,6 +16,12 @@ declare -gA MACHINE_CORES=(
 	[bigbig]='a76 n1'
 	[server]='n2'
 	[uneven]='a55x4 a710'
+	[small]='n2x2'
+	[three]='a55 a76 n1'
+	[onenode]='a55x4 a710'
+	[overlap]='a55 a76'
+	[acpi]='n2'
+	[vm]='n2'
 	[m1]='icestorm firestorm'
 	[m2]='blizzard avalanche'
 )
@@ -27,6 +35,7 @@ declare -gA MACHINE_CORE=(
 	[a710]='arm,cortex-a710 1024 model-a710'
 	[n1]='arm,neoverse-n1 1024 neoverse-n1'
 	[n2]='arm,neoverse-n2 1024 neoverse-n2 sve=off pauth=off'
+	[n2x2]='arm,neoverse-n2 1024 neoverse-n2 sve=off pauth=off pmu-counters=2'
 	[icestorm]='apple,icestorm 714 apple-icestorm'
 	[firestorm]='apple,firestorm 1024 apple-firestorm'
 	[blizzard]='apple,blizzard 714 apple-blizzard'
@@ -49,19 +58,26 @@ MACHINE_UNKNOWNS=(
 # The redistributors that fit in the board's first region.
 MACHINE_MAX_CPUS=123
 
+MACHINE_RTC=clock=vm,base=2036-01-02
+
 machine_names()
 {
-	printf '%s\n' stock biglittle bigbig server uneven m1 m2
+	printf '%s\n' stock biglittle bigbig server uneven small three onenode overlap acpi vm m1 m2
 }
 
 # machine_option_patterns NAME: KEY=REGEX for each option that the machine takes.
 machine_option_patterns()
 {
-	printf '%s\n' 'pmu=on|off' 'pmu-dt=on|off'
+	echo 'pmu=on|off'
+	[[ $1 == acpi || $1 == vm ]] || echo 'pmu-dt=on|off'
 	[[ $1 != stock ]] || return 0
-	printf '%s\n' 'idle=wfi|powerdown' 'skid=[0-9]{1,6}' 'midr1=0x[0-9a-fA-F]{1,8}'
-	[[ $1 == m[12] ]] || return 0
-	printf '%s\n' 'unknowns=default|flipped' "${MACHINE_UNKNOWNS[@]}"
+	[[ $1 == acpi || $1 == vm ]] || echo 'idle=wfi|powerdown'
+	printf '%s\n' 'skid=[0-9]{1,6}' 'midr1=0x[0-9a-fA-F]{1,8}'
+	case $1 in
+	m[12]) printf '%s\n' 'unknowns=default|flipped' "${MACHINE_UNKNOWNS[@]}" ;;
+	onenode) echo 'probed=big|little' ;;
+	*) echo 'counters=[1-9]|[12][0-9]|3[01]' ;;
+	esac
 }
 
 # machine_parse_options NAME: fill the caller's "option" from MACHINE_OPTS.
@@ -87,156 +103,7 @@ machine_parse_options()
 # machine_cluster INDEX: the CPUs of that cluster.
 machine_cluster()
 {
-	if (($1)); then
-		seq "$split" $((cpus - 1))
-	else
-		seq 0 $((split - 1))
-	fi
-}
-
-machine_dts_cpus()
-{
-	local capacity cluster compatible cpu idle='' map='' mpidr
-
-	echo 'cpus { #address-cells = <1>; #size-cells = <0>;'
-	[[ ${option[idle]-} != powerdown ]] || idle='cpu-idle-states = <&powerdown>;'
-	for cluster in "${!cores[@]}"; do
-		read -r compatible capacity _ <<<"${MACHINE_CORE[${cores[cluster]}]}"
-		map+="cluster$cluster {"
-		for cpu in $(machine_cluster "$cluster"); do
-			printf -v mpidr %x $((cpu >> 4 << 8 | cpu & 15))
-			map+=" core$((cpu - cluster * split)) { cpu = <&cpu$cpu>; };"
-			cat <<-DTS
-				cpu$cpu: cpu@$mpidr {
-					device_type = "cpu";
-					compatible = "$compatible";
-					reg = <0x$mpidr>;
-					enable-method = "psci";
-					capacity-dmips-mhz = <$capacity>;
-					$idle
-				};
-			DTS
-		done
-		map+=' }; '
-	done
-	echo "cpu-map { $map};"
-	[[ -z $idle ]] || cat <<-DTS
-		idle-states {
-			entry-method = "psci";
-			powerdown: cpu-powerdown {
-				compatible = "arm,idle-state";
-				arm,psci-suspend-param = <0x10000>;
-				entry-latency-us = <10>;
-				exit-latency-us = <10>;
-				min-residency-us = <50>;
-			};
-		};
-	DTS
-	echo '};'
-}
-
-# Both PMUs interrupt on PPI 7, so the GIC splits it into a partition for each.
-machine_dts_pmus()
-{
-	local cluster compatible partition=0
-
-	for cluster in "${!cores[@]}"; do
-		read -r compatible _ <<<"${MACHINE_CORE[${cores[cluster]}]}"
-		((${#cores[@]} == 1)) || partition="&partition$cluster"
-		cat <<-DTS
-			pmu-$cluster {
-				compatible = "$compatible-pmu";
-				interrupts = <1 7 4 $partition>;
-			};
-		DTS
-	done
-}
-
-machine_dts_gic()
-{
-	local cluster cpu
-
-	cat <<-DTS
-		gic: interrupt-controller@8000000 {
-			compatible = "arm,gic-v3";
-			reg = <0 0x8000000 0 0x10000>, <0 0x80a0000 0 0xf60000>;
-			interrupt-controller;
-			#interrupt-cells = <4>;
-			#address-cells = <0>;
-			${MACHINE_EL2:+interrupts = <1 9 4 0>;}
-	DTS
-	if ((${#cores[@]} > 1)); then
-		echo 'ppi-partitions {'
-		for cluster in "${!cores[@]}"; do
-			echo "partition$cluster: interrupt-partition-$cluster { affinity = <"
-			for cpu in $(machine_cluster "$cluster"); do
-				echo "&cpu$cpu"
-			done
-			echo '>; };'
-		done
-		echo '};'
-	fi
-	echo '};'
-}
-
-# The devices of QEMU's virt board that guests use. QEMU adds memory and PSCI.
-machine_dts()
-{
-	local address slot
-
-	cat <<-DTS
-		/dts-v1/;
-		/ {
-		model = "pmuuser lab $name";
-		compatible = "linux,dummy-virt";
-		#address-cells = <2>;
-		#size-cells = <2>;
-		interrupt-parent = <&gic>;
-		chosen {
-			stdout-path = "/serial@9000000";
-			rng-seed = <1 2 3 4 5 6 7 8>;
-			lab-options = "${MACHINE_OPTS[*]}";
-		};
-		timer {
-			compatible = "arm,armv8-timer";
-			interrupts = <1 13 4 0>, <1 14 4 0>, <1 11 4 0>, <1 10 4 0>;
-			always-on;
-		};
-		clock: apb-pclk {
-			compatible = "fixed-clock";
-			#clock-cells = <0>;
-			clock-frequency = <24000000>;
-		};
-		serial@9000000 {
-			compatible = "arm,pl011", "arm,primecell";
-			reg = <0 0x9000000 0 0x1000>;
-			interrupts = <0 1 4 0>;
-			clocks = <&clock>, <&clock>;
-			clock-names = "uartclk", "apb_pclk";
-		};
-		rtc@9010000 {
-			compatible = "arm,pl031", "arm,primecell";
-			reg = <0 0x9010000 0 0x1000>;
-			interrupts = <0 2 4 0>;
-			clocks = <&clock>;
-			clock-names = "apb_pclk";
-		};
-	DTS
-	for slot in {0..31}; do
-		printf -v address %x $((0xa000000 + slot * 0x200))
-		cat <<-DTS
-			virtio@$address {
-				compatible = "virtio,mmio";
-				reg = <0 0x$address 0 0x200>;
-				interrupts = <0 $((16 + slot)) 1 0>;
-				dma-coherent;
-			};
-		DTS
-	done
-	machine_dts_cpus
-	machine_dts_gic
-	[[ ${option[pmu]-} == off || ${option[pmu-dt]-} == off ]] || machine_dts_pmus
-	echo '};'
+	seq $(($1 * cpus / ${#cores[@]})) $((($1 + 1) * cpus / ${#cores[@]} - 1))
 }
 
 # Stock QEMU has one CPU type per machine: only the device tree tells of two.
@@ -267,17 +134,17 @@ machine_flipped_unknowns()
 # shellcheck disable=SC2034
 machine_use_model()
 {
-	local cluster properties property type
+	local cluster properties property type types=''
 
 	QEMU=$("$LAB_DIR/model/build")
 	for cluster in "${!cores[@]}"; do
 		read -r _ _ type properties <<<"${MACHINE_CORE[${cores[cluster]}]}"
-		if ((cluster)); then
-			QEMU_ARGS+=(-M "second-cpu-type=$type-arm-cpu,second-cpu-index=$split")
-		else
-			QEMU_ARGS+=(-cpu "$type")
-		fi
+		((cluster)) || QEMU_ARGS+=(-cpu "$type")
+		for _ in $(machine_cluster "$cluster"); do
+			types+=:$type-arm-cpu
+		done
 
+		[[ ! -v option[counters] ]] || properties+=" pmu-counters=${option[counters]}"
 		[[ ${option[pmu]-} != off ]] || properties+=' pmu=off'
 		[[ ! -v option[skid] ]] || properties+=" pmu-skid=$((10#${option[skid]}))"
 		[[ ! -v option[midr1] ]] || ((cluster < ${#cores[@]} - 1)) ||
@@ -287,6 +154,13 @@ machine_use_model()
 			QEMU_ARGS+=(-global "$type-arm-cpu.$property")
 		done
 	done
+	QEMU_ARGS+=(-M "cpu-types=${types#:}")
+}
+
+fetch_firmware()
+{
+	debian_extract bookworm arm64 . qemu-efi-aarch64
+	cp usr/share/qemu-efi-aarch64/QEMU_EFI.fd "$1"
 }
 
 # machine_setup NAME CPUS WORKDIR: set QEMU and the array QEMU_ARGS.
@@ -296,7 +170,8 @@ machine_use_model()
 # shellcheck disable=SC2034
 machine_setup()
 {
-	local name=$1 cpus=$2 dtb=$3/machine.dtb cores split
+	local name=$1 cpus=$2 dtb=$3/machine.dtb cores firmware probed=1
+	local memory=${MACHINE_MEMORY:-1024} MACHINE_EL2=${MACHINE_EL2-}
 	local -A option=()
 
 	[[ -n $name && -n ${MACHINE_CORES[$name]-} ]] ||
@@ -307,18 +182,26 @@ machine_setup()
 	machine_parse_options "$name"
 
 	read -ra cores <<<"${MACHINE_CORES[$name]}"
-	((cpus > 1)) || cores=("${cores[0]}")
-	split=$((cpus / ${#cores[@]}))
-
-	host_packages device-tree-compiler
-	machine_dts | dtc -q -I dts -O dtb -o "$dtb"
+	cores=("${cores[@]:0:cpus}")
+	[[ ${option[probed]-} != little && $cpus != 1 ]] || probed=0
+	# A host holds the guest's memory, and two copies of its files.
+	[[ $name != vm ]] || MACHINE_EL2=1 memory=$((2 * memory + 512))
 
 	# No time or randomness comes from the host, so that a run repeats.
 	QEMU_ARGS=(
 		-M "virt,gic-version=3,its=off,dtb-randomness=off${MACHINE_EL2:+,virtualization=on}"
-		-smp "$cpus" -m "${MACHINE_MEMORY:-1024}" -dtb "$dtb"
-		-icount 'shift=0,sleep=off' -rtc 'clock=vm,base=2036-01-02' -seed 1
+		-smp "$cpus" -m "$memory"
+		-icount 'shift=0,sleep=off' -rtc "$MACHINE_RTC" -seed 1
 	)
+	if [[ $name == acpi ]]; then
+		firmware=$(cached uefi '' fetch_firmware)
+		# QEMU's tables list an ITS whether or not there is one.
+		QEMU_ARGS+=(-bios "$firmware/QEMU_EFI.fd" -M its=on)
+	else
+		host_packages device-tree-compiler
+		machine_dts | dtc -q -I dts -O dtb -o "$dtb"
+		QEMU_ARGS+=(-dtb "$dtb")
+	fi
 	if [[ $name == stock ]]; then
 		machine_use_stock
 	else

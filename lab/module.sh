@@ -48,11 +48,11 @@ update_module()
 	sync_module "$copy"
 	ln -sfn "$kernel" "$copy/.kernel"
 	unset MAKEFLAGS MAKELEVEL
-	# The compiler is never Debian's very own, and kbuild would say so each time.
+	# The tools are never Debian's very own, and kbuild would say so each time.
 	# shellcheck disable=SC2016
 	"${KBUILD[@]}" -s -j "$(nproc)" -C "$kernel/build" M="$copy" \
 		CC_VERSION_TEXT='$(CONFIG_CC_VERSION_TEXT)' CONFIG_DEBUG_INFO_BTF_MODULES= \
-		"${@:3}" modules >&2 ||
+		PAHOLE_VERSION='$(CONFIG_PAHOLE_VERSION)' "${@:3}" modules >&2 ||
 		die "the module does not build for Linux $(<"$kernel/release")"
 	(($# > 2)) || touch "$copy/.built-$state"
 }

@@ -120,6 +120,26 @@ build_toolchain_layer()
 	pack_layer root >"$1/layer.cpio"
 }
 
+# The QEMU that runs the machine "vm", without the firmware that its package depends on.
+build_kvm_layer()
+{
+	umask 022
+	debian_unpack bookworm arm64 tree qemu-system-arm
+	install -D -t root/usr/bin tree/usr/bin/qemu-system-aarch64
+	copy_needed tree "root/$GUEST_LIBS" root/usr/bin/qemu-system-aarch64
+	pack_layer root >"$1/layer.cpio"
+}
+
+# Linux adds to the firmware's ACPI tables those that start its initramfs.
+build_acpi_layer()
+{
+	umask 022
+	host_packages acpica-tools
+	mkdir -p root/kernel/firmware/acpi
+	iasl -p root/kernel/firmware/acpi/rtc "$LAB_DIR/rtc.asl"
+	pack_layer root >"$1/layer.cpio"
+}
+
 # build_package_layer DIR PACKAGE SUITE: the package and all that it depends on.
 build_package_layer()
 {
@@ -155,7 +175,7 @@ rootfs_order()
 	done
 }
 
-# rootfs_layer base|toolchain|perf-new|PACKAGE/SUITE: print that layer's cpio archive.
+# rootfs_layer base|toolchain|perf-new|kvm|acpi|PACKAGE/SUITE: print that layer's cpio archive.
 rootfs_layer()
 {
 	local dir key
@@ -167,6 +187,12 @@ rootfs_layer()
 		;;
 	perf-new)
 		dir=$(cached rootfs-perf-new "$key" build_perf_new_layer)
+		;;
+	kvm)
+		dir=$(cached rootfs-kvm "$key" build_kvm_layer)
+		;;
+	acpi)
+		dir=$(cached rootfs-acpi "$key$(<"$LAB_DIR/rtc.asl")" build_acpi_layer)
 		;;
 	toolchain)
 		key+=$(cat "$LAB_DIR/init.c" && aarch64-linux-gnu-gcc --version)

@@ -52,7 +52,7 @@ for cpus in /sys/bus/event_source/devices/*/cpus; do
 done
 
 case $PMUUSER_LAB_MACHINE in
-m1 | server) check "rr records and replays on $pmu" rr_replays ;;
+m1 | server | small | acpi | vm) check "rr records and replays on $pmu" rr_replays ;;
 *) skip 'rr records and replays' 'rr does not know this machine' ;;
 esac
 finish

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -14,10 +15,14 @@
 #include "support.h"
 
 #define ROUNDS 1000000
+#define MIXES 7
 #define PAGES 64
 #define PERIOD 1000
 #define SAMPLES 5
 #define RUN_LENGTH (SAMPLES * PERIOD + PERIOD / 2)
+
+enum { ICESTORM = 0x22, BLIZZARD = 0x32, CORTEX_A55 = 0xd05, CORTEX_A76 = 0xd0b };
+enum { CORTEX_A710 = 0xd47, NEOVERSE_N2 = 0xd49 };
 
 enum event { INSTRUCTIONS, CYCLES, BRANCHES };
 
@@ -41,10 +46,8 @@ static __attribute__((__noipa__)) uint64_t gross(int fd, void (*work)(uint64_t),
 }
 
 /* How many more events @work takes for @amount + 1 than for 1. */
-static uint64_t net(const struct cluster *cluster, enum event event, void (*work)(uint64_t),
-		    uint64_t amount)
+static uint64_t net_of(struct perf_event_attr attr, void (*work)(uint64_t), uint64_t amount)
 {
-	struct perf_event_attr attr = attr_for(cluster, event);
 	int fd = perf_open(&attr, 0, -1, -1);
 	uint64_t count;
 
@@ -52,6 +55,32 @@ static uint64_t net(const struct cluster *cluster, enum event event, void (*work
 	count = gross(fd, work, amount + 1) - gross(fd, work, 1);
 	close(fd);
 	return count;
+}
+
+static uint64_t net(const struct cluster *cluster, enum event event, void (*work)(uint64_t),
+		    uint64_t amount)
+{
+	return net_of(attr_for(cluster, event), work, amount);
+}
+
+static uint32_t midr(void)
+{
+	uint64_t value;
+
+	__asm__ __volatile__("mrs %0, midr_el1" : "=r"(value));
+	return value;
+}
+
+static unsigned int part(void)
+{
+	return midr() >> 4 & 0xfff;
+}
+
+static unsigned int cycles_per_instruction(void)
+{
+	if (part() == CORTEX_A55)
+		return 3;
+	return part() == CORTEX_A76 || part() == ICESTORM || part() == BLIZZARD ? 2 : 1;
 }
 
 static void spinning(uint64_t rounds)
@@ -117,14 +146,131 @@ TEST_F(model, counts_are_exact_beside_busy_neighbours)
 
 TEST_F(model, cycles_follow_the_core_type)
 {
-	const char *name = self->cluster->name;
-	uint64_t ratio = 1;
+	EXPECT_EQ(cycles_per_instruction() * 2 * ROUNDS,
+		  net(self->cluster, CYCLES, spinning, ROUNDS));
+}
 
-	if (strstr(name, "a55"))
-		ratio = 3;
-	else if (strstr(name, "a76") || strstr(name, "icestorm") || strstr(name, "blizzard"))
-		ratio = 2;
-	EXPECT_EQ(ratio * 2 * ROUNDS, net(self->cluster, CYCLES, spinning, ROUNDS));
+/* A round is 32 instructions: 3 loads, 4 stores, 7 branches of which 5 are taken, and a yield. */
+static void mixing(uint64_t rounds)
+{
+	uint64_t word = 0;
+
+	__asm__ __volatile__(".arch_extension aes\n"
+			     "1: ldr x9, [%1]\n"
+			     ".rept 2\n ldr x9, [%1, xzr]\n .endr\n"
+			     ".rept 4\n str x9, [%1]\n .endr\n"
+			     ".rept 3\n add v0.2d, v0.2d, v0.2d\n .endr\n"
+			     ".rept 5\n fabs d0, d0\n .endr\n"
+			     ".rept 6\n aese v0.16b, v0.16b\n .endr\n"
+			     "adr x9, 3f\n br x9\n 2: ret\n 3: cbnz xzr, 2b\n bl 2b\n b 4f\n"
+			     "4: mov x8, %2\n svc #0\n subs %0, %0, #1\n b.mi 1b\n b.ne 1b"
+			     : "+r"(rounds)
+			     : "r"(&word), "i"(SYS_sched_yield)
+			     : "x0", "x8", "x9", "x30", "v0", "cc", "memory");
+}
+
+/* Events in a round of mixing(), on cores of 1, 2 and 3 cycles to an instruction. */
+static const struct {
+	uint8_t pmuv3, apple, counts[3];
+} rates[] = {
+	{ 0x01, 0xdb, { 1, 2, 3 } }, { 0x02, 0xd4, { 1, 2, 3 } }, { 0x03, 0xbf, { 2, 6, 6 } },
+	{ 0x04, 0, { 7, 7, 7 } },    { 0x05, 0xa1, { 2, 2, 6 } }, { 0x10, 0, { 1, 2, 3 } },
+	{ 0x14, 0, { 32, 32, 32 } }, { 0x16, 0, { 3, 8, 9 } },	  { 0x17, 0, { 1, 3, 4 } },
+	{ 0x22, 0xcb, { 1, 2, 3 } }, { 0x23, 0, { 5, 5, 37 } },	  { 0x24, 0x76, { 3, 35, 35 } },
+	{ 0x25, 0xa0, { 7, 7, 7 } }, { 0x26, 0, { 32, 32, 32 } }, { 0x2d, 0, { 2, 3, 3 } },
+	{ 0x2f, 0, { 3, 4, 9 } },    { 0x34, 0, { 2, 2, 2 } },	  { 0x35, 0, { 0, 1, 1 } },
+	{ 0x36, 0, { 1, 3, 4 } },    { 0x37, 0, { 0, 2, 3 } },	  { 0x70, 0, { 3, 3, 3 } },
+	{ 0x71, 0, { 4, 4, 4 } },    { 0x73, 0, { 4, 4, 4 } },	  { 0x74, 0, { 3, 3, 3 } },
+	{ 0x75, 0, { 5, 5, 5 } },    { 0x77, 0, { 6, 6, 6 } },	  { 0x78, 0, { 5, 5, 5 } },
+	{ 0x7a, 0, { 2, 2, 2 } },
+};
+
+static uint64_t in_mix(const struct cluster *cluster, unsigned int number)
+{
+	struct perf_event_attr attr = attr_for(cluster, INSTRUCTIONS);
+
+	attr.config = number;
+	return net_of(attr, mixing, MIXES);
+}
+
+TEST_F(model, rates_are_exact_across_switches)
+{
+	unsigned int column = cycles_per_instruction() - 1;
+	pid_t neighbour = fork();
+
+	if (!neighbour) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		mixing(INT64_MAX);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
+		unsigned int number = on_apple() ? rates[i].apple : rates[i].pmuv3;
+
+		if (!number)
+			continue;
+		EXPECT_EQ(MIXES * rates[i].counts[column], in_mix(self->cluster, number))
+		TH_LOG("event %#x", number);
+	}
+	kill(neighbour, SIGKILL);
+	reap(neighbour);
+}
+
+TEST_F(model, slots_add_up_where_there_are_any)
+{
+	bool n2 = part() == NEOVERSE_N2;
+	uint64_t erratum = n2 && (midr() & 0xf) < 3 ? 32 : 0;
+
+	if (!n2 && part() != CORTEX_A710) {
+		EXPECT_EQ(0, in_mix(self->cluster, 0x3f));
+		return;
+	}
+	EXPECT_EQ(MIXES * 32, in_mix(self->cluster, 0x3a));
+	EXPECT_EQ(MIXES * (5 * 32 - 104), in_mix(self->cluster, 0x3b));
+	EXPECT_EQ(MIXES * (n2 ? 67 : 35), in_mix(self->cluster, 0x3d));
+	EXPECT_EQ(MIXES * ((n2 ? 37 : 69) + erratum), in_mix(self->cluster, 0x3e));
+	EXPECT_EQ(MIXES * (104 + erratum), in_mix(self->cluster, 0x3f));
+}
+
+/* How far the meter S3_3_C9_C15_@n moves across @code. An interrupt only adds, so try twice. */
+/* clang-format off */
+#define METERED(n, code) ({								\
+	uint64_t before, after, least = UINT64_MAX;					\
+	for (int try = 0; try < 2; try++) {						\
+		asm volatile("mrs %0, s3_3_c9_c15_" #n "\n" code "\n"			\
+			     "mrs %1, s3_3_c9_c15_" #n					\
+			     : "=&r"(before), "=r"(after) : : "x9");			\
+		least = MIN(least, after - before);					\
+	}										\
+	least; })
+/* clang-format on */
+
+static uint64_t accesses_at_any_level(void)
+{
+	uint64_t below, at_el2;
+
+	__asm__ __volatile__("mrs %0, s3_3_c9_c15_0\n mrs %1, s3_3_c9_c15_2"
+			     : "=r"(below), "=r"(at_el2));
+	return below + at_el2;
+}
+
+TEST_F(model, meters_count_accesses_and_barriers)
+{
+	struct perf_event_attr attr = stock_instructions(self->cluster);
+	int fd = perf_open(&attr, 0, -1, -1);
+	uint64_t start = accesses_at_any_level();
+
+	perf_count(fd);
+	EXPECT_GT(accesses_at_any_level(), start);
+	EXPECT_EQ(0, METERED(0, "isb"));
+	EXPECT_EQ(3, METERED(1, "isb\n isb\n isb"));
+	EXPECT_EQ(0, METERED(3, "isb"));
+	EXPECT_EQ(3, METERED(4, "nop\n nop"));
+	if (on_apple())
+		return;
+	EXPECT_EQ(2, METERED(0, "mrs x9, pmuserenr_el0\n mrs x9, pmuserenr_el0"));
+	if (strcmp(getenv("PMUUSER_LAB_MACHINE"), "vm"))
+		return;
+	/* The host's instructions, which emulate the access. */
+	EXPECT_GT(METERED(4, "mrs x9, pmuserenr_el0"), 100);
 }
 
 /* Four instructions to a page, of which the second takes a fault. */

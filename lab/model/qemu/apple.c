@@ -137,11 +137,17 @@ static uint32_t allowed_counters(uint8_t number)
 	}
 }
 
+/* The events that have a counterpart in PMUv3, by its number. */
+static const uint8_t counterparts[256] = {
+	[0x02] = CPU_CYCLES, [0x76] = 0x24, [0xa0] = 0x25, [0xa1] = 0x05, [0xbf] = 0x03,
+	[0xc1] = 0x05,	     [0xcb] = 0x22, [0xd4] = 0x02, [0xdb] = 0x01,
+};
+
 static const uint32_t events[256] = {
 	[0x01] = EVENT_INSTRUCTIONS, /* micro-operations */
-	[0x02] = EVENT_CYCLES,	     [0x8c] = EVENT_INSTRUCTIONS, [0x8d] = EVENT_BRANCHES,
-	[0x8e] = EVENT_CALLS,	     [0x8f] = EVENT_RETURNS,	  [0x90] = EVENT_TAKEN,
-	[0x93] = EVENT_INDIRECT,     [0x94] = EVENT_CONDITIONAL,
+	[0x8c] = EVENT_INSTRUCTIONS, [0x8d] = EVENT_BRANCHES, [0x8e] = EVENT_CALLS,
+	[0x8f] = EVENT_RETURNS,	     [0x90] = EVENT_TAKEN,    [0x93] = EVENT_INDIRECT,
+	[0x94] = EVENT_CONDITIONAL,
 };
 
 /* A field's bits for PMC8 and PMC9 lie 32 above those for PMC0 and PMC1. */
@@ -198,11 +204,11 @@ static uint32_t apple_event(struct model_core *core, unsigned int n)
 	uint8_t number;
 
 	if (n < 2)
-		return n ? EVENT_INSTRUCTIONS : EVENT_CYCLES;
+		return n ? EVENT_INSTRUCTIONS : core->events[CPU_CYCLES];
 	number = pmu->regs[n < 6 ? PMESR0 : PMESR1] >> (n - 2) % 4 * 8;
 	if (!(allowed_counters(number) & BIT(n)))
-		return pmu->is[FORBIDDEN_CYCLES] ? EVENT_CYCLES : 0;
-	return events[number];
+		return pmu->is[FORBIDDEN_CYCLES] ? core->events[CPU_CYCLES] : 0;
+	return events[number] ?: core->events[counterparts[number]];
 }
 
 /* The distance to the next change of the top bit, either way. */
@@ -265,6 +271,7 @@ static CPAccessResult apple_access(CPUARMState *env, const ARMCPRegInfo *info, b
 	struct apple *pmu = env_core(env)->pmu;
 	enum reg reg = (uintptr_t)info->opaque;
 
+	model_meter_access(env_core(env));
 	if (!arm_current_el(env) && !open_to_el0(env, reg, read))
 		return pmu->is[EL0_TRAP_SYSREG] ? CP_ACCESS_TRAP_EL1 : CP_ACCESS_UNDEFINED;
 	if (reg == PMCR1_EL12 && !in_vhe_host(env))

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The types of core, and a machine with two of them.
+ * The types of core, and a machine with several of them.
  *
- * All the cores of a machine share translated code, so its two types must have
+ * All the cores of a machine share translated code, so its types must all have
  * the same instruction set.
  */
 #include "qemu/osdep.h"
@@ -21,33 +21,31 @@ static const struct core_type core_types[] = {
 	{ "cortex-a55", &pmuv3_family, 3, 6, 32, A55_EVENTS },
 	{ "cortex-a76", &pmuv3_family, 2, 6, 32, A76_EVENTS },
 	{ "neoverse-n1", &pmuv3_family, 1, 6, 32, A76_EVENTS },
-	{ "neoverse-n2", &pmuv3_family, 1, 6, 64, A710_EVENTS },
-	{ "model-a710", &pmuv3_family, 1, 20, 64, A710_EVENTS, 0x412fd471 },
+	{ "neoverse-n2", &pmuv3_family, 1, 6, 64, A710_EVENTS, .slots = 5, .starved_slots = 1 },
+	{ "model-a710", &pmuv3_family, 1, 20, 64, A710_EVENTS, 0x412fd471, 5, 2 },
 	{ "apple-icestorm", &apple_family, 2, .width = 48, .midr = 0x611f0221 },
 	{ "apple-firestorm", &apple_family, 1, .width = 48, .midr = 0x611f0231 },
 	{ "apple-blizzard", &apple_family, 2, .width = 64, .midr = 0x611f0320 },
 	{ "apple-avalanche", &apple_family, 1, .width = 64, .midr = 0x611f0330 },
 };
 
-static char *second_type;
-static uint32_t second_index;
+/* The machine's property cpu-types: the type of each CPU, with colons between. */
+static char **cpu_types;
 
-static void set_second_type(Object *machine, const char *name, Error **errp)
+static void set_cpu_types(Object *machine, const char *list, Error **errp)
 {
-	g_free(second_type);
-	second_type = g_strdup(name);
+	g_strfreev(cpu_types);
+	cpu_types = g_strsplit(list, ":", 0);
 }
 
 void model_add_machine_properties(ObjectClass *machine)
 {
-	object_class_property_add_str(machine, "second-cpu-type", NULL, set_second_type);
-	object_class_property_add_uint32_ptr(machine, "second-cpu-index", &second_index,
-					     OBJ_PROP_FLAG_READWRITE);
+	object_class_property_add_str(machine, "cpu-types", NULL, set_cpu_types);
 }
 
 const char *model_cpu_type(unsigned int index, const char *first_type)
 {
-	return second_type && index >= second_index ? second_type : first_type;
+	return cpu_types && index < g_strv_length(cpu_types) ? cpu_types[index] : first_type;
 }
 
 static const struct core_type *type_of(Object *cpu)
@@ -103,6 +101,8 @@ void model_realize(CPUState *cs)
 	if (arm_feature(&cpu->env, ARM_FEATURE_PMU)) {
 		core->family = core->type->family;
 		core->family->realize(core);
+		model_define_events(core);
+		model_define_meters(core);
 	}
 }
 

@@ -2,7 +2,7 @@
 /*
  * Counting, for any family of PMU.
  *
- * Each core keeps running totals of its instructions and branches. A counter
+ * Each core keeps running totals of its instructions, by kind. A counter
  * takes its share of them only when something looks at it or changes what it
  * counts. So that an overflow is not noticed late, the core is stopped at the
  * first instruction at which one could happen.
@@ -12,12 +12,12 @@
 #include "model/model.h"
 
 /*
- * Nobody knows when the next branch comes, so a branch counter that is about to
- * overflow is polled, after this many instructions.
+ * Nobody knows when the next instruction of a kind comes, so a counter of them
+ * that is about to overflow is polled, after this many instructions.
  */
-#define BRANCH_POLL 16
+#define POLL 16
 
-QEMU_BUILD_BUG_ON(sizeof_field(ARMCPU, model_branches) < NR_BRANCH_KINDS * sizeof(uint64_t));
+QEMU_BUILD_BUG_ON(sizeof_field(ARMCPU, model_branches) < NR_KINDS * sizeof(uint64_t));
 
 /* What QEMU will let the core run before it next stops. */
 static int64_t allowance(CPUState *cs)
@@ -40,26 +40,26 @@ uint64_t model_instructions(struct model_core *core)
 
 static uint64_t total(struct model_core *core, uint32_t event)
 {
-	uint64_t sum = 0;
+	uint64_t weight = event / EVERY(1), sum = 0;
+	bool complement = event & OTHER_KIND;
 
-	if (event == EVENT_INSTRUCTIONS)
-		return model_instructions(core);
-	if (event == EVENT_CYCLES)
-		return model_instructions(core) * core->type->cycles_per_instruction;
-	for (; event; event &= event - 1)
-		sum += core->cpu->model_branches[ctz32(event)];
-	return sum;
+	/* The other instructions have no tally, so take away the kinds that are left out. */
+	for (uint32_t left = (complement ? ~event : event) & ALL_KINDS; left; left &= left - 1)
+		sum += model_tally(core, ctz32(left));
+	return model_instructions(core) * (weight + complement) + (complement ? -sum : sum);
 }
 
 /* How many instructions may run before a look for @count occurrences of @event. */
-static uint64_t instructions_for(struct model_core *core, uint32_t event, uint64_t count)
+static uint64_t instructions_for(uint32_t event, uint64_t count)
 {
+	uint64_t weight = event / EVERY(1);
+
 	count = MIN(count, INT64_MAX / 2);
 	if (event == EVENT_INSTRUCTIONS)
 		return count;
-	if (event == EVENT_CYCLES)
-		return DIV_ROUND_UP(count, core->type->cycles_per_instruction);
-	return MAX(count, BRANCH_POLL);
+	if (!(event & ALL_KINDS))
+		return DIV_ROUND_UP(count, weight);
+	return MAX(count / (weight + 1), POLL);
 }
 
 static void set_irq(struct model_core *core, bool level)
@@ -112,6 +112,7 @@ void model_sync(CPUState *cs)
 
 	if (!core->family)
 		return;
+	model_meter_barriers(core);
 	for (uint32_t left = core->counting; left; left &= left - 1) {
 		unsigned int n = ctz32(left);
 		uint64_t now = total(core, core->event[n]);
@@ -144,7 +145,7 @@ void model_plan(CPUState *cs)
 		core->counting |= BIT(n);
 		core->event[n] = event;
 		core->seen[n] = total(core, event);
-		steps = instructions_for(core, event, family->headroom(core, n));
+		steps = instructions_for(event, family->headroom(core, n));
 		core->deadline = MIN(core->deadline, now + steps);
 	}
 	model_stop_at_deadline(core);

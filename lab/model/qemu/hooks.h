@@ -3,8 +3,8 @@
 #ifndef MODEL_HOOKS_H
 #define MODEL_HOOKS_H
 
-/* The translator tallies each branch that it runs as exactly one of these. */
-enum model_branch {
+/* The translator tallies each instruction that completes as at most one of these. */
+enum model_kind {
 	BRANCH_COND_UNTAKEN, /* B.cond */
 	BRANCH_COND_TAKEN,
 	BRANCH_TEST_UNTAKEN, /* CBZ, CBNZ, TBZ, TBNZ */
@@ -14,8 +14,18 @@ enum model_branch {
 	BRANCH_INDIRECT_JUMP,
 	BRANCH_INDIRECT_CALL,
 	BRANCH_RETURN,
-	NR_BRANCH_KINDS
+	KIND_LOAD,
+	KIND_INDEXED_LOAD, /* from the sum of two registers */
+	KIND_STORE,
+	KIND_SIMD,
+	KIND_FLOAT,
+	KIND_CRYPTO,
+	KIND_ISB,
+	NR_KINDS
 };
+
+/* events.c. Returns NR_KINDS for a branch, which is tallied apart, and for no kind. */
+enum model_kind model_classify(uint32_t instruction);
 
 /* cores.c */
 void model_add_machine_properties(ObjectClass *machine);

@@ -3,6 +3,8 @@ arm_system_ss.add(files(
   'apple.c',
   'cores.c',
   'counting.c',
+  'events.c',
+  'meters.c',
   'pmuv3.c',
   'power.c',
   'schedule.c',

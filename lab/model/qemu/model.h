@@ -11,15 +11,29 @@
 #define MAX_COUNTERS 32
 #define NEVER UINT64_MAX
 
-/* An event is instructions, cycles, or a set of kinds of branch. 0 never occurs. */
-#define EVENT_INSTRUCTIONS BIT(NR_BRANCH_KINDS)
-#define EVENT_CYCLES BIT(NR_BRANCH_KINDS + 1)
-#define EVENT_BRANCHES (BIT(NR_BRANCH_KINDS) - 1)
+/*
+ * An event is a set of kinds of instruction, each of which adds one to it, and
+ * a whole number that every instruction adds. With no fraction to carry, counts
+ * add up the same however they are cut. Event 0 never occurs.
+ */
+#define OTHER_KIND BIT(NR_KINDS)
+#define EVERY(weight) ((weight) << (NR_KINDS + 1))
+#define ALL_KINDS (EVERY(1) - 1)
+
+#define EVENT_INSTRUCTIONS EVERY(1)
+#define EVENT_BRANCHES (BIT(BRANCH_RETURN + 1) - 1)
 #define EVENT_TAKEN (EVENT_BRANCHES & ~(BIT(BRANCH_COND_UNTAKEN) | BIT(BRANCH_TEST_UNTAKEN)))
 #define EVENT_CONDITIONAL (BIT(BRANCH_COND_UNTAKEN) | BIT(BRANCH_COND_TAKEN))
 #define EVENT_CALLS (BIT(BRANCH_CALL) | BIT(BRANCH_INDIRECT_CALL))
 #define EVENT_RETURNS BIT(BRANCH_RETURN)
 #define EVENT_INDIRECT (BIT(BRANCH_INDIRECT_JUMP) | BIT(BRANCH_INDIRECT_CALL) | EVENT_RETURNS)
+
+/* The events that the model counts have PMUv3's numbers, below this. */
+#define NR_EVENTS 0x80
+#define CPU_CYCLES 0x11
+
+/* What the meters count, apart for EL0 and EL1, and for EL2. */
+enum meter { METER_ACCESSES, METER_BARRIERS, NR_METERS };
 
 struct model_core;
 
@@ -58,6 +72,8 @@ extern const struct pmu_family pmuv3_family, apple_family;
  * @width: their bits
  * @common_events: PMUv3's events 0 to 63 that it has
  * @midr: set for the types that QEMU lacks, which are built on its Cortex-A76
+ * @slots: PMMIR's number of operations in a cycle, if it has the slot events
+ * @starved_slots: how many of them the front end always leaves empty
  */
 struct core_type {
 	const char *name;
@@ -67,6 +83,8 @@ struct core_type {
 	unsigned int width;
 	uint64_t common_events;
 	uint32_t midr;
+	unsigned int slots;
+	unsigned int starved_slots;
 };
 
 /**
@@ -77,6 +95,9 @@ struct core_type {
  * @pmu: the family's own state
  * @counters: the property pmu-counters
  * @skid: the property pmu-skid: instructions from an overflow to its interrupt
+ * @events: what each of PMUv3's event numbers counts
+ * @meters: what software has done below EL2, and at it
+ * @barriers_seen: the tally of ISBs when @meters were last brought up to date
  * @retired: instructions so far, less those that QEMU has yet to report
  * @counting: the counters that have an @event
  * @event: what each is counting
@@ -93,6 +114,9 @@ struct model_core {
 	void *pmu;
 	uint32_t counters;
 	uint32_t skid;
+	uint32_t events[NR_EVENTS];
+	uint64_t meters[2][NR_METERS];
+	uint64_t barriers_seen;
 
 	uint64_t retired;
 	uint32_t counting;
@@ -114,6 +138,15 @@ static inline struct model_core *cpu_core(CPUState *cs)
 	return env_core(cpu_env(cs));
 }
 
+static inline uint64_t model_tally(struct model_core *core, enum model_kind kind)
+{
+	return core->cpu->model_branches[kind];
+}
+
+void model_define_events(struct model_core *core);
+void model_define_meters(struct model_core *core);
+void model_meter_access(struct model_core *core);
+void model_meter_barriers(struct model_core *core);
 uint64_t model_instructions(struct model_core *core);
 void model_stop_at_deadline(struct model_core *core);
 void model_end_skid(struct model_core *core);

@@ -51,16 +51,6 @@ struct pmuv3 {
 	unsigned int prescaler;
 };
 
-static const uint32_t common_events[64] = {
-	[0x08] = EVENT_INSTRUCTIONS, /* INST_RETIRED */
-	[0x0c] = EVENT_TAKEN, /* PC_WRITE_RETIRED */
-	[0x0d] = EVENT_BRANCHES & ~EVENT_INDIRECT, /* BR_IMMED_RETIRED */
-	[0x0e] = EVENT_RETURNS, /* BR_RETURN_RETIRED */
-	[0x11] = EVENT_CYCLES, /* CPU_CYCLES */
-	[0x1b] = EVENT_INSTRUCTIONS, /* INST_SPEC */
-	[0x21] = EVENT_BRANCHES, /* BR_RETIRED */
-};
-
 static bool has_el2(struct model_core *core)
 {
 	return arm_feature(&core->cpu->env, ARM_FEATURE_EL2);
@@ -146,10 +136,10 @@ static uint32_t pmuv3_event(struct model_core *core, unsigned int n)
 	if (!counts_here(core, n))
 		return 0;
 	if (n == CYCLE_COUNTER)
-		return EVENT_CYCLES;
-	if (number >= ARRAY_SIZE(common_events) || !(core->type->common_events & BIT_ULL(number)))
+		return core->events[CPU_CYCLES];
+	if (number < 64 && !(core->type->common_events & BIT_ULL(number)))
 		return 0;
-	return common_events[number];
+	return number < NR_EVENTS ? core->events[number] : 0;
 }
 
 static uint64_t width_mask(struct model_core *core, unsigned int n)
@@ -282,6 +272,7 @@ static CPAccessResult pmuv3_access(CPUARMState *env, const ARMCPRegInfo *info, b
 	unsigned int n = reg < PMEVCNTR0 ? CYCLE_COUNTER : (reg - PMEVCNTR0) % MAX_COUNTERS;
 	int el = arm_current_el(env);
 
+	model_meter_access(core);
 	/* Of the choices that the architecture gives for an absent counter, the harshest. */
 	if (!(mask_of(core->counters) & BIT(n)) || (named == PMXEVCNTR && reg == PMCCNTR))
 		return CP_ACCESS_UNDEFINED;
@@ -324,6 +315,8 @@ static uint64_t pmuv3_read(CPUARMState *env, const ARMCPRegInfo *info)
 		return extract64(core->type->common_events, 32, 32);
 	case PMUSERENR:
 		return pmu->user;
+	case PMMIR:
+		return core->type->slots;
 	case PMEVCNTR0 ... PMCCNTR:
 		return pmu->count[reg - PMEVCNTR0];
 	case PMEVTYPER0 ... PMEVTYPER31:

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Registers that no real core has, with which a benchmark counts accesses to the
+ * PMU and ISBs. Their encodings are unallocated, so no hypervisor traps them.
+ */
+#include "qemu/osdep.h"
+#include "model/model.h"
+
+/* The meters come first: those below EL2, then those at it. */
+#define INSTRUCTIONS_REGISTER (2 * NR_METERS)
+
+static uint64_t *meters_here(struct model_core *core)
+{
+	return core->meters[arm_current_el(&core->cpu->env) == 2];
+}
+
+void model_meter_access(struct model_core *core)
+{
+	meters_here(core)[METER_ACCESSES]++;
+}
+
+/* Called before each change of exception level, at least. */
+void model_meter_barriers(struct model_core *core)
+{
+	meters_here(core)[METER_BARRIERS] += model_tally(core, KIND_ISB) - core->barriers_seen;
+	core->barriers_seen = model_tally(core, KIND_ISB);
+}
+
+static uint64_t read_meter(CPUARMState *env, const ARMCPRegInfo *info)
+{
+	struct model_core *core = env_core(env);
+
+	if (info->opc2 == INSTRUCTIONS_REGISTER)
+		return model_instructions(core);
+	model_meter_barriers(core);
+	return core->meters[info->opc2 / NR_METERS][info->opc2 % NR_METERS];
+}
+
+void model_define_meters(struct model_core *core)
+{
+	for (unsigned int n = 0; n <= INSTRUCTIONS_REGISTER; n++) {
+		ARMCPRegInfo info = {
+			.name = "METER",
+			.state = ARM_CP_STATE_AA64,
+			.opc0 = 3,
+			.opc1 = 3,
+			.crn = 9,
+			.crm = 15,
+			.opc2 = n,
+			.access = PL0_R,
+			.type = ARM_CP_IO | ARM_CP_NO_RAW,
+			.readfn = read_meter,
+		};
+
+		define_one_arm_cp_reg(core->cpu, &info);
+	}
+}
