@@ -4,24 +4,37 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
+int pmuuser__open_file(int dir, const char *path, int flags)
+{
+	int fd = (int)syscall(SYS_openat, dir, path, O_RDONLY | O_CLOEXEC | flags, 0);
+
+	return fd < 0 ? -errno : fd;
+}
+
+void pmuuser__close_file(int fd)
+{
+	(void)syscall(SYS_close, fd);
+}
+
 ssize_t pmuuser__read_file(int dir, const char *path, char *data, size_t size)
 {
-	int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = pmuuser__open_file(dir, path, O_NONBLOCK);
 	ssize_t length;
 
 	data[0] = '\0';
 	if (fd < 0)
-		return -errno;
-	length = TEMP_FAILURE_RETRY(read(fd, data, size - 1));
+		return fd;
+	length = TEMP_FAILURE_RETRY(syscall(SYS_read, fd, data, size - 1));
 	if (length < 0)
 		length = -errno;
 	else
 		data[length] = '\0';
-	close(fd);
+	pmuuser__close_file(fd);
 	return length;
 }
 

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading the small files of /sys and /proc. None of these sets a message. */
+/*
+ * Reading the small files of /sys and /proc. None of these sets a message, and
+ * none is a cancellation point: a thread cancelled there would leak what it held.
+ */
 #ifndef PMUUSER_LIB_BASE_FILE_H
 #define PMUUSER_LIB_BASE_FILE_H
 
 #include <sys/types.h>
+
+/* openat() for reading, and close-on-exec. Returns a descriptor or a negative errno. */
+int pmuuser__open_file(int dir, const char *path, int flags);
+void pmuuser__close_file(int fd);
 
 /*
  * Read the start of the file at @path under @dir, and end it with a NUL, which

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The one description of this machine, and the public questions about it. */
 #include <errno.h>
+#include <pthread.h>
 
 #include "base/util.h"
 #include "machine/current.h"
@@ -12,15 +13,17 @@ int pmuuser__machine(const struct pmuuser__machine **machine)
 	static struct pmuuser__machine *kept;
 	struct pmuuser__machine *known = __atomic_load_n(&kept, __ATOMIC_ACQUIRE);
 	struct pmuuser__machine *fresh;
-	int ret = 0;
+	int ret = 0, cancel;
 
 	if (!known) {
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 		ret = pmuuser__machine_read("/sys", &fresh);
 		if (__atomic_compare_exchange_n(&kept, &known, fresh, false, __ATOMIC_ACQ_REL,
 						__ATOMIC_ACQUIRE))
 			known = fresh;
 		else
 			pmuuser__machine_free(fresh);
+		pthread_setcancelstate(cancel, NULL);
 	}
 	*machine = known;
 	return known ? 0 : ret;

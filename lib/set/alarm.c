@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/util.h"
 #include "events/parse.h"
 #include "machine/current.h"
@@ -195,7 +196,7 @@ void pmuuser_alarm_close(struct pmuuser_alarm *alarm)
 		/* A forked child's descriptor would keep it counting down. */
 		if (alarm->opener == getpid())
 			(void)ioctl(alarm->fd, PERF_EVENT_IOC_DISABLE, 0);
-		close(alarm->fd);
+		pmuuser__close_file(alarm->fd);
 	}
 	free(alarm);
 	errno = saved_errno;

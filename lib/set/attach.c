@@ -9,8 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/util.h"
 #include "events/parse.h"
 #include "set/attach.h"
@@ -131,11 +133,11 @@ static int add_parent(const struct attachment *job, pid_t tid)
 		ret = last == -EINVAL ? -EAGAIN : pmuuser__perf_explain(last, blamed, tid);
 		goto out;
 	}
-	if (read(first, values, sizeof(values)) != sizeof(values))
+	if (syscall(SYS_read, first, values, sizeof(values)) != sizeof(values))
 		ret = -EAGAIN;
-	close(last);
+	pmuuser__close_file(last);
 out:
-	close(first);
+	pmuuser__close_file(first);
 	return ret;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/util.h"
 #include "set/module/backend.h"
 #include "set/module/device.h"
@@ -108,7 +109,7 @@ static void module_close(struct set *set)
 	 * free the counters. If the number is no longer a set's, it is not ours.
 	 */
 	if (!ioctl(set->fd, PMUUSER_IOC_CONTROL, &arg) || errno != ENOTTY)
-		close(set->fd);
+		pmuuser__close_file(set->fd);
 }
 
 static const struct set_backend module_backend = {

@@ -56,13 +56,13 @@ static int get_device(struct pmuuser_ioc_info *info)
 					    __ATOMIC_RELAXED);
 	}
 
-	device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
+	device = pmuuser__open_file(AT_FDCWD, PMUUSER_DEVICE, 0);
 	if (device < 0)
-		return cannot_open(errno);
+		return cannot_open(-device);
 	ret = ask(device, info);
 	if (!ret)
 		return device;
-	close(device);
+	pmuuser__close_file(device);
 	if (ret == -ENOMEM)
 		return pmuuser__fail(ENOMEM, "the kernel is out of memory");
 	return pmuuser__fail(ret == -EPERM ? EPERM : ENODEV,
@@ -73,7 +73,7 @@ static int get_device(struct pmuuser_ioc_info *info)
 static void put_device(int device)
 {
 	if (device != READ_ONCE(kept_device))
-		close(device);
+		pmuuser__close_file(device);
 }
 
 int pmuuser__device_info(struct pmuuser_ioc_info *info)

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/util.h"
 #include "set/perf/backend.h"
 #include "set/perf/direct.h"
@@ -206,7 +207,7 @@ void pmuuser__perf_truncate(struct set *set, size_t nr_fds, size_t nr_groups)
 	struct perf_set *perf = perf_of(set);
 
 	while (perf->nr_fds > nr_fds)
-		close(perf->fds[--perf->nr_fds]);
+		pmuuser__close_file(perf->fds[--perf->nr_fds]);
 	perf->nr_groups = nr_groups;
 }
 
@@ -233,7 +234,7 @@ static void close_descriptors(struct set *set)
 	}
 	pmuuser__perf_truncate(set, 0, 0);
 	if (perf->sched.dir >= 0)
-		close(perf->sched.dir);
+		pmuuser__close_file(perf->sched.dir);
 }
 
 static void perf_close(struct set *set)
@@ -370,6 +371,6 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	fd = pmuuser__perf_event_open(&joiner, tid, fd);
 	if (fd < 0)
 		return fd;
-	close(fd);
+	pmuuser__close_file(fd);
 	return 0;
 }

@@ -2,8 +2,8 @@
 /* Finding an order of a set's events that a stock driver accepts. */
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "base/util.h"
 #include "set/perf/event.h"
 #include "set/perf/order.h"
@@ -29,7 +29,7 @@ static int try_order(const struct set *set, unsigned int type, const uint8_t *or
 		}
 	}
 	for (int i = opened - 1; i >= 0; i--)
-		close(fds[i]);
+		pmuuser__close_file(fds[i]);
 	return opened;
 }
 

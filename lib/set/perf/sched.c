@@ -87,7 +87,7 @@ void pmuuser__perf_sched_open(struct set *set, pid_t tid)
 
 	if (tid)
 		(void)snprintf(path, sizeof(path), "/proc/%d/task/%d", tid, tid);
-	state->dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	state->dir = pmuuser__open_file(AT_FDCWD, path, O_DIRECTORY);
 	if (tid) {
 		(void)read_totals(state->dir, &state->last);
 	} else {
