@@ -13,17 +13,18 @@
 #include "base/util.h"
 #include "events/parse.h"
 #include "machine/current.h"
+#include "set/held.h"
 #include "set/module/device.h"
 #include "set/perf/event.h"
 
 /**
  * struct pmuuser_alarm - an alarm
- * @fd: its event
+ * @event: its event
  * @opener: the process that made it
  * @period: the countdown last asked for, or 0 before the first
  */
 struct pmuuser_alarm {
-	int fd;
+	struct held_event event;
 	pid_t opener;
 	uint64_t period;
 };
@@ -122,8 +123,13 @@ int pmuuser_alarm_open(struct pmuuser_alarm **result, const char *event, pid_t c
 	if (!alarm)
 		return pmuuser__fail(ENOMEM, "no memory for an alarm");
 	alarm->opener = getpid();
-	alarm->fd = open_event(event, counted);
-	ret = alarm->fd < 0 ? alarm->fd : route_signal(alarm->fd, signalled, signo);
+	ret = open_event(event, counted);
+	if (ret < 0) {
+		free(alarm);
+		return ret;
+	}
+	alarm->event = pmuuser__hold_event(ret);
+	ret = route_signal(alarm->event.fd, signalled, signo);
 	if (ret)
 		pmuuser_alarm_close(alarm);
 	else
@@ -137,25 +143,49 @@ static int finish(bool failed, int saved_errno)
 	int err = errno;
 
 	errno = saved_errno;
-	return failed ? pmuuser__fail_safely(err, "perf refused a request on the alarm; has the "
-						  "program closed its file descriptor?") :
-			0;
+	return failed ? pmuuser__fail_safely(err, "perf refused a request on the alarm") : 0;
 }
 
-int pmuuser_alarm_read(const struct pmuuser_alarm *alarm, uint64_t *count)
+int pmuuser_alarm_fd(const struct pmuuser_alarm *alarm)
+{
+	int saved_errno = errno;
+	bool held = pmuuser__holds_event(alarm->event);
+
+	errno = saved_errno;
+	if (!held)
+		return pmuuser__fail_safely(EBADF,
+					    "the program has closed the alarm's file "
+					    "descriptor; leave that to pmuuser_alarm_close()");
+	return alarm->event.fd;
+}
+
+static int read_count(int fd, uint64_t *count)
 {
 	int saved_errno = errno;
 
 	errno = EIO;
-	return finish(syscall(SYS_read, alarm->fd, count, sizeof(*count)) != sizeof(*count),
-		      saved_errno);
+	return finish(syscall(SYS_read, fd, count, sizeof(*count)) != sizeof(*count), saved_errno);
+}
+
+static int stop(int fd)
+{
+	int saved_errno = errno;
+
+	return finish(ioctl(fd, PERF_EVENT_IOC_DISABLE, 0), saved_errno);
+}
+
+int pmuuser_alarm_read(const struct pmuuser_alarm *alarm, uint64_t *count)
+{
+	int fd = pmuuser_alarm_fd(alarm);
+
+	return fd < 0 ? fd : read_count(fd, count);
 }
 
 int pmuuser_alarm_cancel(struct pmuuser_alarm *alarm)
 {
-	int saved_errno = errno;
+	int fd = pmuuser_alarm_fd(alarm);
 
-	return finish(ioctl(alarm->fd, PERF_EVENT_IOC_DISABLE, 0), saved_errno);
+	return fd < 0 ? fd : stop(fd);
 }
 
 int pmuuser_alarm_arm(struct pmuuser_alarm *alarm, uint64_t events)
@@ -163,40 +193,36 @@ int pmuuser_alarm_arm(struct pmuuser_alarm *alarm, uint64_t events)
 	int saved_errno = errno;
 	uint64_t count;
 	bool loaded;
-	int ret;
+	int fd, ret;
 
 	if (!events || events > INT64_MAX)
 		return pmuuser__fail_safely(EINVAL, "an alarm counts from 1 to 2^63 - 1 events");
-	ret = pmuuser_alarm_cancel(alarm);
-	if (!ret)
-		ret = pmuuser_alarm_read(alarm, &count);
+	fd = pmuuser_alarm_fd(alarm);
+	if (fd < 0)
+		return fd;
+	ret = stop(fd) ?: read_count(fd, &count);
 	if (ret)
 		return ret;
 
 	/* REFRESH adds a shot, so reuse the last one if it was not fired. */
 	loaded = count < alarm->period;
 	alarm->period = events;
-	return finish(ioctl(alarm->fd, PERF_EVENT_IOC_RESET, 0) ||
-			      ioctl(alarm->fd, PERF_EVENT_IOC_PERIOD, &events) ||
-			      (loaded ? ioctl(alarm->fd, PERF_EVENT_IOC_ENABLE, 0) :
-					ioctl(alarm->fd, PERF_EVENT_IOC_REFRESH, 1)),
+	return finish(ioctl(fd, PERF_EVENT_IOC_RESET, 0) ||
+			      ioctl(fd, PERF_EVENT_IOC_PERIOD, &events) ||
+			      (loaded ? ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) :
+					ioctl(fd, PERF_EVENT_IOC_REFRESH, 1)),
 		      saved_errno);
-}
-
-int pmuuser_alarm_fd(const struct pmuuser_alarm *alarm)
-{
-	return alarm->fd;
 }
 
 void pmuuser_alarm_close(struct pmuuser_alarm *alarm)
 {
 	int saved_errno = errno;
 
-	if (alarm && alarm->fd >= 0) {
+	if (alarm && pmuuser__holds_event(alarm->event)) {
 		/* A forked child's descriptor would keep it counting down. */
 		if (alarm->opener == getpid())
-			(void)ioctl(alarm->fd, PERF_EVENT_IOC_DISABLE, 0);
-		pmuuser__close_file(alarm->fd);
+			(void)ioctl(alarm->event.fd, PERF_EVENT_IOC_DISABLE, 0);
+		pmuuser__close_file(alarm->event.fd);
 	}
 	free(alarm);
 	errno = saved_errno;

@@ -85,7 +85,7 @@ int pmuuser__set_new(struct pmuuser__events *events, struct set **result)
 	/* It is known by now, since @events are for it. */
 	pmuuser__machine(&set->machine);
 	set->events = events;
-	set->fd = -1;
+	set->file.fd = -1;
 	for (unsigned int i = 0; i < PMUUSER_MAX_EVENTS; i++) {
 		set->head.read[i] = (struct pmuuser_reader){ slow_reader, &set->head.read[i] };
 		set->head.raw[i] = set->head.read[i];

@@ -4,6 +4,7 @@
 #define PMUUSER_LIB_SET_SET_H
 
 #include "events/events.h"
+#include "set/held.h"
 
 struct set;
 struct pmuuser_page;
@@ -41,7 +42,7 @@ struct set_publication {
  * @events: the parsed list
  * @backend: who counts
  * @backend_data: the backend's own
- * @fd: the module's descriptor for this set, or -1
+ * @file: the module's file for this set, if it has one
  * @path: PMUUSER_PATH_*
  * @direct: bit n is set if the owner reads event n with no syscall
  * @owner: pmuuser__thread_token() of the thread that is counted, or 0
@@ -59,7 +60,7 @@ struct set {
 	struct pmuuser__events *events;
 	const struct set_backend *backend;
 	void *backend_data;
-	int fd;
+	struct held_file file;
 	int path;
 	uint32_t direct;
 	uint64_t owner;

@@ -95,7 +95,7 @@ int pmuuser_alarm_cancel(struct pmuuser_alarm *alarm);
  */
 int pmuuser_alarm_read(const struct pmuuser_alarm *alarm, uint64_t *count);
 
-/** pmuuser_alarm_fd() - the si_fd in this alarm's signals; the alarm owns it */
+/** pmuuser_alarm_fd() - the si_fd in this alarm's signals, which it owns; or -EBADF */
 int pmuuser_alarm_fd(const struct pmuuser_alarm *alarm);
 
 /** pmuuser_alarm_close() - cancel and free an alarm, or do nothing with NULL */

@@ -14,21 +14,33 @@
 #include "set/module/preset.h"
 #include "set/page.h"
 
+/* Returns 0 or an errno, which is EBADF if the descriptor is no longer the set's. */
+static int try_call(const struct set *set, unsigned long request, void *arg)
+{
+	if (!pmuuser__holds_file(set->file))
+		return EBADF;
+	if (!ioctl(set->file.fd, request, arg))
+		return 0;
+	/* A file of the program's that happens to have our mark. */
+	return errno == ENOTTY || errno == EINVAL ? EBADF : errno;
+}
+
 static int call(const struct set *set, unsigned long request, void *arg)
 {
-	if (!ioctl(set->fd, request, arg))
+	int err = try_call(set, request, arg);
+
+	switch (err) {
+	case 0:
 		return 0;
-	switch (errno) {
 	case ESHUTDOWN:
 		return pmuuser__fail_safely(ESHUTDOWN, "the process that opened the set closed it");
 	case EBADF:
-	case ENOTTY:
 		return pmuuser__fail_safely(EBADF, "the program has closed the set's file "
 						   "descriptor; leave that to pmuuser_close()");
 	case EFAULT:
 		return pmuuser__fail_safely(EFAULT, "the array for the counts is not writable");
 	default:
-		return pmuuser__fail_safely(errno, "the module refused a request on the set");
+		return pmuuser__fail_safely(err, "the module refused a request on the set");
 	}
 }
 
@@ -104,12 +116,10 @@ static void module_close(struct set *set)
 {
 	struct pmuuser_ioc_control arg = { .size = sizeof(arg), .op = PMUUSER_CONTROL_CLOSE };
 
-	/*
-	 * A forked child may hold the descriptor too, so closing ours would not
-	 * free the counters. If the number is no longer a set's, it is not ours.
-	 */
-	if (!ioctl(set->fd, PMUUSER_IOC_CONTROL, &arg) || errno != ENOTTY)
-		pmuuser__close_file(set->fd);
+	/* A forked child may hold the file too, so closing ours would not free the counters. */
+	if (try_call(set, PMUUSER_IOC_CONTROL, &arg) != EBADF)
+		pmuuser__close_file(set->file.fd);
+	pmuuser__forget_file(set->file);
 }
 
 static const struct set_backend module_backend = {
@@ -131,7 +141,7 @@ int pmuuser__module_open(struct set *set, unsigned int flags, bool *absent)
 	fd = pmuuser__device_open(set->machine, set->events, open_flags, absent);
 	if (fd < 0)
 		return fd;
-	set->fd = fd;
+	set->file = pmuuser__hold_file(fd);
 	set->backend = &module_backend;
 	set->path = PMUUSER_PATH_MODULE;
 

@@ -62,6 +62,15 @@ static int bad_descriptor(void)
 					   "descriptors; leave that to pmuuser_close()");
 }
 
+/* Only leaders are used. The loss of another member shows in its group's size. */
+static bool holds_leaders(const struct perf_set *perf)
+{
+	for (size_t i = 0; i < perf->nr_groups; i++)
+		if (!pmuuser__holds_event(perf->groups[i].leader))
+			return false;
+	return true;
+}
+
 /*
  * Recent kernels drop the enabled time that a child spent on other core types
  * before it ended. A reference event for the same type then settles it by running time.
@@ -80,7 +89,7 @@ static int add_group(const struct set *set, const struct perf_group *group,
 	long size;
 
 	/* Unlike read(), this is no cancellation point. */
-	size = syscall(SYS_read, group->fd, &values, sizeof(values));
+	size = syscall(SYS_read, group->leader.fd, &values, sizeof(values));
 	if (!size)
 		return lost_counter();
 	if (size != (long)offsetof(struct group_values, count[group->size]) ||
@@ -109,6 +118,8 @@ static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
 	int ret;
 
 	memset(rows, 0, set->events->count * sizeof(rows[0]));
+	if (!holds_leaders(perf))
+		return bad_descriptor();
 	for (size_t i = 0; i < perf->nr_groups; i++) {
 		if (&perf->groups[i] == final)
 			continue;
@@ -156,7 +167,7 @@ static int switch_references(const struct perf_set *perf, unsigned long request)
 
 	for (size_t i = 0; i < perf->nr_groups; i++)
 		if (perf->groups[i].role == ROLE_REFERENCE)
-			ret |= ioctl(perf->groups[i].fd, request, 0);
+			ret |= ioctl(perf->groups[i].leader.fd, request, 0);
 	return ret;
 }
 
@@ -168,8 +179,8 @@ static int switch_counters(const struct set *set, unsigned long request)
 
 	for (size_t i = 0; i < perf->nr_groups; i++)
 		if (perf->groups[i].role != ROLE_REFERENCE && &perf->groups[i] != final)
-			ret |= ioctl(perf->groups[i].fd, request, 0);
-	return ret | ioctl(final->fd, request, 0);
+			ret |= ioctl(perf->groups[i].leader.fd, request, 0);
+	return ret | ioctl(final->leader.fd, request, 0);
 }
 
 static int perf_control(struct set *set, enum set_op op)
@@ -179,6 +190,8 @@ static int perf_control(struct set *set, enum set_op op)
 	int ret;
 
 	if (op == SET_DISABLE) {
+		if (!holds_leaders(perf))
+			return bad_descriptor();
 		ret = switch_references(perf, PERF_EVENT_IOC_DISABLE);
 		ret |= switch_counters(set, PERF_EVENT_IOC_DISABLE);
 		return ret ? bad_descriptor() : 0;
@@ -207,41 +220,28 @@ void pmuuser__perf_truncate(struct set *set, size_t nr_fds, size_t nr_groups)
 	struct perf_set *perf = perf_of(set);
 
 	while (perf->nr_fds > nr_fds)
-		pmuuser__close_file(perf->fds[--perf->nr_fds]);
+		if (pmuuser__holds_event(perf->fds[--perf->nr_fds]))
+			pmuuser__close_file(perf->fds[perf->nr_fds].fd);
 	perf->nr_groups = nr_groups;
 }
 
-static uint64_t id_of(int fd)
+/* A forked child's descriptors would keep the events on the counters. */
+static void stop_for_good(const struct perf_set *perf)
 {
-	uint64_t id = 0;
-
-	(void)ioctl(fd, PERF_EVENT_IOC_ID, &id);
-	return id;
-}
-
-static void close_descriptors(struct set *set)
-{
-	struct perf_set *perf = perf_of(set);
-
-	/* A daemon closes every descriptor, and the numbers may now be its own files'. */
-	if (perf->nr_fds && id_of(perf->fds[0]) != perf->first_id)
-		return;
-	/* A forked child's descriptors would keep the events on the counters. */
-	if (perf->opener == getpid()) {
-		(void)switch_references(perf, PERF_EVENT_IOC_DISABLE);
-		for (size_t i = 0; i < perf->nr_groups; i++)
-			(void)ioctl(perf->groups[i].fd, PERF_EVENT_IOC_DISABLE, 0);
-	}
-	pmuuser__perf_truncate(set, 0, 0);
-	if (perf->sched.dir >= 0)
-		pmuuser__close_file(perf->sched.dir);
+	/* Each reference event comes before the groups that it watches. */
+	for (size_t i = 0; i < perf->nr_groups; i++)
+		if (pmuuser__holds_event(perf->groups[i].leader))
+			(void)ioctl(perf->groups[i].leader.fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void perf_close(struct set *set)
 {
 	struct perf_set *perf = perf_of(set);
 
-	close_descriptors(set);
+	if (perf->opener == getpid())
+		stop_for_good(perf);
+	pmuuser__perf_truncate(set, 0, 0);
+	pmuuser__perf_sched_close(set);
 	pmuuser__perf_direct_close(set);
 	munmap(perf->base, BASE_SIZE);
 	free(perf->groups);
@@ -280,7 +280,7 @@ static int make_room(struct perf_set *perf)
 {
 	size_t room = 2 * perf->room + 8;
 	struct perf_group *groups;
-	int *fds;
+	struct held_event *fds;
 
 	if (perf->nr_fds < perf->room)
 		return 0;
@@ -307,19 +307,17 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
 	if (make_room(perf))
 		return -ENOMEM;
 	group = &perf->groups[perf->nr_groups - !attr->pinned];
-	fd = pmuuser__perf_event_open(attr, tid, attr->pinned ? -1 : group->fd);
+	fd = pmuuser__perf_event_open(attr, tid, attr->pinned ? -1 : group->leader.fd);
 	if (fd < 0)
 		return fd;
-	if (!perf->nr_fds)
-		perf->first_id = id_of(fd);
-	perf->fds[perf->nr_fds++] = fd;
+	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
 	/* A software event has settled for user mode, which will not do if it says :k. */
 	if (attr->exclude_kernel && set->events->event[event].kernel)
 		return -EACCES;
 
 	if (attr->pinned) {
 		*group = (struct perf_group){
-			.fd = fd,
+			.leader = perf->fds[perf->nr_fds - 1],
 			.role = stock ? ROLE_STOCK : ROLE_SAFE,
 			.column = column,
 		};
@@ -353,12 +351,15 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	fd = pmuuser__perf_event_open(&attr, tid, -1);
 	if (fd < 0)
 		return fd;
-	perf->fds[perf->nr_fds++] = fd;
+	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
 
 	memmove(&perf->groups[first + 1], &perf->groups[first],
 		(perf->nr_groups++ - first) * sizeof(perf->groups[0]));
 	perf->groups[first] = (struct perf_group){
-		.fd = fd, .role = ROLE_REFERENCE, .column = column, .size = 1
+		.leader = perf->fds[perf->nr_fds - 1],
+		.role = ROLE_REFERENCE,
+		.column = column,
+		.size = 1,
 	};
 
 	/*

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -32,6 +33,18 @@ static bool next_number(const char *text, uint64_t *value)
 	for (*value = 0; *text >= '0' && *text <= '9'; text++)
 		*value = *value * 10 + (*text - '0');
 	return true;
+}
+
+static ino_t inode_of(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) ? 0 : status.st_ino;
+}
+
+static bool holds_dir(const struct perf_sched *state)
+{
+	return pmuuser__holds_file(state->dir) && inode_of(state->dir.fd) == state->inode;
 }
 
 static bool read_totals(int dir, struct pmuuser_sched *totals)
@@ -71,7 +84,7 @@ static void refresh_own(struct perf_sched *state)
 		struct pmuuser_sched totals = state->last;
 
 		/* With no /proc, count the migrations that can be seen from here. */
-		if (!read_totals(state->dir, &totals)) {
+		if (!holds_dir(state) || !read_totals(state->dir.fd, &totals)) {
 			totals.cpu = sched_getcpu();
 			totals.migrations += totals.cpu != state->last.cpu;
 		}
@@ -87,14 +100,24 @@ void pmuuser__perf_sched_open(struct set *set, pid_t tid)
 
 	if (tid)
 		(void)snprintf(path, sizeof(path), "/proc/%d/task/%d", tid, tid);
-	state->dir = pmuuser__open_file(AT_FDCWD, path, O_DIRECTORY);
+	state->dir = pmuuser__hold_file(pmuuser__open_file(AT_FDCWD, path, O_DIRECTORY));
+	state->inode = inode_of(state->dir.fd);
 	if (tid) {
-		(void)read_totals(state->dir, &state->last);
+		(void)read_totals(state->dir.fd, &state->last);
 	} else {
 		state->last.switches = UINT64_MAX;
 		refresh_own(state);
 	}
 	state->first = state->last;
+}
+
+void pmuuser__perf_sched_close(struct set *set)
+{
+	const struct perf_sched *state = &perf_of(set)->sched;
+
+	if (holds_dir(state))
+		pmuuser__close_file(state->dir.fd);
+	pmuuser__forget_file(state->dir);
 }
 
 int pmuuser__perf_sched_read(const struct set *set, struct pmuuser_sched *sched)
@@ -104,7 +127,10 @@ int pmuuser__perf_sched_read(const struct set *set, struct pmuuser_sched *sched)
 	if (set->owner == pmuuser__thread_token() && perf->opener == getpid()) {
 		refresh_own(&perf->sched);
 		*sched = perf->sched.last;
-	} else if (!read_totals(perf->sched.dir, sched)) {
+	} else if (perf->sched.dir.fd >= 0 && !holds_dir(&perf->sched)) {
+		return pmuuser__fail_safely(EBADF, "the program has closed the set's descriptor of "
+						   "/proc; leave that to pmuuser_close()");
+	} else if (!read_totals(perf->sched.dir.fd, sched)) {
 		return pmuuser__fail_safely(ESRCH, "the thread has ended, or /proc has no 'sched' "
 						   "file for it");
 	}

@@ -19,14 +19,14 @@ enum perf_role {
 
 /**
  * struct perf_group - events that one read() returns
- * @fd: their leader
+ * @leader: their leader
  * @role: enum perf_role
  * @column: the core type that they count on, or ANY_TYPE
  * @size: how many they are
  * @place: for each of the set's events, 1 + its place in the group, or 0
  */
 struct perf_group {
-	int fd;
+	struct held_event leader;
 	uint8_t role;
 	uint8_t column;
 	uint8_t size;
@@ -35,12 +35,14 @@ struct perf_group {
 
 /**
  * struct perf_sched - where pmuuser_read_sched() gets its figures
- * @dir: the thread's directory in /proc, or -1
+ * @dir: the thread's directory in /proc, if it has one
+ * @inode: that directory's
  * @first: the scheduler's totals at open
  * @last: the same when the owner last looked
  */
 struct perf_sched {
-	int dir;
+	struct held_file dir;
+	ino_t inode;
 	struct pmuuser_sched first;
 	struct pmuuser_sched last;
 };
@@ -49,7 +51,6 @@ struct perf_sched {
  * struct perf_set - set::backend_data
  * @fds: every event, to be closed
  * @nr_fds: entries in @fds
- * @first_id: perf's own number for the first of them
  * @groups: what to read, each reference event before the groups that it watches
  * @nr_groups: entries in @groups, which has as much room as @fds
  * @room: entries allocated in each
@@ -60,9 +61,8 @@ struct perf_sched {
  * @direct: for reads with no syscall, or NULL
  */
 struct perf_set {
-	int *fds;
+	struct held_event *fds;
 	size_t nr_fds;
-	uint64_t first_id;
 	struct perf_group *groups;
 	size_t nr_groups;
 	size_t room;
