@@ -17,13 +17,29 @@ static_assert(PMUUSER_MAX_EVENTS == PMUUSER_ABI_EVENTS, "the limits on events di
 static_assert(PMUUSER_MAX_CORE_TYPES == PMUUSER_ABI_TYPES, "the limits on core types differ");
 
 /* Set by pmuuser_prepare() alone, since an open device keeps the module loaded. */
-static int kept_device = -1;
+static struct held_file kept_device = NO_FILE;
+
+/* Whether the module has been seen to have the library's core types, which never change. */
+static bool types_agree;
+
+/**
+ * struct device - the device, for the length of one call
+ * @fd: its descriptor
+ * @kept: whether that is kept_device's, and stays open
+ */
+struct device {
+	int fd;
+	bool kept;
+};
 
 static int cannot_open(int err)
 {
 	if (err == EACCES || err == EPERM)
 		return pmuuser__fail(err, "this user may not open " PMUUSER_DEVICE
 					  "; join the group pmuuser, or run as root");
+	if (err == EMFILE)
+		return pmuuser__fail(err, "each set takes a file descriptor and none is left; "
+					  "raise the limit with 'ulimit -n'");
 	if (err != ENOENT && err != ENODEV && err != ENXIO)
 		return pmuuser__fail(err, "cannot open " PMUUSER_DEVICE ": %s", strerror(err));
 #ifndef __aarch64__
@@ -36,54 +52,66 @@ static int cannot_open(int err)
 	return pmuuser__fail(ENODEV, "the pmuuser module is not loaded; run 'sudo pmuuser load'");
 }
 
-static int ask(int device, struct pmuuser_ioc_info *info)
+static int cannot_ask(int err)
+{
+	if (err == ENOMEM)
+		return pmuuser__fail(ENOMEM, "the kernel is out of memory");
+	if (err == EPERM || err == EACCES || err == ENOSYS)
+		return pmuuser__fail(EPERM,
+				     "a seccomp filter or security policy forbids this thread "
+				     "ioctl() on " PMUUSER_DEVICE "; allow it");
+	return pmuuser__fail(ENODEV, PMUUSER_DEVICE " does not answer (%s); run 'pmuuser doctor'",
+			     strerror(err));
+}
+
+static int ask(const struct device *device, struct pmuuser_ioc_info *info)
 {
 	*info = (struct pmuuser_ioc_info){ .size = sizeof(*info) };
-	return ioctl(device, PMUUSER_IOC_INFO, info) ? -errno : 0;
+	return ioctl(device->fd, PMUUSER_IOC_INFO, info) ? cannot_ask(errno) : 0;
 }
 
-/* Returns a descriptor for put_device(). */
-static int get_device(struct pmuuser_ioc_info *info)
+/* Only proof that the descriptor is another file's counts, and not one thread's failure. */
+static bool is_lost(struct held_file file)
 {
-	int device = READ_ONCE(kept_device);
-	int ret;
-
-	if (device >= 0) {
-		if (!ask(device, info))
-			return device;
-		/* The program has closed it, as daemons do. */
-		__atomic_compare_exchange_n(&kept_device, &device, -1, false, __ATOMIC_RELAXED,
-					    __ATOMIC_RELAXED);
-	}
-
-	device = pmuuser__open_file(AT_FDCWD, PMUUSER_DEVICE, 0);
-	if (device < 0)
-		return cannot_open(-device);
-	ret = ask(device, info);
-	if (!ret)
-		return device;
-	pmuuser__close_file(device);
-	if (ret == -ENOMEM)
-		return pmuuser__fail(ENOMEM, "the kernel is out of memory");
-	return pmuuser__fail(ret == -EPERM ? EPERM : ENODEV,
-			     PMUUSER_DEVICE " does not answer (%s); run 'pmuuser doctor'",
-			     strerror(-ret));
+	/* The device faults on NULL, where a file that merely has our mark knows no such request. */
+	return !pmuuser__holds_file(file) ||
+	       (ioctl(file.fd, PMUUSER_IOC_INFO, NULL) && (errno == ENOTTY || errno == EINVAL));
 }
 
-static void put_device(int device)
+/* *@kept is left as what pmuuser_prepare() last kept, even if the program has closed it. */
+static int get_device(struct device *device, struct held_file *kept)
 {
-	if (device != READ_ONCE(kept_device))
-		pmuuser__close_file(device);
+	__atomic_load(&kept_device, kept, __ATOMIC_ACQUIRE);
+	device->kept = !is_lost(*kept);
+	device->fd = device->kept ? kept->fd : pmuuser__open_file(AT_FDCWD, PMUUSER_DEVICE, 0);
+	if (device->fd >= 0)
+		return 0;
+	if (kept->fd >= 0 && device->fd != -EMFILE)
+		return pmuuser__fail(-cannot_open(-device->fd),
+				     "the program has closed the descriptor that pmuuser_prepare() "
+				     "kept, and " PMUUSER_DEVICE " cannot be opened again: %s",
+				     strerror(-device->fd));
+	return cannot_open(-device->fd);
+}
+
+static void put_device(const struct device *device)
+{
+	if (!device->kept)
+		pmuuser__close_file(device->fd);
 }
 
 int pmuuser__device_info(struct pmuuser_ioc_info *info)
 {
-	int device = get_device(info);
+	struct held_file kept;
+	struct device device;
+	int ret;
 
-	if (device < 0)
-		return device;
-	put_device(device);
-	return 0;
+	ret = get_device(&device, &kept);
+	if (ret)
+		return ret;
+	ret = ask(&device, info);
+	put_device(&device);
+	return ret;
 }
 
 int pmuuser__perf_module_type(void)
@@ -103,18 +131,22 @@ int pmuuser_prepare(void)
 {
 	const struct pmuuser__machine *machine;
 	struct pmuuser_ioc_info info;
-	int ret, none = -1;
+	struct held_file kept, fresh;
+	struct device device;
+	int ret;
 
-	ret = pmuuser__machine(&machine);
-	if (ret < 0)
+	ret = pmuuser__machine(&machine) ?: get_device(&device, &kept);
+	if (ret)
 		return ret;
-	ret = get_device(&info);
-	if (ret < 0)
-		return ret;
-	if (!__atomic_compare_exchange_n(&kept_device, &none, ret, false, __ATOMIC_RELAXED,
-					 __ATOMIC_RELAXED))
-		put_device(ret);
-	return 0;
+	ret = ask(&device, &info);
+	if (!ret && !device.kept) {
+		fresh = pmuuser__hold_file(device.fd);
+		device.kept = __atomic_compare_exchange(&kept_device, &kept, &fresh, false,
+							__ATOMIC_RELEASE, __ATOMIC_RELAXED);
+		pmuuser__forget_file(device.kept ? kept : fresh);
+	}
+	put_device(&device);
+	return ret;
 }
 
 static bool same_core_types(const struct pmuuser__machine *machine,
@@ -126,6 +158,23 @@ static bool same_core_types(const struct pmuuser__machine *machine,
 		if (info->types[i].perf_type != machine->types[i].perf_type)
 			return false;
 	return true;
+}
+
+static int check_core_types(const struct device *device, const struct pmuuser__machine *machine)
+{
+	struct pmuuser_ioc_info info;
+	int ret;
+
+	if (READ_ONCE(types_agree))
+		return 0;
+	ret = ask(device, &info);
+	if (ret)
+		return ret;
+	if (!same_core_types(machine, &info))
+		return pmuuser__fail(ENODEV, "the module and /sys/bus/event_source disagree about "
+					     "the core types; mount sysfs, or reload the module");
+	WRITE_ONCE(types_agree, true);
+	return 0;
 }
 
 static int encode(const struct pmuuser__event *event, struct pmuuser_ioc_event *encoded)
@@ -182,16 +231,19 @@ static int explain(int err, const struct pmuuser__family *family,
 				     "module's parameter max_sets",
 				     info->max_sets);
 	case EMFILE:
-		return pmuuser__fail(err, "each set takes a file descriptor and none is left; "
-					  "raise the limit with 'ulimit -n'");
+		return cannot_open(err);
 	default:
 		return pmuuser__fail(err, "the module refused the set: %s", strerror(err));
 	}
 }
 
-static int open_on(int device, const struct pmuuser__family *family,
-		   const struct pmuuser_ioc_info *info, const struct pmuuser__events *events,
-		   unsigned int flags)
+static bool is_absence(int ret)
+{
+	return ret == -ENODEV || ret == -EACCES || ret == -EPERM;
+}
+
+static int open_on(const struct device *device, const struct pmuuser__family *family,
+		   const struct pmuuser__events *events, unsigned int flags, bool *absent)
 {
 	struct pmuuser_ioc_event encoded[PMUUSER_ABI_EVENTS];
 	struct pmuuser_ioc_open arg = {
@@ -201,7 +253,8 @@ static int open_on(int device, const struct pmuuser__family *family,
 		.events = (uintptr_t)encoded,
 		.owner = pmuuser__thread_token(),
 	};
-	int ret;
+	struct pmuuser_ioc_info info;
+	int ret, err;
 
 	for (unsigned int i = 0; i < events->count; i++) {
 		ret = encode(&events->event[i], &encoded[i]);
@@ -209,37 +262,38 @@ static int open_on(int device, const struct pmuuser__family *family,
 			return ret;
 	}
 	do
-		ret = ioctl(device, PMUUSER_IOC_OPEN, &arg);
+		ret = ioctl(device->fd, PMUUSER_IOC_OPEN, &arg);
 	while (ret < 0 && errno == EINTR);
 	if (ret >= 0)
 		return ret;
-	if (errno == ENOSPC && arg.failed_event >= events->count)
+
+	err = errno;
+	ret = ask(device, &info);
+	*absent = is_absence(ret);
+	if (ret)
+		return ret;
+	if (err == ENOSPC && arg.failed_event >= events->count)
 		return pmuuser__fail(ENOSPC, "this thread already holds %d sets; close some",
 				     PMUUSER_ABI_THREAD_SETS);
-	return explain(errno, family, info,
+	return explain(err, family, &info,
 		       events->event[arg.failed_event < events->count ? arg.failed_event : 0].name);
 }
 
 int pmuuser__device_open(const struct pmuuser__machine *machine,
 			 const struct pmuuser__events *events, unsigned int flags, bool *absent)
 {
-	struct pmuuser_ioc_info info = { 0 };
-	int device, ret;
+	struct held_file kept;
+	struct device device;
+	int ret;
 
-	device = get_device(&info);
-	*absent = device == -ENODEV || device == -EACCES || device == -EPERM;
-	if (device == -EMFILE)
-		return explain(EMFILE, machine->family, &info, NULL);
-	if (device < 0)
-		return device;
-
-	if (same_core_types(machine, &info)) {
-		ret = open_on(device, machine->family, &info, events, flags);
-	} else {
-		*absent = true;
-		ret = pmuuser__fail(ENODEV, "the module and /sys/bus/event_source disagree about "
-					    "the core types; mount sysfs, or reload the module");
-	}
-	put_device(device);
+	ret = get_device(&device, &kept);
+	*absent = is_absence(ret);
+	if (ret)
+		return ret;
+	ret = check_core_types(&device, machine);
+	*absent = is_absence(ret);
+	if (!ret)
+		ret = open_on(&device, machine->family, events, flags, absent);
+	put_device(&device);
 	return ret;
 }
