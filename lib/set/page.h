@@ -8,15 +8,30 @@
 
 #include <pmuuser_uapi.h>
 
+/*
+ * A debugger's single step is a context switch, and so rewrites the page. After
+ * this many tries a reader settles for fields that are each true, though not of
+ * one instant.
+ */
+#define PAGE_TRIES 8
+
 static inline uint32_t page_read_begin(const struct pmuuser_page *page)
 {
-	return __atomic_load_n(&page->seq, __ATOMIC_ACQUIRE);
+	uint32_t seq;
+
+	/* The kernel is writing on another CPU, and waits for nothing meanwhile. */
+	do
+		seq = __atomic_load_n(&page->seq, __ATOMIC_ACQUIRE);
+	while (seq & 1);
+	return seq;
 }
 
-static inline bool page_read_retry(const struct pmuuser_page *page, uint32_t seq)
+/* *@tries starts at zero, and ends at PAGE_TRIES if no copy was consistent. */
+static inline bool page_read_retry(const struct pmuuser_page *page, uint32_t seq,
+				   unsigned int *tries)
 {
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	return seq & 1 || __atomic_load_n(&page->seq, __ATOMIC_RELAXED) != seq;
+	return __atomic_load_n(&page->seq, __ATOMIC_RELAXED) != seq && ++*tries < PAGE_TRIES;
 }
 
 /* The page of a set that was opened before a fork, seen from the child. */

@@ -6,11 +6,15 @@
 #include "set/page.h"
 #include "set/set.h"
 
+/* For a reader that a debugger steps while the owner runs on. See PAGE_TRIES. */
+#define PUBLICATION_TRIES 256
+
 int pmuuser_publish(struct pmuuser *head)
 {
 	struct set *set = to_set(head);
 	struct set_publication *next = &set->published[(set->publications + 1) % 2];
 	uint64_t counts[PMUUSER_MAX_EVENTS];
+	unsigned int tries = 0;
 	uint32_t seq;
 	int ret;
 
@@ -23,7 +27,7 @@ int pmuuser_publish(struct pmuuser *head)
 		ret = pmuuser_read_all(head, counts);
 		if (ret)
 			return ret;
-	} while (set->page && set_is_all_direct(set) && READ_ONCE(set->page->seq) != seq);
+	} while (set->page && set_is_all_direct(set) && page_read_retry(set->page, seq, &tries));
 
 	/* A reader that sees any of these stores must see the last publication's number. */
 	__atomic_thread_fence(__ATOMIC_RELEASE);
@@ -38,6 +42,7 @@ int pmuuser_publish(struct pmuuser *head)
 static uint32_t copy_published(const struct set *set, uint64_t *counts)
 {
 	const struct set_publication *last;
+	unsigned int tries = 0;
 	uint64_t number;
 	uint32_t seq;
 
@@ -48,7 +53,7 @@ static uint32_t copy_published(const struct set *set, uint64_t *counts)
 		for (unsigned int i = 0; i < set->events->count; i++)
 			counts[i] = READ_ONCE(last->counts[i]);
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	} while (READ_ONCE(set->publications) != number);
+	} while (READ_ONCE(set->publications) != number && ++tries < PUBLICATION_TRIES);
 	return seq;
 }
 
@@ -56,6 +61,7 @@ int pmuuser_snapshot(const struct pmuuser *head, uint64_t *counts)
 {
 	const struct set *set = to_set(head);
 	const struct pmuuser_page *page = set->page;
+	unsigned int tries = 0;
 	uint32_t seq;
 
 	if (!set->owner)
@@ -74,6 +80,6 @@ int pmuuser_snapshot(const struct pmuuser *head, uint64_t *counts)
 		if (copy_published(set, counts) != seq)
 			for (unsigned int i = 0; i < set->events->count; i++)
 				counts[i] = READ_ONCE(page->event[i].saved);
-	} while (page_read_retry(page, seq));
+	} while (page_read_retry(page, seq, &tries));
 	return 0;
 }

@@ -77,17 +77,20 @@ static int read_foreign_sched(const struct set *set, struct pmuuser_sched *sched
 static int module_read_sched(const struct set *set, struct pmuuser_sched *sched)
 {
 	const struct pmuuser_page *page = set->page;
+	unsigned int tries = 0;
 	uint32_t seq;
 
 	if (page_is_foreign(page))
 		return read_foreign_sched(set, sched);
 	do {
 		seq = page_read_begin(page);
-		sched->switches = READ_ONCE(page->switches);
 		sched->migrations = READ_ONCE(page->migrations);
+		sched->switches = READ_ONCE(page->switches);
 		sched->cpu = READ_ONCE(page->cpu);
 		sched->core_type = READ_ONCE(page->type);
-	} while (page_read_retry(page, seq));
+	} while (page_read_retry(page, seq, &tries));
+	if (tries == PAGE_TRIES)
+		sched->core_type = pmuuser__type_of_cpu(set->machine, (int)sched->cpu);
 	return 0;
 }
 

@@ -3,6 +3,9 @@
  * The readers. An mrs names its register in the opcode, so there is a block of
  * code for each register, and a set points at those that it needs. They follow
  * the protocol in pmuuser_uapi.h.
+ *
+ * At each mrs, x0 points at the event in the page. That is for the module, if a
+ * signal handler forks in mid-read and the child's mrs traps.
  */
 #include "set/module/direct.h"
 
@@ -45,8 +48,15 @@
 .endif
 .endm
 
+/* With the page in x9. The epoch comes first, so that it is of the page that was checked. */
+.macro	begin_all
+	ldr	w10, [x9, #PAGE_EPOCH]
+	ldr	x2, [x9, #PAGE_FIRST_OWNER]
+	unless_owner 2, again
+.endm
+
 .macro	next_step
-	ldp	x16, x13, [x11], #16
+	ldp	x16, x0, [x11], #16
 	br	x16
 .endm
 
@@ -73,7 +83,7 @@
 	.org	1b + BLOCK_STEP
 	landing_pad
 	mrs	x4, \register
-	ldr	x3, [x13, #EVENT_OFFSET]
+	ldr	x3, [x0, #EVENT_OFFSET]
 	add_counter x3, \width
 	str	x3, [x12], #8
 	next_step
@@ -122,7 +132,7 @@ function pmuuser__page_only
 
 	.org	1b + BLOCK_STEP
 	landing_pad
-	ldr	x3, [x13, #EVENT_OFFSET]
+	ldr	x3, [x0, #EVENT_OFFSET]
 	str	x3, [x12], #8
 	next_step
 	.size	pmuuser__page_only, . - pmuuser__page_only
@@ -135,14 +145,12 @@ function pmuuser__page_only
  *	w10	its epoch before the first step
  *	x11	the next step
  *	x12	the next count
- *	x13	this step's struct pmuuser_page_event
+ *	x0	this step's struct pmuuser_page_event
  */
 function pmuuser__read_all_direct
 	landing_pad
 	ldr	x9, [x0, #SET_PAGE]
-	ldr	x2, [x9, #PAGE_FIRST_OWNER]
-	unless_owner 2, refused_all
-again:	ldr	w10, [x9, #PAGE_EPOCH]
+	begin_all
 	add	x11, x0, #SET_STEPS
 	mov	x12, x1
 	next_step
@@ -151,16 +159,15 @@ again:	ldr	w10, [x9, #PAGE_EPOCH]
 function pmuuser__last_step
 	landing_pad
 	ldr	w2, [x9, #PAGE_EPOCH]
-	cmp	w2, w10
+	subs	w0, w2, w10
 	b.ne	again
-	mov	w0, #0
 	ret
 
 	/* A conditional branch may not reach these in a large static program. */
 refused:
 	b	pmuuser__direct_refused
-refused_all:
-	b	pmuuser__read_all_slowly
+again:	mov	x0, x9
+	b	pmuuser__direct_again
 	.size	pmuuser__last_step, . - pmuuser__last_step
 
 #ifdef __ARM_FEATURE_BTI_DEFAULT

@@ -77,12 +77,33 @@ void pmuuser__direct_bind(struct set *set)
 		set->head.read_all = pmuuser__read_all_direct;
 }
 
+/* @member points into the set's page. */
+static const struct set *set_before(const void *member)
+{
+	return set_holding((const char *)member - pmuuser__page_size());
+}
+
 uint64_t pmuuser__direct_refused(const void *arg)
 {
 	const struct pmuuser_page_event *event = arg;
-	const struct set *set = set_holding((const char *)arg - pmuuser__page_size());
+	const struct set *set = set_before(arg);
 
 	return pmuuser__read_slowly(set, event - set->page->event);
+}
+
+/*
+ * Starting over would never end under a debugger, whose every step changes the
+ * offset of context-switches. Read one at a time, no event waits for another.
+ */
+int pmuuser__direct_again(const struct pmuuser_page *page, uint64_t *counts)
+{
+	const struct set *set = set_before(page);
+
+	if (READ_ONCE(page->event[0].owner) != pmuuser__thread_token())
+		return pmuuser__read_all_slowly(&set->head, counts);
+	for (unsigned int i = 0; i < set->events->count; i++)
+		counts[i] = pmuuser_read(&set->head, i);
+	return 0;
 }
 
 #else

@@ -24,6 +24,9 @@ void pmuuser__direct_bind(struct set *set);
 
 /* Where a reader goes when its caller is not the owner. @arg is the reader's. */
 uint64_t pmuuser__direct_refused(const void *arg);
+
+/* Where a read of all events goes then, or when an offset has changed under it. */
+int pmuuser__direct_again(const struct pmuuser_page *page, uint64_t *counts);
 #endif
 
 #endif /* PMUUSER_LIB_SET_MODULE_DIRECT_H */

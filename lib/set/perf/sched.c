@@ -15,6 +15,8 @@
 #include "base/util.h"
 #include "set/perf/sched.h"
 
+/* Under a debugger's single steps, the thread is switched out in every try. */
+#define MAX_TRIES 3
 #define COMM_MAX 15
 #define STAT_FIELD_NAME 2
 #define STAT_FIELD_CPU 39
@@ -80,9 +82,13 @@ static uint64_t own_switches(void)
 /* A thread that has not been switched out has not moved, so most calls are one syscall. */
 static void refresh_own(struct perf_sched *state)
 {
-	for (uint64_t now = own_switches(); now != state->last.switches; now = own_switches()) {
-		struct pmuuser_sched totals = state->last;
+	for (unsigned int tries = 0; tries < MAX_TRIES; tries++) {
+		uint64_t now = own_switches();
+		struct pmuuser_sched totals;
 
+		if (now == state->last.switches)
+			return;
+		totals = state->last;
 		/* With no /proc, count the migrations that can be seen from here. */
 		if (!holds_dir(state) || !read_totals(state->dir.fd, &totals)) {
 			totals.cpu = sched_getcpu();
