@@ -99,11 +99,12 @@ int pmuuser__set_new(struct pmuuser__events *events, struct set **result)
 
 void pmuuser_close(struct pmuuser *head)
 {
-	struct set *set = to_set(head);
 	int saved_errno = errno;
+	struct set *set;
 
-	if (!set)
+	if (!head)
 		return;
+	set = to_set(head);
 	if (set->backend)
 		set->backend->close(set);
 	pmuuser__events_free(set->events);

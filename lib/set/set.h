@@ -34,10 +34,13 @@ struct set_publication {
 };
 
 /**
- * struct set - what a struct pmuuser is the start of
+ * struct set - what a struct pmuuser is part of
+ * @run_code: for a set that is read as a run, the run's first step
+ * @run_last: a bit for the slot of its last
+ * @page: the module's page, if this set has one
+ * @run_before: the place in @page that is one event before the run's first
  * @head: what inline code sees
  * @steps: the program of pmuuser__read_all_direct(), one step past the events
- * @page: the module's page, if this set has one
  * @machine: this machine
  * @events: the parsed list
  * @backend: who counts
@@ -50,12 +53,16 @@ struct set_publication {
  * @published: two, so that a reader never waits for a writer
  *
  * A set starts a page of its own, and the next page is kept for @page. So
- * it can be found from a pointer into either.
+ * it can be found from a pointer into either. What precedes @head is within
+ * reach of an ldp from it.
  */
 struct set {
+	uint64_t (*run_code)(const void *arg);
+	uint64_t run_last;
+	const struct pmuuser_page *page;
+	const void *run_before;
 	struct pmuuser head;
 	struct pmuuser_reader steps[PMUUSER_MAX_EVENTS + 1];
-	const struct pmuuser_page *page;
 	const struct pmuuser__machine *machine;
 	struct pmuuser__events *events;
 	const struct set_backend *backend;
@@ -70,7 +77,7 @@ struct set {
 
 static inline struct set *to_set(const struct pmuuser *head)
 {
-	return (struct set *)head;
+	return (struct set *)((const char *)head - offsetof(struct set, head));
 }
 
 /*

@@ -89,16 +89,45 @@
 	next_step
 .endm
 
-.macro	numbered_block prefix, number, suffix, width
-	block	\prefix\number\suffix, \width
+/* The same for a register that holds the whole count, and so has no offset to race with. */
+.macro	whole_block register
+	.balign	BLOCK_SIZE
+1:	landing_pad
+	ldr	x2, [x0]
+	unless_owner 2, refused
+	mrs	x0, \register
+	ret
+
+	.org	1b + BLOCK_RAW
+	landing_pad
+	mrs	x0, \register
+	ret
+
+	.org	1b + BLOCK_STEP
+	landing_pad
+	mrs	x4, \register
+	str	x4, [x12], #8
+	next_step
+.endm
+
+.macro	pmuv3_block register, width
+.if \width == 64
+	whole_block \register
+.else
+	block	\register, \width
+.endif
+.endm
+
+.macro	numbered what, prefix, number, suffix, width
+	\what	\prefix\number\suffix, \width
 .endm
 
 .macro	pmuv3_blocks name, width
 function \name
 .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30
-	numbered_block pmevcntr, \n, _el0, \width
+	numbered pmuv3_block, pmevcntr, \n, _el0, \width
 .endr
-	block	pmccntr_el0, \width
+	pmuv3_block pmccntr_el0, \width
 	.size	\name, . - \name
 .endm
 
@@ -106,7 +135,7 @@ function \name
 .macro	apple_blocks name, width
 function \name
 .irp crm, 0,1,2,3,4,5,6,7,9,10
-	numbered_block s3_2_c15_c, \crm, _0, \width
+	numbered block, s3_2_c15_c, \crm, _0, \width
 .endr
 	.size	\name, . - \name
 .endm
@@ -169,6 +198,68 @@ refused:
 again:	mov	x0, x9
 	b	pmuuser__direct_again
 	.size	pmuuser__last_step, . - pmuuser__last_step
+
+/*
+ * The same for a set whose slots are a run: PMUv3's general counters from some
+ * slot downwards, perhaps after the cycle counter. The steps of a run fall
+ * through to each other, and the one whose bit is set in x11 is the last.
+ */
+.macro	begin_run
+	landing_pad
+	ldp	x16, x11, [x0, #SET_RUN]
+	ldp	x9, x0, [x0, #SET_RUN + 16]
+	begin_all
+.endm
+
+function pmuuser__read_cycles_and_run
+	begin_run
+	mrs	x4, pmccntr_el0
+	str	x4, [x1], #8
+	br	x16
+	.size	pmuuser__read_cycles_and_run, . - pmuuser__read_cycles_and_run
+
+function pmuuser__read_run
+	begin_run
+	br	x16
+	.size	pmuuser__read_run, . - pmuuser__read_run
+
+.macro	run_step number, width
+	landing_pad
+.if \width == 32
+	ldp	x2, x3, [x0, #EVENT_SIZE]!
+	mrs	x4, pmevcntr\number\()_el0
+	add_counter x4, 32
+.else
+	add	x0, x0, #EVENT_SIZE
+	mrs	x4, pmevcntr\number\()_el0
+.endif
+	str	x4, [x1], #8
+	tbnz	x11, #\number, 1f
+.endm
+
+.macro	run_steps width, step_size
+2:
+.irp n, 30,29,28,27,26,25,24,23,22,21,20,19,18,17,16,15,14,13,12,11,10,9,8,7,6,5,4,3,2,1,0
+	.org	2b + (RUN_TOP_SLOT - \n) * \step_size
+	run_step \n, \width
+.endr
+.endm
+
+function pmuuser__run_32
+	run_steps 32, RUN_STEP_32
+1:	ldr	w2, [x9, #PAGE_EPOCH]
+	subs	w0, w2, w10
+	b.ne	3f
+	ret
+3:	mov	x0, x9
+	b	pmuuser__direct_run_again
+	.size	pmuuser__run_32, . - pmuuser__run_32
+
+function pmuuser__run_64
+	run_steps 64, RUN_STEP_64
+1:	mov	w0, #0
+	ret
+	.size	pmuuser__run_64, . - pmuuser__run_64
 
 #ifdef __ARM_FEATURE_BTI_DEFAULT
 	/* Or the linker would turn branch protection off for the whole program. */

@@ -9,8 +9,12 @@
 
 #ifdef __aarch64__
 
-static_assert(offsetof(struct set, steps) == SET_STEPS, "SET_STEPS");
-static_assert(offsetof(struct set, page) == SET_PAGE, "SET_PAGE");
+#define FROM_HEAD(member) ((int)offsetof(struct set, member) - (int)offsetof(struct set, head))
+
+static_assert(FROM_HEAD(run_code) == SET_RUN, "SET_RUN");
+static_assert(FROM_HEAD(steps) == SET_STEPS, "SET_STEPS");
+static_assert(FROM_HEAD(page) == SET_PAGE, "SET_PAGE");
+static_assert(sizeof(struct pmuuser_page_event) == EVENT_SIZE, "EVENT_SIZE");
 static_assert(offsetof(struct pmuuser_page, epoch) == PAGE_EPOCH, "PAGE_EPOCH");
 static_assert(offsetof(struct pmuuser_page, event[0].owner) == PAGE_FIRST_OWNER, "FIRST_OWNER");
 static_assert(offsetof(struct pmuuser_page_event, offset) == EVENT_OFFSET, "EVENT_OFFSET");
@@ -19,11 +23,12 @@ static_assert(offsetof(struct pmuuser_page_event, offset) == EVENT_OFFSET, "EVEN
 #define APPLE_SLOTS 10
 
 typedef uint64_t reader_fn(const void *arg);
+typedef int all_reader_fn(const struct pmuuser *set, uint64_t *counts);
 
 #pragma GCC visibility push(hidden)
 reader_fn pmuuser__pmuv3_32, pmuuser__pmuv3_64, pmuuser__apple_48, pmuuser__apple_64;
-reader_fn pmuuser__page_only, pmuuser__last_step;
-int pmuuser__read_all_direct(const struct pmuuser *set, uint64_t *counts);
+reader_fn pmuuser__page_only, pmuuser__last_step, pmuuser__run_32, pmuuser__run_64;
+all_reader_fn pmuuser__read_all_direct, pmuuser__read_run, pmuuser__read_cycles_and_run;
 #pragma GCC visibility pop
 
 static reader_fn *code_at(reader_fn *start, size_t offset)
@@ -44,16 +49,49 @@ static const struct {
 	{ PMUUSER_FAMILY_APPLE, 64, APPLE_SLOTS, pmuuser__apple_64 },
 };
 
+/* Then its offset is always zero. */
+static bool is_whole(const struct pmuuser_page_event *event)
+{
+	return event->width == 64 && event->raw_bits == 64;
+}
+
 /* NULL for a register or width that only a later module knows. */
 static reader_fn *find_block(uint32_t family, const struct pmuuser_page_event *event)
 {
 	if (!event->width)
 		return pmuuser__page_only;
+	if (family == PMUUSER_FAMILY_PMUV3 && event->width == 64 && !is_whole(event))
+		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++)
 		if (blocks[i].family == family && blocks[i].width == event->width &&
 		    event->slot < blocks[i].slots)
 			return code_at(blocks[i].first, (size_t)event->slot * BLOCK_SIZE);
 	return NULL;
+}
+
+/* The module hands slots out from the top, so most sets are a run. False for any other. */
+static bool bind_run(struct set *set)
+{
+	const struct pmuuser_page_event *first = set->page->event,
+					*end = first + set->events->count;
+	bool cycles = first->slot == PMUUSER_SLOT_PMUV3_CYCLES && is_whole(first);
+	size_t skipped;
+
+	first += cycles;
+	if (set->machine->family->id != PMUUSER_FAMILY_PMUV3 || first == end ||
+	    first->slot > RUN_TOP_SLOT)
+		return false;
+	for (const struct pmuuser_page_event *event = first; event < end; event++)
+		if (event->slot != first->slot - (event - first) || event->width != first->width)
+			return false;
+
+	skipped = RUN_TOP_SLOT - first->slot;
+	set->run_code = is_whole(first) ? code_at(pmuuser__run_64, skipped * RUN_STEP_64) :
+					  code_at(pmuuser__run_32, skipped * RUN_STEP_32);
+	set->run_last = BIT(end[-1].slot);
+	set->run_before = (const char *)first - sizeof(*first);
+	set->head.read_all = cycles ? pmuuser__read_cycles_and_run : pmuuser__read_run;
+	return true;
 }
 
 void pmuuser__direct_bind(struct set *set)
@@ -73,7 +111,7 @@ void pmuuser__direct_bind(struct set *set)
 		set->direct |= BIT(i);
 	}
 	set->steps[count].call = pmuuser__last_step;
-	if (set_is_all_direct(set))
+	if (set_is_all_direct(set) && !bind_run(set))
 		set->head.read_all = pmuuser__read_all_direct;
 }
 
@@ -104,6 +142,11 @@ int pmuuser__direct_again(const struct pmuuser_page *page, uint64_t *counts)
 	for (unsigned int i = 0; i < set->events->count; i++)
 		counts[i] = pmuuser_read(&set->head, i);
 	return 0;
+}
+
+int pmuuser__direct_run_again(const struct pmuuser_page *page, uint64_t *end)
+{
+	return pmuuser__direct_again(page, end - set_before(page)->events->count);
 }
 
 #else

@@ -3,18 +3,30 @@
 #ifndef PMUUSER_LIB_SET_MODULE_DIRECT_H
 #define PMUUSER_LIB_SET_MODULE_DIRECT_H
 
-/* Offsets into structures. direct.c checks them. */
+/* Offsets into structures, a set's being from its head. direct.c checks them. */
+#define SET_RUN (-32)
 #define SET_STEPS 1312
-#define SET_PAGE 1840
+#define SET_PAGE (-16)
 #define PAGE_EPOCH 12
 #define PAGE_FIRST_OWNER 128
 #define EVENT_OFFSET 8
+#define EVENT_SIZE 32
 
 /* Each register and width has a block of code with three entry points. */
 #define BLOCK_READ 0
 #define BLOCK_RAW 64
 #define BLOCK_STEP 80
 #define BLOCK_SIZE 128
+
+/* The steps of a run, from the highest general slot downwards. */
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+#define LANDING_PAD_SIZE 4
+#else
+#define LANDING_PAD_SIZE 0
+#endif
+#define RUN_TOP_SLOT 30
+#define RUN_STEP_32 (20 + LANDING_PAD_SIZE)
+#define RUN_STEP_64 (16 + LANDING_PAD_SIZE)
 
 #ifndef __ASSEMBLER__
 #include "set/set.h"
@@ -27,6 +39,8 @@ uint64_t pmuuser__direct_refused(const void *arg);
 
 /* Where a read of all events goes then, or when an offset has changed under it. */
 int pmuuser__direct_again(const struct pmuuser_page *page, uint64_t *counts);
+/* The same after a run, which has moved on to the @end of the counts. */
+int pmuuser__direct_run_again(const struct pmuuser_page *page, uint64_t *end);
 #endif
 
 #endif /* PMUUSER_LIB_SET_MODULE_DIRECT_H */
