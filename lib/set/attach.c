@@ -251,24 +251,34 @@ static int choose_order(struct attachment *job)
 	return 0;
 }
 
+static int add_target(struct attachment *job, pid_t target)
+{
+	job->set->path = job->module_type < 0 ? PMUUSER_PATH_PERF : PMUUSER_PATH_MODULE;
+	return choose_order(job)    ?:
+		       job->inherit ? add_process(job, target) :
+				      add_thread(job, target);
+}
+
 static int build(struct attachment *job, pid_t target)
 {
+	bool need_module = job->flags & PMUUSER_NEED_MODULE;
 	struct set *set = job->set;
 	struct perf_set *perf;
 	int ret;
 
 	job->module_type = pmuuser__perf_module_type();
-	if (job->module_type < 0 && job->flags & PMUUSER_NEED_MODULE)
+	if (job->module_type < 0 && need_module)
 		return job->module_type;
-	ret = pmuuser__perf_set_init(set, target);
-	if (ret)
-		return ret;
-	if (job->module_type >= 0)
-		set->path = PMUUSER_PATH_MODULE;
-
-	ret = choose_order(job);
-	if (!ret)
-		ret = job->inherit ? add_process(job, target) : add_thread(job, target);
+	ret = pmuuser__perf_set_init(set, target) ?: add_target(job, target);
+	/* If the module has just been unloaded, that is no fact about the event. */
+	if (ret == -EOPNOTSUPP && job->module_type >= 0 &&
+	    pmuuser__perf_module_type() != job->module_type)
+		ret = pmuuser__fail(ENODEV, "the pmuuser module was unloaded during the attach");
+	if ((ret == -EDQUOT || ret == -ENODEV) && job->module_type >= 0 && !need_module) {
+		pmuuser__perf_truncate(set, 0, 0);
+		job->module_type = -1;
+		ret = add_target(job, target);
+	}
 	if (ret)
 		return ret;
 

@@ -48,9 +48,19 @@ static bool needs_kernel(uint64_t software_config)
 
 static int try_open(struct perf_event_attr *attr, pid_t tid, int leader)
 {
-	int fd = (int)syscall(SYS_perf_event_open, attr, tid, -1, leader, PERF_FLAG_FD_CLOEXEC);
+	/* A signal interrupts the wait for a target that is in execve(). */
+	int fd = (int)TEMP_FAILURE_RETRY(
+		syscall(SYS_perf_event_open, attr, tid, -1, leader, PERF_FLAG_FD_CLOEXEC));
 
-	return fd < 0 ? -errno : fd;
+	if (fd >= 0)
+		return fd;
+	/*
+	 * The leader's thread has ended. If events are inherited, that may have
+	 * been a child with which the target had traded contexts.
+	 */
+	if (errno == ENODEV && leader >= 0)
+		return attr->inherit ? -EAGAIN : -ESRCH;
+	return -errno;
 }
 
 int pmuuser__perf_event_open(struct perf_event_attr *attr, pid_t tid, int leader)
@@ -93,6 +103,20 @@ int pmuuser__perf_explain(int ret, const struct pmuuser__event *event, pid_t tid
 		return explain_denial(-ret, event, tid);
 	case ESRCH:
 		return pmuuser__fail(ESRCH, "there is no thread or process %d", tid);
+	case EAGAIN:
+		return pmuuser__fail(EAGAIN,
+				     "a thread ended while '%s' was being opened; try again",
+				     event->name);
+	case EBADF:
+		return pmuuser__fail(EBADF,
+				     "another thread closed a descriptor of '%s' while it was "
+				     "being opened",
+				     event->name);
+	case EDQUOT:
+		return pmuuser__fail(EDQUOT,
+				     "'%s' needs the last counter that the module lends, which is "
+				     "kept for the group pmuuser; join it, or run with CAP_PERFMON",
+				     event->name);
 	case ENOSPC:
 		return pmuuser__fail(ENOSPC,
 				     "'%s' does not fit in the counters beside the thread's other "
