@@ -62,3 +62,20 @@ long pmuuser__read_number(const char *path, long otherwise)
 	value = strtol(text, &end, 10);
 	return end == text ? otherwise : value;
 }
+
+bool pmuuser__proc_is_ours(void)
+{
+	static const char label[] = "\nNSpid:\t";
+	char text[4096];
+	const char *pids;
+
+	if (pmuuser__read_number("/proc/self/stat", 0) != getpid())
+		return false;
+	/* An outer namespace may have the same number for us, but then it lists both. */
+	pmuuser__read_file(AT_FDCWD, "/proc/self/status", text, sizeof(text));
+	pids = strstr(text, label);
+	if (!pids)
+		return true;
+	pids += strlen(label);
+	return pids[strcspn(pids, "\t\n")] != '\t';
+}

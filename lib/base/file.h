@@ -6,6 +6,7 @@
 #ifndef PMUUSER_LIB_BASE_FILE_H
 #define PMUUSER_LIB_BASE_FILE_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* openat() for reading, and close-on-exec. Returns a descriptor or a negative errno. */
@@ -26,5 +27,8 @@ int pmuuser__read_text(int dir, const char *path, char *text, size_t size);
 
 /* The decimal number that it starts with, or @otherwise. */
 long pmuuser__read_number(const char *path, long otherwise);
+
+/* Whether /proc is mounted, and numbers processes as the caller's PID namespace does. */
+bool pmuuser__proc_is_ours(void);
 
 #endif /* PMUUSER_LIB_BASE_FILE_H */

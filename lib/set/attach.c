@@ -6,6 +6,7 @@
  */
 #include <dirent.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,19 +147,25 @@ static int compare_tids(const void *a, const void *b)
 	return *(const pid_t *)a - *(const pid_t *)b;
 }
 
+/* /proc cannot say, since it may hide other users' processes. */
+static bool is_gone(pid_t pid)
+{
+	return kill(pid, 0) && errno == ESRCH;
+}
+
 static int list_threads(pid_t pid, struct threads *threads)
 {
 	struct dirent **entries;
 	char path[32];
-	int count;
+	int count, err;
 
 	(void)snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	count = scandir(path, &entries, NULL, NULL);
-	if (count < 0 && (errno == ENOENT || errno == ESRCH) && !access("/proc/self", F_OK))
+	err = errno;
+	if (count < 0 && is_gone(pid))
 		return pmuuser__fail(ESRCH, "there is no process %d", pid);
 	if (count < 0)
-		return pmuuser__fail(errno, "cannot list the threads in %s: %s", path,
-				     strerror(errno));
+		return pmuuser__fail(err, "cannot list the threads in %s: %s", path, strerror(err));
 
 	threads->tids = calloc(count + 1, sizeof(pid_t));
 	for (int i = 0; i < count; i++) {
@@ -217,8 +224,17 @@ static int try_process(const struct attachment *job, pid_t pid)
 
 static int add_process(const struct attachment *job, pid_t pid)
 {
+	bool can_list = pmuuser__proc_is_ours();
+
+	/* An exec leaves one thread, and a child that waits to exec has no other. */
+	if (!can_list && !(job->flags & PMUUSER_FROM_EXEC))
+		return pmuuser__fail(
+			ENOENT,
+			"cannot list the threads of process %d, since /proc is missing "
+			"or is another PID namespace's; mount one for this namespace",
+			pid);
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		int ret = try_process(job, pid);
+		int ret = can_list ? try_process(job, pid) : add_parent(job, pid);
 
 		if (ret != -EAGAIN)
 			return ret;

@@ -46,6 +46,10 @@ int pmuuser_attach(struct pmuuser **set, const char *events, pid_t tid, unsigned
  * process that they start from now on, running or ended. Children that exist
  * already are left out. pmuuser_read_sched() describes the main thread.
  *
+ * The threads are found in /proc. Where that is missing, or is another PID
+ * namespace's, the call fails with -ENOENT unless it has PMUUSER_FROM_EXEC. It
+ * then starts from the main thread, which is all that a forked child has.
+ *
  * Return: as pmuuser_attach(), or -EAGAIN if the process keeps starting threads
  * or children in the middle of the attach.
  */

@@ -103,10 +103,14 @@ void pmuuser__perf_sched_open(struct set *set, pid_t tid)
 {
 	struct perf_sched *state = &perf_of(set)->sched;
 	char path[64] = "/proc/thread-self";
+	int dir = -1;
 
 	if (tid)
 		(void)snprintf(path, sizeof(path), "/proc/%d/task/%d", tid, tid);
-	state->dir = pmuuser__hold_file(pmuuser__open_file(AT_FDCWD, path, O_DIRECTORY));
+	/* thread-self is right in any /proc that has it. */
+	if (!tid || pmuuser__proc_is_ours())
+		dir = pmuuser__open_file(AT_FDCWD, path, O_DIRECTORY);
+	state->dir = pmuuser__hold_file(dir);
 	state->inode = inode_of(state->dir.fd);
 	if (tid) {
 		(void)read_totals(state->dir.fd, &state->last);
@@ -137,8 +141,9 @@ int pmuuser__perf_sched_read(const struct set *set, struct pmuuser_sched *sched)
 		return pmuuser__fail_safely(EBADF, "the program has closed the set's descriptor of "
 						   "/proc; leave that to pmuuser_close()");
 	} else if (!read_totals(perf->sched.dir.fd, sched)) {
-		return pmuuser__fail_safely(ESRCH, "the thread has ended, or /proc has no 'sched' "
-						   "file for it");
+		return pmuuser__fail_safely(ESRCH,
+					    "the thread has ended, or there is no 'sched' file "
+					    "for it in a /proc of this PID namespace");
 	}
 	sched->switches -= perf->sched.first.switches;
 	sched->migrations -= perf->sched.first.migrations;
