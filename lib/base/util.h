@@ -25,7 +25,7 @@
 /* Set the thread's message, which may quote pmuuser_error(). Returns -@err. */
 __printf(2, 3) int pmuuser__fail(int err, const char *format, ...);
 
-/* The same for a fixed message, and async-signal-safe. */
+/* The same for a string constant, which is not copied; and async-signal-safe. */
 int pmuuser__fail_safely(int err, const char *message);
 
 #endif /* PMUUSER_LIB_BASE_UTIL_H */
