@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "events/parse.h"
 #include "set/module/backend.h"
+#include "set/module/device.h"
 #include "set/open.h"
 #include "set/perf/fallback.h"
 
@@ -57,17 +58,6 @@ static int fall_back(struct set *set, unsigned int flags)
 	return ret;
 }
 
-static int open_backend(struct set *set, unsigned int flags)
-{
-	bool absent = false;
-	int ret;
-
-	ret = pmuuser__module_open(set, flags, &absent);
-	if (ret < 0 && absent && !(flags & (PMUUSER_NEED_MODULE | BARE_MRS)))
-		ret = fall_back(set, flags);
-	return ret;
-}
-
 static int check_direct(const struct set *set, unsigned int flags)
 {
 	const char *cure = "run 'pmuuser doctor' to learn why";
@@ -94,8 +84,34 @@ static int check_cycle_counter(const struct set *set, unsigned int flags)
 	return 0;
 }
 
-/* Takes @events. */
-static int open_set(struct pmuuser **head, struct pmuuser__events *events, unsigned int flags)
+/* The module leaves perf a counter, which on a small PMU may be the one that the set lacks. */
+static int squeeze_into_perf(struct set *set, unsigned int flags)
+{
+	char no_room[512];
+
+	(void)snprintf(no_room, sizeof(no_room), "%s", pmuuser_error());
+	if (pmuuser__device_is_too_small(set->events) && !pmuuser__perf_open(set, flags) &&
+	    !check_direct(set, flags))
+		return 0;
+	return pmuuser__fail(ENOSPC, "%s", no_room);
+}
+
+static int open_backend(struct set *set, unsigned int flags, bool divisible)
+{
+	bool absent = false;
+	int ret;
+
+	ret = pmuuser__module_open(set, flags, &absent);
+	if (!ret || flags & (PMUUSER_NEED_MODULE | BARE_MRS))
+		return ret;
+	if (absent)
+		return fall_back(set, flags);
+	return ret == -ENOSPC && !divisible ? squeeze_into_perf(set, flags) : ret;
+}
+
+/* Takes @events. If they are @divisible, the caller would rather count fewer than use perf. */
+static int open_set(struct pmuuser **head, struct pmuuser__events *events, unsigned int flags,
+		    bool divisible)
 {
 	struct set *set;
 	int ret;
@@ -107,7 +123,7 @@ static int open_set(struct pmuuser **head, struct pmuuser__events *events, unsig
 	set->owner = pmuuser__thread_token();
 	ret = check_raw_cycles(set, flags);
 	if (!ret)
-		ret = open_backend(set, flags);
+		ret = open_backend(set, flags, divisible);
 	if (!ret)
 		ret = check_direct(set, flags);
 	if (!ret)
@@ -130,7 +146,7 @@ int pmuuser__open(struct pmuuser **head, const struct pmuuser__events *events, u
 	*head = NULL;
 	return check_flags(flags)				   ?:
 		       pmuuser__events_copy(events, chosen, &copy) ?:
-								     open_set(head, copy, flags);
+		       open_set(head, copy, flags, copy->count > 1);
 }
 
 int pmuuser_open(struct pmuuser **head, const char *text, unsigned int flags)
@@ -142,5 +158,5 @@ int pmuuser_open(struct pmuuser **head, const char *text, unsigned int flags)
 	*head = NULL;
 	return check_flags(flags)				 ?:
 		       pmuuser__events_parse_here(text, &events) ?:
-								   open_set(head, events, flags);
+		       open_set(head, events, flags, false);
 }

@@ -5,7 +5,10 @@
 
 #include "events/events.h"
 
-/* pmuuser_open() of the @events whose bits are set in @chosen. */
+/*
+ * pmuuser_open() of the @events whose bits are set in @chosen. But several that
+ * do not fit in the module's counters are -ENOSPC even if stock perf has room.
+ */
 int pmuuser__open(struct pmuuser **set, const struct pmuuser__events *events, uint32_t chosen,
 		  unsigned int flags);
 

@@ -297,3 +297,19 @@ int pmuuser__device_open(const struct pmuuser__machine *machine,
 	put_device(&device);
 	return ret;
 }
+
+bool pmuuser__device_is_too_small(const struct pmuuser__events *events)
+{
+	struct pmuuser_ioc_info info;
+	bool cycles = false;
+	int hardware = 0;
+
+	for (unsigned int i = 0; i < events->count; i++) {
+		hardware += !events->event[i].software;
+		cycles |= events->event[i].cycles;
+	}
+	if (!hardware || pmuuser__device_info(&info))
+		return false;
+	/* One of the usable slots counts nothing but cycles. */
+	return !info.borrowed || hardware > __builtin_popcount(info.usable) - !cycles;
+}

@@ -21,6 +21,9 @@ int pmuuser__device_info(struct pmuuser_ioc_info *info);
 int pmuuser__device_open(const struct pmuuser__machine *machine,
 			 const struct pmuuser__events *events, unsigned int flags, bool *absent);
 
+/* After -ENOSPC: whether @events are too many by themselves, whatever else the thread holds. */
+bool pmuuser__device_is_too_small(const struct pmuuser__events *events);
+
 /* The perf type of the module's PMU, or a negative errno with a message. */
 int pmuuser__perf_module_type(void);
 
