@@ -12,9 +12,9 @@
 #include "base/file.h"
 #include "base/util.h"
 #include "set/perf/direct.h"
+#include "set/perf/rseq.h"
 
-#if defined(__aarch64__) && defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
-#include <sys/rseq.h>
+#ifdef __aarch64__
 
 #define CONFIG1_RDPMC 2
 /* A debugger's single steps restart the sequence for ever. */
@@ -25,23 +25,21 @@
 /**
  * struct perf_direct - what the owner reads; all zero in a forked child
  * @owner: set::owner
+ * @rseq: the owner's area
  * @page: each event's mapped page on each core type
  * @idle: for each core type, how long its group has been enabled while no
  *	group ran, as last found harmless
  */
 struct perf_direct {
 	uint64_t owner;
+	struct rseq_area *rseq;
 	struct perf_event_mmap_page *page[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
 	uint64_t idle[PMUUSER_MAX_CORE_TYPES];
 };
 
-static struct rseq *thread_rseq(void)
-{
-	return (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
-}
-
 /* Read the counter that *@index names. False if there is none, or the thread was preempted. */
-static __attribute__((__noinline__)) bool read_counter(const uint32_t *index, uint64_t *value)
+static __attribute__((__noinline__)) bool read_counter(struct rseq_area *rseq,
+						       const uint32_t *index, uint64_t *value)
 {
 	uint64_t done, result, scratch;
 
@@ -78,8 +76,8 @@ static __attribute__((__noinline__)) bool read_counter(const uint32_t *index, ui
 		"	.inst	%c[signature]\n"
 		"5:	str	xzr, %[current]\n"
 		: [done] "=&r"(done), [result] "=&r"(result), [scratch] "=&r"(scratch),
-		  [current] "+Q"(thread_rseq()->rseq_cs)
-		: [index] "Q"(*index), [signature] "i"((uint64_t)RSEQ_SIG_CODE)
+		  [current] "+Q"(rseq->rseq_cs)
+		: [index] "Q"(*index), [signature] "i"((uint64_t)RSEQ_SIGNATURE)
 		: "cc", "memory");
 	/* clang-format on */
 	*value = result;
@@ -130,7 +128,7 @@ static bool read_event(const struct set *set, unsigned int event, uint64_t *coun
 			base += READ_ONCE(perf->base[event][type]);
 			here |= type * !!READ_ONCE(pages[type]->index);
 		}
-		done = read_counter(&pages[here]->index, &value);
+		done = read_counter(perf->direct->rseq, &pages[here]->index, &value);
 		idle = READ_ONCE(pages[here]->time_enabled) - running;
 		shift = (64 - READ_ONCE(pages[here]->pmc_width)) % 64;
 		if (sum_of_locks(pages, nr_types) != locks)
@@ -173,8 +171,7 @@ bool pmuuser__perf_direct_init(struct set *set)
 {
 	struct perf_direct *direct;
 
-	if (!set->machine->family->user_access || !__rseq_size ||
-	    (int32_t)READ_ONCE(thread_rseq()->cpu_id) < 0 ||
+	if (!set->machine->family->user_access ||
 	    pmuuser__read_number("/proc/sys/kernel/perf_user_access", 0) != 1)
 		return false;
 
@@ -182,7 +179,9 @@ bool pmuuser__perf_direct_init(struct set *set)
 		      -1, 0);
 	if (direct == MAP_FAILED)
 		return false;
-	if (madvise(direct, sizeof(*direct), MADV_WIPEONFORK)) {
+	if (!madvise(direct, sizeof(*direct), MADV_WIPEONFORK))
+		direct->rseq = pmuuser__rseq_get();
+	if (!direct->rseq) {
 		munmap(direct, sizeof(*direct));
 		return false;
 	}
@@ -230,6 +229,8 @@ void pmuuser__perf_direct_close(struct set *set)
 
 	if (!direct)
 		return;
+	if (is_owner(set))
+		pmuuser__rseq_put(direct->rseq);
 	for (unsigned int i = 0; i < set->events->count; i++)
 		for (unsigned int type = 0; type < set->machine->nr_types; type++)
 			if (direct->page[i][type])
