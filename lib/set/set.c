@@ -14,14 +14,7 @@
 
 static_assert(sizeof(struct set) <= 4096, "a set must fit in the smallest page");
 
-size_t pmuuser__page_size(void)
-{
-	static size_t size;
-
-	if (!READ_ONCE(size))
-		WRITE_ONCE(size, (size_t)sysconf(_SC_PAGESIZE));
-	return READ_ONCE(size);
-}
+size_t pmuuser__known_page_size;
 
 uint64_t pmuuser__thread_token(void)
 {
@@ -74,6 +67,8 @@ int pmuuser__set_new(struct pmuuser__events *events, struct set **result)
 {
 	struct set *set;
 
+	if (!pmuuser__page_size())
+		WRITE_ONCE(pmuuser__known_page_size, (size_t)sysconf(_SC_PAGESIZE));
 	set = mmap(NULL, 2 * pmuuser__page_size(), PROT_READ | PROT_WRITE,
 		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (set == MAP_FAILED) {

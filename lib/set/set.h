@@ -87,8 +87,13 @@ static inline struct set *to_set(const struct pmuuser *head)
  */
 int pmuuser__set_new(struct pmuuser__events *events, struct set **set);
 
-/* Async-signal-safe once a set exists. */
-size_t pmuuser__page_size(void);
+extern size_t pmuuser__known_page_size __attribute__((__visibility__("hidden")));
+
+/* Known once a set exists. */
+static inline size_t pmuuser__page_size(void)
+{
+	return __atomic_load_n(&pmuuser__known_page_size, __ATOMIC_RELAXED);
+}
 
 /* The set that @member points into. */
 static inline const struct set *set_holding(const void *member)

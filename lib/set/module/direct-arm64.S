@@ -52,7 +52,7 @@
 .macro	begin_all
 	ldr	w10, [x9, #PAGE_EPOCH]
 	ldr	x2, [x9, #PAGE_FIRST_OWNER]
-	unless_owner 2, again
+	unless_owner 2, refused_all
 .endm
 
 .macro	next_step
@@ -195,6 +195,9 @@ function pmuuser__last_step
 	/* A conditional branch may not reach these in a large static program. */
 refused:
 	b	pmuuser__direct_refused
+refused_all:
+	mov	x0, x9
+	b	pmuuser__direct_all_refused
 again:	mov	x0, x9
 	b	pmuuser__direct_again
 	.size	pmuuser__last_step, . - pmuuser__last_step

@@ -129,16 +129,20 @@ uint64_t pmuuser__direct_refused(const void *arg)
 	return pmuuser__read_slowly(set, event - set->page->event);
 }
 
+int pmuuser__direct_all_refused(const struct pmuuser_page *page, uint64_t *counts)
+{
+	return pmuuser__read_all_slowly(&set_before(page)->head, counts);
+}
+
 /*
  * Starting over would never end under a debugger, whose every step changes the
- * offset of context-switches. Read one at a time, no event waits for another.
+ * offset of context-switches. Read one at a time, no event waits for another,
+ * and each checks the owner again.
  */
 int pmuuser__direct_again(const struct pmuuser_page *page, uint64_t *counts)
 {
 	const struct set *set = set_before(page);
 
-	if (READ_ONCE(page->event[0].owner) != pmuuser__thread_token())
-		return pmuuser__read_all_slowly(&set->head, counts);
 	for (unsigned int i = 0; i < set->events->count; i++)
 		counts[i] = pmuuser_read(&set->head, i);
 	return 0;

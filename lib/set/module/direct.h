@@ -36,8 +36,9 @@ void pmuuser__direct_bind(struct set *set);
 
 /* Where a reader goes when its caller is not the owner. @arg is the reader's. */
 uint64_t pmuuser__direct_refused(const void *arg);
+int pmuuser__direct_all_refused(const struct pmuuser_page *page, uint64_t *counts);
 
-/* Where a read of all events goes then, or when an offset has changed under it. */
+/* Where a read of all events goes when an offset has changed under it. */
 int pmuuser__direct_again(const struct pmuuser_page *page, uint64_t *counts);
 /* The same after a run, which has moved on to the @end of the counts. */
 int pmuuser__direct_run_again(const struct pmuuser_page *page, uint64_t *end);
