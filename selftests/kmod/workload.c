@@ -141,7 +141,7 @@ int meter_open(struct meter *meter, unsigned int flags)
 			   flags | PMUUSER_NEED_MODULE);
 	if (err)
 		return err;
-	meter->fd = to_set(meter->set)->fd;
+	meter->fd = to_set(meter->set)->file.fd;
 
 	/* The first run may bind a symbol. */
 	workload.nr_steps = 0;

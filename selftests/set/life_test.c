@@ -360,7 +360,7 @@ TEST(exec_ends_the_set)
 static void *open_as_many(void *events)
 {
 	struct pmuuser *set;
-	long ret = pmuuser_open(&set, events, 0);
+	long ret = pmuuser_open(&set, events, PMUUSER_NEED_MODULE);
 
 	pmuuser_close(set);
 	return (void *)ret;
@@ -375,7 +375,7 @@ TEST(threads_never_limit_each_other)
 	NEED_MODULE();
 	while (!open_as_many(events))
 		strcat(events, ",cycles");
-	EXPECT_EQ(pmuuser_open(&set, events, 0), -ENOSPC);
+	EXPECT_EQ(pmuuser_open(&set, events, PMUUSER_NEED_MODULE), -ENOSPC);
 	EXPECT_EQ(set, NULL);
 	EXPECT_NE(strstr(pmuuser_error(), "'cycles' does not fit"), NULL);
 	EXPECT_EQ(open_descriptors(), descriptors);
