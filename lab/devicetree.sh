@@ -14,8 +14,6 @@ machine_dts_cpus()
 		read -r compatible capacity _ <<<"${MACHINE_CORE[${cores[cluster]}]}"
 		map+="cluster$cluster {"
 		core=0
-		# Linux probes a PMU on the CPU where init happens to be, which is the roomiest.
-		[[ $name != onenode ]] || capacity=$((cluster == probed ? 1024 : 128))
 		for cpu in $(machine_cluster "$cluster"); do
 			printf -v mpidr %x $((cpu >> 4 << 8 | cpu & 15))
 			map+=" core$((core++)) { cpu = <&cpu$cpu>; };"

@@ -57,7 +57,8 @@ check_machine()
 	onenode:*)
 		check "one PMU has the big core's counters" pmus_are 0-3:20
 		check "and that core's events" probed_has stall_slot pc_write_retired
-		check 'the cores are unlike' parts_are 'd05 d05 d47 d47'
+		check 'the cores are unlike' parts_are 'd47 d47 d05 d05'
+		check 'every CPU may be used' says 0 '^4$' nproc
 		;;
 	overlap:*)
 		check 'two PMUs claim every CPU' pmus_are '0-3:6 0-3:6'

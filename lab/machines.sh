@@ -9,7 +9,7 @@
 # shellcheck source=lab/devicetree.sh
 . "$LAB_DIR/devicetree.sh"
 
-# The core types of each machine, little first.
+# The core types of each machine, in the order of its CPUs.
 declare -gA MACHINE_CORES=(
 	[stock]='a55 a76'
 	[biglittle]='a55 a76'
@@ -18,7 +18,7 @@ declare -gA MACHINE_CORES=(
 	[uneven]='a55x4 a710'
 	[small]='n2x2'
 	[three]='a55 a76 n1'
-	[onenode]='a55x4 a710'
+	[onenode]='a710 a55x4'
 	[overlap]='a55 a76'
 	[acpi]='n2'
 	[vm]='n2'
@@ -170,7 +170,7 @@ fetch_firmware()
 # shellcheck disable=SC2034
 machine_setup()
 {
-	local name=$1 cpus=$2 dtb=$3/machine.dtb cores firmware probed=1
+	local name=$1 cpus=$2 dtb=$3/machine.dtb cores firmware
 	local memory=${MACHINE_MEMORY:-1024} MACHINE_EL2=${MACHINE_EL2-}
 	local -A option=()
 
@@ -182,8 +182,8 @@ machine_setup()
 	machine_parse_options "$name"
 
 	read -ra cores <<<"${MACHINE_CORES[$name]}"
+	[[ ${option[probed]-} != little ]] || cores=("${cores[1]}" "${cores[0]}")
 	cores=("${cores[@]:0:cpus}")
-	[[ ${option[probed]-} != little && $cpus != 1 ]] || probed=0
 	# A host holds the guest's memory, and two copies of its files.
 	[[ $name != vm ]] || MACHINE_EL2=1 memory=$((2 * memory + 512))
 
