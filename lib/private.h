@@ -16,9 +16,11 @@
 #include "machine/sysfs.h"
 
 /* Parsed events, and sets made from them. */
+#include "events/metrics.h"
 #include "events/names.h"
 #include "events/parse.h"
 #include "events/passes.h"
+#include "events/portable.h"
 #include "set/attach.h"
 #include "set/open.h"
 

@@ -12,9 +12,12 @@
 
 static const char usage[] =
 	"Usage: pmuuser list [--json] [WORD]...\n\n"
-	"Show the events that this machine counts, and on which types of core.\n"
+	"Show the events and metrics that this machine counts, and on which types of core.\n"
 	"With WORDs, show those whose name, topic or description holds one of them.\n\n"
 	"  -j, --json  print JSON\n";
+
+/* Beside PMUUSER_KIND_*, in the order of the listing. */
+enum { KIND_STAT_ONLY = PMUUSER_KIND_NATIVE + 1, KIND_METRIC };
 
 static const struct {
 	const char *json;
@@ -24,6 +27,8 @@ static const struct {
 	[PMUUSER_KIND_CACHE] = { "cache", "Cache events" },
 	[PMUUSER_KIND_SOFTWARE] = { "software", "Software events" },
 	[PMUUSER_KIND_NATIVE] = { "native", "The hardware's own events" },
+	[KIND_STAT_ONLY] = { "stat", "Events for 'pmuuser stat' alone" },
+	[KIND_METRIC] = { "metric", "Metrics for -M" },
 };
 
 /* The events that were asked for. */
@@ -55,7 +60,8 @@ static bool holds(const char *text, const char *words)
 static bool is_wanted(const struct listing *listing, const struct pmuuser_event_info *event)
 {
 	for (char **word = listing->words; *word; word++)
-		if (holds(event->name, *word) || holds(pmuuser__alias_of(event->name), *word) ||
+		if ((event->kind == KIND_METRIC && holds("metrics", *word)) ||
+		    holds(event->name, *word) || holds(pmuuser__alias_of(event->name), *word) ||
 		    holds(event->topic, *word) || holds(event->description, *word))
 			return true;
 	return !listing->words[0];
@@ -69,25 +75,43 @@ static int by_topic(const void *left, const void *right)
 	return strcmp(a->topic, b->topic) ?: pmuuser__compare_names(a->name, b->name);
 }
 
+static bool add(struct listing *listing, const struct pmuuser_event_info *event)
+{
+	struct pmuuser_event_info *more;
+
+	if (!is_wanted(listing, event))
+		return true;
+	more = reallocarray(listing->events, listing->count + 1, sizeof(*event));
+	if (!more)
+		return false;
+	listing->events = more;
+	listing->events[listing->count++] = *event;
+	return true;
+}
+
 static bool gather(struct listing *listing)
 {
-	struct pmuuser_event_info event, *more;
+	struct pmuuser_metric_info metric;
+	struct pmuuser_event_info event;
 	size_t portable = 0;
+	bool fine = true;
 
 	for (unsigned int i = 0; pmuuser_list_event(i, &event) > 0; i++) {
-		if (!is_wanted(listing, &event))
-			continue;
-		more = reallocarray(listing->events, listing->count + 1, sizeof(event));
-		if (!more)
-			return false;
-		listing->events = more;
-		listing->events[listing->count++] = event;
-		portable += event.kind != PMUUSER_KIND_NATIVE;
+		fine &= add(listing, &event);
+		portable = event.kind == PMUUSER_KIND_NATIVE ? portable : listing->count;
 	}
 	if (listing->events)
 		qsort(listing->events + portable, listing->count - portable, sizeof(event),
 		      by_topic);
-	return true;
+	for (const struct portable_entry *entry = pmuuser__stat_events; entry->name; entry++)
+		fine &= add(listing, &(struct pmuuser_event_info){
+					     entry->name, entry->description, KIND_STAT_ONLY,
+					     all_types(listing->machine), .topic = "" });
+	for (unsigned int i = 0; pmuuser_list_metric(i, &metric) > 0; i++)
+		fine &= add(listing, &(struct pmuuser_event_info){ metric.name, metric.description,
+								   KIND_METRIC, metric.core_types,
+								   .topic = metric.group });
+	return fine;
 }
 
 static void describe_types(const struct pmuuser__machine *machine, uint32_t types, char *text,
@@ -149,26 +173,36 @@ static void json_types(struct json *json, const struct pmuuser__machine *machine
 	pmuuser__json_close(json);
 }
 
+static void json_events(struct json *json, const struct listing *listing, const char *key,
+			unsigned int first_kind, unsigned int last_kind)
+{
+	pmuuser__json_open(json, key, JSON_ARRAY | JSON_LINES);
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct pmuuser_event_info *event = &listing->events[i];
+
+		if (event->kind < first_kind || event->kind > last_kind)
+			continue;
+		pmuuser__json_open(json, NULL, JSON_OBJECT);
+		pmuuser__json_text(json, "name", event->name);
+		pmuuser__json_text(json, "alias", pmuuser__alias_of(event->name));
+		pmuuser__json_text(json, "kind", kinds[event->kind].json);
+		pmuuser__json_text(json, "topic", event->topic);
+		pmuuser__json_text(json, "description", event->description);
+		json_types(json, listing->machine, event->core_types);
+		pmuuser__json_close(json);
+	}
+	pmuuser__json_close(json);
+}
+
 static void print_json(const struct listing *listing)
 {
 	struct json json = { .file = stdout };
 
 	pmuuser__json_open(&json, NULL, JSON_OBJECT | JSON_LINES);
 	json_types(&json, listing->machine, all_types(listing->machine));
-	pmuuser__json_open(&json, "events", JSON_ARRAY | JSON_LINES);
-	for (size_t i = 0; i < listing->count; i++) {
-		const struct pmuuser_event_info *event = &listing->events[i];
-
-		pmuuser__json_open(&json, NULL, JSON_OBJECT);
-		pmuuser__json_text(&json, "name", event->name);
-		pmuuser__json_text(&json, "alias", pmuuser__alias_of(event->name));
-		pmuuser__json_text(&json, "kind", kinds[event->kind].json);
-		pmuuser__json_text(&json, "topic", event->topic);
-		pmuuser__json_text(&json, "description", event->description);
-		json_types(&json, listing->machine, event->core_types);
-		pmuuser__json_close(&json);
-	}
-	pmuuser__json_close(&json);
+	json_events(&json, listing, "events", PMUUSER_KIND_GENERIC, PMUUSER_KIND_NATIVE);
+	json_events(&json, listing, "stat_events", KIND_STAT_ONLY, KIND_STAT_ONLY);
+	json_events(&json, listing, "metrics", KIND_METRIC, KIND_METRIC);
 	pmuuser__json_close(&json);
 }
 

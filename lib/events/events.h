@@ -7,8 +7,14 @@
 
 #include "machine/machine.h"
 
+/* perf's tool events: times that the command measures by itself. */
+enum tool_event { NOT_A_TOOL, TOOL_DURATION, TOOL_USER, TOOL_SYSTEM };
+
 struct pmuuser__event {
-	char *name; /* tidied; parses back to this same event */
+	char *name; /* tidied; parses back to this same event, unless @labelled */
+	bool labelled; /* @name is the user's, from name= */
+	uint8_t tool; /* a tool event is @software too, but can be in no set */
+	bool stat_only; /* a tool event, or one that the module's sets lack */
 	bool software; /* then config[0] is a PERF_COUNT_SW_*, and @types is 0 */
 	bool cycles; /* core cycles, however spelled */
 	bool instructions; /* likewise, instructions retired */

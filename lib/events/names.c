@@ -17,7 +17,7 @@
 static const char *const caches[][SPELLINGS] = {
 	[PERF_COUNT_HW_CACHE_L1D] = { "L1-dcache", "l1-data", "l1-d", "l1d" },
 	[PERF_COUNT_HW_CACHE_L1I] = { "L1-icache", "l1-instruction", "l1-i", "l1i" },
-	[PERF_COUNT_HW_CACHE_LL] = { "LLC" },
+	[PERF_COUNT_HW_CACHE_LL] = { "LLC", "ll" },
 	[PERF_COUNT_HW_CACHE_DTLB] = { "dTLB", "d-tlb", "data-tlb" },
 	[PERF_COUNT_HW_CACHE_ITLB] = { "iTLB", "i-tlb", "instruction-tlb" },
 	[PERF_COUNT_HW_CACHE_BPU] = { "branch", "bpu", "btb", "bpc" },
@@ -179,6 +179,23 @@ static void resolve_portable(const struct pmuuser__machine *machine,
 	}
 }
 
+static bool resolve_for_stat(const char *word, struct pmuuser__event *event, char tidy[NAME_BYTES])
+{
+	const struct portable_entry *entry = pmuuser__stat_events;
+
+	while (entry->name && pmuuser__compare_names(word, entry->name))
+		entry++;
+	if (!entry->name)
+		return false;
+	event->software = true;
+	event->stat_only = true;
+	event->tool = entry->perf_type == TYPE_TOOL ? entry->config : NOT_A_TOOL;
+	event->perf_type[0] = entry->perf_type;
+	event->config[0] = event->tool ? PERF_COUNT_SW_DUMMY : entry->config;
+	stpcpy(tidy, entry->name);
+	return true;
+}
+
 bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *word,
 			   uint32_t wanted, struct pmuuser__event *event, char tidy[NAME_BYTES])
 {
@@ -212,7 +229,7 @@ bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *w
 	listed = pmuuser__find_listed(word);
 	if (foreign || listed)
 		stpcpy(tidy, foreign ? foreign->name : listed->name);
-	return foreign || listed;
+	return foreign || listed || resolve_for_stat(word, event, tidy);
 }
 
 bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pmuuser__event *event,

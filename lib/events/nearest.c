@@ -8,11 +8,6 @@
 #include "events/nearest.h"
 #include "events/portable.h"
 
-struct guess {
-	const char *name;
-	unsigned int cost;
-};
-
 /* How many letters must be added, dropped, changed or swapped to turn @a into @b. */
 static unsigned int edits(const char *a, const char *b)
 {
@@ -38,29 +33,50 @@ static unsigned int edits(const char *a, const char *b)
 	return table[rows][columns];
 }
 
-static void consider(struct guess *best, const char *word, const char *name)
+static const char *next_digit(const char *text)
 {
-	unsigned int cost = 2 * edits(word, name);
+	return text + strcspn(text, "023456789");
+}
 
+/* L2 is no slip for L1, nor int8 for int16. A 1 is left out, as people type it for an l. */
+static bool same_digits(const char *a, const char *b)
+{
+	for (a = next_digit(a), b = next_digit(b); *a && *a == *b;) {
+		a = next_digit(a + 1);
+		b = next_digit(b + 1);
+	}
+	return *a == *b;
+}
+
+void pmuuser__consider(struct guess *best, const char *word, const char *name)
+{
+	size_t length = strlen(word);
+	unsigned int most = length < 4 ? 0 : length < 16 ? 2 : 4;
+	unsigned int cost = same_digits(word, name) ? 2 * edits(word, name) : UINT_MAX;
+
+	if (cost > most)
+		cost = UINT_MAX;
 	/* An abbreviation is a better guess than two slips, and a worse than one. */
-	if (strlen(word) >= 3 && pmuuser__after(name, word))
+	if (length >= 4 && pmuuser__after(name, word))
 		cost = MIN(cost, 3);
-	if (cost < best->cost)
+	if (cost < (best->name ? best->cost : UINT_MAX))
 		*best = (struct guess){ name, cost };
 }
 
 const char *pmuuser__nearest_name(const struct pmuuser__machine *machine, const char *word)
 {
-	struct guess best = { .cost = UINT_MAX };
+	const struct portable_entry *entry;
+	struct guess best = { 0 };
 
-	for (const struct portable_entry *entry = pmuuser__portable_events; entry->name; entry++) {
-		consider(&best, word, entry->name);
-		/* "cs" is near to any short word. */
-		if (entry->alias && strlen(entry->alias) > 2)
-			consider(&best, word, entry->alias);
+	for (entry = pmuuser__portable_events; entry->name; entry++) {
+		pmuuser__consider(&best, word, entry->name);
+		if (entry->alias)
+			pmuuser__consider(&best, word, entry->alias);
 	}
+	for (entry = pmuuser__stat_events; entry->name; entry++)
+		pmuuser__consider(&best, word, entry->name);
 	for (unsigned int i = 0; i < machine->nr_natives; i++)
 		if (machine->natives[i].types)
-			consider(&best, word, machine->natives[i].name);
+			pmuuser__consider(&best, word, machine->natives[i].name);
 	return best.name;
 }

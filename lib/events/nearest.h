@@ -5,7 +5,16 @@
 
 #include "machine/machine.h"
 
-/* The name most like @word, which is shorter than NAME_BYTES. */
+/* The event that @word, which is shorter than NAME_BYTES, is a slip for; or NULL. */
 const char *pmuuser__nearest_name(const struct pmuuser__machine *machine, const char *word);
+
+/* The best guess so far. Start with zeros. */
+struct guess {
+	const char *name;
+	unsigned int cost;
+};
+
+/* Make @name the guess if @word could be a slip for it, and more easily than for the last. */
+void pmuuser__consider(struct guess *best, const char *word, const char *name);
 
 #endif /* PMUUSER_LIB_EVENTS_NEAREST_H */

@@ -2,44 +2,31 @@
 /*
  * The syntax of event lists:
  *
- *	list      = item { [ "," ] item }
- *	item      = event | "{" event { [ "," ] event } "}" modifiers
- *	event     = word modifiers | word "/" term { "," term } "/" modifiers
- *	term      = word [ "=" word ]
- *	modifiers = { ":" letters }
+ *	list      = item { [ "," ] item } [ "," ]
+ *	item      = event | "{" event { [ "," ] event } [ "," ] "}" modifiers
+ *	event     = [ word "::" ] word [ "/" [ term { "," term } ] "/" ] modifiers
+ *	term      = word [ "=" ( word | "'" text "'" ) ]
+ *	modifiers = { ":" letters [ "=" word ] }
  *
  * Spaces may stand between any two of these, and must if the comma is left
- * out. The first colon is optional straight after a slash.
+ * out. The first colon is optional straight after a slash. The word before a
+ * slash is a PMU or an event. "::" and a modifier's value are libpfm's.
  */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "events/names.h"
-#include "events/nearest.h"
+#include "events/draft.h"
 #include "events/parse.h"
-#include "machine/cores.h"
 #include "machine/current.h"
-
-#define BODY_SIZE 256
-#define MODE_USER BIT(0)
-#define MODE_KERNEL BIT(1)
-
-/* An event whose name waits for the modifiers of its group. */
-struct draft {
-	struct pmuuser__event event;
-	char pmu[NAME_BYTES]; /* empty if none was named */
-	char body[BODY_SIZE]; /* its name, or its terms */
-	uint32_t wanted; /* the core types that must count it */
-	unsigned int modes;
-};
 
 struct parser {
 	const struct pmuuser__machine *machine;
 	const char *at;
+	bool for_stat;
+	bool weak; /* the last group has :W, and so may be split */
 	char text[PMUUSER_MAX_LIST + 1];
 	unsigned int count;
 	struct draft drafts[PMUUSER_MAX_EVENTS];
@@ -49,10 +36,9 @@ struct parser {
 static void copy_plainly(char *to, const char *from)
 {
 	static const struct {
-		const char *fancy;
+		char fancy[4];
 		char plain;
 	} forms[] = {
-		{ "\t", ' ' },	   { "\n", ' ' },     { "\r", ' ' },
 		{ "\u00a0", ' ' }, { "\ufeff", ' ' }, { "\u2010", '-' },
 		{ "\u2011", '-' }, { "\u2013", '-' }, { "\u2212", '-' },
 	};
@@ -60,8 +46,8 @@ static void copy_plainly(char *to, const char *from)
 	while (*from) {
 		size_t length = 1;
 
-		*to = *from;
-		for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		*to = *from == '\t' || *from == '\n' || *from == '\r' ? ' ' : *from;
+		for (size_t i = 0; *from & 0x80 && i < ARRAY_SIZE(forms); i++) {
 			if (!strncmp(from, forms[i].fancy, strlen(forms[i].fancy))) {
 				length = strlen(forms[i].fancy);
 				*to = forms[i].plain;
@@ -76,7 +62,11 @@ static void copy_plainly(char *to, const char *from)
 /* The next character that is not a space. */
 static char peek(const struct parser *parser)
 {
-	return parser->at[strspn(parser->at, " ")];
+	const char *at = parser->at;
+
+	while (*at == ' ')
+		at++;
+	return *at;
 }
 
 static void skip_spaces(struct parser *parser)
@@ -124,23 +114,38 @@ static int take_word(struct parser *parser, const char *what, char word[NAME_BYT
 	return 0;
 }
 
+static bool is(const char *word, const char *name)
+{
+	return !pmuuser__compare_names(word, name);
+}
+
+/* Precise, pinned, sample-read and weak: none of them changes a count that is never scaled. */
+#define HARMLESS_LETTERS "pPdDsSwW"
+
 static int take_letters(struct parser *parser, unsigned int *modes)
 {
-	char word[NAME_BYTES];
+	char word[NAME_BYTES], value[NAME_BYTES] = "1";
 	int ret = take_word(parser, "a modifier", word);
 
-	for (const char *letter = word; *letter; letter++) {
-		if (fold(*letter) == 'u')
-			*modes |= MODE_USER;
-		else if (fold(*letter) == 'k')
-			*modes |= MODE_KERNEL;
-		else
-			return pmuuser__fail(
-				EINVAL,
-				"modifier ':%s' is not supported; use :u for user code, :k for the kernel or :uk for both",
-				word);
+	if (!ret && take(parser, '='))
+		ret = take_word(parser, "0 or 1", value);
+	if (ret || is(word, "period") || is(word, "freq") || is(word, "precise"))
+		return ret;
+	if (word[strspn(word, "uUkK" HARMLESS_LETTERS)] && !(is(word, "h") && is(value, "0")))
+		return pmuuser__fail(
+			EINVAL,
+			"modifier ':%s' is not supported; use :u for user code, :k for the kernel or :uk for both",
+			word);
+	if (!is(value, "0") && !is(value, "1"))
+		return pmuuser__fail(EINVAL, "in ':%s=%s', the value must be 0 or 1", word, value);
+	/* As in libpfm, to turn user code off is to ask for the rest. */
+	if (is(value, "0")) {
+		*modes |= strpbrk(word, "uU") ? MODE_KERNEL : 0;
+		return 0;
 	}
-	return ret;
+	*modes |= (strpbrk(word, "uU") ? MODE_USER : 0) | (strpbrk(word, "kK") ? MODE_KERNEL : 0);
+	parser->weak |= !!strpbrk(word, "wW");
+	return 0;
 }
 
 static int take_modifiers(struct parser *parser, unsigned int *modes)
@@ -149,96 +154,6 @@ static int take_modifiers(struct parser *parser, unsigned int *modes)
 
 	while (!ret && take(parser, ':'))
 		ret = take_letters(parser, modes);
-	return ret;
-}
-
-static void add_to_body(struct draft *draft, const char *word, const char *number)
-{
-	char *added = draft->body + strlen(draft->body);
-
-	pmuuser__append(draft->body, BODY_SIZE, "%s%s%s%s", draft->body[0] ? "," : "", word,
-			number[0] ? "=" : "", number);
-	for (; *added; added++)
-		if (*added != '_')
-			*added = fold(*added);
-}
-
-/* Set a field of the event's number on each type of core that is wanted. */
-static int set_field(const struct pmuuser__machine *machine, struct draft *draft, const char *name,
-		     uint64_t value)
-{
-	for (unsigned int type = 0; type < machine->nr_types; type++) {
-		const struct pmuuser__core_type *core = &machine->types[type];
-		const struct pmuuser__field *field = pmuuser__find_field(core, name);
-
-		if (!(draft->wanted & BIT(type)))
-			continue;
-		if (!field)
-			return pmuuser__fail(
-				EINVAL,
-				"term '%s' is not supported on %s; give an event's name, or event=NUMBER",
-				name, core->name);
-		if (!pmuuser__set_field(field, value, &draft->event.config[type]))
-			return pmuuser__fail(EINVAL, "'%s' is out of range: %s takes %d bits",
-					     draft->body, core->name,
-					     __builtin_popcountll(field->bits));
-	}
-	return 0;
-}
-
-static void resolve_numbers(const struct pmuuser__machine *machine, struct draft *draft)
-{
-	for (unsigned int type = 0; type < machine->nr_types; type++)
-		if (draft->wanted & BIT(type))
-			pmuuser__resolve_number(machine, type, draft->event.config[type],
-						&draft->event);
-}
-
-/* The digits of "r8", "r0x8" or "0x8", or NULL. */
-static const char *raw_digits(const char *word)
-{
-	const char *digits = pmuuser__after(word, "r0x");
-
-	if (!digits)
-		digits = pmuuser__after(word, "r");
-	if (!digits)
-		digits = pmuuser__after(word, "0x");
-	if (!digits || !*digits || digits[strspn(digits, "0123456789abcdefABCDEF")])
-		return NULL;
-	return digits;
-}
-
-static int resolve_word(const struct pmuuser__machine *machine, struct draft *draft,
-			const char *word)
-{
-	/* The module's own PMU has perf's names behind this prefix. */
-	const char *unprefixed = pmuuser__after(word, "thread_");
-	const char *digits = raw_digits(word);
-	uint64_t number;
-	int ret;
-
-	if (pmuuser__resolve_name(machine, word, draft->wanted, &draft->event, draft->body))
-		return 0;
-	if (unprefixed &&
-	    pmuuser__resolve_name(machine, unprefixed, draft->wanted, &draft->event, draft->body))
-		return 0;
-	if (!digits && pmuuser__parse_u64(word, 16, &number) && word[0] <= '9')
-		return pmuuser__fail(
-			ENOENT,
-			"unknown event '%s'; a raw event is 'r' and a hexadecimal number, such as r%s",
-			word, word);
-	if (!digits)
-		return pmuuser__fail(
-			ENOENT,
-			"unknown event '%s'; did you mean '%s'? 'pmuuser list' shows them all",
-			word, pmuuser__nearest_name(machine, word));
-
-	add_to_body(draft, word, "");
-	if (!pmuuser__parse_u64(digits, 16, &number))
-		return pmuuser__fail(EINVAL, "'%s' is out of range: it exceeds 64 bits", word);
-	ret = set_field(machine, draft, "config", number);
-	if (!ret)
-		resolve_numbers(machine, draft);
 	return ret;
 }
 
@@ -254,117 +169,146 @@ static bool is_field(const struct pmuuser__machine *machine, const char *word)
 	return false;
 }
 
-/* Between the slashes: a name, or fields of a number. */
-static int take_terms(struct parser *parser, struct draft *draft)
+static int take_label(struct parser *parser, char label[NAME_BYTES])
+{
+	char quote = peek(parser);
+	size_t length = 0;
+
+	if (quote != '\'' && quote != '"')
+		return take_word(parser, "a name", label);
+	take(parser, quote);
+	while ((unsigned char)*parser->at >= ' ' && *parser->at != 0x7f && *parser->at != quote) {
+		if (length == NAME_BYTES - 1)
+			return pmuuser__fail(EINVAL,
+					     "the text of name= is too long: the limit is %d bytes",
+					     NAME_BYTES - 1);
+		label[length++] = *parser->at++;
+	}
+	label[length] = '\0';
+	if (length && take(parser, quote))
+		return 0;
+	return syntax_error(parser, length ? "a closing quote" : "a name");
+}
+
+/* These ask stock perf for what every set has, or are about samples. */
+static bool is_harmless_term(const char *word)
+{
+	static const char *const terms[] = { "rdpmc", "long",	    "period",	  "freq",
+					     "time",  "call-graph", "stack-size", "metric-id" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(terms); i++)
+		if (is(word, terms[i]))
+			return true;
+	return false;
+}
+
+/* @name is the event's, or empty while it may yet be given a name or the fields of a number. */
+static int take_term(struct parser *parser, struct draft *draft, char name[NAME_BYTES])
+{
+	char word[NAME_BYTES], number[NAME_BYTES] = "";
+	int ret = take_word(parser, "an event", word);
+	bool field;
+
+	if (!ret && take(parser, '=')) {
+		if (is(word, "name"))
+			return take_label(parser, draft->label);
+		ret = take_word(parser, "a number", number);
+	}
+	if (ret || is_harmless_term(word))
+		return ret;
+	field = number[0] || is_field(parser->machine, word);
+	if (name[0] || (draft->body[0] && !field))
+		return pmuuser__fail(
+			EINVAL,
+			"term '%s' is not supported there; give %s/.../ either one name or the fields of a number",
+			word, draft->pmu[0] ? draft->pmu : "cpu");
+	if (field)
+		return pmuuser__draft_field(parser->machine, draft, word, number);
+	stpcpy(name, word);
+	return 0;
+}
+
+/* What follows the slash after @word. */
+static int take_terms(struct parser *parser, struct draft *draft, const char *word)
 {
 	const struct pmuuser__machine *machine = parser->machine;
 	char name[NAME_BYTES] = "";
-	int ret;
+	int ret = 0;
 
-	do {
-		char word[NAME_BYTES], number[NAME_BYTES] = "";
-		uint64_t value = 1;
-
-		ret = take_word(parser, "an event", word);
-		if (!ret && take(parser, '='))
-			ret = take_word(parser, "a number", number);
-		if (ret)
-			return ret;
-		/* These ask stock perf for what every set has: direct reads and 64 bits. */
-		if (!pmuuser__compare_names(word, "rdpmc") || !pmuuser__compare_names(word, "long"))
-			continue;
-		if (name[0] || (draft->body[0] && !number[0] && !is_field(machine, word)))
-			return pmuuser__fail(
-				EINVAL,
-				"term '%s' is not supported there; give %s/.../ either one name or the fields of a number",
-				word, draft->pmu);
-		if (!number[0] && !is_field(machine, word)) {
-			memcpy(name, word, sizeof(name));
-			continue;
-		}
-		if (number[0] && !pmuuser__parse_u64(number, 10, &value))
-			return pmuuser__fail(EINVAL, "in '%s=%s', the value is not a 64-bit number",
-					     word, number);
-		add_to_body(draft, word, number);
-		if (strlen(draft->body) == BODY_SIZE - 1)
-			return pmuuser__fail(EINVAL, "%s/.../ has too many terms", draft->pmu);
-		ret = set_field(machine, draft, word, value);
-	} while (!ret && take(parser, ','));
-
+	if (!pmuuser__draft_pmu(machine, draft, word) && !is(word, "tool") &&
+	    !is(word, "software")) {
+		if (!pmuuser__is_event(machine, word))
+			return pmuuser__unknown_pmu(machine, word);
+		stpcpy(name, word);
+	}
+	if (!name[0] || peek(parser) != '/') {
+		do
+			ret = take_term(parser, draft, name);
+		while (!ret && take(parser, ','));
+	}
 	if (ret)
 		return ret;
 	if (!take(parser, '/'))
 		return syntax_error(parser, "a closing '/'");
+
 	if (name[0])
-		return resolve_word(machine, draft, name);
-	if (!draft->body[0])
-		return pmuuser__fail(EINVAL, "%s/.../ names no event", draft->pmu);
-	resolve_numbers(machine, draft);
-	return 0;
+		ret = pmuuser__draft_word(machine, draft, name);
+	else if (draft->body[0] && draft->pmu[0])
+		pmuuser__draft_numbers(machine, draft);
+	else
+		ret = pmuuser__fail(EINVAL, "%s/.../ names no event", word);
+	if (!ret && strspn(parser->at, NAME_CHARACTERS))
+		ret = take_letters(parser, &draft->modes);
+	return ret;
 }
 
-static void list_types(const struct pmuuser__machine *machine, uint32_t types, char *text,
-		       size_t size)
+/* libpfm's "PMU::NAME". Replaces @word, which is the PMU, with the name. */
+static int take_libpfm_name(struct parser *parser, struct draft *draft, char word[NAME_BYTES])
 {
-	text[0] = '\0';
-	for (unsigned int type = 0; type < machine->nr_types; type++) {
-		const struct pmuuser__core_type *core = &machine->types[type];
+	const struct pmuuser__machine *machine = parser->machine;
 
-		if (types & BIT(type))
-			pmuuser__append(text, size, "%s%s (CPU%s %s)", text[0] ? " or " : "",
-					core->name, CPU_COUNT(&core->cpus) == 1 ? "" : "s",
-					core->cpu_list[0] ? core->cpu_list : "offline");
-	}
+	if (!is(word, "perf") && !pmuuser__draft_pmu(machine, draft, word) &&
+	    !(machine->nr_types == 1 && pmuuser__after(word, "arm_")))
+		return pmuuser__fail(
+			ENOENT,
+			"'%s::' is libpfm's name for a PMU; leave it out, or write TYPE/EVENT/ with a core type from 'pmuuser list'",
+			word);
+	parser->at += 2;
+	return take_word(parser, "an event", word);
 }
 
-static int no_pmu(const char *name)
+/* libpfm writes a cache event as PERF_COUNT_HW_CACHE_L1D:READ:MISS. */
+static void take_cache_parts(struct parser *parser, char word[NAME_BYTES])
 {
-	return pmuuser__fail(
-		ENODEV,
-		"'%s' cannot be counted: this machine has no PMU that Linux drives; 'pmuuser doctor' says why, and software events such as task-clock still work",
-		name);
-}
+	static const char *const parts[] = { ":read", ":write", ":prefetch", ":access", ":miss" };
 
-/* ACPI systems number their PMUs, and "armv8_pmuv3" then stands for them all. */
-static bool is_numbered(const char *suffix)
-{
-	return suffix[0] == '_' && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")];
-}
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		const char *rest = pmuuser__after(parser->at, parts[i]);
 
-static int choose_pmu(const struct pmuuser__machine *machine, struct draft *draft, const char *word)
-{
-	char choices[256];
-
-	draft->wanted = 0;
-	for (unsigned int type = 0; type < machine->nr_types; type++) {
-		const char *name = machine->types[type].name;
-		const char *rest = pmuuser__after(name, word);
-
-		if (rest && (!*rest || is_numbered(rest))) {
-			draft->wanted |= BIT(type);
-			(void)snprintf(draft->pmu, NAME_BYTES, "%.*s", (int)(rest - name), name);
+		if (rest && !strspn(rest, NAME_CHARACTERS)) {
+			pmuuser__append(word, NAME_BYTES, "-%s", parts[i] + 1);
+			parser->at = rest;
 		}
 	}
-	if (draft->wanted)
+}
+
+/* "sched:sched_switch" and "mem:0x1000" only look like events with modifiers. */
+static int refuse_tracepoint(const struct parser *parser, const char *word)
+{
+	size_t length = strspn(parser->at + 1, NAME_CHARACTERS "*?");
+
+	if (length <= strspn(parser->at + 1, "uUkKhHGI" HARMLESS_LETTERS) ||
+	    pmuuser__is_event(parser->machine, word))
 		return 0;
-	if (!machine->nr_types)
-		return no_pmu(word);
-	if (!pmuuser__compare_names(word, "cpu") || !pmuuser__compare_names(word, "pmuuser")) {
-		draft->wanted = all_types(machine);
-		(void)snprintf(draft->pmu, NAME_BYTES, "%s",
-			       fold(*word) == 'c' ? "cpu" : "pmuuser");
-		return 0;
-	}
-	list_types(machine, all_types(machine), choices, sizeof(choices));
 	return pmuuser__fail(
-		ENOENT,
-		"'%s' is not a core PMU of this machine, and only those can follow a thread; use %s",
-		word, choices);
+		EOPNOTSUPP,
+		"'%s%.*s' is a %s, and pmuuser counts only core and software events; use 'perf stat' for it",
+		word, length < NAME_BYTES ? (int)length + 1 : NAME_BYTES, parser->at,
+		is(word, "mem") ? "breakpoint" : "tracepoint");
 }
 
 static int take_event(struct parser *parser)
 {
-	const struct pmuuser__machine *machine = parser->machine;
 	char word[NAME_BYTES];
 	struct draft *draft;
 	int ret = take_word(parser, "an event", word);
@@ -375,17 +319,19 @@ static int take_event(struct parser *parser)
 		return pmuuser__fail(E2BIG, "too many events: a list holds at most %d",
 				     PMUUSER_MAX_EVENTS);
 	draft = &parser->drafts[parser->count++];
-	draft->wanted = all_types(machine);
-	if (take(parser, '/')) {
-		ret = choose_pmu(machine, draft, word);
-		if (!ret)
-			ret = take_terms(parser, draft);
-		if (!ret && strspn(parser->at, NAME_CHARACTERS))
-			ret = take_letters(parser, &draft->modes);
-	} else {
-		ret = resolve_word(machine, draft, word);
-	}
-	return ret ? ret : take_modifiers(parser, &draft->modes);
+	*draft = (struct draft){ .wanted = all_types(parser->machine) };
+	if (take(parser, '/'))
+		return take_terms(parser, draft, word) ?: take_modifiers(parser, &draft->modes);
+
+	if (pmuuser__after(parser->at, "::") && !pmuuser__is_event(parser->machine, word))
+		ret = take_libpfm_name(parser, draft, word);
+	if (!ret && *parser->at == ':')
+		take_cache_parts(parser, word);
+	if (!ret && *parser->at == ':')
+		ret = refuse_tracepoint(parser, word);
+	if (!ret)
+		ret = pmuuser__draft_word(parser->machine, draft, word);
+	return ret ?: take_modifiers(parser, &draft->modes);
 }
 
 /* Call @take_one for each part of a list, up to the character @end. */
@@ -393,10 +339,11 @@ static int take_several(struct parser *parser, int (*take_one)(struct parser *),
 {
 	for (;;) {
 		int ret = take_one(parser);
+		bool comma = !ret && take(parser, ',');
 
 		if (ret || peek(parser) == end)
 			return ret;
-		if (!take(parser, ',') && (*parser->at != ' ' || !peek(parser)))
+		if (!comma && (*parser->at != ' ' || !peek(parser)))
 			return syntax_error(parser, end ? "',' or '}'" : "','");
 	}
 }
@@ -412,123 +359,23 @@ static int take_item(struct parser *parser)
 	if (ret)
 		return ret;
 	take(parser, '}');
+	parser->weak = false;
 	ret = take_modifiers(parser, &modes);
 	for (unsigned int i = first; i < parser->count; i++) {
 		parser->drafts[i].modes |= modes;
-		parser->drafts[i].event.joined = i > first;
+		parser->drafts[i].event.joined = i > first && !parser->weak;
 	}
 	return ret;
 }
 
-static void append_name(char *text, size_t size, const char *pmu, const struct draft *draft)
-{
-	static const char *const modifiers[] = { "", "u", "k", "uk" };
-	const char *letters = modifiers[draft->modes];
-
-	if (pmu[0])
-		pmuuser__append(text, size, "%s/%s/%s", pmu, draft->body, letters);
-	else
-		pmuuser__append(text, size, "%s%s%s", draft->body, *letters ? ":" : "", letters);
-}
-
-/* Why a name that some core has cannot be vouched for on @core, or NULL if it is known to lack it. */
-static const char *doubt_about(const struct pmuuser__core_type *core)
-{
-	if (core->model->numbering != NUMBERS_OF_PMUV3 || (core->lists && !core->has_unlisted))
-		return NULL;
-	return core->nr_midrs ? "pmuuser has no list of that core's events" :
-				"no CPU of it is online to say what core it is";
-}
-
-static int check_listed(const struct pmuuser__machine *machine, const struct draft *draft,
-			uint32_t lacking)
-{
-	const struct pmuuser__core_type *core = &machine->types[__builtin_ctz(lacking)];
-	const struct listed_event *listed = pmuuser__find_listed(draft->body);
-
-	if (!listed || has_common(&core->lacking, listed->code))
-		return 0;
-	if (doubt_about(core))
-		return pmuuser__fail(
-			EOPNOTSUPP,
-			"'%s' may not be counted by %s: %s; if its manual has the event, ask by number, which on other cores is r%x",
-			draft->body, core->name, doubt_about(core), listed->code);
-	if (has_unlike_cores(core))
-		return pmuuser__fail(
-			EOPNOTSUPP,
-			"'%s' is not counted by all of %s (CPUs %s) under one number: the device tree gives unlike cores one PMU",
-			draft->body, core->name, core->cpu_list);
-	return 0;
-}
-
-/* Refuse a hardware event that would miss some of the thread's time. */
-static int check_whole(const struct pmuuser__machine *machine, const struct draft *draft)
-{
-	bool everywhere = !draft->pmu[0] || !strcmp(draft->pmu, "cpu") ||
-			  !strcmp(draft->pmu, "pmuuser");
-	uint32_t lacking = draft->wanted & ~draft->event.types;
-	char culprit[192], cure[192] = "";
-
-	if (!machine->nr_types)
-		return no_pmu(draft->body);
-	if (!lacking && !(everywhere && CPU_COUNT(&machine->driverless)))
-		return 0;
-	if (lacking && check_listed(machine, draft, lacking))
-		return -EOPNOTSUPP;
-
-	for (unsigned int type = 0; type < machine->nr_types; type++) {
-		if (!(draft->event.types & BIT(type)))
-			continue;
-		pmuuser__append(cure, sizeof(cure), "%s", cure[0] ? "," : "");
-		append_name(cure, sizeof(cure), machine->types[type].name, draft);
-	}
-	if (!lacking) {
-		pmuuser__format_cpus(&machine->driverless, culprit, sizeof(culprit));
-		return pmuuser__fail(
-			ENODEV,
-			"'%s' is not counted on CPUs %s, which have no PMU driver; to count it on the other cores only, ask for %s",
-			draft->body, culprit, cure);
-	}
-	list_types(machine, lacking, culprit, sizeof(culprit));
-	if (!cure[0])
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' is not counted by %s; 'pmuuser list' shows what is",
-				     draft->body, culprit);
-	return pmuuser__fail(
-		EOPNOTSUPP,
-		"'%s' is not counted by %s; to count it on the other cores only, ask for %s",
-		draft->body, culprit, cure);
-}
-
-static int check_software(const struct draft *draft)
-{
-	if (draft->pmu[0])
-		return pmuuser__fail(EINVAL, "'%s' is a software event; ask for it without %s/",
-				     draft->body, draft->pmu);
-	if (draft->event.config[0] == PERF_COUNT_SW_PAGE_FAULTS && draft->modes == MODE_KERNEL)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' cannot be limited to the kernel; ask for it without :k",
-				     draft->body);
-	return 0;
-}
-
-static int finish(const struct pmuuser__machine *machine, const struct draft *draft,
+static int finish(const struct parser *parser, const struct draft *draft,
 		  struct pmuuser__event *event)
 {
-	int ret = draft->event.software ? check_software(draft) : check_whole(machine, draft);
-	char name[NAME_BYTES + BODY_SIZE + sizeof("//uk")] = "";
-
-	if (ret)
-		return ret;
-	*event = draft->event;
-	event->cycles = pmuuser__is_generic(machine, event, PERF_COUNT_HW_CPU_CYCLES);
-	event->instructions = pmuuser__is_generic(machine, event, PERF_COUNT_HW_INSTRUCTIONS);
-	event->user = event->software || draft->modes != MODE_KERNEL;
-	event->kernel = draft->modes & MODE_KERNEL &&
-			(!event->software || event->config[0] == PERF_COUNT_SW_PAGE_FAULTS);
-	append_name(name, sizeof(name), draft->pmu, draft);
-	event->name = strdup(name);
-	return event->name ? 0 : pmuuser__fail(ENOMEM, "out of memory");
+	if (draft->event.stat_only && !parser->for_stat)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' is for 'pmuuser stat' alone, and cannot be in a set%s",
+				     draft->body, draft->event.tool ? "; task-clock can" : "");
+	return pmuuser__draft_finish(parser->machine, draft, event);
 }
 
 static int parse(struct parser *parser, struct pmuuser__events **result)
@@ -548,7 +395,7 @@ static int parse(struct parser *parser, struct pmuuser__events **result)
 		return pmuuser__fail(ENOMEM, "out of memory");
 	events->count = parser->count;
 	for (unsigned int i = 0; !ret && i < events->count; i++)
-		ret = finish(parser->machine, &parser->drafts[i], &events->event[i]);
+		ret = finish(parser, &parser->drafts[i], &events->event[i]);
 	if (ret)
 		pmuuser__events_free(events);
 	else
@@ -556,8 +403,8 @@ static int parse(struct parser *parser, struct pmuuser__events **result)
 	return ret;
 }
 
-int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
-			  struct pmuuser__events **events)
+static int parse_text(const struct pmuuser__machine *machine, const char *text, bool for_stat,
+		      struct pmuuser__events **events)
 {
 	struct parser *parser;
 	int ret;
@@ -568,15 +415,31 @@ int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *te
 	if (strnlen(text, PMUUSER_MAX_LIST + 1) > PMUUSER_MAX_LIST)
 		return pmuuser__fail(E2BIG, "the event list is too long: the limit is %d bytes",
 				     PMUUSER_MAX_LIST);
-	parser = calloc(1, sizeof(*parser));
+	/* It is large, and a short list touches little of it. */
+	parser = malloc(sizeof(*parser));
 	if (!parser)
 		return pmuuser__fail(ENOMEM, "out of memory");
 	parser->machine = machine;
 	parser->at = parser->text;
+	parser->for_stat = for_stat;
+	parser->weak = false;
+	parser->count = 0;
 	copy_plainly(parser->text, text);
 	ret = parse(parser, events);
 	free(parser);
 	return ret;
+}
+
+int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
+			  struct pmuuser__events **events)
+{
+	return parse_text(machine, text, false, events);
+}
+
+int pmuuser__events_parse_for_stat(const struct pmuuser__machine *machine, const char *text,
+				   struct pmuuser__events **events)
+{
+	return parse_text(machine, text, true, events);
 }
 
 int pmuuser__events_parse_here(const char *text, struct pmuuser__events **events)

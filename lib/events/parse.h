@@ -9,7 +9,11 @@
 int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
 			  struct pmuuser__events **events);
 
-/* The same for this machine. */
+/* The same, with the events that only 'pmuuser stat' can count. */
+int pmuuser__events_parse_for_stat(const struct pmuuser__machine *machine, const char *text,
+				   struct pmuuser__events **events);
+
+/* The first for this machine. */
 int pmuuser__events_parse_here(const char *text, struct pmuuser__events **events);
 
 #endif /* PMUUSER_LIB_EVENTS_PARSE_H */

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <stddef.h>
 
+#include "events/events.h"
 #include "events/portable.h"
 #include "machine/native.h"
 
@@ -66,5 +67,23 @@ const struct portable_entry pmuuser__portable_events[] = {
 	  "times switched out" },
 	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), NO_CODE, NO_CODE,
 	  "moves to another CPU" },
+	{ 0 },
+};
+
+const struct portable_entry pmuuser__stat_events[] = {
+	{ "duration_time", NULL, TYPE_TOOL, TOOL_DURATION, NO_CODE, NO_CODE,
+	  "nanoseconds elapsed" },
+	{ "user_time", NULL, TYPE_TOOL, TOOL_USER, NO_CODE, NO_CODE,
+	  "nanoseconds in user code, as the scheduler accounts them" },
+	{ "system_time", NULL, TYPE_TOOL, TOOL_SYSTEM, NO_CODE, NO_CODE,
+	  "nanoseconds in the kernel, likewise" },
+	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), NO_CODE, NO_CODE,
+	  "page faults served from memory" },
+	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), NO_CODE, NO_CODE,
+	  "page faults that waited for storage" },
+	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), NO_CODE, NO_CODE,
+	  "unaligned accesses that the kernel put right" },
+	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), NO_CODE, NO_CODE,
+	  "instructions that the kernel emulated" },
 	{ 0 },
 };

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* perf's own event names. The table ends with a NULL name. */
+/* perf's own event names. Each table ends with a NULL name. */
 #ifndef PMUUSER_LIB_EVENTS_PORTABLE_H
 #define PMUUSER_LIB_EVENTS_PORTABLE_H
 
 #include <stdint.h>
 
 #define NO_CODE 0
+#define TYPE_TOOL UINT32_MAX /* a perf_type, whose config is an enum tool_event */
 
 #define CACHE_CONFIG(cache, op, result) ((cache) | (op) << 8 | (result) << 16)
 
@@ -21,5 +22,7 @@ struct portable_entry {
 };
 
 extern const struct portable_entry pmuuser__portable_events[];
+/* Those that only 'pmuuser stat' can count. */
+extern const struct portable_entry pmuuser__stat_events[];
 
 #endif /* PMUUSER_LIB_EVENTS_PORTABLE_H */

@@ -13,5 +13,6 @@
 #include <pmuuser/measure.h>
 #include <pmuuser/attach.h>
 #include <pmuuser/machine.h>
+#include <pmuuser/metrics.h>
 
 #endif /* PMUUSER_H */

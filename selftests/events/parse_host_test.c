@@ -100,7 +100,7 @@ TEST(numbers)
 	REFUSED("r10000000000000008", EINVAL, "64 bits");
 	REFUSED("cpu/event=0x10008/", EINVAL, "out of range");
 	REFUSED("cpu/event=eight/", EINVAL, "not a 64-bit number");
-	REFUSED("cpu/event=8,period=1000/", EINVAL, "term 'period'");
+	REFUSED("cpu/event=8,threshold=big/", EINVAL, "term 'threshold'");
 	REFUSED("cpu/cycles,instructions/", EINVAL, "either one name");
 	REFUSED("cpu/rdpmc/", EINVAL, "names no event");
 	REFUSED("r1e", EOPNOTSUPP, "not counted"); /* CHAIN */
@@ -115,8 +115,52 @@ TEST(modifiers)
 	MEANS("r8:uk,r8:KU", "r8:uk UK 11:8 10:8; r8:uk UK 11:8 10:8");
 	MEANS("{r8,r3:u}:k,r4", "r8:k K 11:8 10:8; r3:uk UK 11:3 10:3; r4 U 11:4 10:4");
 	MEANS("armv8_cortex_a76/r8/:k", "armv8_cortex_a76/r8/k K 10:8");
-	REFUSED("cycles:pp", EINVAL, "':pp' is not supported");
+	MEANS("cycles:pp,r8:kPD", "cycles UC 11:11 10:11; r8:k K 11:8 10:8");
 	REFUSED("cycles:uh", EINVAL, "':uh' is not supported");
+}
+
+TEST(terms_that_change_no_count)
+{
+	use(big_little_tree);
+	MEANS("cpu/event=0x11,name=cyc/", "cyc UC 11:11 10:11");
+	MEANS("cycles/name=Foo/k", "Foo KC 11:11 10:11");
+	MEANS("cpu/name='=a,b/c:d',r8/", "=a,b/c:d U 11:8 10:8");
+	MEANS("cycles/period=1000/,r8//u", "cycles UC 11:11 10:11; r8:u U 11:8 10:8");
+	MEANS("cpu/cycles,freq=99/", "cpu/cycles/ UC 11:11 10:11");
+	MEANS("cs/name=s/,software/faults/", "s U sw:3; faults U sw:2");
+	MEANS("{r8,},cs, ", "r8 U 11:8 10:8; cs U sw:3");
+	REFUSED("cycles/event=8/", EINVAL, "term 'event' is not supported there");
+	REFUSED("cycles/name='a/", EINVAL, "a closing quote");
+	REFUSED("cylces/name=a/", ENOENT, "did you mean 'cycles'?");
+}
+
+TEST(papi_and_libpfm)
+{
+	use(big_little_tree);
+	MEANS("papi_tot_cyc,PAPI_TOT_INS:k",
+	      "PAPI_TOT_CYC UC 11:11 10:11; PAPI_TOT_INS:k K 11:8 10:8");
+	MEANS("perf::CYCLES", "cycles UC 11:11 10:11");
+	MEANS("perf::PERF_COUNT_HW_INSTRUCTIONS:u=1:k=0", "instructions:u U 11:8 10:8");
+	MEANS("PERF_COUNT_HW_CACHE_MISSES:u=0", "cache-misses:k K 11:3 10:3");
+	MEANS("perf::PERF_COUNT_HW_CACHE_L1D:READ:MISS", "L1-dcache-load-misses U 11:3 10:3");
+	MEANS("PERF_COUNT_SW_PAGE_FAULTS", "page-faults U sw:2");
+	REFUSED("PAPI_FP_OPS", ENOENT, "a PAPI preset that no single event");
+	REFUSED("arm_ac53::CPU_CYCLES", ENOENT, "libpfm's name for a PMU");
+}
+
+TEST(a_refusal_names_the_real_cause)
+{
+	static const char *const strangers[] = { "xyzzy", "wall_time", "l4d_cache", "loads", "ms" };
+
+	use(big_little_tree);
+	REFUSED("sched:sched_switch", EOPNOTSUPP, "'sched:sched_switch' is a tracepoint");
+	REFUSED("syscalls:*", EOPNOTSUPP, "is a tracepoint");
+	REFUSED("mem:0x1000:w", EOPNOTSUPP, "is a breakpoint");
+	REFUSED("cylces:k", ENOENT, "'cycles'?");
+	REFUSED("duration_time", EOPNOTSUPP, "for 'pmuuser stat' alone");
+	REFUSED("num_cpus", ENOENT, "a constant");
+	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++)
+		REFUSED(strangers[i], ENOENT, "'; 'pmuuser list' shows");
 }
 
 TEST(software)
@@ -125,6 +169,7 @@ TEST(software)
 	MEANS("task-clock,r8,page-faults", "task-clock U sw:1; r8 U 11:8 10:8; page-faults U sw:2");
 	MEANS("context-switches,cpu-migrations", "context-switches U sw:3; cpu-migrations U sw:4");
 	MEANS("{cs,faults,migrations}:uk", "cs:uk U sw:3; faults:uk UK sw:2; migrations:uk U sw:4");
+	REFUSED("minor-faults", EOPNOTSUPP, "stat");
 	REFUSED("page-faults:k", EOPNOTSUPP, "without :k");
 	REFUSED("armv8_cortex_a76/task-clock/", EINVAL, "software event");
 }
@@ -150,8 +195,8 @@ TEST(lists_as_people_type_them)
 TEST(malformed_lists)
 {
 	static const char *const lists[] = {
-		",",	     "cycles,",	 ",cycles",  "cycles,,r8", "{",		  "{}",
-		"}",	     "{cycles",	 "{cycles ", "cycles}",	   "{{cycles}}",  "{r8,}",
+		",",	     "cycles,,", ",cycles",  "cycles,,r8", "{",		  "{}",
+		"}",	     "{cycles",	 "{cycles ", "cycles}",	   "{{cycles}}",  "{r8,,}",
 		"{r8}{r8}",  "{r8}k",	 "cycles:",  ":u",	   "cycles::u",	  "/cycles/",
 		"cpu/",	     "cpu//",	 "cpu/r8",   "cpu/r8//",   "cpu/event=/", "cpu/r8,/",
 		"cycles;r8", "'cycles'", "r8=1",     "r8\033[2J",

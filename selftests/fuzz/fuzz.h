@@ -23,7 +23,11 @@ static inline void check_event(const struct pmuuser__machine *machine,
 	assert(event->software == !event->types);
 	assert(!(event->types & ~all_types(machine)));
 
-	/* Its name means the same event. */
+	/* Its name means the same event, unless it is the user's. */
+	if (event->labelled) {
+		pmuuser__events_free(again);
+		return;
+	}
 	assert(!ret && again->count == 1);
 	twin = &again->event[0];
 	assert(!strcmp(twin->name, event->name));

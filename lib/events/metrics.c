@@ -1,0 +1,520 @@
+// SPDX-License-Identifier: MIT
+/* From a list of metrics to their expressions, and the events that those need. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "events/draft.h"
+#include "events/expression.h"
+#include "events/formulas.h"
+#include "events/metrics.h"
+#include "events/nearest.h"
+#include "events/parse.h"
+#include "machine/current.h"
+
+#define BLANKS " \t\r\n"
+#define EVENT_SIZE 384
+
+/**
+ * struct builder - a list that is being read
+ * @metrics: the result so far
+ * @flags: METRICS_*
+ * @type: the core type whose formula is being compiled
+ * @modifiers: for each event in that formula
+ * @trial: only see whether @type has its events
+ * @qualified: one of them was not on every type
+ */
+struct builder {
+	struct pmuuser_metrics *metrics;
+	unsigned int flags;
+	unsigned int type;
+	const char *modifiers;
+	bool trial;
+	bool qualified;
+};
+
+bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__event *b,
+		      unsigned int type)
+{
+	if (a->software != b->software || a->tool != b->tool || a->user != b->user ||
+	    a->kernel != b->kernel)
+		return false;
+	if (a->software)
+		return a->config[0] == b->config[0];
+	return a->types & b->types & BIT(type) &&
+	       ((a->cycles && b->cycles) || (a->instructions && b->instructions) ||
+		(a->perf_type[type] == b->perf_type[type] && a->config[type] == b->config[type]));
+}
+
+static int add_operand(struct pmuuser_metrics *metrics, const struct operand *operand)
+{
+	for (unsigned int i = 0; i < metrics->nr_operands; i++)
+		if (!memcmp(&metrics->operands[i], operand, sizeof(*operand)))
+			return (int)i;
+	if (metrics->nr_operands == MAX_OPERANDS)
+		return pmuuser__fail(E2BIG, "the metrics name more than %d things", MAX_OPERANDS);
+	metrics->operands[metrics->nr_operands] = *operand;
+	return (int)metrics->nr_operands++;
+}
+
+static int find_event(const struct pmuuser__events *events, const struct pmuuser__event *event,
+		      unsigned int type)
+{
+	for (unsigned int i = 0; events && i < events->count; i++)
+		if (pmuuser__same_on(&events->event[i], event, type))
+			return (int)i;
+	return -1;
+}
+
+static int need_event(struct builder *builder, const struct pmuuser__event *event,
+		      unsigned int type)
+{
+	struct pmuuser_metrics *metrics = builder->metrics;
+	int ret = find_event(metrics->events, event, type);
+
+	if (ret >= 0)
+		return ret;
+	if (builder->flags & METRICS_FIXED_EVENTS)
+		return pmuuser__fail(ENODATA, "the metrics need '%s', which is not being counted",
+				     event->name);
+	if (event->labelled)
+		return pmuuser__fail(EINVAL,
+				     "name= belongs in the list of events, not in a metric");
+	if (metrics->events && metrics->events->count == PMUUSER_MAX_EVENTS)
+		return pmuuser__fail(E2BIG, "the metrics need more than %d events; ask for fewer",
+				     PMUUSER_MAX_EVENTS);
+	ret = pmuuser__events_add(&metrics->events, event);
+	return ret ?: (int)metrics->events->count - 1;
+}
+
+/* Make an operand of @event on @types. It may be a different one of the list on each. */
+static int bind_event(struct builder *builder, const struct pmuuser__event *event, uint32_t types)
+{
+	struct operand operand = { .kind = OPERAND_EVENT, .types = types };
+	int index = event->software ? need_event(builder, event, 0) : 0;
+
+	operand.index = index;
+	for (; types && index >= 0; types &= types - 1) {
+		index = need_event(builder, event, __builtin_ctz(types));
+		operand.event[__builtin_ctz(types)] = index;
+	}
+	return index < 0 ? index : add_operand(builder->metrics, &operand);
+}
+
+static int parse_one(const struct builder *builder, const char *text,
+		     struct pmuuser__events **events)
+{
+	const struct pmuuser__machine *machine = builder->metrics->machine;
+	int ret = builder->flags & METRICS_FOR_STAT ?
+			  pmuuser__events_parse_for_stat(machine, text, events) :
+			  pmuuser__events_parse(machine, text, events);
+
+	if (!ret && (*events)->count > 1)
+		return pmuuser__fail(EINVAL, "braces in an expression hold one event");
+	return ret;
+}
+
+static int bind_slots(struct builder *builder, uint32_t types)
+{
+	const struct pmuuser__machine *machine = builder->metrics->machine;
+
+	for (; types; types &= types - 1)
+		if (pmuuser__slots(&machine->types[__builtin_ctz(types)]))
+			return add_operand(builder->metrics,
+					   &(struct operand){ .kind = OPERAND_SLOTS });
+	return pmuuser__fail(EOPNOTSUPP, "the core does not say how many slots it has");
+}
+
+/* Named metrics */
+
+static bool knows_all(void *arg, const char *name)
+{
+	return arg && name[0];
+}
+
+static int bind_in_formula(void *arg, const char *name)
+{
+	struct builder *builder = arg;
+	const struct pmuuser__machine *machine = builder->metrics->machine;
+	struct pmuuser__events *events;
+	char text[EVENT_SIZE];
+	int ret;
+
+	if (name[0] == '#')
+		return bind_slots(builder, BIT(builder->type));
+	(void)snprintf(text, sizeof(text), "%s%s", name, builder->modifiers);
+	ret = parse_one(builder, text, &events);
+	if (ret == -EOPNOTSUPP) {
+		(void)snprintf(text, sizeof(text), "%s/%s/%s", machine->types[builder->type].name,
+			       name, builder->modifiers);
+		ret = parse_one(builder, text, &events);
+		builder->qualified |= !builder->trial;
+	}
+	if (!ret && !builder->trial)
+		ret = bind_event(builder, &events->event[0], BIT(builder->type));
+	pmuuser__events_free(events);
+	return ret;
+}
+
+static int compile_formula(struct builder *builder, const char *formula,
+			   struct expression **dividend, struct expression **divisor)
+{
+	struct vocabulary vocabulary = { knows_all, bind_in_formula, builder };
+	int ret = pmuuser__compile(&formula, &vocabulary, dividend);
+
+	formula++;
+	return ret ?: pmuuser__compile(&formula, &vocabulary, divisor);
+}
+
+/* The first formula whose events the builder's core type has. */
+static int choose_formula(struct builder *builder, const struct named_metric *named,
+			  char formula[FORMULA_SIZE])
+{
+	const struct pmuuser__core_type *core = &builder->metrics->machine->types[builder->type];
+	int ret = pmuuser__fail(EOPNOTSUPP, "%s has no known formula", core->name);
+
+	builder->trial = true;
+	for (unsigned int i = 0; ret == -EOPNOTSUPP && pmuuser__formula(named, core, i, formula);
+	     i++) {
+		struct expression *dividend, *divisor = NULL;
+
+		ret = compile_formula(builder, formula, &dividend, &divisor);
+		free(dividend);
+		free(divisor);
+	}
+	builder->trial = false;
+	return ret;
+}
+
+/* The core types that have a formula, or a negative errno if none has. */
+static int types_with(struct builder *builder, const struct named_metric *named)
+{
+	int ret = pmuuser__fail(EOPNOTSUPP, "this machine has no PMU"), types = 0;
+	char formula[FORMULA_SIZE];
+
+	for (builder->type = 0; builder->type < builder->metrics->machine->nr_types;
+	     builder->type++) {
+		ret = choose_formula(builder, named, formula);
+		if (ret && ret != -EOPNOTSUPP)
+			return ret;
+		types |= ret ? 0 : (int)BIT(builder->type);
+	}
+	return types ?: ret;
+}
+
+static int find_metric(const struct pmuuser_metrics *metrics, const char *name)
+{
+	for (unsigned int i = 0; i < metrics->count; i++)
+		if (!pmuuser__compare_names(metrics->metrics[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+static int too_many(void)
+{
+	return pmuuser__fail(E2BIG, "too many metrics: a list holds at most %d",
+			     PMUUSER_MAX_METRICS);
+}
+
+/* Returns its index. */
+static int add_named(struct builder *builder, const struct named_metric *named)
+{
+	struct pmuuser_metrics *metrics = builder->metrics;
+	const struct pmuuser__core_type *cores = metrics->machine->types;
+	char name[NAME_BYTES], formula[FORMULA_SIZE], first[FORMULA_SIZE] = "";
+	struct metric *metric;
+	int ret, types;
+
+	(void)snprintf(name, sizeof(name), "%s%s", named->name, builder->modifiers);
+	ret = find_metric(metrics, name);
+	if (ret >= 0)
+		return ret;
+	types = types_with(builder, named);
+	if (types < 0)
+		return pmuuser__fail(-types, "there is no '%s' here: %s", name, pmuuser_error());
+	if (metrics->count == MAX_METRICS)
+		return too_many();
+
+	metric = &metrics->metrics[metrics->count++];
+	memcpy(metric->name, name, sizeof(name));
+	metric->unit = named->unit;
+	metric->uniform = (uint32_t)types == all_types(metrics->machine);
+	builder->qualified = false;
+	for (ret = 0; types && !ret; types &= types - 1) {
+		unsigned int type = __builtin_ctz(types);
+
+		builder->type = type;
+		ret = choose_formula(builder, named, formula) ?:
+			      compile_formula(builder, formula, &metric->dividend[type],
+					      &metric->divisor[type]);
+		if (!ret && !first[0])
+			stpcpy(first, formula);
+		if (!ret && (strcmp(first, formula) != 0 || builder->qualified ||
+			     (strchr(formula, '#') &&
+			      pmuuser__slots(&cores[type]) != pmuuser__slots(cores))))
+			metric->uniform = false;
+	}
+	return ret ?: (int)metrics->count - 1;
+}
+
+/* Copy @text up to any modifiers, which become the builder's, and give our name for it. */
+static const char *without_modifiers(struct builder *builder, const char *text,
+				     char name[NAME_BYTES])
+{
+	builder->modifiers = strchrnul(text, ':');
+	(void)snprintf(name, NAME_BYTES, "%.*s", (int)(builder->modifiers - text), text);
+	return pmuuser__metric_synonym(name);
+}
+
+static const struct named_metric *find_named(struct builder *builder, const char *text)
+{
+	const struct named_metric *named = pmuuser__named_metrics;
+	char buffer[NAME_BYTES];
+	const char *name = without_modifiers(builder, text, buffer);
+
+	while (named->name && pmuuser__compare_names(named->name, name))
+		named++;
+	return named->name ? named : NULL;
+}
+
+/* A user's own */
+
+static const struct pmuuser__event *find_label(const struct pmuuser__events *events,
+					       const char *name)
+{
+	for (unsigned int i = 0; events && i < events->count; i++)
+		if (events->event[i].labelled &&
+		    !pmuuser__compare_names(events->event[i].name, name))
+			return &events->event[i];
+	return NULL;
+}
+
+static bool knows_name(void *arg, const char *text)
+{
+	struct builder *builder = arg;
+	const struct pmuuser_metrics *metrics = builder->metrics;
+	char name[NAME_BYTES];
+
+	without_modifiers(builder, text, name);
+	if (strchr(builder->modifiers, '-'))
+		return false;
+	return !pmuuser__compare_names(text, "#slots") || find_label(metrics->events, text) ||
+	       find_metric(metrics, text) >= 0 || find_named(builder, text) ||
+	       pmuuser__is_event(metrics->machine, name);
+}
+
+static int bind_name(void *arg, const char *name)
+{
+	struct builder *builder = arg;
+	struct pmuuser_metrics *metrics = builder->metrics;
+	const struct pmuuser__event *labelled = find_label(metrics->events, name);
+	const struct named_metric *named = find_named(builder, name);
+	int ret = find_metric(metrics, name);
+	struct pmuuser__events *events;
+
+	if (!pmuuser__compare_names(name, "#slots"))
+		return bind_slots(builder, all_types(metrics->machine));
+	if (labelled)
+		return bind_event(builder, labelled, labelled->types);
+	if (ret >= 0 || named) {
+		ret = ret >= 0 ? ret : add_named(builder, named);
+		return ret < 0 ? ret :
+				 add_operand(metrics, &(struct operand){ .kind = OPERAND_METRIC,
+									 .index = ret });
+	}
+	ret = parse_one(builder, name, &events);
+	if (!ret)
+		ret = bind_event(builder, &events->event[0], events->event[0].types);
+	pmuuser__events_free(events);
+	return ret;
+}
+
+static int add_own(struct builder *builder, const char *name, const char **text)
+{
+	struct vocabulary vocabulary = { knows_name, bind_name, builder };
+	struct pmuuser_metrics *metrics = builder->metrics;
+	struct expression *expression;
+	int ret = pmuuser__compile(text, &vocabulary, &expression);
+
+	if (ret)
+		return pmuuser__fail(-ret, "in metric '%s': %s", name, pmuuser_error());
+	if (find_metric(metrics, name) >= 0)
+		ret = pmuuser__fail(EINVAL, "there are two metrics called '%s'", name);
+	else if (metrics->count == MAX_METRICS)
+		ret = too_many();
+	if (ret) {
+		free(expression);
+		return ret;
+	}
+	metrics->metrics[metrics->count] = (struct metric){ .unit = "", .own = expression };
+	stpcpy(metrics->metrics[metrics->count].name, name);
+	return (int)metrics->count++;
+}
+
+/* The list */
+
+/* @index may be a failure, which is passed on. */
+static int show(struct pmuuser_metrics *metrics, int index)
+{
+	if (index < 0 || memchr(metrics->shown, index, metrics->nr_shown))
+		return index < 0 ? index : 0;
+	if (metrics->nr_shown == PMUUSER_MAX_METRICS)
+		return too_many();
+	metrics->shown[metrics->nr_shown++] = index;
+	return 0;
+}
+
+static int unknown_metric(const char *name)
+{
+	struct guess best = { 0 };
+
+	for (const struct named_metric *named = pmuuser__named_metrics; named->name; named++) {
+		pmuuser__consider(&best, name, named->group);
+		pmuuser__consider(&best, name, named->name);
+	}
+	if (best.name)
+		return pmuuser__fail(ENOENT, "unknown metric '%s'; did you mean '%s'?", name,
+				     best.name);
+	return pmuuser__fail(
+		ENOENT,
+		"unknown metric '%s'; 'pmuuser list metric' shows them, and one of your own is NAME=EXPRESSION",
+		name);
+}
+
+/* A group has those of its metrics that this machine can give. */
+static int add_group(struct builder *builder, const char *text)
+{
+	char buffer[NAME_BYTES];
+	const char *name = without_modifiers(builder, text, buffer);
+	unsigned int members = 0, added = 0;
+
+	for (const struct named_metric *named = pmuuser__named_metrics; named->name; named++) {
+		int ret;
+
+		if (!name[0] || pmuuser__compare_names(named->group, name))
+			continue;
+		members++;
+		if (types_with(builder, named) == -EOPNOTSUPP)
+			continue;
+		ret = show(builder->metrics, add_named(builder, named));
+		if (ret)
+			return ret;
+		added++;
+	}
+	if (!members)
+		return unknown_metric(name);
+	if (added)
+		return 0;
+	return pmuuser__fail(EOPNOTSUPP, "there is no '%s' here: %s%s", name, pmuuser_error(),
+			     pmuuser__compare_names(name, "topdown") ? "" :
+								       "; 'stalls' is the nearest");
+}
+
+static int take_item(struct builder *builder, const char **text)
+{
+	size_t length = strspn(*text, NAME_CHARACTERS ":");
+	const struct named_metric *named;
+	char name[NAME_BYTES];
+
+	if (length >= NAME_BYTES)
+		return pmuuser__fail(EINVAL, "a metric's name is at most %d bytes", NAME_BYTES - 1);
+	memcpy(name, *text, length);
+	name[length] = '\0';
+	*text += length + strspn(*text + length, BLANKS);
+	if (length && **text == '=') {
+		++*text;
+		return show(builder->metrics, add_own(builder, name, text));
+	}
+	if (!length || (**text && !strchr(NAME_CHARACTERS ",", **text)))
+		return pmuuser__fail(
+			EINVAL, "malformed list of metrics: each is a name, or NAME=EXPRESSION");
+	named = find_named(builder, name);
+	return named ? show(builder->metrics, add_named(builder, named)) : add_group(builder, name);
+}
+
+static int take_list(struct builder *builder, const char *text)
+{
+	int ret;
+
+	if (strnlen(text, PMUUSER_MAX_LIST + 1) > PMUUSER_MAX_LIST)
+		return pmuuser__fail(E2BIG,
+				     "the list of metrics is too long: the limit is %d bytes",
+				     PMUUSER_MAX_LIST);
+	text += strspn(text, BLANKS);
+	if (!*text)
+		return pmuuser__fail(EINVAL, "the list of metrics is empty; try \"ipc\"");
+	do {
+		ret = take_item(builder, &text);
+		text += strspn(text, BLANKS ",");
+	} while (!ret && *text);
+	if (!ret && !builder->metrics->events)
+		return pmuuser__fail(EINVAL, "the metrics name no event");
+	return ret;
+}
+
+int pmuuser__metrics_new(struct pmuuser_metrics **result, const struct pmuuser__machine *machine,
+			 const char *list, const struct pmuuser__events *events, unsigned int flags)
+{
+	struct builder builder = { .metrics = calloc(1, sizeof(**result)), .flags = flags };
+	int ret = 0;
+
+	*result = NULL;
+	if (!builder.metrics)
+		return pmuuser__fail(ENOMEM, "out of memory");
+	builder.metrics->machine = machine;
+	if (events)
+		ret = pmuuser__events_copy(events, ALL_EVENTS, &builder.metrics->events);
+	if (!ret)
+		ret = list ? take_list(&builder, list) :
+			     pmuuser__fail(EINVAL, "the list of metrics is NULL");
+	if (ret)
+		pmuuser_metrics_close(builder.metrics);
+	else
+		*result = builder.metrics;
+	return ret;
+}
+
+void pmuuser_metrics_close(struct pmuuser_metrics *metrics)
+{
+	if (!metrics)
+		return;
+	for (struct metric *metric = metrics->metrics; metrics->count--; metric++) {
+		free(metric->own);
+		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
+			free(metric->dividend[type]);
+			free(metric->divisor[type]);
+		}
+	}
+	pmuuser__events_free(metrics->events);
+	free(metrics);
+}
+
+int pmuuser_list_metric(unsigned int index, struct pmuuser_metric_info *info)
+{
+	struct builder builder = { .metrics = calloc(1, sizeof(*builder.metrics)),
+				   .modifiers = "" };
+	const struct named_metric *named = pmuuser__named_metrics;
+	int ret;
+
+	if (!builder.metrics)
+		return pmuuser__fail(ENOMEM, "out of memory");
+	memset(info, 0, sizeof(*info));
+	for (ret = pmuuser__machine(&builder.metrics->machine); !ret && named->name; named++) {
+		int types = types_with(&builder, named);
+
+		if (types == -ENOMEM)
+			ret = types;
+		if (types < 0 || index--)
+			continue;
+		*info = (struct pmuuser_metric_info){ .name = named->name,
+						      .group = named->group,
+						      .description = named->description,
+						      .unit = named->unit,
+						      .core_types = types };
+		ret = 1;
+	}
+	free(builder.metrics);
+	return ret;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* A list of metrics, bound to a list of events. */
+#ifndef PMUUSER_LIB_EVENTS_METRICS_H
+#define PMUUSER_LIB_EVENTS_METRICS_H
+
+#include "events/events.h"
+
+#define MAX_OPERANDS 256
+/* Those that are shown, and those that only a user's expressions name. */
+#define MAX_METRICS (2 * PMUUSER_MAX_METRICS)
+
+/* What a name in an expression stands for. */
+struct operand {
+	enum { OPERAND_EVENT, OPERAND_METRIC, OPERAND_SLOTS } kind;
+	unsigned int index; /* of the metric, or the software event */
+	uint32_t types; /* where a hardware event counts */
+	uint8_t event[PMUUSER_MAX_CORE_TYPES]; /* and which of the list it is there */
+};
+
+struct metric {
+	char name[NAME_BYTES];
+	const char *unit;
+	struct expression *own; /* a user's; or else these two, on each type that has them */
+	struct expression *dividend[PMUUSER_MAX_CORE_TYPES];
+	struct expression *divisor[PMUUSER_MAX_CORE_TYPES];
+	bool uniform; /* every type has the same formula, on the same events */
+};
+
+/* Each metric uses only those before it. */
+struct pmuuser_metrics {
+	const struct pmuuser__machine *machine;
+	struct pmuuser__events *events;
+	char list[PMUUSER_MAX_LIST + 1]; /* parses to @events */
+	unsigned int count;
+	struct metric metrics[MAX_METRICS];
+	unsigned int nr_shown;
+	uint8_t shown[PMUUSER_MAX_METRICS];
+	unsigned int nr_operands;
+	struct operand operands[MAX_OPERANDS];
+};
+
+#define METRICS_FOR_STAT BIT(0) /* allow the events that only stat can count */
+#define METRICS_FIXED_EVENTS BIT(1) /* fail rather than add one */
+
+/* pmuuser_metrics_open() on any machine. @events, which may be NULL, are copied. */
+int pmuuser__metrics_new(struct pmuuser_metrics **metrics, const struct pmuuser__machine *machine,
+			 const char *list, const struct pmuuser__events *events,
+			 unsigned int flags);
+
+/* Whether @a and @b count the same thing on core type @type. */
+bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__event *b,
+		      unsigned int type);
+
+#endif /* PMUUSER_LIB_EVENTS_METRICS_H */
