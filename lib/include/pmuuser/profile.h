@@ -1,0 +1,357 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Samples with stacks and symbols, in memory. Include <pmuuser/profile.h>, and
+ * link with libpmuuser-profile.
+ *
+ * A profile starts no thread and handles no signal. The kernel fills its rings,
+ * and pmuuser_profile_next() empties them, from one thread at a time.
+ */
+#ifndef PMUUSER_PROFILE_H
+#define PMUUSER_PROFILE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct pmuuser_profile;
+
+/* What makes a sample, and what its weight is. */
+#define PMUUSER_PROFILE_EVENT 0 /* so many of an event: their number */
+#define PMUUSER_PROFILE_OFF_CPU 1 /* a time switched out: nanoseconds */
+#define PMUUSER_PROFILE_SYSCALLS 2 /* a syscall: nanoseconds */
+#define PMUUSER_PROFILE_CALLS 3 /* a call of one function: nanoseconds */
+
+/* Who is sampled. */
+#define PMUUSER_TARGET_PROCESS 0 /* its threads, and all that they start */
+#define PMUUSER_TARGET_THREAD 1
+#define PMUUSER_TARGET_CPUS 2 /* whatever runs there, or a cgroup's share of it */
+
+/* How the user's part of a stack is found. */
+#define PMUUSER_STACKS_FRAME_POINTER 0
+#define PMUUSER_STACKS_DWARF 1
+#define PMUUSER_STACKS_NONE 2 /* a stack is the sampled instruction alone */
+
+/* Sample nothing until pmuuser_profile_enable(). */
+#define PMUUSER_PROFILE_DISABLED (1U << 0)
+/* Sample nothing until the target's next execve(). */
+#define PMUUSER_PROFILE_FROM_EXEC (1U << 1)
+/* Take the last branches with each sample, on a core that records them. */
+#define PMUUSER_PROFILE_BRANCHES (1U << 2)
+
+/**
+ * struct pmuuser_profile_options - what to sample; zero is each field's default
+ * @size: of this structure
+ * @flags: PMUUSER_PROFILE_DISABLED and the others above
+ * @kind: PMUUSER_PROFILE_EVENT, _OFF_CPU, _SYSCALLS or _CALLS
+ * @target: PMUUSER_TARGET_*
+ * @pid: the process or thread; by default the caller
+ * @stacks: PMUUSER_STACKS_*
+ * @event: one event as for pmuuser_open(), a tracepoint such as
+ *	"sched:sched_switch", or another PMU's terms, such as
+ *	"arm_spe/load_filter=1/". By default cycles, or task-clock with no PMU.
+ * @period: take a sample after so many events
+ * @frequency: or about so many times in a second of running. The default is
+ *	999, but every one of a tracepoint, fault, switch or migration.
+ * @cpus: for PMUUSER_TARGET_CPUS, a list such as "0-3,6"; by default all
+ * @cgroup: for PMUUSER_TARGET_CPUS, a cgroup's directory, or its name under
+ *	the cgroup mount
+ * @function: for PMUUSER_PROFILE_CALLS, its name
+ * @object: the program or library that has @function; by default @pid's program
+ * @perf_data: a file in which to write, for perf report, all that is read
+ * @ring_bytes: the size of each CPU's ring, rounded up to a power of two
+ * @stack_bytes: for PMUUSER_STACKS_DWARF, how much of the stack a sample
+ *	copies: 16,384 by default, and at most 65,528
+ * @reserved: zero
+ */
+struct pmuuser_profile_options {
+	uint32_t size;
+	uint32_t flags;
+	uint32_t kind;
+	uint32_t target;
+	int32_t pid;
+	uint32_t stacks;
+	const char *event;
+	uint64_t period;
+	uint64_t frequency;
+	const char *cpus;
+	const char *cgroup;
+	const char *function;
+	const char *object;
+	const char *perf_data;
+	uint32_t ring_bytes;
+	uint32_t stack_bytes;
+	uint64_t reserved[4];
+};
+
+#define PMUUSER_FRAME_KERNEL (1U << 0)
+
+/**
+ * struct pmuuser_frame - a place in the code; it lasts until the profile is closed
+ * @function: demangled, or NULL if no symbol is known to cover the place
+ * @object: a file's path, or a name in brackets such as "[kernel]", "[vdso]",
+ *	"[jit]" or "[unknown]"
+ * @address: as addr2line takes it, or an offset in a file that cannot be read.
+ *	Where there is no file, the address in memory. A caller's lies within its
+ *	call instruction.
+ * @offset: from the start of @function
+ * @flags: PMUUSER_FRAME_*
+ * @id: frames are numbered from zero, as they are first met
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_frame {
+	const char *function;
+	const char *object;
+	uint64_t address;
+	uint64_t offset;
+	uint32_t flags;
+	uint32_t id;
+	uint64_t reserved[2];
+};
+
+/**
+ * struct pmuuser_stack - a distinct stack; it lasts until the profile is closed
+ * @id: stacks are numbered from zero, as they are first met
+ * @depth: entries in @frames; at least 1
+ * @frames: the innermost first
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_stack {
+	uint32_t id;
+	uint32_t depth;
+	const struct pmuuser_frame *const *frames;
+	uint64_t reserved[2];
+};
+
+#define PMUUSER_BRANCH_MISPREDICTED (1U << 0)
+
+/**
+ * struct pmuuser_branch - a branch that was taken
+ * @from: the branch instruction
+ * @to: its target
+ * @cycles: since the branch before, or 0 if the core does not say
+ * @flags: PMUUSER_BRANCH_*
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_branch {
+	const struct pmuuser_frame *from;
+	const struct pmuuser_frame *to;
+	uint32_t cycles;
+	uint32_t flags;
+	uint64_t reserved;
+};
+
+#define PMUUSER_SPE_OTHER 0
+#define PMUUSER_SPE_LOAD 1
+#define PMUUSER_SPE_STORE 2
+#define PMUUSER_SPE_BRANCH 3
+
+/**
+ * struct pmuuser_spe - an operation that SPE followed; what it left out is zero
+ * @operation: PMUUSER_SPE_*
+ * @source: where a load's data came from, in the core's own numbers, or -1
+ * @events: the architecture's bits, such as 3 for a refill of the L1 data cache
+ * @physical_address: of the data
+ * @branch_target: of a branch
+ * @timestamp: the generic timer's count
+ * @latency: cycles from dispatch to completion
+ * @issue_latency: cycles from dispatch to issue
+ * @translation_latency: cycles spent translating the address
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_spe {
+	uint32_t operation;
+	int32_t source;
+	uint64_t events;
+	uint64_t physical_address;
+	uint64_t branch_target;
+	uint64_t timestamp;
+	uint32_t latency;
+	uint32_t issue_latency;
+	uint32_t translation_latency;
+	uint32_t reserved[5];
+};
+
+/* The stack goes on beyond its last frame. */
+#define PMUUSER_SAMPLE_TRUNCATED (1U << 0)
+/* The thread was switched out while it could still run. */
+#define PMUUSER_SAMPLE_PREEMPTED (1U << 1)
+/* The wait or call had not ended when the profile was disabled. */
+#define PMUUSER_SAMPLE_UNFINISHED (1U << 2)
+
+/**
+ * struct pmuuser_sample - one sample; a wait or a call is described as it began
+ * @size: of this structure, which later releases may extend
+ * @flags: PMUUSER_SAMPLE_*
+ * @time: by CLOCK_MONOTONIC, in nanoseconds
+ * @weight: what the sample stands for. Add these up, rather than count samples.
+ * @pid: the process, or -1 if it is not known
+ * @tid: the thread, likewise
+ * @cpu: where it ran
+ * @core_type: the type of @cpu, as pmuuser_core_type_of() numbers them
+ * @ip: the instruction's address in memory
+ * @data_address: of a page fault, or of SPE's load or store
+ * @result: what the syscall or function returned
+ * @comm: the thread's name, which lasts until the profile is closed
+ * @name: the event, syscall or function, likewise
+ * @stack: never NULL
+ * @spe: or NULL
+ * @branches: the latest first
+ * @nr_branches: entries in @branches
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_sample {
+	uint32_t size;
+	uint32_t flags;
+	uint64_t time;
+	uint64_t weight;
+	int32_t pid;
+	int32_t tid;
+	uint32_t cpu;
+	uint32_t core_type;
+	uint64_t ip;
+	uint64_t data_address;
+	int64_t result;
+	const char *comm;
+	const char *name;
+	const struct pmuuser_stack *stack;
+	const struct pmuuser_spe *spe;
+	const struct pmuuser_branch *branches;
+	uint32_t nr_branches;
+	uint32_t reserved[5];
+};
+
+/**
+ * pmuuser_profile_open() - start sampling
+ * @profile: receives the profile, or NULL on failure
+ * @options: or NULL, to sample the calling process's cycles
+ *
+ * It needs what perf would ask for. It uses the module if that is loaded.
+ *
+ * Return: 0 or a negative errno. -EACCES means that a permission is missing,
+ * and -EOPNOTSUPP that the machine or its kernel cannot do it.
+ */
+int pmuuser_profile_open(struct pmuuser_profile **profile,
+			 const struct pmuuser_profile_options *options);
+
+/** pmuuser_profile_close() - free a profile and all that it gave out, or do nothing with NULL */
+void pmuuser_profile_close(struct pmuuser_profile *profile);
+
+/**
+ * pmuuser_profile_error() - describe the calling thread's last failure in this library
+ *
+ * Return: one sentence, valid until the thread's next failure or its end.
+ */
+const char *pmuuser_profile_error(void);
+
+/** pmuuser_profile_enable() - go on sampling; from any thread */
+int pmuuser_profile_enable(struct pmuuser_profile *profile);
+
+/** pmuuser_profile_disable() - stop sampling, and end a wait; from any thread or signal handler */
+int pmuuser_profile_disable(struct pmuuser_profile *profile);
+
+/**
+ * pmuuser_profile_wait() - sleep until a ring is a quarter full
+ * @profile: the profile
+ * @timeout_ms: the longest to sleep, or -1 for no limit
+ *
+ * Return: 1 if there may be samples, now or later, even after a time-out or a
+ * signal; 0 if the profile is disabled or its target has ended, and every
+ * sample has been read; or a negative errno.
+ */
+int pmuuser_profile_wait(struct pmuuser_profile *profile, int timeout_ms);
+
+/** pmuuser_profile_fd() - a descriptor to poll before a wait of 0 ms; @profile owns it */
+int pmuuser_profile_fd(const struct pmuuser_profile *profile);
+
+/**
+ * pmuuser_profile_next() - take the next sample, without waiting
+ * @profile: the profile
+ * @sample: receives the sample, which lasts until the next call
+ *
+ * Samples come in the order of time, and waits and calls as they end. A loop
+ * over this call ends however fast they arrive: it takes those that were there
+ * when it began.
+ *
+ * Return: 1, or 0 if there are no more for now, or a negative errno.
+ */
+int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_sample **sample);
+
+/**
+ * struct pmuuser_profile_status - how a profile has gone so far
+ * @event: the name of what is sampled, owned by the profile
+ * @samples: how many have been read
+ * @lost: samples that found a ring full
+ * @lost_other: records of mappings and threads that did
+ * @throttled: times that the kernel paused the sampling because it was too fast
+ * @with_module: 1 if the module's PMU takes the samples
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_profile_status {
+	const char *event;
+	uint64_t samples;
+	uint64_t lost;
+	uint64_t lost_other;
+	uint64_t throttled;
+	uint32_t with_module;
+	uint32_t reserved[9];
+};
+
+/** pmuuser_profile_read_status() - fill in @status; returns 0 or a negative errno */
+int pmuuser_profile_read_status(struct pmuuser_profile *profile,
+				struct pmuuser_profile_status *status);
+
+/**
+ * pmuuser_profile_source() - find a frame's file and line
+ * @profile: the profile
+ * @frame: one of its frames
+ * @file: receives the path, which lasts until the profile is closed, or NULL
+ *
+ * The first call for an object reads its debugging information.
+ *
+ * Return: the line, or 0 if it is not known.
+ */
+int pmuuser_profile_source(struct pmuuser_profile *profile, const struct pmuuser_frame *frame,
+			   const char **file);
+
+#define PMUUSER_FIELD_UNSIGNED 0
+#define PMUUSER_FIELD_SIGNED 1
+#define PMUUSER_FIELD_TEXT 2
+#define PMUUSER_FIELD_BYTES 3
+
+/**
+ * struct pmuuser_field - a field of a tracepoint's sample
+ * @type: PMUUSER_FIELD_*
+ * @length: bytes at @data, less the NUL that ends a text
+ * @data: the field, which lasts as long as the sample
+ * @number: its value if it is a number; cast it to int64_t if it is signed
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_field {
+	uint32_t type;
+	uint32_t length;
+	const void *data;
+	uint64_t number;
+	uint64_t reserved[2];
+};
+
+/**
+ * pmuuser_profile_field() - read a field of the last sample, if that is a tracepoint's
+ * @profile: the profile
+ * @name: as in the tracepoint's format, such as "next_pid"
+ * @field: the result
+ *
+ * Return: 0 or a negative errno. -ENOENT means that there is no such field.
+ */
+int pmuuser_profile_field(struct pmuuser_profile *profile, const char *name,
+			  struct pmuuser_field *field);
+
+/** pmuuser_profile_field_name() - name the tracepoint's fields from 0 up; NULL past the last */
+const char *pmuuser_profile_field_name(const struct pmuuser_profile *profile, unsigned int index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* PMUUSER_PROFILE_H */

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* What an ELF file says of its code: symbols, lines and unwind tables. */
+#ifndef PMUUSER_LIB_PROFILE_IMAGE_H
+#define PMUUSER_LIB_PROFILE_IMAGE_H
+
+#include <elfutils/libdw.h>
+
+#include "profile/symbols.h"
+
+enum saved {
+	SAVED_NOWHERE, /* it is lost, or kept in a way that we do not follow */
+	SAVED_IN_PLACE, /* the register still holds it */
+	SAVED_ON_STACK,
+};
+
+/**
+ * struct unwind_rule - how to get from one instruction to its function's caller
+ * @known: the tables cover the instruction; if not, the rest is zero
+ * @cfa_from_fp: the caller's SP, which is the CFA, is relative to FP and not to SP
+ * @return_address: an enum saved
+ * @fp: the same for the caller's FP
+ * @cfa_offset: from that register
+ * @return_offset: from the CFA
+ * @fp_offset: from the CFA
+ */
+struct unwind_rule {
+	bool known;
+	bool cfa_from_fp;
+	uint8_t return_address;
+	uint8_t fp;
+	int32_t cfa_offset;
+	int32_t return_offset;
+	int32_t fp_offset;
+};
+
+struct image;
+
+/* Takes @fd, which is the file at @path. NULL if it is not ELF. Neither sets a message. */
+struct image *image_open(int fd, const char *path);
+struct image *image_open_vdso(void);
+void image_close(struct image *image);
+
+bool image_has_build_id(struct image *image, const void *id, size_t size);
+/* Read the symbols and unwind tables, which the calls below need. */
+int image_load(struct image *image);
+struct symbols *image_symbols(struct image *image);
+
+/* Between an offset in the file and an address as it was linked. */
+bool image_address_of(struct image *image, uint64_t offset, uint64_t *address);
+bool image_offset_of(struct image *image, uint64_t address, uint64_t *offset);
+
+int image_source(struct image *image, uint64_t address, const char **file);
+struct unwind_rule image_unwind_rule(struct image *image, uint64_t address);
+
+#endif /* PMUUSER_LIB_PROFILE_IMAGE_H */

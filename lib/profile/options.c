@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+/* Checking a caller's options. */
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "profile/options.h"
+
+#define KNOWN_FLAGS \
+	(PMUUSER_PROFILE_DISABLED | PMUUSER_PROFILE_FROM_EXEC | PMUUSER_PROFILE_BRANCHES)
+#define DEFAULT_STACK_BYTES 16384
+#define MAX_STACK_BYTES 65528
+#define MAX_RING_BYTES (1U << 30)
+#define MAX_OPTIONS_BYTES 4096
+
+static int refuse(const char *why)
+{
+	return pmuuser__fail(EINVAL, "%s", why);
+}
+
+static int copy(struct pmuuser_profile_options *options, const struct pmuuser_profile_options *from)
+{
+	size_t known = offsetof(struct pmuuser_profile_options, reserved);
+
+	if (from->size < sizeof(*from) || from->size > MAX_OPTIONS_BYTES)
+		return refuse(
+			"the options' size must be set to sizeof(struct pmuuser_profile_options)");
+	for (size_t i = known; i < from->size; i++)
+		if (((const char *)from)[i])
+			return pmuuser__fail(E2BIG, "the options have a field that this release "
+						    "does not know; zero what is reserved");
+	*options = *from;
+	return 0;
+}
+
+static int check_target(const struct pmuuser_profile_options *options)
+{
+	bool cpus = options->target == PMUUSER_TARGET_CPUS;
+
+	if (options->pid < 0)
+		return pmuuser__fail(EINVAL, "%d is not the number of a thread or process",
+				     options->pid);
+	if (!cpus && (options->cpus || options->cgroup))
+		return refuse("a list of CPUs or a cgroup needs PMUUSER_TARGET_CPUS");
+	if (cpus && (options->pid || options->flags & PMUUSER_PROFILE_FROM_EXEC))
+		return refuse("a profile of CPUs has no pid, and no exec to wait for");
+	if (options->cpus && options->kind != PMUUSER_PROFILE_EVENT)
+		return refuse(
+			"a wait or a call can end on any CPU, so it cannot be timed on only some");
+	if (options->flags & PMUUSER_PROFILE_DISABLED && options->flags & PMUUSER_PROFILE_FROM_EXEC)
+		return refuse("a profile cannot both wait for an exec and wait to be enabled");
+	return 0;
+}
+
+static int check_kind(const struct pmuuser_profile_options *options)
+{
+	bool calls = options->kind == PMUUSER_PROFILE_CALLS;
+
+	if (options->kind != PMUUSER_PROFILE_EVENT &&
+	    (options->event || options->period || options->frequency ||
+	     options->flags & PMUUSER_PROFILE_BRANCHES))
+		return refuse(
+			"every wait or call is timed, so there is no event, period, frequency "
+			"or branch record to choose");
+	if (calls && !options->function)
+		return refuse("name the function whose calls are to be timed");
+	if (!calls && (options->function || options->object))
+		return refuse("a function or its object is named only to time its calls");
+	if (calls && !options->object &&
+	    (options->target == PMUUSER_TARGET_CPUS || options->flags & PMUUSER_PROFILE_FROM_EXEC))
+		return refuse("name the program or library that has the function");
+	return 0;
+}
+
+static int check_sizes(const struct pmuuser_profile_options *options)
+{
+	long most = pmuuser__read_number("/proc/sys/kernel/perf_event_max_sample_rate", LONG_MAX);
+
+	if (options->period && options->frequency)
+		return refuse("give a period or a frequency, not both");
+	if (options->period > INT64_MAX)
+		return refuse("a period must be below 2^63");
+	if (options->frequency > (uint64_t)most)
+		return pmuuser__fail(EINVAL,
+				     "a frequency of %" PRIu64
+				     " is above the kernel's limit of %ld; "
+				     "ask for less, or raise kernel.perf_event_max_sample_rate",
+				     options->frequency, most);
+	if (options->ring_bytes > MAX_RING_BYTES)
+		return refuse("a ring holds at most 1 GiB");
+	if (options->stack_bytes > MAX_STACK_BYTES)
+		return pmuuser__fail(EINVAL, "a sample holds at most %d bytes of the stack",
+				     MAX_STACK_BYTES);
+	return 0;
+}
+
+int options_take(struct pmuuser_profile_options *options,
+		 const struct pmuuser_profile_options *from)
+{
+	int ret = from ? copy(options, from) : 0;
+
+	if (ret)
+		return ret;
+	if (options->flags & ~KNOWN_FLAGS || options->kind > PMUUSER_PROFILE_CALLS ||
+	    options->target > PMUUSER_TARGET_CPUS || options->stacks > PMUUSER_STACKS_NONE)
+		return refuse("the options have a flag, kind, target or way of finding stacks that "
+			      "this release does not know");
+	ret = check_target(options) ?: check_kind(options) ?: check_sizes(options);
+	if (!options->pid && options->target != PMUUSER_TARGET_CPUS)
+		options->pid = options->target == PMUUSER_TARGET_THREAD ? gettid() : getpid();
+	options->stack_bytes = ((options->stack_bytes ?: DEFAULT_STACK_BYTES) + 7) & ~7U;
+	return ret;
+}

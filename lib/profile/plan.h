@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* From a caller's options to the perf events that serve them. */
+#ifndef PMUUSER_LIB_PROFILE_PLAN_H
+#define PMUUSER_LIB_PROFILE_PLAN_H
+
+#include <sched.h>
+#include <sys/types.h>
+
+#include "machine/machine.h"
+#include "profile/probe.h"
+#include "profile/record.h"
+#include "profile/tracepoint.h"
+
+#define MAX_SOURCES (PMUUSER_MAX_CORE_TYPES + 1)
+#define EVENT_NAME_SIZE 256
+
+enum role {
+	ROLE_SAMPLE,
+	ROLE_BEGIN, /* of a wait or a call */
+	ROLE_END,
+	ROLE_TRACK, /* mappings and threads, on every CPU, even while disabled */
+};
+
+/* An event, to be opened for each thread and CPU. Unless it has @cpus, it suits them all. */
+struct source {
+	struct perf_event_attr attr;
+	enum role role;
+	bool has_cpus;
+	cpu_set_t cpus;
+	char name[EVENT_NAME_SIZE];
+};
+
+/**
+ * struct plan - what to open
+ * @options: the caller's, with the defaults filled in; its strings last only through the open
+ * @machine: this one
+ * @name: of what is sampled
+ * @with_module: the samples come from its PMU
+ * @spe: they come in an AUX area
+ * @sources: the tracker is the last
+ * @nr_sources: entries in @sources
+ * @points: the tracepoints among them
+ * @nr_points: entries in @points
+ * @tracefs: where that is, if they need it
+ * @probes: the group of the uprobes among them, or empty
+ */
+struct plan {
+	struct pmuuser_profile_options options;
+	const struct pmuuser__machine *machine;
+	char name[EVENT_NAME_SIZE];
+	bool with_module;
+	bool spe;
+	struct source sources[MAX_SOURCES];
+	unsigned int nr_sources;
+	struct tracepoint points[2];
+	unsigned int nr_points;
+	const char *tracefs;
+	char probes[PROBE_GROUP_SIZE];
+};
+
+/* @plan must be zeroed, and is to be freed even if this fails. */
+int plan_make(struct plan *plan, const struct pmuuser_profile_options *options);
+/* Its events must have been closed. A forked child leaves the probes to its parent. */
+void plan_free(struct plan *plan, bool forked);
+
+#endif /* PMUUSER_LIB_PROFILE_PLAN_H */

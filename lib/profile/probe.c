@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/*
+ * uprobes, defined in tracefs. perf's "uprobe" PMU would leave nothing to clean
+ * up, but the kernel reads its path again from the memory of each process that
+ * inherits the event, and so fails the target's fork().
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "profile/image.h"
+#include "profile/probe.h"
+
+#define PREFIX "pmuuser_"
+
+/* Returns 0 or -errno alone. Without O_APPEND, opening the file would delete every probe. */
+static __printf(2, 3) int command(const char *root, const char *format, ...)
+{
+	char text[PATH_MAX];
+	va_list args;
+	int fd, ret;
+
+	(void)snprintf(text, sizeof(text), "%s/uprobe_events", root);
+	fd = open(text, O_WRONLY | O_APPEND | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	va_start(args, format);
+	ret = vdprintf(fd, format, args) < 0 ? -errno : 0;
+	va_end(args);
+	close(fd);
+	return ret;
+}
+
+void probes_remove(const char *root, const char *group)
+{
+	command(root, "-:%s/enter\n", group);
+	command(root, "-:%s/leave\n", group);
+}
+
+/* Those of a profiler that was killed. They do nothing, but would pile up. */
+static void remove_orphans(const char *root)
+{
+	char line[PATH_MAX], *group = line + strlen("p:");
+	FILE *file;
+
+	(void)snprintf(line, sizeof(line), "%s/uprobe_events", root);
+	file = fopen(line, "re");
+	while (file && fgets(line, sizeof(line), file)) {
+		if (strncmp(line, "p:" PREFIX, strlen("p:" PREFIX)) != 0)
+			continue;
+		group[strcspn(group, "/")] = '\0';
+		if (kill((pid_t)strtol(group + strlen(PREFIX), NULL, 10), 0) && errno == ESRCH)
+			probes_remove(root, group);
+	}
+	if (file)
+		(void)fclose(file);
+}
+
+/* A C++ function may be named without its parameters. */
+static bool is_called(struct symbol *symbol, const char *name)
+{
+	const char *shown = symbol_name(symbol);
+	size_t length = strlen(name);
+
+	return !strcmp(symbol->name, name) ||
+	       (!strncmp(shown, name, length) &&
+		(!shown[length] || (shown[length] == '(' && !strstr(shown, "[clone "))));
+}
+
+static int find_function(struct image *image, const char *path, const char *name, uint64_t *offset)
+{
+	const struct symbols *symbols = image_symbols(image);
+	const struct symbol *found = NULL;
+
+	for (size_t i = 0; i < symbols->count; i++) {
+		struct symbol *symbol = &symbols->all[i];
+
+		if (!strcmp(symbol->name, "runtime.morestack_noctxt") ||
+		    !strcmp(symbol->name, "runtime.morestack_noctxt.abi0"))
+			return pmuuser__fail(EOPNOTSUPP,
+					     "'%s' is a Go program, which a probe on a return "
+					     "would crash",
+					     path);
+		if (!is_called(symbol, name))
+			continue;
+		if (found && found->start != symbol->start)
+			return pmuuser__fail(EINVAL,
+					     "'%s' has several functions called '%s'; if they are "
+					     "overloads, add the parameters",
+					     path, name);
+		found = symbol;
+	}
+	if (!found || !image_offset_of(image, found->start, offset))
+		return pmuuser__fail(ENOENT,
+				     "'%s' has no function '%s'; it may be inlined or stripped, or "
+				     "in a library, which must be named",
+				     path, name);
+	if (found->indirect)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' only chooses among several versions as the program "
+				     "loads; name one of those",
+				     name);
+	return 0;
+}
+
+/* The kernel would split a path at its spaces, so it gets a descriptor's. */
+static int define(const char *root, int fd, uint64_t offset, char *group)
+{
+	static unsigned int serial;
+	int ret;
+
+	remove_orphans(root);
+	(void)snprintf(group, PROBE_GROUP_SIZE, PREFIX "%d_%u_%" PRIx64, getpid(),
+		       __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED),
+		       clock_now(CLOCK_MONOTONIC) & UINT32_MAX);
+	ret = command(root, "p:%s/enter /proc/self/fd/%d:%#" PRIx64 "\n", group, fd, offset);
+	if (!ret)
+		ret = command(root, "r:%s/leave /proc/self/fd/%d:%#" PRIx64 "\n", group, fd,
+			      offset);
+	if (ret == -ENOENT)
+		return pmuuser__fail(EOPNOTSUPP, "this kernel cannot probe a function; build it "
+						 "with CONFIG_UPROBE_EVENTS");
+	if (ret == -EACCES || ret == -EPERM)
+		return pmuuser__fail(EACCES, "only root may probe a function");
+	return ret ? pmuuser__fail(-ret, "cannot probe the function: %s", strerror(-ret)) : 0;
+}
+
+int probes_add(const char *root, const char *path, const char *function, char *group)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct image *image;
+	uint64_t offset = 0;
+	int ret;
+
+	if (fd < 0)
+		return pmuuser__fail(errno, "cannot read '%s': %s", path, strerror(errno));
+	image = image_open(fd, path);
+	if (!image)
+		return pmuuser__fail(ENOEXEC, "'%s' is not a program or library in ELF", path);
+	ret = image_load(image) ?: find_function(image, path, function, &offset);
+	if (!ret)
+		ret = define(root, fd, offset, group);
+	image_close(image);
+	return ret;
+}

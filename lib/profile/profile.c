@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: MIT
+/* The public calls, and the rounds in which the rings are read. */
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "profile/reader.h"
+#include "profile/target.h"
+
+/**
+ * struct pmuuser_profile - a profile
+ * @opener: the process that opened it
+ * @disabled: it is; like the next, this is set from any thread
+ * @stopped_at: when it last was, or 0
+ * @cut_at: the last such time at which waits and calls have been cut short
+ * @round_stop: @stopped_at as this round began
+ * @in_round: one has begun, and has not ended
+ * @holding: the last sample's record is still in its ring
+ * @samples: how many have been read
+ * @aux_overflows: times that SPE has found its area full
+ * @plan: the events
+ * @reader: what the records have told
+ * @target: their descriptors and rings
+ */
+struct pmuuser_profile {
+	pid_t opener;
+	bool disabled;
+	uint64_t stopped_at;
+	uint64_t cut_at;
+	uint64_t round_stop;
+	bool in_round;
+	bool holding;
+	uint64_t samples;
+	uint64_t aux_overflows;
+	struct plan plan;
+	struct reader reader;
+	struct target target;
+};
+
+const char *pmuuser_profile_error(void)
+{
+	return pmuuser_error();
+}
+
+/* /proc is read after the trackers have started, so that nothing falls between the two. */
+static int start(struct pmuuser_profile *profile, const struct pmuuser_profile_options *given)
+{
+	const struct pmuuser_profile_options *options = &profile->plan.options;
+	int ret = plan_make(&profile->plan, given) ?: target_open(&profile->target, &profile->plan);
+
+	if (!ret && options->perf_data)
+		ret = perfdata_open(&profile->reader.file, options->perf_data, &profile->plan);
+	if (!ret)
+		ret = reader_scan(&profile->reader);
+	profile->disabled = options->flags & PMUUSER_PROFILE_DISABLED;
+	if (ret || profile->disabled || options->flags & PMUUSER_PROFILE_FROM_EXEC)
+		return ret;
+	return target_enable(&profile->target, true);
+}
+
+int pmuuser_profile_open(struct pmuuser_profile **result,
+			 const struct pmuuser_profile_options *options)
+{
+	struct pmuuser_profile *profile;
+	int ret;
+
+	if (!result)
+		return pmuuser__fail(EINVAL,
+				     "there is nowhere to put the profile: the pointer is NULL");
+	*result = NULL;
+	profile = calloc(1, sizeof(*profile));
+	if (!profile)
+		return no_memory();
+	profile->opener = getpid();
+	profile->target.epoll = -1;
+	profile->target.bell = -1;
+	reader_init(&profile->reader, &profile->plan);
+	ret = start(profile, options);
+	if (ret)
+		pmuuser_profile_close(profile);
+	else
+		*result = profile;
+	return ret;
+}
+
+void pmuuser_profile_close(struct pmuuser_profile *profile)
+{
+	bool forked;
+
+	if (!profile)
+		return;
+	forked = profile->opener != getpid();
+	/* A child does not inherit the rings, and may have put something else in their place. */
+	if (forked)
+		profile->target.rings.count = 0;
+	else if (profile->reader.file)
+		perfdata_flush(profile->reader.file);
+	target_close(&profile->target);
+	reader_free(&profile->reader);
+	plan_free(&profile->plan, forked);
+	free(profile);
+}
+
+int pmuuser_profile_enable(struct pmuuser_profile *profile)
+{
+	__atomic_store_n(&profile->disabled, false, __ATOMIC_RELEASE);
+	return target_enable(&profile->target, true);
+}
+
+int pmuuser_profile_disable(struct pmuuser_profile *profile)
+{
+	int ret = target_enable(&profile->target, false);
+
+	if (!__atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE))
+		__atomic_store_n(&profile->stopped_at, clock_now(CLOCK_MONOTONIC),
+				 __ATOMIC_RELEASE);
+	__atomic_store_n(&profile->disabled, true, __ATOMIC_RELEASE);
+	eventfd_write(profile->target.bell, 1);
+	return ret;
+}
+
+static uint64_t stopped_at(const struct pmuuser_profile *profile)
+{
+	return __atomic_load_n(&profile->stopped_at, __ATOMIC_ACQUIRE);
+}
+
+static bool has_ended(const struct pmuuser_profile *profile)
+{
+	return __atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE) || !profile->target.nr_watched;
+}
+
+static void release_record(struct pmuuser_profile *profile)
+{
+	if (profile->holding)
+		rings_pop(&profile->target.rings);
+	profile->holding = false;
+}
+
+/* The trackers write on after a stop, so it is the round after it that empties the rings. */
+static bool is_drained(const struct pmuuser_profile *profile)
+{
+	const struct reader *reader = &profile->reader;
+
+	if (reader->spans.nr_unfinished || reader->aux_at != reader->aux_end ||
+	    profile->cut_at != stopped_at(profile))
+		return false;
+	return (__atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE) && !profile->in_round) ||
+	       rings_are_empty(&profile->target.rings);
+}
+
+int pmuuser_profile_wait(struct pmuuser_profile *profile, int timeout_ms)
+{
+	bool ended = has_ended(profile);
+	int ret;
+
+	release_record(profile);
+	ret = target_wait(&profile->target, ended || profile->in_round ? 0 : timeout_ms);
+	if (ret)
+		return ret;
+	if (has_ended(profile) && is_drained(profile))
+		return 0;
+	profile->in_round = false;
+	return 1;
+}
+
+int pmuuser_profile_fd(const struct pmuuser_profile *profile)
+{
+	return profile->target.epoll;
+}
+
+static void begin_round(struct pmuuser_profile *profile)
+{
+	profile->round_stop = stopped_at(profile);
+	profile->in_round = true;
+	profile->reader.stacks.round++;
+	rings_begin(&profile->target.rings);
+}
+
+/* perf disables an event that fills its AUX area. */
+static int take_aux(struct pmuuser_profile *profile, const struct aux_record *record,
+		    struct ring *ring)
+{
+	void *bytes;
+
+	if (!ring->aux || record->size > ring->size)
+		return 0;
+	bytes = reader_aux_room(&profile->reader, record);
+	if (!bytes)
+		return no_memory();
+	ring_take_aux(ring, record->offset, record->size, bytes);
+	if (profile->reader.file && record->size)
+		perfdata_aux(profile->reader.file, record, bytes, ring - profile->target.rings.all);
+	if (!(record->flags & PERF_AUX_FLAG_TRUNCATED))
+		return 0;
+	profile->aux_overflows++;
+	return has_ended(profile) ? 0 : target_enable(&profile->target, true);
+}
+
+static int take_record(struct pmuuser_profile *profile, const struct perf_event_header *record,
+		       struct ring *ring)
+{
+	const struct sample_start *sample = (const void *)record;
+	const struct source *source;
+
+	profile->holding = true;
+	if (!record_is_whole(record))
+		return 0;
+	source = target_source(&profile->target, record->type == PERF_RECORD_SAMPLE ?
+							 sample->id :
+							 record_end(record)->id);
+	if (!source)
+		return 0;
+	if (record->type == PERF_RECORD_AUX)
+		return take_aux(profile, (const void *)record, ring) ?:
+			       reader_take(&profile->reader, record, source);
+	return reader_take(&profile->reader, record, source);
+}
+
+static int next_sample(struct pmuuser_profile *profile)
+{
+	struct reader *reader = &profile->reader;
+	int ret = 0;
+
+	while (!ret && !(ret = reader_take_queued(reader))) {
+		const struct perf_event_header *record;
+		struct ring *ring;
+
+		release_record(profile);
+		if (!profile->in_round)
+			begin_round(profile);
+		record = rings_peek(&profile->target.rings, &ring);
+		if (profile->cut_at != profile->round_stop &&
+		    (!record || ring->time > profile->round_stop)) {
+			profile->cut_at = profile->round_stop;
+			ret = spans_cut_short(&reader->spans, &reader->tasks, profile->cut_at);
+		} else if (record) {
+			ret = take_record(profile, record, ring);
+		} else {
+			/* A loop that has seen a stop must see all that came before it. */
+			profile->in_round = false;
+			if (profile->round_stop == stopped_at(profile))
+				return reader->file ? perfdata_flush(reader->file) : 0;
+		}
+	}
+	return ret;
+}
+
+int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_sample **sample)
+{
+	int ret = next_sample(profile);
+
+	*sample = ret > 0 ? &profile->reader.sample : NULL;
+	profile->samples += ret > 0;
+	return ret;
+}
+
+/* A ring reports a loss only when a later record fits, so the events are asked too. */
+int pmuuser_profile_read_status(struct pmuuser_profile *profile,
+				struct pmuuser_profile_status *status)
+{
+	*status = (struct pmuuser_profile_status){
+		.event = profile->plan.name,
+		.samples = profile->samples,
+		.throttled = profile->reader.throttled,
+		.with_module = profile->plan.with_module,
+	};
+	target_read_lost(&profile->target, &status->lost, &status->lost_other);
+	if (status->lost + status->lost_other < profile->reader.lost)
+		status->lost = profile->reader.lost - status->lost_other;
+	status->lost += profile->aux_overflows;
+	return 0;
+}
+
+int pmuuser_profile_source(struct pmuuser_profile *profile, const struct pmuuser_frame *frame,
+			   const char **file)
+{
+	struct image *image = ((const struct frame *)frame)->object->image;
+
+	(void)profile;
+	*file = NULL;
+	return image ? image_source(image, frame->address, file) : 0;
+}
+
+static bool samples_tracepoint(const struct pmuuser_profile *profile)
+{
+	return profile->plan.nr_points && profile->plan.options.kind == PMUUSER_PROFILE_EVENT;
+}
+
+int pmuuser_profile_field(struct pmuuser_profile *profile, const char *name,
+			  struct pmuuser_field *field)
+{
+	const struct raw_sample *raw = &profile->reader.raw;
+
+	if (!samples_tracepoint(profile))
+		return pmuuser__fail(EINVAL, "only a tracepoint has fields, and '%s' is not one",
+				     profile->plan.name);
+	if (!profile->holding || !raw->data)
+		return pmuuser__fail(EINVAL, "there is no current sample to take '%s' from", name);
+	return tracepoint_field(&profile->plan.points[0], raw->data, raw->data_size, name, field);
+}
+
+const char *pmuuser_profile_field_name(const struct pmuuser_profile *profile, unsigned int index)
+{
+	return samples_tracepoint(profile) ?
+		       tracepoint_field_name(&profile->plan.points[0], index) :
+		       NULL;
+}

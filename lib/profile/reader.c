@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: MIT
+/* Making samples of records. */
+#include "profile/arch.h"
+#include "profile/procfs.h"
+#include "profile/reader.h"
+#include "profile/unwind.h"
+
+/* Both of raw_syscalls' tracepoints start so. Only the exit has the result. */
+struct syscall_data {
+	uint64_t common;
+	int64_t number;
+	int64_t result;
+};
+
+void reader_init(struct reader *reader, struct plan *plan)
+{
+	reader->plan = plan;
+	tasks_init(&reader->tasks);
+	reader->stacks.objects = &reader->tasks.objects;
+	reader->stacks.round = 1;
+}
+
+void reader_free(struct reader *reader)
+{
+	perfdata_close(reader->file);
+	stacks_free(&reader->stacks);
+	tasks_free(&reader->tasks);
+	free(reader->spans.unfinished);
+	free(reader->branches);
+	free(reader->aux);
+}
+
+static int take_scanned(void *data, const struct perf_event_header *record)
+{
+	struct reader *reader = data;
+	const struct plan *plan = reader->plan;
+
+	/* No record would tell of the end of a lone thread's siblings. */
+	if (plan->options.target == PMUUSER_TARGET_THREAD && record->type == PERF_RECORD_COMM &&
+	    record_end(record)->tid != plan->options.pid)
+		return 0;
+	if (reader->file)
+		perfdata_record(reader->file, record, &plan->sources[plan->nr_sources - 1]);
+	return tasks_update(&reader->tasks, record);
+}
+
+int reader_scan(struct reader *reader)
+{
+	const struct pmuuser_profile_options *options = &reader->plan->options;
+	struct pids pids;
+	int ret;
+
+	if (options->flags & PMUUSER_PROFILE_FROM_EXEC)
+		return 0;
+	if (options->pid)
+		return procfs_scan(procfs_process_of(options->pid) ?: options->pid, take_scanned,
+				   reader);
+	ret = procfs_list(0, &pids) == -ENOMEM ? no_memory() : 0;
+	for (size_t i = 0; !ret && i < pids.count; i++)
+		ret = procfs_scan(pids.all[i], take_scanned, reader);
+	free(pids.all);
+	return ret;
+}
+
+static bool has_unmapped_address(const struct process *process, const struct raw_sample *raw)
+{
+	for (size_t i = 0; i <= raw->chain_length; i++) {
+		uint64_t address = i ? raw->chain[i - 1] : raw->start->ip;
+
+		if (address && !is_kernel_address(address) && !process_mapping(process, address))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Ask /proc again, once in a round, if a mapping may have gone unreported: in a
+ * loss, or because a lone thread's events hear nothing of what its siblings map.
+ */
+static int refresh(struct reader *reader, const struct raw_sample *raw)
+{
+	bool lone = reader->plan->options.target == PMUUSER_TARGET_THREAD;
+	struct process *process;
+	pid_t pid = raw->start->pid;
+	int ret;
+
+	if ((!lone && !reader->lost_in) || pid <= 0)
+		return 0;
+	process = tasks_process(&reader->tasks, pid);
+	if (process && (process->scanned_in == reader->stacks.round ||
+			(process->scanned_in >= reader->lost_in &&
+			 (!lone || !has_unmapped_address(process, raw)))))
+		return 0;
+	ret = procfs_scan(pid, take_scanned, reader);
+	process = tasks_process(&reader->tasks, pid);
+	if (process)
+		process->scanned_in = reader->stacks.round;
+	return ret;
+}
+
+static const struct process *start_sample(struct reader *reader, const struct record_end *from)
+{
+	const struct thread *thread = tasks_thread(&reader->tasks, from->tid);
+
+	reader->sample = (struct pmuuser_sample){
+		.size = sizeof(reader->sample),
+		.time = from->time,
+		.pid = from->pid,
+		.tid = from->tid,
+		.cpu = from->cpu,
+		.core_type = pmuuser__type_of_cpu(reader->plan->machine, (int)from->cpu),
+		.comm = thread	  ? thread->comm :
+			from->tid ? "" :
+				    "swapper",
+		.name = reader->plan->name,
+	};
+	if (!thread)
+		return tasks_process(&reader->tasks, from->pid);
+	reader->sample.pid = thread->process->pid;
+	return thread->process;
+}
+
+static int add_branches(struct reader *reader, const struct process *process,
+			const struct raw_sample *raw)
+{
+	struct pmuuser_branch *all =
+		with_room(reader->branches, &reader->branch_room, raw->nr_branches, sizeof(*all));
+
+	if (!all)
+		return no_memory();
+	reader->branches = all;
+	for (size_t i = 0; i < raw->nr_branches; i++) {
+		const struct perf_branch_entry *entry = &raw->branches[i];
+		const struct frame *from = stacks_frame(&reader->stacks, process, entry->from);
+		const struct frame *to = stacks_frame(&reader->stacks, process, entry->to);
+
+		if (!from || !to)
+			return no_memory();
+		all[i] = (struct pmuuser_branch){ .from = &from->public,
+						  .to = &to->public,
+						  .cycles = entry->cycles,
+						  .flags = entry->mispred ?
+								   PMUUSER_BRANCH_MISPREDICTED :
+								   0 };
+	}
+	reader->sample.branches = all;
+	reader->sample.nr_branches = raw->nr_branches;
+	return 0;
+}
+
+static int describe(struct reader *reader, const struct raw_sample *raw)
+{
+	const struct sample_start *start = raw->start;
+	struct record_end from = { start->pid, start->tid, start->time, raw->cpu, 0, 0 };
+	struct pmuuser_sample *sample = &reader->sample;
+	const struct process *process;
+	int ret = refresh(reader, raw);
+
+	process = start_sample(reader, &from);
+	sample->ip = start->ip;
+	sample->weight = raw->period;
+	sample->data_address = raw->address;
+	if (reader->plan->options.kind == PMUUSER_PROFILE_SYSCALLS && raw->regs)
+		sample->ip = sampled_register(raw, SAMPLED_PC);
+	if (!ret && raw->nr_branches)
+		ret = add_branches(reader, process, raw);
+	return ret ?: unwind(&reader->stacks, process, raw, sample);
+}
+
+static struct syscall_data syscall_data(const struct raw_sample *raw)
+{
+	struct syscall_data data = { 0 };
+
+	if (raw->data_size >= sizeof(data))
+		memcpy(&data, raw->data, sizeof(data));
+	return data;
+}
+
+static int begin_span(struct reader *reader, const struct raw_sample *raw)
+{
+	uint32_t kind = reader->plan->options.kind;
+	int ret = describe(reader, raw);
+	struct thread *thread = tasks_thread(&reader->tasks, raw->start->tid);
+	uint64_t match = 0;
+
+	if (ret || !thread)
+		return ret;
+	if (kind == PMUUSER_PROFILE_CALLS) {
+		match = sampled_register(raw, SAMPLED_SP) + RETURN_POPS;
+	} else if (kind == PMUUSER_PROFILE_SYSCALLS) {
+		match = syscall_data(raw).number;
+		reader->sample.name = syscall_name(&reader->tasks, (int64_t)match, raw->compat);
+		if (!reader->sample.name)
+			return no_memory();
+	}
+	return spans_begin(thread, &reader->sample, match, kind == PMUUSER_PROFILE_CALLS);
+}
+
+static int end_span(struct reader *reader, const struct raw_sample *raw)
+{
+	struct thread *thread = tasks_thread(&reader->tasks, raw->start->tid);
+	bool call = reader->plan->options.kind == PMUUSER_PROFILE_CALLS;
+	struct syscall_data data = syscall_data(raw);
+	uint64_t match = call ? sampled_register(raw, SAMPLED_SP) : (uint64_t)data.number;
+
+	/* rt_sigreturn forgets its number. */
+	if (!call && data.number == -1 && thread && thread->nr_spans)
+		match = thread->spans[0].match;
+	if (!thread || !spans_end(&reader->spans, thread, match, raw->start->time, &reader->sample))
+		return 0;
+	reader->sample.result = call ? (int64_t)sampled_register(raw, SAMPLED_RESULT) : data.result;
+	return 1;
+}
+
+static int take_sample(struct reader *reader, const struct perf_event_header *record,
+		       const struct source *source)
+{
+	struct raw_sample *raw = &reader->raw;
+
+	if (!record_parse_sample(record, &source->attr, raw))
+		return 0;
+	if (source->role == ROLE_BEGIN)
+		return begin_span(reader, raw);
+	if (source->role == ROLE_END)
+		return end_span(reader, raw);
+	return describe(reader, raw) ?: 1;
+}
+
+static int take_switch(struct reader *reader, const struct perf_event_header *record)
+{
+	const struct record_end *end = record_end(record);
+	struct thread *thread = tasks_thread(&reader->tasks, end->tid);
+
+	if (!thread || !thread->nr_spans)
+		return 0;
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return spans_end(&reader->spans, thread, 0, end->time, &reader->sample);
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
+		thread->spans[0].sample.flags |= PMUUSER_SAMPLE_PREEMPTED;
+	return 0;
+}
+
+static void note_loss(struct reader *reader, const struct lost_record *record)
+{
+	uint64_t time = record_end(&record->header)->time;
+
+	reader->lost += record->lost;
+	reader->lost_in = reader->stacks.round;
+	if (time > reader->spans.blind_until)
+		reader->spans.blind_until = time;
+}
+
+int reader_take(struct reader *reader, const struct perf_event_header *record,
+		const struct source *source)
+{
+	if (reader->file)
+		perfdata_record(reader->file, record, source);
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		return take_sample(reader, record, source);
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return take_switch(reader, record);
+	case PERF_RECORD_LOST:
+		note_loss(reader, (const void *)record);
+		return 0;
+	case PERF_RECORD_THROTTLE:
+		reader->throttled++;
+		return 0;
+	case PERF_RECORD_FORK:
+		if (reader->plan->options.target == PMUUSER_TARGET_THREAD)
+			return 0;
+		return tasks_update(&reader->tasks, record);
+	default:
+		return tasks_update(&reader->tasks, record);
+	}
+}
+
+void *reader_aux_room(struct reader *reader, const struct aux_record *record)
+{
+	uint8_t *aux = with_room(reader->aux, &reader->aux_room, record->size, 1);
+
+	if (!aux)
+		return NULL;
+	reader->aux = aux;
+	reader->aux_at = aux;
+	reader->aux_end = aux + record->size;
+	reader->aux_from = *record_end(&record->header);
+	return aux;
+}
+
+/* A task's packets are reported as it leaves the CPU. A CPU's may be anybody's. */
+static int take_spe(struct reader *reader)
+{
+	struct pmuuser_sample *sample = &reader->sample;
+	struct record_end from = reader->aux_from;
+	const struct process *process;
+
+	if (reader->plan->options.target == PMUUSER_TARGET_CPUS) {
+		from.pid = -1;
+		from.tid = reader->spe.context;
+	}
+	process = start_sample(reader, &from);
+	sample->ip = reader->spe.pc;
+	sample->weight = reader->plan->sources[0].attr.sample_period;
+	sample->data_address = reader->spe.data_address;
+	sample->spe = &reader->spe.public;
+	return unwind(&reader->stacks, process, &(struct raw_sample){ 0 }, sample) ?: 1;
+}
+
+int reader_take_queued(struct reader *reader)
+{
+	if (reader->spans.nr_unfinished) {
+		reader->sample = reader->spans.unfinished[--reader->spans.nr_unfinished];
+		return 1;
+	}
+	if (reader->aux_at != reader->aux_end &&
+	    spe_next(&reader->aux_at, reader->aux_end, &reader->spe))
+		return take_spe(reader);
+	return 0;
+}

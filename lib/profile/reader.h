@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/* From records, in the order of time, to samples. */
+#ifndef PMUUSER_LIB_PROFILE_READER_H
+#define PMUUSER_LIB_PROFILE_READER_H
+
+#include "profile/perfdata.h"
+#include "profile/spans.h"
+#include "profile/spe.h"
+#include "profile/stacks.h"
+
+/**
+ * struct reader - what is known as of the current record
+ * @plan: the events
+ * @file: where records are also written, or NULL
+ * @tasks: threads and mappings
+ * @stacks: frames and stacks
+ * @spans: waits and calls
+ * @lost: records that the rings have reported lost
+ * @lost_in: the last round in which they did, or 0
+ * @throttled: times that the kernel has
+ * @sample: the last sample
+ * @raw: its record, if it is a tracepoint's
+ * @branches: its branches
+ * @branch_room: for so many
+ * @spe: its SPE record
+ * @aux: the SPE packets that are being decoded
+ * @aux_room: for so many bytes
+ * @aux_at: the next of them
+ * @aux_end: past the last
+ * @aux_from: who made them, and when
+ */
+struct reader {
+	struct plan *plan;
+	struct perfdata *file;
+	struct tasks tasks;
+	struct stacks stacks;
+	struct spans spans;
+	uint64_t lost;
+	uint64_t lost_in;
+	uint64_t throttled;
+	struct pmuuser_sample sample;
+	struct raw_sample raw;
+	struct pmuuser_branch *branches;
+	size_t branch_room;
+	struct spe_record spe;
+	uint8_t *aux;
+	size_t aux_room;
+	const uint8_t *aux_at;
+	const uint8_t *aux_end;
+	struct record_end aux_from;
+};
+
+/* @reader must be zeroed. */
+void reader_init(struct reader *reader, struct plan *plan);
+void reader_free(struct reader *reader);
+
+/* Learn from /proc of the target's threads and mappings. */
+int reader_scan(struct reader *reader);
+
+/* These return 1 if they have filled in @sample, 0 if not, or -errno. */
+int reader_take(struct reader *reader, const struct perf_event_header *record,
+		const struct source *source);
+/* One of the several samples that a record or a stop has left. */
+int reader_take_queued(struct reader *reader);
+
+/* Room for the packets of @record, which are then queued. NULL for want of memory. */
+void *reader_aux_room(struct reader *reader, const struct aux_record *record);
+
+#endif /* PMUUSER_LIB_PROFILE_READER_H */

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* Taking perf's records apart. */
+#include "profile/record.h"
+
+struct cursor {
+	const uint8_t *at;
+	size_t left;
+	bool overrun;
+};
+
+static const void *take(struct cursor *cursor, uint64_t count, size_t size)
+{
+	const void *start = cursor->at;
+
+	if (count > MAX_RECORD || count * size > cursor->left) {
+		cursor->overrun = true;
+		return NULL;
+	}
+	cursor->at += count * size;
+	cursor->left -= count * size;
+	return start;
+}
+
+static uint64_t take_word(struct cursor *cursor)
+{
+	const uint64_t *word = take(cursor, 1, sizeof(*word));
+
+	return word ? *word : 0;
+}
+
+static bool has_text_at(const struct perf_event_header *record, size_t offset)
+{
+	size_t others = offset + sizeof(struct record_end);
+
+	return record->size > others &&
+	       memchr((const char *)record + offset, 0, record->size - others);
+}
+
+bool record_is_whole(const struct perf_event_header *record)
+{
+	size_t end = sizeof(struct record_end);
+
+	if (record->size % sizeof(uint64_t))
+		return false;
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		return record->size >= sizeof(struct sample_start);
+	case PERF_RECORD_MMAP2:
+		return has_text_at(record, sizeof(struct mmap_record));
+	case PERF_RECORD_COMM:
+		return has_text_at(record, sizeof(struct comm_record));
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return record->size >= sizeof(struct task_record) + end;
+	case PERF_RECORD_LOST:
+		return record->size >= sizeof(struct lost_record) + end;
+	case PERF_RECORD_AUX:
+		return record->size >= sizeof(struct aux_record) + end;
+	default:
+		return record->size >= sizeof(*record) + end;
+	}
+}
+
+/* Its size is a 32-bit word, and the two are padded to 64 bits together. */
+static void take_data(struct cursor *cursor, struct raw_sample *raw)
+{
+	const uint32_t *size = take(cursor, 1, sizeof(*size));
+
+	if (!size || (*size + sizeof(*size)) % sizeof(uint64_t)) {
+		cursor->overrun = true;
+		cursor->left = 0;
+		return;
+	}
+	raw->data_size = *size;
+	raw->data = take(cursor, *size, 1);
+}
+
+/* The room that was asked for, and then how much of it was filled. */
+static void take_stack(struct cursor *cursor, struct raw_sample *raw)
+{
+	uint64_t room = take_word(cursor);
+
+	if (!room)
+		return;
+	raw->stack = take(cursor, room / sizeof(uint64_t), sizeof(uint64_t));
+	raw->stack_size = take_word(cursor);
+	cursor->overrun |= raw->stack_size > room || room % sizeof(uint64_t);
+}
+
+bool record_parse_sample(const struct perf_event_header *record, const struct perf_event_attr *attr,
+			 struct raw_sample *raw)
+{
+	struct cursor cursor = { (const uint8_t *)record, record->size, false };
+	uint64_t type = attr->sample_type, abi;
+	const uint32_t *cpu;
+
+	*raw = (struct raw_sample){ .start = take(&cursor, 1, sizeof(*raw->start)) };
+	if (type & PERF_SAMPLE_ADDR)
+		raw->address = take_word(&cursor);
+	cpu = take(&cursor, 2, sizeof(*cpu));
+	raw->cpu = cpu ? *cpu : 0;
+	raw->period = type & PERF_SAMPLE_PERIOD ? take_word(&cursor) : attr->sample_period;
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		raw->chain_length = take_word(&cursor);
+		raw->chain = take(&cursor, raw->chain_length, sizeof(*raw->chain));
+	}
+	if (type & PERF_SAMPLE_RAW)
+		take_data(&cursor, raw);
+	if (type & PERF_SAMPLE_BRANCH_STACK) {
+		raw->nr_branches = take_word(&cursor);
+		raw->branches = take(&cursor, raw->nr_branches, sizeof(*raw->branches));
+	}
+	abi = type & PERF_SAMPLE_REGS_USER ? take_word(&cursor) : PERF_SAMPLE_REGS_ABI_NONE;
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		raw->compat = abi == PERF_SAMPLE_REGS_ABI_32;
+		raw->regs_mask = attr->sample_regs_user;
+		raw->regs = take(&cursor, __builtin_popcountll(raw->regs_mask), sizeof(*raw->regs));
+	}
+	if (type & PERF_SAMPLE_STACK_USER)
+		take_stack(&cursor, raw);
+	return !cursor.overrun;
+}

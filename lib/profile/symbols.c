@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+/* Tables of symbols; /proc/kallsyms and perf-PID.map. */
+#include "profile/symbols.h"
+
+/* kallsyms gives no sizes. A wider gap than this is not one function. */
+#define MAX_KERNEL_FUNCTION (256 << 10)
+
+/* From the C++ runtime, whose header is not for C. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+int symbols_add(struct symbols *symbols, const struct symbol *symbol)
+{
+	struct symbol *all = with_room(symbols->all, &symbols->room, symbols->count, sizeof(*all));
+
+	if (!all)
+		return no_memory();
+	symbols->all = all;
+	all[symbols->count++] = *symbol;
+	return 0;
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return THREE_WAY(((const struct symbol *)a)->start, ((const struct symbol *)b)->start);
+}
+
+static void find_reaches(struct symbols *symbols)
+{
+	uint64_t reach = 0;
+
+	for (size_t i = 0; i < symbols->count; i++) {
+		if (symbols->all[i].end > reach)
+			reach = symbols->all[i].end;
+		symbols->all[i].reach = reach;
+	}
+}
+
+void symbols_sort(struct symbols *symbols)
+{
+	if (symbols->count)
+		qsort(symbols->all, symbols->count, sizeof(*symbols->all), by_start);
+	find_reaches(symbols);
+}
+
+struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+	size_t low = 0, high = symbols->count;
+	struct symbol *best = NULL;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symbols->all[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low-- && symbols->all[low].reach > address) {
+		struct symbol *symbol = &symbols->all[low];
+
+		if (symbol->end > address && (!best || symbol->rank > best->rank))
+			best = symbol;
+	}
+	return best;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	for (size_t i = 0; i < symbols->count; i++) {
+		free(symbols->all[i].demangled);
+		if (symbols->owns_names)
+			free((char *)symbols->all[i].name);
+	}
+	free(symbols->all);
+	*symbols = (struct symbols){ 0 };
+}
+
+const char *symbol_name(struct symbol *symbol)
+{
+	int status;
+
+	if (!symbol->demangled && !strncmp(symbol->name, "_Z", 2))
+		symbol->demangled = __cxa_demangle(symbol->name, NULL, NULL, &status);
+	return symbol->demangled ?: symbol->name;
+}
+
+/* Takes the name of @symbol, which may be NULL for want of memory. */
+static int add_owned(struct symbols *symbols, const struct symbol *symbol)
+{
+	int ret = symbol->name ? symbols_add(symbols, symbol) : no_memory();
+
+	symbols->owns_names = true;
+	if (ret)
+		free((char *)symbol->name);
+	return ret;
+}
+
+/* "ADDRESS TYPE NAME", and then a tab and "[MODULE]" if it is in one. */
+static int add_kernel_line(struct symbols *symbols, char *line)
+{
+	struct symbol symbol = { .start = strtoull(line, &line, 16) };
+	char *name, *tab;
+
+	if (!symbol.start || line[0] != ' ' || !line[1] || line[2] != ' ' || line[3] == '$')
+		return 0;
+	name = strndup(line + 3, strcspn(line + 3, "\n"));
+	tab = name ? strchr(name, '\t') : NULL;
+	if (tab) {
+		*tab = '\0';
+		symbol.module = tab + 1;
+	}
+	symbol.name = name;
+	/* The rest have no rank, and serve only to end the function before them. */
+	if (name && strchr("tTwW", line[1]) && strcmp(name, "_etext") != 0 &&
+	    strcmp(name, "_einittext") != 0)
+		symbol.rank = UINT32_MAX - strspn(name, "_");
+	return add_owned(symbols, &symbol);
+}
+
+int symbols_read_kallsyms(struct symbols *symbols, FILE *file)
+{
+	uint64_t next = 0;
+	char *line = NULL;
+	size_t room = 0;
+	int ret = 0;
+
+	while (!ret && getline(&line, &room, file) > 0)
+		ret = add_kernel_line(symbols, line);
+	free(line);
+	symbols_sort(symbols);
+	for (size_t i = symbols->count; i--;) {
+		struct symbol *symbol = &symbols->all[i];
+
+		if (i + 1 < symbols->count && symbol[1].start != symbol->start)
+			next = symbol[1].start;
+		if (symbol->rank && next - symbol->start <= MAX_KERNEL_FUNCTION)
+			symbol->end = next;
+	}
+	find_reaches(symbols);
+	return ret;
+}
+
+/* "START SIZE NAME". Code is compiled again in the same place, so the last line wins. */
+static int add_jit_line(struct symbols *symbols, char *line)
+{
+	struct symbol symbol = { .start = strtoull(line, &line, 16), .rank = symbols->count };
+
+	symbol.end = symbol.start + strtoull(line, &line, 16);
+	if (symbol.end <= symbol.start || (*line != ' ' && *line != '\t'))
+		return 0;
+	line = trimmed(line);
+	if (!*line)
+		return 0;
+	symbol.name = strdup(line);
+	return add_owned(symbols, &symbol);
+}
+
+int symbols_read_perf_map(struct symbols *symbols, FILE *file, off_t *taken)
+{
+	char *line = NULL;
+	size_t room = 0;
+	ssize_t length;
+	int ret = 0;
+
+	while (!ret && (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n') {
+		ret = add_jit_line(symbols, line);
+		*taken += length;
+	}
+	free(line);
+	symbols_sort(symbols);
+	return ret;
+}

@@ -1,0 +1,433 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Opening a plan's events. An inherited event can have a ring only if it is
+ * bound to a CPU, so a process takes one for each thread and CPU. A lone thread
+ * takes one that goes with it.
+ */
+#include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "profile/procfs.h"
+#include "profile/target.h"
+#include "set/perf/event.h"
+
+/* What any user may lock for each CPU; and enough for a burst of copied stacks. */
+#define DEFAULT_RING (512 << 10)
+#define DEFAULT_DWARF_RING (4 << 20)
+#define MAX_TRIES 20
+
+/* @cpus has no meaning for a lone thread, and @cgroup is a descriptor or -1. */
+struct opening {
+	struct target *target;
+	struct plan *plan;
+	cpu_set_t cpus;
+	int cgroup;
+	size_t ring_bytes;
+	bool ring_refused;
+};
+
+static int explain_denial(const struct plan *plan, const struct source *source, int err)
+{
+	long level = pmuuser__read_number("/proc/sys/kernel/perf_event_paranoid", LONG_MIN);
+	int enough = source->attr.exclude_kernel ? 2 : 1;
+
+	if (plan->options.target == PMUUSER_TARGET_CPUS)
+		enough = 0;
+	/* But a task's own syscalls are no secret. */
+	if (source->attr.type == PERF_TYPE_TRACEPOINT &&
+	    (!enough || !strstr(source->name, "syscalls:")))
+		enough = -1;
+	if (level > enough && (err == EACCES || enough < 0))
+		return pmuuser__fail(
+			EACCES,
+			"perf refuses to sample '%s'%s while kernel.perf_event_paranoid "
+			"is %ld; set it to %d, or run with CAP_PERFMON",
+			plan->name, plan->options.pid ? "" : " on whole CPUs", level, enough);
+	return 0;
+}
+
+static int explain(const struct plan *plan, const struct source *source, int err)
+{
+	struct pmuuser__event event = { .name = (char *)plan->name };
+	bool unsupported = err == EOPNOTSUPP || err == EINVAL || err == ENOENT;
+
+	if ((err == EACCES || err == EPERM) && explain_denial(plan, source, err))
+		return -EACCES;
+	if (unsupported && source->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' comes with no branch records here; on arm64 they take a "
+				     "core with BRBE, and CONFIG_ARM64_BRBE from Linux 6.17",
+				     plan->name);
+	if (plan->options.cgroup && err == EBADF)
+		return pmuuser__fail(ENOENT, "'%s' is not a cgroup", plan->options.cgroup);
+	if (plan->options.cgroup && err == ENOENT)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "perf cannot watch the cgroup '%s' until some controller is "
+				     "enabled in the root's cgroup.subtree_control",
+				     plan->options.cgroup);
+	if (plan->options.cgroup && err == EINVAL)
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"cannot sample '%s' in a cgroup, which takes CONFIG_CGROUP_PERF",
+			plan->name);
+	if (unsupported)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "this machine cannot sample '%s'; 'task-clock' needs no PMU",
+				     plan->name);
+	if (err == EMFILE)
+		return pmuuser__fail(EMFILE, "out of file descriptors, at two or three for each "
+					     "thread and CPU; raise the limit with 'ulimit -n'");
+	return pmuuser__perf_explain(-err, &event, plan->options.pid);
+}
+
+/* Linux counts each event's losses from 6.0, and reports build-ids from 5.12. */
+static int open_event(const struct opening *opening, struct perf_event_attr *attr, pid_t tid,
+		      int cpu)
+{
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC |
+			      (opening->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+
+	attr->wakeup_watermark = opening->ring_bytes / 4;
+	for (;;) {
+		int fd = (int)syscall(SYS_perf_event_open, attr,
+				      opening->cgroup < 0 ? tid : opening->cgroup, cpu, -1, flags);
+
+		if (fd >= 0 || errno != EINVAL || (!attr->read_format && !attr->build_id))
+			return fd < 0 ? -errno : fd;
+		if (attr->read_format)
+			attr->read_format = 0;
+		else
+			attr->build_id = 0;
+	}
+}
+
+static int failed_to(const char *what)
+{
+	return pmuuser__fail(errno, "cannot %s: %s", what, strerror(errno));
+}
+
+/* The first event on a CPU owns the ring, which is why SPE comes before the tracker. */
+static int join_ring(struct opening *opening, const struct channel *channel, struct ring *ring)
+{
+	int ret;
+
+	if (ring->page)
+		return ioctl(channel->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ?
+			       failed_to("share a ring") :
+			       0;
+	ret = ring_map(ring, channel->fd, opening->ring_bytes,
+		       opening->plan->spe && channel->source->role != ROLE_TRACK);
+	opening->ring_refused = ret == -EPERM || ret == -ENOMEM;
+	if (ret == -EPERM)
+		return pmuuser__fail(EACCES,
+				     "this user may not lock %zu KiB for each CPU's ring; ask for "
+				     "less, or raise 'ulimit -l' or kernel.perf_event_mlock_kb",
+				     opening->ring_bytes >> 10);
+	return ret ? pmuuser__fail(-ret, "cannot map a ring: %s", strerror(-ret)) : 0;
+}
+
+static int add_channel(struct opening *opening, struct source *source, pid_t tid, struct ring *ring)
+{
+	struct target *target = opening->target;
+	struct channel *channel =
+		with_room(target->channels, &target->room, target->nr_channels, sizeof(*channel));
+	int fd;
+
+	if (!channel)
+		return no_memory();
+	target->channels = channel;
+	fd = open_event(opening, &source->attr, tid, ring->cpu);
+	if (fd < 0)
+		return explain(opening->plan, source, -fd);
+	channel += target->nr_channels++;
+	*channel = (struct channel){ .fd = fd, .source = source };
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &channel->id))
+		return failed_to("identify an event");
+	return join_ring(opening, channel, ring);
+}
+
+static int add_thread(struct opening *opening, pid_t tid)
+{
+	struct rings *rings = &opening->target->rings;
+	struct plan *plan = opening->plan;
+	int ret = 0;
+
+	for (struct ring *ring = rings->all; !ret && ring < rings->all + rings->count; ring++) {
+		for (unsigned int i = 0; !ret && i < plan->nr_sources; i++) {
+			struct source *source = &plan->sources[i];
+
+			if (ring->cpu < 0 || !source->has_cpus ||
+			    CPU_ISSET(ring->cpu, &source->cpus))
+				ret = add_channel(opening, source, tid, ring);
+		}
+	}
+	return ret;
+}
+
+/* A thread born meanwhile has inherited all of the events, some or none. -EAGAIN is for that. */
+static int add_process(struct opening *opening, pid_t pid)
+{
+	struct pids before, after = { 0 };
+	int ret = procfs_list(pid, &before);
+
+	if (ret == -ENOENT)
+		ret = pmuuser__fail(ESRCH, "there is no process %d", pid);
+	else if (ret)
+		ret = pmuuser__fail(-ret, "cannot list the threads of %d: %s", pid, strerror(-ret));
+	for (size_t i = 0; !ret && i < before.count; i++) {
+		ret = add_thread(opening, before.all[i]);
+		if (ret == -ESRCH)
+			ret = 0;
+	}
+	if (!ret && !opening->target->nr_channels)
+		ret = pmuuser__fail(ESRCH, "process %d has ended", pid);
+	if (!ret)
+		procfs_list(pid, &after);
+	for (size_t i = 0; !ret && i < after.count; i++)
+		if (!pids_contain(&before, after.all[i]))
+			ret = pmuuser__fail(EAGAIN,
+					    "process %d starts threads too often to attach to them "
+					    "all; stop it with SIGSTOP while attaching",
+					    pid);
+	free(before.all);
+	free(after.all);
+	return ret;
+}
+
+static void close_channels(struct target *target)
+{
+	rings_free(&target->rings);
+	while (target->nr_channels)
+		close(target->channels[--target->nr_channels].fd);
+}
+
+static int add_channels(struct opening *opening)
+{
+	const struct pmuuser_profile_options *options = &opening->plan->options;
+	struct rings *rings = &opening->target->rings;
+	int ret = rings_init(rings, CPU_COUNT(&opening->cpus));
+
+	if (ret)
+		return ret;
+	if (options->target == PMUUSER_TARGET_THREAD) {
+		rings->all[rings->count++].cpu = -1;
+		return add_thread(opening, options->pid);
+	}
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &opening->cpus))
+			rings->all[rings->count++].cpu = cpu;
+	return options->pid ? add_process(opening, options->pid) : add_thread(opening, -1);
+}
+
+/* A task's events can wait on a CPU that is offline. */
+static int choose_cpus(struct opening *opening)
+{
+	const struct pmuuser_profile_options *options = &opening->plan->options;
+	char all[1024], asked[1024] = "";
+	cpu_set_t online;
+	size_t length = 0;
+
+	pmuuser__read_text(AT_FDCWD,
+			   options->pid ? "/sys/devices/system/cpu/present" :
+					  "/sys/devices/system/cpu/online",
+			   all, sizeof(all));
+	if (!pmuuser__parse_cpus(all, &opening->cpus) || !CPU_COUNT(&opening->cpus))
+		return pmuuser__fail(ENOENT, "cannot list the CPUs; is /sys mounted?");
+	if (!options->cpus)
+		return 0;
+
+	for (const char *c = options->cpus; *c && length < sizeof(asked) - 1; c++)
+		if (!strchr(BLANKS, *c) || (length && asked[length - 1] >= '0' && c[1] >= '0'))
+			asked[length++] = strchr(BLANKS, *c) ? ',' : *c;
+	online = opening->cpus;
+	if (pmuuser__parse_cpus(asked, &opening->cpus) && CPU_COUNT(&opening->cpus)) {
+		CPU_AND(&online, &online, &opening->cpus);
+		if (CPU_EQUAL(&online, &opening->cpus))
+			return 0;
+	}
+	return pmuuser__fail(EINVAL, "'%s' is not a list of CPUs that are online, which are %s",
+			     options->cpus, all);
+}
+
+/* perf uses the controller of the first version if that is mounted. */
+static void find_cgroup_mount(char *path, size_t size)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char strings[2 * PATH_MAX];
+	struct mntent mount;
+
+	while (mounts && getmntent_r(mounts, &mount, strings, sizeof(strings)))
+		if ((!strcmp(mount.mnt_type, "cgroup2") && !*path) ||
+		    (!strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event")))
+			(void)snprintf(path, size, "%s", mount.mnt_dir);
+	if (mounts)
+		endmntent(mounts);
+}
+
+static int open_cgroup(struct opening *opening, const char *name)
+{
+	char mount[PATH_MAX] = "", path[2 * PATH_MAX];
+
+	find_cgroup_mount(mount, sizeof(mount));
+	if (!*mount)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "no cgroups are mounted; as root: mount -t cgroup2 "
+				     "none /sys/fs/cgroup");
+	(void)snprintf(path, sizeof(path), "%s/%s", mount, name);
+	opening->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (opening->cgroup < 0 && *name == '/')
+		opening->cgroup = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (opening->cgroup < 0)
+		return pmuuser__fail(errno, "cannot open the cgroup '%s' under %s: %s", name, mount,
+				     strerror(errno));
+	return 0;
+}
+
+/* A ring has to hold a few of the largest records. */
+static size_t least_ring(const struct pmuuser_profile_options *options)
+{
+	size_t least = options->stacks == PMUUSER_STACKS_DWARF ? 4 * options->stack_bytes : 0;
+	size_t size = getpagesize();
+
+	while (size < least || size < options->ring_bytes)
+		size *= 2;
+	return size;
+}
+
+static int open_channels(struct opening *opening)
+{
+	const struct pmuuser_profile_options *options = &opening->plan->options;
+	size_t least = least_ring(options);
+
+	opening->ring_bytes = options->stacks == PMUUSER_STACKS_DWARF ? DEFAULT_DWARF_RING :
+									DEFAULT_RING;
+	if (options->ring_bytes)
+		opening->ring_bytes = least;
+	for (int tries = 1;; tries++) {
+		int ret = add_channels(opening);
+
+		if (opening->ring_refused && opening->ring_bytes > least)
+			opening->ring_bytes /= 2;
+		else if (ret != -EAGAIN || tries >= MAX_TRIES)
+			return ret;
+		opening->ring_refused = false;
+		close_channels(opening->target);
+	}
+}
+
+static int watch(const struct target *target, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
+
+	return epoll_ctl(target->epoll, EPOLL_CTL_ADD, fd, &event) ? failed_to("poll a ring") : 0;
+}
+
+static int start_trackers(struct target *target)
+{
+	int ret = watch(target, target->bell);
+
+	for (size_t i = 0; !ret && i < target->nr_channels; i++) {
+		const struct channel *channel = &target->channels[i];
+
+		if (channel->source->role != ROLE_TRACK)
+			continue;
+		if (!channel->source->attr.enable_on_exec &&
+		    ioctl(channel->fd, PERF_EVENT_IOC_ENABLE, 0))
+			return failed_to("enable an event");
+		ret = watch(target, channel->fd);
+		target->nr_watched++;
+	}
+	return ret;
+}
+
+int target_open(struct target *target, struct plan *plan)
+{
+	struct opening opening = { .target = target, .plan = plan, .cgroup = -1 };
+	int ret;
+
+	target->epoll = epoll_create1(EPOLL_CLOEXEC);
+	target->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (target->epoll < 0 || target->bell < 0)
+		return failed_to("prepare to wait");
+	ret = choose_cpus(&opening);
+	if (!ret && plan->options.cgroup)
+		ret = open_cgroup(&opening, plan->options.cgroup);
+	if (!ret)
+		ret = open_channels(&opening);
+	if (opening.cgroup >= 0)
+		close(opening.cgroup);
+	return ret ?: start_trackers(target);
+}
+
+void target_close(struct target *target)
+{
+	close_channels(target);
+	free(target->channels);
+	if (target->epoll >= 0)
+		close(target->epoll);
+	if (target->bell >= 0)
+		close(target->bell);
+}
+
+int target_enable(const struct target *target, bool on)
+{
+	unsigned long request = on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+
+	for (size_t i = 0; i < target->nr_channels; i++)
+		if (target->channels[i].source->role != ROLE_TRACK &&
+		    ioctl(target->channels[i].fd, request, 0))
+			return pmuuser__fail_safely(errno, "cannot enable or disable an event");
+	return 0;
+}
+
+int target_wait(struct target *target, int timeout_ms)
+{
+	struct epoll_event events[64];
+	int count = epoll_wait(target->epoll, events, ARRAY_SIZE(events), timeout_ms);
+	eventfd_t rings;
+
+	if (count < 0 && errno != EINTR)
+		return failed_to("wait for samples");
+	for (int i = 0; i < count; i++) {
+		if (events[i].data.fd == target->bell)
+			eventfd_read(target->bell, &rings);
+		else if (events[i].events & EPOLLHUP &&
+			 !epoll_ctl(target->epoll, EPOLL_CTL_DEL, events[i].data.fd, NULL))
+			target->nr_watched--;
+	}
+	return 0;
+}
+
+static int by_id(const void *id, const void *channel)
+{
+	return THREE_WAY(*(const uint64_t *)id, ((const struct channel *)channel)->id);
+}
+
+const struct source *target_source(const struct target *target, uint64_t id)
+{
+	const struct channel *channel =
+		bsearch(&id, target->channels, target->nr_channels, sizeof(*channel), by_id);
+
+	return channel ? channel->source : NULL;
+}
+
+void target_read_lost(const struct target *target, uint64_t *samples, uint64_t *others)
+{
+	for (size_t i = 0; i < target->nr_channels; i++) {
+		const struct channel *channel = &target->channels[i];
+		uint64_t count_and_lost[2];
+
+		if (read(channel->fd, count_and_lost, sizeof(count_and_lost)) ==
+		    sizeof(count_and_lost))
+			*(channel->source->role == ROLE_TRACK ? others : samples) +=
+				count_and_lost[1];
+	}
+}

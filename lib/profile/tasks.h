@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/* The processes and threads that are alive at the time of the current record. */
+#ifndef PMUUSER_LIB_PROFILE_TASKS_H
+#define PMUUSER_LIB_PROFILE_TASKS_H
+
+#include "profile/object.h"
+
+/* A wait or a call that has begun: its sample, and what its end must match. */
+struct span {
+	struct pmuuser_sample sample;
+	uint64_t match;
+};
+
+/**
+ * struct thread - one thread
+ * @tid: first, as the key of its tree
+ * @process: that it belongs to
+ * @next: the next of that process
+ * @link: what points to this one
+ * @comm: its name
+ * @spans: the outermost first
+ * @nr_spans: entries in @spans
+ * @room: for so many
+ */
+struct thread {
+	pid_t tid;
+	struct process *process;
+	struct thread *next;
+	struct thread **link;
+	const char *comm;
+	struct span *spans;
+	size_t nr_spans;
+	size_t room;
+};
+
+/**
+ * struct process - one address space, which lasts as long as it has a thread
+ * @pid: first, as the key of its tree
+ * @threads: a list
+ * @born: the time of its fork, or 0 if that was not seen
+ * @scanned_in: the round in which /proc was last asked about it
+ * @maps: its code, in order and with no overlaps
+ * @nr_maps: entries in @maps
+ */
+struct process {
+	pid_t pid;
+	struct thread *threads;
+	uint64_t born;
+	uint64_t scanned_in;
+	struct mapping *maps;
+	size_t nr_maps;
+};
+
+struct tasks {
+	void *processes;
+	void *threads;
+	void *names;
+	struct objects objects;
+};
+
+void tasks_init(struct tasks *tasks);
+void tasks_free(struct tasks *tasks);
+
+/* Follow a mapping, a new name, an exec, a fork or an exit. Other records do nothing. */
+int tasks_update(struct tasks *tasks, const struct perf_event_header *record);
+
+/* These return NULL if there is none. */
+struct thread *tasks_thread(const struct tasks *tasks, pid_t tid);
+struct process *tasks_process(const struct tasks *tasks, pid_t pid);
+const struct mapping *process_mapping(const struct process *process, uint64_t address);
+
+void tasks_visit_threads(const struct tasks *tasks, void (*visit)(struct thread *, void *),
+			 void *data);
+
+/* The one lasting copy of @name, or NULL for want of memory. */
+const char *tasks_keep_name(struct tasks *tasks, const char *name);
+
+#endif /* PMUUSER_LIB_PROFILE_TASKS_H */

@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* libpmuuser-profile, through its header and its shared library. */
+#include <dirent.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include <kselftest_harness.h>
+#include <pmuuser.h>
+#include <pmuuser/profile.h>
+
+#include "jit.h"
+
+#define PERIOD 20011
+#define MILLION (1000000 / STRIDE)
+#define EVERY_PERIOD .event = "instructions", .period = PERIOD
+#define THIS_THREAD .target = PMUUSER_TARGET_THREAD
+
+static struct pmuuser_profile *profile;
+static const struct pmuuser_sample *sample;
+
+#define TRY_OPEN(...)                                           \
+	pmuuser_profile_open(&profile,                          \
+			     &(struct pmuuser_profile_options){ \
+				     sizeof(struct pmuuser_profile_options), __VA_ARGS__ })
+#define OPEN(...) ASSERT_EQ(0, TRY_OPEN(__VA_ARGS__)) TH_LOG("%s", pmuuser_profile_error())
+
+static bool next(void)
+{
+	return pmuuser_profile_next(profile, &sample) > 0;
+}
+
+static bool is_in(unsigned int depth, const char *function)
+{
+	return depth < sample->stack->depth &&
+	       !strcmp(sample->stack->frames[depth]->function ?: "", function);
+}
+
+static int count_in(const char *function)
+{
+	int count = 0;
+
+	while (next())
+		count += is_in(0, function);
+	return count;
+}
+
+KEPT void work(uint64_t rounds)
+{
+	stride(rounds);
+}
+
+/* No visit to a cluster lasts a period, and no cluster's share is a whole one. */
+TEST(one_period_follows_a_thread)
+{
+	const struct cluster *list;
+
+	if (!module_loaded() || clusters(&list) < 2)
+		SKIP(return, "it takes the module and two clusters");
+	OPEN(THIS_THREAD, .event = "instructions", .period = 1000000);
+	for (int visit = 0; visit < 4; visit++) {
+		pin(0, tour_cpu(visit));
+		work(MILLION * 3 / 10);
+	}
+	pmuuser_profile_disable(profile);
+	ASSERT_EQ(1, pmuuser_profile_next(profile, &sample));
+	EXPECT_TRUE(is_in(0, "work"));
+	EXPECT_EQ(tour_cpu(3), sample->cpu);
+	EXPECT_EQ(0, pmuuser_profile_next(profile, &sample));
+}
+
+static uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+TEST(samples_of_all_cpus_come_in_order)
+{
+	uint64_t last = now(), weight = 0, cpus = 0, end;
+
+	prctl(PR_SET_NAME, "worker");
+	OPEN(EVERY_PERIOD);
+	for (int visit = 0; visit < 12; visit++) {
+		pin(0, tour_cpu(visit));
+		work(MILLION);
+	}
+	pmuuser_profile_disable(profile);
+	end = now();
+	while (next()) {
+		ASSERT_LE(last, sample->time);
+		ASSERT_EQ(gettid(), sample->tid);
+		ASSERT_EQ(pmuuser_core_type_of(sample->cpu), sample->core_type);
+		ASSERT_STREQ("worker", sample->comm);
+		last = sample->time;
+		cpus |= 1ULL << sample->cpu % 64;
+		weight += is_in(0, "work") ? sample->weight : 0;
+	}
+	EXPECT_LT(last, end);
+	EXPECT_TRUE(cpus & (cpus - 1));
+	EXPECT_LT(11800000, weight);
+	EXPECT_GT(12200000, weight);
+}
+
+/* Nothing follows the last loss, so the ring never reports it. Records straddle its end too. */
+TEST(every_sample_is_read_or_lost)
+{
+	struct pmuuser_profile_status status;
+
+	pin(0, 0);
+	OPEN(THIS_THREAD, EVERY_PERIOD, .ring_bytes = 1, .flags = PMUUSER_PROFILE_DISABLED);
+	for (int i = 0; i < 3; i++) {
+		pmuuser_profile_enable(profile);
+		work(500ULL * PERIOD / STRIDE);
+		pmuuser_profile_disable(profile);
+		EXPECT_LT(10, count_in("work"));
+	}
+	ASSERT_EQ(0, pmuuser_profile_read_status(profile, &status));
+	EXPECT_LT(500, status.lost);
+	EXPECT_LE(1499, status.samples + status.lost);
+	EXPECT_GE(1501, status.samples + status.lost);
+}
+
+KEPT void mangled(void) __asm__("_ZN5outer5innerIiE3runEPKc");
+static const int call_line = __LINE__ + 3;
+KEPT void mangled(void)
+{
+	work(MILLION);
+	NO_TAIL_CALL();
+}
+
+TEST(frames_have_demangled_names_and_lines)
+{
+	const struct pmuuser_stack *stack = NULL;
+	const char *file;
+
+	OPEN(EVERY_PERIOD);
+	mangled();
+	while (next())
+		if (is_in(0, "work") && is_in(1, "outer::inner<int>::run(char const*)"))
+			stack = sample->stack;
+	ASSERT_NE(NULL, stack);
+	EXPECT_EQ(call_line, pmuuser_profile_source(profile, stack->frames[1], &file));
+	EXPECT_STREQ("profile_api_test.c", basename(file ?: ""));
+	EXPECT_STREQ("profile_api_test", basename(stack->frames[0]->object));
+	EXPECT_GT(STRIDE * 4 + 16, stack->frames[0]->offset);
+}
+
+/* It has saved FP and LR, and has yet to point FP at them; then it has, and has made a call. */
+void in_prologue(uint64_t rounds);
+__asm__(".text\n .type in_prologue, %function\n in_prologue: .cfi_startproc\n"
+	"stp x29, x30, [sp, -16]!\n .cfi_def_cfa_offset 16\n .cfi_offset 29, -16\n .cfi_offset 30, -8\n"
+	"mov x1, x0\n 1: subs x1, x1, 1\n b.ne 1b\n"
+	"mov x29, sp\n bl 2f\n 2: subs x0, x0, 1\n b.ne 2b\n"
+	"ldp x29, x30, [sp], 16\n ret\n .cfi_endproc\n .size in_prologue, . - in_prologue");
+
+KEPT void calls_it(void)
+{
+	in_prologue(10 * PERIOD);
+	NO_TAIL_CALL();
+}
+
+TEST(a_prologue_keeps_its_caller)
+{
+	int count = 0;
+
+	OPEN(EVERY_PERIOD);
+	calls_it();
+	while (next()) {
+		if (!is_in(0, "in_prologue"))
+			continue;
+		ASSERT_TRUE(is_in(1, "calls_it"));
+		ASSERT_FALSE(is_in(2, "calls_it"));
+		count++;
+	}
+	EXPECT_LE(39, count);
+}
+
+TEST(the_vdso_has_names)
+{
+	struct timespec time;
+	int count = 0;
+
+	OPEN(EVERY_PERIOD);
+	for (int i = 0; i < 50000; i++)
+		clock_getres(CLOCK_MONOTONIC, &time);
+	while (next())
+		count += is_in(0, "__kernel_clock_getres") &&
+			 !strcmp(sample->stack->frames[0]->object, "[vdso]");
+	EXPECT_LT(5, count);
+}
+
+TEST(generated_code_has_its_latest_name)
+{
+	jit_fn *code = jit_compile();
+
+	OPEN(EVERY_PERIOD);
+	jit_name(code, "first name");
+	code(10 * PERIOD);
+	EXPECT_LE(19, count_in("first name"));
+	jit_name(code, "second");
+	code(10 * PERIOD);
+	EXPECT_LE(19, count_in("second"));
+}
+
+static void *compile(void *unused)
+{
+	return jit_compile();
+}
+
+TEST(a_lone_thread_sees_what_its_siblings_map)
+{
+	pthread_t thread;
+	void *code;
+
+	OPEN(THIS_THREAD, EVERY_PERIOD);
+	pthread_create(&thread, NULL, compile, NULL);
+	pthread_join(thread, &code);
+	jit_name(code, "theirs");
+	((jit_fn *)code)(10 * PERIOD);
+	EXPECT_LE(19, count_in("theirs"));
+}
+
+TEST(a_wait_ends_with_the_target)
+{
+	int gate[2], count = 0, ret;
+	pid_t child;
+
+	ASSERT_EQ(0, pipe(gate));
+	child = fork();
+	if (!child) {
+		read(gate[0], &ret, 1);
+		_exit(execl("./profiled", "profiled", "other", "20", NULL));
+	}
+	OPEN(EVERY_PERIOD, .pid = child, .flags = PMUUSER_PROFILE_FROM_EXEC, .ring_bytes = 65536);
+	EXPECT_EQ(1, pmuuser_profile_wait(profile, 1));
+	write(gate[1], "", 1);
+	while ((ret = pmuuser_profile_wait(profile, -1)) > 0)
+		count += count_in("neighbour");
+	EXPECT_EQ(0, ret);
+	EXPECT_EQ(0, reap(child));
+	EXPECT_LE(998, count);
+	EXPECT_GE(1000, count);
+}
+
+static void *stop_later(void *unused)
+{
+	usleep(50000);
+	pmuuser_profile_disable(profile);
+	return NULL;
+}
+
+TEST(a_stop_ends_a_wait_and_cuts_a_sleep_short)
+{
+	uint64_t slept = 0;
+	pthread_t thread;
+
+	OPEN(THIS_THREAD, .kind = PMUUSER_PROFILE_OFF_CPU);
+	pthread_create(&thread, NULL, stop_later, NULL);
+	while (pmuuser_profile_wait(profile, -1) > 0)
+		while (next())
+			slept += sample->flags == PMUUSER_SAMPLE_UNFINISHED ? sample->weight : 0;
+	EXPECT_LT(45000000, slept);
+	EXPECT_GT(55000000, slept);
+}
+
+TEST(a_tracepoint_has_fields_by_name)
+{
+	struct pmuuser_field field;
+
+	signal(SIGUSR1, SIG_IGN);
+	prctl(PR_SET_NAME, "sender");
+	OPEN(.event = "signal:signal_generate");
+	EXPECT_EQ(-EINVAL, pmuuser_profile_field(profile, "sig", &field));
+	raise(SIGUSR1);
+	ASSERT_EQ(1, pmuuser_profile_next(profile, &sample));
+	EXPECT_STREQ("sig", pmuuser_profile_field_name(profile, 0));
+	EXPECT_EQ(NULL, pmuuser_profile_field_name(profile, 99));
+	ASSERT_EQ(0, pmuuser_profile_field(profile, "sig", &field));
+	EXPECT_EQ(SIGUSR1, field.number);
+	ASSERT_EQ(0, pmuuser_profile_field(profile, "code", &field));
+	EXPECT_EQ(PMUUSER_FIELD_SIGNED, field.type);
+	EXPECT_EQ(SI_TKILL, (int64_t)field.number);
+	ASSERT_EQ(0, pmuuser_profile_field(profile, "comm", &field));
+	EXPECT_EQ(PMUUSER_FIELD_TEXT, field.type);
+	EXPECT_STREQ("sender", field.data);
+	EXPECT_EQ(-ENOENT, pmuuser_profile_field(profile, "signal", &field));
+	EXPECT_EQ(0, pmuuser_profile_next(profile, &sample));
+	pmuuser_profile_close(profile);
+
+	OPEN(.event = "sched:sched_process_exec");
+	ASSERT_EQ(0, shell(":"));
+	ASSERT_EQ(1, pmuuser_profile_next(profile, &sample));
+	ASSERT_EQ(0, pmuuser_profile_field(profile, "filename", &field));
+	EXPECT_STREQ("/bin/sh", field.data);
+}
+
+TEST(faults_have_addresses_and_keep_to_a_period)
+{
+	size_t page = getpagesize();
+	char *area = mmap(NULL, 64 * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int count = 0;
+
+	OPEN(THIS_THREAD, .event = "page-faults", .period = 8);
+	for (int i = 0; i < 64; i++)
+		area[i * page] = 1;
+	while (next())
+		count += sample->weight == 8 && sample->data_address - (uintptr_t)area < 64 * page;
+	EXPECT_EQ(8, count);
+}
+
+static int open_files(void)
+{
+	DIR *dir = opendir("/proc/self/fd");
+	int count = 0;
+
+	while (readdir(dir))
+		count++;
+	closedir(dir);
+	return count;
+}
+
+TEST(bad_options_are_refused_and_nothing_leaks)
+{
+	int files = open_files();
+
+	EXPECT_EQ(-EINVAL, pmuuser_profile_open(&profile, &(struct pmuuser_profile_options){ 0 }));
+	EXPECT_EQ(-E2BIG, TRY_OPEN(.reserved[3] = 1));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.flags = 1U << 31));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.period = 1, .frequency = 1));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.frequency = 1ULL << 40));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.cpus = "0"));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS));
+	EXPECT_EQ(-ESRCH, TRY_OPEN(THIS_THREAD, .pid = 4000000));
+	EXPECT_EQ(-ENOENT, TRY_OPEN(.perf_data = "/no/such/file"));
+	EXPECT_NE(NULL, strstr(pmuuser_profile_error(), "/no/such/file"));
+	EXPECT_EQ(NULL, profile);
+
+	OPEN(EVERY_PERIOD, .perf_data = "/dev/null");
+	work(MILLION);
+	EXPECT_LT(0, count_in("work"));
+	pmuuser_profile_close(profile);
+	EXPECT_EQ(files, open_files());
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * profiled MODE [ROUNDS]: workloads whose profiles are known. It is built
+ * with frame pointers and without.
+ *
+ *   split   a quarter of its instructions in light(), and the rest in heavy()
+ *   tour    the same, moving itself to another cluster for each round
+ *   tree    a tour in each of a thread and a child
+ *   waits   known syscalls, and sleeps from two places
+ *   calls   calls of nap(), nested and from a thread and a child
+ *   jit     time in generated code with an awkward name
+ *   other   time in neighbour()
+ *   deep    the same, under 40 KiB of stack
+ *
+ * A round is a million instructions.
+ */
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "jit.h"
+
+#define MS 1000000
+
+static unsigned long rounds = 40;
+static bool touring;
+
+/* Leaves, so that their callers are in LR alone. */
+KEPT void light(void)
+{
+	stride(250000 / STRIDE);
+}
+
+KEPT void heavy(void)
+{
+	stride(750000 / STRIDE);
+}
+
+KEPT void via_light(void)
+{
+	light();
+	NO_TAIL_CALL();
+}
+
+KEPT void via_heavy(void)
+{
+	heavy();
+	NO_TAIL_CALL();
+}
+
+KEPT void *split(void *unused)
+{
+	for (unsigned long i = 0; i < rounds; i++) {
+		if (touring)
+			pin(0, tour_cpu(i));
+		via_light();
+		via_heavy();
+	}
+	return NULL;
+}
+
+static int in_thread_and_child(void *(*work)(void *))
+{
+	pid_t child = fork();
+	pthread_t thread;
+
+	if (!child)
+		_exit(!!work(NULL));
+	return pthread_create(&thread, NULL, work, NULL) || pthread_join(thread, NULL) ||
+	       reap(child);
+}
+
+KEPT void long_waits(void)
+{
+	for (int i = 0; i < 5; i++)
+		syscall(SYS_nanosleep, &(struct timespec){ 0, 60 * MS }, NULL);
+}
+
+KEPT void short_waits(void)
+{
+	for (int i = 0; i < 10; i++)
+		syscall(SYS_ppoll, NULL, 0, &(struct timespec){ 0, 10 * MS }, NULL, 0);
+}
+
+static void waits(void)
+{
+	for (int i = 0; i < 300; i++)
+		syscall(SYS_getppid);
+	for (int i = 0; i < 7; i++)
+		syscall(SYS_fchdir, -1);
+	long_waits();
+	short_waits();
+}
+
+/* 10 ms of its own, around @depth more calls. */
+KEPT void nap(int depth)
+{
+	if (depth)
+		nap(depth - 1);
+	usleep(10000);
+	NO_TAIL_CALL();
+}
+
+static void *naps(void *unused)
+{
+	nap(0);
+	nap(2);
+	return NULL;
+}
+
+KEPT void neighbour(void)
+{
+	stride(rounds * (1000000 / STRIDE));
+}
+
+KEPT void deep(int levels)
+{
+	char room[4096];
+
+	if (levels)
+		deep(levels - 1);
+	else
+		neighbour();
+	__asm__ __volatile__("" : : "r"(room) : "memory");
+}
+
+static void jit(void)
+{
+	jit_fn *code = jit_compile();
+
+	jit_name(code, "a<b>&\"c\";\001d\377\303\251");
+	code(rounds * 500000);
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "";
+
+	if (argc > 2)
+		rounds = strtoul(argv[2], NULL, 10);
+	touring = !strcmp(mode, "tour") || !strcmp(mode, "tree");
+	if (!strcmp(mode, "tree"))
+		return in_thread_and_child(split);
+	if (!strcmp(mode, "calls"))
+		return in_thread_and_child(naps);
+	if (touring || !strcmp(mode, "split"))
+		split(NULL);
+	else if (!strcmp(mode, "waits"))
+		waits();
+	else if (!strcmp(mode, "jit"))
+		jit();
+	else if (!strcmp(mode, "other"))
+		neighbour();
+	else if (!strcmp(mode, "deep"))
+		deep(9);
+	else
+		return 2;
+	return 0;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* What pmuuser profile has been asked to do. */
+#ifndef PMUUSER_TOOLS_PROFILE_JOB_H
+#define PMUUSER_TOOLS_PROFILE_JOB_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include <pmuuser/profile.h>
+
+enum output { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAME_GRAPH, NR_OUTPUTS };
+
+/**
+ * struct profile_job - the options
+ * @options: for the library
+ * @command: to run, or NULL
+ * @top: how many rows to report, or 0 for all
+ * @json: report in that
+ * @lines: find each function's hottest line
+ * @paths: of the outputs that are wanted
+ * @files: the same, once open
+ * @status: how the sampling went
+ */
+struct profile_job {
+	struct pmuuser_profile_options options;
+	char **command;
+	unsigned long top;
+	bool json;
+	bool lines;
+	const char *paths[NR_OUTPUTS];
+	FILE *files[NR_OUTPUTS];
+	struct pmuuser_profile_status status;
+};
+
+/* Whether weights are the nanoseconds of waits or calls. */
+static inline bool is_timed(const struct profile_job *job)
+{
+	return job->options.kind != PMUUSER_PROFILE_EVENT;
+}
+
+#endif /* PMUUSER_TOOLS_PROFILE_JOB_H */
