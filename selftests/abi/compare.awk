@@ -50,6 +50,8 @@ function check_old(key,    word)
 		refuse(key " is gone")
 	else if (word[1] != "size" || now[key] + 0 < old[key] + 0 || !can_grow(word[2]))
 		refuse(key " was '" old[key] "' and is '" now[key] "'")
+	else if (!(word[2] in library_made))
+		print "abi: struct " word[2] " has grown"
 }
 
 # Old programs never set padding, so a new field may not hide there.
