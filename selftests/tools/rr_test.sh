@@ -58,7 +58,7 @@ keeps_the_users_settings()
 	LD_PRELOAD=librt.so.1 GLIBC_TUNABLES=glibc.malloc.perturb=0 \
 		pmuuser rr record env >env.txt || return
 	cat env.txt
-	grep -q '^LD_PRELOAD=[^:]*librrpreload.so:*librt.so.1$' env.txt &&
+	grep -q '^LD_PRELOAD=[^:]*librrpreload.so.*:librt.so.1$' env.txt &&
 		grep -q '^GLIBC_TUNABLES=glibc.malloc.perturb=0:' env.txt &&
 		! grep -q 'PMUUSER_RR\|/proc/self/fd' env.txt
 }
@@ -108,6 +108,42 @@ replays_on_the_other_core_type()
 		taskset -c 3 pmuuser rr replay -a >replayed && diff recorded replayed
 }
 
+shows_the_cpus_asked_for()
+{
+	says 0 '^1 CPUs, on one of them' pmuuser rr record ./tracee_prog mask &&
+		says 0 '^3 CPUs, on one of them' pmuuser rr record --num-cores=3 ./tracee_prog mask &&
+		says 0 '^3 CPUs' pmuuser rr replay -a
+}
+
+# rr pretends only in the syscall, so /proc shows the truth.
+binds_only_if_asked()
+{
+	says 0 'list:.2-3$' pmuuser rr record grep Cpus_allowed_list /proc/self/status &&
+		says 0 'list:.3$' pmuuser rr record --bind-to-cpu=3 grep Cpus_allowed_list /proc/self/status
+}
+
+knows_every_command()
+{
+	commands=$(rr help 2>&1 | sed -n 's/^ rr \([a-z][a-z-]*\).*/\1/p')
+	[ -n "$commands" ] || return
+	for command in $commands; do
+		! PATH=/none /usr/bin/pmuuser rr "$command" 2>&1 | grep "say 'record'" || return
+	done
+}
+
+describes_a_trace()
+{
+	pmuuser rr record ./tracee_prog mask && says 0 '"environ"' pmuuser rr traceinfo &&
+		says 0 relevant_binaries pmuuser rr sources && says 0 tracee_prog pmuuser rr ps &&
+		says 0 global_time pmuuser rr dump && pmuuser rr pack
+}
+
+lets_a_nested_rr_ask()
+{
+	says 0 'the kernel says' env PMUUSER_RR_TYPE=1 LD_PRELOAD=/proc/self/fd/7 ./tracee_prog nested \
+		7</usr/lib/pmuuser/pmuuser-rr.so
+}
+
 test_replays()
 {
 	done=0
@@ -123,6 +159,7 @@ test_replays()
 	echo "$tap_output" | sed -n '$s/^/# /p'
 }
 
+echo "# $(rr --version)"
 # Short time slices make the threads race.
 options='-c 300000'
 case $PMUUSER_LAB_MACHINE in
@@ -134,6 +171,12 @@ m[12])
 	;;
 biglittle)
 	check 'the little cores are left out, and it says so' keeps_off_the_little_cores
+	check 'the tracee sees one CPU, or as many as asked for' shows_the_cpus_asked_for
+	check 'rr is bound to one CPU only if asked' binds_only_if_asked
+	check 'a tracee may clear its environment' pmuuser rr record env -i ./tracee_prog mask
+	check "each of rr's commands is known" knows_every_command
+	check 'a trace can be described and packed' describes_a_trace
+	check "a nested rr's request for ticks passes" lets_a_nested_rr_ask
 	check 'the debugger inherits nothing' debugger_sees_nothing
 	check 'with no trusted core it refuses' says 125 'no CPU' taskset 3 pmuuser rr record true
 	check 'the tracee inherits nothing' tracee_sees_nothing a76 2

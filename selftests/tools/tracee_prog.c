@@ -7,6 +7,8 @@
  *   family	both, in a child and then after an exec
  *   strings	memset and memcpy, whose code the loader picks by core type
  *   cpus	asks for CPU 0, and prints whether it ever ran on a CPU below ARG
+ *   mask	how many CPUs it may use, and whether sched_getcpu() is one of them
+ *   nested	asks for ticks as an rr does that is itself being recorded
  *   fds	its open descriptors
  */
 #include <fcntl.h>
@@ -16,6 +18,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -101,10 +104,30 @@ static void cpus(int first)
 
 	pin(0, 0);
 	for (int i = 0; i < 20; i++) {
+		unsigned int cpu = 0;
+
 		usleep(1000);
-		strayed |= sched_getcpu() < first;
+		/* The real one: rr chooses what sched_getcpu() says. */
+		syscall(SYS_getcpu, &cpu, NULL, NULL);
+		strayed |= cpu < first;
 	}
 	puts(strayed ? "strayed" : "stayed");
+}
+
+static void mask(void)
+{
+	cpu_set_t cpus;
+
+	sched_getaffinity(0, sizeof(cpus), &cpus);
+	printf("%d CPUs, %s\n", CPU_COUNT(&cpus),
+	       CPU_ISSET(sched_getcpu(), &cpus) ? "on one of them" : "elsewhere");
+}
+
+static void nested(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE, .config = 0x72727272 };
+
+	printf("the kernel says: %s\n", strerror(-perf_open(&attr, 0, -1, -1)));
 }
 
 int main(int argc, char **argv)
@@ -119,6 +142,10 @@ int main(int argc, char **argv)
 		strings();
 	} else if (!strcmp(mode, "cpus") && argc > 2) {
 		cpus(atoi(argv[2]));
+	} else if (!strcmp(mode, "mask")) {
+		mask();
+	} else if (!strcmp(mode, "nested")) {
+		nested();
 	} else if (!strcmp(mode, "fds")) {
 		for (int fd = 0; fd < 64; fd++)
 			if (fcntl(fd, F_GETFD) >= 0)

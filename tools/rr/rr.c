@@ -4,7 +4,9 @@
  *
  * rr is told that there is one type of core, which turns off its own check of
  * them, so that check is made here. The shim then gives it ticks that follow
- * each tracee from core to core.
+ * each tracee from core to core, and ignores its request for one CPU. rr's own
+ * --cpu-unbound would not do: it cannot record rseq and ignores --num-cores, and
+ * in 5.10 it shows the tracee an empty affinity mask.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -26,11 +28,8 @@
 #define SHIM "pmuuser-rr.so"
 #define MAX_OWN_ARGS 8
 
-/*
- * rr cannot record rseq on an unbound thread. And the loader picks its string
- * functions by reading MIDR_EL1, which rr does not record, unless given a name.
- */
-#define TUNABLES "glibc.pthread.rseq=0:glibc.cpu.name=generic"
+/* The loader picks its string functions by MIDR_EL1, which rr does not record, unless given a name. */
+#define TUNABLES "glibc.cpu.name=generic"
 
 static const char help[] =
 	"Usage: pmuuser rr record [RR-OPTION]... PROGRAM [ARG]...\n"
@@ -46,10 +45,11 @@ enum profile { UNTRUSTED, APPLE, NEOVERSE, CORTEX };
 static const struct {
 	const char *microarch; /* for rr -A; names that every rr since 5.6 knows */
 	uint16_t ticks;
+	uint16_t companion; /* what rr counts beside them, to catch exclusive stores */
 } profiles[] = {
-	[APPLE] = { "firestorm", 0x90 },
-	[NEOVERSE] = { "n1", 0x21 },
-	[CORTEX] = { "a76", 0x21 },
+	[APPLE] = { "firestorm", 0x90, 0 },
+	[NEOVERSE] = { "n1", 0x21, 0x6f },
+	[CORTEX] = { "a76", 0x21, 0x6f },
 };
 
 /* The cores that some release of rr supports. */
@@ -139,19 +139,31 @@ static bool can_count_ticks(int module_type, enum profile profile)
 {
 	struct pmuuser__event event = { .name = "rr's ticks", .user = true };
 	struct perf_event_attr attr;
-	int fd;
+	int ticks, companion;
 
 	event.config[0] = profiles[profile].ticks;
 	attr = pmuuser__perf_attr(&event, 0);
 	attr.type = module_type;
-	fd = pmuuser__perf_event_open(&attr, 0, -1);
-	if (fd < 0) {
-		pmuuser__perf_explain(fd, &event, 0);
-		complain_of_library();
-		return false;
+	ticks = pmuuser__perf_event_open(&attr, 0, -1);
+	companion = ticks;
+	if (ticks >= 0) {
+		attr.config = profiles[profile].companion;
+		attr.pinned = 0;
+		companion = pmuuser__perf_event_open(&attr, 0, ticks);
+		close(ticks);
 	}
-	close(fd);
-	return true;
+	if (companion >= 0) {
+		close(companion);
+		return true;
+	}
+	if (companion == -ENOSPC) {
+		complain("rr needs two general counters for each thread, and the module has fewer "
+			 "to lend here; use rr alone, which stays on one core");
+	} else {
+		pmuuser__perf_explain(companion, &event, 0);
+		complain_of_library();
+	}
+	return false;
 }
 
 static bool find_rr(char *real)
@@ -281,11 +293,8 @@ static int exec_rr(char *rr, const char *command, enum profile profile, int argc
 			args[n++] = (char *)profiles[profile].microarch;
 		}
 		args[n++] = (char *)command;
-		/* A replay is unbound if its recording was. */
-		if (!strcmp(command, "record")) {
-			args[n++] = "--cpu-unbound";
+		if (!strcmp(command, "record"))
 			args[n++] = tunables;
-		}
 		memcpy(args + n, argv, argc * sizeof(*args));
 		execv(rr, args);
 		err = errno;
@@ -300,13 +309,14 @@ int cmd_rr(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
-		bool counts;
+		bool counts; /* or at least asks what type of core this is */
 	} commands[] = {
-		{ "record", true },   { "replay", true },    { "rerun", true },
-		{ "buildid", false }, { "dump", false },     { "gdbinit", false },
-		{ "help", false },    { "ls", false },	     { "pack", false },
-		{ "ps", false },      { "sources", false },  { "rm", false },
-		{ "mv", false },      { "filename", false }, { "traceinfo", false },
+		{ "record", true },	  { "replay", true },	 { "rerun", true },
+		{ "sources", true },	  { "traceinfo", true }, { "buildid", false },
+		{ "cpufeatures", false }, { "dump", false },	 { "explicit-sources", false },
+		{ "filename", false },	  { "gdbinit", false },	 { "help", false },
+		{ "lldbinit", false },	  { "ls", false },	 { "mv", false },
+		{ "pack", false },	  { "ps", false },	 { "rm", false },
 	};
 	enum profile profile = UNTRUSTED;
 	char rr[PATH_MAX];

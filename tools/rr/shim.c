@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Preloaded into rr: move its hardware events to the module's PMU, and leave no trace. */
+/* Preloaded into rr: move its events to the module's PMU, keep it unbound, and leave no trace. */
 #include <dlfcn.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,11 +21,13 @@
 
 #define SYSCALL_ARGS 6
 #define OWN_FAILURE 125
-/* An rr that is itself being recorded asks the outer one for ticks with this type. */
-#define NESTED_RR_TYPE 0x72727272
+#define BIND_OPTION "--bind-to-cpu"
+/* An rr that is itself being recorded asks the outer one for ticks with this generic event. */
+#define NESTED_RR_CONFIG 0x72727272
 
 static uint32_t module_type;
-static bool moved_any;
+static bool saw_ticks;
+static bool may_bind;
 static bool passed_probe;
 
 static __attribute__((__noreturn__)) void die(const char *message)
@@ -55,7 +58,7 @@ static long real_syscall(long number, const long *arg)
 static bool is_hardware(uint32_t type)
 {
 	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW ||
-	       (type >= PERF_TYPE_MAX && type != NESTED_RR_TYPE);
+	       type >= PERF_TYPE_MAX;
 }
 
 /* rr's structure may be larger than ours, so it is changed in place and then put back. */
@@ -73,7 +76,6 @@ static long open_on_module(struct perf_event_attr *attr, const long *arg)
 	ret = real_syscall(SYS_perf_event_open, arg);
 	attr->type = type;
 	attr->config = config;
-	moved_any = true;
 	return ret;
 }
 
@@ -90,9 +92,20 @@ long syscall(long number, ...)
 		arg[i] = va_arg(args, long);
 	va_end(args);
 
-	if (number == SYS_perf_event_open && attr && is_hardware(attr->type))
-		return open_on_module(attr, arg);
-	return real_syscall(number, arg);
+	if (number != SYS_perf_event_open || !attr || !is_hardware(attr->type))
+		return real_syscall(number, arg);
+	saw_ticks = true;
+	if (attr->type == PERF_TYPE_HARDWARE && attr->config == NESTED_RR_CONFIG)
+		return real_syscall(number, arg);
+	return open_on_module(attr, arg);
+}
+
+/* rr goes on believing that it is bound, and tells its tracees so. */
+int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *cpus)
+{
+	const long arg[SYSCALL_ARGS] = { pid, (long)size, (long)cpus };
+
+	return may_bind ? (int)real_syscall(SYS_sched_setaffinity, arg) : 0;
 }
 
 /* rr sets a period before any tracee runs. If no event has come by then, they pass us by. */
@@ -107,7 +120,7 @@ int ioctl(int fd, unsigned long request, ...)
 	arg = va_arg(args, void *);
 	va_end(args);
 
-	if (request == PERF_EVENT_IOC_PERIOD && !moved_any)
+	if (request == PERF_EVENT_IOC_PERIOD && !saw_ticks)
 		die("this rr opens its counters in a way that pmuuser cannot redirect");
 	return call(fd, request, arg);
 }
@@ -120,7 +133,7 @@ static bool is_this_program(const char *path)
 }
 
 /* Before main(), so that neither the tracee nor gdb inherits any of this. */
-static __attribute__((__constructor__)) void begin(void)
+static __attribute__((__constructor__)) void begin(int argc, char **argv)
 {
 	const char *preload = getenv("LD_PRELOAD"), *type = getenv(RR_TYPE_VARIABLE);
 	const char *probe = getenv(RR_PROBE_VARIABLE);
@@ -131,6 +144,9 @@ static __attribute__((__constructor__)) void begin(void)
 		die("pmuuser-rr.so works only under 'pmuuser rr'");
 	module_type = strtoul(type, NULL, 10);
 	passed_probe = probe && is_this_program(probe);
+	/* The user has asked for one CPU. */
+	for (int i = 1; i < argc; i++)
+		may_bind |= !strncmp(argv[i], BIND_OPTION, strlen(BIND_OPTION));
 
 	close((int)strtol(preload + prefix, &rest, 10));
 	if ((*rest ? setenv("LD_PRELOAD", rest + 1, 1) : unsetenv("LD_PRELOAD")) ||
