@@ -9,11 +9,13 @@
 /* Plumbing: small files, names and numbers, JSON and CSV. */
 #include "base/file.h"
 #include "base/output.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 /* The core types in full, with their family and each CPU's MIDR. */
 #include "machine/current.h"
 #include "machine/sysfs.h"
+#include "measure/origin.h"
 
 /* Parsed events, and sets made from them. */
 #include "events/metrics.h"

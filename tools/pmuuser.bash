@@ -43,7 +43,8 @@ _pmuuser_operand()
 			((i == COMP_CWORD)) || echo $((i + 1))
 			return
 			;;
-		-[epIrxo] | --event | --pid | --interval-print | --repeat | --field-separator | --output)
+		-[eMptDIrxo] | --metrics | --tid | --delay | --timeout | --interval-count | --log-fd | \
+			--event | --pid | --interval-print | --repeat | --field-separator | --output)
 			((i++))
 			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
 			;;
@@ -76,7 +77,7 @@ _pmuuser()
 			sed -En 's/^ +(-., )?(--[a-z-]+).*/\2/p')"
 	else
 		case $command:$before in
-		list:* | stat:-e | stat:--event) _pmuuser_events "$word" ;;
+		list:* | *:-[eM] | *:--event | *:--metrics) _pmuuser_events "$word" ;;
 		stat:-p | stat:--pid) _pmuuser_offer "$word" -W "$(cd /proc && echo [0-9]*)" ;;
 		stat:-o | stat:--output) compopt -o default ;;
 		rr:rr) _pmuuser_offer "$word" -W 'record replay' ;;

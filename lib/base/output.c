@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Writing JSON, CSV and tables. */
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/output.h"
-
-#define NUMBER_SIZE 48
 
 /*
  * The length of the multi-byte character at @text, or 0 if it is not one.
@@ -52,6 +51,30 @@ static void put_string(FILE *file, const char *text)
 	while (*text)
 		text += put_character(file, (const unsigned char *)text);
 	(void)fputc('"', file);
+}
+
+const char *pmuuser__format_real(char text[NUMBER_SIZE], double value, int places)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), before = uselocale(plain);
+	double size = value < 0 ? -value : value, least = 1;
+
+	for (int i = 0; i < places; i++)
+		least /= 10;
+	if (size >= 1e20 || (size > 0 && size < least))
+		(void)snprintf(text, NUMBER_SIZE, "%.2e", value);
+	else
+		(void)snprintf(text, NUMBER_SIZE, "%.*f", places, value);
+	uselocale(before);
+	if (plain)
+		freelocale(plain);
+	return text;
+}
+
+const char *pmuuser__format_figure(char text[NUMBER_SIZE], double value)
+{
+	if (!isfinite(value))
+		return "n/a";
+	return pmuuser__format_real(text, value, value != 0 && value > -0.1 && value < 0.1 ? 4 : 2);
 }
 
 static void new_line(const struct json *json)
@@ -113,11 +136,10 @@ void pmuuser__json_count(struct json *json, const char *key, uint64_t count)
 
 void pmuuser__json_real(struct json *json, const char *key, double value)
 {
+	char text[NUMBER_SIZE];
+
 	begin_member(json, key);
-	if (isfinite(value))
-		(void)fprintf(json->file, "%.6f", value);
-	else
-		(void)fputs("null", json->file);
+	(void)fputs(isfinite(value) ? pmuuser__format_real(text, value, 6) : "null", json->file);
 }
 
 void pmuuser__json_bool(struct json *json, const char *key, bool value)
@@ -126,16 +148,16 @@ void pmuuser__json_bool(struct json *json, const char *key, bool value)
 	(void)fputs(value ? "true" : "false", json->file);
 }
 
-void pmuuser__csv_text(struct csv *csv, const char *text)
+static void put_field(struct csv *csv, const char *prefix, const char *text)
 {
 	if (csv->in_row)
 		(void)fputs(csv->separator, csv->file);
 	csv->in_row = true;
-	if (!strstr(text, csv->separator) && !strpbrk(text, "\"\r\n")) {
+	if (!*prefix && !strstr(text, csv->separator) && !strpbrk(text, "\"\r\n")) {
 		(void)fputs(text, csv->file);
 		return;
 	}
-	(void)fputc('"', csv->file);
+	(void)fprintf(csv->file, "\"%s", prefix);
 	for (; *text; text++) {
 		if (*text == '"')
 			(void)fputc('"', csv->file);
@@ -144,21 +166,24 @@ void pmuuser__csv_text(struct csv *csv, const char *text)
 	(void)fputc('"', csv->file);
 }
 
+void pmuuser__csv_text(struct csv *csv, const char *text)
+{
+	put_field(csv, *text && strchr("=+-@\t\r", *text) ? "'" : "", text);
+}
+
 void pmuuser__csv_count(struct csv *csv, uint64_t count)
 {
 	char field[NUMBER_SIZE];
 
 	(void)snprintf(field, sizeof(field), "%" PRIu64, count);
-	pmuuser__csv_text(csv, field);
+	put_field(csv, "", field);
 }
 
 void pmuuser__csv_real(struct csv *csv, double value)
 {
-	char field[NUMBER_SIZE] = "";
+	char field[NUMBER_SIZE];
 
-	if (isfinite(value))
-		(void)snprintf(field, sizeof(field), "%.6f", value);
-	pmuuser__csv_text(csv, field);
+	put_field(csv, "", isfinite(value) ? pmuuser__format_real(field, value, 6) : "");
 }
 
 void pmuuser__csv_end_row(struct csv *csv)

@@ -10,6 +10,13 @@
 /* Write @text with '?' for each control character, which could break a row or reach a terminal. */
 void pmuuser__print_text(FILE *file, const char *text);
 
+#define NUMBER_SIZE 48
+
+/* To so many places, whatever the locale; with an exponent if it would otherwise look like 0. */
+const char *pmuuser__format_real(char text[NUMBER_SIZE], double value, int places);
+/* For people: to two places, or four if it is small. What is not finite is "n/a". */
+const char *pmuuser__format_figure(char text[NUMBER_SIZE], double value);
+
 enum json_shape {
 	JSON_OBJECT = 0,
 	JSON_ARRAY = 1,
@@ -59,6 +66,7 @@ struct csv {
 	bool in_row;
 };
 
+/* Text that a spreadsheet would take for a formula gets an apostrophe before it. */
 void pmuuser__csv_text(struct csv *csv, const char *text);
 void pmuuser__csv_count(struct csv *csv, uint64_t count);
 /* To six places. What is not finite is an empty field. */

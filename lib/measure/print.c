@@ -10,7 +10,6 @@
 #include "base/util.h"
 
 #define TEXT_COLUMNS 3
-#define NUMBER_SIZE 24
 
 static const char *const headings[] = {
 	"function", "core type", "event", "min", "median", "spread", "samples", "dropped",

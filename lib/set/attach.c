@@ -224,10 +224,10 @@ static int try_process(const struct attachment *job, pid_t pid)
 
 static int add_process(const struct attachment *job, pid_t pid)
 {
-	bool can_list = pmuuser__proc_is_ours();
+	bool can_list = !(job->flags & ATTACH_ONE_THREAD) && pmuuser__proc_is_ours();
 
 	/* An exec leaves one thread, and a child that waits to exec has no other. */
-	if (!can_list && !(job->flags & PMUUSER_FROM_EXEC))
+	if (!can_list && !(job->flags & (PMUUSER_FROM_EXEC | ATTACH_ONE_THREAD)))
 		return pmuuser__fail(
 			ENOENT,
 			"cannot list the threads of process %d, since /proc is missing "
@@ -345,7 +345,7 @@ int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, 
 {
 	struct pmuuser__events *copy;
 
-	return check_request(set, target, flags)		       ?:
+	return check_request(set, target, flags & ~ATTACH_ONE_THREAD)  ?:
 		       pmuuser__events_copy(events, ALL_EVENTS, &copy) ?:
 		       attach(set, copy, target, flags, inherit);
 }

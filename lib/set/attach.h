@@ -7,6 +7,9 @@
 
 #include "events/events.h"
 
+/* A flag: with @inherit, leave out the other threads that the target's process has already. */
+#define ATTACH_ONE_THREAD (1U << 31)
+
 /* pmuuser_attach(), or pmuuser_attach_process() if @inherit, of @events. */
 int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, pid_t target,
 		    unsigned int flags, bool inherit);

@@ -201,6 +201,75 @@ leaks_nothing()
 		cat "$dir/alone" "$dir/alone" | diff - "$dir/counted"
 }
 
+counts_in_passes()
+{
+	list=$(yes 'instructions,{branches,instructions}' | head -n 9 | xargs)
+	linux64 -R pmuuser stat --csv -o "$out" -e instructions ./workload_prog tree 1000
+	alone=$(field instructions 3)
+	refuses 'add --passes' -e "$list" &&
+		linux64 -R pmuuser stat --csv -o "$out" --passes -e "$list" ./workload_prog tree 1000 &&
+		cat "$out" && [ "$(field instructions 3 | grep -cx "$alone")" = 18 ] &&
+		pmuuser stat --json -o "$out" --passes -e "$list" true &&
+		grep -o '"pass":[0-9]*' "$out" |
+		awk 'NR % 3 == 0 && $0 != last { exit 1 } { last = $0 } END { if (last ~ /:0/) exit 1 }'
+}
+
+works_out_metrics()
+{
+	pmuuser stat --csv -o "$out" -e "cycles/name='=1+1'/," -M cpi -M 'x=2*instructions,none=cycles/0' true &&
+		[ "$(field x 3)" = $((2 * $(field instructions 3))).000000 ] &&
+		has ",\"'=1\+1\",[1-9]" ',cpi,[0-9]' ',none,,' &&
+		says 0 'n/a +none' pmuuser stat -M none=cycles/0 true &&
+		says 0 '"name":"none","unit":"","value":null' pmuuser stat --json-output -M none=cycles/0 true
+}
+
+measures_times()
+{
+	pmuuser stat --csv -o "$out" -e duration_time,user_time,system_time,minor-faults \
+		sh -c './workload_prog tree 300000; sleep 0.2' &&
+		[ "$(field duration_time 3)" -gt 200000000 ] && [ "$(field minor-faults 3)" -gt 0 ] &&
+		[ "$(field user_time 3)" -gt 0 ] && [ "$(field user_time 3)" -lt "$(field duration_time 3)" ]
+}
+
+# counts LEAST MOST ARGUMENT...: stat finds so many million instructions.
+counts()
+{
+	least=$1 most=$2
+	shift 2
+	pmuuser stat --csv -o "$out" -e instructions "$@" && cat "$out" &&
+		[ "$(field instructions 3)" -gt $((least * 1000000)) ] &&
+		[ "$(field instructions 3)" -lt $((most * 1000000)) ]
+}
+
+stops_when_told()
+{
+	pmuuser stat --csv -o "$out" -e cycles --timeout 200 sh -c 'trap "" TERM; exec sleep 1000' &&
+		has ',cycles,[1-9]' &&
+		pmuuser stat --csv -o "$out" -e cycles -I 50 --interval-count 3 sleep 1000 &&
+		[ "$(field cycles 1 | wc -l)" = 3 ]
+}
+
+# A thread has its own and its later children's work, and none of its fellow's.
+tells_threads_apart()
+{
+	./threads_prog >"$dir/tids" &
+	until [ -s "$dir/tids" ]; do sleep 0.02; done
+	read -r first second <"$dir/tids"
+	pmuuser stat --csv -o "$dir/each" -e instructions --per-thread -p $! &
+	counts 2 3 -t "$second" && wait $! && cat "$dir/each" &&
+		grep -Eq ",instructions,10[0-9]{5},.*,threads_prog-$first\$" "$dir/each" &&
+		grep -Eq ",instructions,20[0-9]{5},.*,threads_prog-$second\$" "$dir/each"
+}
+
+refuses_what_it_cannot_do()
+{
+	refuses 'CPUs or cgroups' -a && refuses 'CPUs or cgroups' --per-core &&
+		refuses tracepoint -e sched:sched_switch && refuses 'needs -I' --interval-count 2 &&
+		refuses 'needs -p' --per-thread && refuses 'not open' --log-fd 99 &&
+		refuses 'whole of a command' -e user_time -I 10 && refuses 'as a metric' -e ipc &&
+		refuses "did you mean 'mpki'" -M mpik && says 125 'nothing was counted' pmuuser stat -D 9999 true
+}
+
 # refuses PATTERN OPTION...: and does not run the command.
 refuses()
 {
@@ -253,6 +322,11 @@ check 'lines are written whole' lines_are_whole_beside_a_chatty_command
 check 'the table hides control characters' says 0 "'true \?\[2J'" \
 	pmuuser stat -e cycles true "$(printf '\033[2J')"
 check 'the command inherits nothing of ours' leaks_nothing
+check 'metrics are worked out, and a name stays text' works_out_metrics
+check '--log-fd and --no-big-num' says 0 ' [0-9]{4,}  instructions' sh -c \
+	'pmuuser stat -B --no-big-num --log-fd 3 -e instructions true 3>&1 2>/dev/null >&2'
+check '--timeout and --interval-count end the command' stops_when_told
+check 'what it cannot do is refused for its real cause' refuses_what_it_cannot_do
 check 'bad input is refused before the command runs' refuses_bad_input
 if [ "${PMUUSER_LAB_MACHINE:-stock}" = stock ]; then
 	skip 'exact counts, and other users' "they need the lab's model"
@@ -261,6 +335,13 @@ else
 	check 'the IPC of events named for each cluster is that of their sums' ipc_is_that_of_the_sums
 	[ ! -e /dev/pmuuser ] ||
 		check "-p's default events fit beside the target's sets" defaults_fit_beside_the_targets_sets
+	check '--passes counts exactly, and keeps groups together' counts_in_passes
+	check '-d adds the caches' says 0 '[0-9] +L1-dcache-load-misses' pmuuser stat -dd --passes true
+	check "perf's tool events are measured" measures_times
+	check '-i leaves the children out' counts 0 1 -i sh -c './workload_prog tree 100000; :'
+	check '-D leaves the start out' counts 10 11 -D 500 sh -c \
+		'./workload_prog tree 300000; sleep 1; ./workload_prog tree 100000'
+	check '-t and --per-thread tell threads apart' tells_threads_apart
 	check '-r gives the mean and its error' averages
 	check '-I reports differences that add up' reports_intervals
 	check '-p follows a process and its children to the end' follows_a_process

@@ -104,6 +104,26 @@ bool parse_number(const char *option, const char *text, unsigned long min, unsig
 	return false;
 }
 
+bool add_to_list(char *list, const char *option, const char *text)
+{
+	size_t used = strlen(list), room;
+
+	if (!text[strspn(text, " \t\r\n")])
+		return !complain("the list after %s is empty", option);
+	while (used && strchr(", \t\r\n", list[used - 1]))
+		used--;
+	room = PMUUSER_MAX_LIST + 1 - used;
+	if ((size_t)snprintf(list + used, room, "%s%s", used ? "," : "", text) < room)
+		return true;
+	return !complain("the list of %s is longer than %d bytes", option, PMUUSER_MAX_LIST);
+}
+
+int own_failure(const char *what)
+{
+	complain("cannot %s: %s", what, strerror(errno));
+	return STATUS_OWN_FAILURE;
+}
+
 int status_of_wait(int wait_status)
 {
 	if (WIFSIGNALED(wait_status))

@@ -44,6 +44,12 @@ int simple_options(int argc, char **argv, const char *usage, bool *json);
 bool parse_number(const char *option, const char *text, unsigned long min, unsigned long max,
 		  unsigned long *value);
 
+/* Add the argument of an option that may be repeated to a list of PMUUSER_MAX_LIST bytes. Likewise. */
+bool add_to_list(char *list, const char *option, const char *text);
+
+/* Complain that we cannot do @what, because of errno. Returns STATUS_OWN_FAILURE. */
+int own_failure(const char *what);
+
 /* The exit status that passes on a waitpid() status, or an errno from exec. */
 int status_of_wait(int wait_status);
 int status_of_exec(int err);

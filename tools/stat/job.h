@@ -8,7 +8,8 @@
 #include "private.h"
 
 #define MAX_PIDS 256
-#define MAX_SKIPPED 8
+#define MAX_SKIPPED 24
+#define THREAD_NAME_SIZE 64
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
 
@@ -20,44 +21,51 @@ struct stat_skipped {
 	char reason[512];
 };
 
-/**
- * struct stat_job - what was asked for
- * @list: the events, as -e gave them
- * @events: those or the default ones, parsed
- * @machine: this machine
- * @skipped: default events that were left out of @events
- * @nr_skipped: entries in @skipped
- * @command: what to run, or NULL
- * @pids: the processes to count instead of @command
- * @nr_pids: entries in @pids
- * @interval_ms: how often to report, or 0 for once
- * @repeat: how many times to run @command
- * @format: how to report
- * @separator: between CSV fields
- * @path: where to report, or NULL for stderr
- * @append: keep what @path holds
- * @out: @path, once it is open
- * @reports: how many have been printed
- * @with_module: whether the module counts, as opposed to stock perf
- */
 struct stat_job {
-	char list[PMUUSER_MAX_LIST + 1];
-	struct pmuuser__events *events;
+	/* What to count */
+	char list[PMUUSER_MAX_LIST + 1]; /* as -e gave it */
+	char metric_list[PMUUSER_MAX_LIST + 1]; /* and -M */
+	bool in_passes; /* run the command as often as it takes */
+	bool no_inherit;
+	unsigned int detail; /* how many times -d was given */
+
+	/* Whom */
+	char **command; /* or NULL */
+	pid_t pids[MAX_PIDS]; /* to count instead of the command */
+	unsigned int nr_pids;
+	bool by_tid; /* they are threads */
+	bool per_thread;
+	bool apart; /* give the command /dev/null for input and output, and fixed addresses */
+
+	/* When. Each is 0 if it was not asked for. */
+	unsigned long delay_ms;
+	unsigned long timeout_ms;
+	unsigned long interval_ms;
+	unsigned long interval_count;
+	unsigned long repeat;
+
+	/* How to report */
+	const char *separator; /* between CSV fields */
+	const char *path; /* or NULL */
+	enum stat_format format;
+	int log_fd; /* where there is no path */
+	bool append;
+	bool plain_numbers;
+
+	/* What stat_choose() makes of all that */
 	const struct pmuuser__machine *machine;
+	struct pmuuser__events *events;
+	struct pmuuser_metrics *metrics; /* or NULL */
 	struct stat_skipped skipped[MAX_SKIPPED];
 	unsigned int nr_skipped;
-	char **command;
-	pid_t pids[MAX_PIDS];
-	unsigned int nr_pids;
-	unsigned long interval_ms;
-	unsigned long repeat;
-	enum stat_format format;
-	const char *separator;
-	const char *path;
-	bool append;
+	uint32_t defaults; /* the events that nobody asked for by name */
+	uint32_t passes[PMUUSER_MAX_EVENTS]; /* the events of each */
+	unsigned int nr_passes;
+
+	/* So far */
 	FILE *out;
 	unsigned long reports;
-	bool with_module;
+	bool with_module; /* as opposed to stock perf */
 };
 
 /* One event's count, or the time. */
@@ -65,6 +73,7 @@ struct stat_row {
 	uint64_t count;
 	uint64_t split[PMUUSER_MAX_CORE_TYPES];
 	double error_percent; /* the standard error of a mean of several runs */
+	double split_error_percent[PMUUSER_MAX_CORE_TYPES];
 };
 
 /* One report: a run, an interval, or the mean of several runs. */
@@ -73,6 +82,7 @@ struct stat_result {
 	struct stat_row elapsed_ns;
 	uint64_t time_ns; /* since the start, when an interval ended */
 	unsigned long runs;
+	char thread[THREAD_NAME_SIZE]; /* "NAME-TID" with --per-thread */
 };
 
 #endif /* PMUUSER_TOOLS_STAT_JOB_H */

@@ -6,78 +6,16 @@
 
 #include <linux/perf_event.h>
 
+#include "stat/derive.h"
 #include "stat/print.h"
 
 #define COUNT_WIDTH 18
 #define TIME_WIDTH 12
-#define CELL_SIZE 48
-
-/* Instructions per cycle, in all and on each core type. NAN where there were no cycles. */
-struct ipc {
-	double all;
-	double split[PMUUSER_MAX_CORE_TYPES];
-};
-
-static double ratio(uint64_t over, uint64_t under)
-{
-	return under ? (double)over / (double)under : NAN;
-}
-
-static bool counts_on(const struct pmuuser__event *event, unsigned int type)
-{
-	return event->types >> type & 1;
-}
-
-/* The first event on @type that is like @model in what code it counts, or -1. */
-static int find_like(const struct stat_job *job, const struct pmuuser__event *model,
-		     unsigned int type, bool cycles)
-{
-	for (unsigned int i = 0; i < job->events->count; i++) {
-		const struct pmuuser__event *event = &job->events->event[i];
-
-		if ((cycles ? event->cycles : event->instructions) && counts_on(event, type) &&
-		    event->user == model->user && event->kernel == model->kernel)
-			return (int)i;
-	}
-	return -1;
-}
-
-/* Each core type may have a pair of its own. The total is that of their sums. */
-static bool ipc_like(const struct stat_job *job, const struct stat_result *result,
-		     const struct pmuuser__event *model, struct ipc *ipc)
-{
-	uint64_t instructions = 0, cycles = 0;
-	bool whole = true, found = false;
-
-	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
-		int i = find_like(job, model, type, false), c = find_like(job, model, type, true);
-
-		ipc->split[type] = NAN;
-		whole &= (i < 0) == (c < 0);
-		if (i < 0 || c < 0)
-			continue;
-		found = true;
-		instructions += result->event[i].split[type];
-		cycles += result->event[c].split[type];
-		ipc->split[type] =
-			ratio(result->event[i].split[type], result->event[c].split[type]);
-	}
-	ipc->all = whole ? ratio(instructions, cycles) : NAN;
-	return found;
-}
-
-static bool find_ipc(const struct stat_job *job, const struct stat_result *result, struct ipc *ipc)
-{
-	for (unsigned int i = 0; i < job->events->count; i++)
-		if (job->events->event[i].instructions &&
-		    ipc_like(job, result, &job->events->event[i], ipc))
-			return true;
-	return false;
-}
+#define CELL_SIZE 64
 
 static bool is_clock(const struct pmuuser__event *event)
 {
-	return event->software && event->config[0] == PERF_COUNT_SW_TASK_CLOCK;
+	return event->tool || (event->software && event->config[0] == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 static double seconds(uint64_t ns)
@@ -87,13 +25,13 @@ static double seconds(uint64_t ns)
 
 /* The table */
 
-static const char *with_commas(char *cell, uint64_t value)
+static const char *with_commas(const struct stat_job *job, char *cell, uint64_t value)
 {
 	char *start = cell + CELL_SIZE - 1;
 
 	*start = '\0';
 	for (unsigned int digits = 0; !digits || value; digits++, value /= 10) {
-		if (digits && digits % 3 == 0)
+		if (digits && digits % 3 == 0 && !job->plain_numbers)
 			*--start = ',';
 		*--start = (char)('0' + value % 10);
 	}
@@ -102,9 +40,10 @@ static const char *with_commas(char *cell, uint64_t value)
 
 static const char *with_decimals(char *cell, double value, const char *unit)
 {
-	if (isnan(value))
-		return "-";
-	(void)snprintf(cell, CELL_SIZE, "%.2f%s", value, unit);
+	char figure[NUMBER_SIZE];
+
+	(void)snprintf(cell, CELL_SIZE, "%s%s", pmuuser__format_figure(figure, value),
+		       isnan(value) ? "" : unit);
 	return cell;
 }
 
@@ -128,6 +67,8 @@ static int name_width(const struct stat_job *job)
 
 	for (unsigned int i = 0; i < job->events->count; i++)
 		width = wider(width, job->events->event[i].name);
+	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++)
+		width = wider(width, pmuuser_metrics_name(job->metrics, i));
 	return width;
 }
 
@@ -158,7 +99,7 @@ static void text_header(const struct stat_job *job, const struct stat_result *re
 
 	fputs("\n Counts for ", out);
 	for (unsigned int i = 0; i < job->nr_pids; i++)
-		fprintf(out, "%s%d", i ? "," : "process ", job->pids[i]);
+		fprintf(out, "%s%d", i ? "," : job->by_tid ? "thread " : "process ", job->pids[i]);
 	for (unsigned int i = 0; !job->nr_pids && job->command[i]; i++) {
 		fputc(i ? ' ' : '\'', out);
 		pmuuser__print_text(out, job->command[i]);
@@ -166,6 +107,8 @@ static void text_header(const struct stat_job *job, const struct stat_result *re
 	}
 	if (result->runs > 1)
 		fprintf(out, " (mean of %lu runs)", result->runs);
+	if (job->nr_passes > 1)
+		fprintf(out, " (in %u passes)", job->nr_passes);
 	fputs(":\n\n", out);
 
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
@@ -186,32 +129,46 @@ static void text_event(const struct stat_job *job, const struct stat_result *res
 	char cell[CELL_SIZE];
 
 	begin_line(job, time,
-		   is_clock(event) ? with_decimals(cell, ratio(row->count, NS_PER_MS), " ms") :
-				     with_commas(cell, row->count),
+		   is_clock(event) ? with_decimals(cell, (double)row->count / NS_PER_MS, " ms") :
+				     with_commas(job, cell, row->count),
 		   event->name, columns || result->runs > 1);
 	for (unsigned int type = 0; type < columns; type++)
 		text_cell(job, type,
-			  counts_on(event, type) ? with_commas(cell, row->split[type]) : "");
+			  counts_on(event, type) ? with_commas(job, cell, row->split[type]) : "");
 	end_line(job, result, row);
 }
 
-static void print_text(const struct stat_job *job, const struct stat_result *result)
+static void text_metric(const struct stat_job *job, const char *time, const char *name,
+			const char *unit, const struct pmuuser_metric_value *value)
 {
-	char time[CELL_SIZE], cell[CELL_SIZE];
-	struct ipc ipc;
+	char cell[CELL_SIZE];
+
+	begin_line(job, time, with_decimals(cell, value->all, unit), name, text_columns(job));
+	for (unsigned int type = 0; type < text_columns(job); type++)
+		text_cell(job, type, with_decimals(cell, value->core_types[type], unit));
+	fputc('\n', job->out);
+}
+
+static void print_text(const struct stat_job *job, const struct stat_result *result,
+		       const struct derived *derived)
+{
+	char time[CELL_SIZE];
 
 	if (!job->reports)
 		text_header(job, result);
+	if (job->per_thread) {
+		fputs(" Thread ", job->out);
+		pmuuser__print_text(job->out, result->thread);
+		fputs(":\n", job->out);
+	}
 	(void)snprintf(time, sizeof(time), "%.6f", seconds(result->time_ns));
 	for (unsigned int i = 0; i < job->events->count; i++)
 		text_event(job, result, time, i);
-	if (find_ipc(job, result, &ipc)) {
-		begin_line(job, time, with_decimals(cell, ipc.all, ""), "insn per cycle",
-			   text_columns(job));
-		for (unsigned int type = 0; type < text_columns(job); type++)
-			text_cell(job, type, with_decimals(cell, ipc.split[type], ""));
-		fputc('\n', job->out);
-	}
+	if (derived->has_ipc && !derived->ipc_is_a_metric)
+		text_metric(job, time, "insn per cycle", "", &derived->ipc);
+	for (unsigned int i = 0; i < derived->nr_metrics; i++)
+		text_metric(job, time, pmuuser_metrics_name(job->metrics, i),
+			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i]);
 	if (job->interval_ms)
 		return;
 
@@ -239,6 +196,45 @@ static void json_event(struct json *json, const struct stat_job *job,
 		if (counts_on(event, type))
 			pmuuser__json_count(json, job->machine->types[type].name, row->split[type]);
 	pmuuser__json_close(json);
+	if (result->runs > 1) {
+		pmuuser__json_open(json, "core_types_error_percent", JSON_OBJECT);
+		for (unsigned int type = 0; type < job->machine->nr_types; type++)
+			if (counts_on(event, type))
+				pmuuser__json_real(json, job->machine->types[type].name,
+						   row->split_error_percent[type]);
+		pmuuser__json_close(json);
+	}
+	for (unsigned int pass = 0; job->in_passes && pass < job->nr_passes; pass++)
+		if (job->passes[pass] & BIT(index))
+			pmuuser__json_count(json, "pass", pass);
+	pmuuser__json_close(json);
+}
+
+static void json_split(struct json *json, const char *key, const struct stat_job *job,
+		       const struct pmuuser_metric_value *value)
+{
+	pmuuser__json_open(json, key, JSON_OBJECT);
+	for (unsigned int type = 0; type < job->machine->nr_types; type++)
+		pmuuser__json_real(json, job->machine->types[type].name, value->core_types[type]);
+	pmuuser__json_close(json);
+}
+
+static void json_derived(struct json *json, const struct stat_job *job,
+			 const struct derived *derived)
+{
+	if (derived->has_ipc) {
+		pmuuser__json_real(json, "ipc", derived->ipc.all);
+		json_split(json, "ipc_core_types", job, &derived->ipc);
+	}
+	pmuuser__json_open(json, "metrics", JSON_ARRAY);
+	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
+		pmuuser__json_open(json, NULL, JSON_OBJECT);
+		pmuuser__json_text(json, "name", pmuuser_metrics_name(job->metrics, i));
+		pmuuser__json_text(json, "unit", pmuuser_metrics_unit(job->metrics, i));
+		pmuuser__json_real(json, "value", derived->metrics[i].all);
+		json_split(json, "core_types", job, &derived->metrics[i]);
+		pmuuser__json_close(json);
+	}
 	pmuuser__json_close(json);
 }
 
@@ -254,10 +250,10 @@ static void json_target(struct json *json, const struct stat_job *job)
 	pmuuser__json_close(json);
 }
 
-static void print_json(const struct stat_job *job, const struct stat_result *result)
+static void print_json(const struct stat_job *job, const struct stat_result *result,
+		       const struct derived *derived)
 {
 	struct json json = { .file = job->out, .compact = true };
-	struct ipc ipc;
 
 	pmuuser__json_open(&json, NULL, JSON_OBJECT);
 	json_target(&json, job);
@@ -266,6 +262,8 @@ static void print_json(const struct stat_job *job, const struct stat_result *res
 	pmuuser__json_count(&json, "elapsed_ns", result->elapsed_ns.count);
 	if (job->interval_ms)
 		pmuuser__json_count(&json, "time_ns", result->time_ns);
+	if (job->per_thread)
+		pmuuser__json_text(&json, "thread", result->thread);
 
 	pmuuser__json_open(&json, "events", JSON_ARRAY);
 	for (unsigned int i = 0; i < job->events->count; i++)
@@ -276,13 +274,8 @@ static void print_json(const struct stat_job *job, const struct stat_result *res
 		pmuuser__json_text(&json, job->skipped[i].name, job->skipped[i].reason);
 	pmuuser__json_close(&json);
 
-	if (find_ipc(job, result, &ipc)) {
-		pmuuser__json_real(&json, "ipc", ipc.all);
-		pmuuser__json_open(&json, "ipc_core_types", JSON_OBJECT);
-		for (unsigned int type = 0; type < job->machine->nr_types; type++)
-			pmuuser__json_real(&json, job->machine->types[type].name, ipc.split[type]);
-		pmuuser__json_close(&json);
-	}
+	json_derived(&json, job, derived);
+	pmuuser__json_origin(&json, job->machine);
 	pmuuser__json_close(&json);
 }
 
@@ -299,26 +292,40 @@ static void csv_header(struct csv *csv, const struct stat_job *job)
 		pmuuser__csv_text(csv, titles[i]);
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
 		pmuuser__csv_text(csv, job->machine->types[type].name);
+	if (job->per_thread)
+		pmuuser__csv_text(csv, "thread");
 	pmuuser__csv_end_row(csv);
 }
 
-static void csv_ratios(struct csv *csv, const struct stat_job *job, double time, const char *name,
-		       const struct ipc *ipc)
+static void csv_end(struct csv *csv, const struct stat_result *result)
 {
-	pmuuser__csv_real(csv, time);
+	if (result->thread[0])
+		pmuuser__csv_text(csv, result->thread);
+	pmuuser__csv_end_row(csv);
+}
+
+static double csv_time(const struct stat_job *job, const struct stat_result *result)
+{
+	return seconds(job->interval_ms ? result->time_ns : result->elapsed_ns.count);
+}
+
+static void csv_metric(struct csv *csv, const struct stat_job *job,
+		       const struct stat_result *result, const char *name,
+		       const struct pmuuser_metric_value *value)
+{
+	pmuuser__csv_real(csv, csv_time(job, result));
 	pmuuser__csv_text(csv, name);
-	pmuuser__csv_real(csv, ipc ? ipc->all : NAN);
+	pmuuser__csv_real(csv, value ? value->all : NAN);
 	pmuuser__csv_text(csv, "");
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
-		pmuuser__csv_real(csv, ipc ? ipc->split[type] : NAN);
-	pmuuser__csv_end_row(csv);
+		pmuuser__csv_real(csv, value ? value->core_types[type] : NAN);
+	csv_end(csv, result);
 }
 
-static void print_csv(const struct stat_job *job, const struct stat_result *result)
+static void print_csv(const struct stat_job *job, const struct stat_result *result,
+		      const struct derived *derived)
 {
-	double time = seconds(job->interval_ms ? result->time_ns : result->elapsed_ns.count);
 	struct csv csv = { .file = job->out, .separator = job->separator };
-	struct ipc ipc;
 
 	if (!job->reports)
 		csv_header(&csv, job);
@@ -326,7 +333,7 @@ static void print_csv(const struct stat_job *job, const struct stat_result *resu
 		const struct pmuuser__event *event = &job->events->event[i];
 		const struct stat_row *row = &result->event[i];
 
-		pmuuser__csv_real(&csv, time);
+		pmuuser__csv_real(&csv, csv_time(job, result));
 		pmuuser__csv_text(&csv, event->name);
 		pmuuser__csv_count(&csv, row->count);
 		pmuuser__csv_real(&csv, result->runs > 1 ? row->error_percent : NAN);
@@ -336,21 +343,27 @@ static void print_csv(const struct stat_job *job, const struct stat_result *resu
 			else
 				pmuuser__csv_text(&csv, "");
 		}
-		pmuuser__csv_end_row(&csv);
+		csv_end(&csv, result);
 	}
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
-		csv_ratios(&csv, job, time, job->skipped[i].name, NULL);
-	if (find_ipc(job, result, &ipc))
-		csv_ratios(&csv, job, time, "ipc", &ipc);
+		csv_metric(&csv, job, result, job->skipped[i].name, NULL);
+	if (derived->has_ipc && !derived->ipc_is_a_metric)
+		csv_metric(&csv, job, result, "ipc", &derived->ipc);
+	for (unsigned int i = 0; i < derived->nr_metrics; i++)
+		csv_metric(&csv, job, result, pmuuser_metrics_name(job->metrics, i),
+			   &derived->metrics[i]);
 }
 
 void stat_print(struct stat_job *job, const struct stat_result *result)
 {
+	struct derived derived;
+
+	stat_derive(job, result, &derived);
 	if (job->format == FORMAT_JSON)
-		print_json(job, result);
+		print_json(job, result, &derived);
 	else if (job->format == FORMAT_CSV)
-		print_csv(job, result);
+		print_csv(job, result, &derived);
 	else
-		print_text(job, result);
+		print_text(job, result, &derived);
 	job->reports++;
 }

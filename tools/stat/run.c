@@ -2,89 +2,48 @@
 /* pmuuser stat: starting the command, counting it, and waiting for the end. */
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <poll.h>
-#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <sys/param.h>
+#include <sys/personality.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/cli.h"
-#include "stat/print.h"
+#include "stat/counters.h"
+#include "stat/report.h"
 #include "stat/run.h"
 
-/**
- * struct session - what lasts over every run
- * @job: what was asked for
- * @signals: a signalfd
- * @mask: the signal mask that we were given, which the command gets too
- * @on_child: likewise, the action for SIGCHLD
- * @files: likewise, the limit on open files
- * @interrupted: the user has asked to stop
- * @status: the last failure of the command, or 0
- */
-struct session {
-	struct stat_job *job;
-	int signals;
-	sigset_t mask;
-	sighandler_t on_child;
-	struct rlimit files;
-	bool interrupted;
-	int status;
-};
+#define NEVER UINT64_MAX
+/* Before Linux 6.9 there is no descriptor to wait on for a thread's end. */
+#define THREAD_POLL_NS (20 * NS_PER_MS)
+/* How long a command that we stop has between SIGTERM and SIGKILL. */
+#define GRACE_NS (2 * NS_PER_S)
 
 /**
- * struct run - one run
+ * struct run - one pass
+ * @counters: its sets
+ * @usage: of the command, once it is reaped
+ * @start: when counting began
  * @child: the command, or 0 once it is reaped or if there is none
  * @gate: a socket on which it waits to exec, and answers with an errno if it cannot
- * @sets: one for each process
- * @nr_sets: entries in @sets
  * @watch: the signalfd, then a pidfd for each of -p's processes
- * @alive: how many of those have not ended
- * @start: when counting began
+ * @alive: how many of those, or of -t's threads, have not ended
  */
 struct run {
+	struct counters counters;
+	struct rusage usage;
+	uint64_t start;
 	pid_t child;
 	int gate;
-	struct pmuuser *sets[MAX_PIDS];
-	unsigned int nr_sets;
 	struct pollfd watch[1 + MAX_PIDS];
 	unsigned int alive;
-	uint64_t start;
 };
-
-/* A running mean, and the sum of the squared differences from it. */
-struct mean {
-	long double count;
-	long double squares;
-	long double split[PMUUSER_MAX_CORE_TYPES];
-};
-
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
-static int own_failure(const char *what)
-{
-	complain("cannot %s: %s", what, strerror(errno));
-	return STATUS_OWN_FAILURE;
-}
-
-static int library_failure(void)
-{
-	complain_of_library();
-	return STATUS_OWN_FAILURE;
-}
 
 static bool is_ignored(int signo)
 {
@@ -93,7 +52,7 @@ static bool is_ignored(int signo)
 	return !sigaction(signo, NULL, &action) && action.sa_handler == SIG_IGN;
 }
 
-static int begin_session(struct session *session)
+int stat_begin(struct session *session)
 {
 	static const int caught[] = { SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGHUP };
 	struct rlimit most;
@@ -115,11 +74,23 @@ static int begin_session(struct session *session)
 	return 0;
 }
 
+/* Random addresses vary the loader's work. Where a sandbox insists on them, they stay. */
+static void set_apart(void)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	dup2(null, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
+	personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+}
+
 static __attribute__((__noreturn__)) void be_child(const struct session *session, int gate)
 {
 	char go;
 	int err;
 
+	if (session->job->apart)
+		set_apart();
 	if (read(gate, &go, 1) != 1)
 		_exit(STATUS_OWN_FAILURE);
 	(void)setrlimit(RLIMIT_NOFILE, &session->files);
@@ -159,114 +130,84 @@ static int release_child(const struct stat_job *job, const struct run *run)
 	return status_of_exec(err);
 }
 
-static int attach(struct stat_job *job, struct run *run, pid_t pid, unsigned int flags)
+static bool thread_is_alive(pid_t tid)
 {
-	if (pmuuser__attach(&run->sets[run->nr_sets], job->events, pid, flags, true) < 0)
-		return library_failure();
-	job->with_module = pmuuser_path(run->sets[run->nr_sets++]) == PMUUSER_PATH_MODULE;
-	return 0;
+	char path[32], text[128];
+	const char *state;
+
+	if (kill(tid, 0) && errno == ESRCH)
+		return false;
+	(void)snprintf(path, sizeof(path), "/proc/%d/stat", tid);
+	pmuuser__read_file(AT_FDCWD, path, text, sizeof(text));
+	state = strrchr(text, ')');
+	return !state || strncmp(state, ") Z", 3) != 0;
 }
 
-static int attach_pids(struct stat_job *job, struct run *run)
+static int watch_pids(const struct stat_job *job, struct run *run)
 {
-	for (unsigned int i = 0; i < job->nr_pids; i++) {
+	run->alive = job->nr_pids;
+	for (unsigned int i = 0; !job->by_tid && i < job->nr_pids; i++) {
 		int fd = (int)syscall(SYS_pidfd_open, job->pids[i], 0);
 
 		if (fd < 0 && (errno == ESRCH || errno == EINVAL || errno == ENOENT)) {
 			complain("there is no process %d%s", job->pids[i],
-				 errno == ESRCH ? "" : ", though a thread may have that number");
+				 errno == ESRCH ? "" : "; if that is a thread, use -t");
 			return STATUS_OWN_FAILURE;
 		}
 		if (fd < 0)
 			return own_failure("watch the process");
-		run->watch[++run->alive] = (struct pollfd){ .fd = fd, .events = POLLIN };
-		if (attach(job, run, job->pids[i], 0))
-			return STATUS_OWN_FAILURE;
+		run->watch[1 + i] = (struct pollfd){ .fd = fd, .events = POLLIN };
 	}
 	return 0;
 }
 
-/* What the file holds is kept until there is something to replace it with. */
-static int open_output(const struct session *session)
+/* A FIFO can keep us waiting, so let signals through. */
+static int open_report(const struct session *session)
 {
-	struct stat_job *job = session->job;
 	sigset_t blocked;
-	int fd;
+	int ret;
 
-	if (!job->path || !strcmp(job->path, "-")) {
-		job->out = job->path ? stdout : stderr;
-		return 0;
-	}
-	/* A FIFO can keep us waiting. */
 	sigprocmask(SIG_SETMASK, &session->mask, &blocked);
-	fd = open(job->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+	ret = report_open(session->job);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
-	job->out = fd < 0 ? NULL : fdopen(fd, "a");
-	if (job->out)
-		return 0;
-	complain("cannot write to '%s': %s", job->path, strerror(errno));
-	return STATUS_OWN_FAILURE;
+	return ret;
 }
 
-/* Not so if the command writes to it too, as with -o /dev/stdout. */
-static bool is_a_file_to_replace(FILE *out)
+static uint64_t nanoseconds(struct timeval time)
 {
-	struct stat file, other;
-
-	if (fstat(fileno(out), &file) || !S_ISREG(file.st_mode))
-		return false;
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (!fstat(fd, &other) && other.st_dev == file.st_dev &&
-		    other.st_ino == file.st_ino)
-			return false;
-	return true;
+	return time.tv_sec * NS_PER_S + time.tv_usec * 1000ULL;
 }
 
-static int write_result(struct stat_job *job, const struct stat_result *result)
-{
-	if (!job->reports && !job->append && is_a_file_to_replace(job->out) &&
-	    ftruncate(fileno(job->out), 0))
-		return own_failure("empty the output file");
-	errno = EIO;
-	stat_print(job, result);
-	return fflush(job->out) || ferror(job->out) ? own_failure("write the report") : 0;
-}
-
+/* Add the pass's counts of @count targets to @result. */
 static int read_counts(const struct stat_job *job, const struct run *run,
-		       struct stat_result *result)
+		       const struct target *targets, size_t count, struct stat_result *result)
 {
-	uint64_t split[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES], counts[PMUUSER_MAX_EVENTS];
+	const uint64_t times[] = { [TOOL_DURATION] = pmuuser__now() - run->start,
+				   [TOOL_USER] = nanoseconds(run->usage.ru_utime),
+				   [TOOL_SYSTEM] = nanoseconds(run->usage.ru_stime) };
 
-	*result = (struct stat_result){ .runs = 1, .time_ns = now() - run->start };
-	result->elapsed_ns.count = result->time_ns;
-	for (unsigned int set = 0; set < run->nr_sets; set++) {
-		if (pmuuser_read_split(run->sets[set], split) < 0 ||
-		    pmuuser_read_all(run->sets[set], counts) < 0)
-			return library_failure();
-
-		/* The target may be running, so a total must come from the same read as its parts. */
-		for (unsigned int i = 0; i < job->events->count; i++) {
-			struct stat_row *row = &result->event[i];
-
-			if (job->events->event[i].software) {
-				row->count += counts[i];
-				continue;
-			}
-			for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
-				row->split[type] += split[i][type];
-				row->count += split[i][type];
-			}
-		}
-	}
+	result->time_ns = times[TOOL_DURATION];
+	result->elapsed_ns.count += result->time_ns;
+	for (unsigned int i = 0; i < job->events->count; i++)
+		if (run->counters.chosen & BIT(i))
+			result->event[i].count += times[job->events->event[i].tool];
+	for (size_t i = 0; i < count; i++)
+		if (!counters_add(&run->counters, job, &targets[i], result))
+			return STATUS_OWN_FAILURE;
 	return 0;
 }
 
-/* Report the difference from *@last, and bring that up to date. */
-static int report_interval(struct stat_job *job, const struct run *run, struct stat_result *last)
+/* Report what @count targets have counted since the last time. */
+static int report_targets(struct stat_job *job, const struct run *run, struct target *targets,
+			  size_t count)
 {
-	struct stat_result total, delta;
+	struct stat_result total = { .runs = 1 }, delta, *last;
 
-	if (read_counts(job, run, &total))
+	last = targets->last ?: calloc(1, sizeof(*last));
+	if (!last)
+		return own_failure("keep the counts");
+	targets->last = last;
+	if (read_counts(job, run, targets, count, &total))
 		return STATUS_OWN_FAILURE;
 	delta = total;
 	delta.elapsed_ns.count -= last->elapsed_ns.count;
@@ -276,7 +217,19 @@ static int report_interval(struct stat_job *job, const struct run *run, struct s
 			delta.event[i].split[type] -= last->event[i].split[type];
 	}
 	*last = total;
-	return write_result(job, &delta);
+	if (job->per_thread)
+		memcpy(delta.thread, targets->name, sizeof(delta.thread));
+	return report_write(job, &delta);
+}
+
+static int report_news(struct stat_job *job, const struct run *run)
+{
+	size_t step = job->per_thread ? 1 : run->counters.count;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < run->counters.count; i += step)
+		ret = report_targets(job, run, &run->counters.targets[i], step);
+	return ret;
 }
 
 static void take_signals(struct session *session, struct run *run)
@@ -296,7 +249,7 @@ static void take_signals(struct session *session, struct run *run)
 		if (run->child && (!from_terminal || signo == SIGHUP))
 			kill(run->child, is_ignored(signo) ? SIGTERM : signo);
 	}
-	if (run->child && waitpid(run->child, &status, WNOHANG) > 0) {
+	if (run->child && wait4(run->child, &status, WNOHANG, &run->usage) > 0) {
 		run->child = 0;
 		if (status)
 			session->status = status_of_wait(status);
@@ -308,44 +261,98 @@ static bool is_over(const struct session *session, const struct run *run)
 	return session->job->command ? !run->child : session->interrupted || !run->alive;
 }
 
+/* Wait for something to happen, but not past @deadline. */
+static void wait_once(struct session *session, struct run *run, uint64_t deadline)
+{
+	const struct stat_job *job = session->job;
+	uint64_t now = pmuuser__now(), left = deadline - MIN(deadline, now);
+	struct timespec timeout;
+
+	left = job->by_tid ? MIN(left, THREAD_POLL_NS) : left;
+	timeout = (struct timespec){ (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
+	(void)ppoll(run->watch, 1 + job->nr_pids,
+		    deadline == NEVER && !job->by_tid ? NULL : &timeout, NULL);
+	take_signals(session, run);
+	run->alive = 0;
+	for (unsigned int i = 1; i <= job->nr_pids; i++) {
+		if (run->watch[i].fd >= 0 && run->watch[i].revents) {
+			close(run->watch[i].fd);
+			run->watch[i].fd = -1;
+		}
+		run->alive += job->by_tid ? thread_is_alive(job->pids[i - 1]) :
+					    run->watch[i].fd >= 0;
+	}
+}
+
+/* False if the run ended first. */
+static bool wait_until(struct session *session, struct run *run, uint64_t deadline)
+{
+	/* At least once, or reports that cannot keep up would leave no time to see the end. */
+	do
+		if (!is_over(session, run))
+			wait_once(session, run, deadline);
+	while (!is_over(session, run) && pmuuser__now() < deadline);
+	return !is_over(session, run);
+}
+
+/* Its death is our doing, and no failure of its own. */
+static void stop_child(struct session *session, struct run *run)
+{
+	int status = session->status;
+
+	if (!run->child)
+		return;
+	kill(run->child, SIGTERM);
+	if (wait_until(session, run, pmuuser__now() + GRACE_NS))
+		kill(run->child, SIGKILL);
+	wait_until(session, run, NEVER);
+	session->status = status;
+}
+
+static int wait_for_delay(struct session *session, struct run *run)
+{
+	if (!wait_until(session, run, run->start + session->job->delay_ms * NS_PER_MS)) {
+		complain("nothing was counted, since the run ended within -D's %lu ms",
+			 session->job->delay_ms);
+		return session->status ?: STATUS_OWN_FAILURE;
+	}
+	run->start = pmuuser__now();
+	return counters_enable(&run->counters) ? 0 : STATUS_OWN_FAILURE;
+}
+
 static int wait_for_end(struct session *session, struct run *run, struct stat_result *result)
 {
 	struct stat_job *job = session->job;
-	uint64_t step = job->interval_ms * NS_PER_MS, due = run->start + step;
-	int ret = 0;
+	uint64_t step = job->interval_ms * NS_PER_MS, due = step ? run->start + step : NEVER;
+	uint64_t end = job->timeout_ms ? run->start + job->timeout_ms * NS_PER_MS : NEVER;
+	unsigned long intervals = 0;
+	int ret;
 
-	*result = (struct stat_result){ 0 };
-	while (!is_over(session, run)) {
-		uint64_t time = now(), left = due - time;
-		struct timespec timeout = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
-
-		if (step && time >= due) {
-			/* After a failure, just let the command finish. */
-			ret = report_interval(job, run, result);
-			due += (now() - due) / step * step + step;
-			step = ret ? 0 : step;
-			if (ret && !job->command)
-				break;
-			continue;
+	while (wait_until(session, run, MIN(due, end)) && step && due < end &&
+	       ++intervals != job->interval_count) {
+		/* After a failure, just let the command finish. */
+		if (report_news(job, run)) {
+			if (job->command)
+				wait_until(session, run, end);
+			stop_child(session, run);
+			return STATUS_OWN_FAILURE;
 		}
-		(void)ppoll(run->watch, 1 + job->nr_pids, step ? &timeout : NULL, NULL);
-		take_signals(session, run);
-		for (unsigned int i = 1; i <= job->nr_pids; i++) {
-			if (run->watch[i].fd >= 0 && run->watch[i].revents) {
-				close(run->watch[i].fd);
-				run->watch[i].fd = -1;
-				run->alive--;
-			}
-		}
+		due += (pmuuser__now() - due) / step * step + step;
 	}
-	if (ret)
+	if (step || job->per_thread) {
+		ret = report_news(job, run);
+		stop_child(session, run);
 		return ret;
-	return step ? report_interval(job, run, result) : read_counts(job, run, result);
+	}
+	stop_child(session, run);
+	return read_counts(job, run, run->counters.targets, run->counters.count, result);
 }
 
-static int run_once(struct session *session, struct stat_result *result)
+static int run_pass(struct session *session, uint32_t chosen, struct stat_result *result)
 {
-	struct run run = { .gate = -1, .watch = { { .fd = session->signals, .events = POLLIN } } };
+	struct run run = { .counters.chosen = chosen,
+			   .gate = -1,
+			   .watch = { { .fd = session->signals, .events = POLLIN } } };
 	struct stat_job *job = session->job;
 	int ret = 0;
 
@@ -354,13 +361,16 @@ static int run_once(struct session *session, struct stat_result *result)
 	if (job->command)
 		ret = fork_child(session, &run);
 	if (!ret)
-		ret = job->nr_pids ? attach_pids(job, &run) :
-				     attach(job, &run, run.child, PMUUSER_FROM_EXEC);
+		ret = watch_pids(job, &run);
+	if (!ret && !counters_open(&run.counters, job, run.child))
+		ret = STATUS_OWN_FAILURE;
 	if (!ret && !job->out)
-		ret = open_output(session);
-	run.start = now();
+		ret = open_report(session);
+	run.start = pmuuser__now();
 	if (!ret && job->command)
 		ret = release_child(job, &run);
+	if (!ret && job->delay_ms)
+		ret = wait_for_delay(session, &run);
 	if (!ret)
 		ret = wait_for_end(session, &run, result);
 
@@ -372,60 +382,26 @@ static int run_once(struct session *session, struct stat_result *result)
 	for (unsigned int i = 1; i <= job->nr_pids; i++)
 		if (run.watch[i].fd >= 0)
 			close(run.watch[i].fd);
-	while (run.nr_sets)
-		pmuuser_close(run.sets[--run.nr_sets]);
+	counters_close(&run.counters);
 	return ret;
 }
 
-/* Welford's method. @row is run number @runs, and *@result becomes the mean so far. */
-static void average(struct mean *mean, const struct stat_row *row, unsigned long runs,
-		    struct stat_row *result)
+int stat_run(struct session *session, struct stat_result *result)
 {
-	long double step = row->count - mean->count;
-
-	mean->count += step / runs;
-	mean->squares += step * (row->count - mean->count);
-	result->count = (uint64_t)(mean->count + 0.5L);
-	if (runs > 1 && mean->count > 0)
-		result->error_percent = 100 * sqrt((double)(mean->squares / (runs - 1) / runs)) /
-					(double)mean->count;
-	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
-		mean->split[type] += (row->split[type] - mean->split[type]) / runs;
-		result->split[type] = (uint64_t)(mean->split[type] + 0.5L);
-	}
-}
-
-static int run_repeatedly(struct session *session)
-{
-	struct mean events[PMUUSER_MAX_EVENTS] = { 0 }, elapsed = { 0 };
-	struct stat_result one, mean = { 0 };
-	struct stat_job *job = session->job;
+	const struct stat_job *job = session->job;
+	struct progress progress = { 0 };
+	unsigned int pass = 0;
 	int ret = 0;
 
-	while (mean.runs < job->repeat && !session->interrupted) {
-		ret = run_once(session, &one);
-		/* A run that was cut short would spoil the mean of whole ones. */
-		if (ret || (session->interrupted && mean.runs))
-			break;
-		mean.runs++;
-		average(&elapsed, &one.elapsed_ns, mean.runs, &mean.elapsed_ns);
-		for (unsigned int i = 0; i < job->events->count; i++)
-			average(&events[i], &one.event[i], mean.runs, &mean.event[i]);
-		take_signals(session, &(struct run){ 0 });
+	*result = (struct stat_result){ 0 };
+	take_signals(session, &(struct run){ 0 });
+	for (; !ret && pass < job->nr_passes && !session->interrupted; pass++) {
+		pmuuser__progress(&progress, "passes", pass, job->nr_passes);
+		ret = run_pass(session, job->passes[pass], result);
 	}
-	if (mean.runs && !job->interval_ms && write_result(job, &mean))
-		return STATUS_OWN_FAILURE;
+	pmuuser__progress_erase(&progress);
+	/* Passes that ran for different lengths would not add up to any one run. */
+	result->runs = pass == job->nr_passes && (pass == 1 || !session->interrupted);
+	result->elapsed_ns.count /= pass ?: 1;
 	return ret;
-}
-
-int stat_run(struct stat_job *job)
-{
-	struct session session = { .job = job };
-	int ret = begin_session(&session);
-
-	if (!ret)
-		ret = run_repeatedly(&session);
-	if (job->out && job->out != stdout && job->out != stderr && fclose(job->out) && !ret)
-		ret = own_failure("write the report");
-	return ret ? ret : session.status;
 }

@@ -1,131 +1,87 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser stat: its options, and the events that it counts when given none. */
-#include <errno.h>
+/* pmuuser stat: its options. */
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "common/cli.h"
 #include "common/program.h"
-#include "stat/run.h"
+#include "stat/choose.h"
+#include "stat/repeat.h"
 
-#define MAX_INTERVAL_MS (24 * 60 * 60 * 1000UL)
+#define MAX_MS (24 * 60 * 60 * 1000UL)
 #define MAX_REPEAT 1000000UL
+
+/* The options that have no letter. */
+enum {
+	CSV = 256,
+	APPEND,
+	TOPDOWN,
+	PASSES,
+	PER_THREAD,
+	TIMEOUT,
+	INTERVAL_COUNT,
+	LOG_FD,
+	PLAIN,
+	IGNORED
+};
 
 static const char help[] =
 	"Usage: pmuuser stat [OPTION]... [--] COMMAND [ARG]...\n"
-	"       pmuuser stat [OPTION]... -p PID [-- COMMAND [ARG]...]\n\n"
+	"       pmuuser stat [OPTION]... -p PID|-t TID [-- COMMAND [ARG]...]\n\n"
 	"Count a program with all its threads and children, whole and on each type of core.\n"
 	"An event counts user code alone unless it ends in :k or :uk.\n\n"
 	"  -e, --event EVENTS       a list, as 'pmuuser list' spells them; repeatable\n"
+	"  -M, --metrics METRICS    such as ipc, mpki or NAME=EXPRESSION; repeatable\n"
+	"      --topdown            the same as -M topdown\n"
+	"  -d, --detailed           add cache events; twice, TLB events too\n"
+	"      --passes             run COMMAND as often as it takes to count every event\n"
 	"  -p, --pid PID[,PID]...   count these until they end, COMMAND does, or Ctrl-C\n"
+	"  -t, --tid TID[,TID]...   the same for threads\n"
+	"      --per-thread         with -p or -t, report each thread by itself\n"
+	"  -i, --no-inherit         leave out the threads and children that are started\n"
+	"  -D, --delay MS           start to count after MS milliseconds\n"
+	"      --timeout MS         stop after MS milliseconds, and end COMMAND\n"
+	"      --interval-count N   the same after N intervals\n"
 	"  -I, --interval-print MS  report what was counted in each MS milliseconds\n"
 	"  -r, --repeat N           run COMMAND N times, and report the mean\n"
 	"  -j, --json               write each report as one line of JSON\n"
+	"      --json-output        the same\n"
+	"  -B, --big-num            put commas in the table's numbers, as is the default\n"
+	"      --no-big-num         do not\n"
 	"      --csv                write CSV, with a header\n"
 	"  -x, --field-separator S  the same, with S between the fields\n"
 	"  -o, --output FILE        report to FILE, or '-' for stdout, instead of stderr\n"
 	"      --append             add to FILE\n"
+	"      --log-fd N           report to descriptor N\n"
 	"  -h, --help               show this\n\n"
 	"The exit status is COMMAND's, or 125 if counting fails.\n";
 
-/* If counters are short, the earlier are kept. */
-static const char *const default_events[MAX_SKIPPED] = {
-	"task-clock", "context-switches", "cpu-migrations", "page-faults",
-	"cycles",     "instructions",	  "branches",	    "branch-misses",
-};
-
-static bool add_events(struct stat_job *job, const char *events)
-{
-	size_t used = strlen(job->list);
-	size_t room = sizeof(job->list) - used;
-
-	if ((size_t)snprintf(job->list + used, room, "%s%s", used ? "," : "", events) < room)
-		return true;
-	complain("the event list is longer than %d bytes", PMUUSER_MAX_LIST);
-	return false;
-}
-
-static int try_on(const struct pmuuser__events *events, pid_t pid)
-{
-	struct pmuuser *set;
-	int ret = pmuuser__attach(&set, events, pid, PMUUSER_DISABLED, pid);
-
-	pmuuser_close(set);
-	return ret;
-}
-
-/* A process may have sets of its own. Whatever else is wrong with it, the real attach will say. */
-static int try_events(const struct stat_job *job, const struct pmuuser__events *events)
-{
-	int ret = try_on(events, 0);
-
-	for (unsigned int i = 0; !ret && i < job->nr_pids; i++) {
-		ret = try_on(events, job->pids[i]);
-		ret = lacks_room(ret) ? ret : 0;
-	}
-	return ret;
-}
-
-/* Add @name to the job's events if it can be counted beside them. */
-static int add_default(struct stat_job *job, const char *name)
-{
-	struct pmuuser__events *one, *tried = NULL;
-	int ret = pmuuser__events_parse_here(name, &one);
-
-	if (!ret && job->events)
-		ret = pmuuser__events_copy(job->events, ALL_EVENTS, &tried);
-	if (!ret)
-		ret = pmuuser__events_add(&tried, &one->event[0]);
-	if (!ret)
-		ret = try_events(job, tried);
-	if (!ret)
-		ret = pmuuser__events_add(&job->events, &one->event[0]);
-	pmuuser__events_free(tried);
-	pmuuser__events_free(one);
-	return ret;
-}
-
-static bool choose_events(struct stat_job *job)
-{
-	if (job->list[0])
-		return !pmuuser__events_parse_here(job->list, &job->events) ||
-		       !complain_of_library();
-
-	for (size_t i = 0; i < ARRAY_SIZE(default_events); i++) {
-		struct stat_skipped *skipped = &job->skipped[job->nr_skipped];
-
-		if (!add_default(job, default_events[i]))
-			continue;
-		skipped->name = default_events[i];
-		(void)snprintf(skipped->reason, sizeof(skipped->reason), "%s", pmuuser_error());
-		job->nr_skipped++;
-	}
-	if (!job->events)
-		complain("%s", job->skipped[0].reason);
-	return job->events;
-}
-
 /* Commas or blanks separate them, as pgrep and pidof print them. */
-static bool add_pids(struct stat_job *job, char *text)
+static bool add_pids(struct stat_job *job, const char *option, char *text)
 {
 	static const char separators[] = ", \t\r\n";
 	unsigned long pid;
 	char *rest;
 
+	if (job->nr_pids && job->by_tid != (option[1] == 't'))
+		return !usage_error("stat", "-p and -t cannot be used together");
+	job->by_tid = option[1] == 't';
 	if (!text[strspn(text, separators)])
-		return parse_number("-p", text, 1, INT_MAX, &pid);
+		return parse_number(option, text, 1, INT_MAX, &pid);
 	for (char *word = strtok_r(text, separators, &rest); word;
 	     word = strtok_r(NULL, separators, &rest)) {
 		unsigned int i = 0;
 
-		if (!parse_number("-p", word, 1, INT_MAX, &pid))
+		if (!parse_number(option, word, 1, INT_MAX, &pid))
 			return false;
 		while (i < job->nr_pids && job->pids[i] != (pid_t)pid)
 			i++;
 		if (i == MAX_PIDS) {
-			complain("-p takes at most %d processes", MAX_PIDS);
+			complain("%s takes at most %d numbers", option, MAX_PIDS);
 			return false;
 		}
 		job->pids[i] = (pid_t)pid;
@@ -144,18 +100,49 @@ static bool set_format(struct stat_job *job, enum stat_format format)
 	return true;
 }
 
+static bool set_log_fd(struct stat_job *job, const char *value)
+{
+	unsigned long fd;
+
+	if (!parse_number("--log-fd", value, 0, INT_MAX, &fd))
+		return false;
+	/* Later on, the number could be one of our own. */
+	job->log_fd = (int)fd;
+	return fcntl(job->log_fd, F_GETFD) >= 0 ||
+	       !complain("descriptor %lu of --log-fd is not open", fd);
+}
+
 static bool take_option(struct stat_job *job, int option, char *value)
 {
 	switch (option) {
 	case 'e':
-		if (*value)
-			return add_events(job, value);
-		usage_error("stat", "the event list after -e is empty");
-		return false;
+		return add_to_list(job->list, "-e", value);
+	case 'M':
+	case TOPDOWN:
+		return add_to_list(job->metric_list, "-M", option == 'M' ? value : "topdown");
+	case 'd':
+		job->detail++;
+		return true;
+	case PASSES:
+		job->in_passes = true;
+		return true;
 	case 'p':
-		return add_pids(job, value);
+	case 't':
+		return add_pids(job, option == 'p' ? "-p" : "-t", value);
+	case PER_THREAD:
+		job->per_thread = true;
+		return true;
+	case 'i':
+		job->no_inherit = true;
+		return true;
+	case 'D':
+		return parse_number("-D", value, 0, MAX_MS, &job->delay_ms);
+	case TIMEOUT:
+		return parse_number("--timeout", value, 1, MAX_MS, &job->timeout_ms);
+	case INTERVAL_COUNT:
+		return parse_number("--interval-count", value, 1, ULONG_MAX, &job->interval_count);
 	case 'I':
-		return parse_number("-I", value, 1, MAX_INTERVAL_MS, &job->interval_ms);
+		return parse_number("-I", value, 1, MAX_MS, &job->interval_ms);
 	case 'r':
 		return parse_number("-r", value, 1, MAX_REPEAT, &job->repeat);
 	case 'j':
@@ -166,14 +153,29 @@ static bool take_option(struct stat_job *job, int option, char *value)
 			return set_format(job, FORMAT_CSV);
 		usage_error("stat", "a separator cannot be empty, or hold a quote or a line break");
 		return false;
-	case 'c':
+	case CSV:
 		return set_format(job, FORMAT_CSV);
 	case 'o':
 		job->path = value;
 		return true;
-	case 'a':
+	case APPEND:
 		job->append = true;
 		return true;
+	case LOG_FD:
+		return set_log_fd(job, value);
+	case 'B':
+	case PLAIN:
+		job->plain_numbers = option == PLAIN;
+		return true;
+	case IGNORED:
+		return true;
+	case 'a':
+	case 'A':
+	case 'C':
+	case 'G':
+		return !complain(
+			"counting CPUs or cgroups is not supported: pmuuser counts a command, "
+			"processes (-p) or threads (-t); use 'perf stat' for those");
 	default:
 		return false;
 	}
@@ -187,7 +189,18 @@ static int check_job(const struct stat_job *job)
 		return usage_error("stat", "-r needs a command to repeat");
 	if (job->repeat > 1 && job->interval_ms)
 		return usage_error("stat", "-r and -I cannot be used together");
-	if (job->append && !job->path)
+	if (job->interval_count && !job->interval_ms)
+		return usage_error("stat", "--interval-count needs -I MS");
+	if (job->per_thread && (!job->nr_pids || job->repeat > 1))
+		return usage_error("stat",
+				   "--per-thread needs -p or -t, and cannot be used with -r");
+	if (job->in_passes && (job->nr_pids || job->interval_ms))
+		return usage_error(
+			"stat",
+			"--passes runs a command again, so cannot be used with -p, -t or -I");
+	if (job->path && job->log_fd != STDERR_FILENO)
+		return usage_error("stat", "-o and --log-fd cannot be used together");
+	if (job->append && !job->path && job->log_fd == STDERR_FILENO)
 		return usage_error("stat", "--append needs -o FILE");
 	return STATUS_OK;
 }
@@ -201,18 +214,45 @@ int cmd_stat(int argc, char **argv)
 		{ "interval-print", required_argument, NULL, 'I' },
 		{ "repeat", required_argument, NULL, 'r' },
 		{ "json", no_argument, NULL, 'j' },
-		{ "csv", no_argument, NULL, 'c' },
+		{ "csv", no_argument, NULL, CSV },
 		{ "field-separator", required_argument, NULL, 'x' },
 		{ "output", required_argument, NULL, 'o' },
-		{ "append", no_argument, NULL, 'a' },
+		{ "append", no_argument, NULL, APPEND },
+		{ "metrics", required_argument, NULL, 'M' },
+		{ "topdown", no_argument, NULL, TOPDOWN },
+		{ "detailed", no_argument, NULL, 'd' },
+		{ "passes", no_argument, NULL, PASSES },
+		{ "tid", required_argument, NULL, 't' },
+		{ "per-thread", no_argument, NULL, PER_THREAD },
+		{ "no-inherit", no_argument, NULL, 'i' },
+		{ "delay", required_argument, NULL, 'D' },
+		{ "timeout", required_argument, NULL, TIMEOUT },
+		{ "interval-count", required_argument, NULL, INTERVAL_COUNT },
+		{ "interval", required_argument, NULL, 'I' },
+		{ "log-fd", required_argument, NULL, LOG_FD },
+		{ "json-output", no_argument, NULL, 'j' },
+		{ "big-num", no_argument, NULL, 'B' },
+		{ "no-big-num", no_argument, NULL, PLAIN },
+		{ "scale", no_argument, NULL, IGNORED },
+		{ "no-scale", no_argument, NULL, IGNORED },
+		{ "all-cpus", no_argument, NULL, 'a' },
+		{ "cpu", required_argument, NULL, 'C' },
+		{ "cgroup", required_argument, NULL, 'G' },
+		{ "no-aggr", no_argument, NULL, 'A' },
+		{ "per-core", no_argument, NULL, 'A' },
+		{ "per-cluster", no_argument, NULL, 'A' },
+		{ "per-die", no_argument, NULL, 'A' },
+		{ "per-node", no_argument, NULL, 'A' },
+		{ "per-socket", no_argument, NULL, 'A' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	static struct stat_job job = { .repeat = 1, .separator = "," };
+	static struct stat_job job = { .repeat = 1, .separator = ",", .log_fd = STDERR_FILENO };
 	char path[PATH_MAX];
 	int option, status;
 
-	while ((option = next_option(argc, argv, "+:e:p:I:r:jx:o:h", options)) != -1) {
+	while ((option = next_option(argc, argv, "+:e:M:dp:t:iD:I:r:jBx:o:haAC:G:", options)) !=
+	       -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return STATUS_OK;
@@ -221,14 +261,14 @@ int cmd_stat(int argc, char **argv)
 			return STATUS_OWN_FAILURE;
 	}
 	job.command = optind < argc ? argv + optind : NULL;
-	if (check_job(&job) || !choose_events(&job) || pmuuser__machine(&job.machine))
+	if (check_job(&job) || !stat_choose(&job))
 		return STATUS_OWN_FAILURE;
 
 	/* What cannot be found is left for exec to explain. */
 	status = job.nr_pids || find_program(job.command[0], path) ? STATUS_OK :
 								     check_program(path, NULL);
 	if (!status)
-		status = stat_run(&job);
-	pmuuser__events_free(job.events);
+		status = stat_repeat(&job);
+	stat_forget(&job);
 	return status;
 }

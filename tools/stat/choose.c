@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser stat: settling the events, the metrics and the passes. */
+#include "common/cli.h"
+#include "stat/choose.h"
+#include "stat/counters.h"
+
+/* Each comes with so many -d. If counters are short, the earlier are kept. */
+static const struct {
+	const char *name;
+	unsigned int detail;
+	const char *metric; /* that it completes */
+} default_events[MAX_SKIPPED] = {
+	{ "task-clock", 0, NULL },
+	{ "context-switches", 0, NULL },
+	{ "cpu-migrations", 0, NULL },
+	{ "page-faults", 0, NULL },
+	{ "cycles", 0, NULL },
+	{ "instructions", 0, NULL },
+	{ "branches", 0, NULL },
+	{ "branch-misses", 0, NULL },
+	{ "L1-dcache-loads", 1, NULL },
+	{ "L1-dcache-load-misses", 1, "l1d_cache_miss_ratio" },
+	{ "LLC-loads", 1, NULL },
+	{ "LLC-load-misses", 1, "ll_cache_read_miss_ratio" },
+	{ "L1-icache-loads", 2, NULL },
+	{ "L1-icache-load-misses", 2, "l1i_cache_miss_ratio" },
+	{ "dTLB-loads", 2, NULL },
+	{ "dTLB-load-misses", 2, "l1d_tlb_miss_ratio" },
+	{ "iTLB-loads", 2, NULL },
+	{ "iTLB-load-misses", 2, "l1i_tlb_miss_ratio" },
+	{ "L1-dcache-prefetches", 3, NULL },
+	{ "L1-dcache-prefetch-misses", 3, NULL },
+};
+
+static int try_on(const struct stat_job *job, uint32_t chosen, pid_t pid)
+{
+	struct pmuuser *set;
+	int ret = stat_attach(job, chosen, pid, PMUUSER_DISABLED, pid && !job->by_tid, &set);
+
+	pmuuser_close(set);
+	return ret;
+}
+
+/* A process may have sets of its own. Whatever else is wrong with it, the real attach will say. */
+static int try_events(const void *arg, uint32_t chosen)
+{
+	const struct stat_job *job = arg;
+	int ret = try_on(job, chosen, 0);
+
+	for (unsigned int i = 0; !ret && i < job->nr_pids; i++) {
+		ret = try_on(job, chosen, job->pids[i]);
+		ret = lacks_room(ret) ? ret : 0;
+	}
+	return ret;
+}
+
+/* Add @name to the job's events if it can be counted beside them. */
+static int add_default(struct stat_job *job, const char *name)
+{
+	struct pmuuser__events *one, *before = job->events, *tried = NULL;
+	unsigned int index = before ? before->count : 0;
+	int ret = pmuuser__events_parse(job->machine, name, &one);
+
+	if (!ret && before)
+		ret = pmuuser__events_copy(before, ALL_EVENTS, &tried);
+	if (!ret)
+		ret = pmuuser__events_add(&tried, &one->event[0]);
+	job->events = tried;
+	if (!ret)
+		ret = try_events(job, job->in_passes ? BIT(index) : ALL_EVENTS);
+	if (!ret)
+		job->defaults |= BIT(index);
+	job->events = ret ? before : tried;
+	pmuuser__events_free(ret ? tried : before);
+	pmuuser__events_free(one);
+	return ret;
+}
+
+static void add_metric_if_counted(struct stat_job *job, const char *name)
+{
+	struct pmuuser_metrics *metrics;
+
+	if (!pmuuser__metrics_new(&metrics, job->machine, name, job->events, METRICS_FIXED_EVENTS))
+		pmuuser__append(job->metric_list, sizeof(job->metric_list), "%s%s",
+				job->metric_list[0] ? "," : "", name);
+	pmuuser_metrics_close(metrics);
+}
+
+static void add_defaults(struct stat_job *job)
+{
+	unsigned int least = !!job->events;
+
+	for (size_t i = 0; default_events[i].name && default_events[i].detail <= job->detail; i++) {
+		struct stat_skipped *skipped = &job->skipped[job->nr_skipped];
+		int ret;
+
+		if (default_events[i].detail < least)
+			continue;
+		ret = add_default(job, default_events[i].name);
+		if (!ret && default_events[i].metric)
+			add_metric_if_counted(job, default_events[i].metric);
+		if (!ret)
+			continue;
+		skipped->name = default_events[i].name;
+		(void)snprintf(skipped->reason, sizeof(skipped->reason), "%s%s", pmuuser_error(),
+			       lacks_room(ret) && !job->nr_pids ? ", or add --passes" : "");
+		job->nr_skipped++;
+	}
+}
+
+/* Bind the metrics, if there are any, and add the events that they need. */
+static int add_metrics(struct stat_job *job)
+{
+	int ret;
+
+	if (!job->metric_list[0])
+		return 0;
+	pmuuser_metrics_close(job->metrics);
+	ret = pmuuser__metrics_new(&job->metrics, job->machine, job->metric_list, job->events,
+				   METRICS_FOR_STAT);
+	if (ret)
+		return ret;
+	pmuuser__events_free(job->events);
+	return pmuuser__events_copy(job->metrics->events, ALL_EVENTS, &job->events);
+}
+
+static int divide(struct stat_job *job)
+{
+	uint32_t pending = (1ULL << job->events->count) - 1;
+	int ret = 0;
+
+	for (job->nr_passes = 0; !ret && pending; job->nr_passes++) {
+		uint32_t *chosen = &job->passes[job->nr_passes];
+
+		*chosen = pending;
+		if (job->in_passes)
+			ret = pmuuser__choose_pass(job->events, pending, try_events, job, chosen);
+		pending &= ~*chosen;
+	}
+	return ret;
+}
+
+/* These come from wait4(), and so are of a whole command. */
+static bool check_times(const struct stat_job *job)
+{
+	for (unsigned int i = 0; i < job->events->count; i++) {
+		if (job->events->event[i].tool > TOOL_DURATION &&
+		    (job->nr_pids || job->interval_ms || job->delay_ms || job->no_inherit))
+			return !complain(
+				"'%s' is known only for the whole of a command, so not with "
+				"-p, -t, -I, -D or -i; task-clock is",
+				job->events->event[i].name);
+	}
+	return true;
+}
+
+bool stat_choose(struct stat_job *job)
+{
+	int ret = pmuuser__machine(&job->machine);
+
+	if (!ret && job->list[0])
+		ret = pmuuser__events_parse_for_stat(job->machine, job->list, &job->events);
+	if (ret || add_metrics(job))
+		return !complain_of_library();
+	add_defaults(job);
+	if (!job->events)
+		return !complain("%s", job->skipped[0].reason);
+	if ((job->detail && add_metrics(job)) || divide(job))
+		return !complain_of_library();
+	return check_times(job);
+}
+
+void stat_forget(struct stat_job *job)
+{
+	pmuuser_metrics_close(job->metrics);
+	pmuuser__events_free(job->events);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* pmuuser stat: settling the events, the metrics and the passes. */
+#ifndef PMUUSER_TOOLS_STAT_CHOOSE_H
+#define PMUUSER_TOOLS_STAT_CHOOSE_H
+
+#include "stat/job.h"
+
+/* Complains and returns false on failure. Either way, stat_forget() frees what it made. */
+bool stat_choose(struct stat_job *job);
+void stat_forget(struct stat_job *job);
+
+#endif /* PMUUSER_TOOLS_STAT_CHOOSE_H */

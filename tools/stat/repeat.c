@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser stat: the mean of several runs. */
+#include "common/cli.h"
+#include "common/mean.h"
+#include "stat/repeat.h"
+#include "stat/report.h"
+#include "stat/run.h"
+
+struct means {
+	struct mean count;
+	struct mean split[PMUUSER_MAX_CORE_TYPES];
+};
+
+static void average(struct mean *mean, uint64_t sample, uint64_t *count, double *error_percent)
+{
+	mean_add(mean, sample);
+	*count = (uint64_t)(mean->value + 0.5L);
+	if (mean->count > 1 && mean->value > 0)
+		*error_percent = 100 * mean_error(mean) / (double)mean->value;
+}
+
+/* Add @row, so that *@result becomes the mean so far. */
+static void average_row(struct means *means, const struct stat_row *row, struct stat_row *result)
+{
+	average(&means->count, row->count, &result->count, &result->error_percent);
+	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
+		average(&means->split[type], row->split[type], &result->split[type],
+			&result->split_error_percent[type]);
+}
+
+static int run_repeatedly(struct session *session)
+{
+	struct means events[PMUUSER_MAX_EVENTS] = { 0 }, elapsed = { 0 };
+	struct stat_result one, mean = { 0 };
+	struct stat_job *job = session->job;
+	struct progress progress = { 0 };
+	int ret = 0;
+
+	while (mean.runs < job->repeat && !session->interrupted) {
+		pmuuser__progress(&progress, "runs", mean.runs, job->repeat);
+		ret = stat_run(session, &one);
+		/* A run that was cut short would spoil the mean of whole ones. */
+		if (ret || !one.runs || (session->interrupted && mean.runs))
+			break;
+		mean.runs++;
+		average_row(&elapsed, &one.elapsed_ns, &mean.elapsed_ns);
+		for (unsigned int i = 0; i < job->events->count; i++)
+			average_row(&events[i], &one.event[i], &mean.event[i]);
+	}
+	pmuuser__progress_erase(&progress);
+	if (!ret && !mean.runs && job->nr_passes > 1) {
+		complain("there is no report, since not all of the %u passes were made",
+			 job->nr_passes);
+		return session->status ?: STATUS_OWN_FAILURE;
+	}
+	if (mean.runs && !job->interval_ms && !job->per_thread && report_write(job, &mean))
+		return STATUS_OWN_FAILURE;
+	return ret;
+}
+
+int stat_repeat(struct stat_job *job)
+{
+	struct session session = { .job = job };
+	int ret = stat_begin(&session);
+
+	if (!ret)
+		ret = run_repeatedly(&session);
+	if (!ret)
+		ret = report_close(job);
+	return ret ?: session.status;
+}
