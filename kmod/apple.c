@@ -124,7 +124,7 @@ static u32 apple_eligible(const struct pmuuser_type *type, u16 code)
 /* Those that the fewest events depend on come first. */
 static unsigned int apple_prefer(u32 slots)
 {
-	static const u8 order[] = { 0, 1, 9, 8, 3, 4, 5, 6, 7 };
+	static const u8 order[] = { 0, 1, 9, 8, 3, 4, 5, 6, 7, 2 };
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(order) - 1; i++) {
@@ -338,7 +338,7 @@ const struct pmuuser_family pmuuser_apple = {
 	.id = PMUUSER_FAMILY_APPLE,
 	.el0_can_write = true,
 	.cycle_slot = CYCLE_SLOT,
-	.spare_slot = FIRST_GENERAL_SLOT,
+	.fixed_slots = BIT(FIRST_GENERAL_SLOT) - 1,
 	.generic = {
 		[PMUUSER_GENERIC_CYCLES] = EVENT_CYCLES,
 		[PMUUSER_GENERIC_INSTRUCTIONS] = EVENT_INSTRUCTIONS,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The union of all sets' slots, which perf has to do without. */
+/* The union of all sets' slots, which perf's CPU-wide events have to do without. */
 #include <linux/spinlock.h>
 
 #include "borrow.h"
@@ -27,13 +27,18 @@ static void adjust_users(u32 slots, int change)
 /* Change how many sets hold @slots. To raise it from zero takes pmuuser_borrow(). */
 void pmuuser_borrow_adjust(u32 slots, int change)
 {
+	if (!slots)
+		return;
 	spin_lock(&users_lock);
 	adjust_users(slots, change);
 	spin_unlock(&users_lock);
 }
 
-/* One caller at a time. */
-int pmuuser_borrow(u32 slots)
+/*
+ * Add a user to @slots, for @task, which is then to hold @task_slots in all.
+ * One caller at a time.
+ */
+int pmuuser_borrow(u32 slots, struct task_struct *task, u32 task_slots)
 {
 	u32 fresh;
 	int err;
@@ -43,14 +48,14 @@ int pmuuser_borrow(u32 slots)
 	fresh = slots & ~borrowed;
 	adjust_users(slots & ~fresh, 1);
 	spin_unlock(&users_lock);
-	if (!fresh)
-		return 0;
 
 	/* Ask first: a pinned event that once finds no counter stays dead. */
-	if (!pmuuser_can_evict(pmuuser_borrowed() | fresh)) {
+	if (!pmuuser_can_evict(pmuuser_borrowed() | fresh, fresh, task, task_slots)) {
 		pmuuser_borrow_adjust(slots & ~fresh, -1);
 		return -EBUSY;
 	}
+	if (!fresh)
+		return 0;
 	pmuuser_borrow_adjust(fresh, 1);
 	err = pmuuser_evict(fresh);
 	if (err)

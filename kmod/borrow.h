@@ -4,8 +4,10 @@
 
 #include <linux/types.h>
 
+struct task_struct;
+
 void pmuuser_borrow_adjust(u32 slots, int change);
-int pmuuser_borrow(u32 slots);
+int pmuuser_borrow(u32 slots, struct task_struct *task, u32 task_slots);
 u32 pmuuser_borrowed(void);
 
 #endif /* PMUUSER_BORROW_H */

@@ -4,8 +4,8 @@
 
 #include "set.h"
 
-int pmuuser_slots_claim(struct pmuuser_set *set);
-void pmuuser_slots_share(struct pmuuser_set *set);
-void pmuuser_slots_release(struct pmuuser_set *set);
+int pmuuser_claim(struct pmuuser_set *set, bool may_take_last);
+int pmuuser_claim_inherited(struct pmuuser_set *set);
+void pmuuser_release(struct pmuuser_set *set);
 
 #endif /* PMUUSER_CLAIM_H */

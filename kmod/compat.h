@@ -24,7 +24,11 @@
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
 #define COMPAT_TASK_CONTEXTS 1
 #define compat_task_context(task, n) rcu_dereference((&(task)->perf_event_ctxp)[n])
-#define COMPAT_CONTEXT_TO_CREATE perf_invalid_context
+
+static inline bool compat_lacks_context(struct task_struct *task)
+{
+	return false;
+}
 
 static inline bool compat_context_keeps_pmu(struct perf_event *event)
 {
@@ -34,8 +38,12 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 /* One for hardware events, and one for software events unless grouped with those. */
 #define COMPAT_TASK_CONTEXTS perf_nr_task_contexts
 #define compat_task_context(task, n) READ_ONCE((task)->perf_event_ctxp[n])
+
 /* A context points for life at the PMU of the event that created it, and ours may go. */
-#define COMPAT_CONTEXT_TO_CREATE perf_sw_context
+static inline bool compat_lacks_context(struct task_struct *task)
+{
+	return !compat_task_context(task, perf_sw_context);
+}
 
 /* It can happen even so, if the target execs a setuid program while @event is opened. */
 static inline bool compat_context_keeps_pmu(struct perf_event *event)

@@ -17,6 +17,7 @@
 #include "quota.h"
 #include "set_file.h"
 #include "soft.h"
+#include "thread.h"
 #include "trap.h"
 
 #define OPEN_FLAGS (PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT)
@@ -78,12 +79,42 @@ static long device_info(struct pmuuser_ioc_info __user *user)
 
 	if (!info)
 		return -ENOMEM;
-	err = pmuuser_copy_arg(info, sizeof(*info), user);
+	err = pmuuser_copy_arg(info, sizeof(*info), PMUUSER_INFO_SIZE_VER0, user);
 	if (!err) {
+		u32 size = info->size;
+
 		describe(info);
-		err = copy_to_user(user, info, sizeof(*info)) ? -EFAULT : 0;
+		info->size = min(info->size, size);
+		err = pmuuser_return_arg(user, size, info, sizeof(*info));
 	}
 	kfree(info);
+	return err;
+}
+
+static long device_holders(struct pmuuser_ioc_holders __user *user)
+{
+	struct pmuuser_ioc_holder *holders;
+	struct pmuuser_ioc_holders arg;
+	unsigned int nr;
+	int err;
+
+	err = pmuuser_copy_arg(&arg, sizeof(arg), PMUUSER_HOLDERS_SIZE_VER0, user);
+	if (err)
+		return err;
+	if (arg.nr_holders > PMUUSER_ABI_HOLDERS || !pmuuser_is_zero(arg.reserved))
+		return -EINVAL;
+	if (!perfmon_capable())
+		return -EPERM;
+	holders = kvmalloc_array(arg.nr_holders, sizeof(*holders), GFP_KERNEL_ACCOUNT);
+	if (!holders)
+		return -ENOMEM;
+
+	nr = pmuuser_thread_list(holders, arg.nr_holders);
+	if (copy_to_user(u64_to_user_ptr(arg.holders), holders,
+			 array_size(min(nr, arg.nr_holders), sizeof(*holders))) ||
+	    put_user(nr, &user->nr_holders))
+		err = -EFAULT;
+	kvfree(holders);
 	return err;
 }
 
@@ -153,7 +184,7 @@ static long device_open_set(struct pmuuser_ioc_open __user *user)
 	struct pmuuser_set *set;
 	int ret;
 
-	ret = pmuuser_copy_arg(&arg, sizeof(arg), user);
+	ret = pmuuser_copy_arg(&arg, sizeof(arg), PMUUSER_OPEN_SIZE_VER0, user);
 	if (ret)
 		return ret;
 	if (put_user(arg.nr_events, &user->failed_event))
@@ -186,6 +217,8 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return device_info((void __user *)arg);
 	case PMUUSER_IOC_OPEN:
 		return device_open_set((void __user *)arg);
+	case PMUUSER_IOC_HOLDERS:
+		return device_holders((void __user *)arg);
 	default:
 		return -ENOTTY;
 	}

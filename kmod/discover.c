@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding the core PMUs, and the family that they belong to. */
 #include <linux/device.h>
+#include <linux/moduleparam.h>
 #include <linux/sort.h>
 #include <linux/string.h>
 
@@ -11,6 +12,10 @@
 #include "discover.h"
 #include "machine.h"
 #include "pmuv3.h"
+
+static unsigned int reserve;
+module_param(reserve, uint, 0444);
+MODULE_PARM_DESC(reserve, "General counters always kept for perf's CPU-wide events (default 0)");
 
 /* Say why the CPU that calls this has no PMU driver. */
 void pmuuser_explain_missing_pmu(void)
@@ -93,6 +98,30 @@ static int __init by_first_cpu(const void *a, const void *b)
 	return cpumask_first(&x->pmu->supported_cpus) - cpumask_first(&y->pmu->supported_cpus);
 }
 
+/* @slots without the first @nr general ones in the family's order. */
+static u32 __init without_first(u32 slots, unsigned int nr)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+
+	while (nr-- && slots & ~family->fixed_slots)
+		slots &= ~BIT(family->prefer(slots & ~family->fixed_slots));
+	return slots;
+}
+
+/* The reserve is taken from that end, since programs for an enable-EL0 module count from 0. */
+static void __init share_out(struct pmuuser_machine *machine)
+{
+	struct pmuuser_type *type;
+	u32 general;
+
+	for_each_core_type(type)
+		type->usable = without_first(type->slots, reserve);
+	machine->usable = pmuuser_usable_on(pmuuser_all_types());
+	general = machine->usable & ~machine->family->fixed_slots;
+	if (!reserve && general)
+		machine->last = without_first(general, hweight32(general) - 1);
+}
+
 int __init pmuuser_discover(void)
 {
 	struct pmuuser_machine *machine = &pmuuser_machine;
@@ -113,7 +142,6 @@ int __init pmuuser_discover(void)
 	}
 	sort(machine->types, machine->nr_types, sizeof(*type), by_first_cpu, NULL);
 
-	machine->usable = ~(u32)BIT(machine->family->spare_slot);
 	for_each_core_type(type) {
 		type->index = type - machine->types;
 		if (type->pmu->pmu.capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
@@ -124,7 +152,7 @@ int __init pmuuser_discover(void)
 		err = machine->family->describe(type);
 		if (err)
 			return err;
-		machine->usable &= type->slots;
 	}
+	share_out(machine);
 	return 0;
 }

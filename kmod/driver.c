@@ -4,9 +4,9 @@
  * its interrupt and has no interface for lending either.
  *
  * The module wraps a few of its operations, to two ends. The driver never
- * picks a borrowed counter for an event. And whenever it works on the PMU, our
- * counters are out of it, because it rewrites EL0 access and zeroes counters
- * that it does not know.
+ * picks a counter that a set could want while the event is on it. And whenever it
+ * works on the PMU, our counters are out of it, because it rewrites EL0 access
+ * and zeroes counters that it does not know.
  */
 #include <linux/cpu.h>
 #include <linux/cpu_pm.h>
@@ -18,6 +18,7 @@
 #include "driver.h"
 #include "machine.h"
 #include "perf_core.h"
+#include "thread.h"
 
 static_assert(ARMPMU_MAX_HWEVENTS <= BITS_PER_LONG);
 
@@ -38,18 +39,20 @@ struct driver_ops {
  * struct driver_cpu - the driver's state on one CPU
  * @lock: held while it picks a counter, so that another CPU can tell that it
  *	has seen a new value of hidden
+ * @for_task: the bits of used_mask that it last picked for an event of a task
  * @disabled: we are paused for its pmu_disable()
  * @asleep: we are paused for CPU_PM_ENTER
  */
 struct driver_cpu {
 	raw_spinlock_t lock;
+	unsigned long for_task;
 	bool disabled;
 	bool asleep;
 };
 
 static DEFINE_PER_CPU(struct driver_cpu, driver_cpu);
 static struct driver_ops originals[PMUUSER_ABI_TYPES] __ro_after_init;
-static unsigned long hidden; /* as bits of used_mask */
+static u32 hidden; /* from CPU-wide events */
 
 static const struct driver_ops *original(const struct arm_pmu *pmu)
 {
@@ -151,6 +154,8 @@ static int wrap_map_event(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader, *sibling;
 
+	if (event->parent)
+		pmuuser_thread_forking();
 	if (leader != event) {
 		if (pmuuser_is_our_event(leader))
 			return -EINVAL;
@@ -163,18 +168,39 @@ static int wrap_map_event(struct perf_event *event)
 }
 
 /*
- * Let the driver pick a counter outside *@used, and add it. It works on a copy,
- * as when it validates a group: a bit in the real mask promises an event.
+ * Let the driver pick a counter outside *@used and @slots, and add it to *@used. It
+ * works on a copy, as when it validates a group: a bit in the real mask promises an event.
  */
-static noinline int pick_counter(struct perf_event *event, unsigned long *used)
+static noinline int pick_counter(struct perf_event *event, unsigned long *used, u32 slots)
 {
+	unsigned long avoided = pmuuser_machine.family->driver_mask(slots);
 	struct pmu_hw_events copy;
 	int idx;
 
-	copy.used_mask[0] = *used;
+	copy.used_mask[0] = *used | avoided;
 	idx = original(to_arm_pmu(event->pmu))->get_event_idx(&copy, event);
-	*used = copy.used_mask[0];
+	WRITE_ONCE(*used, *used | (copy.used_mask[0] & ~avoided));
 	return idx;
+}
+
+static bool is_for_task(const struct perf_event *event)
+{
+	return event->attach_state & PERF_ATTACH_TASK;
+}
+
+/* perf places a task's events only while that task is current. */
+static u32 slots_to_avoid(const struct perf_event *event)
+{
+	const struct pmuuser_thread *thread;
+	u32 slots;
+
+	if (!is_for_task(event))
+		return READ_ONCE(hidden);
+	rcu_read_lock();
+	thread = pmuuser_thread_find(current);
+	slots = thread ? READ_ONCE(thread->slots) : 0;
+	rcu_read_unlock();
+	return slots;
 }
 
 /* An event with this as its overflow handler gets no counter. */
@@ -187,8 +213,8 @@ void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_dat
 static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
 	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
-	unsigned long borrowed, used;
-	raw_spinlock_t *lock;
+	struct driver_cpu *cpu;
+	unsigned long picked;
 	int idx;
 
 	/* Validation, which is preemptible. What is borrowed today must not decide it. */
@@ -197,35 +223,36 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 	if (event->overflow_handler == pmuuser_driver_never_place)
 		return -EAGAIN;
 
-	lock = &this_cpu_ptr(&driver_cpu)->lock;
-	raw_spin_lock(lock);
-	borrowed = READ_ONCE(hidden);
-	if (borrowed) {
-		used = hw_events->used_mask[0] | borrowed;
-		idx = pick_counter(event, &used);
-		WRITE_ONCE(hw_events->used_mask[0], hw_events->used_mask[0] | (used & ~borrowed));
-	} else {
-		idx = original(pmu)->get_event_idx(hw_events, event);
-	}
-	raw_spin_unlock(lock);
+	cpu = this_cpu_ptr(&driver_cpu);
+	raw_spin_lock(&cpu->lock);
+	picked = hw_events->used_mask[0];
+	idx = pick_counter(event, hw_events->used_mask, slots_to_avoid(event));
+	picked ^= hw_events->used_mask[0];
+	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
+	raw_spin_unlock(&cpu->lock);
 	return idx;
 }
 
-/* From now on the driver picks none of @slots, and may pick any other. */
+/* From now on the driver picks none of @slots for a CPU-wide event, and may pick any other. */
 void pmuuser_driver_hide(u32 slots)
 {
-	WRITE_ONCE(hidden, pmuuser_machine.family->driver_mask(slots));
+	WRITE_ONCE(hidden, slots);
 }
 
-/* Looks from afar, so as not to interrupt an isolated CPU. */
-bool pmuuser_driver_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots)
+/*
+ * Whether any event, or with @cpu_wide one of that kind, is on one of @slots.
+ * Looks from afar, so as not to interrupt an isolated CPU.
+ */
+bool pmuuser_driver_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots, bool cpu_wide)
 {
-	raw_spinlock_t *lock = &per_cpu_ptr(&driver_cpu, cpu)->lock;
+	struct driver_cpu *state = per_cpu_ptr(&driver_cpu, cpu);
 	unsigned long flags, used;
 
-	raw_spin_lock_irqsave(lock, flags);
+	raw_spin_lock_irqsave(&state->lock, flags);
 	used = READ_ONCE(per_cpu_ptr(pmu->hw_events, cpu)->used_mask[0]);
-	raw_spin_unlock_irqrestore(lock, flags);
+	if (cpu_wide)
+		used &= ~state->for_task;
+	raw_spin_unlock_irqrestore(&state->lock, flags);
 	return used & pmuuser_machine.family->driver_mask(slots);
 }
 
@@ -243,12 +270,13 @@ static struct perf_event *unplaced(const struct perf_event *event)
 	return &copy;
 }
 
-bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots)
+/* Would @cpu's pinned events fit: its own outside @borrowed, its task's outside @task_slots? */
+bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 borrowed, u32 task_slots)
 {
-	unsigned long used = pmuuser_machine.family->driver_mask(slots);
 	struct pmu_hw_events *hw_events = per_cpu_ptr(pmu->hw_events, cpu);
 	struct perf_event *pinned[ARMPMU_MAX_HWEVENTS];
 	unsigned int i, nr = 0;
+	unsigned long used = 0;
 	bool fit = true;
 
 	/* An event that leaves its counter now is freed only after a grace period. */
@@ -261,7 +289,8 @@ bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 slots)
 	}
 	sort(pinned, nr, sizeof(pinned[0]), pmuuser_perf_by_placement, NULL);
 	for (i = 0; i < nr && fit; i++)
-		fit = pick_counter(unplaced(pinned[i]), &used) >= 0;
+		fit = pick_counter(unplaced(pinned[i]), &used,
+				   is_for_task(pinned[i]) ? task_slots : borrowed) >= 0;
 	rcu_read_unlock();
 	return fit;
 }

@@ -7,22 +7,31 @@
 #include "driver.h"
 #include "evict.h"
 #include "machine.h"
+#include "perf_core.h"
 
 /* One should do, but a kick is lost on a CPU that is going offline. */
 #define MAX_KICKS 3
 
 static const struct cred *kick_cred __ro_after_init;
 
-/* Would every pinned event that is counting now find a counter outside @slots? */
-bool pmuuser_can_evict(u32 slots)
+/*
+ * Would every pinned event that is counting now still find a counter, if
+ * @borrowed grew by @fresh, and @task held @task_slots?
+ */
+bool pmuuser_can_evict(u32 borrowed, u32 fresh, struct task_struct *task, u32 task_slots)
 {
+	int task_cpu = pmuuser_perf_cpu_of(task);
 	const struct pmuuser_type *type;
 	unsigned int cpu;
 
+	if (!fresh && task_cpu < 0)
+		return true;
 	for_each_core_type(type) {
 		for_each_cpu_and(cpu, &type->pmu->supported_cpus, cpu_online_mask) {
-			if (pmuuser_driver_uses(type->pmu, cpu, slots) &&
-			    !pmuuser_driver_pinned_fit(type->pmu, cpu, slots))
+			u32 own = cpu == task_cpu ? task_slots : 0;
+
+			if ((own || pmuuser_driver_uses(type->pmu, cpu, fresh, true)) &&
+			    !pmuuser_driver_pinned_fit(type->pmu, cpu, borrowed, own))
 				return false;
 		}
 	}
@@ -51,7 +60,7 @@ static int kick(struct arm_pmu *pmu, unsigned int cpu)
 	return PTR_ERR(event) == -ENODEV ? 0 : PTR_ERR(event);
 }
 
-/* Move perf's events off @slots, which are hidden already. */
+/* Move perf's CPU-wide events off @slots, which are hidden already. */
 int pmuuser_evict(u32 slots)
 {
 	const struct pmuuser_type *type;
@@ -60,7 +69,7 @@ int pmuuser_evict(u32 slots)
 
 	for_each_core_type(type) {
 		for_each_cpu(cpu, &type->pmu->supported_cpus) {
-			for (kicks = 0; pmuuser_driver_uses(type->pmu, cpu, slots); kicks++) {
+			for (kicks = 0; pmuuser_driver_uses(type->pmu, cpu, slots, true); kicks++) {
 				err = kicks < MAX_KICKS ? kick(type->pmu, cpu) : -EBUSY;
 				if (err)
 					return err;
@@ -68,6 +77,17 @@ int pmuuser_evict(u32 slots)
 		}
 	}
 	return 0;
+}
+
+/* The same for the events of @task. One that is switched out meanwhile needs no more. */
+int pmuuser_evict_task(struct task_struct *task, u32 slots)
+{
+	int cpu = pmuuser_perf_cpu_of(task);
+	const struct pmuuser_type *type = cpu < 0 ? NULL : pmuuser_type_of_cpu(cpu);
+
+	if (!type || !pmuuser_driver_uses(type->pmu, cpu, slots, false))
+		return 0;
+	return kick(type->pmu, cpu);
 }
 
 /* Only the privileged may make CPU events, and kick() acts for anyone. */

@@ -23,6 +23,7 @@ struct arm_pmu;
  * @pmu: the kernel's driver for it
  * @index: its place in pmuuser_machine::types
  * @slots: the counters that it has
+ * @usable: those that are not kept for perf
  * @width: usable bits in a general counter
  * @cycle_width: usable bits in the cycle counter
  */
@@ -30,6 +31,7 @@ struct pmuuser_type {
 	struct arm_pmu *pmu;
 	unsigned int index;
 	u32 slots;
+	u32 usable;
 	u8 width;
 	u8 cycle_width;
 };
@@ -72,7 +74,7 @@ struct pmuuser_bank {
  * @id: PMUUSER_FAMILY_*
  * @el0_can_write: a grant lets EL0 write the PMU's registers too
  * @cycle_slot: the counter that counts only cycles
- * @spare_slot: the general counter that is never borrowed
+ * @fixed_slots: that one, and any other that counts only one event
  * @generic: the code of each PMUUSER_GENERIC_*, or PMUUSER_NO_CODE
  * @describe: fill in a type from its driver, or log why not
  * @driver_mask: translate slots to bits of the driver's used_mask
@@ -92,7 +94,7 @@ struct pmuuser_family {
 	u32 id;
 	bool el0_can_write;
 	u8 cycle_slot;
-	u8 spare_slot;
+	u32 fixed_slots;
 	u16 generic[PMUUSER_GENERICS];
 	int (*describe)(struct pmuuser_type *type);
 	unsigned long (*driver_mask)(u32 slots);

@@ -8,18 +8,35 @@
 
 #define PMUUSER_MAX_ARG_SIZE 4096
 
-/* No structure has grown yet, so each one's least size is its size today. */
-static inline int pmuuser_copy_arg(void *arg, size_t size, const void __user *user)
+/* Each argument's size in the release that brought it. These never change. */
+#define PMUUSER_INFO_SIZE_VER0 864
+#define PMUUSER_OPEN_SIZE_VER0 64
+#define PMUUSER_READ_SIZE_VER0 80
+#define PMUUSER_CONTROL_SIZE_VER0 32
+#define PMUUSER_HOLDERS_SIZE_VER0 32
+
+/* Fields that the caller's structure lacks become zero. */
+static inline int pmuuser_copy_arg(void *arg, size_t size, size_t least, const void __user *user)
 {
 	u32 user_size;
+	int err;
 
 	if (get_user(user_size, (const u32 __user *)user))
 		return -EFAULT;
-	if (user_size < size)
+	if (user_size < least)
 		return -EINVAL;
 	if (user_size > PMUUSER_MAX_ARG_SIZE)
 		return -E2BIG;
-	return copy_struct_from_user(arg, size, user, user_size);
+	err = copy_struct_from_user(arg, size, user, user_size);
+	/* It may have been changed between the two reads. */
+	*(u32 *)arg = user_size;
+	return err;
+}
+
+/* Give back as much of an argument as the caller's has room for. */
+static inline int pmuuser_return_arg(void __user *user, u32 user_size, const void *arg, size_t size)
+{
+	return copy_to_user(user, arg, min_t(size_t, size, user_size)) ? -EFAULT : 0;
 }
 
 #define pmuuser_is_zero(field) (!memchr_inv(&(field), 0, sizeof(field)))

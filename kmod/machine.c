@@ -16,6 +16,19 @@ const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu)
 	return NULL;
 }
 
+/* The slots that are usable on every one of @types. */
+u32 pmuuser_usable_on(u32 types)
+{
+	const struct pmuuser_type *type;
+	u32 slots = U32_MAX;
+
+	for_each_core_type(type) {
+		if (types & BIT(type->index))
+			slots &= type->usable;
+	}
+	return slots;
+}
+
 /* A reader cannot know which core it is on, so the narrowest decides for all. */
 struct pmuuser_format pmuuser_slot_format(unsigned int slot)
 {

@@ -7,13 +7,15 @@
 /**
  * struct pmuuser_machine - the core PMUs, fixed once the module has loaded
  * @family: the family of them all
- * @usable: the slots that every type has, less the spare
+ * @usable: the slots that are usable on every type
+ * @last: the one whose borrowing could leave CPU-wide events no general counter, if any
  * @nr_types: entries in @types
  * @types: in the order of their first CPUs
  */
 struct pmuuser_machine {
 	const struct pmuuser_family *family;
 	u32 usable;
+	u32 last;
 	unsigned int nr_types;
 	struct pmuuser_type types[PMUUSER_ABI_TYPES];
 };
@@ -30,6 +32,7 @@ static inline u32 pmuuser_all_types(void)
 }
 
 const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu);
+u32 pmuuser_usable_on(u32 types);
 struct pmuuser_format pmuuser_slot_format(unsigned int slot);
 
 #endif /* PMUUSER_MACHINE_H */

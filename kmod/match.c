@@ -2,8 +2,8 @@
 /*
  * Which counter each event gets, for life and on every core.
  *
- * Threads choose independently but in the same order, so that the union of
- * their slots, which is what perf has to do without, stays small.
+ * Threads choose independently but in the same order, so that the union of their
+ * slots, which perf's CPU-wide events have to do without, stays small.
  */
 #include "machine.h"
 #include "match.h"
@@ -40,20 +40,26 @@ static bool place(struct matching *matching, unsigned int counter)
 	return false;
 }
 
-static int find_eligible(struct pmuuser_set *set, struct matching *matching, u32 available)
+/* The slots in which every one of its core types can count @counter. */
+u32 pmuuser_eligible(const struct pmuuser_counter *counter)
 {
 	const struct pmuuser_type *type;
+	u32 slots = U32_MAX;
+
+	for_each_core_type(type) {
+		if (counter->types & BIT(type->index))
+			slots &= pmuuser_machine.family->eligible(type, counter->code[type->index]);
+	}
+	return slots;
+}
+
+static int find_eligible(struct pmuuser_set *set, struct matching *matching, u32 available)
+{
 	unsigned int i;
 
 	for (i = 0; i < set->nr_counters; i++) {
-		const struct pmuuser_counter *counter = &set->counters[i];
-		u32 slots = U32_MAX;
+		u32 slots = pmuuser_eligible(&set->counters[i]);
 
-		for_each_core_type(type) {
-			if (counter->types & BIT(type->index))
-				slots &= pmuuser_machine.family->eligible(
-					type, counter->code[type->index]);
-		}
 		if (!slots) {
 			set->failed = i;
 			return -EOPNOTSUPP;

@@ -184,7 +184,7 @@ struct pmuuser_notifier *pmuuser_notifier_start(struct pmuuser_set *set)
 		return ERR_PTR(-ENOMEM);
 
 	set->task = current;
-	err = pmuuser_slots_claim(set);
+	err = pmuuser_claim(set, true);
 	if (err) {
 		kfree(notifier);
 		return ERR_PTR(err);
@@ -209,7 +209,7 @@ void pmuuser_notifier_stop(struct pmuuser_notifier *notifier)
 	bool abandoned;
 
 	pmuuser_visit(set, end_set, NULL);
-	pmuuser_slots_release(set);
+	pmuuser_release(set);
 
 	raw_spin_lock_irq(&set->lock);
 	abandoned = notifier->switched_in && set->task != current;

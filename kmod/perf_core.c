@@ -6,6 +6,8 @@
 #include "compat.h"
 #include "perf_core.h"
 
+#define OUR_PIN (1 << 30)
+
 static const struct pmu *our_pmu __ro_after_init;
 
 void __init pmuuser_perf_init(const struct pmu *ours)
@@ -23,15 +25,14 @@ bool pmuuser_perf_keeps_pmu(struct perf_event *event)
 	return compat_context_keeps_pmu(event);
 }
 
-/* Whether @event has been added to its context, or has been and gone. */
-bool pmuuser_perf_was_installed(const struct perf_event *event)
+/* Whether perf has taken @event from its thread, at an exit or an exec. */
+bool pmuuser_perf_has_exited(const struct perf_event *event)
 {
-	return READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT ||
-	       READ_ONCE(event->state) <= PERF_EVENT_STATE_EXIT;
+	return READ_ONCE(event->state) <= PERF_EVENT_STATE_EXIT;
 }
 
-/* Opening any event gives a thread a context that is its own. */
-int pmuuser_perf_give_own_context(struct task_struct *task)
+/* Before an event of ours is opened on @task: see compat_lacks_context(). */
+int pmuuser_perf_prepare_context(struct task_struct *task)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -39,45 +40,74 @@ int pmuuser_perf_give_own_context(struct task_struct *task)
 		.config = PERF_COUNT_SW_DUMMY,
 		.disabled = 1,
 	};
-	struct perf_event *dummy = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
+	struct perf_event *dummy;
 
+	if (!compat_lacks_context(task))
+		return 0;
+	dummy = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
 	return IS_ERR(dummy) ? PTR_ERR(dummy) : perf_event_release_kernel(dummy);
 }
 
-/*
- * Call @visit on each of our events in @task's context number @n. Returns 1 if
- * that is the task's own, 0 if there is none, and -EAGAIN if it is a clone.
- */
-int pmuuser_perf_walk(struct task_struct *task, int n,
-		      void (*visit)(struct perf_event *event, void *data), void *data)
+/* Lock @task's context number @n, if it has one. Call under RCU, with interrupts off. */
+static struct perf_event_context *lock_context(struct task_struct *task, int n)
 {
 	struct perf_event_context *ctx;
-	struct perf_event *event;
-	int ret = 0;
 
-	rcu_read_lock();
-	ctx = compat_task_context(task, n);
-	if (ctx) {
-		raw_spin_lock_irq(&ctx->lock);
-		ret = ctx == compat_task_context(task, n) && !ctx->parent_ctx ? 1 : -EAGAIN;
-		list_for_each_entry(event, &ctx->event_list, event_entry) {
-			if (pmuuser_is_our_event(event))
-				visit(event, data);
-		}
-		raw_spin_unlock_irq(&ctx->lock);
+	while ((ctx = compat_task_context(task, n))) {
+		raw_spin_lock(&ctx->lock);
+		if (ctx == compat_task_context(task, n))
+			break;
+		raw_spin_unlock(&ctx->lock);
 	}
-	rcu_read_unlock();
-	return ret;
+	return ctx;
 }
 
 /*
  * To save a switch, perf swaps the contexts of two threads that inherited the
- * same events. That keeps their sum, but a child reads its own register.
+ * same events, unless one is pinned. A bit of our own in that count can be set
+ * twice, and needs no reference to clear.
  */
-void pmuuser_perf_forbid_swaps(struct perf_event *event, int change)
+void pmuuser_perf_forbid_swaps(struct task_struct *task, bool forbid)
 {
-	if (event->attr.inherit)
-		event->ctx->pin_count += change;
+	struct perf_event_context *ctx;
+	unsigned long flags;
+	int n;
+
+	rcu_read_lock();
+	local_irq_save(flags);
+	for (n = 0; n < COMPAT_TASK_CONTEXTS; n++) {
+		ctx = lock_context(task, n);
+		if (!ctx)
+			continue;
+		ctx->pin_count = (ctx->pin_count & ~OUR_PIN) | (forbid ? OUR_PIN : 0);
+		raw_spin_unlock(&ctx->lock);
+	}
+	local_irq_restore(flags);
+	rcu_read_unlock();
+}
+
+/*
+ * The CPU on which @task's hardware events are placed, or -1. Whatever is placed
+ * after this sees what the caller wrote before it.
+ */
+int pmuuser_perf_cpu_of(struct task_struct *task)
+{
+	struct perf_event_context *ctx;
+	unsigned long flags;
+	int cpu = -1;
+
+	rcu_read_lock();
+	local_irq_save(flags);
+	/* A context that this misses is made, and so placed, after those writes. */
+	smp_mb();
+	ctx = lock_context(task, perf_hw_context);
+	if (ctx) {
+		cpu = ctx->is_active ? task_cpu(task) : -1;
+		raw_spin_unlock(&ctx->lock);
+	}
+	local_irq_restore(flags);
+	rcu_read_unlock();
+	return cpu;
 }
 
 /* perf places a CPU's pinned events before a task's, and each in the order of opening. */

@@ -7,11 +7,10 @@
 void pmuuser_perf_init(const struct pmu *ours);
 bool pmuuser_is_our_event(const struct perf_event *event);
 bool pmuuser_perf_keeps_pmu(struct perf_event *event);
-bool pmuuser_perf_was_installed(const struct perf_event *event);
-int pmuuser_perf_give_own_context(struct task_struct *task);
-int pmuuser_perf_walk(struct task_struct *task, int n,
-		      void (*visit)(struct perf_event *event, void *data), void *data);
-void pmuuser_perf_forbid_swaps(struct perf_event *event, int change);
+bool pmuuser_perf_has_exited(const struct perf_event *event);
+int pmuuser_perf_prepare_context(struct task_struct *task);
+void pmuuser_perf_forbid_swaps(struct task_struct *task, bool forbid);
+int pmuuser_perf_cpu_of(struct task_struct *task);
 int pmuuser_perf_by_placement(const void *a, const void *b);
 bool pmuuser_perf_has_ring(struct perf_event *event);
 int pmuuser_perf_shots_left(const struct perf_event *event);

@@ -10,6 +10,8 @@
  */
 #include <linux/capability.h>
 #include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
 
@@ -135,6 +137,35 @@ static struct pmuuser_set *set_from_attr(struct perf_event *event)
 	return set;
 }
 
+/*
+ * Whether the caller could open the device. The walk runs under perf's locks, so it
+ * is not tried in a user namespace, where /dev could be a file system that never answers.
+ */
+static bool may_open_device(void)
+{
+	struct file *file;
+	bool ours;
+
+	if (current_user_ns() != &init_user_ns)
+		return false;
+	file = filp_open(PMUUSER_DEVICE, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
+	if (IS_ERR(file))
+		return false;
+	ours = file->f_op->owner == THIS_MODULE;
+	fput(file);
+	return ours;
+}
+
+/* Anyone whom perf allows can hold counters, but not so as to leave CPU-wide events none. */
+static int claim(struct pmuuser_set *set)
+{
+	int err = pmuuser_claim(set, !set->for_perf);
+
+	if (err == -EDQUOT && (perfmon_capable() || may_open_device()))
+		err = pmuuser_claim(set, true);
+	return err;
+}
+
 static int init_first(struct perf_event *event)
 {
 	struct pmuuser_set *set;
@@ -152,7 +183,7 @@ static int init_first(struct perf_event *event)
 	set->task = event->hw.target;
 	event->pmu_private = set;
 
-	err = pmuuser_slots_claim(set);
+	err = pmuuser_perf_prepare_context(set->task) ?: claim(set);
 	if (err)
 		pmuuser_set_put(set);
 	return err;
@@ -160,14 +191,19 @@ static int init_first(struct perf_event *event)
 
 static int init_child(struct perf_event *event)
 {
-	struct pmuuser_set *set = pmuuser_set_inherit(event->parent->pmu_private);
+	struct pmuuser_set *set = pmuuser_set_new_child(event->parent->pmu_private);
+	int err;
 
 	if (!set)
 		return -ENOMEM;
 	set->event = event;
+	set->task = event->hw.target;
 	event->pmu_private = set;
-	pmuuser_slots_share(set);
-	return 0;
+
+	err = pmuuser_claim_inherited(set);
+	if (err)
+		pmuuser_set_put(set);
+	return err;
 }
 
 static void pmuuser_destroy(struct perf_event *event)
@@ -177,7 +213,7 @@ static void pmuuser_destroy(struct perf_event *event)
 			"a task's perf context refers to the module, so it can no longer be unloaded\n");
 		__module_get(THIS_MODULE);
 	}
-	pmuuser_slots_release(event->pmu_private);
+	pmuuser_release(event->pmu_private);
 	pmuuser_set_put(event->pmu_private);
 }
 
@@ -215,8 +251,6 @@ static int pmuuser_add(struct perf_event *event, int flags)
 	raw_spin_lock(&set->lock);
 	err = pmuuser_arrive(set);
 	raw_spin_unlock(&set->lock);
-	if (!err)
-		pmuuser_perf_forbid_swaps(event, 1);
 	return err;
 }
 
@@ -229,7 +263,6 @@ static void pmuuser_del(struct perf_event *event, int flags)
 		perf_event_update_userpage(event);
 		return;
 	}
-	pmuuser_perf_forbid_swaps(event, -1);
 	raw_spin_lock(&set->lock);
 	pmuuser_leave(set);
 	raw_spin_unlock(&set->lock);

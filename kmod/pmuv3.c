@@ -136,6 +136,7 @@ static void pmuv3_exchange(struct pmuuser_bank *bank, u64 general_mask)
 		}
 		value &= general_mask;
 		switch (slot) {
+			EXCHANGE_CASE(0);
 			EXCHANGE_CASE(1);
 			EXCHANGE_CASE(2);
 			EXCHANGE_CASE(3);
@@ -249,7 +250,7 @@ static u32 pmuv3_counter_reg(unsigned int slot)
 const struct pmuuser_family pmuuser_pmuv3 = {
 	.id = PMUUSER_FAMILY_PMUV3,
 	.cycle_slot = CYCLE_SLOT,
-	.spare_slot = 0,
+	.fixed_slots = BIT(CYCLE_SLOT),
 	.generic = {
 		[PMUUSER_GENERIC_CYCLES] = EVENT_CYCLES,
 		[PMUUSER_GENERIC_INSTRUCTIONS] = 0x08,

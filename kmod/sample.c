@@ -141,6 +141,8 @@ static bool end_period(struct pmuuser_sampler *sampler, u64 overshoot)
 	hw->last_period = hw->sample_period;
 	if (limit <= 0 || limit > 2)
 		hw->last_period = max(hw->last_period, sampler->floor);
+	/* After a late interrupt, the sample also stands for the periods that passed unseen. */
+	sampler->owed += overshoot - overshoot % hw->last_period;
 	local64_set(&hw->period_left, hw->last_period - overshoot % hw->last_period);
 
 	return pmuuser_perf_has_ring(event) || pmuuser_sample_deliver(sampler, NULL);

@@ -26,25 +26,13 @@ struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
 	return set;
 }
 
-/* A new thread's copy: the same events in the same slots, from zero. */
-struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *parent)
+/* A new thread's copy of @parent, from zero and with no events yet. */
+struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent)
 {
 	struct pmuuser_set *set = pmuuser_set_new(parent->nr_counters);
-	unsigned int i;
 
 	if (!set)
 		return NULL;
-	for (i = 0; i < set->nr_counters; i++) {
-		const struct pmuuser_counter *from = &parent->counters[i];
-		struct pmuuser_counter *to = &set->counters[i];
-
-		to->format = from->format;
-		to->filter = from->filter;
-		to->slot = from->slot;
-		to->types = from->types;
-		memcpy(to->code, from->code, sizeof(to->code));
-	}
-	set->slots = parent->slots;
 	set->types = parent->types;
 	set->for_perf = parent->for_perf;
 	set->grant = parent->grant;
@@ -54,6 +42,24 @@ struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *parent)
 	atomic_inc(&parent->children);
 	set->parent = parent;
 	return set;
+}
+
+/* The same events in the same slots. */
+void pmuuser_set_copy_events(struct pmuuser_set *set, const struct pmuuser_set *like)
+{
+	unsigned int i;
+
+	for (i = 0; i < set->nr_counters; i++) {
+		const struct pmuuser_counter *from = &like->counters[i];
+		struct pmuuser_counter *to = &set->counters[i];
+
+		to->format = from->format;
+		to->filter = from->filter;
+		to->slot = from->slot;
+		to->types = from->types;
+		memcpy(to->code, from->code, sizeof(to->code));
+	}
+	set->slots = like->slots;
 }
 
 static void set_free(struct kref *ref)

@@ -65,10 +65,12 @@ struct pmuuser_sched {
  * @sched: for the device's sets
  * @sampler: for perf's sampling events
  * @futile_retries: traps in a row that the backstop has retried
- * @by_task: in census.c's table of sets that are in no perf context
+ * @thread: @task's entry, from the claim to the release
+ * @of_thread: in its list
+ * @held: the slots that it is counted for there, and in what is borrowed
  * @failed: the counter that did not fit
  * @ref: held by @event or its notifier, by the device's file, and by each child
- * @parent: the set that a child was copied from
+ * @parent: for an inherited set, the one that was opened
  * @children: how many there are
  * @childless: woken when that reaches zero
  * @nr_counters: entries in @counters
@@ -94,7 +96,9 @@ struct pmuuser_set {
 	struct pmuuser_sampler sampler;
 	unsigned int futile_retries;
 
-	struct hlist_node by_task;
+	struct pmuuser_thread *thread;
+	struct list_head of_thread;
+	u32 held;
 	unsigned int failed;
 	struct kref ref;
 	struct pmuuser_set *parent;
@@ -126,7 +130,8 @@ static inline void pmuuser_counter_add(struct pmuuser_counter *counter, unsigned
 }
 
 struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters);
-struct pmuuser_set *pmuuser_set_inherit(struct pmuuser_set *parent);
+struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent);
+void pmuuser_set_copy_events(struct pmuuser_set *set, const struct pmuuser_set *like);
 void pmuuser_set_put(struct pmuuser_set *set);
 
 void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type);

@@ -65,7 +65,7 @@ static long set_file_read(struct set_file *sf, struct pmuuser_ioc_read __user *u
 	struct reading reading;
 	int err;
 
-	err = pmuuser_copy_arg(&arg, sizeof(arg), user);
+	err = pmuuser_copy_arg(&arg, sizeof(arg), PMUUSER_READ_SIZE_VER0, user);
 	if (err)
 		return err;
 	if (arg.flags || !pmuuser_is_zero(arg.reserved))
@@ -91,7 +91,7 @@ static long set_file_read(struct set_file *sf, struct pmuuser_ioc_read __user *u
 	if (arg.split && copy_to_user(u64_to_user_ptr(arg.split), reading.split,
 				      array_size(nr, sizeof(*reading.split))))
 		err = -EFAULT;
-	if (copy_to_user(user, &arg, sizeof(arg)))
+	if (pmuuser_return_arg(user, arg.size, &arg, sizeof(arg)))
 		err = -EFAULT;
 	kfree(reading.split);
 	return err;
@@ -137,7 +137,7 @@ static long set_file_control(struct set_file *sf, const struct pmuuser_ioc_contr
 	struct pmuuser_ioc_control arg;
 	int err;
 
-	err = pmuuser_copy_arg(&arg, sizeof(arg), user);
+	err = pmuuser_copy_arg(&arg, sizeof(arg), PMUUSER_CONTROL_SIZE_VER0, user);
 	if (err)
 		return err;
 	if (arg.op < PMUUSER_CONTROL_ENABLE || arg.op > PMUUSER_CONTROL_CLOSE ||

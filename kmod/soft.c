@@ -14,17 +14,21 @@ bool pmuuser_soft_is_in_page(u16 code)
 
 bool pmuuser_soft_exists(u16 code)
 {
-	return code == PERF_COUNT_SW_TASK_CLOCK || code == PERF_COUNT_SW_PAGE_FAULTS ||
-	       pmuuser_soft_is_in_page(code);
+	return code <= PERF_COUNT_SW_PAGE_FAULTS_MAJ;
 }
 
 static u64 source(const struct pmuuser_set *set, u16 code)
 {
 	switch (code) {
+	case PERF_COUNT_SW_CPU_CLOCK:
 	case PERF_COUNT_SW_TASK_CLOCK:
 		return local_clock();
 	case PERF_COUNT_SW_PAGE_FAULTS:
 		return current->min_flt + current->maj_flt;
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+		return current->min_flt;
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		return current->maj_flt;
 	case PERF_COUNT_SW_CONTEXT_SWITCHES:
 		return set->sched.switches;
 	default:

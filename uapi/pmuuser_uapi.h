@@ -82,11 +82,40 @@ struct pmuuser_ioc_info {
 	struct pmuuser_ioc_type types[PMUUSER_ABI_TYPES];
 };
 
+/**
+ * struct pmuuser_ioc_holder - a thread that holds counters
+ * @pid: its process, or 0 if that has ended or is outside the caller's PID namespace
+ * @slots: the counters
+ * @reserved: zero
+ */
+struct pmuuser_ioc_holder {
+	__u32 pid;
+	__u32 slots;
+	__u64 reserved;
+};
+
+#define PMUUSER_ABI_HOLDERS 65536 /* in one answer */
+
+/**
+ * struct pmuuser_ioc_holders - argument of PMUUSER_IOC_HOLDERS, which needs CAP_PERFMON
+ * @size: the size of this structure
+ * @nr_holders: in: the room at @holders, up to PMUUSER_ABI_HOLDERS. Out: how
+ *	many there are, which may be more.
+ * @holders: address of an array of struct pmuuser_ioc_holder
+ * @reserved: zero
+ */
+struct pmuuser_ioc_holders {
+	__u32 size;
+	__u32 nr_holders;
+	__u64 holders;
+	__u64 reserved[2];
+};
+
 #define PMUUSER_EVENT_USER (1U << 0) /* count at EL0 */
 #define PMUUSER_EVENT_KERNEL (1U << 1) /* count in the kernel */
 /*
- * Alone in the flags: code[0] is PERF_COUNT_SW_TASK_CLOCK, _PAGE_FAULTS,
- * _CONTEXT_SWITCHES or _CPU_MIGRATIONS, and every other field is zero.
+ * Alone in the flags: code[0] is a PERF_COUNT_SW_* up to _PAGE_FAULTS_MAJ, and
+ * every other field is zero.
  */
 #define PMUUSER_EVENT_SOFTWARE (1U << 2)
 
@@ -199,6 +228,7 @@ struct pmuuser_ioc_control {
 /* On the device. */
 #define PMUUSER_IOC_INFO _IO(PMUUSER_IOC_MAGIC, 0)
 #define PMUUSER_IOC_OPEN _IO(PMUUSER_IOC_MAGIC, 1)
+#define PMUUSER_IOC_HOLDERS _IO(PMUUSER_IOC_MAGIC, 4)
 /* On a set. */
 #define PMUUSER_IOC_READ _IO(PMUUSER_IOC_MAGIC, 2)
 #define PMUUSER_IOC_CONTROL _IO(PMUUSER_IOC_MAGIC, 3)
@@ -278,6 +308,9 @@ struct pmuuser_page {
  * config1 is zero to count on every core type, or the perf type of one core
  * PMU to count there alone. A thread's events for different core types share
  * a counter, as do its events that are bound to different CPUs.
+ *
+ * An event that needs the last general counter fails with EDQUOT, unless the
+ * caller may open the device or has CAP_PERFMON.
  */
 #define PMUUSER_PERF_GENERIC 0x10000
 
