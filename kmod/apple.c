@@ -90,6 +90,11 @@ static unsigned long apple_driver_mask(u32 slots)
 	return slots;
 }
 
+static u32 apple_driver_slots(unsigned long mask)
+{
+	return mask;
+}
+
 static u32 apple_eligible(const struct pmuuser_type *type, u16 code)
 {
 	switch (code) {
@@ -344,14 +349,19 @@ const struct pmuuser_family pmuuser_apple = {
 		[PMUUSER_GENERIC_INSTRUCTIONS] = EVENT_INSTRUCTIONS,
 		[PMUUSER_GENERIC_BRANCHES] = 0x8d,
 		[PMUUSER_GENERIC_BRANCH_MISSES] = 0xcb,
-		[PMUUSER_GENERIC_CACHE_REFERENCES] = PMUUSER_NO_CODE,
 		[PMUUSER_GENERIC_CACHE_MISSES] = 0xbf,
 		[PMUUSER_GENERIC_L1I_MISSES] = 0xdb,
 		[PMUUSER_GENERIC_DTLB_MISSES] = 0xc1,
 		[PMUUSER_GENERIC_ITLB_MISSES] = 0xd4,
+		[PMUUSER_GENERIC_L1D_LOAD_MISSES] = 0xbf,
+		[PMUUSER_GENERIC_L1D_STORE_MISSES] = 0xc0,
+		[PMUUSER_GENERIC_DTLB_LOADS] = 0xa0,
+		[PMUUSER_GENERIC_BRANCH_LOADS] = 0x8d,
+		[PMUUSER_GENERIC_BRANCH_LOAD_MISSES] = 0xcb,
 	},
 	.describe = apple_describe,
 	.driver_mask = apple_driver_mask,
+	.driver_slots = apple_driver_slots,
 	.eligible = apple_eligible,
 	.prefer = apple_prefer,
 	.filter = apple_filter,

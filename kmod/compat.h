@@ -30,6 +30,31 @@ static inline bool compat_lacks_context(struct task_struct *task)
 	return false;
 }
 
+/* There is only one context, so this just makes perf schedule a group's other members with ours. */
+#define COMPAT_OUR_CONTEXT perf_hw_context
+#define compat_group_pmu(leader) ((leader)->pmu_ctx->pmu)
+#define compat_rotation(event) ((event)->pmu_ctx)
+
+#define compat_mux_state perf_cpu_pmu_context
+
+/* What has the timer that multiplexes @pmu on @cpu. It became a pointer in 6.15. */
+static inline struct compat_mux_state *compat_mux(const struct pmu *pmu, unsigned int cpu)
+{
+	void *mux = per_cpu_ptr((char __percpu *)pmu->cpu_pmu_context, cpu);
+
+	return sizeof(*pmu->cpu_pmu_context) == sizeof(mux) ? *(struct compat_mux_state **)mux :
+							      mux;
+}
+
+static inline void compat_mux_init(struct compat_mux_state *mux,
+				   const struct compat_mux_state *like)
+{
+}
+
+static inline void compat_mux_exit(struct compat_mux_state *mux)
+{
+}
+
 static inline bool compat_context_keeps_pmu(struct perf_event *event)
 {
 	return false;
@@ -43,6 +68,33 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 static inline bool compat_lacks_context(struct task_struct *task)
 {
 	return !compat_task_context(task, perf_sw_context);
+}
+
+/* That context has no timer to multiplex it, until compat_mux_init() gives it one. */
+#define COMPAT_OUR_CONTEXT perf_sw_context
+#define compat_group_pmu(leader) ((leader)->ctx->pmu)
+#define compat_rotation(event) ((event)->ctx)
+
+#define compat_mux_state perf_cpu_context
+
+static inline struct compat_mux_state *compat_mux(const struct pmu *pmu, unsigned int cpu)
+{
+	return per_cpu_ptr(pmu->pmu_cpu_context, cpu);
+}
+
+static inline void compat_mux_init(struct compat_mux_state *mux,
+				   const struct compat_mux_state *like)
+{
+	raw_spin_lock_init(&mux->hrtimer_lock);
+	hrtimer_init(&mux->hrtimer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
+	mux->hrtimer.function = like->hrtimer.function;
+	mux->hrtimer_interval = like->hrtimer_interval;
+	mux->hrtimer_active = 0;
+}
+
+static inline void compat_mux_exit(struct compat_mux_state *mux)
+{
+	hrtimer_cancel(&mux->hrtimer);
 }
 
 /* It can happen even so, if the target execs a setuid program while @event is opened. */

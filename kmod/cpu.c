@@ -10,6 +10,7 @@
 #include <asm/irq_regs.h>
 #include <asm/sysreg.h>
 
+#include "compat.h"
 #include "cpu.h"
 #include "machine.h"
 #include "set.h"
@@ -40,6 +41,28 @@ static void unload(struct pmuuser_cpu *cpu)
 		pmuuser_set_save(set, &cpu->bank, cpu->type->index);
 }
 
+/* The counters of this CPU that neither a set nor a stock event is on. */
+u32 pmuuser_cpu_free_slots(void)
+{
+	const struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+	unsigned long stock = this_cpu_ptr(cpu->type->pmu->hw_events)->used_mask[0];
+
+	return cpu->type->slots & ~cpu->occupied & ~pmuuser_machine.family->driver_slots(stock);
+}
+
+/* As the driver does for a reader of its own. */
+static noinline void zero_free_slots(struct pmuuser_bank *bank)
+{
+	u32 slots = pmuuser_cpu_free_slots();
+	unsigned int slot;
+
+	bank->slots |= slots;
+	for_each_slot(slot, slots) {
+		bank->reg[slot].value = 0;
+		bank->reg[slot].config = 0;
+	}
+}
+
 static void load(struct pmuuser_cpu *cpu)
 {
 	const struct pmuuser_family *family = pmuuser_machine.family;
@@ -49,8 +72,12 @@ static void load(struct pmuuser_cpu *cpu)
 	bank->slots = cpu->occupied;
 	bank->running = 0;
 	bank->grant = false;
-	list_for_each_entry(set, &cpu->sets, on_cpu)
+	bank->selects = false;
+	list_for_each_entry(set, &cpu->sets, on_cpu) {
 		pmuuser_set_restore(set, bank, cpu->type->index);
+		if (set->scrub)
+			zero_free_slots(bank);
+	}
 
 	if (cpu->granted && !bank->grant && family->revoked)
 		family->revoked();

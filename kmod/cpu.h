@@ -46,6 +46,7 @@ void pmuuser_cpu_resume(void);
 bool pmuuser_cpu_irq_enter(void);
 void pmuuser_cpu_irq_exit(bool ours);
 
+u32 pmuuser_cpu_free_slots(void);
 int pmuuser_cpu_add(struct pmuuser_set *set);
 void pmuuser_cpu_del(struct pmuuser_set *set);
 

@@ -144,6 +144,7 @@ int __init pmuuser_discover(void)
 
 	for_each_core_type(type) {
 		type->index = type - machine->types;
+		type->map_event = type->pmu->map_event;
 		if (type->pmu->pmu.capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
 			pr_err("no PMU interrupt: %s would wrap unseen; add one to its device tree node\n",
 			       type->pmu->name);

@@ -13,9 +13,11 @@
 #include <linux/kallsyms.h>
 #include <linux/sort.h>
 
+#include "adopt.h"
 #include "compat.h"
 #include "cpu.h"
 #include "driver.h"
+#include "flex.h"
 #include "machine.h"
 #include "perf_core.h"
 #include "thread.h"
@@ -149,18 +151,34 @@ static void wrap_read(struct perf_event *event)
 	pmuuser_cpu_resume();
 }
 
-/* A hardware event would confine a group of ours to its own cluster. */
+/* A stock event confines its group to one cluster. Only a flexible event of ours expects that. */
+static bool may_join(struct perf_event *member)
+{
+	if (!pmuuser_is_our_event(member))
+		return true;
+	if (!((const struct pmuuser_set *)member->pmu_private)->flexible)
+		return false;
+	pmuuser_perf_settle_caps(member);
+	return true;
+}
+
 static int wrap_map_event(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader, *sibling;
 
-	if (event->parent)
+	if (event->parent) {
+		/* Our PMU has failed to make this child's event, for want of memory. */
+		if (pmuuser_is_our_event(event->parent))
+			return -ENOMEM;
 		pmuuser_thread_forking();
+	}
+	if (pmuuser_adopt_declines(event))
+		return -ENOENT;
 	if (leader != event) {
-		if (pmuuser_is_our_event(leader))
+		if (!may_join(leader))
 			return -EINVAL;
 		for_each_sibling_event(sibling, leader) {
-			if (pmuuser_is_our_event(sibling))
+			if (!may_join(sibling))
 				return -EINVAL;
 		}
 	}
@@ -192,13 +210,16 @@ static bool is_for_task(const struct perf_event *event)
 static u32 slots_to_avoid(const struct perf_event *event)
 {
 	const struct pmuuser_thread *thread;
-	u32 slots;
+	u32 slots, share;
 
 	if (!is_for_task(event))
 		return READ_ONCE(hidden);
 	rcu_read_lock();
 	thread = pmuuser_thread_find(current);
 	slots = thread ? READ_ONCE(thread->slots) : 0;
+	if (thread && READ_ONCE(thread->flexible) && !event->group_leader->attr.pinned &&
+	    pmuuser_flex_share(thread, &share))
+		slots |= share;
 	rcu_read_unlock();
 	return slots;
 }
@@ -210,10 +231,21 @@ void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_dat
 	WARN_ON_ONCE(1);
 }
 
+/* The flexible events that perf would put after @event if they were the driver's. */
+static u32 slots_outranked(const struct perf_event *event)
+{
+	bool pinned = event->group_leader->attr.pinned;
+
+	if (is_for_task(event) && !pinned)
+		return 0;
+	return pmuuser_flex_slots(pinned && !is_for_task(event));
+}
+
 static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
 	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
 	struct driver_cpu *cpu;
+	u32 avoided, occupied;
 	unsigned long picked;
 	int idx;
 
@@ -226,10 +258,19 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 	cpu = this_cpu_ptr(&driver_cpu);
 	raw_spin_lock(&cpu->lock);
 	picked = hw_events->used_mask[0];
-	idx = pick_counter(event, hw_events->used_mask, slots_to_avoid(event));
+	avoided = slots_to_avoid(event);
+	occupied = __this_cpu_read(pmuuser_cpu.occupied);
+	idx = pick_counter(event, hw_events->used_mask, avoided | occupied);
+	if (idx < 0 && occupied)
+		idx = pick_counter(event, hw_events->used_mask,
+				   avoided | (occupied & ~slots_outranked(event)));
 	picked ^= hw_events->used_mask[0];
 	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
 	raw_spin_unlock(&cpu->lock);
+
+	occupied &= pmuuser_machine.family->driver_slots(picked);
+	if (occupied)
+		pmuuser_flex_yield(occupied);
 	return idx;
 }
 
@@ -394,7 +435,7 @@ int __init pmuuser_driver_wrap(void)
 
 /*
  * Validation may still be in a wrapper on return. It holds perf's SRCU lock,
- * so unregistering our PMU afterwards waits for it.
+ * so unregistering a PMU afterwards waits for it.
  */
 void pmuuser_driver_unwrap(void)
 {

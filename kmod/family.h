@@ -9,10 +9,10 @@
 #include <pmuuser_uapi.h>
 
 #define PMUUSER_SLOTS 32
-#define PMUUSER_GENERICS (PMUUSER_GENERIC_ITLB_MISSES + 1)
-#define PMUUSER_NO_CODE U16_MAX
+#define PMUUSER_GENERICS (PMUUSER_GENERIC_BRANCH_LOAD_MISSES + 1)
 
 struct arm_pmu;
+struct perf_event;
 
 /* @slots is a u32 lvalue, which the loop uses up. */
 #define for_each_slot(slot, slots) \
@@ -21,6 +21,7 @@ struct arm_pmu;
 /**
  * struct pmuuser_type - one type of core
  * @pmu: the kernel's driver for it
+ * @map_event: that driver's own translation of an event
  * @index: its place in pmuuser_machine::types
  * @slots: the counters that it has
  * @usable: those that are not kept for perf
@@ -29,6 +30,7 @@ struct arm_pmu;
  */
 struct pmuuser_type {
 	struct arm_pmu *pmu;
+	int (*map_event)(struct perf_event *event);
 	unsigned int index;
 	u32 slots;
 	u32 usable;
@@ -54,6 +56,8 @@ struct pmuuser_format {
  * @slots: the counters to load
  * @running: those of them that count
  * @grant: whether EL0 may read them
+ * @selects: EL0 may also have chosen one to read indirectly
+ * @selected: that choice
  * @reg: for each slot, its value, and its event number ORed with its filter
  *
  * Loading exchanges @reg with the hardware and unloading exchanges it back.
@@ -63,6 +67,8 @@ struct pmuuser_bank {
 	u32 slots;
 	u32 running;
 	bool grant;
+	bool selects;
+	u8 selected;
 	struct {
 		u64 value;
 		u64 config;
@@ -75,9 +81,11 @@ struct pmuuser_bank {
  * @el0_can_write: a grant lets EL0 write the PMU's registers too
  * @cycle_slot: the counter that counts only cycles
  * @fixed_slots: that one, and any other that counts only one event
- * @generic: the code of each PMUUSER_GENERIC_*, or PMUUSER_NO_CODE
+ * @generic: the code of each PMUUSER_GENERIC_*, or zero
+ * @some_branches: what stands in for branches on cores that lack them, or zero
  * @describe: fill in a type from its driver, or log why not
  * @driver_mask: translate slots to bits of the driver's used_mask
+ * @driver_slots: and back
  * @eligible: the slots in which a type can count an event, if any
  * @prefer: the first of some slots in the family's fixed order
  * @filter: the bits of a config that choose what is counted
@@ -96,8 +104,10 @@ struct pmuuser_family {
 	u8 cycle_slot;
 	u32 fixed_slots;
 	u16 generic[PMUUSER_GENERICS];
+	u16 some_branches;
 	int (*describe)(struct pmuuser_type *type);
 	unsigned long (*driver_mask)(u32 slots);
+	u32 (*driver_slots)(unsigned long mask);
 	u32 (*eligible)(const struct pmuuser_type *type, u16 code);
 	unsigned int (*prefer)(u32 slots);
 	u32 (*filter)(bool user, bool kernel);

@@ -8,11 +8,13 @@
 
 #include <pmuuser_release.h>
 
+#include "adopt.h"
 #include "cpu.h"
 #include "device.h"
 #include "discover.h"
 #include "driver.h"
 #include "evict.h"
+#include "flex.h"
 #include "machine.h"
 #include "notifier.h"
 #include "perf_pmu.h"
@@ -38,6 +40,7 @@ static int __init pmuuser_init(void)
 	if (err)
 		return err;
 	pmuuser_cpu_init();
+	pmuuser_flex_init();
 	if (pmuuser_machine.family->init)
 		pmuuser_machine.family->init();
 
@@ -54,23 +57,29 @@ static int __init pmuuser_init(void)
 	err = pmuuser_pmu_register();
 	if (err)
 		goto err_evict;
-	err = pmuuser_driver_wrap();
+	err = pmuuser_adopt_init();
 	if (err)
 		goto err_pmu;
+	err = pmuuser_driver_wrap();
+	if (err)
+		goto err_adopt;
 	pmuuser_trap_init();
 	pmuuser_notifiers_init();
 	err = misc_register(&pmuuser_device);
 	if (err)
 		goto err_driver;
 	pmuuser_pmu_set_ready();
+	pmuuser_adopt_enable(true);
 	return 0;
 
 err_driver:
 	pmuuser_notifiers_exit();
 	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
+err_adopt:
+	pmuuser_adopt_exit();
 err_pmu:
-	perf_pmu_unregister(&pmuuser_pmu);
+	pmuuser_pmu_unregister();
 err_evict:
 	pmuuser_evict_exit();
 err_set_file:
@@ -82,13 +91,17 @@ err_hotplug:
 
 static void __exit pmuuser_exit(void)
 {
+	/* First, since perf fails a plain event that it offers to a module on its way out. */
+	pmuuser_adopt_enable(false);
+	pmuuser_pmu_unregister();
 	misc_deregister(&pmuuser_device);
+	pmuuser_flex_exit();
 	pmuuser_notifiers_exit();
 	if (pmuuser_machine.family->exit)
 		pmuuser_machine.family->exit();
 	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
-	perf_pmu_unregister(&pmuuser_pmu);
+	pmuuser_adopt_exit();
 	pmuuser_evict_exit();
 	pmuuser_set_file_exit();
 	cpuhp_remove_state_nocalls(hotplug_state);

@@ -3,16 +3,34 @@
  * What the module needs of perf's core that no PMU driver is meant to touch.
  * A change to kernel/events/core.c that breaks the module breaks it here.
  */
+#include <linux/compat.h>
+#include <linux/sched/task_stack.h>
+#include <linux/unistd.h>
+
 #include "compat.h"
 #include "perf_core.h"
 
 #define OUR_PIN (1 << 30)
+#define AARCH32_PERF_EVENT_OPEN 364
 
 static const struct pmu *our_pmu __ro_after_init;
 
-void __init pmuuser_perf_init(const struct pmu *ours)
+/* @ours has been registered, and has no events. @stock is any core's PMU. */
+void __init pmuuser_perf_init(const struct pmu *ours, const struct pmu *stock)
 {
+	unsigned int cpu;
+
 	our_pmu = ours;
+	for_each_possible_cpu(cpu)
+		compat_mux_init(compat_mux(ours, cpu), compat_mux(stock, cpu));
+}
+
+void pmuuser_perf_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		compat_mux_exit(compat_mux(our_pmu, cpu));
 }
 
 bool pmuuser_is_our_event(const struct perf_event *event)
@@ -108,6 +126,106 @@ int pmuuser_perf_cpu_of(struct task_struct *task)
 	local_irq_restore(flags);
 	rcu_read_unlock();
 	return cpu;
+}
+
+/* Call @visit on each enabled event of the current thread. Interrupts are off. */
+void pmuuser_perf_walk(void (*visit)(const struct perf_event *event, void *data), void *data)
+{
+	struct perf_event_context *ctx;
+	struct perf_event *event;
+	int n;
+
+	rcu_read_lock();
+	for (n = 0; n < COMPAT_TASK_CONTEXTS; n++) {
+		ctx = compat_task_context(current, n);
+		if (!ctx)
+			continue;
+		list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+			if (READ_ONCE(event->state) > PERF_EVENT_STATE_OFF &&
+			    READ_ONCE(READ_ONCE(event->group_leader)->state) > PERF_EVENT_STATE_OFF)
+				visit(event, data);
+		}
+	}
+	rcu_read_unlock();
+}
+
+/*
+ * Have perf take the unpinned events beside @event off this CPU, rotate them and
+ * put them back: @now, or when it would next multiplex. @event is on this CPU.
+ */
+void pmuuser_perf_rotate(struct perf_event *event, bool now)
+{
+	struct perf_event *leader = event->group_leader;
+	struct compat_mux_state *mux = compat_mux(compat_group_pmu(leader), smp_processor_id());
+
+	compat_rotation(leader)->rotate_necessary = 1;
+	raw_spin_lock(&mux->hrtimer_lock);
+	/* If its handler has called us, that starts it again. */
+	if ((now || !mux->hrtimer_active) && !hrtimer_callback_running(&mux->hrtimer)) {
+		mux->hrtimer_active = 1;
+		hrtimer_start(&mux->hrtimer, ktime_get() + (now ? 0 : mux->hrtimer_interval),
+			      HRTIMER_MODE_ABS_PINNED_HARD);
+	}
+	raw_spin_unlock(&mux->hrtimer_lock);
+}
+
+static bool group_roams(const struct perf_event *leader)
+{
+	return READ_ONCE(leader->group_caps) & PERF_EV_CAP_SOFTWARE ||
+	       compat_group_pmu(leader) == our_pmu;
+}
+
+/* The kernel's own users, KVM among them, expect a stock driver. */
+bool pmuuser_perf_is_from_user(void)
+{
+	return task_pt_regs(current)->syscallno ==
+		       (is_compat_task() ? AARCH32_PERF_EVENT_OPEN : __NR_perf_event_open) &&
+	       !(current->flags & PF_KTHREAD);
+}
+
+/* Why an event of ours cannot do what @event asks for, whatever it counts; or zero. */
+int pmuuser_perf_check(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct perf_event *leader = event->group_leader;
+
+	/* A CPU's event would take a slot from under the threads that run there. */
+	if (!(event->attach_state & PERF_ATTACH_TASK))
+		return -EINVAL;
+	/* A group with a hardware event runs on that event's cluster only. */
+	if (leader != event && !group_roams(leader))
+		return -EINVAL;
+	/* So may one with a tracer, which would also expect our overflows to pause it. */
+	if (leader != event && has_aux(leader))
+		return -EINVAL;
+	if (attr->sigtrap || has_branch_stack(event) || attr->exclude_idle || attr->exclude_host ||
+	    attr->exclusive)
+		return -EOPNOTSUPP;
+	return 0;
+}
+
+/*
+ * perf never holds back a software event for want of counters, so ours claim to
+ * be those. But when a member is enabled it reschedules that member's PMU alone.
+ * Posing as hardware at first makes it move another PMU's group to ours.
+ */
+void pmuuser_perf_init_caps(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader;
+
+	if (COMPAT_TASK_CONTEXTS > 1 || event->parent || leader == event ||
+	    compat_group_pmu(leader) == our_pmu)
+		event->event_caps |= PERF_EV_CAP_SOFTWARE;
+}
+
+/* End that pose, once @event is in its group. */
+void pmuuser_perf_settle_caps(struct perf_event *event)
+{
+	if (is_software_event(event))
+		return;
+	event->event_caps |= PERF_EV_CAP_SOFTWARE;
+	if (compat_group_pmu(event->group_leader) == our_pmu)
+		event->group_leader->group_caps |= PERF_EV_CAP_SOFTWARE;
 }
 
 /* perf places a CPU's pinned events before a task's, and each in the order of opening. */

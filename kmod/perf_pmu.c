@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The "pmuuser" perf PMU. It is a software PMU as far as perf knows, so perf
- * schedules its events on every CPU and never multiplexes them, and add() and
- * del() are our context-switch hooks.
+ * The "pmuuser" perf PMU. Its events are software events as far as perf knows,
+ * so perf schedules them on every CPU and holds none back, and add() and del()
+ * are our context-switch hooks.
  *
  * Each event carries one set. One from perf_event_open() carries a set of one
  * counter. One of the device's sets gets a kernel event to carry it if it is to
@@ -13,16 +13,19 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/module.h>
-#include <linux/nospec.h>
 
+#include "adopt.h"
 #include "claim.h"
 #include "compat.h"
 #include "cpu.h"
+#include "flex.h"
 #include "machine.h"
+#include "perf_attr.h"
 #include "perf_core.h"
 #include "perf_pmu.h"
 #include "perf_sysfs.h"
 #include "switch.h"
+#include "thread.h"
 
 /* Until the module has loaded, there must be no event that would keep it from failing. */
 static bool ready;
@@ -51,93 +54,6 @@ struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set, bool inherit)
 }
 
 /*
- * perf checks the caller's right to the target only after event_init(). This
- * weaker test keeps a stranger from taking the target's slots until then.
- */
-static bool may_target(struct task_struct *task)
-{
-	const struct cred *cred;
-	bool may;
-
-	rcu_read_lock();
-	cred = __task_cred(task);
-	may = same_thread_group(task, current) || uid_eq(cred->uid, current_uid()) ||
-	      perfmon_capable() || ns_capable_noaudit(cred->user_ns, CAP_SYS_PTRACE);
-	rcu_read_unlock();
-	return may;
-}
-
-static int check_attr(struct perf_event *event)
-{
-	const struct perf_event_attr *attr = &event->attr;
-	struct perf_event *leader = event->group_leader;
-
-	/* A CPU's event would take a slot from under the threads that run there. */
-	if (!(event->attach_state & PERF_ATTACH_TASK))
-		return -EINVAL;
-	if (attr->config & ~(PMUUSER_PERF_GENERIC | (u64)U16_MAX) || attr->config2)
-		return -EINVAL;
-	/* A group with a hardware event runs on that event's cluster only. */
-	if (leader != event && !(READ_ONCE(leader->group_caps) & PERF_EV_CAP_SOFTWARE))
-		return -EINVAL;
-	/* So may one with a tracer, which would also expect our overflows to pause it. */
-	if (leader != event && has_aux(leader))
-		return -EINVAL;
-	if (attr->precise_ip || attr->sigtrap || has_branch_stack(event) || attr->exclude_idle ||
-	    attr->exclude_host || attr->exclusive)
-		return -EOPNOTSUPP;
-	return may_target(event->hw.target) ? 0 : -EACCES;
-}
-
-static int decode_attr(const struct perf_event_attr *attr, struct pmuuser_counter *counter)
-{
-	const struct pmuuser_family *family = pmuuser_machine.family;
-	const struct pmuuser_type *type;
-	u16 code = attr->config & U16_MAX;
-
-	if (attr->config & PMUUSER_PERF_GENERIC) {
-		if (code >= PMUUSER_GENERICS)
-			return -EINVAL;
-		code = family->generic[array_index_nospec(code, PMUUSER_GENERICS)];
-		if (code == PMUUSER_NO_CODE)
-			return -EOPNOTSUPP;
-	}
-	for_each_core_type(type) {
-		if (attr->config1 && attr->config1 != type->pmu->pmu.type)
-			continue;
-		counter->types |= BIT(type->index);
-		counter->code[type->index] = code;
-	}
-	counter->filter = family->filter(!attr->exclude_user, !attr->exclude_kernel);
-	return counter->types ? 0 : -EINVAL;
-}
-
-static struct pmuuser_set *set_from_attr(struct perf_event *event)
-{
-	struct pmuuser_set *set;
-	int err;
-
-	err = check_attr(event);
-	if (err)
-		return ERR_PTR(err);
-	set = pmuuser_set_new(1);
-	if (!set)
-		return ERR_PTR(-ENOMEM);
-	err = decode_attr(&event->attr, &set->counters[0]);
-	if (err) {
-		pmuuser_set_put(set);
-		return ERR_PTR(err);
-	}
-	set->types = set->counters[0].types;
-	set->for_perf = true;
-
-	/* We could not run a BPF program on overflow. perf attaches none if this is set. */
-	if (!event->overflow_handler_context)
-		event->overflow_handler_context = &pmuuser_pmu;
-	return set;
-}
-
-/*
  * Whether the caller could open the device. The walk runs under perf's locks, so it
  * is not tried in a user namespace, where /dev could be a file system that never answers.
  */
@@ -159,14 +75,18 @@ static bool may_open_device(void)
 /* Anyone whom perf allows can hold counters, but not so as to leave CPU-wide events none. */
 static int claim(struct pmuuser_set *set)
 {
-	int err = pmuuser_claim(set, !set->for_perf);
+	int err;
 
-	if (err == -EDQUOT && (perfmon_capable() || may_open_device()))
+	if (set->flexible)
+		return pmuuser_flex_join(set);
+	err = pmuuser_claim(set, !set->for_perf);
+	if (err == -EDQUOT &&
+	    (perfmon_capable() || pmuuser_thread_is_under_run() || may_open_device()))
 		err = pmuuser_claim(set, true);
 	return err;
 }
 
-static int init_first(struct perf_event *event)
+static struct pmuuser_set *init_first(struct perf_event *event)
 {
 	struct pmuuser_set *set;
 	int err;
@@ -175,35 +95,31 @@ static int init_first(struct perf_event *event)
 		set = event->overflow_handler_context;
 		kref_get(&set->ref);
 	} else {
-		set = set_from_attr(event);
+		set = pmuuser_set_from_attr(event);
 		if (IS_ERR(set))
-			return PTR_ERR(set);
+			return set;
 	}
 	set->event = event;
 	set->task = event->hw.target;
-	event->pmu_private = set;
-
 	err = pmuuser_perf_prepare_context(set->task) ?: claim(set);
 	if (err)
 		pmuuser_set_put(set);
-	return err;
+	return err ? ERR_PTR(err) : set;
 }
 
-static int init_child(struct perf_event *event)
+static struct pmuuser_set *init_child(struct perf_event *event)
 {
 	struct pmuuser_set *set = pmuuser_set_new_child(event->parent->pmu_private);
 	int err;
 
 	if (!set)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 	set->event = event;
 	set->task = event->hw.target;
-	event->pmu_private = set;
-
 	err = pmuuser_claim_inherited(set);
 	if (err)
 		pmuuser_set_put(set);
-	return err;
+	return err ? ERR_PTR(err) : set;
 }
 
 static void pmuuser_destroy(struct perf_event *event)
@@ -217,22 +133,35 @@ static void pmuuser_destroy(struct perf_event *event)
 	pmuuser_set_put(event->pmu_private);
 }
 
+static bool is_for_us(const struct perf_event *event)
+{
+	if (event->parent)
+		return pmuuser_is_our_event(event->parent);
+	if (event->overflow_handler == carrier_overflow)
+		return true;
+	/* Pairs with pmuuser_pmu_set_ready(). The device opens a moment before that. */
+	if (!smp_load_acquire(&ready))
+		return false;
+	return event->attr.type == pmuuser_pmu.type ||
+	       (pmuuser_is_plain(&event->attr) && pmuuser_adopt_accepts(event));
+}
+
 static int pmuuser_event_init(struct perf_event *event)
 {
-	int err;
+	struct pmuuser_set *set;
 
-	if (event->attr.type != pmuuser_pmu.type)
+	if (!is_for_us(event))
 		return -ENOENT;
-	/* Pairs with pmuuser_pmu_set_ready(). The device opens a moment before that. */
-	if (event->overflow_handler != carrier_overflow && !smp_load_acquire(&ready))
-		return -ENOENT;
+	set = event->parent ? init_child(event) : init_first(event);
+	if (IS_ERR(set))
+		return PTR_ERR(set);
 
-	err = event->parent ? init_child(event) : init_first(event);
-	if (err)
-		return err;
-	event->event_caps |= PERF_EV_CAP_SOFTWARE;
 	if (is_sampling_event(event))
-		((struct pmuuser_set *)event->pmu_private)->sampler.event = event;
+		set->sampler.event = event;
+	if (set->flexible)
+		pmuuser_flex_mark(set);
+	pmuuser_perf_init_caps(event);
+	event->pmu_private = set;
 	event->destroy = pmuuser_destroy;
 	return 0;
 }
@@ -244,9 +173,10 @@ static int pmuuser_add(struct perf_event *event, int flags)
 	int err;
 
 	if (set->for_perf) {
+		pmuuser_perf_settle_caps(event);
 		set->running = flags & PERF_EF_START;
 		perf_event_update_userpage(event);
-		return pmuuser_cpu_add(set);
+		return set->flexible ? pmuuser_flex_add(set) : pmuuser_flex_add_fixed(set);
 	}
 	raw_spin_lock(&set->lock);
 	err = pmuuser_arrive(set);
@@ -295,6 +225,15 @@ static void pmuuser_read(struct perf_event *event)
 	pmuuser_cpu_resume();
 }
 
+/* For perf's mapped page: one more than the counter that its thread may read, or zero. */
+static int pmuuser_event_idx(struct perf_event *event)
+{
+	const struct pmuuser_set *set = event->pmu_private;
+
+	return set->rdpmc && set->grant && !list_empty(&set->on_cpu) ? set->counters[0].slot + 1 :
+								       0;
+}
+
 static void pmuuser_pmu_disable(struct pmu *pmu)
 {
 	pmuuser_cpu_pause();
@@ -307,9 +246,9 @@ static void pmuuser_pmu_enable(struct pmu *pmu)
 
 struct pmu pmuuser_pmu = {
 	.module = THIS_MODULE,
-	.task_ctx_nr = perf_sw_context,
+	.task_ctx_nr = COMPAT_OUR_CONTEXT,
 	.attr_groups = pmuuser_attr_groups,
-	.capabilities = PERF_PMU_CAP_EXTENDED_REGS,
+	.capabilities = PERF_PMU_CAP_EXTENDED_REGS | PERF_PMU_CAP_EXTENDED_HW_TYPE,
 	.pmu_enable = pmuuser_pmu_enable,
 	.pmu_disable = pmuuser_pmu_disable,
 	.event_init = pmuuser_event_init,
@@ -318,12 +257,22 @@ struct pmu pmuuser_pmu = {
 	.start = pmuuser_start,
 	.stop = pmuuser_stop,
 	.read = pmuuser_read,
+	.event_idx = pmuuser_event_idx,
 };
 
 int __init pmuuser_pmu_register(void)
 {
-	pmuuser_perf_init(&pmuuser_pmu);
-	return perf_pmu_register(&pmuuser_pmu, KBUILD_MODNAME, -1);
+	int err = perf_pmu_register(&pmuuser_pmu, KBUILD_MODNAME, -1);
+
+	if (!err)
+		pmuuser_perf_init(&pmuuser_pmu, &pmuuser_machine.types[0].pmu->pmu);
+	return err;
+}
+
+void pmuuser_pmu_unregister(void)
+{
+	pmuuser_perf_exit();
+	perf_pmu_unregister(&pmuuser_pmu);
 }
 
 void __init pmuuser_pmu_set_ready(void)

@@ -9,6 +9,7 @@ struct pmuuser_set;
 extern struct pmu pmuuser_pmu;
 
 int pmuuser_pmu_register(void);
+void pmuuser_pmu_unregister(void);
 void pmuuser_pmu_set_ready(void);
 struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set, bool inherit);
 

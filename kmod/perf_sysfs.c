@@ -8,16 +8,19 @@
  */
 #include <linux/perf_event.h>
 
+#include "generic.h"
 #include "machine.h"
 #include "perf_sysfs.h"
 
 PMU_FORMAT_ATTR(event, "config:0-15");
 PMU_FORMAT_ATTR(generic, "config:16");
+PMU_FORMAT_ATTR(flexible, "config:17");
 PMU_FORMAT_ATTR(core, "config1:0-31");
 
 static struct attribute *format_attrs[] = {
 	&format_attr_event.attr,
 	&format_attr_generic.attr,
+	&format_attr_flexible.attr,
 	&format_attr_core.attr,
 	NULL,
 };
@@ -50,20 +53,28 @@ static struct attribute *event_attrs[] = {
 	GENERIC_EVENT(l1i_misses, L1I_MISSES),
 	GENERIC_EVENT(dtlb_misses, DTLB_MISSES),
 	GENERIC_EVENT(itlb_misses, ITLB_MISSES),
+	GENERIC_EVENT(bus_cycles, BUS_CYCLES),
+	GENERIC_EVENT(stalled_cycles_frontend, STALLED_FRONTEND),
+	GENERIC_EVENT(stalled_cycles_backend, STALLED_BACKEND),
+	GENERIC_EVENT(l1_dcache_loads, L1D_LOADS),
+	GENERIC_EVENT(l1_dcache_load_misses, L1D_LOAD_MISSES),
+	GENERIC_EVENT(l1_dcache_store_misses, L1D_STORE_MISSES),
+	GENERIC_EVENT(l1_icache_loads, L1I_LOADS),
+	GENERIC_EVENT(l1_icache_load_misses, L1I_MISSES),
+	GENERIC_EVENT(llc_loads, LLC_LOADS),
+	GENERIC_EVENT(llc_load_misses, LLC_LOAD_MISSES),
+	GENERIC_EVENT(dtlb_loads, DTLB_LOADS),
+	GENERIC_EVENT(dtlb_load_misses, DTLB_MISSES),
+	GENERIC_EVENT(itlb_loads, ITLB_LOADS),
+	GENERIC_EVENT(itlb_load_misses, ITLB_MISSES),
+	GENERIC_EVENT(branch_loads, BRANCH_LOADS),
+	GENERIC_EVENT(branch_load_misses, BRANCH_LOAD_MISSES),
 	NULL,
 };
 
 static umode_t event_is_visible(struct kobject *kobj, struct attribute *attr, int unused)
 {
-	const struct pmuuser_family *family = pmuuser_machine.family;
-	u16 code = family->generic[generic_of(attr)];
-	const struct pmuuser_type *type;
-
-	for_each_core_type(type) {
-		if (code != PMUUSER_NO_CODE && family->eligible(type, code))
-			return attr->mode;
-	}
-	return 0;
+	return pmuuser_generic_code(generic_of(attr), pmuuser_all_types()) ? attr->mode : 0;
 }
 
 static const struct attribute_group event_group = {

@@ -56,11 +56,6 @@ static int pmuv3_describe(struct pmuuser_type *type)
 	return 0;
 }
 
-static unsigned long pmuv3_driver_mask(u32 slots)
-{
-	return compat_pmuv3_to_driver(slots);
-}
-
 /* A core says which common events it has. Of the others, only its manual knows. */
 static bool pmuv3_counts(const struct arm_pmu *pmu, u16 code)
 {
@@ -191,6 +186,8 @@ static void pmuv3_load(struct pmuuser_bank *bank)
 
 	pmuv3_exchange(bank, GENMASK_ULL(pmuuser_cpu_type()->width - 1, 0));
 
+	if (bank->selects)
+		write_sysreg(bank->selected, pmselr_el0);
 	if (bank->grant) {
 		/* EN means that the register is KVM's, until it puts the vCPU away. */
 		found->userenr = read_sysreg(pmuserenr_el0);
@@ -221,6 +218,8 @@ static void pmuv3_unload(struct pmuuser_bank *bank)
 	if (!(found->pmcr & PMCR_E))
 		write_sysreg(found->pmcr, pmcr_el0);
 
+	if (bank->selects)
+		bank->selected = read_sysreg(pmselr_el0);
 	if (!bank->grant)
 		return;
 	if (found->userenr & USERENR_EN)
@@ -261,9 +260,23 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 		[PMUUSER_GENERIC_L1I_MISSES] = 0x01,
 		[PMUUSER_GENERIC_DTLB_MISSES] = 0x05,
 		[PMUUSER_GENERIC_ITLB_MISSES] = 0x02,
+		[PMUUSER_GENERIC_BUS_CYCLES] = 0x1d,
+		[PMUUSER_GENERIC_STALLED_FRONTEND] = 0x23,
+		[PMUUSER_GENERIC_STALLED_BACKEND] = 0x24,
+		[PMUUSER_GENERIC_L1D_LOADS] = 0x04,
+		[PMUUSER_GENERIC_L1D_LOAD_MISSES] = 0x03,
+		[PMUUSER_GENERIC_L1I_LOADS] = 0x14,
+		[PMUUSER_GENERIC_LLC_LOADS] = 0x36,
+		[PMUUSER_GENERIC_LLC_LOAD_MISSES] = 0x37,
+		[PMUUSER_GENERIC_DTLB_LOADS] = 0x25,
+		[PMUUSER_GENERIC_ITLB_LOADS] = 0x26,
+		[PMUUSER_GENERIC_BRANCH_LOADS] = 0x12,
+		[PMUUSER_GENERIC_BRANCH_LOAD_MISSES] = 0x10,
 	},
+	.some_branches = 0x0c, /* writes to the PC */
 	.describe = pmuv3_describe,
-	.driver_mask = pmuv3_driver_mask,
+	.driver_mask = compat_pmuv3_to_driver,
+	.driver_slots = compat_pmuv3_from_driver,
 	.eligible = pmuv3_eligible,
 	.prefer = pmuv3_prefer,
 	.filter = pmuv3_filter,

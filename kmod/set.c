@@ -35,6 +35,8 @@ struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent)
 		return NULL;
 	set->types = parent->types;
 	set->for_perf = parent->for_perf;
+	set->flexible = parent->flexible;
+	set->rdpmc = parent->rdpmc;
 	set->grant = parent->grant;
 	set->running = true;
 
@@ -91,6 +93,10 @@ void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, uns
 	struct pmuuser_counter *counter;
 
 	bank->grant |= set->grant;
+	if (set->selected) {
+		bank->selects = true;
+		bank->selected = *set->selected;
+	}
 	for_each_counter(counter, set) {
 		u64 count = counter->count;
 
@@ -106,6 +112,12 @@ void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, uns
 		if (set->running && counter->types & BIT(type))
 			bank->running |= BIT(counter->slot);
 	}
+
+	/* perf's page gives the count less this as the offset. */
+	if (set->rdpmc) {
+		local64_set(&set->event->hw.prev_count, set->counters[0].start);
+		perf_event_update_userpage(set->event);
+	}
 }
 
 /* Take in what the set's counters in @bank have gained. */
@@ -114,6 +126,8 @@ void pmuuser_set_save(struct pmuuser_set *set, const struct pmuuser_bank *bank, 
 	struct pmuuser_counter *counter;
 	u64 gain = 0;
 
+	if (set->selected)
+		*set->selected = bank->selected;
 	for_each_counter(counter, set) {
 		if (pmuuser_is_soft(counter) || !(bank->running & BIT(counter->slot)))
 			continue;

@@ -53,11 +53,16 @@ struct pmuuser_sched {
  * @event: the perf event that carries it through context switches, if one does
  * @task: the thread that it was opened for
  * @page: what its owner maps, if anyone does
+ * @selected: if its thread reads counters indirectly, where its choice is kept
  * @slots: its registers
  * @types: the core types on which it occupies them
  * @for_perf: it is one event from perf_event_open(), and not the device's
+ * @flexible: such an event that holds no slot for life; see flex.c
+ * @rdpmc: and that has asked for direct reads
+ * @lost: and that is pinned, and has lost its counter
  * @running: it counts. If not, it keeps its registers and its grant.
  * @grant: its thread has EL0 access
+ * @scrub: which must show it nothing in the counters that are free
  * @has_soft: some of its events are software events
  * @ended: its notifier switches it no more
  * @lock: for the device's sets; protects @oncpu and @ended
@@ -83,11 +88,16 @@ struct pmuuser_set {
 	struct perf_event *event;
 	struct task_struct *task;
 	struct pmuuser_page *page;
+	u8 *selected;
 	u32 slots;
 	u8 types;
 	bool for_perf;
+	bool flexible;
+	bool rdpmc;
+	bool lost;
 	bool running;
 	bool grant;
+	bool scrub;
 	bool has_soft;
 	bool ended;
 	raw_spinlock_t lock; /* nests inside the scheduler's and perf's */

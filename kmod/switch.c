@@ -4,13 +4,14 @@
 #include <linux/smp.h>
 
 #include "cpu.h"
+#include "flex.h"
 #include "soft.h"
 #include "switch.h"
 
 /* For these two, the set is locked, its thread is current and the CPU is paused. */
 int pmuuser_arrive(struct pmuuser_set *set)
 {
-	int err = pmuuser_cpu_add(set);
+	int err = pmuuser_flex_add_fixed(set);
 
 	if (err)
 		return err;

@@ -47,6 +47,7 @@ static bool try_join(struct pmuuser_set *set, struct pmuuser_thread **spare)
 	if (thread) {
 		list_add_tail(&set->of_thread, &thread->sets);
 		set->thread = thread;
+		WRITE_ONCE(thread->flexible, thread->flexible + set->flexible);
 		pmuuser_perf_forbid_swaps(set->task, true);
 	}
 	spin_unlock(&pmuuser_threads_lock);
@@ -74,6 +75,7 @@ void pmuuser_thread_leave(struct pmuuser_set *set)
 
 	list_del(&set->of_thread);
 	set->thread = NULL;
+	WRITE_ONCE(thread->flexible, thread->flexible - set->flexible);
 	if (!list_empty(&thread->sets))
 		return;
 	pmuuser_perf_forbid_swaps(thread->task, false);
@@ -92,6 +94,18 @@ void pmuuser_thread_adjust(struct pmuuser_thread *thread, u32 slots, int change)
 		held = thread->users[slot] ? held | BIT(slot) : held & ~BIT(slot);
 	}
 	WRITE_ONCE(thread->slots, held);
+}
+
+bool pmuuser_thread_is_under_run(void)
+{
+	const struct pmuuser_thread *thread;
+	bool under;
+
+	rcu_read_lock();
+	thread = pmuuser_thread_find(current);
+	under = thread && READ_ONCE(thread->run);
+	rcu_read_unlock();
+	return under;
 }
 
 /* The current thread's context is being cloned. It may have had none when it joined. */

@@ -13,6 +13,9 @@
  * @sets: those sets
  * @slots: the union of what they hold
  * @users: how many of them hold each slot
+ * @flexible: how many of them are flexible
+ * @selected: see pmuuser_set::selected
+ * @run: the set that "pmuuser run" gave it, if any
  * @rcu: perf's scheduling finds it with no lock
  */
 struct pmuuser_thread {
@@ -21,6 +24,9 @@ struct pmuuser_thread {
 	struct list_head sets;
 	u32 slots;
 	unsigned int users[PMUUSER_SLOTS];
+	unsigned int flexible;
+	u8 selected;
+	struct pmuuser_set *run;
 	struct rcu_head rcu;
 };
 
@@ -33,6 +39,7 @@ struct pmuuser_thread *pmuuser_thread_find(const struct task_struct *task);
 int pmuuser_thread_join(struct pmuuser_set *set);
 void pmuuser_thread_leave(struct pmuuser_set *set);
 void pmuuser_thread_adjust(struct pmuuser_thread *thread, u32 slots, int change);
+bool pmuuser_thread_is_under_run(void);
 void pmuuser_thread_forking(void);
 unsigned int pmuuser_thread_list(struct pmuuser_ioc_holder *holders, unsigned int room);
 

@@ -313,6 +313,13 @@ struct pmuuser_page {
  * caller may open the device or has CAP_PERFMON.
  */
 #define PMUUSER_PERF_GENERIC 0x10000
+/*
+ * Add this to config for an event that holds no counter for life, but takes a
+ * free one whenever its thread runs. It gives way to sets and CPU-wide events,
+ * and is multiplexed as a stock event is if none is free. So is one that names
+ * this PMU in the high half of a PERF_TYPE_HARDWARE or _HW_CACHE config.
+ */
+#define PMUUSER_PERF_FLEXIBLE 0x20000
 
 #define PMUUSER_GENERIC_CYCLES 0
 #define PMUUSER_GENERIC_INSTRUCTIONS 1
@@ -323,5 +330,18 @@ struct pmuuser_page {
 #define PMUUSER_GENERIC_L1I_MISSES 6
 #define PMUUSER_GENERIC_DTLB_MISSES 7
 #define PMUUSER_GENERIC_ITLB_MISSES 8
+#define PMUUSER_GENERIC_BUS_CYCLES 9
+#define PMUUSER_GENERIC_STALLED_FRONTEND 10
+#define PMUUSER_GENERIC_STALLED_BACKEND 11
+#define PMUUSER_GENERIC_L1D_LOADS 12
+#define PMUUSER_GENERIC_L1D_LOAD_MISSES 13
+#define PMUUSER_GENERIC_L1D_STORE_MISSES 14
+#define PMUUSER_GENERIC_L1I_LOADS 15
+#define PMUUSER_GENERIC_LLC_LOADS 16
+#define PMUUSER_GENERIC_LLC_LOAD_MISSES 17
+#define PMUUSER_GENERIC_DTLB_LOADS 18
+#define PMUUSER_GENERIC_ITLB_LOADS 19
+#define PMUUSER_GENERIC_BRANCH_LOADS 20
+#define PMUUSER_GENERIC_BRANCH_LOAD_MISSES 21
 
 #endif /* _UAPI_PMUUSER_H */

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Flexible events: those that were written for a stock PMU, and so may be more
+ * than fit. They borrow nothing. Each takes a free counter when its thread gets
+ * a CPU, as a stock event does, and perf multiplexes them if there are too few.
+ *
+ * Everything here but pmuuser_flex_join() runs with interrupts off, for the
+ * current thread.
+ */
+#include <linux/jiffies.h>
+#include <linux/workqueue.h>
+
+#include "compat.h"
+#include "cpu.h"
+#include "flex.h"
+#include "machine.h"
+#include "perf_core.h"
+#include "thread.h"
+
+/* In hw_perf_event::flags, since a walk of the context may outlive the set. */
+#define EVENT_FLEXIBLE 0x8000
+static_assert(EVENT_FLEXIBLE & PERF_EVENT_FLAG_ARCH);
+
+#define TURN_JIFFIES 4
+
+/* The slots that this CPU's flexible events may have; see pmuuser_flex_share(). */
+static DEFINE_PER_CPU(u32, share);
+static DEFINE_PER_CPU(struct irq_work, nudge_irq);
+static DEFINE_PER_CPU(struct work_struct, nudge);
+
+/**
+ * struct demand - what a thread's enabled events of one kind ask for
+ * @total: general counters
+ * @largest: the most of those that one group needs
+ * @leader: of the last one seen
+ * @in_group: how many in a row had that leader
+ */
+struct demand {
+	unsigned int total;
+	unsigned int largest;
+	const struct perf_event *leader;
+	unsigned int in_group;
+};
+
+struct demands {
+	struct demand ours;
+	struct demand stock;
+	bool cycle_slot_free;
+};
+
+static bool asks_for_cycles(const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_HARDWARE)
+		return attr->config == PERF_COUNT_HW_CPU_CYCLES;
+	return attr->config == pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES];
+}
+
+static void add_demand(const struct perf_event *event, void *data)
+{
+	struct demands *demands = data;
+	struct demand *demand;
+
+	if (event->cpu >= 0 && event->cpu != smp_processor_id())
+		return;
+	if (event->pmu == &pmuuser_cpu_type()->pmu->pmu)
+		demand = &demands->stock;
+	else if (pmuuser_is_our_event(event) && event->hw.flags & EVENT_FLEXIBLE)
+		demand = &demands->ours;
+	else
+		return;
+
+	if (demands->cycle_slot_free && asks_for_cycles(&event->attr)) {
+		demands->cycle_slot_free = false;
+		return;
+	}
+	demand->total++;
+	demand->in_group = demand->leader == event->group_leader ? demand->in_group + 1 : 1;
+	demand->leader = event->group_leader;
+	demand->largest = max(demand->largest, demand->in_group);
+}
+
+/*
+ * perf schedules each PMU by itself, so whichever came first would starve the
+ * other. If @thread's stock and flexible events do not all fit, return true, and
+ * in *@ours the general counters that are for the flexible ones alone.
+ */
+bool pmuuser_flex_share(const struct pmuuser_thread *thread, u32 *ours)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	u32 left = pmuuser_cpu_type()->usable & ~READ_ONCE(thread->slots);
+	struct demands asked = { .cycle_slot_free = left & BIT(family->cycle_slot) };
+	unsigned int room, total, nr;
+
+	left &= ~family->fixed_slots;
+	room = hweight32(left);
+	pmuuser_perf_walk(add_demand, &asked);
+	total = asked.ours.total + asked.stock.total;
+	if (!asked.ours.total || !asked.stock.total || total <= room)
+		return false;
+
+	if (asked.ours.largest + asked.stock.largest > room)
+		nr = jiffies / TURN_JIFFIES % 2 ? room : 0;
+	else
+		nr = clamp(DIV_ROUND_CLOSEST(room * asked.ours.total, total), asked.ours.largest,
+			   room - asked.stock.largest);
+	for (*ours = 0; nr--;)
+		*ours |= BIT(family->prefer(left & ~*ours));
+	return true;
+}
+
+/* A reader may be on another core by the time of its mrs, so it needs a slot that all have. */
+static u32 slots_for(const struct pmuuser_set *set, const struct pmuuser_type *type)
+{
+	u32 slots = pmuuser_machine.family->eligible(type, set->counters[0].code[type->index]);
+
+	slots &= set->rdpmc ? pmuuser_machine.usable : type->usable;
+	return slots & ~READ_ONCE(set->thread->slots);
+}
+
+static bool place(struct pmuuser_set *set, u32 avoid)
+{
+	u32 slots = slots_for(set, pmuuser_cpu_type()) & pmuuser_cpu_free_slots() & ~avoid;
+	struct pmuuser_counter *counter = set->counters;
+	struct hw_perf_event *hw = &set->event->hw;
+
+	if (!slots)
+		return false;
+	counter->slot = pmuuser_machine.family->prefer(slots);
+	counter->format = pmuuser_slot_format(counter->slot);
+	set->slots = BIT(counter->slot);
+	hw->flags &= ~ARMPMU_EVT_64BIT;
+	if (counter->format.page_width == 64)
+		hw->flags |= ARMPMU_EVT_64BIT;
+	return !pmuuser_cpu_add(set);
+}
+
+/* The slots of the flexible events on this CPU, with or without those that are pinned. */
+u32 pmuuser_flex_slots(bool pinned)
+{
+	const struct pmuuser_set *set;
+	u32 slots = 0;
+
+	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
+		if (set->flexible && (pinned || !set->event->group_leader->attr.pinned))
+			slots |= set->slots;
+	}
+	return slots;
+}
+
+/* The driver shows kernel.perf_user_access only in whether it gives an event an index. */
+static bool stock_allows_reads(struct perf_event *event)
+{
+	return pmuuser_cpu_type()->pmu->pmu.event_idx(event);
+}
+
+static void grant_reads(struct pmuuser_set *set)
+{
+	bool under_run = READ_ONCE(set->thread->run);
+
+	set->grant = under_run || stock_allows_reads(set->event);
+	set->scrub = set->grant && !under_run;
+	set->selected = set->grant ? &set->thread->selected : NULL;
+}
+
+/* pmu::add() of a flexible event. The CPU is paused. */
+int pmuuser_flex_add(struct pmuuser_set *set)
+{
+	const struct pmuuser_type *type = pmuuser_cpu_type();
+	u32 ours;
+
+	if (!type || !(set->types & BIT(type->index)))
+		return 0;
+	if (set->lost) {
+		set->lost = false;
+		return -EAGAIN;
+	}
+	if (!pmuuser_flex_slots(true)) {
+		if (!pmuuser_flex_share(set->thread, &ours))
+			ours = U32_MAX;
+		__this_cpu_write(share, ours | pmuuser_machine.family->fixed_slots);
+	}
+	if (set->rdpmc)
+		grant_reads(set);
+	if (place(set, set->event->group_leader->attr.pinned ? 0 : ~__this_cpu_read(share)))
+		return 0;
+	pmuuser_perf_rotate(set->event, false);
+	return -EAGAIN;
+}
+
+/* perf takes it to be counting, so have it try to add the event again, and see that fail. */
+static void lose_counter(struct pmuuser_set *set)
+{
+	perf_event_update_userpage(set->event);
+	if (!set->event->group_leader->attr.pinned) {
+		pmuuser_perf_rotate(set->event, true);
+		return;
+	}
+	/* Only a context switch does that for a pinned one. */
+	set->lost = true;
+	irq_work_queue(this_cpu_ptr(&nudge_irq));
+}
+
+/* Move the flexible events that are on @slots to other counters, or off the PMU. */
+void pmuuser_flex_yield(u32 slots)
+{
+	struct pmuuser_set *set, *next;
+
+	pmuuser_cpu_pause();
+	list_for_each_entry_safe(set, next, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
+		if (!set->flexible || !(set->slots & slots))
+			continue;
+		pmuuser_cpu_del(set);
+		if (!place(set, slots))
+			lose_counter(set);
+	}
+	pmuuser_cpu_resume();
+}
+
+/* pmuuser_cpu_add() of a set that has slots for life. */
+int pmuuser_flex_add_fixed(struct pmuuser_set *set)
+{
+	if (unlikely(__this_cpu_read(pmuuser_cpu.occupied) & set->slots))
+		pmuuser_flex_yield(set->slots);
+	return pmuuser_cpu_add(set);
+}
+
+static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser_type *type)
+{
+	const struct perf_event *leader = newest->event->group_leader;
+	const struct pmuuser_set *set;
+	u32 used = 0, slots;
+
+	for_each_set_of(set, newest->thread)
+	{
+		if (!set->flexible || READ_ONCE(set->event->group_leader) != leader ||
+		    !(set->types & BIT(type->index)))
+			continue;
+		/* As in the driver, a member that is off does not count. */
+		if (set->event != leader && set->event->attr.disabled &&
+		    !set->event->attr.enable_on_exec)
+			continue;
+		slots = slots_for(set, type) & ~used;
+		if (!slots)
+			return false;
+		used |= BIT(pmuuser_machine.family->prefer(slots));
+	}
+	return true;
+}
+
+/* Make @set one of its task's, unless its group could run on no core. */
+int pmuuser_flex_join(struct pmuuser_set *set)
+{
+	const struct pmuuser_type *type;
+	int err = pmuuser_thread_join(set);
+
+	if (err || set->event->group_leader == set->event)
+		return err;
+	err = -EINVAL;
+	spin_lock(&pmuuser_threads_lock);
+	for_each_core_type(type) {
+		if (group_fits_on(set, type))
+			err = 0;
+	}
+	if (err)
+		pmuuser_thread_leave(set);
+	spin_unlock(&pmuuser_threads_lock);
+	return err;
+}
+
+/* Tell perf and the driver, which look at these, what kind of event it is. */
+void pmuuser_flex_mark(struct pmuuser_set *set)
+{
+	set->event->hw.idx = PMUUSER_SLOTS;
+	set->event->hw.flags = EVENT_FLEXIBLE | (set->rdpmc ? PERF_EVENT_FLAG_USER_READ_CNT : 0);
+}
+
+/* Waking the worker is what switches the thread out. */
+static void do_nothing(struct work_struct *work)
+{
+}
+
+static void wake_worker(struct irq_work *work)
+{
+	queue_work_on(smp_processor_id(), system_highpri_wq, this_cpu_ptr(&nudge));
+}
+
+void __init pmuuser_flex_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		INIT_WORK(per_cpu_ptr(&nudge, cpu), do_nothing);
+		per_cpu(nudge_irq, cpu) = IRQ_WORK_INIT_HARD(wake_worker);
+	}
+}
+
+void pmuuser_flex_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		irq_work_sync(per_cpu_ptr(&nudge_irq, cpu));
+		flush_work(per_cpu_ptr(&nudge, cpu));
+	}
+}
