@@ -124,7 +124,7 @@ static void trade_for_cycle_slot(struct pmuuser_set *set)
 	struct pmuuser_counter *cycles = set->counters;
 	struct pmuuser_set *other;
 
-	if (set->slots & cycle_slot || cycles->types != pmuuser_all_types() ||
+	if (!set->slots || set->slots & cycle_slot || cycles->types != pmuuser_all_types() ||
 	    cycles->code[0] != family->generic[PMUUSER_GENERIC_CYCLES] ||
 	    !(pmuuser_eligible(cycles) & cycle_slot))
 		return;
@@ -169,6 +169,8 @@ static int claim(struct pmuuser_set *set, bool may_take_last)
 		err = take(set, set->slots);
 	if (!err && set->grant)
 		trade_for_cycle_slot(set);
+	if (!err && set->vpmu && set->slots & ~BIT(pmuuser_machine.family->cycle_slot))
+		return -ENOSPC;
 	return err;
 }
 
@@ -190,6 +192,38 @@ int pmuuser_claim(struct pmuuser_set *set, bool may_take_last)
 	if (err)
 		pmuuser_release(set);
 	return err;
+}
+
+/* Make @set hold @slot too. -ENOSPC if another set of its thread does. */
+int pmuuser_claim_slot(struct pmuuser_set *set, unsigned int slot)
+{
+	int err = mutex_lock_killable(&claim_mutex);
+	unsigned int device_sets;
+
+	if (err)
+		return err;
+	err = census(set, &device_sets) & BIT(slot) ? -ENOSPC : take(set, BIT(slot));
+	mutex_unlock(&claim_mutex);
+	return err;
+}
+
+/* How many slots from 0 up @set holds, or could just now. */
+unsigned int pmuuser_claim_room(struct pmuuser_set *set)
+{
+	unsigned int device_sets, nr;
+	u32 slots, fresh;
+
+	mutex_lock(&claim_mutex);
+	slots = pmuuser_machine.usable & ~pmuuser_machine.family->fixed_slots;
+	for (nr = ffz(slots & ~census(set, &device_sets)); nr; nr--) {
+		slots = GENMASK(nr - 1, 0);
+		fresh = slots & ~pmuuser_borrowed();
+		if (pmuuser_can_evict(pmuuser_borrowed() | slots, fresh, set->task,
+				      READ_ONCE(set->thread->slots) | slots))
+			break;
+	}
+	mutex_unlock(&claim_mutex);
+	return nr;
 }
 
 /* A child's set gets the events and slots of its twin in the thread that forks. */

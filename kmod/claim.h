@@ -5,6 +5,8 @@
 #include "set.h"
 
 int pmuuser_claim(struct pmuuser_set *set, bool may_take_last);
+int pmuuser_claim_slot(struct pmuuser_set *set, unsigned int slot);
+unsigned int pmuuser_claim_room(struct pmuuser_set *set);
 int pmuuser_claim_inherited(struct pmuuser_set *set);
 void pmuuser_release(struct pmuuser_set *set);
 

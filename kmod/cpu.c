@@ -72,6 +72,8 @@ static void load(struct pmuuser_cpu *cpu)
 	bank->slots = cpu->occupied;
 	bank->running = 0;
 	bank->grant = false;
+	bank->virtual = false;
+	bank->divided = false;
 	bank->selects = false;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
 		pmuuser_set_restore(set, bank, cpu->type->index);
@@ -152,7 +154,7 @@ void pmuuser_cpu_irq_exit(bool ours)
 	pmuuser_cpu_resume();
 }
 
-/* The CPU is paused for these two. */
+/* The CPU is paused for these three. */
 int pmuuser_cpu_add(struct pmuuser_set *set)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
@@ -163,8 +165,14 @@ int pmuuser_cpu_add(struct pmuuser_set *set)
 	if (cpu->occupied & set->slots)
 		return -EAGAIN;
 	cpu->occupied |= set->slots;
-	list_add_tail(&set->on_cpu, &cpu->sets);
+	list_add(&set->on_cpu, &cpu->sets);
 	return 0;
+}
+
+/* A set that shares another's register is restored after that one. */
+void pmuuser_cpu_add_sharer(struct pmuuser_set *set)
+{
+	list_add_tail(&set->on_cpu, &this_cpu_ptr(&pmuuser_cpu)->sets);
 }
 
 void pmuuser_cpu_del(struct pmuuser_set *set)

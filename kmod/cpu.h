@@ -48,6 +48,7 @@ void pmuuser_cpu_irq_exit(bool ours);
 
 u32 pmuuser_cpu_free_slots(void);
 int pmuuser_cpu_add(struct pmuuser_set *set);
+void pmuuser_cpu_add_sharer(struct pmuuser_set *set);
 void pmuuser_cpu_del(struct pmuuser_set *set);
 
 #endif /* PMUUSER_CPU_H */

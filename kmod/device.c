@@ -15,10 +15,12 @@
 #include "machine.h"
 #include "perf_pmu.h"
 #include "quota.h"
+#include "reaper.h"
 #include "set_file.h"
 #include "soft.h"
 #include "thread.h"
 #include "trap.h"
+#include "vpmu.h"
 
 #define OPEN_FLAGS (PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT)
 #define LEVEL_FLAGS (PMUUSER_EVENT_USER | PMUUSER_EVENT_KERNEL)
@@ -52,7 +54,7 @@ static void describe(struct pmuuser_ioc_info *info)
 		.size = sizeof(*info),
 		.features = (may_read_directly() ? PMUUSER_FEATURE_DIRECT : 0) |
 			    (pmuuser_trap_is_armed() ? PMUUSER_FEATURE_BACKSTOP : 0) |
-			    (may_inherit() ? PMUUSER_FEATURE_INHERIT : 0),
+			    (may_inherit() ? PMUUSER_FEATURE_INHERIT : 0) | PMUUSER_FEATURE_RUN,
 		.family = pmuuser_machine.family->id,
 		.nr_types = pmuuser_machine.nr_types,
 		.usable = pmuuser_machine.usable,
@@ -210,6 +212,44 @@ static long device_open_set(struct pmuuser_ioc_open __user *user)
 	return ret;
 }
 
+static int start_run(bool kernel)
+{
+	struct pmuuser_set *set = pmuuser_vpmu_new(may_inherit(), kernel);
+	struct perf_event *carrier;
+	int err;
+
+	if (!set)
+		return -ENOMEM;
+	carrier = pmuuser_pmu_carry(set, true);
+	err = PTR_ERR_OR_ZERO(carrier);
+	if (!err)
+		pmuuser_reaper_keep(set);
+	pmuuser_set_put(set);
+	return err;
+}
+
+static long device_run(const struct pmuuser_ioc_run __user *user)
+{
+	struct pmuuser_ioc_run arg;
+	struct pmuuser_set *set;
+	int err;
+
+	err = pmuuser_copy_arg(&arg, sizeof(arg), PMUUSER_RUN_SIZE_VER0, user);
+	if (err)
+		return err;
+	if (arg.flags & ~PMUUSER_RUN_KERNEL || !pmuuser_is_zero(arg.reserved))
+		return -EINVAL;
+	if (arg.flags & PMUUSER_RUN_KERNEL && compat_allow_kernel())
+		return -EACCES;
+
+	set = pmuuser_vpmu_current();
+	if (!set)
+		return start_run(arg.flags & PMUUSER_RUN_KERNEL);
+	if (arg.flags & PMUUSER_RUN_KERNEL)
+		pmuuser_vpmu_allow_kernel(set);
+	return 0;
+}
+
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	switch (cmd) {
@@ -219,6 +259,8 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return device_open_set((void __user *)arg);
 	case PMUUSER_IOC_HOLDERS:
 		return device_holders((void __user *)arg);
+	case PMUUSER_IOC_RUN:
+		return device_run((void __user *)arg);
 	default:
 		return -ENOTTY;
 	}

@@ -56,6 +56,9 @@ struct pmuuser_format {
  * @slots: the counters to load
  * @running: those of them that count
  * @grant: whether EL0 may read them
+ * @virtual: they are a PMU that their thread programs, so @overflowed is wanted
+ * @divided: the cycle counter counts one in 64
+ * @overflowed: set by unloading
  * @selects: EL0 may also have chosen one to read indirectly
  * @selected: that choice
  * @reg: for each slot, its value, and its event number ORed with its filter
@@ -67,6 +70,9 @@ struct pmuuser_bank {
 	u32 slots;
 	u32 running;
 	bool grant;
+	bool virtual;
+	bool divided;
+	u32 overflowed;
 	bool selects;
 	u8 selected;
 	struct {

@@ -117,20 +117,35 @@ static u32 slots_for(const struct pmuuser_set *set, const struct pmuuser_type *t
 	return slots & ~READ_ONCE(set->thread->slots);
 }
 
+/* Otherwise "pmuuser run" would leave a program one counter short. */
+static bool can_share_cycles(const struct pmuuser_set *set, const struct pmuuser_type *type)
+{
+	const struct pmuuser_counter *counter = set->counters;
+
+	return READ_ONCE(set->thread->shares_cycles) && !is_sampling_event(set->event) &&
+	       counter->filter == READ_ONCE(set->thread->cycles_filter) &&
+	       counter->code[type->index] ==
+		       pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES];
+}
+
 static bool place(struct pmuuser_set *set, u32 avoid)
 {
 	u32 slots = slots_for(set, pmuuser_cpu_type()) & pmuuser_cpu_free_slots() & ~avoid;
 	struct pmuuser_counter *counter = set->counters;
 	struct hw_perf_event *hw = &set->event->hw;
 
-	if (!slots)
+	set->shares = can_share_cycles(set, pmuuser_cpu_type());
+	if (!slots && !set->shares)
 		return false;
-	counter->slot = pmuuser_machine.family->prefer(slots);
+	counter->slot = set->shares ? pmuuser_machine.family->cycle_slot :
+				      pmuuser_machine.family->prefer(slots);
 	counter->format = pmuuser_slot_format(counter->slot);
-	set->slots = BIT(counter->slot);
+	set->slots = set->shares ? 0 : BIT(counter->slot);
 	hw->flags &= ~ARMPMU_EVT_64BIT;
 	if (counter->format.page_width == 64)
 		hw->flags |= ARMPMU_EVT_64BIT;
+	if (set->shares)
+		pmuuser_cpu_add_sharer(set);
 	return !pmuuser_cpu_add(set);
 }
 
@@ -155,7 +170,7 @@ static bool stock_allows_reads(struct perf_event *event)
 
 static void grant_reads(struct pmuuser_set *set)
 {
-	bool under_run = READ_ONCE(set->thread->run);
+	bool under_run = set->thread->under_run;
 
 	set->grant = under_run || stock_allows_reads(set->event);
 	set->scrub = set->grant && !under_run;
@@ -207,7 +222,7 @@ void pmuuser_flex_yield(u32 slots)
 
 	pmuuser_cpu_pause();
 	list_for_each_entry_safe(set, next, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
-		if (!set->flexible || !(set->slots & slots))
+		if (!set->flexible || !(BIT(set->counters[0].slot) & slots))
 			continue;
 		pmuuser_cpu_del(set);
 		if (!place(set, slots))
@@ -233,7 +248,7 @@ static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser
 	for_each_set_of(set, newest->thread)
 	{
 		if (!set->flexible || READ_ONCE(set->event->group_leader) != leader ||
-		    !(set->types & BIT(type->index)))
+		    !(set->types & BIT(type->index)) || can_share_cycles(set, type))
 			continue;
 		/* As in the driver, a member that is off does not count. */
 		if (set->event != leader && set->event->attr.disabled &&

@@ -14,6 +14,7 @@
 #define PMUUSER_READ_SIZE_VER0 80
 #define PMUUSER_CONTROL_SIZE_VER0 32
 #define PMUUSER_HOLDERS_SIZE_VER0 32
+#define PMUUSER_RUN_SIZE_VER0 32
 
 /* Fields that the caller's structure lacks become zero. */
 static inline int pmuuser_copy_arg(void *arg, size_t size, size_t least, const void __user *user)

@@ -15,6 +15,7 @@
 #include "cpu.h"
 #include "kvm.h"
 #include "notifier.h"
+#include "pmuv3_regs.h"
 
 /* KVM's notifier is the latest, since no set can be opened while a vCPU is loaded. */
 static bool in_vcpu_thread(void)

@@ -18,6 +18,7 @@
 #include "machine.h"
 #include "notifier.h"
 #include "perf_pmu.h"
+#include "reaper.h"
 #include "set_file.h"
 #include "trap.h"
 
@@ -95,6 +96,7 @@ static void __exit pmuuser_exit(void)
 	pmuuser_adopt_enable(false);
 	pmuuser_pmu_unregister();
 	misc_deregister(&pmuuser_device);
+	pmuuser_reaper_exit();
 	pmuuser_flex_exit();
 	pmuuser_notifiers_exit();
 	if (pmuuser_machine.family->exit)

@@ -24,8 +24,10 @@
 #include "perf_core.h"
 #include "perf_pmu.h"
 #include "perf_sysfs.h"
+#include "reaper.h"
 #include "switch.h"
 #include "thread.h"
+#include "vpmu.h"
 
 /* Until the module has loaded, there must be no event that would keep it from failing. */
 static bool ready;
@@ -117,6 +119,11 @@ static struct pmuuser_set *init_child(struct perf_event *event)
 	set->event = event;
 	set->task = event->hw.target;
 	err = pmuuser_claim_inherited(set);
+	if (!err && set->parent->vpmu) {
+		err = pmuuser_vpmu_inherit(set);
+		if (err)
+			pmuuser_release(set);
+	}
 	if (err)
 		pmuuser_set_put(set);
 	return err ? ERR_PTR(err) : set;
@@ -124,13 +131,18 @@ static struct pmuuser_set *init_child(struct perf_event *event)
 
 static void pmuuser_destroy(struct perf_event *event)
 {
+	struct pmuuser_set *set = event->pmu_private;
+	bool run_child = set->vpmu && set->parent;
+
 	if (pmuuser_perf_keeps_pmu(event)) {
 		pr_notice_once(
 			"a task's perf context refers to the module, so it can no longer be unloaded\n");
 		__module_get(THIS_MODULE);
 	}
-	pmuuser_release(event->pmu_private);
-	pmuuser_set_put(event->pmu_private);
+	pmuuser_release(set);
+	pmuuser_set_put(set);
+	if (run_child)
+		pmuuser_reaper_poke();
 }
 
 static bool is_for_us(const struct perf_event *event)
@@ -178,6 +190,8 @@ static int pmuuser_add(struct perf_event *event, int flags)
 		perf_event_update_userpage(event);
 		return set->flexible ? pmuuser_flex_add(set) : pmuuser_flex_add_fixed(set);
 	}
+	if (set->vpmu)
+		pmuuser_vpmu_arrive(set);
 	raw_spin_lock(&set->lock);
 	err = pmuuser_arrive(set);
 	raw_spin_unlock(&set->lock);
@@ -196,6 +210,8 @@ static void pmuuser_del(struct perf_event *event, int flags)
 	raw_spin_lock(&set->lock);
 	pmuuser_leave(set);
 	raw_spin_unlock(&set->lock);
+	if (set->vpmu && pmuuser_vpmu_leave(set) && !set->parent)
+		pmuuser_reaper_poke();
 }
 
 static void set_running(struct perf_event *event, bool running)

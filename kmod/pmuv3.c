@@ -9,23 +9,9 @@
 #include "cpu.h"
 #include "kvm.h"
 #include "pmuv3.h"
+#include "pmuv3_regs.h"
 
 #define CYCLE_SLOT PMUUSER_SLOT_PMUV3_CYCLES
-
-#define PMUVER_V3P1 4 /* 16-bit event numbers */
-#define PMUVER_V3P5 6 /* 64-bit counters */
-#define PMUVER_V3P9 9 /* access by counter */
-
-#define SYS_ACCESS_CONTROL sys_reg(3, 0, 9, 14, 4) /* PMUACR_EL1 */
-
-#define EVENT_CYCLES 0x11
-#define EVENT_CHAIN 0x1e
-#define EVENT_LAST_V3 0x3ff
-#define EVENT_MASK GENMASK(15, 0)
-
-#define FILTER_NOT_EL1 BIT(31)
-#define FILTER_NOT_EL0 BIT(30)
-#define FILTER_EL2 BIT(27)
 
 /* Without UEN, which on PMUv3p9 would hide what the driver's PMUACR_EL1 omits. */
 #define GRANT (USERENR_ER | USERENR_CR)
@@ -65,7 +51,7 @@ static bool pmuv3_counts(const struct arm_pmu *pmu, u16 code)
 		return code != EVENT_CHAIN && test_bit(code, pmu->pmceid_bitmap);
 	if (extended < ARMV8_PMUV3_MAX_COMMON_EVENTS)
 		return test_bit(extended, pmu->pmceid_ext_bitmap);
-	return code <= EVENT_LAST_V3 || pmu->pmuver >= PMUVER_V3P1;
+	return code <= TYPE_EVENT_V3 || pmu->pmuver >= PMUVER_V3P1;
 }
 
 static u32 pmuv3_eligible(const struct pmuuser_type *type, u16 code)
@@ -83,12 +69,12 @@ static unsigned int pmuv3_prefer(u32 slots)
 
 static u32 pmuv3_filter(bool user, bool kernel)
 {
-	u32 filter = user ? 0 : FILTER_NOT_EL0;
+	u32 filter = user ? 0 : TYPE_U;
 
 	/* Under VHE the kernel is at EL2, and EL1 is some guest's. */
 	if (is_kernel_in_hyp_mode())
-		return filter | FILTER_NOT_EL1 | (kernel ? FILTER_EL2 : 0);
-	return filter | (kernel ? 0 : FILTER_NOT_EL1);
+		return filter | TYPE_P | (kernel ? TYPE_NSH : 0);
+	return filter | (kernel ? 0 : TYPE_P);
 }
 
 /*
@@ -125,7 +111,7 @@ static void pmuv3_exchange(struct pmuuser_bank *bank, u64 general_mask)
 		u64 value = bank->reg[slot].value, config = bank->reg[slot].config;
 
 		if (slot == CYCLE_SLOT) {
-			config &= ~EVENT_MASK;
+			config &= ~TYPE_EVENT;
 			EXCHANGE(pmccntr_el0, pmccfiltr_el0);
 			continue;
 		}
@@ -176,8 +162,8 @@ static void list_for_uen(u32 slots, bool listed)
 
 	if (!COMPAT_DRIVER_USES_UEN || pmuuser_cpu_type()->pmu->pmuver < PMUVER_V3P9)
 		return;
-	list = read_sysreg_s(SYS_ACCESS_CONTROL);
-	write_sysreg_s(listed ? list | slots : list & ~(u64)slots, SYS_ACCESS_CONTROL);
+	list = read_sysreg_s(REG_PMUACR);
+	write_sysreg_s(listed ? list | slots : list & ~(u64)slots, REG_PMUACR);
 }
 
 static void pmuv3_load(struct pmuuser_bank *bank)
@@ -199,7 +185,9 @@ static void pmuv3_load(struct pmuuser_bank *bank)
 
 	/* The driver leaves the PMU off while it has no event. */
 	found->pmcr = read_sysreg(pmcr_el0);
-	if (!(found->pmcr & PMCR_E))
+	if (bank->divided)
+		write_sysreg((found->pmcr & ~PMCR_LC) | PMCR_D | PMCR_E, pmcr_el0);
+	else if (!(found->pmcr & PMCR_E))
 		write_sysreg(found->pmcr | PMCR_E, pmcr_el0);
 	write_sysreg(bank->running, pmintenset_el1);
 	isb();
@@ -214,8 +202,10 @@ static void pmuv3_unload(struct pmuuser_bank *bank)
 	write_sysreg(bank->slots, pmintenclr_el1);
 	isb();
 	pmuv3_exchange(bank, U64_MAX);
+	if (bank->virtual)
+		bank->overflowed = read_sysreg(pmovsclr_el0);
 	write_sysreg(bank->slots, pmovsclr_el0);
-	if (!(found->pmcr & PMCR_E))
+	if (bank->divided || !(found->pmcr & PMCR_E))
 		write_sysreg(found->pmcr, pmcr_el0);
 
 	if (bank->selects)
@@ -241,9 +231,7 @@ static bool pmuv3_has_access(void)
 
 static u32 pmuv3_counter_reg(unsigned int slot)
 {
-	if (slot == CYCLE_SLOT)
-		return sys_reg(3, 3, 9, 13, 0);
-	return sys_reg(3, 3, 14, 8 + slot / 8, slot % 8);
+	return slot == CYCLE_SLOT ? REG_PMCCNTR : REG_PMEVCNTR(slot);
 }
 
 const struct pmuuser_family pmuuser_pmuv3 = {

@@ -20,6 +20,7 @@ struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
 	set->oncpu = -1;
 	set->sched.cpu = -1;
 	set->failed = nr_counters;
+	set->room = nr_counters;
 	set->nr_counters = nr_counters;
 	for_each_counter(counter, set)
 		counter->slot = PMUUSER_SLOT_NONE;
@@ -29,7 +30,7 @@ struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
 /* A new thread's copy of @parent, from zero and with no events yet. */
 struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent)
 {
-	struct pmuuser_set *set = pmuuser_set_new(parent->nr_counters);
+	struct pmuuser_set *set = pmuuser_set_new(parent->room);
 
 	if (!set)
 		return NULL;
@@ -51,6 +52,7 @@ void pmuuser_set_copy_events(struct pmuuser_set *set, const struct pmuuser_set *
 {
 	unsigned int i;
 
+	set->nr_counters = like->nr_counters;
 	for (i = 0; i < set->nr_counters; i++) {
 		const struct pmuuser_counter *from = &like->counters[i];
 		struct pmuuser_counter *to = &set->counters[i];
@@ -73,6 +75,7 @@ static void set_free(struct kref *ref)
 			wake_up_all(&set->parent->childless);
 		pmuuser_set_put(set->parent);
 	}
+	kfree(set->vpmu);
 	free_page((unsigned long)set->page);
 	kfree(set);
 }
@@ -82,17 +85,14 @@ void pmuuser_set_put(struct pmuuser_set *set)
 	kref_put(&set->ref, set_free);
 }
 
-static u64 to_register(const struct pmuuser_counter *counter, u64 count)
-{
-	return (count & counter->format.keep) | counter->format.fill;
-}
-
 /* Add the set's counters to @bank, for a core of type @type. */
 void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type)
 {
 	struct pmuuser_counter *counter;
 
 	bank->grant |= set->grant;
+	bank->virtual |= !!set->vpmu;
+	bank->divided |= set->divided;
 	if (set->selected) {
 		bank->selects = true;
 		bank->selected = *set->selected;
@@ -102,15 +102,19 @@ void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, uns
 
 		if (pmuuser_is_soft(counter))
 			continue;
+		if (set->shares) {
+			counter->start = bank->reg[counter->slot].value;
+			continue;
+		}
 		/* A long period is served in pieces, each ending in an interrupt. */
 		if (pmuuser_is_sampling(set))
 			count = -min(pmuuser_sample_distance(&set->sampler), counter->format.keep);
 
-		counter->start = to_register(counter, count);
+		counter->start = pmuuser_to_register(counter, count);
 		bank->reg[counter->slot].value = counter->start;
 		bank->reg[counter->slot].config = counter->filter | counter->code[type];
 		if (set->running && counter->types & BIT(type))
-			bank->running |= BIT(counter->slot);
+			bank->running |= BIT(counter->slot) & ~set->stopped;
 	}
 
 	/* perf's page gives the count less this as the offset. */
@@ -128,6 +132,9 @@ void pmuuser_set_save(struct pmuuser_set *set, const struct pmuuser_bank *bank, 
 
 	if (set->selected)
 		*set->selected = bank->selected;
+	set->overflowed |= bank->overflowed & set->slots;
+	if (set->shares && !set->running)
+		return;
 	for_each_counter(counter, set) {
 		if (pmuuser_is_soft(counter) || !(bank->running & BIT(counter->slot)))
 			continue;
@@ -160,7 +167,7 @@ void pmuuser_set_publish(struct pmuuser_set *set)
 
 	event = page->event;
 	for_each_counter(counter, set) {
-		u64 offset = counter->count - to_register(counter, counter->count);
+		u64 offset = counter->count - pmuuser_to_register(counter, counter->count);
 
 		if (event->offset != offset) {
 			WRITE_ONCE(event->offset, offset);

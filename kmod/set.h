@@ -54,15 +54,20 @@ struct pmuuser_sched {
  * @task: the thread that it was opened for
  * @page: what its owner maps, if anyone does
  * @selected: if its thread reads counters indirectly, where its choice is kept
+ * @vpmu: for the set that "pmuuser run" gives a thread; see vpmu.c
  * @slots: its registers
+ * @stopped: those of them that do not count, although the set does
+ * @overflowed: those that have, for @vpmu
  * @types: the core types on which it occupies them
  * @for_perf: it is one event from perf_event_open(), and not the device's
  * @flexible: such an event that holds no slot for life; see flex.c
  * @rdpmc: and that has asked for direct reads
+ * @shares: and that counts in the cycle counter of its thread's @vpmu
  * @lost: and that is pinned, and has lost its counter
  * @running: it counts. If not, it keeps its registers and its grant.
  * @grant: its thread has EL0 access
  * @scrub: which must show it nothing in the counters that are free
+ * @divided: its cycle counter counts one in 64
  * @has_soft: some of its events are software events
  * @ended: its notifier switches it no more
  * @lock: for the device's sets; protects @oncpu and @ended
@@ -73,12 +78,14 @@ struct pmuuser_sched {
  * @thread: @task's entry, from the claim to the release
  * @of_thread: in its list
  * @held: the slots that it is counted for there, and in what is borrowed
+ * @kept: in the list of reaper.c
  * @failed: the counter that did not fit
  * @ref: held by @event or its notifier, by the device's file, and by each child
  * @parent: for an inherited set, the one that was opened
  * @children: how many there are
  * @childless: woken when that reaches zero
- * @nr_counters: entries in @counters
+ * @room: entries allocated in @counters
+ * @nr_counters: entries in use
  * @counters: in the order given
  *
  * While a CPU has the set, only that CPU touches the counts, and it pauses first.
@@ -89,15 +96,20 @@ struct pmuuser_set {
 	struct task_struct *task;
 	struct pmuuser_page *page;
 	u8 *selected;
+	struct pmuuser_vpmu *vpmu;
 	u32 slots;
+	u32 stopped;
+	u32 overflowed;
 	u8 types;
 	bool for_perf;
 	bool flexible;
 	bool rdpmc;
+	bool shares;
 	bool lost;
 	bool running;
 	bool grant;
 	bool scrub;
+	bool divided;
 	bool has_soft;
 	bool ended;
 	raw_spinlock_t lock; /* nests inside the scheduler's and perf's */
@@ -109,12 +121,14 @@ struct pmuuser_set {
 	struct pmuuser_thread *thread;
 	struct list_head of_thread;
 	u32 held;
+	struct list_head kept;
 	unsigned int failed;
 	struct kref ref;
 	struct pmuuser_set *parent;
 	atomic_t children;
 	wait_queue_head_t childless;
 
+	unsigned int room;
 	unsigned int nr_counters;
 	struct pmuuser_counter counters[];
 };
@@ -137,6 +151,12 @@ static inline void pmuuser_counter_add(struct pmuuser_counter *counter, unsigned
 {
 	counter->count += n;
 	counter->split[type] += n;
+}
+
+/* What the register of @counter holds for @count. */
+static inline u64 pmuuser_to_register(const struct pmuuser_counter *counter, u64 count)
+{
+	return (count & counter->format.keep) | counter->format.fill;
 }
 
 struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters);

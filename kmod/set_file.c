@@ -3,6 +3,7 @@
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/module.h>
+#include <linux/nospec.h>
 #include <linux/poll.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -183,6 +184,39 @@ static const struct vm_operations_struct set_file_vm_ops = {
 	.fault = set_file_fault,
 };
 
+static void take_count(struct pmuuser_set *set, void *data)
+{
+	u64 *index_then_value = data;
+	const struct pmuuser_counter *counter = &set->counters[*index_then_value];
+
+	*index_then_value = pmuuser_to_register(counter, counter->count);
+}
+
+/* If @address is an event in a set's page, and that is in @slot, get what the register holds. */
+bool pmuuser_set_file_peek(unsigned long address, unsigned int slot, u64 *value)
+{
+	const struct vm_area_struct *vma;
+	struct pmuuser_set *set;
+	bool found = false;
+
+	address = untagged_addr(address);
+	mmap_read_lock(current->mm);
+	vma = vma_lookup(current->mm, address);
+	if (vma && vma->vm_ops == &set_file_vm_ops) {
+		unsigned long offset =
+			address - vma->vm_start - offsetof(struct pmuuser_page, event);
+
+		set = ((struct set_file *)vma->vm_file->private_data)->set;
+		*value = offset / sizeof(struct pmuuser_page_event);
+		found = *value < set->nr_counters &&
+			set->counters[array_index_nospec(*value, set->nr_counters)].slot == slot;
+		if (found)
+			pmuuser_visit(set, take_count, value);
+	}
+	mmap_read_unlock(current->mm);
+	return found;
+}
+
 static int set_file_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	if (vma->vm_pgoff || vma_pages(vma) != 1 || !(vma->vm_flags & VM_MAYSHARE))
@@ -317,8 +351,16 @@ int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner, bool inherit)
 
 int __init pmuuser_set_file_init(void)
 {
+	unsigned int i;
+
 	foreign_page = new_page(GFP_KERNEL);
-	return foreign_page ? 0 : -ENOMEM;
+	if (!foreign_page)
+		return -ENOMEM;
+	/* No counter's offset is odd. */
+	foreign_page->epoch = U32_MAX;
+	for (i = 0; i < PMUUSER_ABI_EVENTS; i++)
+		foreign_page->event[i].offset = U64_MAX;
+	return 0;
 }
 
 void pmuuser_set_file_exit(void)

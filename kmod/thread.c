@@ -103,7 +103,7 @@ bool pmuuser_thread_is_under_run(void)
 
 	rcu_read_lock();
 	thread = pmuuser_thread_find(current);
-	under = thread && READ_ONCE(thread->run);
+	under = thread && READ_ONCE(thread->under_run);
 	rcu_read_unlock();
 	return under;
 }

@@ -15,7 +15,9 @@
  * @users: how many of them hold each slot
  * @flexible: how many of them are flexible
  * @selected: see pmuuser_set::selected
- * @run: the set that "pmuuser run" gave it, if any
+ * @under_run: it is under "pmuuser run"
+ * @shares_cycles: and its cycle counter is running, undivided
+ * @cycles_filter: with this filter
  * @rcu: perf's scheduling finds it with no lock
  */
 struct pmuuser_thread {
@@ -26,7 +28,9 @@ struct pmuuser_thread {
 	unsigned int users[PMUUSER_SLOTS];
 	unsigned int flexible;
 	u8 selected;
-	struct pmuuser_set *run;
+	bool under_run;
+	bool shares_cycles;
+	u32 cycles_filter;
 	struct rcu_head rcu;
 };
 

@@ -8,17 +8,7 @@ $(O)/selftests/overhead-%: selftests/measure/overhead.c $(PUBLIC_HEADERS) $(O)/l
 	@mkdir -p $(@D)
 	$(AS_A_USER) $(OVERHEAD_$*) -Wl,-z,lazy
 
-# Code that sets up the PMU itself: in a program, and in a library that one needs.
-SETS_UP := selftests/tools/sets-up-pmu.c
-$(O)/selftests/sets-up-pmu: $(SETS_UP) | $(TOOLCHAIN)
-	@mkdir -p $(@D)
-	$(LINK) -o $@ $<
+# A program that nothing can be preloaded into.
+$(O)/selftests/bare_mrs_prog $(O)/selftests/plain_prog: OWN_LIBS = -static
 
-$(O)/selftests/libsets-up-pmu.so: $(SETS_UP) | $(TOOLCHAIN)
-	@mkdir -p $(@D)
-	$(LINK) -shared -fPIC -o $@ $<
-
-$(O)/selftests/links-sets-up-pmu: $(O)/selftests/libsets-up-pmu.so
-	$(LINK) -o $@ -L$(@D) -lsets-up-pmu -Wl,-rpath,'$$ORIGIN'
-
-selftests: $(addprefix $(O)/selftests/,overhead-O0 overhead-hardened sets-up-pmu links-sets-up-pmu)
+selftests: $(addprefix $(O)/selftests/,overhead-O0 overhead-hardened)

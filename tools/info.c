@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser info: the core types, their counters, and how a set would be read. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "commands.h"
+#include "common/borrowed.h"
 #include "common/facts.h"
 
 static const char usage[] =
@@ -55,7 +57,7 @@ static void print_text(const struct facts *facts)
 		[PMUUSER_PATH_PERF] = "through stock perf",
 	};
 	const struct pmuuser__machine *machine = facts->machine;
-	char list[CPU_LIST_SIZE];
+	char list[CPU_LIST_SIZE], borrowed[SENTENCE_SIZE];
 
 	printf("Library:       %s\n", pmuuser_version());
 	if (facts->device_error)
@@ -63,6 +65,8 @@ static void print_text(const struct facts *facts)
 	else
 		printf("Module:        %s; a thread may hold %u general counters, a user %u sets\n",
 		       facts->module.version, usable_counters(facts), facts->module.max_sets);
+	if (!facts->device_error)
+		printf("Borrowed:      %s\n", describe_borrowed(facts, borrowed));
 	printf("PMU:           %s\n", machine->family->title);
 	printf("Counting:      %s\n", paths[facts->path]);
 	printf("Direct reads:  %s%s\n", facts->direct ? "yes" : "no: ", facts->why_not_direct);
@@ -115,6 +119,38 @@ static void json_type(struct json *json, const struct pmuuser__core_type *type,
 	pmuuser__json_close(json);
 }
 
+static void json_slots(struct json *json, const struct facts *facts, uint32_t slots)
+{
+	const struct pmuuser__family *family = facts->machine->family;
+
+	pmuuser__json_bool(json, "cycle_counter", slots & BIT(family->cycle_slot));
+	pmuuser__json_count(json, "counters", __builtin_popcount(slots & ~family->fixed_slots));
+}
+
+static void json_borrowed(struct json *json, const struct facts *facts)
+{
+	struct holder *holders;
+	int count = list_holders(&holders);
+
+	pmuuser__json_open(json, "borrowed", JSON_OBJECT);
+	json_slots(json, facts, facts->module.borrowed);
+	if (count < 0)
+		json_text(json, "processes", NULL);
+	else
+		pmuuser__json_open(json, "processes", JSON_ARRAY);
+	for (int i = 0; i < count; i++) {
+		pmuuser__json_open(json, NULL, JSON_OBJECT);
+		json_number(json, "pid", holders[i].pid, holders[i].pid);
+		json_text(json, "name", process_name(holders[i].pid, SCRATCH, SCRATCH_SIZE));
+		json_slots(json, facts, holders[i].slots);
+		pmuuser__json_close(json);
+	}
+	if (count >= 0)
+		pmuuser__json_close(json);
+	pmuuser__json_close(json);
+	free(holders);
+}
+
 static void json_module(struct json *json, const struct facts *facts)
 {
 	bool answers = !facts->device_error;
@@ -141,6 +177,10 @@ static void print_json(const struct facts *facts)
 	pmuuser__json_open(&json, NULL, JSON_OBJECT | JSON_LINES);
 	json_text(&json, "version", pmuuser_version());
 	json_module(&json, facts);
+	if (facts->device_error)
+		json_text(&json, "borrowed", NULL);
+	else
+		json_borrowed(&json, facts);
 	json_text(&json, "family", machine->family->name);
 	json_text(&json, "path", paths[facts->path]);
 	pmuuser__json_bool(&json, "direct_reads", facts->direct);

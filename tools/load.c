@@ -15,13 +15,16 @@
 #include "common/module.h"
 
 static const char usage[] =
-	"Usage: pmuuser load [FILE] [PARAMETER=VALUE]...\n\n"
+	"Usage: pmuuser load [--adopt] [FILE] [PARAMETER=VALUE]...\n\n"
 	"Load the module that is installed for this kernel, or the one in FILE.\n"
 	"If it is loaded already, change its parameters.\n\n"
+	"  adopt=1      make everyone's plain perf events follow their threads, as\n"
+	"               'pmuuser run' does for one program; also --adopt\n"
 	"  apple_el0=1  on Apple cores, give direct reads to all who can open the\n"
 	"               device. They can then also disturb everyone's counters.\n"
 	"  max_sets=N   the most sets that one user may hold\n"
-	"  notifiers=0  switch sets with perf events, which is slower\n";
+	"  notifiers=0  switch sets with perf events, which is slower\n"
+	"  reserve=N    keep N general counters for perf's CPU-wide events\n";
 
 struct parameter {
 	const char *name;
@@ -30,9 +33,11 @@ struct parameter {
 };
 
 static struct parameter parameters[] = {
+	{ .name = "adopt", .is_switch = true },
 	{ .name = "apple_el0", .is_switch = true },
 	{ .name = "max_sets" },
 	{ .name = "notifiers", .is_switch = true },
+	{ .name = "reserve" },
 };
 
 static char *trim(char *text)
@@ -171,11 +176,17 @@ static int insert(struct kmod_module *module, bool installed)
 
 int cmd_load(int argc, char **argv)
 {
-	int status = simple_options(argc, argv, usage, NULL);
+	int status;
 	struct kmod_module *module;
 	const char *file = NULL;
 	struct kmod_ctx *ctx;
 
+	/* An option that is a parameter by another spelling. */
+	for (int i = 1; i < argc; i++)
+		if (!pmuuser__compare_names(argv[i], "--adopt") ||
+		    pmuuser__after(argv[i], "--adopt="))
+			argv[i] += strlen("--");
+	status = simple_options(argc, argv, usage, NULL);
 	if (status != STATUS_GO_ON)
 		return status;
 	for (char **word = argv + optind; *word; word++) {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "common/borrowed.h"
 #include "common/module.h"
 
 /* The kernel lets go of a closed set a little later, from deferred work. */
@@ -40,17 +41,11 @@ static void list_users(char *text, size_t size)
 		return;
 	for (size_t i = 0; i < links.gl_pathc; i++) {
 		long pid = strtol(links.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-		char path[64], *name;
 
 		if (pid == last || !is_ours(links.gl_pathv[i]))
 			continue;
-		(void)snprintf(path, sizeof(path), "/proc/%ld/comm", pid);
-		name = FILE_TEXT(path);
-		/* A process chooses its own name, and this goes to root's terminal. */
-		for (char *c = name; *c; c++)
-			if (*c < ' ' || *c > '~')
-				*c = '?';
-		pmuuser__append(text, size, "%s%s (pid %ld)", last ? ", " : "", name, pid);
+		pmuuser__append(text, size, "%s%s (pid %ld)", last ? ", " : "",
+				process_name((pid_t)pid, SCRATCH, SCRATCH_SIZE), pid);
 		last = pid;
 	}
 	globfree(&links);

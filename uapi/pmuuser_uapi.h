@@ -53,6 +53,8 @@ struct pmuuser_ioc_type {
 #define PMUUSER_FEATURE_BACKSTOP (1U << 1)
 /* PMUUSER_OPEN_INHERIT works. */
 #define PMUUSER_FEATURE_INHERIT (1U << 2)
+/* PMUUSER_IOC_RUN exists. */
+#define PMUUSER_FEATURE_RUN (1U << 3)
 
 /**
  * struct pmuuser_ioc_info - argument of PMUUSER_IOC_INFO
@@ -224,11 +226,35 @@ struct pmuuser_ioc_control {
 	__u64 reserved[2];
 };
 
+/* Count the kernel in the cycle counter, and wherever the program asks for that. */
+#define PMUUSER_RUN_KERNEL (1U << 0)
+
+/**
+ * struct pmuuser_ioc_run - argument of PMUUSER_IOC_RUN
+ * @size: the size of this structure
+ * @flags: PMUUSER_RUN_*
+ * @reserved: zero
+ *
+ * From now on the calling thread, and every thread and child that it starts, has
+ * its plain perf events adopted. With PMUUSER_FEATURE_INHERIT each also has a
+ * PMUv3 of its own, whose cycle counter is running; with _BACKSTOP too, it may
+ * write the registers. That lasts through exec, unless the exec gains privileges,
+ * and needs no descriptor. A second call can only add PMUUSER_RUN_KERNEL.
+ *
+ * It fails as PMUUSER_IOC_OPEN does, with ENOSPC if the cycle counter is taken.
+ */
+struct pmuuser_ioc_run {
+	__u32 size;
+	__u32 flags;
+	__u64 reserved[3];
+};
+
 #define PMUUSER_IOC_MAGIC 0xe7
 /* On the device. */
 #define PMUUSER_IOC_INFO _IO(PMUUSER_IOC_MAGIC, 0)
 #define PMUUSER_IOC_OPEN _IO(PMUUSER_IOC_MAGIC, 1)
 #define PMUUSER_IOC_HOLDERS _IO(PMUUSER_IOC_MAGIC, 4)
+#define PMUUSER_IOC_RUN _IO(PMUUSER_IOC_MAGIC, 5)
 /* On a set. */
 #define PMUUSER_IOC_READ _IO(PMUUSER_IOC_MAGIC, 2)
 #define PMUUSER_IOC_CONTROL _IO(PMUUSER_IOC_MAGIC, 3)
@@ -258,6 +284,9 @@ struct pmuuser_ioc_control {
  * owner's CPU or while the owner is switched out. One test of
  * pmuuser_page::epoch can stand for those of several offsets. @slot, @width
  * and @raw_bits never change.
+ *
+ * A signal handler may fork in the middle of this, and its child is no owner. So
+ * if the mrs traps while x0 points at this structure, the module supplies the value.
  */
 struct pmuuser_page_event {
 	__u64 owner;
@@ -284,7 +313,8 @@ struct pmuuser_page_event {
  * @event: in the order given at open
  *
  * Only the address space that opened the set sees it. Any other, a forked
- * child's included, sees a page with @size 0 and no owners.
+ * child's included, sees a page with @size 0, no owners, and offsets and an
+ * epoch that make a reader start again.
  */
 struct pmuuser_page {
 	__u32 size;

@@ -5,6 +5,7 @@
  *   bare_mrs_prog          threads and children time the same work as they migrate
  *   bare_mrs_prog daemon   the same in a daemon, once its parent has gone
  *   bare_mrs_prog syscalls print the cycles that 100 system calls take
+ *   bare_mrs_prog enable   the same, once it has switched the cycle counter on
  */
 #include <errno.h>
 #include <pthread.h>
@@ -85,7 +86,13 @@ int main(int argc, char **argv)
 {
 	pid_t child;
 
-	if (argc > 1 && !strcmp(argv[1], "syscalls")) {
+	if (argc > 1 && !strcmp(argv[1], "enable"))
+		__asm__ __volatile__("mrs x0, pmcr_el0\n orr x0, x0, #7\n msr pmcr_el0, x0\n"
+				     "msr pmcntenset_el0, %0\n msr pmccfiltr_el0, xzr"
+				     :
+				     : "r"(0x8000000fUL)
+				     : "x0");
+	if (argc > 1 && strcmp(argv[1], "daemon") != 0) {
 		uint64_t start = cycles();
 
 		for (int i = 0; i < 100; i++)

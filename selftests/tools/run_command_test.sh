@@ -39,14 +39,7 @@ check "runs a script with no first line" says 9 '' pmuuser run "$scratch/plain"
 script orphan '#!/no/such/shell'
 check "names a missing interpreter" says 127 /no/such/shell pmuuser run "$scratch/orphan"
 
-check "refuses one that sets up the PMU" says 125 'writes pmcntenset_el0 at 0x.*--force' \
-	pmuuser run ./sets-up-pmu
-check "or whose library does" says 125 'libsets-up-pmu.so. writes' pmuuser run ./links-sets-up-pmu
-script indirect "#!$PWD/sets-up-pmu"
-check "or whose interpreter does" says 125 'writes pmcntenset' pmuuser run "$scratch/indirect"
-check "--force runs it" pmuuser run --force ./sets-up-pmu
-check "and the write is still denied" says 132 '' \
-	sh -c 'ulimit -c 0; pmuuser run -f ./sets-up-pmu write'
+check "still takes --force" pmuuser run --force true
 script narrow "$(printf '\177ELF\1\1\1')"
 check "refuses a 32-bit program" says 125 32-bit pmuuser run "$scratch/narrow"
 

@@ -8,18 +8,24 @@
 
 set -- /sys/bus/event_source/devices/apple_*
 if [ -e "$1" ]; then
-	check "refuses on Apple cores" says 125 'Apple.*pmuuser_raw_cycles' pmuuser run true
-	finish
-elif [ ! -d /sys/module/pmuuser ]; then
+	apple=1
+fi
+if [ ! -d /sys/module/pmuuser ]; then
 	check "refuses without the module" says 125 'not loaded' pmuuser run true
 	finish
 fi
 
-# Zombies have ended, and it is not ours to reap them.
-holders_end()
+check "a static program's plain event is whole" says 0 '^100 %' pmuuser run ./plain_prog
+if [ -n "${apple-}" ]; then
+	check "Apple cores have no pmccntr_el0" says 132 '' sh -c 'ulimit -c 0; pmuuser run ./bare_mrs_prog'
+	check "and the kernel's log says so" says 0 "SIGILL for reading pmccntr_el0: .* not Arm's" dmesg
+	finish
+fi
+
+nothing_is_borrowed()
 {
 	for _ in $(seq 50); do
-		cat /proc/[0-9]*/stat 2>/dev/null | grep -q '(pmuuser-holder) [^Z]' || return 0
+		pmuuser info | grep -q '^Borrowed: *nothing' && return 0
 		sleep 0.1
 	done
 	return 1
@@ -36,15 +42,19 @@ check "and works in threads and children" says 0 'all counted' pmuuser run -- ./
 check "and in a daemon that outlives it" says 0 'all counted' pmuuser run ./bare_mrs_prog daemon
 check "and through exec, and under another run" says 0 '^[1-9]' pmuuser run sh -c \
 	'./bare_mrs_prog syscalls && pmuuser run ./bare_mrs_prog syscalls'
-check "and after the holder is signalled" says 0 '^[1-9]' pmuuser run sh -c \
-	'trap "" TERM INT HUP; [ -z "$PMUUSER_LAB_MACHINE" ] || kill $(pidof pmuuser-holder) ||
-	exit; sleep 0.1; ./bare_mrs_prog syscalls'
+check "and when it sets the PMU up, behind a launcher" says 0 '^[1-9]' pmuuser run taskset -c 0 \
+	sh -c './bare_mrs_prog enable'
+check "and as a container's first process" says 0 'all counted' unshare -p -f pmuuser run ./bare_mrs_prog
+check "and under stat" says 0 '[1-9][0-9,]* +cycles' pmuuser stat -e cycles,instructions \
+	pmuuser run ./bare_mrs_prog enable
+check "and around it" says 0 '[1-9][0-9,]* +cycles' pmuuser run pmuuser stat -e cycles,instructions \
+	./bare_mrs_prog enable
 check "--kernel counts system calls" kernel_cycles_add
 
 if [ -n "${PMUUSER_LAB_MACHINE-}" ]; then
-	check "every holder ends" holders_end
+	check "the counters come back" nothing_is_borrowed
 else
-	skip "every holder ends" "others may be running outside the lab"
+	skip "the counters come back" "others may be running outside the lab"
 fi
 
 finish

@@ -114,9 +114,7 @@ static void counters_from_perf(struct facts *facts, unsigned int type)
 	attr = pmuuser__perf_attr(&events->event[0], type);
 	pmuuser__events_free(events);
 
-	/* A module that we may not ask could be hiding some from perf. */
-	if (!facts->loaded)
-		counters->general = largest_group(attr);
+	counters->general = largest_group(attr);
 	counters->width = machine->family->user_access ? pmuv3_width(attr) : core->model->width;
 	counters->cycle_width = core->model->cycle_width;
 }

@@ -10,6 +10,7 @@
 
 #include <pmuuser_release.h>
 
+#include "common/borrowed.h"
 #include "common/module.h"
 #include "doctor/access.h"
 #include "doctor/report.h"
@@ -65,10 +66,13 @@ static void check_loaded(void)
 		       *version ? version : "(unknown)");
 		cure("install the same release of both, then run 'sudo pmuuser unload' and 'sudo pmuuser load'");
 	} else {
-		report(PASS, "module", "%s is loaded, with apple_el0=%s max_sets=%s notifiers=%s",
-		       version, FILE_TEXT(MODULE_DIR "/parameters/apple_el0"),
+		report(PASS, "module",
+		       "%s is loaded, with adopt=%s apple_el0=%s max_sets=%s notifiers=%s reserve=%s",
+		       version, FILE_TEXT(MODULE_DIR "/parameters/adopt"),
+		       FILE_TEXT(MODULE_DIR "/parameters/apple_el0"),
 		       FILE_TEXT(MODULE_DIR "/parameters/max_sets"),
-		       FILE_TEXT(MODULE_DIR "/parameters/notifiers"));
+		       FILE_TEXT(MODULE_DIR "/parameters/notifiers"),
+		       FILE_TEXT(MODULE_DIR "/parameters/reserve"));
 	}
 	/* Taint E is for a module whose signature the kernel could not verify. */
 	if (mode && strchr(FILE_TEXT(MODULE_DIR "/taint"), 'E')) {
@@ -128,6 +132,20 @@ static void explain_permissions(const struct stat *status)
 		cure("run 'sudo usermod -aG %s $USER' and log in again", group->gr_name);
 }
 
+static void check_borrowed(const struct facts *facts)
+{
+	bool all = false;
+	char text[SENTENCE_SIZE];
+
+	for (unsigned int i = 0; i < facts->module.nr_types; i++)
+		all |= !(facts->module.types[i].slots & ~facts->module.borrowed &
+			 ~facts->machine->family->fixed_slots);
+	report(all ? WARN : PASS, "borrowed", "%s%s", describe_borrowed(facts, text),
+	       all ? "; that leaves CPU-wide perf no general counter" : "");
+	if (all)
+		cure("count fewer events at once, or load the module with reserve=N");
+}
+
 void check_device(const struct facts *facts)
 {
 	struct stat status;
@@ -136,6 +154,7 @@ void check_device(const struct facts *facts)
 		return;
 	if (!facts->device_error) {
 		report(PASS, "device", "this user can open " PMUUSER_DEVICE);
+		check_borrowed(facts);
 	} else if (stat(PMUUSER_DEVICE, &status)) {
 		report(FAIL, "device", PMUUSER_DEVICE " is missing");
 		cure("start the container with --device " PMUUSER_DEVICE ", or mount devtmpfs");

@@ -31,6 +31,19 @@ static void check_reads(const struct facts *facts)
 		report(PASS, "reads", "direct, with no syscall");
 }
 
+/* Whoever comes here with a SIGILL from an mrs needs this line. */
+static void check_bare_mrs(const struct facts *facts)
+{
+	if (facts->machine->family->no_pmccntr)
+		report(SKIP, "run", "%s", facts->machine->family->no_pmccntr);
+	else if (facts->module.features & PMUUSER_FEATURE_BACKSTOP)
+		report(PASS, "run",
+		       "a program that dies of SIGILL on a PMU register works under 'pmuuser run PROGRAM'");
+	else
+		report(WARN, "run",
+		       "with no kprobes, 'pmuuser run PROGRAM' cures SIGILL on reading pmccntr_el0, but not on setting the PMU up");
+}
+
 /* Run a check in a child, so that the report goes on if it traps or hangs. */
 static void trial(const char *link, void (*check)(const struct facts *, unsigned int),
 		  const struct facts *facts, unsigned int type)
@@ -113,6 +126,8 @@ static void run_checks(void)
 	have_perf = check_perf(&facts);
 	if (facts.path)
 		check_reads(&facts);
+	if (!facts.device_error)
+		check_bare_mrs(&facts);
 	run_trials(&facts, have_perf);
 }
 

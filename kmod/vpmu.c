@@ -1,0 +1,581 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A PMUv3 for each thread under "pmuuser run".
+ *
+ * Reads of a counter do not trap, so the thread's counter n is hardware counter
+ * n, and holds the very value that the program expects. Every other access
+ * traps, and is played out here on the thread's set. The set starts with the
+ * cycle counter, and takes each other when the program first gives it an event
+ * or a value.
+ */
+#include <linux/bitfield.h>
+#include <linux/ratelimit.h>
+#include <linux/slab.h>
+
+#include <asm/virt.h>
+
+#include "claim.h"
+#include "compat.h"
+#include "cpu.h"
+#include "flex.h"
+#include "machine.h"
+#include "perf_core.h"
+#include "pmuv3_regs.h"
+#include "switch.h"
+#include "thread.h"
+#include "vpmu.h"
+
+#define CYCLES PMUUSER_SLOT_PMUV3_CYCLES
+
+/* Fields of ID_AA64PFR0_EL1. */
+#define PFR0_EL0_AARCH32 BIT(1)
+#define PFR0_EL2 GENMASK(11, 8)
+#define PFR0_EL3 GENMASK(15, 12)
+
+/**
+ * struct pmuuser_vpmu - the registers as the program has set them
+ * @may_count_kernel: a filter that asks for the kernel gets it
+ * @control: PMCR
+ * @enabled: PMCNTENSET
+ * @type: PMEVTYPER<n>, and PMCCFILTR last
+ * @high: the top half of each count when overflows were last looked for
+ */
+struct pmuuser_vpmu {
+	bool may_count_kernel;
+	u32 control;
+	u32 enabled;
+	u32 type[PMUUSER_SLOTS];
+	u32 high[PMUUSER_SLOTS];
+};
+
+/* The counters that exist, as far as a program can tell. */
+static u32 implemented(void)
+{
+	return (BIT(ffz(pmuuser_machine.usable & ~BIT(CYCLES))) - 1) | BIT(CYCLES);
+}
+
+static bool has_long_counters(void)
+{
+	return pmuuser_slot_format(0).page_width == 64;
+}
+
+static u32 writable_control(u32 value)
+{
+	u32 bits = PMCR_E | PMCR_D | PMCR_X | PMCR_DP | PMCR_LC;
+
+	if (!(read_sysreg(id_aa64pfr0_el1) & PFR0_EL0_AARCH32))
+		value = (value & ~PMCR_D) | PMCR_LC;
+	return value & (bits | (has_long_counters() ? PMCR_LP : 0));
+}
+
+static u32 writable_type(unsigned int n, u32 value)
+{
+	u64 features = read_sysreg(id_aa64pfr0_el1);
+	const struct pmuuser_type *type;
+	u32 bits = TYPE_P | TYPE_U | (n == CYCLES ? 0 : TYPE_EVENT);
+
+	for_each_core_type(type) {
+		if (type->pmu->pmuver < PMUVER_V3P1)
+			bits &= ~TYPE_EVENT | TYPE_EVENT_V3;
+	}
+	bits |= features & PFR0_EL2 ? TYPE_NSH : 0;
+	bits |= features & PFR0_EL3 ? TYPE_NSK | TYPE_NSU | TYPE_M : 0;
+	return value & bits;
+}
+
+static bool counts_user(u32 type)
+{
+	return !(type & TYPE_U) == !(type & TYPE_NSU);
+}
+
+/* To a program the kernel is EL1, although under VHE it is not. */
+static bool counts_kernel(u32 type)
+{
+	return !(type & TYPE_P) == !(type & TYPE_NSK) ||
+	       (type & TYPE_NSH && is_kernel_in_hyp_mode());
+}
+
+static struct pmuuser_counter *find_counter(struct pmuuser_set *set, unsigned int n)
+{
+	struct pmuuser_counter *counter;
+
+	for_each_counter(counter, set) {
+		if (counter->slot == n)
+			return counter;
+	}
+	return NULL;
+}
+
+static u32 counting(const struct pmuuser_vpmu *vpmu)
+{
+	return vpmu->control & PMCR_E ? vpmu->enabled : 0;
+}
+
+/* Make the set's counters do what the registers say. */
+static void program(struct pmuuser_set *set)
+{
+	const struct pmuuser_vpmu *vpmu = set->vpmu;
+	struct pmuuser_counter *counter;
+
+	for_each_counter(counter, set) {
+		u32 type = vpmu->type[counter->slot];
+
+		counter->filter = pmuuser_machine.family->filter(
+			counts_user(type), vpmu->may_count_kernel && counts_kernel(type));
+		memset16(counter->code, counter->slot == CYCLES ? EVENT_CYCLES : type & TYPE_EVENT,
+			 ARRAY_SIZE(counter->code));
+	}
+	set->stopped = ~counting(vpmu);
+	set->divided = (vpmu->control & (PMCR_D | PMCR_LC)) == PMCR_D;
+}
+
+/* Say whether flexible events may count in the cycle counter. Returns whether that is news. */
+static bool offer_cycles(const struct pmuuser_set *set)
+{
+	bool shares = set->slots && !(set->stopped & BIT(CYCLES)) && !set->divided;
+	u32 filter = shares ? set->counters[0].filter : 0;
+	struct pmuuser_thread *thread = set->thread;
+	bool changed = thread->shares_cycles != shares || thread->cycles_filter != filter;
+
+	WRITE_ONCE(thread->shares_cycles, shares);
+	WRITE_ONCE(thread->cycles_filter, filter);
+	return changed;
+}
+
+/* The set is on this CPU, which is paused. */
+static void reprogram(struct pmuuser_set *set)
+{
+	program(set);
+	if (offer_cycles(set))
+		pmuuser_flex_yield(BIT(CYCLES));
+}
+
+/* The hardware flags the wrap of a whole register. The program may have asked for half. */
+static void find_overflows(struct pmuuser_set *set)
+{
+	struct pmuuser_vpmu *vpmu = set->vpmu;
+	const struct pmuuser_counter *counter;
+
+	for_each_counter(counter, set) {
+		u32 high = upper_32_bits(counter->count);
+
+		if (high != vpmu->high[counter->slot] &&
+		    !(vpmu->control & (counter->slot == CYCLES ? PMCR_LC : PMCR_LP)))
+			set->overflowed |= BIT(counter->slot);
+		vpmu->high[counter->slot] = high;
+	}
+}
+
+static void set_count(struct pmuuser_set *set, struct pmuuser_counter *counter, u64 value)
+{
+	counter->count = pmuuser_to_register(counter, value);
+	set->vpmu->high[counter->slot] = upper_32_bits(counter->count);
+}
+
+static void write_control(struct pmuuser_set *set, u32 value)
+{
+	struct pmuuser_counter *counter;
+
+	set->vpmu->control = writable_control(value);
+	for_each_counter(counter, set) {
+		if (value & (counter->slot == CYCLES ? PMCR_C : PMCR_P))
+			set_count(set, counter, 0);
+	}
+}
+
+/* Those of @counters that a write of PMSWINC adds one to. */
+static u32 incremented(const struct pmuuser_vpmu *vpmu, u32 counters)
+{
+	u32 slots = counters & counting(vpmu) & ~BIT(CYCLES), result = 0;
+	unsigned int n;
+
+	for_each_slot(n, slots) {
+		if ((vpmu->type[n] & TYPE_EVENT) == EVENT_SW_INCR && counts_user(vpmu->type[n]))
+			result |= BIT(n);
+	}
+	return result;
+}
+
+static void increment(struct pmuuser_set *set, u32 counters)
+{
+	struct pmuuser_counter *counter;
+
+	for_each_counter(counter, set) {
+		if (counters & BIT(counter->slot) && !++counter->count)
+			set->overflowed |= BIT(counter->slot);
+	}
+}
+
+/* Half of the common events and of their extension: those that every core type has. */
+static u64 common_events(unsigned int half)
+{
+	const struct pmuuser_type *type;
+	u64 low = U64_MAX, high = U64_MAX;
+
+	for_each_core_type(type) {
+		low &= type->pmu->pmceid_bitmap[0];
+		high &= type->pmu->pmceid_ext_bitmap[0];
+	}
+	/* The driver makes 64-bit counters overflow at 64 bits, so they never chain. */
+	for_each_core_type(type) {
+		if (type->width == 64)
+			low &= ~BIT(EVENT_CHAIN);
+	}
+	return (u64)(u32)(high >> 32 * half) << 32 | (u32)(low >> 32 * half);
+}
+
+/**
+ * struct access - one mrs or msr
+ * @reg: the register; for a counter or its type, that of counter 0
+ * @n: which counter
+ * @value: what is written, or was read
+ */
+struct access {
+	u32 reg;
+	unsigned int n;
+	u64 value;
+};
+
+static void read_register(struct pmuuser_set *set, void *data)
+{
+	const struct pmuuser_vpmu *vpmu = set->vpmu;
+	const struct pmuuser_counter *counter;
+	struct access *access = data;
+
+	switch (access->reg) {
+	case REG_PMCR:
+		access->value = (read_sysreg(pmcr_el0) & PMCR_ID) | FIELD_PREP(PMCR_N, access->n) |
+				vpmu->control;
+		break;
+	case REG_PMCNTENSET:
+	case REG_PMCNTENCLR:
+		access->value = vpmu->enabled;
+		break;
+	case REG_PMOVSSET:
+	case REG_PMOVSCLR:
+		find_overflows(set);
+		access->value = set->overflowed;
+		break;
+	case REG_PMSELR:
+		access->value = set->thread->selected;
+		break;
+	case REG_PMCEID0:
+	case REG_PMCEID1:
+		access->value = common_events(access->reg == REG_PMCEID1);
+		break;
+	case REG_PMEVTYPER(0):
+		access->value = vpmu->type[access->n];
+		break;
+	case REG_PMEVCNTR(0):
+		counter = find_counter(set, access->n);
+		access->value = counter ? pmuuser_to_register(counter, counter->count) : 0;
+		break;
+	}
+}
+
+static void write_register(struct pmuuser_set *set, void *data)
+{
+	const struct access *access = data;
+	u32 counters = access->value & implemented();
+	struct pmuuser_vpmu *vpmu = set->vpmu;
+
+	find_overflows(set);
+	switch (access->reg) {
+	case REG_PMCR:
+		write_control(set, access->value);
+		break;
+	case REG_PMCNTENSET:
+		vpmu->enabled |= counters;
+		break;
+	case REG_PMCNTENCLR:
+		vpmu->enabled &= ~counters;
+		break;
+	case REG_PMOVSSET:
+		set->overflowed |= counters;
+		break;
+	case REG_PMOVSCLR:
+		set->overflowed &= ~counters;
+		break;
+	case REG_PMSWINC:
+		increment(set, incremented(vpmu, counters));
+		break;
+	case REG_PMSELR:
+		set->thread->selected = access->value & PMSELR_SEL;
+		break;
+	case REG_PMEVTYPER(0):
+		vpmu->type[access->n] = writable_type(access->n, access->value);
+		break;
+	case REG_PMEVCNTR(0):
+		set_count(set, find_counter(set, access->n), access->value);
+		break;
+	}
+	reprogram(set);
+}
+
+static void add_counter(struct pmuuser_set *set, void *data)
+{
+	struct pmuuser_counter *counter = &set->counters[set->nr_counters];
+	unsigned int n = *(unsigned int *)data, width = pmuuser_slot_format(n).page_width;
+
+	*counter = (struct pmuuser_counter){
+		.format = { .keep = GENMASK_ULL(width - 1, 0), .page_width = width },
+		.slot = n,
+		.types = pmuuser_all_types(),
+	};
+	pmuuser_cpu_del(set);
+	set->nr_counters++;
+	set->slots |= BIT(n);
+	program(set);
+	pmuuser_flex_add_fixed(set);
+}
+
+/* Returns why the set cannot have @counters, or NULL once it does. */
+static const char *take_counters(struct pmuuser_set *set, u32 counters)
+{
+	u32 slots = counters & ~set->slots;
+	unsigned int n;
+	int err;
+
+	for_each_slot(n, slots) {
+		err = pmuuser_claim_slot(set, n);
+		if (err == -ENOSPC)
+			return "another set or perf event of the thread has that counter; PMCR.N says how many are left";
+		if (err)
+			return "perf's pinned events need that counter; PMCR.N says how many are left";
+		pmuuser_visit(set, add_counter, &n);
+	}
+	return NULL;
+}
+
+/* The architecture has such an event count nothing, but here that would be a part of the truth. */
+static void warn_if_partial(unsigned int n, u16 code)
+{
+	const struct pmuuser_type *type, *lacking = NULL;
+	bool counted = false;
+
+	for_each_core_type(type) {
+		if (pmuuser_machine.family->eligible(type, code))
+			counted = true;
+		else
+			lacking = type;
+	}
+	if (counted && lacking)
+		pr_info_ratelimited(
+			"%s[%d]: pmevcntr%u_el0 will miss the time on %s, which lacks event %#x\n",
+			current->comm, task_pid_nr(current), n, lacking->pmu->name, code);
+}
+
+static unsigned int selected(struct pmuuser_set *set)
+{
+	struct access access = { .reg = REG_PMSELR };
+
+	pmuuser_visit(set, read_register, &access);
+	return access.value;
+}
+
+/* Reduce the ways of naming a counter to one. Returns why the access is undefined, or NULL. */
+static const char *decode(struct pmuuser_set *set, struct access *access, bool write)
+{
+	u32 reg = access->reg;
+
+	switch (reg) {
+	case REG_PMCR:
+		access->n = write ? 0 : pmuuser_claim_room(set);
+		return NULL;
+	case REG_PMCNTENSET ... REG_PMOVSCLR:
+	case REG_PMOVSSET:
+	case REG_PMSELR:
+		return NULL;
+	case REG_PMSWINC:
+		return write ? NULL : "it can only be written";
+	case REG_PMCEID0 ... REG_PMCEID1:
+	case REG_PMUSERENR:
+		return write ? "EL0 can only read it" : NULL;
+	case REG_PMCCNTR:
+		*access = (struct access){ REG_PMEVCNTR(0), CYCLES, access->value };
+		return NULL;
+	case REG_PMXEVCNTR:
+		*access = (struct access){ REG_PMEVCNTR(0), selected(set), access->value };
+		if (access->n == CYCLES)
+			return "PMSELR selects the cycle counter, which is pmccntr_el0";
+		break;
+	case REG_PMXEVTYPER:
+		*access = (struct access){ REG_PMEVTYPER(0), selected(set), access->value };
+		break;
+	case REG_PMEVCNTR(0)... REG_PMEVCNTR(CYCLES - 1):
+		*access = (struct access){ REG_PMEVCNTR(0), REG_COUNTER(reg), access->value };
+		break;
+	case REG_PMEVTYPER(0)... REG_PMEVTYPER(CYCLES):
+		*access = (struct access){ REG_PMEVTYPER(0), REG_COUNTER(reg), access->value };
+		break;
+	default:
+		return "it is not emulated";
+	}
+	return implemented() & BIT(access->n) ?
+		       NULL :
+		       "not every core has that counter to give; PMCR.N says how many there are";
+}
+
+/*
+ * Serve the current thread's read or write of @reg, in process context. Returns
+ * NULL, or why it cannot be served.
+ */
+const char *pmuuser_vpmu_access(struct pmuuser_set *set, u32 reg, bool write, u64 *value)
+{
+	struct access access = { .reg = reg, .value = *value };
+	const char *why;
+
+	if (!set->slots)
+		return "this machine's PMU is not Arm's, and has no such register";
+	why = decode(set, &access, write);
+	if (!why && write && access.reg == REG_PMSWINC)
+		why = take_counters(set, incremented(set->vpmu, access.value));
+	else if (!why && write && (access.reg == REG_PMEVCNTR(0) || access.reg == REG_PMEVTYPER(0)))
+		why = take_counters(set, BIT(access.n));
+	if (why)
+		return why;
+
+	if (write && access.reg == REG_PMEVTYPER(0) && access.n != CYCLES)
+		warn_if_partial(access.n, access.value & TYPE_EVENT);
+	pmuuser_visit(set, write ? write_register : read_register, &access);
+	*value = access.value;
+	return NULL;
+}
+
+/* The name of a PMU register that EL0 can name, in @name; false if @reg is none. */
+bool pmuuser_vpmu_name(u32 reg, char *name, size_t size)
+{
+	static const struct {
+		u32 reg;
+		const char *name;
+	} names[] = {
+		{ REG_PMCR, "pmcr" },
+		{ REG_PMCNTENSET, "pmcntenset" },
+		{ REG_PMCNTENCLR, "pmcntenclr" },
+		{ REG_PMOVSCLR, "pmovsclr" },
+		{ REG_PMSWINC, "pmswinc" },
+		{ REG_PMSELR, "pmselr" },
+		{ REG_PMCEID0, "pmceid0" },
+		{ REG_PMCEID1, "pmceid1" },
+		{ REG_PMCCNTR, "pmccntr" },
+		{ REG_PMXEVTYPER, "pmxevtyper" },
+		{ REG_PMXEVCNTR, "pmxevcntr" },
+		{ REG_PMUSERENR, "pmuserenr" },
+		{ REG_PMOVSSET, "pmovsset" },
+		{ REG_PMZR, "pmzr" },
+		{ REG_PMICNTR, "pmicntr" },
+		{ REG_PMICFILTR, "pmicfiltr" },
+		{ REG_PMEVTYPER(CYCLES), "pmccfiltr" },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(names); i++) {
+		if (names[i].reg == reg)
+			return strscpy(name, names[i].name, size) > 0;
+	}
+	if (reg < REG_PMEVCNTR(0) || reg > REG_PMEVTYPER(CYCLES))
+		return false;
+	snprintf(name, size, "pmev%s%u", reg < REG_PMEVTYPER(0) ? "cntr" : "typer",
+		 REG_COUNTER(reg));
+	return true;
+}
+
+static void allow_kernel(struct pmuuser_set *set, void *unused)
+{
+	set->vpmu->may_count_kernel = true;
+	set->vpmu->type[CYCLES] &= ~TYPE_P;
+	reprogram(set);
+}
+
+void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set)
+{
+	pmuuser_visit(set, allow_kernel, NULL);
+}
+
+/* A set for "pmuuser run" to carry. Without @registers it only marks its threads. */
+struct pmuuser_set *pmuuser_vpmu_new(bool registers, bool kernel)
+{
+	struct pmuuser_set *set = pmuuser_set_new(registers ? hweight32(implemented()) : 0);
+
+	if (!set)
+		return NULL;
+	set->vpmu = kzalloc(sizeof(*set->vpmu), GFP_KERNEL_ACCOUNT);
+	if (!set->vpmu) {
+		pmuuser_set_put(set);
+		return NULL;
+	}
+	set->types = pmuuser_all_types();
+	set->running = true;
+	if (!registers)
+		return set;
+
+	/* As the driver leaves a PMU, but with the cycle counter on. */
+	set->vpmu->may_count_kernel = kernel;
+	set->vpmu->control = writable_control(PMCR_E | PMCR_LC | PMCR_LP);
+	set->vpmu->enabled = BIT(CYCLES);
+	set->vpmu->type[CYCLES] = kernel ? 0 : TYPE_P;
+	set->grant = true;
+	set->nr_counters = 1;
+	set->counters[0].slot = CYCLES;
+	set->counters[0].types = set->types;
+	program(set);
+	return set;
+}
+
+/* Give @set, which has claimed its slots, the settings of the thread that is forking. */
+int pmuuser_vpmu_inherit(struct pmuuser_set *set)
+{
+	struct pmuuser_set *creator = pmuuser_vpmu_current();
+
+	if (!creator)
+		return -ESRCH;
+	set->vpmu = kmemdup(creator->vpmu, sizeof(*set->vpmu), GFP_KERNEL_ACCOUNT);
+	if (!set->vpmu)
+		return -ENOMEM;
+	memset(set->vpmu->high, 0, sizeof(set->vpmu->high));
+	program(set);
+	if (set->slots)
+		set->thread->selected = selected(creator);
+	offer_cycles(set);
+	WRITE_ONCE(set->thread->under_run, true);
+	return 0;
+}
+
+/* perf has put @set on its thread's CPU. */
+void pmuuser_vpmu_arrive(struct pmuuser_set *set)
+{
+	set->selected = set->slots ? &set->thread->selected : NULL;
+	if (!set->thread->under_run) {
+		WRITE_ONCE(set->thread->under_run, true);
+		offer_cycles(set);
+	}
+}
+
+/* perf has taken it off. Returns whether that may be for good. */
+bool pmuuser_vpmu_leave(struct pmuuser_set *set)
+{
+	if (likely(!(current->flags & PF_EXITING) && !current->in_execve))
+		return false;
+	WRITE_ONCE(set->thread->under_run, false);
+	WRITE_ONCE(set->thread->shares_cycles, false);
+	return true;
+}
+
+/* The current thread's, or NULL. It lasts until the thread exits or execs. */
+struct pmuuser_set *pmuuser_vpmu_current(void)
+{
+	struct pmuuser_set *set, *found = NULL;
+	struct pmuuser_thread *thread;
+
+	spin_lock(&pmuuser_threads_lock);
+	thread = pmuuser_thread_find(current);
+	if (thread) {
+		for_each_set_of(set, thread)
+		{
+			if (set->vpmu && !pmuuser_perf_has_exited(set->event))
+				found = set;
+		}
+	}
+	spin_unlock(&pmuuser_threads_lock);
+	return found;
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* What the module has borrowed from perf's CPU-wide events, and for whom. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/borrowed.h"
+
+static int by_pid(const void *a, const void *b)
+{
+	const struct pmuuser_ioc_holder *x = a, *y = b;
+
+	return (x->pid > y->pid) - (x->pid < y->pid);
+}
+
+static int list_threads(struct pmuuser_ioc_holder *threads)
+{
+	struct pmuuser_ioc_holders arg = { .size = sizeof(arg),
+					   .nr_holders = PMUUSER_ABI_HOLDERS,
+					   .holders = (uintptr_t)threads };
+	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC), ret;
+
+	if (device < 0)
+		return -1;
+	ret = ioctl(device, PMUUSER_IOC_HOLDERS, &arg);
+	close(device);
+	if (ret)
+		return -1;
+	return arg.nr_holders < PMUUSER_ABI_HOLDERS ? (int)arg.nr_holders : PMUUSER_ABI_HOLDERS;
+}
+
+int list_holders(struct holder **holders)
+{
+	struct pmuuser_ioc_holder *threads = calloc(PMUUSER_ABI_HOLDERS, sizeof(*threads));
+	int nr_threads = threads ? list_threads(threads) : -1, count = 0;
+
+	*holders = nr_threads < 0 ? NULL : calloc(nr_threads + 1, sizeof(**holders));
+	if (*holders) {
+		qsort(threads, nr_threads, sizeof(*threads), by_pid);
+		for (int i = 0; i < nr_threads; i++) {
+			count += !i || threads[i].pid != threads[i - 1].pid;
+			(*holders)[count - 1].pid = (pid_t)threads[i].pid;
+			(*holders)[count - 1].slots |= threads[i].slots;
+		}
+	}
+	free(threads);
+	return *holders ? count : -1;
+}
+
+char *process_name(pid_t pid, char *text, size_t size)
+{
+	char path[64];
+
+	(void)snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	/* A process chooses its own name, and this goes to root's terminal. */
+	for (char *c = file_text(path, text, size); *c; c++)
+		if (*c < ' ' || *c > '~')
+			*c = '?';
+	return text;
+}
+
+static void append_holders(char *text)
+{
+	struct holder *holders;
+	int count = list_holders(&holders);
+
+	for (int i = 0; i < count; i++) {
+		pmuuser__append(text, SENTENCE_SIZE, "%s", i ? ", " : ", for ");
+		if (holders[i].pid)
+			pmuuser__append(text, SENTENCE_SIZE, "%s (pid %d)",
+					process_name(holders[i].pid, SCRATCH, SCRATCH_SIZE),
+					holders[i].pid);
+		else
+			pmuuser__append(text, SENTENCE_SIZE,
+					"threads that have ended or are out of sight");
+	}
+	free(holders);
+}
+
+char *describe_borrowed(const struct facts *facts, char text[SENTENCE_SIZE])
+{
+	const struct pmuuser__family *family = facts->machine->family;
+	uint32_t slots = facts->module.borrowed, fixed = slots & family->fixed_slots;
+	int general = __builtin_popcount(slots & ~fixed);
+
+	text[0] = '\0';
+	if (fixed & BIT(family->cycle_slot))
+		pmuuser__append(text, SENTENCE_SIZE, "the cycle counter");
+	if (fixed & ~BIT(family->cycle_slot))
+		pmuuser__append(text, SENTENCE_SIZE, "%sthe instruction counter",
+				text[0] ? " and " : "");
+	if (general)
+		pmuuser__append(text, SENTENCE_SIZE, "%s%d general counter%s",
+				text[0] ? " and " : "", general, general > 1 ? "s" : "");
+	if (slots)
+		append_holders(text);
+	else
+		pmuuser__append(text, SENTENCE_SIZE, "nothing");
+	return text;
+}

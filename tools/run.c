@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/*
+ * pmuuser run: whole counts for a program that knows nothing of us, whether it
+ * calls perf_event_open() or programs the PMU itself.
+ *
+ * The program replaces this process, so its pid, parent, signals and exit
+ * status are what they would have been without us.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "common/cli.h"
+#include "common/program.h"
+
+static const char help[] =
+	"Usage: pmuuser run [OPTION]... [--] PROGRAM [ARG]...\n\n"
+	"Run PROGRAM, unchanged, with counts that follow each of its threads and children\n"
+	"from core to core: those of its plain perf events and, on Arm's PMUv3, of the\n"
+	"registers that it uses itself, such as pmccntr_el0.\n\n"
+	"  -k, --kernel  let those registers count the kernel too\n"
+	"  -h, --help    show this\n\n"
+	"The exit status is PROGRAM's, or 125 if it cannot be served, 126 if it cannot\n"
+	"be executed and 127 if it is not found.\n";
+
+static int cannot_execute(const char *name, int err)
+{
+	complain("cannot run '%s': %s", name, strerror(err));
+	return status_of_exec(err);
+}
+
+static bool is_arm64(int fd, const char *path, const Elf64_Ehdr *header)
+{
+	(void)fd;
+	if (header->e_ident[EI_CLASS] == ELFCLASS32)
+		complain("'%s' is a 32-bit program, and only 64-bit ones can read a counter; "
+			 "build it for arm64",
+			 path);
+	else if (header->e_machine != EM_AARCH64)
+		complain("'%s' is not an arm64 program", path);
+	else
+		return true;
+	return false;
+}
+
+static int explain_refusal(int err)
+{
+	switch (err) {
+	case ENOSPC:
+		return complain(
+			"a set that this process inherited has the cycle counter, or its events leave no other; start 'pmuuser run' first, and what counts it inside");
+	case EBUSY:
+		return complain("perf's pinned events need the cycle counter; stop them");
+	case EACCES:
+		return complain(
+			"--kernel needs CAP_PERFMON or (from Linux 6.12) kernel.perf_event_paranoid at 1 or less");
+	default:
+		return complain("the module refused to serve the program: %s", strerror(err));
+	}
+}
+
+static int enter(bool kernel)
+{
+	struct pmuuser_ioc_run arg = { .size = sizeof(arg),
+				       .flags = kernel ? PMUUSER_RUN_KERNEL : 0 };
+	struct pmuuser_ioc_info info;
+	int device, err;
+
+	if (pmuuser__device_info(&info))
+		return complain_of_library();
+	if (!(info.features & PMUUSER_FEATURE_RUN))
+		return complain(
+			"version %s of the module is too old for this; run 'sudo pmuuser unload' and 'sudo pmuuser load'",
+			info.version);
+	device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
+	err = device < 0 || ioctl(device, PMUUSER_IOC_RUN, &arg) ? errno : 0;
+	if (device >= 0)
+		close(device);
+	if (err)
+		return explain_refusal(err);
+
+	if (info.features & PMUUSER_FEATURE_INHERIT && !(info.features & PMUUSER_FEATURE_BACKSTOP))
+		complain(
+			"this kernel has no kprobes, so the program can read pmccntr_el0, but gets SIGILL if it sets the PMU up itself");
+	return STATUS_OK;
+}
+
+static int run(bool kernel, char **argv)
+{
+	const struct pmuuser__machine *machine;
+	char path[PATH_MAX];
+	int ret;
+
+	ret = find_program(argv[0], path);
+	if (ret)
+		return cannot_execute(argv[0], -ret);
+	if (pmuuser__machine(&machine) < 0) {
+		complain_of_library();
+		return STATUS_OWN_FAILURE;
+	}
+	if (!machine->family->id) {
+		complain("%s", machine->family->no_pmccntr);
+		return STATUS_OWN_FAILURE;
+	}
+	ret = check_program(path, is_arm64);
+	if (ret)
+		return ret;
+	if (enter(kernel))
+		return STATUS_OWN_FAILURE;
+	/* No search, since the path has a slash; but a script without "#!" gets a shell. */
+	execvp(path, argv);
+	return cannot_execute(argv[0], errno);
+}
+
+int cmd_run(int argc, char **argv)
+{
+	/* --force does nothing, but scripts have it. */
+	static const struct option options[] = {
+		{ "kernel", no_argument, NULL, 'k' },
+		{ "force", no_argument, NULL, 'f' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	bool kernel = false;
+	int option;
+
+	while ((option = next_option(argc, argv, "+:kfh", options)) != -1) {
+		if (option == 'h') {
+			fputs(help, stdout);
+			return STATUS_OK;
+		}
+		if (option == '?')
+			return STATUS_OWN_FAILURE;
+		kernel |= option == 'k';
+	}
+	if (optind == argc) {
+		usage_error("run", "there is no program to run");
+		return STATUS_OWN_FAILURE;
+	}
+	return run(kernel, argv + optind);
+}
