@@ -6,7 +6,9 @@
 #include "borrow.h"
 #include "claim.h"
 #include "cpu.h"
+#include "driver.h"
 #include "evict.h"
+#include "flex.h"
 #include "machine.h"
 #include "match.h"
 #include "perf_core.h"
@@ -174,18 +176,30 @@ static int claim(struct pmuuser_set *set, bool may_take_last)
 	return err;
 }
 
+static int join(struct pmuuser_set *set)
+{
+	int err = pmuuser_thread_join(set);
+
+	if (!err)
+		pmuuser_driver_get();
+	return err;
+}
+
 /*
  * Give slots to a set that is about to follow its task. Unless @may_take_last,
  * one that would need perf's last general counter is refused with -EDQUOT.
  */
 int pmuuser_claim(struct pmuuser_set *set, bool may_take_last)
 {
-	int err = pmuuser_thread_join(set);
+	int err = join(set);
 
 	if (err)
 		return err;
-	err = mutex_lock_killable(&claim_mutex);
-	if (!err) {
+	if (set->flexible) {
+		err = pmuuser_flex_group_fits(set) ? 0 : -EINVAL;
+	} else if (mutex_lock_killable(&claim_mutex)) {
+		err = -EINTR;
+	} else {
 		err = claim(set, may_take_last);
 		mutex_unlock(&claim_mutex);
 	}
@@ -231,7 +245,7 @@ int pmuuser_claim_inherited(struct pmuuser_set *set)
 {
 	const struct pmuuser_set *twin = set->parent, *other;
 	const struct pmuuser_thread *creator;
-	int err = pmuuser_thread_join(set);
+	int err = join(set);
 
 	if (err)
 		return err;
@@ -256,4 +270,5 @@ void pmuuser_release(struct pmuuser_set *set)
 	hold(set, 0);
 	pmuuser_thread_leave(set);
 	spin_unlock(&pmuuser_threads_lock);
+	pmuuser_driver_put();
 }

@@ -37,6 +37,7 @@ static void unload(struct pmuuser_cpu *cpu)
 
 	pmuuser_machine.family->unload(&cpu->bank);
 	cpu->loaded = false;
+	cpu->parked = true;
 	list_for_each_entry(set, &cpu->sets, on_cpu)
 		pmuuser_set_save(set, &cpu->bank, cpu->type->index);
 }
@@ -109,6 +110,22 @@ void pmuuser_cpu_pause(void)
 	restore_nmi(daif);
 }
 
+/* Pause, and leave the PMU as its driver last saw it. */
+void pmuuser_cpu_vacate(void)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+	unsigned long daif;
+
+	pmuuser_cpu_pause();
+	if (!cpu->parked || !pmuuser_machine.family->release)
+		return;
+	daif = mask_nmi();
+	if (cpu->parked)
+		pmuuser_machine.family->release();
+	cpu->parked = false;
+	restore_nmi(daif);
+}
+
 void pmuuser_cpu_resume(void)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
@@ -137,7 +154,7 @@ bool pmuuser_cpu_irq_enter(void)
 
 	if (ours)
 		pmuuser_sample_irq_enter();
-	pmuuser_cpu_pause();
+	pmuuser_cpu_vacate();
 	if (!ours)
 		return false;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
@@ -181,6 +198,22 @@ void pmuuser_cpu_del(struct pmuuser_set *set)
 		return;
 	list_del_init(&set->on_cpu);
 	this_cpu_ptr(&pmuuser_cpu)->occupied &= ~set->slots;
+}
+
+/* Leave nothing of ours in this CPU's PMU but what its current thread has there. */
+void pmuuser_cpu_tidy(void *unused)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	pmuuser_cpu_vacate();
+	pmuuser_cpu_resume();
+	local_irq_restore(flags);
+}
+
+bool pmuuser_cpu_is_untidy(int cpu, void *unused)
+{
+	return pmuuser_machine.family->release && data_race(per_cpu(pmuuser_cpu.parked, cpu));
 }
 
 /* False if the CPU has no PMU. */

@@ -15,6 +15,7 @@ struct pmuuser_set;
  * @occupied: their slots
  * @pauses: how many callers need the counters out of the PMU
  * @loaded: they are in it
+ * @parked: they, or the last thread's, may have left it set up
  * @granted: the thread had EL0 access when the CPU last resumed
  * @bank: what is loaded
  *
@@ -27,6 +28,7 @@ struct pmuuser_cpu {
 	u32 occupied;
 	unsigned int pauses;
 	bool loaded;
+	bool parked;
 	bool granted;
 	struct pmuuser_bank bank;
 };
@@ -40,8 +42,11 @@ static inline const struct pmuuser_type *pmuuser_cpu_type(void)
 
 void pmuuser_cpu_init(void);
 bool pmuuser_cpu_online(unsigned int cpu);
+void pmuuser_cpu_tidy(void *unused);
+bool pmuuser_cpu_is_untidy(int cpu, void *unused);
 
 void pmuuser_cpu_pause(void);
+void pmuuser_cpu_vacate(void);
 void pmuuser_cpu_resume(void);
 bool pmuuser_cpu_irq_enter(void);
 void pmuuser_cpu_irq_exit(bool ours);

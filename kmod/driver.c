@@ -7,11 +7,14 @@
  * picks a counter that a set could want while the event is on it. And whenever it
  * works on the PMU, our counters are out of it, because it rewrites EL0 access
  * and zeroes counters that it does not know.
+ *
+ * The wrappers that a context switch calls are in place only while sets exist.
  */
 #include <linux/cpu.h>
 #include <linux/cpu_pm.h>
 #include <linux/kallsyms.h>
 #include <linux/sort.h>
+#include <linux/workqueue.h>
 
 #include "adopt.h"
 #include "compat.h"
@@ -21,6 +24,8 @@
 #include "machine.h"
 #include "perf_core.h"
 #include "thread.h"
+
+#define RETIRE_AFTER HZ
 
 static_assert(ARMPMU_MAX_HWEVENTS <= BITS_PER_LONG);
 
@@ -56,6 +61,11 @@ static DEFINE_PER_CPU(struct driver_cpu, driver_cpu);
 static struct driver_ops originals[PMUUSER_ABI_TYPES] __ro_after_init;
 static u32 hidden; /* from CPU-wide events */
 
+/* How many sets need the wrappers, and whether those are in place. */
+static DEFINE_MUTEX(awake_mutex);
+static atomic_t users;
+static bool awake;
+
 static const struct driver_ops *original(const struct arm_pmu *pmu)
 {
 	unsigned int i = 0;
@@ -76,7 +86,7 @@ static void pause_once(bool *paused)
 {
 	if (!*paused) {
 		*paused = true;
-		pmuuser_cpu_pause();
+		pmuuser_cpu_vacate();
 	}
 }
 
@@ -90,6 +100,8 @@ static void resume_once(bool *paused)
 
 static void wrap_pmu_disable(struct pmu *pmu)
 {
+	/* Pairs with wake_wrappers(), so that the pmu_enable() to come is ours too. */
+	smp_rmb();
 	if (is_local(to_arm_pmu(pmu)))
 		pause_once(&this_cpu_ptr(&driver_cpu)->disabled);
 	original(to_arm_pmu(pmu))->pmu_disable(pmu);
@@ -365,37 +377,109 @@ static const char *__init what_is_amiss(struct arm_pmu *pmu)
 	return NULL;
 }
 
-/* Whatever resumes is in place before what pauses. */
-static void install(struct arm_pmu *pmu, const struct driver_ops *ops)
+static const struct driver_ops wrappers = {
+	.pmu_enable = wrap_pmu_enable,
+	.pmu_disable = wrap_pmu_disable,
+	.handle_irq = wrap_handle_irq,
+	.get_event_idx = wrap_get_event_idx,
+	.map_event = wrap_map_event,
+	.start = wrap_start,
+	.stop = wrap_stop,
+	.read = wrap_read,
+	.pm_notify = wrap_pm_notify,
+};
+
+/* All but pmu_enable(), which must be ours for as long as anything that pauses is. */
+static void install_busy(struct arm_pmu *pmu, const struct driver_ops *ops)
 {
-	WRITE_ONCE(pmu->pmu.pmu_enable, ops->pmu_enable);
-	kick_all_cpus_sync();
 	WRITE_ONCE(pmu->pmu.pmu_disable, ops->pmu_disable);
 	WRITE_ONCE(pmu->handle_irq, ops->handle_irq);
 	WRITE_ONCE(pmu->get_event_idx, ops->get_event_idx);
-	WRITE_ONCE(pmu->map_event, ops->map_event);
 	if (pmuuser_machine.family->el0_can_write) {
 		WRITE_ONCE(pmu->pmu.start, ops->start);
 		WRITE_ONCE(pmu->pmu.stop, ops->stop);
 		WRITE_ONCE(pmu->pmu.read, ops->read);
 	}
+}
+
+static void install_always(struct arm_pmu *pmu, const struct driver_ops *ops)
+{
+	WRITE_ONCE(pmu->map_event, ops->map_event);
 	if (IS_ENABLED(CONFIG_CPU_PM))
 		WRITE_ONCE(pmu->cpu_pm_nb.notifier_call, ops->pm_notify);
 }
 
+/* These operations run with interrupts off, so a grace period sees every CPU out of them. */
+static void wake_wrappers(void)
+{
+	const struct pmuuser_type *type;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(driver_cpu.for_task, cpu) = 0;
+	for_each_core_type(type)
+		WRITE_ONCE(type->pmu->pmu.pmu_enable, wrappers.pmu_enable);
+	/* Pairs with wrap_pmu_disable(). */
+	smp_wmb();
+	for_each_core_type(type)
+		install_busy(type->pmu, &wrappers);
+	synchronize_rcu_expedited();
+}
+
+static void retire_wrappers(void)
+{
+	const struct pmuuser_type *type;
+
+	on_each_cpu_cond(pmuuser_cpu_is_untidy, pmuuser_cpu_tidy, NULL, true);
+	for_each_core_type(type)
+		install_busy(type->pmu, &originals[type->index]);
+	synchronize_rcu_expedited();
+	for_each_core_type(type)
+		WRITE_ONCE(type->pmu->pmu.pmu_enable, originals[type->index].pmu_enable);
+}
+
+static void retire_if_unused(struct work_struct *work)
+{
+	mutex_lock(&awake_mutex);
+	if (awake) {
+		/* Pairs with pmuuser_driver_get(): one of us sees the other. */
+		smp_store_mb(awake, false);
+		if (atomic_read_acquire(&users))
+			WRITE_ONCE(awake, true);
+		else
+			retire_wrappers();
+	}
+	mutex_unlock(&awake_mutex);
+}
+
+static DECLARE_DELAYED_WORK(retire_work, retire_if_unused);
+
+/* Call before a set can hold or take a counter. May sleep. */
+void pmuuser_driver_get(void)
+{
+	atomic_inc(&users);
+	/* Pairs with retire_if_unused(). */
+	smp_mb__after_atomic();
+	/* And this with the release below. */
+	if (smp_load_acquire(&awake))
+		return;
+	mutex_lock(&awake_mutex);
+	if (!awake) {
+		wake_wrappers();
+		/* Whoever sees this sees the wrappers in place. */
+		smp_store_release(&awake, true);
+	}
+	mutex_unlock(&awake_mutex);
+}
+
+void pmuuser_driver_put(void)
+{
+	if (atomic_dec_and_test(&users))
+		queue_delayed_work(system_unbound_wq, &retire_work, RETIRE_AFTER);
+}
+
 int __init pmuuser_driver_wrap(void)
 {
-	static const struct driver_ops wrappers __initconst = {
-		.pmu_enable = wrap_pmu_enable,
-		.pmu_disable = wrap_pmu_disable,
-		.handle_irq = wrap_handle_irq,
-		.get_event_idx = wrap_get_event_idx,
-		.map_event = wrap_map_event,
-		.start = wrap_start,
-		.stop = wrap_stop,
-		.read = wrap_read,
-		.pm_notify = wrap_pm_notify,
-	};
 	const struct pmuuser_type *type;
 	unsigned int cpu;
 
@@ -427,7 +511,7 @@ int __init pmuuser_driver_wrap(void)
 	cpus_read_lock();
 	kick_all_cpus_sync();
 	for_each_core_type(type)
-		install(type->pmu, &wrappers);
+		install_always(type->pmu, &wrappers);
 	kick_all_cpus_sync();
 	cpus_read_unlock();
 	return 0;
@@ -441,9 +525,11 @@ void pmuuser_driver_unwrap(void)
 {
 	const struct pmuuser_type *type;
 
+	cancel_delayed_work_sync(&retire_work);
+	retire_if_unused(NULL);
 	cpus_read_lock();
 	for_each_core_type(type)
-		install(type->pmu, &originals[type->index]);
+		install_always(type->pmu, &originals[type->index]);
 	kick_all_cpus_sync();
 	cpus_read_unlock();
 }

@@ -63,8 +63,8 @@ struct pmuuser_format {
  * @selected: that choice
  * @reg: for each slot, its value, and its event number ORed with its filter
  *
- * Loading exchanges @reg with the hardware and unloading exchanges it back.
- * So the next thread finds nothing of this one's, and perf finds what it left.
+ * Unloading leaves the new values in @reg. The next thread that may read the PMU
+ * finds nothing of this one's there, and perf finds what it left.
  */
 struct pmuuser_bank {
 	u32 slots;
@@ -97,7 +97,8 @@ struct pmuuser_bank {
  * @filter: the bits of a config that choose what is counted
  * @format: the format of counters with so many usable bits
  * @load: put a bank in this CPU's PMU. No interrupt or NMI can arrive.
- * @unload: take it out again, and undo all that @load and the owner did
+ * @unload: stop it, read it back, and end the grant
+ * @release: optional; undo what else @load did, before the driver touches the PMU
  * @has_access: whether EL0 may read the counters just now
  * @revoked: optional; the current thread's grant has ended on this CPU
  * @init: optional; set up before anything is loaded
@@ -120,6 +121,7 @@ struct pmuuser_family {
 	struct pmuuser_format (*format)(unsigned int width);
 	void (*load)(struct pmuuser_bank *bank);
 	void (*unload)(struct pmuuser_bank *bank);
+	void (*release)(void);
 	bool (*has_access)(void);
 	void (*revoked)(void);
 	void (*init)(void);

@@ -4,8 +4,7 @@
  * than fit. They borrow nothing. Each takes a free counter when its thread gets
  * a CPU, as a stock event does, and perf multiplexes them if there are too few.
  *
- * Everything here but pmuuser_flex_join() runs with interrupts off, for the
- * current thread.
+ * What places them runs with interrupts off, for the current thread.
  */
 #include <linux/jiffies.h>
 #include <linux/workqueue.h>
@@ -262,24 +261,19 @@ static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser
 	return true;
 }
 
-/* Make @set one of its task's, unless its group could run on no core. */
-int pmuuser_flex_join(struct pmuuser_set *set)
+/* Whether the group that @set is joining could run on some core. */
+bool pmuuser_flex_group_fits(const struct pmuuser_set *set)
 {
 	const struct pmuuser_type *type;
-	int err = pmuuser_thread_join(set);
+	bool fits = false;
 
-	if (err || set->event->group_leader == set->event)
-		return err;
-	err = -EINVAL;
+	if (set->event->group_leader == set->event)
+		return true;
 	spin_lock(&pmuuser_threads_lock);
-	for_each_core_type(type) {
-		if (group_fits_on(set, type))
-			err = 0;
-	}
-	if (err)
-		pmuuser_thread_leave(set);
+	for_each_core_type(type)
+		fits |= group_fits_on(set, type);
 	spin_unlock(&pmuuser_threads_lock);
-	return err;
+	return fits;
 }
 
 /* Tell perf and the driver, which look at these, what kind of event it is. */

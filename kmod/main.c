@@ -33,6 +33,13 @@ static int cpu_starting(unsigned int cpu)
 	return -ENODEV;
 }
 
+/* Its PMU is reset before it comes back. */
+static int cpu_stopping(unsigned int cpu)
+{
+	pmuuser_cpu_tidy(NULL);
+	return 0;
+}
+
 static int __init pmuuser_init(void)
 {
 	int err;
@@ -45,8 +52,8 @@ static int __init pmuuser_init(void)
 	if (pmuuser_machine.family->init)
 		pmuuser_machine.family->init();
 
-	hotplug_state =
-		cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmuuser:online", cpu_starting, NULL);
+	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmuuser:online", cpu_starting,
+					  cpu_stopping);
 	if (hotplug_state < 0)
 		return hotplug_state;
 	err = pmuuser_set_file_init();

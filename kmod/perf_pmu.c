@@ -77,11 +77,8 @@ static bool may_open_device(void)
 /* Anyone whom perf allows can hold counters, but not so as to leave CPU-wide events none. */
 static int claim(struct pmuuser_set *set)
 {
-	int err;
+	int err = pmuuser_claim(set, !set->for_perf);
 
-	if (set->flexible)
-		return pmuuser_flex_join(set);
-	err = pmuuser_claim(set, !set->for_perf);
 	if (err == -EDQUOT &&
 	    (perfmon_capable() || pmuuser_thread_is_under_run() || may_open_device()))
 		err = pmuuser_claim(set, true);

@@ -16,13 +16,29 @@
 /* Without UEN, which on PMUv3p9 would hide what the driver's PMUACR_EL1 omits. */
 #define GRANT (USERENR_ER | USERENR_CR)
 
-/* What loading found in the registers that perf shares with us. */
-struct pmuv3_found {
+/**
+ * struct pmuv3_cpu - what the module has done to one CPU's PMU
+ * @held: the counters that have our types and interrupt enables, stopped or not
+ * @pmcr: PMCR as it was when we took the first of them
+ * @userenr: PMUSERENR as loading found it
+ * @config: the type that each of them has
+ * @found: what each had before
+ *
+ * In a virtual machine every access to the PMU is an exit. So unloading leaves
+ * the counters stopped but set up, until some other thread or perf wants them.
+ */
+struct pmuv3_cpu {
+	u32 held;
 	u64 pmcr;
 	u64 userenr;
+	u64 config[PMUUSER_SLOTS];
+	struct {
+		u64 value;
+		u64 config;
+	} found[PMUUSER_SLOTS];
 };
 
-static DEFINE_PER_CPU(struct pmuv3_found, pmuv3_found);
+static DEFINE_PER_CPU(struct pmuv3_cpu, pmuv3_cpu);
 
 static int pmuv3_describe(struct pmuuser_type *type)
 {
@@ -88,68 +104,104 @@ static struct pmuuser_format pmuv3_format(unsigned int width)
 	return (struct pmuuser_format){ .keep = keep, .fill = ~keep, .page_width = width };
 }
 
-#define EXCHANGE(counter, type)                               \
-	do {                                                  \
-		bank->reg[slot].value = read_sysreg(counter); \
-		bank->reg[slot].config = read_sysreg(type);   \
-		write_sysreg(config, type);                   \
-		write_sysreg(value, counter);                 \
+/*
+ * Run @insn on the register of @slot, by a jump into a table. PMSELR_EL0 would be
+ * shorter, but it is the owner's to use, and would be one more access.
+ */
+#define ON_SLOT(slot, insn, cycles_insn, operand)                                                                         \
+	do {                                                                                                              \
+		unsigned long target;                                                                                     \
+                                                                                                                          \
+		asm volatile(                                                                                             \
+			"	adr	%[target], 1f\n"                                                                            \
+			"	add	%[target], %[target], %[n], lsl #4\n"                                                       \
+			"	br	%[target]\n"                                                                                 \
+			"	.balign	16\n"                                                                                   \
+			"1:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n" \
+			"	hint	#36\n" insn "\n	b	2f\n	.balign	16\n"                                                   \
+			"	.endr\n"                                                                                        \
+			"	hint	#36\n" cycles_insn "\n2:"                                                              \
+			: [target] "=&r"(target), [value] "+r"(operand)                                                   \
+			: [n] "r"((unsigned long)(slot) % PMUUSER_SLOTS));                                                \
 	} while (0)
 
-#define EXCHANGE_CASE(n)                                         \
-	case n:                                                  \
-		EXCHANGE(pmevcntr##n##_el0, pmevtyper##n##_el0); \
-		break
-
-/* PMSELR_EL0 would be shorter, but it is the owner's to use. */
-static void pmuv3_exchange(struct pmuuser_bank *bank, u64 general_mask)
+static __always_inline u64 read_counter(unsigned int slot)
 {
-	u32 slots = bank->slots;
+	u64 value = 0;
+
+	ON_SLOT(slot, "mrs %[value], pmevcntr\\n\\()_el0", "mrs %[value], pmccntr_el0", value);
+	return value;
+}
+
+static __always_inline void write_counter(unsigned int slot, u64 value)
+{
+	ON_SLOT(slot, "msr pmevcntr\\n\\()_el0, %[value]", "msr pmccntr_el0, %[value]", value);
+}
+
+static u64 read_type(unsigned int slot)
+{
+	u64 value = 0;
+
+	ON_SLOT(slot, "mrs %[value], pmevtyper\\n\\()_el0", "mrs %[value], pmccfiltr_el0", value);
+	return value;
+}
+
+static noinline void write_type(unsigned int slot, u64 value)
+{
+	if (slot == CYCLE_SLOT)
+		value &= ~TYPE_EVENT;
+	ON_SLOT(slot, "msr pmevtyper\\n\\()_el0, %[value]", "msr pmccfiltr_el0, %[value]", value);
+}
+
+/* Put back what was in @slots, so that nobody finds an owner's counts there. */
+static void give_back(struct pmuv3_cpu *cpu, u32 slots)
+{
 	unsigned int slot;
 
+	write_sysreg(slots, pmintenclr_el1);
+	cpu->held &= ~slots;
 	for_each_slot(slot, slots) {
-		u64 value = bank->reg[slot].value, config = bank->reg[slot].config;
-
-		if (slot == CYCLE_SLOT) {
-			config &= ~TYPE_EVENT;
-			EXCHANGE(pmccntr_el0, pmccfiltr_el0);
-			continue;
-		}
-		value &= general_mask;
-		switch (slot) {
-			EXCHANGE_CASE(0);
-			EXCHANGE_CASE(1);
-			EXCHANGE_CASE(2);
-			EXCHANGE_CASE(3);
-			EXCHANGE_CASE(4);
-			EXCHANGE_CASE(5);
-			EXCHANGE_CASE(6);
-			EXCHANGE_CASE(7);
-			EXCHANGE_CASE(8);
-			EXCHANGE_CASE(9);
-			EXCHANGE_CASE(10);
-			EXCHANGE_CASE(11);
-			EXCHANGE_CASE(12);
-			EXCHANGE_CASE(13);
-			EXCHANGE_CASE(14);
-			EXCHANGE_CASE(15);
-			EXCHANGE_CASE(16);
-			EXCHANGE_CASE(17);
-			EXCHANGE_CASE(18);
-			EXCHANGE_CASE(19);
-			EXCHANGE_CASE(20);
-			EXCHANGE_CASE(21);
-			EXCHANGE_CASE(22);
-			EXCHANGE_CASE(23);
-			EXCHANGE_CASE(24);
-			EXCHANGE_CASE(25);
-			EXCHANGE_CASE(26);
-			EXCHANGE_CASE(27);
-			EXCHANGE_CASE(28);
-			EXCHANGE_CASE(29);
-			EXCHANGE_CASE(30);
-		}
+		write_type(slot, cpu->found[slot].config);
+		write_counter(slot, cpu->found[slot].value);
 	}
+}
+
+static void take(struct pmuv3_cpu *cpu, u32 slots)
+{
+	unsigned int slot;
+
+	/* The driver leaves the PMU off while it has no event. */
+	if (!cpu->held) {
+		cpu->pmcr = read_sysreg(pmcr_el0);
+		if (!(cpu->pmcr & PMCR_E))
+			write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
+	}
+	write_sysreg(slots, pmovsclr_el0);
+	write_sysreg(slots, pmintenset_el1);
+	cpu->held |= slots;
+	for_each_slot(slot, slots) {
+		cpu->found[slot].value = read_counter(slot);
+		cpu->found[slot].config = read_type(slot);
+		cpu->config[slot] = U64_MAX;
+	}
+}
+
+/* Hold just @slots, which are some. */
+static noinline void hold(struct pmuv3_cpu *cpu, u32 slots)
+{
+	if (slots & ~cpu->held)
+		take(cpu, slots & ~cpu->held);
+	if (cpu->held & ~slots)
+		give_back(cpu, cpu->held & ~slots);
+}
+
+static void pmuv3_release(void)
+{
+	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
+
+	give_back(cpu, cpu->held);
+	if (!(cpu->pmcr & PMCR_E))
+		write_sysreg(cpu->pmcr, pmcr_el0);
 }
 
 /*
@@ -168,60 +220,82 @@ static void list_for_uen(u32 slots, bool listed)
 
 static void pmuv3_load(struct pmuuser_bank *bank)
 {
-	struct pmuv3_found *found = this_cpu_ptr(&pmuv3_found);
+	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
+	u64 general_mask = U64_MAX >> (64 - pmuuser_cpu_type()->width);
+	u32 slots = bank->slots;
+	unsigned int slot;
 
-	pmuv3_exchange(bank, GENMASK_ULL(pmuuser_cpu_type()->width - 1, 0));
+	if (unlikely(cpu->held != slots))
+		hold(cpu, slots);
+	for_each_slot(slot, slots) {
+		if (unlikely(cpu->config[slot] != bank->reg[slot].config)) {
+			cpu->config[slot] = bank->reg[slot].config;
+			write_type(slot, cpu->config[slot]);
+		}
+		if (slot != CYCLE_SLOT)
+			bank->reg[slot].value &= general_mask;
+		write_counter(slot, bank->reg[slot].value);
+	}
 
-	if (bank->selects)
+	if (unlikely(bank->selects))
 		write_sysreg(bank->selected, pmselr_el0);
+	if (unlikely(bank->divided))
+		write_sysreg((cpu->pmcr & ~PMCR_LC) | PMCR_D | PMCR_E, pmcr_el0);
 	if (bank->grant) {
 		/* EN means that the register is KVM's, until it puts the vCPU away. */
-		found->userenr = read_sysreg(pmuserenr_el0);
-		if (found->userenr & USERENR_EN)
+		cpu->userenr = read_sysreg(pmuserenr_el0);
+		if (unlikely(cpu->userenr & USERENR_EN))
 			list_for_uen(bank->slots, true);
 		else
 			write_sysreg(GRANT, pmuserenr_el0);
 	}
-
-	/* The driver leaves the PMU off while it has no event. */
-	found->pmcr = read_sysreg(pmcr_el0);
-	if (bank->divided)
-		write_sysreg((found->pmcr & ~PMCR_LC) | PMCR_D | PMCR_E, pmcr_el0);
-	else if (!(found->pmcr & PMCR_E))
-		write_sysreg(found->pmcr | PMCR_E, pmcr_el0);
-	write_sysreg(bank->running, pmintenset_el1);
 	isb();
 	write_sysreg(bank->running, pmcntenset_el0);
 }
 
-static void pmuv3_unload(struct pmuuser_bank *bank)
+static void revoke(const struct pmuv3_cpu *cpu, u32 slots)
 {
-	struct pmuv3_found *found = this_cpu_ptr(&pmuv3_found);
-
-	write_sysreg(bank->slots, pmcntenclr_el0);
-	write_sysreg(bank->slots, pmintenclr_el1);
-	isb();
-	pmuv3_exchange(bank, U64_MAX);
-	if (bank->virtual)
-		bank->overflowed = read_sysreg(pmovsclr_el0);
-	write_sysreg(bank->slots, pmovsclr_el0);
-	if (bank->divided || !(found->pmcr & PMCR_E))
-		write_sysreg(found->pmcr, pmcr_el0);
-
-	if (bank->selects)
-		bank->selected = read_sysreg(pmselr_el0);
-	if (!bank->grant)
-		return;
-	if (found->userenr & USERENR_EN)
-		list_for_uen(bank->slots, false);
+	if (unlikely(cpu->userenr & USERENR_EN))
+		list_for_uen(slots, false);
 	/* If the driver or KVM has written the register since, theirs is the value to keep. */
 	if (read_sysreg(pmuserenr_el0) != GRANT)
 		return;
 	/* If KVM had it when we loaded, only the driver knows whose grant this is. */
-	if (found->userenr & USERENR_EN)
+	if (unlikely(cpu->userenr & USERENR_EN))
 		pmuuser_kvm_reset_access();
 	else
-		write_sysreg(found->userenr, pmuserenr_el0);
+		write_sysreg(cpu->userenr, pmuserenr_el0);
+}
+
+static void pmuv3_unload(struct pmuuser_bank *bank)
+{
+	const struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
+	u32 slots = bank->slots, overflowed = 0;
+	unsigned int slot;
+
+	write_sysreg(slots, pmcntenclr_el0);
+	isb();
+	for_each_slot(slot, slots) {
+		u64 value = read_counter(slot);
+
+		if (unlikely(value < bank->reg[slot].value))
+			overflowed |= BIT(slot);
+		bank->reg[slot].value = value;
+	}
+
+	/* A counter that its program has set can go all the way round. */
+	if (unlikely(bank->virtual)) {
+		overflowed = read_sysreg(pmovsclr_el0) & bank->slots;
+		bank->overflowed = overflowed;
+	}
+	if (unlikely(overflowed))
+		write_sysreg(overflowed, pmovsclr_el0);
+	if (unlikely(bank->divided))
+		write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
+	if (unlikely(bank->selects))
+		bank->selected = read_sysreg(pmselr_el0);
+	if (bank->grant)
+		revoke(cpu, bank->slots);
 }
 
 static bool pmuv3_has_access(void)
@@ -271,6 +345,7 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 	.format = pmuv3_format,
 	.load = pmuv3_load,
 	.unload = pmuv3_unload,
+	.release = pmuv3_release,
 	.has_access = pmuv3_has_access,
 	.revoked = pmuuser_kvm_revoked,
 	.init = pmuuser_kvm_init,
