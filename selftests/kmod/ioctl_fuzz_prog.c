@@ -194,10 +194,11 @@ static void control_set(void)
 static void ask_anything(void)
 {
 	struct pmuuser_ioc_info arg = {};
-	unsigned int command = _IO(PMUUSER_IOC_MAGIC, below(6));
+	unsigned int command = _IO(PMUUSER_IOC_MAGIC, below(8));
 
 	request(one_in(2) ? device : some_fd(SET), command, &arg, sizeof(arg),
-		command != PMUUSER_IOC_INFO && command != PMUUSER_IOC_READ);
+		command != PMUUSER_IOC_INFO && command != PMUUSER_IOC_READ &&
+			command != PMUUSER_IOC_RUN);
 }
 
 static uint64_t some_period(void)

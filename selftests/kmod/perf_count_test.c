@@ -259,6 +259,7 @@ TEST_F(perf_pmu, what_does_not_fit_fails_at_open_and_the_rest_count)
 	for (int i = 0; i < count; i++)
 		ioctl(fds[i], PERF_EVENT_IOC_RESET, 0);
 	hop(ROUNDS);
+	prctl(PR_TASK_PERF_EVENTS_DISABLE);
 	for (int i = 0; i < count; i++)
 		EXPECT_ABOUT(HOP_WORK(ROUNDS), HOP_OVERHEAD, perf_count(fds[i]));
 	close(fds[0]);
@@ -392,7 +393,7 @@ TEST_F(perf_pmu, what_it_cannot_do_is_refused)
 	REFUSED(attr.exclusive = 1);
 	REFUSED(attr.aux_output = 1);
 	REFUSED(attr.config = PMUUSER_PERF_GENERIC | 200);
-	REFUSED(attr.config = 1ULL << 17 | 0x08);
+	REFUSED(attr.config = 1ULL << 18 | 0x08);
 	REFUSED(attr.config1 = PERF_TYPE_SOFTWARE);
 	REFUSED(attr.config1 = 1ULL << 32);
 	REFUSED(attr.config2 = 1);

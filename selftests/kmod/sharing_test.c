@@ -126,8 +126,7 @@ SYSTEM_TEST(pinned_64_bit_cycles_are_moved_only_to_a_pair)
 	/* Leave it two general counters, and then one. */
 	for (int left = counters_left() - 1; left > 2; left--)
 		strcat(list, ",instructions");
-	NEED(counters_left() == __builtin_popcount(info.usable) + 1,
-	     "needs clusters that are alike");
+	NEED(counters_left() == __builtin_popcount(info.usable), "needs clusters that are alike");
 	EXPECT_EQ(pmuuser_open(&set, list, 0), 0);
 	EXPECT_EQ(crowd_counting(&crowd), 1);
 	pmuuser_close(set);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A set that needs the counter that the module leaves to perf. */
+/* A set that needs the counter that the module is told to leave to perf. */
 #include "counting.h"
 
 /* Leave in @list one more event than the module has counters for. */

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../kmod/full_group.h"
 #include "stress.h"
 
 #define MAX_PERF_EVENTS 256
@@ -48,12 +49,14 @@ static void hotplug(void)
 		victims = *cluster_of(cpu);
 		run->total[CLUSTERS_OFF]++;
 	}
+	run->upsetting++;
 	must(set_cluster_online(&victims, false), "taking a CPU offline");
 	linger(100);
 	must(set_cluster_online(&victims, true), "bringing a CPU online");
 	run->total[HOTPLUGS] += victims.last_cpu - victims.first_cpu + 1;
 	if (one_in(80))
 		sleep_the_machine();
+	run->upsetting--;
 }
 
 /* What perf stat -a or perf record -a asks of the kernel, at a fraction of the tool's cost. */
@@ -81,8 +84,33 @@ static void watch_every_cpu(void)
 	}
 }
 
+/*
+ * This process has no set, so it can have every counter that CPU-wide events leave.
+ * Between its own upsets only the watchdog is one of those.
+ */
+static void fill_a_core(void)
+{
+	int cpu = below(run->cpus);
+	unsigned long before = run->total[HOTPLUGS] + run->total[WATCHDOG_FLIPS];
+	struct full_group group;
+	bool exact;
+
+	if (run->upsetting || read_number(NMI_WATCHDOG) > 0 || pin(0, cpu))
+		return;
+	full_group_open(&group, cluster_of(cpu), 32, false);
+	exact = full_group_is_exact(&group);
+	full_group_close(&group);
+	unpin();
+	if (run->upsetting || before != run->total[HOTPLUGS] + run->total[WATCHDOG_FLIPS])
+		return;
+	if (!exact)
+		fail("a stock group that fills the core miscounted");
+	run->total[FULL_GROUPS]++;
+}
+
 static void start_perf(void)
 {
+	fill_a_core();
 	/* The tool gives up if a CPU goes offline as it starts. */
 	if (one_in(64) && !shell("perf stat -a -e cycles,instructions sleep 0.05 2>/dev/null"))
 		run->total[PERF_TOOLS]++;
@@ -110,10 +138,13 @@ static void flip(const char *path, enum total total)
 
 static void flip_a_sysctl(void)
 {
-	if (watchdog_fits && one_in(8))
+	if (watchdog_fits && one_in(8)) {
+		run->upsetting++;
 		flip(NMI_WATCHDOG, WATCHDOG_FLIPS);
-	else
+		run->upsetting--;
+	} else {
 		flip(USER_ACCESS, SYSCTL_FLIPS);
+	}
 }
 
 static void trace(pid_t pid)
@@ -174,7 +205,7 @@ void prepare_hazards(void)
 	struct pmuuser_ioc_info info;
 
 	must(module_info(&info), "asking the module");
-	watchdog_fits = __builtin_popcount(info.usable) > 4;
+	watchdog_fits = __builtin_popcount(info.usable) > 5;
 }
 
 const struct hazard hazards[] = {

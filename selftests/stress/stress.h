@@ -18,6 +18,7 @@ enum total {
 	WORKLOADS,
 	STOCK_PERF,
 	PERF_PMU,
+	FULL_GROUPS,
 	BYSTANDERS,
 	SETS,
 	OVERFLOWS,
@@ -44,6 +45,7 @@ enum total {
  * @cpus: nr_cpus(), which reads sysfs each time
  * @total: what has happened so far
  * @reload: odd while the module is wanted out, or is out
+ * @upsetting: CPUs or the watchdog are coming or going
  * @over: the workers may end
  * @stock_rdpmc: workers ask the driver for access too. It then leaves access on
  *	for other tasks, with or without the module, so bystanders prove nothing.
@@ -54,6 +56,7 @@ struct run {
 	int cpus;
 	atomic_ulong total[NR_TOTALS];
 	atomic_uint reload;
+	atomic_uint upsetting;
 	atomic_bool over;
 	bool stock_rdpmc;
 	bool faults;

@@ -29,6 +29,7 @@ static const char *const names[NR_TOTALS] = {
 	[WORKLOADS] = "exact-workloads",
 	[STOCK_PERF] = "exact-stock-perf-workloads",
 	[PERF_PMU] = "exact-pmuuser-pmu-workloads",
+	[FULL_GROUPS] = "exact-full-stock-groups",
 	[BYSTANDERS] = "bystander-checks",
 	[SETS] = "sets",
 	[OVERFLOWS] = "forced-overflows",

@@ -43,6 +43,7 @@ TEST_F(device, info_agrees_with_sysfs)
 {
 	struct pmuuser_ioc_info info = device_info(self->fd);
 	const struct cluster *list;
+	uint32_t common = UINT32_MAX;
 
 	ASSERT_EQ(info.nr_types, clusters(&list));
 	EXPECT_EQ(info.family, on_apple() ? PMUUSER_FAMILY_APPLE : PMUUSER_FAMILY_PMUV3);
@@ -51,9 +52,10 @@ TEST_F(device, info_agrees_with_sysfs)
 		EXPECT_STREQ(info.types[i].name, list[i].name);
 		EXPECT_EQ(info.types[i].perf_type, list[i].perf_type);
 		EXPECT_EQ(info.usable & ~info.types[i].slots, 0);
-		/* perf keeps at least one. */
-		EXPECT_NE(info.types[i].slots & ~info.usable, 0);
+		common &= info.types[i].slots;
 	}
+	if (!read_number("/sys/module/pmuuser/parameters/reserve"))
+		EXPECT_EQ(info.usable, common);
 }
 
 TEST_F(device, holds_counters_only_while_sets_are_open)

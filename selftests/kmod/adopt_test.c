@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Plain perf events, under "pmuuser run" and with adopt=1. */
+#include <ctype.h>
+#include <sys/prctl.h>
+
+#include "perf_events.h"
+#include "upset.h"
+
+#define ROUNDS 20000
+#define ADOPT "/sys/module/pmuuser/parameters/adopt"
+#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+struct timed {
+	uint64_t count, enabled, running;
+};
+
+FIXTURE(plain)
+{
+	struct perf_event_attr attr;
+};
+
+FIXTURE_VARIANT(plain)
+{
+	bool by_parameter;
+};
+
+FIXTURE_VARIANT_ADD(plain, under_run){ .by_parameter = false };
+FIXTURE_VARIANT_ADD(plain, for_everyone){ .by_parameter = true };
+
+static struct perf_event_attr plain_event(uint32_t type, uint64_t config)
+{
+	return (struct perf_event_attr){ .type = type,
+					 .config = config,
+					 .read_format = TIMES,
+					 .exclude_kernel = 1,
+					 .exclude_hv = 1 };
+}
+
+#define hardware_event(name) plain_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name)
+
+FIXTURE_SETUP(plain)
+{
+	NEED_MODULE();
+	NEED_EXACT();
+	ASSERT_EQ(variant->by_parameter ? shell("pmuuser load --adopt") : enter_run(0), 0);
+	self->attr = hardware_event(INSTRUCTIONS);
+	pin(0, 0);
+}
+
+FIXTURE_TEARDOWN(plain)
+{
+	write_file(ADOPT, "0");
+	write_file(USER_ACCESS, "0");
+}
+
+static struct timed read_timed(int fd)
+{
+	struct timed timed = {};
+
+	read(fd, &timed, sizeof(timed));
+	return timed;
+}
+
+#define EXPECT_WHOLE(fd, least)                                      \
+	do {                                                         \
+		struct timed timed_ = read_timed(fd);                \
+		EXPECT_ABOUT(least, 2 * HOP_OVERHEAD, timed_.count); \
+		EXPECT_EQ(timed_.running, timed_.enabled);           \
+	} while (0)
+
+static int general_counters(void)
+{
+	struct pmuuser_ioc_info info;
+
+	module_info(&info);
+	return __builtin_popcount(info.usable) - 1 - on_apple();
+}
+
+TEST_F(plain, generic_and_raw_events_are_whole)
+{
+	struct perf_event_attr raw = plain_event(PERF_TYPE_RAW, on_apple() ? 0x8d : 0x21);
+	int instructions = perf_open(&self->attr, 0, -1, -1), branches = perf_open(&raw, 0, -1, -1);
+
+	hop(ROUNDS);
+	EXPECT_WHOLE(instructions, HOP_WORK(ROUNDS));
+	EXPECT_WHOLE(branches, HOP_WORK(ROUNDS) / 2);
+}
+
+TEST_F(plain, a_cache_event_runs_on_every_cluster)
+{
+	struct perf_event_attr attr =
+		plain_event(PERF_TYPE_HW_CACHE,
+			    PERF_COUNT_HW_CACHE_DTLB | PERF_COUNT_HW_CACHE_RESULT_MISS << 16);
+	int fd = perf_open(&attr, 0, -1, -1);
+	struct timed timed;
+
+	ASSERT_GE(fd, 0);
+	hop(ROUNDS);
+	timed = read_timed(fd);
+	EXPECT_GT(timed.running, 0);
+	EXPECT_EQ(timed.running, timed.enabled);
+}
+
+/* Under "pmuuser run" its cycles share a register with the thread's own PMU. */
+TEST_F(plain, a_group_that_fills_the_core_is_whole)
+{
+	struct perf_event_attr attr = hardware_event(CPU_CYCLES);
+	int fds[33], size = 0;
+
+	attr.disabled = 1;
+	while (size <= general_counters()) {
+		fds[size] = perf_open(&attr, 0, -1, size ? fds[0] : -1);
+		ASSERT_GE(fds[size++], 0);
+		attr = on_apple() ? hardware_event(CPU_CYCLES) : self->attr;
+	}
+	ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0);
+	hop(ROUNDS);
+	ioctl(fds[0], PERF_EVENT_IOC_DISABLE, 0);
+	for (int i = 0; i < size; i++) {
+		struct timed timed = read_timed(fds[i]);
+
+		EXPECT_GE(timed.count, HOP_WORK(ROUNDS));
+		EXPECT_LE(timed.count, 3 * (HOP_WORK(ROUNDS) + HOP_OVERHEAD));
+		EXPECT_EQ(timed.running, timed.enabled);
+	}
+	/* One that could run nowhere is refused, as by the driver. */
+	while (size < 33 && (fds[size] = perf_open(&attr, 0, -1, fds[0])) >= 0)
+		size++;
+	EXPECT_EQ(fds[size], -EINVAL);
+}
+
+TEST_F(plain, threads_and_children_inherit)
+{
+	int fd;
+
+	self->attr.inherit = 1;
+	fd = perf_open(&self->attr, 0, -1, -1);
+	hop_in_thread(ROUNDS);
+	hop_in_child(ROUNDS);
+	EXPECT_ABOUT(2 * HOP_WORK(ROUNDS), 10 * HOP_OVERHEAD, read_timed(fd).count);
+}
+
+static volatile sig_atomic_t signals;
+
+static void on_overflow(int signo)
+{
+	signals++;
+}
+
+TEST_F(plain, one_period_follows_the_thread)
+{
+	int fd;
+
+	self->attr.sample_period = 5 * ROUNDS * 3 / 2;
+	self->attr.precise_ip = 1;
+	fd = perf_open(&self->attr, 0, -1, -1);
+	signal(SIGIO, on_overflow);
+	ASSERT_EQ(fcntl(fd, F_SETOWN, getpid()) || fcntl(fd, F_SETFL, O_ASYNC), 0);
+	hop(5 * ROUNDS);
+	EXPECT_EQ(signals, HOP_WORK(5 * ROUNDS) / self->attr.sample_period);
+}
+
+TEST_F(plain, events_that_name_their_pmus_add_up_once)
+{
+	const struct cluster *list;
+	int count = clusters(&list), fds[2][PMUUSER_MAX_CORE_TYPES];
+	uint64_t sums[2] = {};
+
+	for (int i = 0; i < count; i++) {
+		struct perf_event_attr attr = stock_instructions(&list[i]);
+
+		fds[0][i] = perf_open(&attr, 0, -1, -1);
+		attr = self->attr;
+		attr.config |= (uint64_t)list[i].perf_type << 32;
+		fds[1][i] = on_apple() ? -1 : perf_open(&attr, 0, -1, -1);
+	}
+	hop(ROUNDS);
+	for (int i = 0; i < count; i++) {
+		sums[0] += perf_count(fds[0][i]);
+		sums[1] += read_timed(fds[1][i]).count;
+	}
+	EXPECT_ABOUT(HOP_WORK(ROUNDS), 2 * HOP_OVERHEAD, sums[0]);
+	/* Older drivers take no PMU in the high half of a config. */
+	if (fds[1][0] >= 0)
+		EXPECT_ABOUT(HOP_WORK(ROUNDS), 2 * HOP_OVERHEAD, sums[1]);
+}
+
+/* Each must get most of its fair share, on a CPU that it never leaves. */
+static void expect_fair_turns(struct __test_metadata *_metadata, int ours, int stock)
+{
+	struct perf_event_attr attr[] = { plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08),
+					  plain_event(cluster_of(0)->perf_type,
+						      on_apple() ? 0x04 : 0x08) };
+	int fds[64], total = ours + stock;
+
+	for (int i = 0; i < total; i++)
+		ASSERT_GE(fds[i] = perf_open(&attr[i >= ours], 0, -1, -1), 0);
+	stride(2 * total * 4000000 / STRIDE);
+	prctl(PR_TASK_PERF_EVENTS_DISABLE);
+	for (int i = 0; i < total; i++) {
+		struct timed timed = read_timed(fds[i]);
+
+		EXPECT_GT(timed.running * total, timed.enabled * general_counters() * 2 / 3)
+		TH_LOG("event %d", i);
+		if (!on_apple() && !strstr(getenv("PMUUSER_LAB_KERNEL"), "debug"))
+			EXPECT_GT(timed.count, timed.running * 9 / 10 / 2);
+	}
+	close_all(fds, total);
+}
+
+TEST_F(plain, more_than_fits_takes_turns)
+{
+	if (variant->by_parameter)
+		expect_fair_turns(_metadata, general_counters() + 2, 0);
+	else
+		expect_fair_turns(_metadata, general_counters(), general_counters() / 2);
+}
+
+/* 0x0c is on the A55 alone. */
+TEST_F(plain, an_event_that_some_cores_lack_stays_stock_even_in_a_group)
+{
+	struct perf_event_attr lacking = plain_event(PERF_TYPE_RAW, 0x0c);
+	int leader, member, alone;
+	struct timed timed;
+
+	NEED(strstr(cluster_of(0)->name, "a55") && clusters(NULL) == 2, "needs an A55 and another");
+	alone = perf_open(&lacking, 0, -1, -1);
+	leader = perf_open(&self->attr, 0, -1, -1);
+	member = perf_open(&lacking, 0, -1, leader);
+	ASSERT_GE(member, 0);
+	hop(ROUNDS);
+	timed = read_timed(alone);
+	EXPECT_LT(timed.running, timed.enabled * 2 / 3);
+	EXPECT_ABOUT(HOP_WORK(ROUNDS) / 2, 2 * HOP_OVERHEAD, read_timed(leader).count);
+	EXPECT_GT(read_timed(member).running, 0);
+}
+
+TEST_F(plain, sets_and_cpu_wide_events_come_first)
+{
+	struct perf_event_attr attr = plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08);
+	struct perf_event_attr wide = stock_cycles(cluster_of(0));
+	struct workload workload = {};
+	int fds[32], pinned[2];
+	struct meter meter;
+	struct timed timed;
+
+	for (int i = 0; i < general_counters(); i++)
+		fds[i] = perf_open(&attr, 0, -1, -1);
+	wide.pinned = 1;
+	for (int i = 0; i < 1 + (general_counters() > 4); i++) {
+		pinned[i] = perf_open(&wide, -1, 0, -1);
+		EXPECT_NE(perf_count(pinned[i]), UINT64_MAX);
+	}
+	ASSERT_EQ(meter_open(&meter, PMUUSER_NEED_DIRECT), 0) TH_LOG("%s", pmuuser_error());
+	workload_spin(&workload, 500000);
+	EXPECT_TRUE(meter_run(&meter, &workload));
+	EXPECT_NE(perf_count(pinned[0]), UINT64_MAX);
+
+	/* And those that gave way say so. */
+	timed = (struct timed){};
+	for (int i = 0; i < general_counters(); i++)
+		timed.enabled += read_timed(fds[i]).enabled - read_timed(fds[i]).running;
+	EXPECT_GT(timed.enabled, 1000000);
+}
+
+/* perf_event_open(2)'s protocol, by PMSELR as DPDK has it. Returns 0 if there is no index. */
+static uint64_t read_page(const volatile struct perf_event_mmap_page *page)
+{
+	uint64_t count, value;
+	uint32_t seq, index;
+
+	do {
+		seq = page->lock;
+		index = page->cap_user_rdpmc ? page->index : 0;
+		count = page->offset;
+		if (index == 32)
+			__asm__ __volatile__("mrs %0, pmccntr_el0" : "=r"(value));
+		else if (index)
+			__asm__ __volatile__("msr pmselr_el0, %x1\n isb\n mrs %0, pmxevcntr_el0"
+					     : "=r"(value)
+					     : "r"(index - 1UL));
+		if (index)
+			count += (int64_t)(value << (64 - page->pmc_width)) >>
+				 (64 - page->pmc_width);
+	} while (page->lock != seq);
+	return index ? count : 0;
+}
+
+static struct perf_event_mmap_page *map_event(struct perf_event_attr attr, int *fd)
+{
+	attr.config1 = STOCK_RDPMC;
+	*fd = perf_open(&attr, 0, -1, -1);
+	return mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, *fd, 0);
+}
+
+TEST_F(plain, the_page_gives_direct_reads_on_every_cluster)
+{
+	struct perf_event_mmap_page *pages[2];
+	uint64_t last[2] = {};
+	struct mover mover;
+	int fds[2];
+
+	NEED(!on_apple(), "Apple cores give no direct reads to perf events");
+	if (variant->by_parameter) {
+		EXPECT_EQ(read_page(map_event(self->attr, fds)), 0);
+		EXPECT_FALSE(can_mrs());
+		close(fds[0]);
+		ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	}
+	pages[0] = map_event(self->attr, &fds[0]);
+	pages[1] = map_event(hardware_event(CPU_CYCLES), &fds[1]);
+	mover_start(&mover, 100);
+	while (mover_moves(&mover) < scaled(100, 5000)) {
+		for (int i = 0; i < 2; i++) {
+			uint64_t now = read_page(pages[i]);
+
+			ASSERT_LT(now - last[i] - 1, last[i] ? 2000 : 1000000);
+			last[i] = now;
+		}
+	}
+	mover_stop(&mover);
+	for (int i = 0; i < 2; i++) {
+		uint64_t direct = read_page(pages[i]);
+
+		EXPECT_ABOUT(direct, 3000, read_timed(fds[i]).count);
+	}
+}
+
+TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
+{
+	struct perf_event_mmap_page *page;
+	uint64_t value = 1;
+	int fd;
+
+	NEED(!on_apple(), "Apple cores give no direct reads to perf events");
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	page = map_event(self->attr, &fd);
+	ASSERT_GT(read_page(page), 0);
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	EXPECT_EQ(page->index, 0);
+	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
+}
+
+TEST(nothing_is_adopted_unasked)
+{
+	struct perf_event_attr attr = hardware_event(INSTRUCTIONS);
+	struct timed timed;
+	int fd;
+
+	NEED_MODULE();
+	NEED_CLUSTERS();
+	fd = perf_open(&attr, 0, -1, -1);
+	hop(ROUNDS);
+	timed = read_timed(fd);
+	EXPECT_LT(timed.running, timed.enabled);
+	EXPECT_LT(timed.count, HOP_WORK(ROUNDS));
+}
+
+TEST(the_extended_type_needs_no_wrapper)
+{
+	struct perf_event_attr attr = hardware_event(INSTRUCTIONS);
+	int fd;
+
+	NEED_MODULE();
+	attr.config |= (uint64_t)read_number(MODULE_PMU "type") << 32;
+	fd = perf_open(&attr, 0, -1, -1);
+	hop(ROUNDS);
+	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS));
+}
+
+TEST(the_pmu_offers_the_portable_names_that_every_core_counts)
+{
+	struct pmuuser_event_info info;
+	char path[200];
+
+	NEED_MODULE();
+	for (unsigned int i = 0; pmuuser_list_event(i, &info) > 0; i++) {
+		struct pmuuser *set;
+		bool opens;
+
+		if (info.kind != PMUUSER_KIND_GENERIC && info.kind != PMUUSER_KIND_CACHE)
+			continue;
+		snprintf(path, sizeof(path), MODULE_PMU "events/thread_%s", info.name);
+		for (char *c = path + strlen(MODULE_PMU); *c; c++)
+			*c = *c == '-' ? '_' : tolower(*c);
+		opens = !pmuuser_open(&set, info.name, 0);
+		pmuuser_close(set);
+		EXPECT_EQ(!access(path, F_OK), opens) TH_LOG("%s", path);
+	}
+}
+
+TEST_HARNESS_MAIN
