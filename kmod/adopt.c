@@ -9,11 +9,15 @@
  * An event that names a PMU in the high half of its config goes straight there,
  * with that half cleared, and looks the same. Where the stock drivers accept
  * those, a second PMU at the head of the list sees which events are plain.
+ *
+ * perf lets a group have the events of one hardware PMU. So whatever joins an
+ * adopted event is adopted too, even if it counts on some core types alone.
  */
 #include <linux/moduleparam.h>
 
 #include "adopt.h"
 #include "compat.h"
+#include "flex.h"
 #include "generic.h"
 #include "machine.h"
 #include "perf_core.h"
@@ -28,7 +32,7 @@ module_param(adopt, bool, 0644);
 MODULE_PARM_DESC(adopt, "Make everyone's plain perf events follow their threads (default N)");
 
 /* Their addresses are the verdicts, in perf_event::pmu_private. */
-static char adopted, left_alone;
+static char adopted, left_alone, forwarded;
 static bool enabled;
 
 /* What the driver of @type makes of @event. */
@@ -44,21 +48,23 @@ static int stock_code(struct perf_event *event, const struct pmuuser_type *type)
 	return code;
 }
 
-/* Fill in @code for each core type. False unless they all count the event. */
-bool pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES])
+/* Fill in @code for the core types that count @event, and return those. */
+u32 pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES])
 {
 	u16 generic = pmuuser_generic_code(pmuuser_generic_of(&event->attr), pmuuser_all_types());
 	const struct pmuuser_type *type;
+	u32 types = 0;
 
 	for_each_core_type(type) {
 		int mapped = generic ?: stock_code(event, type);
 
 		if (mapped < 0 || mapped > U16_MAX ||
 		    !pmuuser_machine.family->eligible(type, mapped))
-			return false;
+			continue;
 		code[type->index] = mapped;
+		types |= BIT(type->index);
 	}
-	return true;
+	return types;
 }
 
 bool pmuuser_adopt_wants_reads(const struct perf_event_attr *attr)
@@ -79,18 +85,48 @@ static bool needs_wide_register(const struct perf_event_attr *attr)
 	       pmuuser_slot_format(0).page_width < 64;
 }
 
-static bool should_adopt(struct perf_event *event)
+/* The core types on which we could count @event as its driver would. */
+static u32 could_count(struct perf_event *event)
 {
 	u16 code[PMUUSER_ABI_TYPES];
 
-	/* Pairs with pmuuser_adopt_enable(). */
-	if (!smp_load_acquire(&enabled) || !(READ_ONCE(adopt) || pmuuser_thread_is_under_run()))
-		return false;
 	/* A child's is as its parent is, and one that is bound to a CPU is whole already. */
 	if (event->parent || event->cpu >= 0 || !pmuuser_perf_is_from_user())
+		return 0;
+	if (!pmuuser_adopt_understands(&event->attr) || needs_wide_register(&event->attr) ||
+	    pmuuser_perf_check(event))
+		return 0;
+	return pmuuser_adopt_translate(event, code);
+}
+
+static bool should_adopt(struct perf_event *event)
+{
+	/* Pairs with pmuuser_adopt_enable(). */
+	if (!smp_load_acquire(&enabled))
 		return false;
-	return pmuuser_adopt_understands(&event->attr) && !needs_wide_register(&event->attr) &&
-	       !pmuuser_perf_check(event) && pmuuser_adopt_translate(event, code);
+	if (pmuuser_flex_has_group(event))
+		return could_count(event);
+	return (READ_ONCE(adopt) || pmuuser_thread_is_under_run()) &&
+	       could_count(event) == pmuuser_all_types();
+}
+
+/* If a driver changes an event's type as it declines it, perf tries that type's PMU. */
+static bool forward(struct perf_event *event)
+{
+	if (!pmuuser_flex_has_group(event) || !could_count(event))
+		return false;
+	event->hw.config = event->attr.type;
+	event->attr.type = pmuuser_perf_our_type();
+	event->pmu_private = &forwarded;
+	return true;
+}
+
+/* Whether @event was written for a stock PMU. If it was forwarded, it gets its type back. */
+bool pmuuser_adopt_receive(struct perf_event *event)
+{
+	if (event->pmu_private == &forwarded)
+		event->attr.type = event->hw.config;
+	return event->attr.type != event->pmu->type;
 }
 
 bool pmuuser_is_plain(const struct perf_event_attr *attr)
@@ -109,7 +145,7 @@ static void decide(struct perf_event *event)
 bool pmuuser_adopt_declines(struct perf_event *event)
 {
 	if (!pmuuser_is_plain(&event->attr))
-		return false;
+		return event->attr.type == event->pmu->type && forward(event);
 	if (!(event->pmu->capabilities & PERF_PMU_CAP_EXTENDED_HW_TYPE))
 		decide(event);
 	else if (!event->pmu_private)

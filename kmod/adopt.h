@@ -6,9 +6,10 @@
 
 #include <pmuuser_uapi.h>
 
-bool pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES]);
+u32 pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES]);
 bool pmuuser_adopt_wants_reads(const struct perf_event_attr *attr);
 bool pmuuser_adopt_understands(const struct perf_event_attr *attr);
+bool pmuuser_adopt_receive(struct perf_event *event);
 bool pmuuser_is_plain(const struct perf_event_attr *attr);
 bool pmuuser_adopt_declines(struct perf_event *event);
 bool pmuuser_adopt_accepts(const struct perf_event *event);

@@ -163,17 +163,6 @@ static void wrap_read(struct perf_event *event)
 	pmuuser_cpu_resume();
 }
 
-/* A stock event confines its group to one cluster. Only a flexible event of ours expects that. */
-static bool may_join(struct perf_event *member)
-{
-	if (!pmuuser_is_our_event(member))
-		return true;
-	if (!((const struct pmuuser_set *)member->pmu_private)->flexible)
-		return false;
-	pmuuser_perf_settle_caps(member);
-	return true;
-}
-
 static int wrap_map_event(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader, *sibling;
@@ -186,11 +175,12 @@ static int wrap_map_event(struct perf_event *event)
 	}
 	if (pmuuser_adopt_declines(event))
 		return -ENOENT;
+	/* A stock event would confine a group of ours to its own cluster. */
 	if (leader != event) {
-		if (!may_join(leader))
+		if (pmuuser_is_our_event(leader))
 			return -EINVAL;
 		for_each_sibling_event(sibling, leader) {
-			if (!may_join(sibling))
+			if (pmuuser_is_our_event(sibling))
 				return -EINVAL;
 		}
 	}
@@ -218,22 +208,42 @@ static bool is_for_task(const struct perf_event *event)
 	return event->attach_state & PERF_ATTACH_TASK;
 }
 
+/**
+ * struct room - where a stock event may go
+ * @avoided: the slots that are not for it
+ * @outranked: the flexible events' slots that it may take, if there are no others
+ */
+struct room {
+	u32 avoided;
+	u32 outranked;
+};
+
 /* perf places a task's events only while that task is current. */
-static u32 slots_to_avoid(const struct perf_event *event)
+static struct room room_for(const struct perf_event *event)
 {
+	bool pinned = event->group_leader->attr.pinned;
 	const struct pmuuser_thread *thread;
-	u32 slots, share;
+	struct room room = {};
+	u32 share;
 
 	if (!is_for_task(event))
-		return READ_ONCE(hidden);
+		return (struct room){ READ_ONCE(hidden), pmuuser_flex_slots(pinned) };
+
 	rcu_read_lock();
 	thread = pmuuser_thread_find(current);
-	slots = thread ? READ_ONCE(thread->slots) : 0;
-	if (thread && READ_ONCE(thread->flexible) && !event->group_leader->attr.pinned &&
-	    pmuuser_flex_share(thread, &share))
-		slots |= share;
+	if (thread)
+		room.avoided = READ_ONCE(thread->slots);
+	if (thread && READ_ONCE(thread->flexible)) {
+		if (pinned) {
+			room.outranked = pmuuser_flex_slots(false);
+		} else if (pmuuser_flex_share(thread, &share)) {
+			room.avoided |= share;
+			room.outranked = pmuuser_flex_slots(false) &
+					 ~pmuuser_machine.family->fixed_slots;
+		}
+	}
 	rcu_read_unlock();
-	return slots;
+	return room;
 }
 
 /* An event with this as its overflow handler gets no counter. */
@@ -243,21 +253,12 @@ void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_dat
 	WARN_ON_ONCE(1);
 }
 
-/* The flexible events that perf would put after @event if they were the driver's. */
-static u32 slots_outranked(const struct perf_event *event)
-{
-	bool pinned = event->group_leader->attr.pinned;
-
-	if (is_for_task(event) && !pinned)
-		return 0;
-	return pmuuser_flex_slots(pinned && !is_for_task(event));
-}
-
 static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
 	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
 	struct driver_cpu *cpu;
-	u32 avoided, occupied;
+	struct room room;
+	u32 occupied;
 	unsigned long picked;
 	int idx;
 
@@ -270,12 +271,12 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 	cpu = this_cpu_ptr(&driver_cpu);
 	raw_spin_lock(&cpu->lock);
 	picked = hw_events->used_mask[0];
-	avoided = slots_to_avoid(event);
+	room = room_for(event);
 	occupied = __this_cpu_read(pmuuser_cpu.occupied);
-	idx = pick_counter(event, hw_events->used_mask, avoided | occupied);
-	if (idx < 0 && occupied)
+	idx = pick_counter(event, hw_events->used_mask, room.avoided | occupied);
+	if (idx < 0 && room.outranked)
 		idx = pick_counter(event, hw_events->used_mask,
-				   avoided | (occupied & ~slots_outranked(event)));
+				   room.avoided | (occupied & ~room.outranked));
 	picked ^= hw_events->used_mask[0];
 	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
 	raw_spin_unlock(&cpu->lock);

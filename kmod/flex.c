@@ -104,6 +104,7 @@ bool pmuuser_flex_share(const struct pmuuser_thread *thread, u32 *ours)
 			   room - asked.stock.largest);
 	for (*ours = 0; nr--;)
 		*ours |= BIT(family->prefer(left & ~*ours));
+	__this_cpu_write(share, *ours | family->fixed_slots);
 	return true;
 }
 
@@ -176,6 +177,33 @@ static void grant_reads(struct pmuuser_set *set)
 	set->selected = set->grant ? &set->thread->selected : NULL;
 }
 
+/* Stock events that were placed while they had the thread to themselves must be placed again. */
+static void ask_for_share(const struct pmuuser_type *type)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	unsigned long ours = family->driver_mask(__this_cpu_read(share) & ~family->fixed_slots);
+	struct pmu_hw_events *hw_events = this_cpu_ptr(type->pmu->hw_events);
+	unsigned int idx;
+
+	for_each_set_bit(idx, &ours, ARMPMU_MAX_HWEVENTS)
+	{
+		struct perf_event *event = hw_events->events[idx];
+
+		if (event && event->attach_state & PERF_ATTACH_TASK &&
+		    !event->group_leader->attr.pinned)
+			pmuuser_perf_rotate(event, false);
+	}
+}
+
+/*
+ * A group is off the PMU wherever one of its members cannot count, as it is with
+ * a stock driver. But perf would put an end to a pinned one for that.
+ */
+static int add_elsewhere(struct pmuuser_set *set)
+{
+	return set->confines && !set->event->group_leader->attr.pinned ? -EAGAIN : 0;
+}
+
 /* pmu::add() of a flexible event. The CPU is paused. */
 int pmuuser_flex_add(struct pmuuser_set *set)
 {
@@ -183,20 +211,19 @@ int pmuuser_flex_add(struct pmuuser_set *set)
 	u32 ours;
 
 	if (!type || !(set->types & BIT(type->index)))
-		return 0;
+		return add_elsewhere(set);
 	if (set->lost) {
 		set->lost = false;
 		return -EAGAIN;
 	}
-	if (!pmuuser_flex_slots(true)) {
-		if (!pmuuser_flex_share(set->thread, &ours))
-			ours = U32_MAX;
-		__this_cpu_write(share, ours | pmuuser_machine.family->fixed_slots);
-	}
+	if (!pmuuser_flex_slots(false) && !pmuuser_flex_share(set->thread, &ours))
+		__this_cpu_write(share, U32_MAX);
 	if (set->rdpmc)
 		grant_reads(set);
 	if (place(set, set->event->group_leader->attr.pinned ? 0 : ~__this_cpu_read(share)))
 		return 0;
+	if (__this_cpu_read(share) != U32_MAX)
+		ask_for_share(type);
 	pmuuser_perf_rotate(set->event, false);
 	return -EAGAIN;
 }
@@ -261,6 +288,25 @@ static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser
 	return true;
 }
 
+/* Whether the group that @event is joining has a flexible event. */
+bool pmuuser_flex_has_group(const struct perf_event *event)
+{
+	const struct pmuuser_thread *thread;
+	const struct pmuuser_set *set;
+	bool found = false;
+
+	if (event->group_leader == event)
+		return false;
+	spin_lock(&pmuuser_threads_lock);
+	thread = pmuuser_thread_find(event->hw.target);
+	if (thread) {
+		for_each_set_of(set, thread) found |=
+			set->flexible && READ_ONCE(set->event->group_leader) == event->group_leader;
+	}
+	spin_unlock(&pmuuser_threads_lock);
+	return found;
+}
+
 /* Whether the group that @set is joining could run on some core. */
 bool pmuuser_flex_group_fits(const struct pmuuser_set *set)
 {
@@ -271,7 +317,7 @@ bool pmuuser_flex_group_fits(const struct pmuuser_set *set)
 		return true;
 	spin_lock(&pmuuser_threads_lock);
 	for_each_core_type(type)
-		fits |= group_fits_on(set, type);
+		fits |= set->types & BIT(type->index) && group_fits_on(set, type);
 	spin_unlock(&pmuuser_threads_lock);
 	return fits;
 }

@@ -9,6 +9,7 @@ u32 pmuuser_flex_slots(bool pinned);
 int pmuuser_flex_add(struct pmuuser_set *set);
 void pmuuser_flex_yield(u32 slots);
 int pmuuser_flex_add_fixed(struct pmuuser_set *set);
+bool pmuuser_flex_has_group(const struct perf_event *event);
 bool pmuuser_flex_group_fits(const struct pmuuser_set *set);
 void pmuuser_flex_mark(struct pmuuser_set *set);
 void pmuuser_flex_init(void);

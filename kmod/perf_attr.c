@@ -65,14 +65,21 @@ static int decode_own(const struct perf_event_attr *attr, struct pmuuser_set *se
 	return 0;
 }
 
-/* One of perf's own types, which means what it would to a stock driver. */
-static int decode_plain(struct perf_event *event, struct pmuuser_set *set)
+/* One that was written for a stock driver. */
+static int decode_adopted(struct perf_event *event, struct pmuuser_set *set)
 {
+	struct pmuuser_counter *counter = set->counters;
+
 	if (!pmuuser_adopt_understands(&event->attr))
 		return -EINVAL;
-	if (!pmuuser_adopt_translate(event, set->counters[0].code))
+	counter->types = pmuuser_adopt_translate(event, counter->code);
+	set->confines = counter->types != pmuuser_all_types();
+	if (!counter->types || (set->confines && event->group_leader == event))
 		return -EOPNOTSUPP;
-	set->counters[0].types = pmuuser_all_types();
+	if (set->confines && event->group_leader->attr.pinned)
+		pr_info_ratelimited(
+			"%s[%d]: event %#llx of a pinned group will miss the time on cores that lack it\n",
+			current->comm, task_pid_nr(current), event->attr.config);
 	set->flexible = true;
 	set->rdpmc = pmuuser_adopt_wants_reads(&event->attr);
 	return 0;
@@ -81,6 +88,7 @@ static int decode_plain(struct perf_event *event, struct pmuuser_set *set)
 struct pmuuser_set *pmuuser_set_from_attr(struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
+	bool adopted = pmuuser_adopt_receive(event);
 	struct pmuuser_set *set;
 	int err;
 
@@ -90,7 +98,7 @@ struct pmuuser_set *pmuuser_set_from_attr(struct perf_event *event)
 	set = pmuuser_set_new(1);
 	if (!set)
 		return ERR_PTR(-ENOMEM);
-	err = pmuuser_is_plain(attr) ? decode_plain(event, set) : decode_own(attr, set);
+	err = adopted ? decode_adopted(event, set) : decode_own(attr, set);
 	if (!err && !set->flexible && !may_target(event->hw.target))
 		err = -EACCES;
 	if (err) {

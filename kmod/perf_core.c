@@ -38,6 +38,11 @@ bool pmuuser_is_our_event(const struct perf_event *event)
 	return event->pmu == our_pmu;
 }
 
+u32 pmuuser_perf_our_type(void)
+{
+	return our_pmu->type;
+}
+
 bool pmuuser_perf_keeps_pmu(struct perf_event *event)
 {
 	return compat_context_keeps_pmu(event);

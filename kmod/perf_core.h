@@ -7,6 +7,7 @@
 void pmuuser_perf_init(const struct pmu *ours, const struct pmu *stock);
 void pmuuser_perf_exit(void);
 bool pmuuser_is_our_event(const struct perf_event *event);
+u32 pmuuser_perf_our_type(void);
 bool pmuuser_perf_keeps_pmu(struct perf_event *event);
 bool pmuuser_perf_has_exited(const struct perf_event *event);
 int pmuuser_perf_prepare_context(struct task_struct *task);

@@ -118,9 +118,9 @@ static struct pmuuser_format pmuv3_format(unsigned int width)
 			"	br	%[target]\n"                                                                                 \
 			"	.balign	16\n"                                                                                   \
 			"1:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n" \
-			"	hint	#36\n" insn "\n	b	2f\n	.balign	16\n"                                                   \
+			"	hint	#36\n" insn "\n	b	2f\n	.balign	16\n"                                              \
 			"	.endr\n"                                                                                        \
-			"	hint	#36\n" cycles_insn "\n2:"                                                              \
+			"	hint	#36\n" cycles_insn "\n2:"                                                         \
 			: [target] "=&r"(target), [value] "+r"(operand)                                                   \
 			: [n] "r"((unsigned long)(slot) % PMUUSER_SLOTS));                                                \
 	} while (0)

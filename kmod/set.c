@@ -37,6 +37,7 @@ struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent)
 	set->types = parent->types;
 	set->for_perf = parent->for_perf;
 	set->flexible = parent->flexible;
+	set->confines = parent->confines;
 	set->rdpmc = parent->rdpmc;
 	set->grant = parent->grant;
 	set->running = true;

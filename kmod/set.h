@@ -62,6 +62,7 @@ struct pmuuser_sched {
  * @for_perf: it is one event from perf_event_open(), and not the device's
  * @flexible: such an event that holds no slot for life; see flex.c
  * @rdpmc: and that has asked for direct reads
+ * @confines: and that keeps its group to the core types that count it
  * @shares: and that counts in the cycle counter of its thread's @vpmu
  * @lost: and that is pinned, and has lost its counter
  * @running: it counts. If not, it keeps its registers and its grant.
@@ -104,6 +105,7 @@ struct pmuuser_set {
 	bool for_perf;
 	bool flexible;
 	bool rdpmc;
+	bool confines;
 	bool shares;
 	bool lost;
 	bool running;

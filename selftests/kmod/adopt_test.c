@@ -186,7 +186,8 @@ TEST_F(plain, events_that_name_their_pmus_add_up_once)
 }
 
 /* Each must get most of its fair share, on a CPU that it never leaves. */
-static void expect_fair_turns(struct __test_metadata *_metadata, int ours, int stock)
+static void expect_fair_turns(struct __test_metadata *_metadata, int ours, int stock,
+			      bool stock_first)
 {
 	struct perf_event_attr attr[] = { plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08),
 					  plain_event(cluster_of(0)->perf_type,
@@ -194,7 +195,8 @@ static void expect_fair_turns(struct __test_metadata *_metadata, int ours, int s
 	int fds[64], total = ours + stock;
 
 	for (int i = 0; i < total; i++)
-		ASSERT_GE(fds[i] = perf_open(&attr[i >= ours], 0, -1, -1), 0);
+		ASSERT_GE(fds[i] = perf_open(&attr[stock_first ? i < stock : i >= ours], 0, -1, -1),
+			  0);
 	stride(2 * total * 4000000 / STRIDE);
 	prctl(PR_TASK_PERF_EVENTS_DISABLE);
 	for (int i = 0; i < total; i++) {
@@ -210,10 +212,23 @@ static void expect_fair_turns(struct __test_metadata *_metadata, int ours, int s
 
 TEST_F(plain, more_than_fits_takes_turns)
 {
-	if (variant->by_parameter)
-		expect_fair_turns(_metadata, general_counters() + 2, 0);
-	else
-		expect_fair_turns(_metadata, general_counters(), general_counters() / 2);
+	if (variant->by_parameter) {
+		expect_fair_turns(_metadata, general_counters() + 2, 0, false);
+		return;
+	}
+	expect_fair_turns(_metadata, general_counters(), general_counters() / 2, false);
+	expect_fair_turns(_metadata, general_counters() / 2, general_counters(), true);
+}
+
+TEST_F(plain, a_member_may_name_its_pmu)
+{
+	struct perf_event_attr named = stock_instructions(cluster_of(0));
+	int leader = perf_open(&self->attr, 0, -1, -1), member = perf_open(&named, 0, -1, leader);
+
+	ASSERT_GE(member, 0);
+	hop(ROUNDS);
+	EXPECT_GE(perf_count(member), HOP_WORK(ROUNDS) / HOPS * (HOPS / clusters(NULL)));
+	EXPECT_ABOUT(perf_count(member) - 1000, 2000, read_timed(leader).count);
 }
 
 /* 0x0c is on the A55 alone. */

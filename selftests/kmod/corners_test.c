@@ -15,7 +15,7 @@ static void fork_here(int signo)
 
 	is_child = !_Fork();
 	if (!is_child)
-		_exit(wait(&status) < 0 || status ? 1 : 0);
+		_exit(wait(&status) < 0 || WIFSIGNALED(status) ? 4 : WEXITSTATUS(status));
 }
 
 /* Every way of reading, after which the child must have its parent's counts. */

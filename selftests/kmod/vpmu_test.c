@@ -95,7 +95,7 @@ static void *start_another(void *unused)
 	MSR(pmevcntr1, 1 << 30);
 	pthread_create(&thread, NULL, report_settings, NULL);
 	pthread_join(thread, &inherited);
-	return (void *)(inherited && selected_gain(1000) == 1000);
+	return (void *)(uintptr_t)(inherited && selected_gain(1000) == 1000);
 }
 
 SYSTEM_TEST(a_thread_starts_with_its_creators_settings)
@@ -230,10 +230,9 @@ SYSTEM_TEST(each_single_step_is_one_instruction)
 		ASSERT_EQ(waitpid(child, &status, 0), child);
 		ASSERT_EQ(WSTOPSIG(status), SIGTRAP);
 		ptrace(PTRACE_GETREGSET, child, NT_PRSTATUS, &vector);
-		if (step)
-			EXPECT_EQ(regs.pc, pc + 4);
-		else
-			regs.pc += 4;
+		/* A step must begin past the brk. */
+		regs.pc += step ? 0 : 4;
+		EXPECT_EQ(regs.pc, step ? pc + 4 : regs.pc);
 		pc = regs.pc;
 		ptrace(PTRACE_SETREGSET, child, NT_PRSTATUS, &vector);
 		ptrace(PTRACE_SINGLESTEP, child, 0, 0);
