@@ -43,8 +43,7 @@ static u32 census(const struct pmuuser_set *set, unsigned int *device_sets)
 
 	*device_sets = 0;
 	spin_lock(&pmuuser_threads_lock);
-	for_each_set_of(other, set->thread)
-	{
+	for_each_set_of(other, set->thread) {
 		if (other == set || (other->event && pmuuser_perf_has_exited(other->event)))
 			continue;
 		/* One that an exec has ended still has its notifier called. */
@@ -133,8 +132,7 @@ static void trade_for_cycle_slot(struct pmuuser_set *set)
 	general = BIT(cycles->slot);
 
 	spin_lock(&pmuuser_threads_lock);
-	for_each_set_of(other, set->thread)
-	{
+	for_each_set_of(other, set->thread) {
 		if (other->held & cycle_slot &&
 		    (!other->for_perf || !(pmuuser_eligible(other->counters) & general)))
 			goto unlock;
@@ -142,8 +140,7 @@ static void trade_for_cycle_slot(struct pmuuser_set *set)
 	if (!(set->thread->slots & cycle_slot))
 		goto unlock;
 	hold(set, set->held | cycle_slot);
-	for_each_set_of(other, set->thread)
-	{
+	for_each_set_of(other, set->thread) {
 		if (other != set && other->held & cycle_slot) {
 			move_event(other, cycles->slot);
 			hold(other, general);
@@ -252,8 +249,7 @@ int pmuuser_claim_inherited(struct pmuuser_set *set)
 	spin_lock(&pmuuser_threads_lock);
 	creator = pmuuser_thread_find(current);
 	if (creator) {
-		for_each_set_of(other, creator)
-		{
+		for_each_set_of(other, creator) {
 			if (other->parent == set->parent)
 				twin = other;
 		}

@@ -51,10 +51,6 @@ static inline void compat_mux_init(struct compat_mux_state *mux,
 {
 }
 
-static inline void compat_mux_exit(struct compat_mux_state *mux)
-{
-}
-
 static inline bool compat_context_keeps_pmu(struct perf_event *event)
 {
 	return false;
@@ -90,11 +86,6 @@ static inline void compat_mux_init(struct compat_mux_state *mux,
 	mux->hrtimer.function = like->hrtimer.function;
 	mux->hrtimer_interval = like->hrtimer_interval;
 	mux->hrtimer_active = 0;
-}
-
-static inline void compat_mux_exit(struct compat_mux_state *mux)
-{
-	hrtimer_cancel(&mux->hrtimer);
 }
 
 /* It can happen even so, if the target execs a setuid program while @event is opened. */

@@ -110,8 +110,11 @@ static void wrap_pmu_disable(struct pmu *pmu)
 static void wrap_pmu_enable(struct pmu *pmu)
 {
 	original(to_arm_pmu(pmu))->pmu_enable(pmu);
-	if (is_local(to_arm_pmu(pmu)))
-		resume_once(&this_cpu_ptr(&driver_cpu)->disabled);
+	if (!is_local(to_arm_pmu(pmu)))
+		return;
+	if (__this_cpu_read(driver_cpu.disabled))
+		pmuuser_flex_keep_promises();
+	resume_once(&this_cpu_ptr(&driver_cpu)->disabled);
 }
 
 static irqreturn_t wrap_handle_irq(struct arm_pmu *pmu)
@@ -272,6 +275,8 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 	raw_spin_lock(&cpu->lock);
 	picked = hw_events->used_mask[0];
 	room = room_for(event);
+	if (!event->group_leader->attr.pinned)
+		room.avoided |= pmuuser_flex_promised();
 	occupied = __this_cpu_read(pmuuser_cpu.occupied);
 	idx = pick_counter(event, hw_events->used_mask, room.avoided | occupied);
 	if (idx < 0 && room.outranked)

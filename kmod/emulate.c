@@ -42,7 +42,8 @@ static bool serve_page_reader(u32 reg, bool write, u64 *value)
 	spin_lock(&pmuuser_threads_lock);
 	thread = pmuuser_thread_find(current);
 	if (thread) {
-		for_each_set_of(set, thread) served |= set->rdpmc && READ_ONCE(set->grant);
+		for_each_set_of(set, thread)
+			served |= set->rdpmc && READ_ONCE(set->grant);
 	}
 	if (served && write)
 		WRITE_ONCE(thread->selected, *value & PMSELR_SEL);

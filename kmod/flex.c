@@ -12,8 +12,10 @@
 #include "compat.h"
 #include "cpu.h"
 #include "flex.h"
+#include "kvm.h"
 #include "machine.h"
 #include "perf_core.h"
+#include "pmuv3_regs.h"
 #include "thread.h"
 
 /* In hw_perf_event::flags, since a walk of the context may outlive the set. */
@@ -24,8 +26,13 @@ static_assert(EVENT_FLEXIBLE & PERF_EVENT_FLAG_ARCH);
 
 /* The slots that this CPU's flexible events may have; see pmuuser_flex_share(). */
 static DEFINE_PER_CPU(u32, share);
+/* Pinned events that have been promised a counter; see wait_for_counter(). */
+static DEFINE_PER_CPU(struct list_head, waiting);
 static DEFINE_PER_CPU(struct irq_work, nudge_irq);
 static DEFINE_PER_CPU(struct work_struct, nudge);
+
+/* How many events, on the whole machine, have asked for direct reads. */
+static atomic_t readers;
 
 /**
  * struct demand - what a thread's enabled events of one kind ask for
@@ -128,13 +135,21 @@ static bool can_share_cycles(const struct pmuuser_set *set, const struct pmuuser
 		       pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES];
 }
 
+/* One event at a time may, and it is the last of this CPU's sets. */
+static bool has_sharer(void)
+{
+	const struct list_head *sets = &this_cpu_ptr(&pmuuser_cpu)->sets;
+
+	return !list_empty(sets) && list_last_entry(sets, struct pmuuser_set, on_cpu)->shares;
+}
+
 static bool place(struct pmuuser_set *set, u32 avoid)
 {
 	u32 slots = slots_for(set, pmuuser_cpu_type()) & pmuuser_cpu_free_slots() & ~avoid;
 	struct pmuuser_counter *counter = set->counters;
 	struct hw_perf_event *hw = &set->event->hw;
 
-	set->shares = can_share_cycles(set, pmuuser_cpu_type());
+	set->shares = can_share_cycles(set, pmuuser_cpu_type()) && !has_sharer();
 	if (!slots && !set->shares)
 		return false;
 	counter->slot = set->shares ? pmuuser_machine.family->cycle_slot :
@@ -177,22 +192,65 @@ static void grant_reads(struct pmuuser_set *set)
 	set->selected = set->grant ? &set->thread->selected : NULL;
 }
 
-/* Stock events that were placed while they had the thread to themselves must be placed again. */
-static void ask_for_share(const struct pmuuser_type *type)
+/* The stock event on @slot of this CPU, unless it is pinned. */
+static struct perf_event *unpinned_on(unsigned int slot)
 {
-	const struct pmuuser_family *family = pmuuser_machine.family;
-	unsigned long ours = family->driver_mask(__this_cpu_read(share) & ~family->fixed_slots);
-	struct pmu_hw_events *hw_events = this_cpu_ptr(type->pmu->hw_events);
-	unsigned int idx;
+	struct pmu_hw_events *hw_events = this_cpu_ptr(pmuuser_cpu_type()->pmu->hw_events);
+	unsigned int idx = __ffs(pmuuser_machine.family->driver_mask(BIT(slot)));
+	struct perf_event *event = hw_events->events[idx];
 
-	for_each_set_bit(idx, &ours, ARMPMU_MAX_HWEVENTS)
-	{
-		struct perf_event *event = hw_events->events[idx];
+	return event && !event->group_leader->attr.pinned ? event : NULL;
+}
 
-		if (event && event->attach_state & PERF_ATTACH_TASK &&
-		    !event->group_leader->attr.pinned)
+/* Stock events that were placed while they had the thread to themselves must be placed again. */
+static void ask_for_share(void)
+{
+	u32 ours = __this_cpu_read(share) & ~pmuuser_machine.family->fixed_slots;
+	unsigned int slot;
+
+	for_each_slot(slot, ours) {
+		struct perf_event *event = unpinned_on(slot);
+
+		if (event && event->attach_state & PERF_ATTACH_TASK)
 			pmuuser_perf_rotate(event, false);
 	}
+}
+
+/* The slots that unpinned stock events must leave free when they are next placed. */
+u32 pmuuser_flex_promised(void)
+{
+	const struct pmuuser_set *set;
+	u32 slots = 0;
+
+	list_for_each_entry(set, this_cpu_ptr(&waiting), on_cpu)
+		slots |= BIT(set->counters[0].slot);
+	return slots;
+}
+
+/*
+ * A pinned event outranks an unpinned one, but perf sees to that only within a
+ * PMU. So have the stock events placed again as soon as interrupts are on, which
+ * is before the thread runs another instruction of its own.
+ */
+static bool wait_for_counter(struct pmuuser_set *set)
+{
+	u32 slots = slots_for(set, pmuuser_cpu_type()) & ~pmuuser_flex_promised();
+	unsigned int slot;
+
+	if (!set->event->group_leader->attr.pinned)
+		return false;
+	for_each_slot(slot, slots) {
+		struct perf_event *event = unpinned_on(slot);
+
+		if (!event)
+			continue;
+		set->counters[0].slot = slot;
+		set->slots = 0;
+		list_add_tail(&set->on_cpu, this_cpu_ptr(&waiting));
+		pmuuser_perf_rotate(event, true);
+		return true;
+	}
+	return false;
 }
 
 /*
@@ -222,8 +280,10 @@ int pmuuser_flex_add(struct pmuuser_set *set)
 		grant_reads(set);
 	if (place(set, set->event->group_leader->attr.pinned ? 0 : ~__this_cpu_read(share)))
 		return 0;
+	if (wait_for_counter(set))
+		return 0;
 	if (__this_cpu_read(share) != U32_MAX)
-		ask_for_share(type);
+		ask_for_share();
 	pmuuser_perf_rotate(set->event, false);
 	return -EAGAIN;
 }
@@ -241,19 +301,59 @@ static void lose_counter(struct pmuuser_set *set)
 	irq_work_queue(this_cpu_ptr(&nudge_irq));
 }
 
+/* The CPU is paused. */
+static void place_again(struct list_head *sets, u32 avoid)
+{
+	struct pmuuser_set *set, *next;
+
+	list_for_each_entry_safe(set, next, sets, on_cpu) {
+		list_del_init(&set->on_cpu);
+		if (!place(set, avoid) && !wait_for_counter(set))
+			lose_counter(set);
+	}
+}
+
 /* Move the flexible events that are on @slots to other counters, or off the PMU. */
 void pmuuser_flex_yield(u32 slots)
 {
 	struct pmuuser_set *set, *next;
+	LIST_HEAD(moving);
 
 	pmuuser_cpu_pause();
 	list_for_each_entry_safe(set, next, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
 		if (!set->flexible || !(BIT(set->counters[0].slot) & slots))
 			continue;
 		pmuuser_cpu_del(set);
-		if (!place(set, slots))
-			lose_counter(set);
+		list_add_tail(&set->on_cpu, &moving);
 	}
+	place_again(&moving, slots);
+	pmuuser_cpu_resume();
+}
+
+/* The driver has placed its events. The CPU is paused. */
+void pmuuser_flex_keep_promises(void)
+{
+	LIST_HEAD(promised);
+
+	list_splice_init(this_cpu_ptr(&waiting), &promised);
+	place_again(&promised, 0);
+}
+
+/*
+ * Under kernel.perf_user_access the driver takes a reader of ours for its own,
+ * and gives access. But perf does not call it when such a thread leaves.
+ */
+void pmuuser_flex_review_access(void)
+{
+	u64 access;
+
+	if (likely(!atomic_read(&readers)) || !pmuuser_cpu_type())
+		return;
+	access = read_sysreg(pmuserenr_el0);
+	if (!access || access & USERENR_EN)
+		return;
+	pmuuser_cpu_vacate();
+	pmuuser_kvm_reset_access();
 	pmuuser_cpu_resume();
 }
 
@@ -269,13 +369,17 @@ static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser
 {
 	const struct perf_event *leader = newest->event->group_leader;
 	const struct pmuuser_set *set;
+	bool shared = false;
 	u32 used = 0, slots;
 
-	for_each_set_of(set, newest->thread)
-	{
+	for_each_set_of(set, newest->thread) {
 		if (!set->flexible || READ_ONCE(set->event->group_leader) != leader ||
-		    !(set->types & BIT(type->index)) || can_share_cycles(set, type))
+		    !(set->types & BIT(type->index)))
 			continue;
+		if (!shared && can_share_cycles(set, type)) {
+			shared = true;
+			continue;
+		}
 		/* As in the driver, a member that is off does not count. */
 		if (set->event != leader && set->event->attr.disabled &&
 		    !set->event->attr.enable_on_exec)
@@ -300,8 +404,9 @@ bool pmuuser_flex_has_group(const struct perf_event *event)
 	spin_lock(&pmuuser_threads_lock);
 	thread = pmuuser_thread_find(event->hw.target);
 	if (thread) {
-		for_each_set_of(set, thread) found |=
-			set->flexible && READ_ONCE(set->event->group_leader) == event->group_leader;
+		for_each_set_of(set, thread)
+			found |= set->flexible &&
+				 READ_ONCE(set->event->group_leader) == event->group_leader;
 	}
 	spin_unlock(&pmuuser_threads_lock);
 	return found;
@@ -327,6 +432,12 @@ void pmuuser_flex_mark(struct pmuuser_set *set)
 {
 	set->event->hw.idx = PMUUSER_SLOTS;
 	set->event->hw.flags = EVENT_FLEXIBLE | (set->rdpmc ? PERF_EVENT_FLAG_USER_READ_CNT : 0);
+	atomic_add(set->rdpmc, &readers);
+}
+
+void pmuuser_flex_unmark(struct pmuuser_set *set)
+{
+	atomic_sub(set->rdpmc, &readers);
 }
 
 /* Waking the worker is what switches the thread out. */
@@ -344,6 +455,7 @@ void __init pmuuser_flex_init(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
+		INIT_LIST_HEAD(per_cpu_ptr(&waiting, cpu));
 		INIT_WORK(per_cpu_ptr(&nudge, cpu), do_nothing);
 		per_cpu(nudge_irq, cpu) = IRQ_WORK_INIT_HARD(wake_worker);
 	}

@@ -12,6 +12,10 @@ int pmuuser_flex_add_fixed(struct pmuuser_set *set);
 bool pmuuser_flex_has_group(const struct perf_event *event);
 bool pmuuser_flex_group_fits(const struct pmuuser_set *set);
 void pmuuser_flex_mark(struct pmuuser_set *set);
+void pmuuser_flex_unmark(struct pmuuser_set *set);
+u32 pmuuser_flex_promised(void);
+void pmuuser_flex_keep_promises(void);
+void pmuuser_flex_review_access(void);
 void pmuuser_flex_init(void);
 void pmuuser_flex_exit(void);
 

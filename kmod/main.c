@@ -27,10 +27,13 @@ static int hotplug_state __ro_after_init;
 /* An owner would trap on a CPU with no PMU, so none may be online while we are loaded. */
 static int cpu_starting(unsigned int cpu)
 {
-	if (pmuuser_cpu_online(cpu))
-		return 0;
-	pmuuser_explain_missing_pmu();
-	return -ENODEV;
+	if (!pmuuser_cpu_online(cpu)) {
+		pmuuser_explain_missing_pmu();
+		return -ENODEV;
+	}
+	/* An owner that could not migrate may have run here after cpu_stopping(). */
+	pmuuser_cpu_tidy(NULL);
+	return 0;
 }
 
 /* Its PMU is reset before it comes back. */

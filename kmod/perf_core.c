@@ -11,6 +11,7 @@
 #include "perf_core.h"
 
 #define OUR_PIN (1 << 30)
+#define LONGEST_WALK 128
 #define AARCH32_PERF_EVENT_OPEN 364
 
 static const struct pmu *our_pmu __ro_after_init;
@@ -30,7 +31,7 @@ void pmuuser_perf_exit(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		compat_mux_exit(compat_mux(our_pmu, cpu));
+		hrtimer_cancel(&compat_mux(our_pmu, cpu)->hrtimer);
 }
 
 bool pmuuser_is_our_event(const struct perf_event *event)
@@ -133,12 +134,15 @@ int pmuuser_perf_cpu_of(struct task_struct *task)
 	return cpu;
 }
 
-/* Call @visit on each enabled event of the current thread. Interrupts are off. */
+/*
+ * Call @visit on the current thread's enabled events. Interrupts are off, and each
+ * event may ask for a walk, so one of a thread that has thousands is cut short.
+ */
 void pmuuser_perf_walk(void (*visit)(const struct perf_event *event, void *data), void *data)
 {
 	struct perf_event_context *ctx;
 	struct perf_event *event;
-	int n;
+	int n, seen = 0;
 
 	rcu_read_lock();
 	for (n = 0; n < COMPAT_TASK_CONTEXTS; n++) {
@@ -146,6 +150,8 @@ void pmuuser_perf_walk(void (*visit)(const struct perf_event *event, void *data)
 		if (!ctx)
 			continue;
 		list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+			if (++seen > LONGEST_WALK)
+				break;
 			if (READ_ONCE(event->state) > PERF_EVENT_STATE_OFF &&
 			    READ_ONCE(READ_ONCE(event->group_leader)->state) > PERF_EVENT_STATE_OFF)
 				visit(event, data);
@@ -176,8 +182,13 @@ void pmuuser_perf_rotate(struct perf_event *event, bool now)
 
 static bool group_roams(const struct perf_event *leader)
 {
-	return READ_ONCE(leader->group_caps) & PERF_EV_CAP_SOFTWARE ||
-	       compat_group_pmu(leader) == our_pmu;
+	bool roams;
+
+	rcu_read_lock();
+	roams = READ_ONCE(leader->group_caps) & PERF_EV_CAP_SOFTWARE ||
+		compat_group_pmu(leader) == our_pmu;
+	rcu_read_unlock();
+	return roams;
 }
 
 /* The kernel's own users, KVM among them, expect a stock driver. */
@@ -196,6 +207,9 @@ int pmuuser_perf_check(struct perf_event *event)
 
 	/* A CPU's event would take a slot from under the threads that run there. */
 	if (!(event->attach_state & PERF_ATTACH_TASK))
+		return -EINVAL;
+	/* perf would refuse this later, but holds that CPU's context, which a claim may need. */
+	if (!(leader->attach_state & PERF_ATTACH_TASK))
 		return -EINVAL;
 	/* A group with a hardware event runs on that event's cluster only. */
 	if (leader != event && !group_roams(leader))

@@ -136,6 +136,8 @@ static void pmuuser_destroy(struct perf_event *event)
 			"a task's perf context refers to the module, so it can no longer be unloaded\n");
 		__module_get(THIS_MODULE);
 	}
+	if (set->flexible)
+		pmuuser_flex_unmark(set);
 	pmuuser_release(set);
 	pmuuser_set_put(set);
 	if (run_child)
@@ -243,8 +245,9 @@ static int pmuuser_event_idx(struct perf_event *event)
 {
 	const struct pmuuser_set *set = event->pmu_private;
 
-	return set->rdpmc && set->grant && !list_empty(&set->on_cpu) ? set->counters[0].slot + 1 :
-								       0;
+	if (!set->rdpmc || !set->grant || list_empty(&set->on_cpu) || !(set->slots || set->shares))
+		return 0;
+	return set->counters[0].slot + 1;
 }
 
 static void pmuuser_pmu_disable(struct pmu *pmu)
@@ -254,6 +257,7 @@ static void pmuuser_pmu_disable(struct pmu *pmu)
 
 static void pmuuser_pmu_enable(struct pmu *pmu)
 {
+	pmuuser_flex_review_access();
 	pmuuser_cpu_resume();
 }
 

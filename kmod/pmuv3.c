@@ -166,12 +166,25 @@ static void give_back(struct pmuv3_cpu *cpu, u32 slots)
 	}
 }
 
+/* The driver forgets to revoke its last reader's access, and our counts are to stay in the PMU. */
+static void revoke_forgotten_access(void)
+{
+	u64 access;
+
+	if (this_cpu_ptr(pmuuser_cpu_type()->pmu->hw_events)->used_mask[0])
+		return;
+	access = read_sysreg(pmuserenr_el0);
+	if (access && !(access & USERENR_EN))
+		write_sysreg(0, pmuserenr_el0);
+}
+
 static void take(struct pmuv3_cpu *cpu, u32 slots)
 {
 	unsigned int slot;
 
 	/* The driver leaves the PMU off while it has no event. */
 	if (!cpu->held) {
+		revoke_forgotten_access();
 		cpu->pmcr = read_sysreg(pmcr_el0);
 		if (!(cpu->pmcr & PMCR_E))
 			write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);

@@ -23,8 +23,7 @@ struct pmuuser_thread *pmuuser_thread_find(const struct task_struct *task)
 	struct pmuuser_thread *thread;
 
 	hash_for_each_possible_rcu(threads, thread, node, (unsigned long)task,
-				   lockdep_is_held(&pmuuser_threads_lock))
-	{
+				   lockdep_is_held(&pmuuser_threads_lock)) {
 		if (thread->task == task)
 			return thread;
 	}

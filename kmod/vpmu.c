@@ -570,8 +570,7 @@ struct pmuuser_set *pmuuser_vpmu_current(void)
 	spin_lock(&pmuuser_threads_lock);
 	thread = pmuuser_thread_find(current);
 	if (thread) {
-		for_each_set_of(set, thread)
-		{
+		for_each_set_of(set, thread) {
 			if (set->vpmu && !pmuuser_perf_has_exited(set->event))
 				found = set;
 		}

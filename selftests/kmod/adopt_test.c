@@ -278,6 +278,60 @@ TEST_F(plain, sets_and_cpu_wide_events_come_first)
 	EXPECT_GT(timed.enabled, 1000000);
 }
 
+TEST_F(plain, a_pinned_event_outranks_unpinned_stock_events)
+{
+	struct perf_event_attr wide = stock_cycles(cluster_of(0));
+	int fds[33], fd;
+
+	for (int i = 0; i < 33; i++)
+		fds[i] = perf_open(&wide, -1, 0, -1);
+	self->attr.pinned = 1;
+	fd = perf_open(&self->attr, 0, -1, -1);
+	hop(ROUNDS);
+	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS));
+	EXPECT_GT(perf_count(fds[0]), 0);
+}
+
+/* Only one of the two can share the cycle counter. */
+TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
+{
+	struct perf_event_attr cycles = hardware_event(CPU_CYCLES);
+	struct perf_event_attr instructions = hardware_event(INSTRUCTIONS);
+	int fds[3];
+
+	NEED_MODULE();
+	NEED_EXACT();
+	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
+	ASSERT_EQ(enter_run(0), 0);
+	for (int i = 0; i < 3; i++)
+		fds[i] = perf_open(i < 2 ? &cycles : &instructions, 0, -1, -1);
+	__asm__ __volatile__("msr pmselr_el0, %x0\n isb\n msr pmxevtyper_el0, %x1"
+			     :
+			     : "r"(general_counters() - 1UL), "r"(0x08UL));
+	hop(ROUNDS);
+	for (int i = 0; i < 3; i++) {
+		struct timed timed = read_timed(fds[i]);
+
+		EXPECT_GE(timed.count, HOP_WORK(ROUNDS));
+		EXPECT_EQ(timed.running, timed.enabled);
+	}
+}
+
+TEST(a_cpu_wide_leader_is_refused)
+{
+	struct perf_event_attr clock = plain_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct perf_event_attr wide, ours;
+	struct pmuuser_ioc_info info;
+
+	NEED_MODULE();
+	module_info(&info);
+	ours = plain_event(info.perf_type, PMUUSER_PERF_GENERIC | PMUUSER_GENERIC_CYCLES);
+	wide = stock_cycles(cluster_of(0));
+	for (int i = 0; i < 33; i++)
+		perf_open(&wide, -1, 0, -1);
+	EXPECT_EQ(perf_open(&ours, 0, 0, perf_open(&clock, -1, 0, -1)), -EINVAL);
+}
+
 /* perf_event_open(2)'s protocol, by PMSELR as DPDK has it. Returns 0 if there is no index. */
 static uint64_t read_page(const volatile struct perf_event_mmap_page *page)
 {
@@ -354,6 +408,34 @@ TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 	EXPECT_EQ(page->index, 0);
 	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
+}
+
+static void *try_to_read(void *could)
+{
+	*(bool *)could = can_mrs();
+	return NULL;
+}
+
+/* Starting a CPU's event makes the driver give the reader access, too. */
+TEST(a_readers_access_leaves_with_it)
+{
+	struct perf_event_attr wide;
+	pthread_t thread;
+	bool could = true;
+	int fd;
+
+	NEED_MODULE();
+	NEED(!on_apple(), "Apple cores give no direct reads to perf events");
+	pin(0, 0);
+	wide = stock_cycles(cluster_of(0));
+	ASSERT_EQ(write_file(USER_ACCESS, "1") | write_file(ADOPT, "1"), 0);
+	map_event(hardware_event(INSTRUCTIONS), &fd);
+	EXPECT_GE(perf_open(&wide, -1, 0, -1), 0);
+	pthread_create(&thread, NULL, try_to_read, &could);
+	pthread_join(thread, NULL);
+	write_file(ADOPT, "0");
+	write_file(USER_ACCESS, "0");
+	EXPECT_FALSE(could);
 }
 
 TEST(nothing_is_adopted_unasked)
