@@ -5,10 +5,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/progress.h"
 #include "base/util.h"
 #include "events/parse.h"
 #include "events/passes.h"
 #include "machine/current.h"
+#include "measure/harness.h"
 #include "measure/pin.h"
 #include "measure/region.h"
 #include "measure/summary.h"
@@ -23,29 +25,16 @@
 #define MAX_OPTIONS_SIZE 4096
 #define OPEN_FLAGS (PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS)
 
-/* The results of one pmuuser_harness_run(). They never move. */
-struct run {
-	struct run *next;
-	char *name;
-	unsigned int count;
-	struct pmuuser_result results[];
-};
-
-struct pmuuser_harness {
-	struct pmuuser_harness_options options;
-	const struct pmuuser__machine *machine;
-	struct pmuuser__events *events;
-	struct run *runs;
-	struct run **tail;
-};
-
 /**
  * struct job - a run in progress
  * @harness: whose it is
  * @function: what is measured
  * @baseline: what is subtracted
  * @arg: for both
- * @run: where the results go
+ * @name: of the function
+ * @runs: one for each value so far
+ * @run: the last of them, where the results go
+ * @progress: of a sweep
  * @allowed: the affinity that the thread came with
  * @type: the core type that the thread is on
  * @pass: the number of the pass on that type
@@ -62,7 +51,10 @@ struct job {
 	void (*function)(void *arg);
 	void (*baseline)(void *arg);
 	void *arg;
+	const char *name;
+	struct run *runs;
 	struct run *run;
+	struct progress progress;
 	cpu_set_t allowed;
 	unsigned int type;
 	unsigned int pass;
@@ -153,6 +145,16 @@ static int sample(struct job *job, void (*function)(void *arg))
 			     job->run->name, type_name(job->harness->machine, job->type));
 }
 
+static bool keep_counts(const struct job *job, struct pmuuser_result *result, unsigned int column)
+{
+	uint64_t *counts = calloc(job->kept, sizeof(*counts));
+
+	for (unsigned int i = 0; counts && i < job->kept; i++)
+		counts[i] = less_overhead(row(job, column)[i], result->overhead);
+	result->counts = counts;
+	return counts;
+}
+
 /* Measure the events in @chosen, whose results are among the @count at @results. */
 static int measure(struct job *job, uint32_t chosen, struct pmuuser_result *results,
 		   unsigned int count)
@@ -178,6 +180,8 @@ static int measure(struct job *job, uint32_t chosen, struct pmuuser_result *resu
 		result->dropped = job->calls - job->kept;
 		result->disturbed = job->disturbed;
 		result->overhead = baseline[column].min;
+		if (job->harness->options.keep_samples && !keep_counts(job, result, column))
+			return no_memory();
 		pmuuser__summarize(result, row(job, column++), job->kept);
 	}
 	return 0;
@@ -232,6 +236,10 @@ static int run_pass(struct job *job, uint32_t *pending, struct pmuuser_result *r
 	*pending &= ~chosen;
 
 	job->width = pmuuser_size(job->set);
+	job->run->path = pmuuser_path(job->set);
+	for (uint32_t i = 0, rest = chosen; rest; rest &= rest - 1, i++)
+		if (!job->harness->events->event[__builtin_ctz(rest)].software)
+			job->run->direct &= pmuuser_is_direct(job->set, i);
 	job->samples = calloc(job->harness->options.samples, job->width * sizeof(uint64_t));
 	ret = job->samples ? pmuuser__region_new(&job->region, job->set) : no_memory();
 	if (!ret)
@@ -288,9 +296,8 @@ static int move_to(const struct pmuuser__machine *machine, unsigned int type,
 	return pmuuser__set_affinity(&cpus);
 }
 
-static int run_on_types(void *arg)
+static int run_on_types(struct job *job)
 {
-	struct job *job = arg;
 	const struct pmuuser__machine *machine = job->harness->machine;
 	uint32_t wanted = job->harness->options.core_types;
 
@@ -313,10 +320,58 @@ static int run_on_types(void *arg)
 				    "affinity and the options allow");
 }
 
-static void free_run(struct run *run)
+static void free_runs(struct run *run)
 {
-	free(run->name);
-	free(run);
+	while (run) {
+		struct run *next = run->next;
+
+		for (unsigned int i = 0; i < run->count; i++)
+			free((void *)run->results[i].counts);
+		free(run->name);
+		free(run);
+		run = next;
+	}
+}
+
+static int run_at(struct job *job, uint64_t value)
+{
+	const struct pmuuser_harness *harness = job->harness;
+	size_t results = (size_t)nr_types(harness->machine) * harness->events->count;
+	struct run *run = calloc(1, sizeof(*run) + results * sizeof(run->results[0]));
+	int ret;
+
+	if (!run)
+		return no_memory();
+	*(job->run ? &job->run->next : &job->runs) = run;
+	job->run = run;
+	run->name = strdup(job->name);
+	run->direct = true;
+	memcpy(run->parameter, harness->sweep.name, NAME_BYTES);
+	memcpy(run->unit, harness->unit, NAME_BYTES);
+	ret = run->name ? run_on_types(job) : no_memory();
+	for (struct pmuuser_result *result = run->results; result < run->results + run->count;
+	     result++) {
+		result->parameter = run->parameter[0] ? run->parameter : NULL;
+		result->value = value;
+		result->unit = harness->amount ? run->unit : NULL;
+		result->amount = harness->amount ? *harness->amount : 0;
+	}
+	return ret;
+}
+
+static int run_at_each_value(void *arg)
+{
+	struct job *job = arg;
+	const struct sweep *sweep = &job->harness->sweep;
+	int ret = sweep->count ? 0 : run_at(job, 0);
+
+	for (size_t i = 0; !ret && i < sweep->count; i++) {
+		pmuuser__progress(&job->progress, job->name, i, sweep->count);
+		*sweep->variable = sweep->values[i];
+		ret = run_at(job, sweep->values[i]);
+	}
+	pmuuser__progress_erase(&job->progress);
+	return ret;
 }
 
 static void abandon(void *arg)
@@ -325,14 +380,17 @@ static void abandon(void *arg)
 
 	end_pass(job);
 	(void)pmuuser__set_affinity(&job->allowed);
-	free_run(job->run);
+	free_runs(job->runs);
 }
 
 int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *name,
 				void (*function)(void *arg), void (*baseline)(void *arg), void *arg)
 {
-	struct job job = { .harness = harness, .function = function, .baseline = baseline };
-	size_t results;
+	struct job job = { .harness = harness,
+			   .function = function,
+			   .baseline = baseline,
+			   .arg = arg,
+			   .name = name };
 	int ret;
 
 	if (!harness || !name || !function || !baseline)
@@ -341,20 +399,56 @@ int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *nam
 	if (ret < 0)
 		return ret;
 
-	results = (size_t)nr_types(harness->machine) * harness->events->count;
-	job.arg = arg;
-	job.run = calloc(1, sizeof(*job.run) + results * sizeof(job.run->results[0]));
-	if (!job.run)
-		return no_memory();
-	job.run->name = strdup(name);
-	ret = job.run->name ? pmuuser__guarded(run_on_types, abandon, &job) : no_memory();
+	ret = pmuuser__guarded(run_at_each_value, abandon, &job);
 	ret = pmuuser__set_affinity(&job.allowed) ?: ret;
 	if (ret < 0) {
-		free_run(job.run);
+		free_runs(job.runs);
 		return ret;
 	}
-	*harness->tail = job.run;
+	*harness->tail = job.runs;
 	harness->tail = &job.run->next;
+	return 0;
+}
+
+static bool is_label(const char *text)
+{
+	return text[0] && strnlen(text, NAME_BYTES) < NAME_BYTES;
+}
+
+int pmuuser_harness_sweep(struct pmuuser_harness *harness, const char *parameter,
+			  uint64_t *variable, const uint64_t *values, size_t count)
+{
+	struct sweep sweep = { 0 };
+
+	if (!harness || (parameter && (!is_label(parameter) || !variable || !values || !count)))
+		return pmuuser__fail(
+			EINVAL,
+			"a sweep needs a harness, a name of 1 to %d bytes, a variable and some values",
+			NAME_BYTES - 1);
+	if (parameter && count > PMUUSER_MAX_SWEEP)
+		return pmuuser__fail(E2BIG, "a sweep has at most %d values", PMUUSER_MAX_SWEEP);
+	if (parameter) {
+		sweep = (struct sweep){ .variable = variable,
+					.values = calloc(count, sizeof(*values)),
+					.count = count };
+		if (!sweep.values)
+			return no_memory();
+		memcpy(sweep.values, values, count * sizeof(*values));
+		stpcpy(sweep.name, parameter);
+	}
+	free(harness->sweep.values);
+	harness->sweep = sweep;
+	return 0;
+}
+
+int pmuuser_harness_per(struct pmuuser_harness *harness, const char *unit, const uint64_t *amount)
+{
+	if (!harness || (unit && (!is_label(unit) || !amount)))
+		return pmuuser__fail(
+			EINVAL, "dividing needs a harness, a unit of 1 to %d bytes and an amount",
+			NAME_BYTES - 1);
+	stpcpy(harness->unit, unit ?: "");
+	harness->amount = unit ? amount : NULL;
 	return 0;
 }
 
@@ -403,6 +497,25 @@ static int settle_options(struct pmuuser_harness_options *options, unsigned int 
 	return 0;
 }
 
+static int settle_events(struct pmuuser_harness *harness, const char *events)
+{
+	const char *metrics = harness->options.metrics;
+	int ret = 0;
+
+	harness->options.metrics = NULL;
+	if (!metrics || (events && *events))
+		ret = pmuuser__events_parse(harness->machine, events, &harness->events);
+	harness->nr_asked = harness->events ? harness->events->count : 0;
+	if (ret || !metrics)
+		return ret;
+	ret = pmuuser__metrics_new(&harness->metrics, harness->machine, metrics, harness->events,
+				   0);
+	if (ret)
+		return ret;
+	pmuuser__events_free(harness->events);
+	return pmuuser__events_copy(harness->metrics->events, ALL_EVENTS, &harness->events);
+}
+
 int pmuuser_harness_open(struct pmuuser_harness **result, const char *events,
 			 const struct pmuuser_harness_options *options)
 {
@@ -411,8 +524,8 @@ int pmuuser_harness_open(struct pmuuser_harness **result, const char *events,
 
 	if (result)
 		*result = NULL;
-	if (!result || !events)
-		return pmuuser__fail(EINVAL, "a harness needs a place to go and a list of events");
+	if (!result)
+		return pmuuser__fail(EINVAL, "a harness needs a place to go");
 	harness = calloc(1, sizeof(*harness));
 	if (!harness)
 		return no_memory();
@@ -424,9 +537,9 @@ int pmuuser_harness_open(struct pmuuser_harness **result, const char *events,
 	if (!ret)
 		ret = settle_options(&harness->options, nr_types(harness->machine));
 	if (!ret)
-		ret = pmuuser__events_parse(harness->machine, events, &harness->events);
+		ret = settle_events(harness, events);
 	if (ret < 0) {
-		free(harness);
+		pmuuser_harness_close(harness);
 		return ret;
 	}
 	*result = harness;
@@ -437,12 +550,9 @@ void pmuuser_harness_close(struct pmuuser_harness *harness)
 {
 	if (!harness)
 		return;
-	while (harness->runs) {
-		struct run *run = harness->runs;
-
-		harness->runs = run->next;
-		free_run(run);
-	}
+	free_runs(harness->runs);
+	free(harness->sweep.values);
+	pmuuser_metrics_close(harness->metrics);
 	pmuuser__events_free(harness->events);
 	free(harness);
 }

@@ -25,6 +25,9 @@ check "compare-functions finds strlen the shorter" satisfies \
 	./example-compare-functions
 check "compare-functions prints JSON" says 0 '"name": "strlen".*"median": [1-9]' \
 	./example-compare-functions --json
+check "sweep-sizes has a row for each case" satisfies \
+	'/size=[0-9]+ .*\/byte/ { rows++ } /^by hand .*x\)/ { ratios++ } { ok = ratios >= 5 && rows == 3 * ratios }' \
+	./example-sweep-sizes
 check "packet-loop's telemetry advances" satisfies \
 	'/^worker/ { if (!first) first = $6; last = $6 } /^best/ { ok = $3 > 0 && last > first }' \
 	./example-packet-loop

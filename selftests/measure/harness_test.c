@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The harness gives exact counts, with the module or without. */
+#include <fnmatch.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
@@ -172,6 +173,67 @@ TEST(takes_the_options_of_the_first_release)
 	pmuuser_harness_close(harness);
 	first.size--;
 	EXPECT_EQ(-EINVAL, pmuuser_harness_open(&harness, "instructions", (void *)&first));
+}
+
+static uint64_t rounds;
+
+static void once(void *arg)
+{
+	spin(rounds);
+}
+
+static void twice(void *arg)
+{
+	spin(2 * rounds);
+}
+
+static bool prints(const struct pmuuser_harness *harness, unsigned int format, const char *pattern)
+{
+	static char text[16384];
+	FILE *file = fmemopen(text, sizeof(text), "w");
+
+	pmuuser_harness_print(harness, file, format);
+	fclose(file);
+	if (!fnmatch(pattern, text, 0))
+		return true;
+	fputs(text, stderr);
+	return false;
+}
+
+TEST(sweeps_divides_and_compares)
+{
+	struct pmuuser_harness *harness;
+	const struct pmuuser_result *result;
+	double value;
+
+	if (!counts_are_exact())
+		SKIP(return, "counts are exact on the lab's model alone");
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, "branches",
+					  OPTIONS(.samples = 2, .warmup = 1, .core_types = 1,
+						  .keep_samples = 1,
+						  .metrics = "x=3*branches,none=instructions/0")));
+	EXPECT_EQ(-E2BIG, pmuuser_harness_sweep(harness, "n", &rounds, &rounds, 1025));
+	ASSERT_EQ(0, pmuuser_harness_sweep(harness, "n", &rounds, (uint64_t[]){ 10, 70 }, 2));
+	ASSERT_EQ(0, pmuuser_harness_per(harness, "item", &rounds));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "=once", once, NULL));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "twice", twice, NULL));
+	result = pmuuser_harness_result(harness, 6);
+	EXPECT_EXACTLY(140, result);
+	EXPECT_TRUE(result->value == 70 && result->amount == 70 && result->counts[1] == 140);
+	ASSERT_EQ(0, pmuuser_harness_metric(harness, result, "X", &value));
+	EXPECT_TRUE(value == 420);
+
+	EXPECT_TRUE(prints(
+		harness, PMUUSER_FORMAT_SUMMARY,
+		"*\n=once *n=10 * 1.00/item * 30.00 *n/a\ntwice *n=10 * 2.00/item  (2.00x) *n=70*n=70*"));
+	EXPECT_TRUE(prints(
+		harness, PMUUSER_FORMAT_CSV,
+		"*\n\"'=once\",n,70,*,branches,70,70,70,0,2,?,0,item,1.000000\n*,x,210.000000,*"));
+	EXPECT_TRUE(prints(harness, PMUUSER_FORMAT_SAMPLES, "*\ntwice,n,70,*,branches,0,1,140\n*"));
+	EXPECT_TRUE(prints(
+		harness, PMUUSER_FORMAT_JSON,
+		"*\"per_unit\": 2.0*\"none\", \"median\": null*\"path\": \"*\"version\": 2,*\"kernel\": \"[0-9]*"));
+	pmuuser_harness_close(harness);
 }
 
 TEST(visits_the_chosen_types_and_restores_the_affinity)

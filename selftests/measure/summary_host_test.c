@@ -77,8 +77,8 @@ TEST(prints_no_results_and_reports_a_full_disk)
 	struct pmuuser_harness *harness;
 
 	ASSERT_EQ(0, pmuuser_harness_open(&harness, "task-clock", NULL));
-	EXPECT_STREQ("{\"results\": [\n]}\n", printed(harness, PMUUSER_FORMAT_JSON));
-	EXPECT_EQ(-EINVAL, pmuuser_harness_print(harness, stdout, 2));
+	EXPECT_EQ(0, strncmp("{\"results\": [\n], ", printed(harness, PMUUSER_FORMAT_JSON), 17));
+	EXPECT_EQ(-EINVAL, pmuuser_harness_print(harness, stdout, 99));
 	EXPECT_EQ(-EINVAL, pmuuser_harness_run(harness, NULL, pmuuser_nothing, NULL));
 	EXPECT_EQ(-EINVAL, pmuuser_harness_run(harness, "none", NULL, NULL));
 	EXPECT_EQ(-ENOSPC, pmuuser_harness_print(harness, full, PMUUSER_FORMAT_TABLE));

@@ -143,6 +143,8 @@ struct pmuuser_harness;
  * @open_flags: PMUUSER_NEED_MODULE, PMUUSER_NEED_DIRECT or PMUUSER_SYSCALL_READS
  * @reserved: zero
  * @setup: called before each call, with the same argument, and not counted
+ * @metrics: as for pmuuser_metrics_open(), or NULL. Their events are counted too.
+ * @keep_samples: 1 to keep each call's counts, and not just their summary
  */
 struct pmuuser_harness_options {
 	uint32_t size;
@@ -152,6 +154,8 @@ struct pmuuser_harness_options {
 	uint32_t open_flags;
 	uint32_t reserved;
 	void (*setup)(void *arg);
+	const char *metrics;
+	uint64_t keep_samples;
 };
 
 /**
@@ -170,6 +174,11 @@ struct pmuuser_harness_options {
  * @max: the greatest
  * @spread: the third quartile less the first
  * @overhead: what was subtracted from each count
+ * @parameter: the name given to pmuuser_harness_sweep(), or NULL
+ * @value: its value in these calls
+ * @unit: the one given to pmuuser_harness_per(), or NULL
+ * @amount: how many of them a call had
+ * @counts: with keep_samples, the @samples counts in the order of the calls; or NULL
  *
  * Only the library makes these, so later releases may add fields.
  */
@@ -188,13 +197,19 @@ struct pmuuser_result {
 	uint64_t max;
 	uint64_t spread;
 	uint64_t overhead;
+	const char *parameter;
+	uint64_t value;
+	const char *unit;
+	uint64_t amount;
+	const uint64_t *counts;
 };
 
 /**
  * pmuuser_harness_open() - make a harness, for one thread at a time
  * @harness: receives the harness, or NULL on failure
  * @events: as for pmuuser_open(), but they need not fit at once. Those of
- *	one {group} must, and are counted in the same calls.
+ *	one {group} must, and are counted in the same calls. It may be NULL if
+ *	there are metrics.
  * @options: copied; NULL for the defaults
  *
  * Return: 0 or a negative errno.
@@ -204,6 +219,34 @@ int pmuuser_harness_open(struct pmuuser_harness **harness, const char *events,
 
 /** pmuuser_harness_close() - free @harness, which may be NULL, and its results */
 void pmuuser_harness_close(struct pmuuser_harness *harness);
+
+#define PMUUSER_MAX_SWEEP 1024
+
+/**
+ * pmuuser_harness_sweep() - have each later run measure its function at several values
+ * @harness: the harness
+ * @parameter: what to call it, in up to 63 bytes; copied. NULL ends the sweep.
+ * @variable: is set to each value in turn, for the function and the setup to read
+ * @values: copied
+ * @count: how many, up to PMUUSER_MAX_SWEEP
+ *
+ * A sweep that takes more than a second shows its progress if stderr is a terminal.
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_harness_sweep(struct pmuuser_harness *harness, const char *parameter,
+			  uint64_t *variable, const uint64_t *values, size_t count);
+
+/**
+ * pmuuser_harness_per() - have later runs give their counts for each byte or item too
+ * @harness: the harness
+ * @unit: such as "byte", in up to 63 bytes; copied. NULL is for none.
+ * @amount: how many a call has. It is read after the calls at each value, so it may
+ *	be the variable of a sweep, or be set by the function.
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_harness_per(struct pmuuser_harness *harness, const char *unit, const uint64_t *amount);
 
 /**
  * pmuuser_harness_run_against() - pmuuser_harness_run() with a baseline of one's own
@@ -247,7 +290,7 @@ PMUUSER_INLINE int pmuuser_harness_run(struct pmuuser_harness *harness, const ch
 /**
  * pmuuser_harness_result() - get a result
  * @harness: the harness
- * @n: from 0. The order is by run, then core type, then event. An event that is
+ * @n: from 0. The order is by run, then value, then core type, then event. An event that is
  *	qualified with one core type has no result on the others.
  *
  * Return: the result, which lasts as long as @harness, or NULL past the last.
@@ -255,14 +298,29 @@ PMUUSER_INLINE int pmuuser_harness_run(struct pmuuser_harness *harness, const ch
 const struct pmuuser_result *pmuuser_harness_result(const struct pmuuser_harness *harness,
 						    unsigned int n);
 
-#define PMUUSER_FORMAT_TABLE 0
+/**
+ * pmuuser_harness_metric() - work out a metric from the medians of one case
+ * @harness: the harness
+ * @result: any result of that function, value and core type
+ * @name: one of the metrics in the options, or a member of a group there
+ * @value: receives it, or NaN if a divisor was zero or the core type has no formula
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_harness_metric(const struct pmuuser_harness *harness,
+			   const struct pmuuser_result *result, const char *name, double *value);
+
+#define PMUUSER_FORMAT_TABLE 0 /* a row for each event, with its spread */
 #define PMUUSER_FORMAT_JSON 1
+#define PMUUSER_FORMAT_SUMMARY 2 /* a row for each case, with ratios to the first function */
+#define PMUUSER_FORMAT_CSV 3
+#define PMUUSER_FORMAT_SAMPLES 4 /* CSV with a row for each count; needs keep_samples */
 
 /**
  * pmuuser_harness_print() - write every result, and flush
  * @harness: the harness
  * @file: where to
- * @format: PMUUSER_FORMAT_TABLE or PMUUSER_FORMAT_JSON
+ * @format: one of PMUUSER_FORMAT_*
  *
  * Return: 0 or a negative errno.
  */
