@@ -172,7 +172,7 @@ void pmuuser_perf_rotate(struct perf_event *event, bool now)
 	compat_rotation(leader)->rotate_necessary = 1;
 	raw_spin_lock(&mux->hrtimer_lock);
 	/* If its handler has called us, that starts it again. */
-	if ((now || !mux->hrtimer_active) && !hrtimer_callback_running(&mux->hrtimer)) {
+	if ((now || !mux->hrtimer_active) && hrtimer_try_to_cancel(&mux->hrtimer) >= 0) {
 		mux->hrtimer_active = 1;
 		hrtimer_start(&mux->hrtimer, ktime_get() + (now ? 0 : mux->hrtimer_interval),
 			      HRTIMER_MODE_ABS_PINNED_HARD);
