@@ -40,9 +40,11 @@ bench: bench-program
 bench-lab: bench-program
 	@status=0; \
 	$(call bench_guest,biglittle,6.12,); echo; \
+	$(call bench_guest,vm,6.12,--short); echo; \
+	$(call bench_guest,server,6.12,--reads); echo; \
 	$(call bench_guest,m1,debug,--reads); \
 	exit $$status
 
 bench-docs:
 	-@$(MAKE) -s bench-lab
-	selftests/bench/update-docs build/bench-biglittle.md build/bench-m1.md
+	selftests/bench/update-docs $(patsubst %,build/bench-%.md,biglittle vm server m1)

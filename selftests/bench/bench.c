@@ -15,9 +15,10 @@ struct cost figures[NR_FIGURES];
 
 static __attribute__((__noreturn__)) void usage(FILE *file, int status)
 {
-	fputs("Usage: bench [--reads] [--cpu N] [--module FILE]\n\n"
+	fputs("Usage: bench [--reads | --short] [--cpu N] [--module FILE]\n\n"
 	      "Measure pmuuser beside its peers, as root. The status is 1 if a goal is missed.\n\n"
 	      "  --reads        measure the reads alone\n"
+	      "  --short        measure the reads and an owner's switches\n"
 	      "  --cpu N        where; by default, where perf's plain events count\n"
 	      "  --module FILE  load this once the peers are measured, and unload it after\n",
 	      file);
@@ -49,16 +50,26 @@ static void load_module(const char *path, const char *parameters)
 	close(fd);
 }
 
-static void measure_ours(const char *module, bool reads_only)
+static void measure_ours(const char *module, enum figure last)
 {
 	measure_our_reads();
-	if (reads_only)
+	if (last <= GROUP_PAPI)
 		return;
-	measure_switches(PAIR_OURS);
-	measure_opening();
+	/* The module stands aside a second after the last set is closed. */
+	sleep(2);
 	figures[OWNER_PERF_LOADED] = added_for_owner(PAIR_PERF);
+	measure_switches(PAIR_OURS);
+	if (last >= OPEN_FEW)
+		measure_opening();
+	figures[OWNER_ADOPTED] = added_for_owner(PAIR_ADOPTED);
+	if (!on_apple()) {
+		figures[OWNER_RUN] = added_for_owner(PAIR_RUN);
+		measure_run();
+	}
 	if (!module)
 		return;
+	/* What those threads held is given back after they have gone. */
+	sleep(2);
 	unload_module();
 	load_module(module, "notifiers=0");
 	figures[OWNER_CARRIED] = added_for_owner(PAIR_OURS);
@@ -77,19 +88,19 @@ static void print_title(int cpu)
 int main(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "reads", no_argument, NULL, 'r' },
-		{ "cpu", required_argument, NULL, 'c' },
-		{ "module", required_argument, NULL, 'm' },
-		{ "help", no_argument, NULL, 'h' },
-		{},
+		{ "reads", no_argument, NULL, 'r' },	 { "short", no_argument, NULL, 's' },
+		{ "cpu", required_argument, NULL, 'c' }, { "module", required_argument, NULL, 'm' },
+		{ "help", no_argument, NULL, 'h' },	 {},
 	};
 	const char *module = NULL;
-	bool reads_only = false;
+	enum figure last = NR_FIGURES;
 	int option, missed, cpu = -1;
 
 	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
 		if (option == 'r')
-			reads_only = true;
+			last = GROUP_PAPI;
+		else if (option == 's')
+			last = RUN_WRITE;
 		else if (option == 'c')
 			cpu = parse_cpu(optarg);
 		else if (option == 'm')
@@ -103,10 +114,12 @@ int main(int argc, char **argv)
 	if (cpu < 0)
 		cpu = plain_event_cpu();
 	meter_open(cpu);
-	if (!reads_only) {
+	if (last > GROUP_PAPI) {
 		measure_switches(PAIR_NONE);
 		measure_switches(PAIR_PERF);
 	}
+	if (last >= OPEN_PERF)
+		measure_peer_opening();
 	measure_peer_reads();
 
 	if (module) {
@@ -114,13 +127,13 @@ int main(int argc, char **argv)
 		atexit(unload_module);
 	}
 	if (module_loaded())
-		measure_ours(module, reads_only);
+		measure_ours(module, last);
 	else
 		warnx("the module is not loaded, so only the peers were measured; see --help");
 	meter_close();
 
 	print_title(cpu);
-	missed = print_table(reads_only);
+	missed = print_table(last);
 	fflush(stdout);
 	if (missed)
 		warnx("goals missed: %d", missed);

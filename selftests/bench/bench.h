@@ -13,6 +13,7 @@ enum figure {
 	RAW_CYCLES_ANY,
 	RAW_OTHER,
 	READ_OURS,
+	READ_WIDE,
 	READ_LEAN,
 	READ_LIBPERF,
 	READ_SYSCALL,
@@ -26,6 +27,12 @@ enum figure {
 	OWNER_CARRIED,
 	OWNER_PERF,
 	OWNER_PERF_LOADED,
+	OWNER_RUN,
+	OWNER_ADOPTED,
+	TURNS_OURS,
+	TURNS_PERF,
+	RUN_READ,
+	RUN_WRITE,
 	WAKE_ALONE,
 	WAKE_BESIDE_OURS,
 	WAKE_BESIDE_PERF,
@@ -34,6 +41,7 @@ enum figure {
 	YIELD_BESIDE_PERF,
 	OPEN_FEW,
 	OPEN_MANY,
+	OPEN_PERF,
 	NR_FIGURES,
 };
 
@@ -52,13 +60,23 @@ void open_stock_group(int *fds, unsigned int count, uint64_t read_format, uint64
 void close_all(const int *fds, unsigned int count);
 
 /* Cycles and instructions on the calling thread, or nothing. */
+enum pair_kind {
+	PAIR_NONE,
+	PAIR_PERF,
+	PAIR_OURS,
+	PAIR_RUN, /* which lasts as long as the thread */
+	PAIR_ADOPTED,
+};
+
 struct pair {
-	enum pair_kind { PAIR_NONE, PAIR_PERF, PAIR_OURS } kind;
+	enum pair_kind kind;
 	struct pmuuser *set;
 	int fds[2];
 };
 
 struct pair open_pair(enum pair_kind kind);
+/* The same with other filters, so that a switch between the two must set the counters up. */
+void open_other_pair(enum pair_kind kind);
 void close_pair(const struct pair *pair);
 
 /* Threads that each hold a pair and sleep. */
@@ -70,14 +88,18 @@ struct cost measure_raw_cycles_pmuv3(void);
 struct cost measure_raw_cycles_apple(void);
 
 void measure_our_reads(void);
+void measure_run(void);
 void measure_peer_reads(void);
 /* PAIR_NONE must come first. */
 void measure_switches(enum pair_kind kind);
 /* What a pair adds to its thread's switch out and in. After measure_switches(). */
 struct cost added_for_owner(enum pair_kind kind);
+/* The same for each of two threads that have different pairs. */
+struct cost added_for_two_owners(enum pair_kind kind);
 void measure_opening(void);
+void measure_peer_opening(void);
 
-/* Print the figures, and return how many goals they miss. */
-int print_table(bool reads_only);
+/* Print the figures up to @last, and return how many goals they miss. */
+int print_table(enum figure last);
 
 #endif /* BENCH_BENCH_H */

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Move a thread between clusters, and compare what it did with what was counted. */
 #include <err.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,6 +44,35 @@ static int open_plain_event(void)
 	if (fd < 0)
 		errx(1, "perf_event_open: %s; run 'pmuuser doctor'", strerror(-fd));
 	return fd;
+}
+
+/* The textbook use of perf_event_open(), with nothing of pmuuser's in it. */
+static int plain_program(void)
+{
+	int fd = open_plain_event();
+
+	tour();
+	printf("%" PRIu64 "\n", perf_count(fd));
+	return 0;
+}
+
+/* What the plain program prints, when @wrapper runs it. */
+static uint64_t count_under(const char *wrapper)
+{
+	char command[80], line[32];
+	FILE *output;
+
+	snprintf(command, sizeof(command), "%s /proc/%d/exe --plain", wrapper, getpid());
+	output = popen(command, "r");
+	if (!output || !fgets(line, sizeof(line), output) || pclose(output))
+		errx(1, "'%s' failed", command);
+	return strtoull(line, NULL, 10);
+}
+
+static void check(uint64_t count)
+{
+	if (count < truth * (1 - TOLERANCE) || count > truth * (1 + TOLERANCE))
+		errx(1, "pmuuser's count is wrong; please report this with 'pmuuser doctor'");
 }
 
 static struct cost cost_of(loop_fn *loop, void *arg, int cpu)
@@ -101,9 +132,9 @@ static void print_notes(const struct pmuuser *set, int nr_clusters)
 		     "counts too. 'make check' proves counts exact on a corrected emulator.");
 }
 
-int main(void)
+static void compare(void)
 {
-	uint64_t ours, perfs, split[1][PMUUSER_MAX_CORE_TYPES];
+	uint64_t ours, alone, wrapped = 0, split[1][PMUUSER_MAX_CORE_TYPES];
 	struct cost our_cost, perf_cost;
 	const struct cluster *list;
 	int count = clusters(&list);
@@ -114,9 +145,11 @@ int main(void)
 	if (!count)
 		errx(1, "this machine has no PMU; run 'pmuuser doctor'");
 
+	alone = count_under("");
+	if (module_loaded())
+		wrapped = count_under("pmuuser run --");
+	pin(0, cpu);
 	fd = open_plain_event();
-	tour();
-	perfs = perf_count(fd);
 	perf_cost = cost_of(perf_read, &fd, cpu);
 	close(fd);
 
@@ -132,8 +165,10 @@ int main(void)
 
 	print_heading(list, count);
 	print_count("true count", (uint64_t)truth, NULL);
-	print_count("stock perf, one event", perfs, &perf_cost);
-	print_count("pmuuser", ours, &our_cost);
+	print_count("a plain perf program", alone, &perf_cost);
+	if (module_loaded())
+		print_count("  under 'pmuuser run'", wrapped, NULL);
+	print_count("libpmuuser", ours, &our_cost);
 	for (int i = 0; i < count && count > 1; i++) {
 		snprintf(label, sizeof(label), "  on %s", list[i].name);
 		print_count(label, split[0][i], NULL);
@@ -141,7 +176,15 @@ int main(void)
 	print_notes(set, count);
 	pmuuser_close(set);
 
-	if (ours < truth * (1 - TOLERANCE) || ours > truth * (1 + TOLERANCE))
-		errx(1, "pmuuser's count is wrong; please report this with 'pmuuser doctor'");
+	check(ours);
+	if (module_loaded())
+		check(wrapped);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1 && !strcmp(argv[1], "--plain"))
+		return plain_program();
+	compare();
 	return 0;
 }

@@ -9,6 +9,7 @@
 
 #include "bench.h"
 
+#define ADOPT "/sys/module/pmuuser/parameters/adopt"
 #define HOLDER_STACK (256 << 10)
 
 struct pmuuser *open_set(const char *events, unsigned int flags)
@@ -53,6 +54,32 @@ void close_all(const int *fds, unsigned int count)
 		close(fds[count]);
 }
 
+static void open_adopted(int *fds)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE, .exclude_kernel = 1 };
+
+	if (write_file(ADOPT, "1"))
+		errx(1, "cannot write %s", ADOPT);
+	fds[0] = perf_open(&attr, 0, -1, -1);
+	attr.config = PERF_COUNT_HW_INSTRUCTIONS;
+	fds[1] = perf_open(&attr, 0, -1, fds[0]);
+	write_file(ADOPT, "0");
+	if (fds[1] < 0)
+		errx(1, "cannot open an adopted event: %s", strerror(-fds[1]));
+}
+
+/* The cycle counter is running already. Count instructions on the first of the others. */
+static void start_run(void)
+{
+	int err = enter_run(0);
+
+	if (err)
+		errx(1, "cannot give a thread a PMU of its own: %s", strerror(-err));
+	__asm__ __volatile__("msr pmevtyper0_el0, %0\n msr pmcntenset_el0, %1"
+			     :
+			     : "r"(0x08UL), "r"(1UL));
+}
+
 struct pair open_pair(enum pair_kind kind)
 {
 	struct pair pair = { .kind = kind };
@@ -61,14 +88,30 @@ struct pair open_pair(enum pair_kind kind)
 		pair.set = open_set("cycles,instructions", 0);
 	else if (kind == PAIR_PERF)
 		open_stock_group(pair.fds, 2, 0, 0);
+	else if (kind == PAIR_ADOPTED)
+		open_adopted(pair.fds);
+	else if (kind == PAIR_RUN)
+		start_run();
 	return pair;
+}
+
+void open_other_pair(enum pair_kind kind)
+{
+	struct perf_event_attr cycles = stock_event(0), instructions = stock_event(1);
+
+	cycles.exclude_kernel = 0;
+	instructions.exclude_kernel = 0;
+	if (kind == PAIR_OURS)
+		open_set("cycles:uk,instructions:uk", 0);
+	else if (perf_open(&instructions, 0, -1, perf_open(&cycles, 0, -1, -1)) < 0)
+		errx(1, "cannot open a stock perf event");
 }
 
 void close_pair(const struct pair *pair)
 {
 	if (pair->kind == PAIR_OURS)
 		pmuuser_close(pair->set);
-	else if (pair->kind == PAIR_PERF)
+	else if (pair->kind == PAIR_PERF || pair->kind == PAIR_ADOPTED)
 		close_all(pair->fds, 2);
 }
 

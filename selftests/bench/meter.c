@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The meter is a pinned, CPU-wide stock perf event. Unlike a task's event, it
- * adds nothing to a context switch.
+ * The lab's model has meters of its own. Elsewhere the meter is a pinned, CPU-wide
+ * stock perf event. Unlike a task's event, it adds nothing to a context switch.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 
 #define REPEATS 9
 
-enum { INSTRUCTIONS, CYCLES, NR_COUNTERS, TIME = NR_COUNTERS, NR_METERS };
+enum { INSTRUCTIONS, CYCLES, NR_COUNTERS, TIME = NR_COUNTERS, ACCESSES, ISBS, NR_METERS };
 
 static int meters[NR_COUNTERS] = { -1, -1 };
 static const struct cluster *cluster;
@@ -26,6 +26,16 @@ const struct cluster *meter_cluster(void)
 bool meter_has_cycles(void)
 {
 	return !in_lab();
+}
+
+bool meter_has_accesses(void)
+{
+	return counts_are_exact();
+}
+
+bool in_vm(void)
+{
+	return in_lab() && !strcmp(getenv("PMUUSER_LAB_MACHINE"), "vm");
 }
 
 static int open_meter(int cpu, bool cycles)
@@ -56,7 +66,8 @@ void meter_open(int cpu)
 			cluster = &list[i];
 	if (!cluster || pin(0, cpu))
 		errx(1, "cannot run on CPU %d", cpu);
-	meters[INSTRUCTIONS] = open_meter(cpu, false);
+	if (!meter_has_accesses())
+		meters[INSTRUCTIONS] = open_meter(cpu, false);
 	if (meter_has_cycles())
 		meters[CYCLES] = open_meter(cpu, true);
 }
@@ -80,6 +91,11 @@ static void read_meters(uint64_t *counts)
 		if (counts[i] == UINT64_MAX)
 			errx(1, "the meter has lost its counter; stop other users of the PMU");
 	}
+	if (meter_has_accesses())
+		__asm__ __volatile__("mrs %0, s3_3_c9_c15_0\n mrs %1, s3_3_c9_c15_1\n"
+				     "mrs %2, s3_3_c9_c15_4"
+				     : "=r"(counts[ACCESSES]), "=r"(counts[ISBS]),
+				       "=r"(counts[INSTRUCTIONS]));
 }
 
 /* Interrupts only ever add, so the least of several runs is the one without. */
@@ -87,7 +103,7 @@ static void least_of_runs(loop_fn *loop, void *arg, unsigned long rounds, uint64
 {
 	memset(least, 0xff, NR_METERS * sizeof(*least));
 	for (int run = 0; run < REPEATS; run++) {
-		uint64_t before[NR_METERS], after[NR_METERS];
+		uint64_t before[NR_METERS] = {}, after[NR_METERS] = {};
 
 		read_meters(before);
 		loop(arg, rounds);
@@ -110,6 +126,8 @@ static struct cost per_round(loop_fn *loop, void *arg, unsigned long rounds)
 		.instructions = ((double)twice[INSTRUCTIONS] - once[INSTRUCTIONS]) / rounds,
 		.cycles = ((double)twice[CYCLES] - once[CYCLES]) / rounds,
 		.nanoseconds = ((double)twice[TIME] - once[TIME]) / rounds,
+		.accesses = ((double)twice[ACCESSES] - once[ACCESSES]) / rounds,
+		.isbs = ((double)twice[ISBS] - once[ISBS]) / rounds,
 	};
 }
 
@@ -118,6 +136,8 @@ struct cost cost_plus(struct cost cost, double times, struct cost other)
 	cost.instructions += times * other.instructions;
 	cost.cycles += times * other.cycles;
 	cost.nanoseconds += times * other.nanoseconds;
+	cost.accesses += times * other.accesses;
+	cost.isbs += times * other.isbs;
 	return cost;
 }
 
@@ -128,7 +148,7 @@ struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds)
 	struct cost empty = per_round(empty_loop, NULL, 1000);
 	struct cost cost = per_round(loop, arg, rounds);
 
-	if (meters[INSTRUCTIONS] >= 0 && empty.instructions < 1)
+	if ((meters[INSTRUCTIONS] >= 0 || meter_has_accesses()) && empty.instructions < 1)
 		errx(1, "the meter does not count; run 'pmuuser doctor'");
 	return cost_plus(cost, -1, empty);
 }

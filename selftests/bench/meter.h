@@ -15,6 +15,8 @@ struct cost {
 	double instructions;
 	double cycles;
 	double nanoseconds;
+	double accesses; /* of PMU registers */
+	double isbs;
 };
 
 typedef void loop_fn(void *arg, unsigned long rounds);
@@ -31,13 +33,16 @@ typedef void loop_fn(void *arg, unsigned long rounds);
 		} while (--rounds);                                                     \
 	}
 
-/* Bind the caller to @cpu and count all that runs there. Exits on failure. */
+/* Bind the caller to @cpu and count all that runs there, a host included. Exits on failure. */
 void meter_open(int cpu);
-/* From now on only time is measured. */
+/* From now on only time is measured, except on the model. */
 void meter_close(void);
 const struct cluster *meter_cluster(void);
 /* False in the lab, where cycles mean nothing. */
 bool meter_has_cycles(void);
+/* True on the lab's model, which counts accesses and barriers. */
+bool meter_has_accesses(void);
+bool in_vm(void);
 
 /* The cost of one round of @loop, less that of looping, from runs of about @rounds. */
 struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds);

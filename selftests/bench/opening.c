@@ -9,7 +9,7 @@
 
 #define MANY 1000
 #define ROUNDS 4
-#define PLACES 4
+#define PLACES 10
 
 static int open_and_close(void)
 {
@@ -19,27 +19,49 @@ static int open_and_close(void)
 	return 0;
 }
 
+/* What it takes to read two stock events directly. */
+static int open_map_and_close(void)
+{
+	struct pair pair = open_pair(PAIR_PERF);
+	void *pages[2];
+
+	for (int i = 0; i < 2; i++) {
+		pages[i] = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, pair.fds[i], 0);
+		if (pages[i] == MAP_FAILED)
+			err(1, "cannot map a stock perf event");
+	}
+	for (int i = 0; i < 2; i++)
+		munmap(pages[i], getpagesize());
+	close_pair(&pair);
+	return 0;
+}
+
 DEFINE_LOOP(open_loop, open_and_close())
+DEFINE_LOOP(perf_loop, open_map_and_close())
 
 /* The cost of a mapping depends on its address, so try several by taking up each in turn. */
-static struct cost beside(unsigned int threads)
+static struct cost beside(unsigned int threads, enum pair_kind kind)
 {
+	struct cost mean = { .measured = true };
 	size_t size = 2 * getpagesize();
-	struct cost least = {};
 	void *taken[PLACES];
 
-	start_holders(threads, PAIR_OURS);
+	start_holders(threads, kind);
 	for (int i = 0; i < PLACES; i++) {
-		struct cost cost = meter_measure(open_loop, NULL, ROUNDS);
-
-		if (!least.measured || cost.instructions < least.instructions)
-			least = cost;
+		mean = cost_plus(mean, 1.0 / PLACES,
+				 meter_measure(kind == PAIR_OURS ? open_loop : perf_loop, NULL,
+					       ROUNDS));
 		taken[i] = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	}
 	for (int i = 0; i < PLACES; i++)
 		munmap(taken[i], size);
 	stop_holders();
-	return least;
+	return mean;
+}
+
+void measure_peer_opening(void)
+{
+	figures[OPEN_PERF] = beside(1, PAIR_PERF);
 }
 
 void measure_opening(void)
@@ -48,6 +70,6 @@ void measure_opening(void)
 
 	if (setrlimit(RLIMIT_NOFILE, &files))
 		err(1, "cannot allow %d open files", 2 * MANY);
-	figures[OPEN_FEW] = beside(1);
-	figures[OPEN_MANY] = beside(MANY);
+	figures[OPEN_FEW] = beside(1, PAIR_OURS);
+	figures[OPEN_MANY] = beside(MANY, PAIR_OURS);
 }

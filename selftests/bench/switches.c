@@ -16,6 +16,13 @@
 #define ROUNDS 100
 #define HOLDERS 4
 
+struct trip {
+	bool yields;
+	bool both_own;
+	enum pair_kind kind;
+	struct cost cost;
+};
+
 static int there[2], back[2];
 
 static long wake_and_wait(int out, int in)
@@ -48,12 +55,16 @@ static void set_policy(bool yields)
 		err(1, "cannot change the scheduling policy");
 }
 
-static __attribute__((__noreturn__)) void partner(bool yields)
+static __attribute__((__noreturn__)) void partner(const struct trip *trip)
 {
 	char byte;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	while (yields)
+	if (trip->both_own)
+		open_other_pair(trip->kind);
+	if (write(back[1], "", 1) != 1)
+		_exit(1);
+	while (trip->yields)
 		sched_yield();
 	if (read(there[0], &byte, 1) == 1)
 		while (wake_and_wait(back[1], there[0]) == 2)
@@ -61,56 +72,46 @@ static __attribute__((__noreturn__)) void partner(bool yields)
 	_exit(0);
 }
 
-static struct cost round_trip(bool yields)
+static void *make_trip(void *arg)
 {
-	loop_fn *loop = yields ? yield_loop : wake_loop;
-	struct cost cost;
+	struct trip *trip = arg;
+	loop_fn *loop = trip->yields ? yield_loop : wake_loop;
+	struct pair pair;
 	long switches;
+	char ready;
 	pid_t pid;
 
 	if (pipe(there) || pipe(back))
 		err(1, "pipe");
-	set_policy(yields);
+	set_policy(trip->yields);
 	pid = fork();
 	if (pid < 0)
 		err(1, "fork");
 	if (!pid)
-		partner(yields);
+		partner(trip);
+	close(back[1]);
+	if (read(back[0], &ready, 1) != 1)
+		errx(1, "the partner did not start");
+	pair = open_pair(trip->kind);
 
 	loop(NULL, ROUNDS);
 	switches = switches_so_far();
 	loop(NULL, ROUNDS);
 	if (switches_so_far() - switches < ROUNDS)
 		errx(1, "the two processes do not take turns");
-	cost = meter_measure(loop, NULL, ROUNDS);
+	trip->cost = meter_measure(loop, NULL, ROUNDS);
 
 	kill(pid, SIGKILL);
 	reap(pid);
-	close_all(there, 2);
-	close_all(back, 2);
-	return cost;
-}
-
-struct trip {
-	bool yields;
-	enum pair_kind kind;
-	struct cost cost;
-};
-
-static void *make_trip(void *arg)
-{
-	struct trip *trip = arg;
-	struct pair pair = open_pair(trip->kind);
-
-	trip->cost = round_trip(trip->yields);
 	close_pair(&pair);
+	close_all(there, 2);
+	close(back[0]);
 	return NULL;
 }
 
 /* In a new thread, since one that ever had an event keeps a context for perf to switch. */
-static struct cost trip_holding(enum pair_kind kind, bool yields)
+static struct cost cost_of(struct trip trip)
 {
-	struct trip trip = { .yields = yields, .kind = kind };
 	pthread_t thread;
 
 	if (pthread_create(&thread, NULL, make_trip, &trip))
@@ -121,33 +122,48 @@ static struct cost trip_holding(enum pair_kind kind, bool yields)
 
 static struct cost one_switch(bool yields)
 {
-	return cost_plus((struct cost){ .measured = true }, 0.5, trip_holding(PAIR_NONE, yields));
+	return cost_plus((struct cost){ .measured = true }, 0.5,
+			 cost_of((struct trip){ .yields = yields }));
 }
 
 /*
  * Perf stops the whole PMU while it switches events, and a CPU's event would
- * give it more to do. That leaves the clock, which in the lab counts instructions.
+ * give it more to do. On hardware that leaves the clock.
  */
-struct cost added_for_owner(enum pair_kind kind)
+static struct cost added_by(struct trip trip)
 {
 	struct cost cost;
 
 	meter_close();
-	cost = cost_plus(trip_holding(kind, true), -2, figures[YIELD_ALONE]);
+	cost = cost_plus(cost_of(trip), -2, figures[YIELD_ALONE]);
 	meter_open(sched_getcpu());
-	cost.instructions = cost.nanoseconds;
-	cost.time_only = !in_lab();
+	cost.time_only = !meter_has_accesses();
+	if (cost.time_only)
+		cost.instructions = cost.nanoseconds;
 	return cost;
+}
+
+struct cost added_for_owner(enum pair_kind kind)
+{
+	return added_by((struct trip){ .yields = true, .kind = kind });
+}
+
+struct cost added_for_two_owners(enum pair_kind kind)
+{
+	struct cost both =
+		added_by((struct trip){ .yields = true, .both_own = true, .kind = kind });
+
+	return cost_plus(both, -0.5, both);
 }
 
 void measure_switches(enum pair_kind kind)
 {
 	static const struct {
-		enum figure wake, yield, owner;
+		enum figure wake, yield, owner, turns;
 	} results[] = {
 		[PAIR_NONE] = { WAKE_ALONE, YIELD_ALONE },
-		[PAIR_PERF] = { WAKE_BESIDE_PERF, YIELD_BESIDE_PERF, OWNER_PERF },
-		[PAIR_OURS] = { WAKE_BESIDE_OURS, YIELD_BESIDE_OURS, OWNER_OURS },
+		[PAIR_PERF] = { WAKE_BESIDE_PERF, YIELD_BESIDE_PERF, OWNER_PERF, TURNS_PERF },
+		[PAIR_OURS] = { WAKE_BESIDE_OURS, YIELD_BESIDE_OURS, OWNER_OURS, TURNS_OURS },
 	};
 
 	/* Perf leaves the scheduler a second after the last task event is closed. */
@@ -156,7 +172,9 @@ void measure_switches(enum pair_kind kind)
 	start_holders(HOLDERS, kind);
 	figures[results[kind].wake] = one_switch(false);
 	figures[results[kind].yield] = one_switch(true);
-	if (kind != PAIR_NONE)
+	if (kind != PAIR_NONE) {
 		figures[results[kind].owner] = added_for_owner(kind);
+		figures[results[kind].turns] = added_for_two_owners(kind);
+	}
 	stop_holders();
 }

@@ -12,6 +12,9 @@
  * @figure: its cost
  * @unit: the figure that the ratio is to
  * @most: the goal: in instructions, or as a ratio if there is a @unit; 0 for none
+ * @on_apple: the goal there, if it is another
+ * @in_vm: the goal in a virtual machine, where there is no other
+ * @accesses: the most PMU accesses; 0 for any number
  */
 struct row {
 	const char *work;
@@ -19,6 +22,9 @@ struct row {
 	enum figure figure;
 	enum figure unit;
 	double most;
+	double on_apple;
+	double in_vm;
+	int accesses;
 };
 
 static const struct row rows[] = {
@@ -26,22 +32,30 @@ static const struct row rows[] = {
 	{ NULL, "pmuuser, built for any", RAW_CYCLES_ANY, .most = 4 },
 	{ "Raw read of another event", "pmuuser_raw", RAW_OTHER, .most = 6 },
 
-	{ "Safe read of one event", "pmuuser_read", READ_OURS, .most = 14 },
+	{ "Safe read of one event", "pmuuser_read", READ_OURS, .most = 13, .on_apple = 14 },
+	{ NULL, "the same, of 64-bit cycles", READ_WIDE, .most = 10, .on_apple = 14 },
 	{ NULL, "lean loop", READ_LEAN, READ_OURS },
 	{ NULL, "libperf", READ_LIBPERF, READ_OURS },
 	{ NULL, "read(2)", READ_SYSCALL, READ_OURS },
 	{ NULL, "PAPI", READ_PAPI, READ_OURS },
 
-	{ "Safe read of four events", "pmuuser_read_all", GROUP_OURS, .most = 50 },
+	{ "Safe read of four events", "pmuuser_read_all", GROUP_OURS, .most = 34, .on_apple = 50 },
 	{ NULL, "lean loop", GROUP_LEAN, GROUP_OURS },
 	{ NULL, "libperf", GROUP_LIBPERF, GROUP_OURS },
 	{ NULL, "read(2)", GROUP_SYSCALL, GROUP_OURS },
 	{ NULL, "PAPI", GROUP_PAPI, GROUP_OURS },
 
 	{ "Two events, switched out and in", "perf", OWNER_PERF },
-	{ NULL, "perf, module loaded", OWNER_PERF_LOADED, OWNER_PERF },
-	{ NULL, "pmuuser", OWNER_OURS, OWNER_PERF, 0.5 },
+	{ NULL, "perf, module loaded", OWNER_PERF_LOADED, OWNER_PERF, 1.01 },
+	{ NULL, "pmuuser", OWNER_OURS, OWNER_PERF, 0.2, .in_vm = 0.25, .accesses = 10 },
+	{ NULL, "pmuuser run", OWNER_RUN, OWNER_PERF, 0.4 },
 	{ NULL, "pmuuser, notifiers=0", OWNER_CARRIED, OWNER_PERF },
+	{ NULL, "pmuuser, adopted events", OWNER_ADOPTED, OWNER_PERF },
+	{ "The same, two owners by turns", "perf", TURNS_PERF },
+	{ NULL, "pmuuser", TURNS_OURS, TURNS_PERF },
+
+	{ "Under pmuuser run", "read of a counter", RUN_READ, .most = 1 },
+	{ NULL, "emulated write", RUN_WRITE },
 
 	{ "Switch with no set, by a pipe", "nothing open", WAKE_ALONE },
 	{ NULL, "others hold perf events", WAKE_BESIDE_PERF, WAKE_ALONE },
@@ -50,30 +64,38 @@ static const struct row rows[] = {
 	{ NULL, "others hold perf events", YIELD_BESIDE_PERF, YIELD_ALONE },
 	{ NULL, "others hold pmuuser sets", YIELD_BESIDE_OURS, YIELD_ALONE, 1.02 },
 
-	{ "Open and close", "pmuuser, beside 1 thread", OPEN_FEW },
+	{ "Open and close", "pmuuser, beside 1 thread", OPEN_FEW, .most = 45000 },
 	/* The kernel's tree of mappings is a level or two deeper. */
 	{ NULL, "pmuuser, beside 1,000", OPEN_MANY, OPEN_FEW, 1.05 },
+	{ NULL, "perf, with its two mappings", OPEN_PERF, OPEN_FEW },
 	{},
 };
 
-enum { WORK, METHOD, INSTRUCTIONS, CYCLES, TIME, RATIO, GOAL, MET, COLUMNS };
+enum { WORK, METHOD, INSTRUCTIONS, ACCESSES, ISBS, CYCLES, TIME, RATIO, GOAL, MET, COLUMNS };
 
 #define CELL 40
 
-static const int widths[COLUMNS] = { -31, -29, 12, 7, 8, 7, 7, -3 };
+static const int widths[COLUMNS] = { -31, -29, 12, 8, 4, 7, 8, 7, 9, -3 };
+
+static bool is_shown(int column)
+{
+	if (column == ACCESSES || column == ISBS)
+		return meter_has_accesses();
+	return (column != CYCLES && column != TIME) || meter_has_cycles();
+}
 
 static void print_cells(char cells[][CELL])
 {
 	for (int i = 0; i < COLUMNS; i++)
-		if ((i != CYCLES && i != TIME) || meter_has_cycles())
+		if (is_shown(i))
 			printf("| %*s ", widths[i], cells[i]);
 	puts("|");
 }
 
 static void print_heading(void)
 {
-	char cells[COLUMNS][CELL] = { "Work", "Method", "Instructions", "Cycles",
-				      "ns",   "Ratio",	"At most",	"Met" };
+	char cells[COLUMNS][CELL] = { "Work",	"Method", "Instructions", "Accesses", "isb",
+				      "Cycles", "ns",	  "Ratio",	  "At most",  "Met" };
 
 	print_cells(cells);
 	memset(cells, 0, sizeof(cells));
@@ -85,9 +107,21 @@ static void print_heading(void)
 	print_cells(cells);
 }
 
+static double rounded(double value)
+{
+	return value > 0 ? (double)(long)(value + 0.5) : 0;
+}
+
 static double whole(enum figure figure)
 {
-	return (double)(long)(figures[figure].instructions + 0.5);
+	return rounded(figures[figure].instructions);
+}
+
+static double goal_of(const struct row *row)
+{
+	if (in_vm())
+		return row->in_vm;
+	return on_apple() && row->on_apple ? row->on_apple : row->most;
 }
 
 /* Returns whether the row misses a goal. One that could not be measured does. */
@@ -95,8 +129,10 @@ static bool print_row(const struct row *row)
 {
 	const struct cost *cost = &figures[row->figure];
 	bool known = cost->measured && (!row->unit || figures[row->unit].measured);
-	double value = whole(row->figure) / (row->unit ? whole(row->unit) : 1);
-	bool met = known && value > 0 && value <= row->most;
+	double value = whole(row->figure) / (row->unit ? whole(row->unit) : 1), most = goal_of(row);
+	int accesses = meter_has_accesses() ? row->accesses : 0;
+	bool met = known && value > 0 && value <= most &&
+		   (!accesses || rounded(cost->accesses) <= accesses);
 	char cells[COLUMNS][CELL] = { [INSTRUCTIONS] = "none" };
 
 	snprintf(cells[WORK], CELL, "%s", row->work ?: "");
@@ -105,25 +141,29 @@ static bool print_row(const struct row *row)
 		snprintf(cells[TIME], CELL, "%.1f", cost->nanoseconds > 0 ? cost->nanoseconds : 0);
 	if (cost->measured && !cost->time_only) {
 		snprintf(cells[INSTRUCTIONS], CELL, "%.0f", whole(row->figure));
-		snprintf(cells[CYCLES], CELL, "%.0f", cost->cycles > 0 ? cost->cycles : 0);
+		snprintf(cells[ACCESSES], CELL, "%.0f", rounded(cost->accesses));
+		snprintf(cells[ISBS], CELL, "%.0f", rounded(cost->isbs));
+		snprintf(cells[CYCLES], CELL, "%.0f", rounded(cost->cycles));
 	}
 	if (known && row->unit)
 		snprintf(cells[RATIO], CELL, "%.*fx", value < 1.5 ? 3 : 1, value);
-	if (row->most) {
-		snprintf(cells[GOAL], CELL, "%g%s", row->most, row->unit ? "x" : "");
+	if (most && accesses)
+		snprintf(cells[GOAL], CELL, "%gx, %d", most, accesses);
+	else if (most)
+		snprintf(cells[GOAL], CELL, "%g%s", most, row->unit ? "x" : "");
+	if (most)
 		snprintf(cells[MET], CELL, "%s", met ? "yes" : "NO");
-	}
 	print_cells(cells);
-	return row->most && !met;
+	return most && !met;
 }
 
-int print_table(bool reads_only)
+int print_table(enum figure last)
 {
 	int missed = 0;
 
 	print_heading();
 	for (const struct row *row = rows; row->method; row++)
-		if (!reads_only || row->figure <= GROUP_PAPI)
+		if (row->figure <= last)
 			missed += print_row(row);
 	return missed;
 }

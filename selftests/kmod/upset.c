@@ -127,16 +127,6 @@ bool module_is_idle(void)
 	return false;
 }
 
-int enter_run(uint32_t flags)
-{
-	struct pmuuser_ioc_run arg = { .size = sizeof(arg), .flags = flags };
-	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
-	int ret = device < 0 || ioctl(device, PMUUSER_IOC_RUN, &arg) ? -errno : 0;
-
-	close(device);
-	return ret;
-}
-
 struct perf_event_attr pmuuser_event(unsigned int generic)
 {
 	struct pmuuser_ioc_info info;

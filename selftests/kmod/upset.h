@@ -32,8 +32,6 @@ int module_info(struct pmuuser_ioc_info *info);
 bool uses_notifiers(void);
 /* Whether the module holds no counter and has no user, once deferred work is done. */
 bool module_is_idle(void);
-/* Put the calling thread under "pmuuser run", with PMUUSER_RUN_* @flags. */
-int enter_run(uint32_t flags);
 /* A user-only event on the pmuuser PMU, for perf_open(). */
 struct perf_event_attr pmuuser_event(unsigned int generic);
 /* The first count of the set with this descriptor, or UINT64_MAX. */

@@ -12,9 +12,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <pmuuser_uapi.h>
 
 #include "support.h"
 
@@ -244,4 +247,14 @@ bool can_mrs(void)
 		__asm__ __volatile__("mrs x0, pmccntr_el0" : : : "x0", "memory");
 	probing = false;
 	return true;
+}
+
+int enter_run(uint32_t flags)
+{
+	struct pmuuser_ioc_run arg = { .size = sizeof(arg), .flags = flags };
+	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
+	int ret = device < 0 || ioctl(device, PMUUSER_IOC_RUN, &arg) ? -errno : 0;
+
+	close(device);
+	return ret;
 }

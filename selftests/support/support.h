@@ -75,5 +75,7 @@ uint64_t perf_count(int fd);
 
 /* Whether mrs of the cycle counter works for the calling thread just now. */
 bool can_mrs(void);
+/* Put the calling thread under "pmuuser run", with PMUUSER_RUN_* @flags. */
+int enter_run(uint32_t flags);
 
 #endif /* SELFTESTS_SUPPORT_H */
