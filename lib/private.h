@@ -16,7 +16,10 @@
 /* The core types in full, with their family and each CPU's MIDR. */
 #include "machine/current.h"
 #include "machine/sysfs.h"
+
+/* Results: their tables, and what their JSON says of the machine. */
 #include "measure/origin.h"
+#include "measure/tables.h"
 
 /* Parsed events, and sets made from them. */
 #include "events/metrics.h"

@@ -18,3 +18,9 @@ ifeq ($(O),build/sanitized)
 $(call uses,$(O)/obj/selftests/events/cores_host_test.o $(O)/cores_host_test,json-c,libjson-c-dev)
 $(O)/cores_host_test: | build/deps/source
 endif
+
+# A cross build links it in, so that the lab's guests need no further package.
+ifneq ($(TARGET),$(HOST))
+$(O)/pmuuser: private USED_LIBS += -l:libjson-c.a
+endif
+$(call uses,$(call objects,$(wildcard tools/compare/*.c)) $(O)/pmuuser,json-c,libjson-c-dev)

@@ -7,6 +7,8 @@
  * Each takes the arguments from its own name on, and returns the exit status.
  * main() turns a success into a failure if stdout could not be written.
  */
+int cmd_asm(int argc, char **argv);
+int cmd_compare(int argc, char **argv);
 int cmd_info(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_load(int argc, char **argv);

@@ -22,6 +22,8 @@ static const struct command commands[] = {
 	{ "info", cmd_info, "show the types of core, and whether reads are direct" },
 	{ "list", cmd_list, "show the events, and which types of core count each" },
 	{ "stat", cmd_stat, "count a command or a process, on every type of core" },
+	{ "compare", cmd_compare, "show the change between commands, or between saved results" },
+	{ "asm", cmd_asm, "count each repetition of a few instructions" },
 	{ "run", cmd_run, "make a bare 'mrs pmccntr_el0' work in a program" },
 	{ "rr", cmd_rr, "record and replay with rr, unbound from any one core" },
 	{ "load", cmd_load, "load the module" },
@@ -37,7 +39,7 @@ static void usage(FILE *file)
 	      "Performance counters that belong to a thread, on every type of core.\n\n",
 	      file);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(file, "  %-8s%s\n", commands[i].name, commands[i].summary);
+		fprintf(file, "  %-9s%s\n", commands[i].name, commands[i].summary);
 }
 
 static int dispatch(int argc, char **argv)

@@ -79,7 +79,7 @@ _pmuuser()
 		case $command:$before in
 		list:* | *:-[eM] | *:--event | *:--metrics) _pmuuser_events "$word" ;;
 		stat:-p | stat:--pid) _pmuuser_offer "$word" -W "$(cd /proc && echo [0-9]*)" ;;
-		stat:-o | stat:--output) compopt -o default ;;
+		stat:-o | stat:--output | compare:* | asm:--file) compopt -o default ;;
 		rr:rr) _pmuuser_offer "$word" -W 'record replay' ;;
 		rr:record) _pmuuser_program "$COMP_CWORD" ;;
 		rr:*) compopt -o default ;;

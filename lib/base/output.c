@@ -197,3 +197,20 @@ void pmuuser__print_text(FILE *file, const char *text)
 	for (; *text; text++)
 		(void)fputc((unsigned char)*text < ' ' || *text == 0x7f ? '?' : *text, file);
 }
+
+void pmuuser__xml_text(FILE *file, const char *text)
+{
+	for (const unsigned char *at = (const unsigned char *)text; *at;) {
+		size_t length = *at < 0x80 ? 1 : utf8_length(at);
+
+		/* XML has no way to write a control character, U+FFFE or U+FFFF. */
+		if (!length || *at < ' ' ||
+		    (length == 3 && at[0] == 0xef && at[1] == 0xbf && at[2] >= 0xbe))
+			(void)fputc('?', file);
+		else if (strchr("<>&\"'", *at))
+			(void)fprintf(file, "&#%d;", *at);
+		else
+			(void)fwrite(at, 1, length, file);
+		at += length ?: 1;
+	}
+}

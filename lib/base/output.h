@@ -10,6 +10,9 @@
 /* Write @text with '?' for each control character, which could break a row or reach a terminal. */
 void pmuuser__print_text(FILE *file, const char *text);
 
+/* The same for the text of an XML element. */
+void pmuuser__xml_text(FILE *file, const char *text);
+
 #define NUMBER_SIZE 48
 
 /* To so many places, whatever the locale; with an exponent if it would otherwise look like 0. */

@@ -55,8 +55,4 @@ unsigned int pmuuser__row_metrics(const struct pmuuser_harness *harness, const s
 /* The median for each byte or item, or NAN. */
 double pmuuser__per_unit(const struct pmuuser_result *result);
 
-/* The tables. They leave errors in ferror(). */
-void pmuuser__print_details(const struct pmuuser_harness *harness, FILE *file);
-void pmuuser__print_summary(const struct pmuuser_harness *harness, FILE *file);
-
 #endif /* PMUUSER_LIB_MEASURE_HARNESS_H */

@@ -7,6 +7,7 @@
 #include "base/util.h"
 #include "measure/harness.h"
 #include "measure/origin.h"
+#include "measure/tables.h"
 
 static void json_sweep(struct json *json, const struct pmuuser_result *result)
 {

@@ -8,6 +8,7 @@
 #include "base/table.h"
 #include "base/util.h"
 #include "measure/harness.h"
+#include "measure/tables.h"
 
 #define CELL_SIZE (2 * NAME_BYTES + NUMBER_SIZE)
 
@@ -128,16 +129,21 @@ static double figure_of(const struct pmuuser_result *result)
 	return result->unit ? pmuuser__per_unit(result) : (double)result->median;
 }
 
+/* With no @first to compare with, the unit is left out too. */
 static void summarize_row(struct table *table, const struct pmuuser_harness *harness,
 			  const struct row *row, const struct row *first)
 {
 	double values[PMUUSER_MAX_METRICS];
 	unsigned int metrics = pmuuser__row_metrics(harness, row, values), at = 0;
-	char per[CELL_SIZE];
+	char per[CELL_SIZE] = "";
 	bool disturbed = false;
 
-	(void)snprintf(per, sizeof(per), "/%s", row->run->unit);
-	name_row(table, row->first);
+	if (first) {
+		(void)snprintf(per, sizeof(per), "/%s", row->run->unit);
+		name_row(table, row->first);
+	} else {
+		pmuuser__cell(table, row->first->core_name);
+	}
 	for (unsigned int i = 0; i < harness->nr_asked; i++) {
 		const struct pmuuser_result *result = &row->first[at];
 
@@ -150,7 +156,7 @@ static void summarize_row(struct table *table, const struct pmuuser_harness *har
 			figure_cell(table, figure_of(result), "", per);
 		else
 			count_cell(table, result->median);
-		if (row->first == first->first)
+		if (!first || row->first == first->first)
 			pmuuser__cell(table, "");
 		else
 			figure_cell(table, figure_of(result) / figure_of(&first->first[at]), "(",
@@ -173,11 +179,8 @@ static bool is_first(const struct pmuuser_harness *harness, const struct row *ro
 	return earlier.first == row->first;
 }
 
-static void fill_summary(struct table *table, const void *arg)
+static void name_figures(struct table *table, const struct pmuuser_harness *harness)
 {
-	const struct pmuuser_harness *harness = arg;
-
-	name_columns(table);
 	for (unsigned int i = 0; i < harness->nr_asked; i++) {
 		pmuuser__cell(table, harness->events->event[i].name);
 		pmuuser__cell(table, "");
@@ -186,6 +189,14 @@ static void fill_summary(struct table *table, const void *arg)
 	     i++)
 		pmuuser__cell(table, pmuuser_metrics_name(harness->metrics, i));
 	pmuuser__end_row(table);
+}
+
+static void fill_summary(struct table *table, const void *arg)
+{
+	const struct pmuuser_harness *harness = arg;
+
+	name_columns(table);
+	name_figures(table, harness);
 
 	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
 		for (struct row first = { 0 }; pmuuser__next_row(harness, &first);) {
@@ -204,5 +215,19 @@ static void fill_summary(struct table *table, const void *arg)
 void pmuuser__print_summary(const struct pmuuser_harness *harness, FILE *file)
 {
 	pmuuser__table(file, 3, fill_summary, harness);
+	explain_marks(harness, file);
+}
+
+static void fill_per_unit(struct table *table, const void *harness)
+{
+	pmuuser__cell(table, "core type");
+	name_figures(table, harness);
+	for (struct row row = { 0 }; pmuuser__next_row(harness, &row);)
+		summarize_row(table, harness, &row, NULL);
+}
+
+void pmuuser__print_per_unit(const struct pmuuser_harness *harness, FILE *file)
+{
+	pmuuser__table(file, 1, fill_per_unit, harness);
 	explain_marks(harness, file);
 }

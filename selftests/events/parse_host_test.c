@@ -143,7 +143,7 @@ TEST(papi_and_libpfm)
 	MEANS("perf::PERF_COUNT_HW_INSTRUCTIONS:u=1:k=0", "instructions:u U 11:8 10:8");
 	MEANS("PERF_COUNT_HW_CACHE_MISSES:u=0", "cache-misses:k K 11:3 10:3");
 	MEANS("perf::PERF_COUNT_HW_CACHE_L1D:READ:MISS", "L1-dcache-load-misses U 11:3 10:3");
-	MEANS("PERF_COUNT_SW_PAGE_FAULTS", "page-faults U sw:2");
+	MEANS("PERF_COUNT_SW_PAGE_FAULTS_MIN", "minor-faults U sw:5");
 	REFUSED("PAPI_FP_OPS", ENOENT, "a PAPI preset that no single event");
 	REFUSED("arm_ac53::CPU_CYCLES", ENOENT, "libpfm's name for a PMU");
 }
@@ -169,7 +169,7 @@ TEST(software)
 	MEANS("task-clock,r8,page-faults", "task-clock U sw:1; r8 U 11:8 10:8; page-faults U sw:2");
 	MEANS("context-switches,cpu-migrations", "context-switches U sw:3; cpu-migrations U sw:4");
 	MEANS("{cs,faults,migrations}:uk", "cs:uk U sw:3; faults:uk UK sw:2; migrations:uk U sw:4");
-	REFUSED("minor-faults", EOPNOTSUPP, "stat");
+	MEANS("minor-faults,major-faults:uk", "minor-faults U sw:5; major-faults:uk UK sw:6");
 	REFUSED("page-faults:k", EOPNOTSUPP, "without :k");
 	REFUSED("armv8_cortex_a76/task-clock/", EINVAL, "software event");
 }

@@ -1,0 +1,101 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# pmuuser compare, on commands and on files.
+# shellcheck disable=SC2317 # functions are called through check
+
+# shellcheck source=selftests/support/tap.sh
+. ./tap.sh
+
+dir=$(mktemp -d)
+trap 'rm -rf "$dir"' EXIT
+
+# As release 8b733b6 wrote them. harness MEDIAN SPREAD [CORE-TYPE]; report COUNT ERROR [TIME]
+harness()
+{
+	printf '{"results": [\n  {"name": "=<a&b>", "core_type": "%s", "event": "instructions", "min": 1, ' "${3:-big}"
+	printf '"median": %s, "max": 9999, "spread": %s, "overhead": 9, "samples": 101, ' "$1" "$2"
+	printf '"dropped": 0, "disturbed": false, "pass": 0}\n]}\n'
+}
+
+report()
+{
+	printf '{"command":["true"],"pids":[],"path":"module","runs":5,"elapsed_ns":9,%s' "${3:+\"time_ns\":$3,}"
+	printf '"events":[{"name":"instructions","count":%s,"error_percent":%s,' "$1" "$2"
+	printf '"core_types":{"big":%s}}],"skipped":{}}\n' "$1"
+}
+
+harness 1000 0 >"$dir/h1000.json"
+harness 1021 0 >"$dir/h1021.json"
+harness 1000 0 little >"$dir/other.json"
+report 1000 1.0 >"$dir/s1000.json"
+report 2000 0.5 >"$dir/s2000.json"
+{ report 400 0 10 && report 600 0 20; } >"$dir/intervals.json"
+
+# compares STATUS PATTERN ARGUMENT...: in the directory of files.
+compares()
+{
+	(status=$1 pattern=$2 && shift 2 && cd "$dir" && says "$status" "$pattern" pmuuser compare "$@")
+}
+
+limits()
+{
+	compares 1 'up by 21 .*above 2%' --fail-above ' Instructions = 2 %' h1000.json h1000.json h1021.json &&
+		compares 0 '1000 +1021 +\+2.10% \+- 0.00' --fail-above instructions=2.1% h1000.json h1021.json &&
+		compares 1 'above 20$' --fail-above instructions=20 h1000.json h1021.json &&
+		compares 0 -2.06% --fail-above instructions=0% h1021.json h1000.json &&
+		compares 2 'no figures of in common' --fail-above cycles=1% h1000.json h1021.json &&
+		compares 2 'EVENT=PERCENT' --fail-above instructions h1000.json h1021.json
+}
+
+bad_files()
+{
+	head -c 90 "$dir/h1000.json" >"$dir/cut.json"
+	echo '{"results": [{"command": "x", "mean": 1}]}' >"$dir/foreign.json"
+	echo '{"version": 3, "results": []}' >"$dir/later.json"
+	yes '{"a":' | head -n 9999 >"$dir/deep.json"
+	truncate -s 65M "$dir/huge.json"
+	compares 2 truncated cut.json h1000.json && compares 2 'is not the JSON of' foreign.json h1000.json &&
+		compares 2 'version 3' later.json h1000.json && compares 2 'too deep' deep.json h1000.json &&
+		compares 2 '64 MB' huge.json h1000.json && compares 2 'cannot read' none.json h1000.json
+}
+
+draws()
+{
+	compares 0 '"name": "=<a&b>".*"change_percent": 2.1' --json --svg out.svg h1000.json h1021.json &&
+		grep '=&#60;a&#38;b&#62;' "$dir/out.svg" && grep 'width="450.5"' "$dir/out.svg"
+}
+
+reads_its_own()
+{
+	pmuuser stat --json -r 2 -o "$dir/stat.json" true && ./example-sweep-sizes "$dir/sweep.json" >/dev/null &&
+		compares 0 '^all +instructions' -r 2 --fail-above instructions=5% stat.json true &&
+		compares 0 '^by hand size=4096 .* instructions .* 0.00%' sweep.json sweep.json &&
+		sed 's/"kernel":"/&0/' "$dir/stat.json" >"$dir/kernel.json" &&
+		compares 0 'unlike kernels' stat.json kernel.json
+}
+
+passes_itself()
+{
+	for _ in $(seq "$([ -n "${PMUUSER_TEST_FULL-}" ] && echo 100 || echo 3)"); do
+		pmuuser compare -r 1 --fail-above instructions=0% './rounds_prog 1' './rounds_prog 1' || return
+	done
+}
+
+check 'limits decide the status' limits
+# Errors of 10 and 10 from five runs each: 8 degrees of freedom, so 2.306 * 14.14 of 1000.
+check "the interval is Welch's" compares 0 '^all +instructions.*\+100.00% \+- 3.26' s1000.json s2000.json
+check 'intervals are added up' compares 0 '^all +instructions +1000 +1000' s1000.json intervals.json
+check 'it warns when the machines differ' compares 2 'machines differ' h1000.json other.json
+check 'bad files are refused' bad_files
+check 'names stay text in JSON and SVG' draws
+check "it reads today's stat and harness" reads_its_own
+check 'a command that fails is trouble' compares 2 'failed with status 3' true 'true; exit 3'
+if [ "${PMUUSER_LAB_MACHINE:-stock}" = stock ]; then
+	skip 'exact counts' "they need the lab's model"
+else
+	check 'it catches 21 instructions' says 1 'up by 21 ' \
+		pmuuser compare -r 2 --fail-above instructions=0% './rounds_prog 1' './rounds_prog 8'
+	check 'a program passes against itself' passes_itself
+fi
+finish

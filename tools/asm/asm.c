@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser asm: its options. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "asm/measure.h"
+#include "commands.h"
+#include "common/cli.h"
+
+#define MAX_TIMEOUT_MS (24 * 60 * 60 * 1000UL)
+
+static const char help[] =
+	"Usage: pmuuser asm [OPTION]... SNIPPET\n"
+	"       pmuuser asm [OPTION]... --file FILE\n\n"
+	"Count each repetition of some arm64 instructions, on each type of core. ';' separates\n"
+	"them. x0 to x30 start in the middle of a 1 MB scratch buffer, and sp in another.\n\n"
+	"  -e, --event EVENTS     cycles,instructions by default; they need not fit at once\n"
+	"  -M, --metrics METRICS  and what to work out\n"
+	"      --init SNIPPET     run this first, and do not count it\n"
+	"      --unroll N         take the difference between 2N and N copies; 100 by default\n"
+	"      --file FILE        read the snippet from FILE, or '-' for stdin\n"
+	"      --hex              both snippets are bytes in memory order: nop is 1f2003d5\n"
+	"  -r, --repeat N         samples to take; 101 by default\n"
+	"      --timeout MS       give up after this long; 5000 by default\n"
+	"  -j, --json             print the harness's JSON\n"
+	"  -h, --help             show this\n";
+
+struct sources {
+	const char *snippet;
+	const char *init;
+	const char *file;
+	bool hex;
+};
+
+static bool take_option(struct trial *trial, struct sources *sources, int option, const char *value)
+{
+	switch (option) {
+	case 'e':
+		return add_to_list(trial->events, "-e", value);
+	case 'M':
+		return add_to_list(trial->metrics, "-M", value);
+	case 'u':
+		return parse_number("--unroll", value, 1, MAX_UNROLLED / 8, &trial->unroll);
+	case 'r':
+		return parse_number("-r", value, 1, PMUUSER_MAX_SAMPLES, &trial->samples);
+	case 't':
+		return parse_number("--timeout", value, 1, MAX_TIMEOUT_MS, &trial->timeout_ms);
+	case 'i':
+		if (sources->init)
+			return !usage_error("asm",
+					    "give --init once, with ';' between its instructions");
+		sources->init = value;
+		return true;
+	case 'f':
+		sources->file = value;
+		return true;
+	case 'x':
+		sources->hex = true;
+		return true;
+	case 'j':
+		trial->json = true;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static const char *read_source(const char *path)
+{
+	static char text[MAX_CODE + 2];
+	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	size_t size = file ? fread(text, 1, MAX_CODE + 1, file) : 0;
+	const char *problem = !file || ferror(file) ? strerror(errno) :
+			      size > MAX_CODE	    ? "it is larger than 1 MB" :
+			      strlen(text) != size  ? "it is not text" :
+						      NULL;
+
+	if (file && file != stdin)
+		fclose(file);
+	if (!problem)
+		return pmuuser__after(text, "\ufeff") ?: text;
+	complain("cannot read '%s': %s", path, problem);
+	return NULL;
+}
+
+static bool prepare(struct trial *trial, const struct sources *sources)
+{
+	const char *text = sources->file ? read_source(sources->file) : sources->snippet;
+
+	if (!text || !make_code(text, sources->hex, &trial->snippet) ||
+	    (sources->init && !make_code(sources->init, sources->hex, &trial->init)))
+		return false;
+	if (!trial->snippet.size)
+		return !complain("the snippet has no instruction");
+	if (2 * trial->unroll * trial->snippet.size > MAX_UNROLLED)
+		return !complain("%lu copies would take more than %lu MB; lower --unroll",
+				 2 * trial->unroll, MAX_UNROLLED >> 20);
+	if (!trial->events[0])
+		strcpy(trial->events, "cycles,instructions");
+	return true;
+}
+
+int cmd_asm(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "event", required_argument, NULL, 'e' },
+		{ "metrics", required_argument, NULL, 'M' },
+		{ "init", required_argument, NULL, 'i' },
+		{ "unroll", required_argument, NULL, 'u' },
+		{ "file", required_argument, NULL, 'f' },
+		{ "hex", no_argument, NULL, 'x' },
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "timeout", required_argument, NULL, 't' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	static struct trial trial = { .unroll = 100, .timeout_ms = 5000 };
+	struct sources sources = { 0 };
+	int option;
+
+	while ((option = next_option(argc, argv, ":e:M:r:jh", options)) != -1) {
+		if (option == 'h') {
+			fputs(help, stdout);
+			return STATUS_OK;
+		}
+		if (!take_option(&trial, &sources, option, optarg))
+			return STATUS_USAGE;
+	}
+	if (argc - optind != !sources.file)
+		return usage_error("asm", "give one snippet, quoted as one argument, or --file");
+	if (!ON_ARM64)
+		return complain("snippets are arm64 code, and this machine is not one");
+	sources.snippet = argv[optind];
+	return prepare(&trial, &sources) ? measure_snippet(&trial) : STATUS_FAILED;
+}

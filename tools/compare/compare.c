@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser compare: its options, and its verdict. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "common/cli.h"
+#include "compare/live.h"
+#include "compare/saved.h"
+#include "compare/show.h"
+#include "stat/choose.h"
+
+#define MAX_LIMITS 32
+#define MAX_REPEAT 1000000UL
+/* As for diff(1), 1 is the answer "yes" and 2 is trouble. */
+#define STATUS_TROUBLE STATUS_USAGE
+
+static const char help[] =
+	"Usage: pmuuser compare [OPTION]... FIRST LATER...\n\n"
+	"Show counts side by side, with each change from the first and its 95 % confidence\n"
+	"interval. Each operand is a command, quoted as one argument, or a file of JSON from\n"
+	"'pmuuser stat' or the harness. Commands run on each type of core in turn.\n\n"
+	"  -e, --event EVENTS       what to count of commands; cycles,instructions by default\n"
+	"  -M, --metrics METRICS    and what to work out\n"
+	"  -r, --repeat N           runs of each, after one to warm up; 10 by default\n"
+	"      --fail-above LIMIT   EVENT=PERCENT% or EVENT=COUNT: exit 1 if a later one\n"
+	"                           exceeds the first by more; repeatable\n"
+	"      --svg FILE           draw it too\n"
+	"  -j, --json               print JSON\n"
+	"  -h, --help               show this\n\n"
+	"The exit status is 2 if they cannot be compared.\n";
+
+struct limit {
+	const char *event;
+	double most;
+	bool percent;
+};
+
+struct request {
+	struct stat_job job;
+	struct limit limits[MAX_LIMITS];
+	const char *svg;
+	unsigned int nr_limits;
+	bool json;
+	bool for_commands; /* an option was given that is about them alone */
+};
+
+static bool add_limit(struct request *request, char *text)
+{
+	struct limit *limit = &request->limits[request->nr_limits];
+	char *equals = strrchr(text, '='), *end = NULL;
+
+	if (request->nr_limits++ == MAX_LIMITS)
+		return !complain("--fail-above takes at most %d limits", MAX_LIMITS);
+	if (equals) {
+		limit->event = text + strspn(text, " \t");
+		limit->most = strtod(equals + 1, &end);
+	}
+	if (end && end != equals + 1 && limit->event != equals) {
+		end += strspn(end, " \t");
+		limit->percent = *end == '%';
+		end += limit->percent;
+		if (!end[strspn(end, " \t\r\n")] && limit->most >= 0 && isfinite(limit->most)) {
+			while (equals[-1] == ' ' || equals[-1] == '\t')
+				equals--;
+			*equals = '\0';
+			return true;
+		}
+	}
+	return !complain(
+		"--fail-above takes EVENT=PERCENT%% or EVENT=COUNT, such as instructions=1%%, not '%s'",
+		text);
+}
+
+static bool take_option(struct request *request, int option, char *value)
+{
+	request->for_commands |= option == 'e' || option == 'M' || option == 'r';
+	switch (option) {
+	case 'e':
+		return add_to_list(request->job.list, "-e", value);
+	case 'M':
+		return add_to_list(request->job.metric_list, "-M", value);
+	case 'r':
+		return parse_number("-r", value, 1, MAX_REPEAT, &request->job.repeat);
+	case 'f':
+		/* A comma can be part of an event's name, but not straight after a limit. */
+		for (char *comma; (comma = strstr(value, "%,")) && comma[2]; value = comma + 2) {
+			comma[1] = '\0';
+			if (!add_limit(request, value))
+				return false;
+		}
+		return add_limit(request, value);
+	case 's':
+		request->svg = value;
+		return true;
+	case 'j':
+		request->json = true;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* The default events, and any other that has a limit. */
+static void list_defaults(struct request *request)
+{
+	strcpy(request->job.list, "cycles,instructions");
+	for (unsigned int i = 0; i < request->nr_limits; i++) {
+		const char *name = request->limits[i].event;
+		struct pmuuser__events *events;
+
+		if (!pmuuser__events_parse_here(name, &events) &&
+		    pmuuser__compare_names(name, "cycles") &&
+		    pmuuser__compare_names(name, "instructions"))
+			add_to_list(request->job.list, "-e", name);
+		pmuuser__events_free(events);
+	}
+}
+
+static bool gather(struct comparison *comparison, struct request *request)
+{
+	bool live = false, fine;
+
+	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
+		comparison->sides[side].saved = is_saved(comparison->sides[side].label);
+		live |= !comparison->sides[side].saved;
+		if (comparison->sides[side].saved && !load_saved(comparison, side))
+			return false;
+	}
+	if (!live)
+		return !request->for_commands ||
+		       !usage_error("compare",
+				    "-e, -M and -r are for commands, and these are all files");
+	if (!request->job.list[0])
+		list_defaults(request);
+	fine = stat_choose(&request->job) && run_commands(comparison, &request->job);
+	stat_forget(&request->job);
+	return fine;
+}
+
+static void tell(const struct line *line, unsigned int side, const char *what)
+{
+	fflush(stdout);
+	fprintf(stderr, "pmuuser: [%u] ", side + 1);
+	pmuuser__print_text(stderr, line->subject.name);
+	fputs(line->subject.name[0] ? ": " : "", stderr);
+	pmuuser__print_text(stderr, line->subject.event);
+	fputs(" on ", stderr);
+	pmuuser__print_text(stderr, line->subject.core_type);
+	fprintf(stderr, " %s\n", what);
+}
+
+/* Shares are left out: they move with the scheduler. A limit that checks nothing is no pass. */
+static int check_limit(const struct comparison *comparison, const struct limit *limit,
+		       unsigned int side)
+{
+	char what[256], amount[NUMBER_SIZE], text[CHANGE_SIZE];
+	int status = STATUS_OK;
+	bool checked = false;
+
+	for (size_t i = 0; i < comparison->nr_lines; i++) {
+		const struct line *line = &comparison->lines[i];
+		struct change change = change_of(line, side);
+		double first = line->figures[0].value;
+
+		if (line->subject.share ||
+		    pmuuser__compare_names(line->subject.event, limit->event) || isnan(first))
+			continue;
+		if (isnan(change.amount)) {
+			tell(line, side, "is missing, and so is not checked");
+			continue;
+		}
+		checked = true;
+		if (100 * change.amount <= limit->most * (limit->percent ? fabs(first) : 100))
+			continue;
+		(void)snprintf(what, sizeof(what), "is up by %s (%s), which is above %g%s",
+			       format_value(amount, change.amount), format_change(text, change),
+			       limit->most, limit->percent ? "%" : "");
+		tell(line, side, what);
+		status = STATUS_FAILED;
+	}
+	if (checked)
+		return status;
+	complain("--fail-above names '%s', which [1] and [%u] have no figures of in common",
+		 limit->event, side + 1);
+	return STATUS_TROUBLE;
+}
+
+static bool draw(const struct comparison *comparison, const char *path)
+{
+	FILE *file = fopen(path, "we");
+	bool failed = !file;
+
+	if (file) {
+		show_svg(comparison, file);
+		failed = ferror(file);
+		failed |= fclose(file) != 0;
+	}
+	return !failed || !complain("cannot write to '%s': %s", path, strerror(errno));
+}
+
+static bool has_something_in_common(const struct comparison *comparison)
+{
+	for (unsigned int side = 1; side < comparison->nr_sides; side++) {
+		size_t i = 0;
+
+		while (i < comparison->nr_lines &&
+		       isnan(change_of(&comparison->lines[i], side).amount))
+			i++;
+		if (i == comparison->nr_lines)
+			return !complain("[1] and [%u] have no case, core type and event in common",
+					 side + 1);
+	}
+	return true;
+}
+
+static int conclude(const struct comparison *comparison, const struct request *request)
+{
+	int status = STATUS_OK;
+
+	(request->json ? show_json : show_table)(comparison, stdout);
+	warn_of_differences(comparison);
+	if ((request->svg && !draw(comparison, request->svg)) ||
+	    !has_something_in_common(comparison))
+		return STATUS_TROUBLE;
+	if (fflush(stdout) || ferror(stdout)) {
+		complain("cannot write the output");
+		return STATUS_TROUBLE;
+	}
+	for (unsigned int i = 0; i < request->nr_limits; i++) {
+		for (unsigned int side = 1; side < comparison->nr_sides; side++) {
+			int verdict = check_limit(comparison, &request->limits[i], side);
+
+			status = verdict > status ? verdict : status;
+		}
+	}
+	return status;
+}
+
+int cmd_compare(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "event", required_argument, NULL, 'e' },
+		{ "metrics", required_argument, NULL, 'M' },
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "fail-above", required_argument, NULL, 'f' },
+		{ "svg", required_argument, NULL, 's' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	static struct request request = {
+		.job = { .in_passes = true, .apart = true, .repeat = 10 }
+	};
+	struct comparison comparison = { 0 };
+	int option, status;
+
+	while ((option = next_option(argc, argv, ":e:M:r:jh", options)) != -1) {
+		if (option == 'h') {
+			fputs(help, stdout);
+			return STATUS_OK;
+		}
+		if (!take_option(&request, option, optarg))
+			return STATUS_TROUBLE;
+	}
+	if (argc - optind < 2 || argc - optind > MAX_SIDES)
+		return usage_error(
+			"compare",
+			"give from 2 to %d files or commands, each command as one argument",
+			MAX_SIDES);
+	while (optind < argc)
+		comparison.sides[comparison.nr_sides++].label = argv[optind++];
+	request.job.out = stderr;
+	status = gather(&comparison, &request) ? conclude(&comparison, &request) : STATUS_TROUBLE;
+	comparison_free(&comparison);
+	return status;
+}

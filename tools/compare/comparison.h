@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* pmuuser compare: figures from several sides, in lines. */
+#ifndef PMUUSER_TOOLS_COMPARE_COMPARISON_H
+#define PMUUSER_TOOLS_COMPARE_COMPARISON_H
+
+#include "private.h"
+
+#define MAX_SIDES 12
+#define ALL_TYPES "all"
+
+struct json_object;
+
+struct figure {
+	double value; /* NAN if the side has none */
+	double error; /* its standard error, or NAN */
+	double samples;
+};
+
+/* What a line is about. A share is the part of a whole run that fell on one core type. */
+struct subject {
+	const char *name; /* of the case, or empty */
+	const char *core_type;
+	const char *event;
+	bool share;
+};
+
+struct line {
+	struct subject subject;
+	struct figure figures[MAX_SIDES];
+};
+
+/* A command or a file. */
+struct side {
+	char *label;
+	struct json_object *origin; /* with "machine", "kernel" and "path", if it knows them */
+	struct json_object *core_types; /* whose keys are those that it has figures for */
+	bool saved;
+};
+
+struct comparison {
+	struct side sides[MAX_SIDES];
+	unsigned int nr_sides;
+	struct line *lines;
+	size_t nr_lines;
+	struct json_object *index; /* from a subject to its lines */
+};
+
+/*
+ * Give @side a figure. If it has one for @subject already, this goes in a further
+ * line, or with @add is added to that. Ends the program if memory runs out.
+ */
+void comparison_put(struct comparison *comparison, unsigned int side, struct subject subject,
+		    struct figure figure, bool add);
+void comparison_free(struct comparison *comparison);
+
+/* From the first side to a later one. Each is NAN if it cannot be had. */
+struct change {
+	double amount;
+	double percent;
+	double margin; /* half of the 95 % confidence interval of @percent */
+};
+
+struct change change_of(const struct line *line, unsigned int side);
+
+/* Say so on stderr if the sides were not measured alike. */
+void warn_of_differences(const struct comparison *comparison);
+
+#endif /* PMUUSER_TOOLS_COMPARE_COMPARISON_H */

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser compare: running the commands. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wordexp.h>
+
+#include <json-c/json.h>
+
+#include "common/cli.h"
+#include "common/mean.h"
+#include "common/program.h"
+#include "compare/live.h"
+#include "stat/derive.h"
+#include "stat/run.h"
+
+#define WHOLE PMUUSER_MAX_CORE_TYPES /* in place of a core type */
+#define MAX_FIGURES (PMUUSER_MAX_EVENTS + PMUUSER_MAX_METRICS)
+
+struct runner {
+	struct comparison *comparison;
+	struct session session;
+	struct progress progress;
+	wordexp_t words[MAX_SIDES];
+	bool by_shell;
+	struct mean means[MAX_SIDES][MAX_FIGURES][WHOLE + 1]; /* the events, then the metrics */
+};
+
+/* A shell's own work would blur a small change, so one is used only if a command needs it. */
+static bool split_commands(struct runner *runner)
+{
+	const struct comparison *comparison = runner->comparison;
+	char path[PATH_MAX];
+
+	for (unsigned int i = 0; i < comparison->nr_sides; i++) {
+		wordexp_t *words = &runner->words[i];
+
+		if (comparison->sides[i].saved)
+			continue;
+		if (wordexp(comparison->sides[i].label, words, WRDE_NOCMD)) {
+			*words = (wordexp_t){ 0 };
+			runner->by_shell = true;
+		} else if (!words->we_wordc) {
+			return !complain("command [%u] is empty", i + 1);
+		} else if (find_program(words->we_wordv[0], path)) {
+			runner->by_shell = true;
+		} else if (check_program(path, NULL)) {
+			return false;
+		}
+	}
+	return true;
+}
+
+static void record(struct runner *runner, unsigned int side, const struct stat_result *result)
+{
+	const struct stat_job *job = runner->session.job;
+	struct mean(*means)[WHOLE + 1] = runner->means[side];
+	struct derived derived;
+
+	stat_derive(job, result, &derived);
+	for (unsigned int i = 0; i < job->events->count; i++, means++) {
+		mean_add(&(*means)[WHOLE], result->event[i].count);
+		for (unsigned int type = 0; type < job->machine->nr_types; type++)
+			if (counts_on(&job->events->event[i], type))
+				mean_add(&(*means)[type], result->event[i].split[type]);
+	}
+	for (unsigned int i = 0; i < derived.nr_metrics; i++, means++) {
+		mean_add(&(*means)[WHOLE], derived.metrics[i].all);
+		for (unsigned int type = 0; type < job->machine->nr_types; type++)
+			mean_add(&(*means)[type], derived.metrics[i].core_types[type]);
+	}
+}
+
+static bool run_one(struct runner *runner, unsigned int side, bool warm_up)
+{
+	char *shell[] = { "sh", "-c", runner->comparison->sides[side].label, NULL };
+	struct session *session = &runner->session;
+	struct stat_result result;
+	int ret;
+
+	session->job->command = runner->by_shell ? shell : runner->words[side].we_wordv;
+	ret = stat_run(session, &result);
+	session->job->command = NULL;
+	if (ret)
+		return false;
+	if (session->interrupted)
+		return !complain("interrupted");
+	if (session->status)
+		return !complain("'%s' failed with status %d, so its counts say little", shell[2],
+				 session->status);
+	if (!warm_up)
+		record(runner, side, &result);
+	return true;
+}
+
+static void put(struct runner *runner, unsigned int side, struct subject subject,
+		const struct mean *mean)
+{
+	if (mean->count)
+		comparison_put(runner->comparison, side, subject,
+			       (struct figure){ (double)mean->value, mean_error(mean),
+						(double)mean->count },
+			       false);
+}
+
+/* Move the means to the comparison. They are of runs on core type @on, or of unpinned ones. */
+static void put_means(struct runner *runner, unsigned int side, unsigned int on)
+{
+	const struct stat_job *job = runner->session.job;
+	unsigned int events = job->events->count;
+
+	for (unsigned int i = 0;
+	     i < events + (job->metrics ? pmuuser_metrics_size(job->metrics) : 0); i++) {
+		struct subject subject = { "",
+					   on == WHOLE ? ALL_TYPES : job->machine->types[on].name,
+					   i < events ?
+						   job->events->event[i].name :
+						   pmuuser_metrics_name(job->metrics, i - events),
+					   false };
+		const struct mean *means = runner->means[side][i];
+
+		/* What is not split, such as a software event, was all on the one type. */
+		put(runner, side, subject,
+		    on != WHOLE && means[on].count && !isnan(means[on].value) ? &means[on] :
+										&means[WHOLE]);
+		subject.share = true;
+		for (unsigned int type = 0; on == WHOLE && type < job->machine->nr_types; type++) {
+			subject.core_type = job->machine->types[type].name;
+			put(runner, side, subject, &means[type]);
+		}
+	}
+	memset(runner->means[side], 0, sizeof(runner->means[side]));
+}
+
+/* The commands take turns, so that a drift in the machine falls on them alike. */
+static bool run_rounds(struct runner *runner, unsigned int on)
+{
+	const struct comparison *comparison = runner->comparison;
+	const struct stat_job *job = runner->session.job;
+
+	for (unsigned long round = 0; round <= job->repeat; round++) {
+		pmuuser__progress(&runner->progress,
+				  on == WHOLE ? "runs" : job->machine->types[on].name, round,
+				  job->repeat + 1);
+		for (unsigned int side = 0; side < comparison->nr_sides; side++)
+			if (!comparison->sides[side].saved && !run_one(runner, side, !round))
+				return false;
+	}
+	for (unsigned int side = 0; side < comparison->nr_sides; side++)
+		put_means(runner, side, on);
+	return true;
+}
+
+static bool run_on_each_type(struct runner *runner)
+{
+	const struct pmuuser__machine *machine = runner->session.job->machine;
+	cpu_set_t allowed, cpus;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return !own_failure("read the affinity");
+	for (unsigned int type = 0; type < machine->nr_types; type++) {
+		CPU_AND(&cpus, &allowed, &machine->types[type].cpus);
+		if (!CPU_COUNT(&cpus))
+			continue;
+		if (sched_setaffinity(0, sizeof(cpus), &cpus))
+			return !own_failure("set the affinity");
+		if (!run_rounds(runner, type))
+			return false;
+	}
+	return true;
+}
+
+static struct json_object *this_origin(const struct stat_job *job)
+{
+	char text[8192] = "";
+	struct json json = { .file = fmemopen(text, sizeof(text), "w") };
+
+	if (!json.file)
+		return NULL;
+	pmuuser__json_open(&json, NULL, JSON_OBJECT);
+	pmuuser__json_text(&json, "path", job->with_module ? "module" : "perf");
+	pmuuser__json_origin(&json, job->machine);
+	pmuuser__json_close(&json);
+	fclose(json.file);
+	return json_tokener_parse(text);
+}
+
+bool run_commands(struct comparison *comparison, struct stat_job *job)
+{
+	static struct runner runner;
+	bool pin = job->machine->nr_types, fine;
+
+	/* What stat saved was not pinned, so nor is what it is compared with. */
+	for (unsigned int side = 0; side < comparison->nr_sides; side++)
+		pin &= !comparison->sides[side].saved;
+	runner.comparison = comparison;
+	runner.session.job = job;
+	fine = split_commands(&runner) && !stat_begin(&runner.session) &&
+	       (pin ? run_on_each_type(&runner) : run_rounds(&runner, WHOLE));
+	pmuuser__progress_erase(&runner.progress);
+	if (runner.session.signals)
+		sigprocmask(SIG_SETMASK, &runner.session.mask, NULL);
+	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
+		if (!comparison->sides[side].saved)
+			comparison->sides[side].origin = this_origin(job);
+		wordfree(&runner.words[side]);
+	}
+	return fine;
+}
