@@ -9,8 +9,8 @@
 
 struct table {
 	FILE *file; /* NULL while the cells are being measured */
-	unsigned int
-		text_columns; /* the first so many are set to the left, and the rest to the right */
+
+	unsigned int text_columns; /* so many are set to the left, and the rest to the right */
 	unsigned int column;
 	int owed; /* spaces, which are dropped at the end of a row */
 	int widths[TABLE_COLUMNS];

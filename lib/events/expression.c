@@ -56,7 +56,7 @@ static char peek(struct compiler *compiler)
 	return *compiler->at;
 }
 
-static int expected(struct compiler *compiler, const char *what)
+static int lacks(struct compiler *compiler, const char *what)
 {
 	if (!peek(compiler))
 		return pmuuser__fail(EINVAL, "malformed expression: expected %s at its end", what);
@@ -67,7 +67,7 @@ static int expected(struct compiler *compiler, const char *what)
 static int take(struct compiler *compiler, const char *quoted)
 {
 	if (peek(compiler) != quoted[1])
-		return expected(compiler, quoted);
+		return lacks(compiler, quoted);
 	compiler->at++;
 	return 0;
 }
@@ -83,7 +83,7 @@ static int take_number(struct compiler *compiler)
 	number = strtod_l(compiler->at, &end, plain);
 	freelocale(plain);
 	if (end == compiler->at || !isfinite(number))
-		return expected(compiler, "a number that a double can hold");
+		return lacks(compiler, "a number that a double can hold");
 	compiler->at = end;
 	return emit(compiler, (struct step){ NUMBER, .number = number });
 }
@@ -121,7 +121,7 @@ static int take_name(struct compiler *compiler)
 		copy_name(compiler, length ?: whole, name);
 	}
 	compiler->at += length ?: whole;
-	return whole ? emit_operand(compiler, name) : expected(compiler, "an event or a number");
+	return whole ? emit_operand(compiler, name) : lacks(compiler, "an event or a number");
 }
 
 static int take_braces(struct compiler *compiler)
@@ -229,7 +229,7 @@ int pmuuser__compile(const char **text, const struct vocabulary *vocabulary,
 	compiler.result->count = 0;
 	ret = take_sum(&compiler);
 	if (!ret && peek(&compiler) && *compiler.at != ',')
-		ret = expected(&compiler, "an operator");
+		ret = lacks(&compiler, "an operator");
 	if (ret) {
 		free(compiler.result);
 		return ret;

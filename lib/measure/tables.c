@@ -204,10 +204,10 @@ static void fill_summary(struct table *table, const void *arg)
 
 			if (first.first->core_type != type || !is_first(harness, &first))
 				continue;
-			do
+			do {
 				if (are_rivals(&first, &row))
 					summarize_row(table, harness, &row, &first);
-			while (pmuuser__next_row(harness, &row));
+			} while (pmuuser__next_row(harness, &row));
 		}
 	}
 }

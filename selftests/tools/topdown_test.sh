@@ -16,7 +16,7 @@ agrees()
 	for share in frontend_bound backend_bound retiring bad_speculation; do
 		echo "$share" "$(grep ",$share," ours | cut -d , -f 3)" \
 			"$(sed -n "s/.*\"metric-value\" : \"\([-0-9.]*\)\".* $share\".*/\1/p" theirs)"
-	done | tee shares | awk 'NF == 3 && $2 && ($2 - $3) ^ 2 < 0.01 { n++ } END { exit n != 4 }' ||
+	done | tee shares | awk 'NF == 3 && $2 && ($2 - $3) * ($2 - $3) < 0.01 { n++ } END { exit n != 4 }' ||
 		{ cat ours theirs && false; }
 }
 
