@@ -11,6 +11,7 @@
 #include <asm/sysreg.h>
 
 #include "compat.h"
+#include "counts.h"
 #include "cpu.h"
 #include "machine.h"
 #include "set.h"
@@ -31,15 +32,25 @@ static void restore_nmi(unsigned long daif)
 	asm volatile("msr daif, %0" : : "r"(daif) : "memory");
 }
 
-static void unload(struct pmuuser_cpu *cpu)
+static __always_inline void unload(struct pmuuser_cpu *cpu)
 {
+	const struct pmuuser_bank *bank = &cpu->bank;
+	unsigned int type = cpu->type->index;
 	struct pmuuser_set *set;
 
 	pmuuser_machine.family->unload(&cpu->bank);
 	cpu->loaded = false;
 	cpu->parked = true;
-	list_for_each_entry(set, &cpu->sets, on_cpu)
-		pmuuser_set_save(set, &cpu->bank, cpu->type->index);
+	list_for_each_entry(set, &cpu->sets, on_cpu) {
+		if (unlikely(set->selected)) {
+			*set->selected = bank->selected;
+			set->overflowed |= bank->overflowed & set->slots;
+		}
+		if (unlikely(set->for_perf))
+			pmuuser_event_save(set, bank, type);
+		else
+			pmuuser_set_save(set, bank, type);
+	}
 }
 
 /* The counters of this CPU that neither a set nor a stock event is on. */
@@ -52,7 +63,7 @@ u32 pmuuser_cpu_free_slots(void)
 }
 
 /* As the driver does for a reader of its own. */
-static noinline void zero_free_slots(struct pmuuser_bank *bank)
+static void zero_free_slots(struct pmuuser_bank *bank)
 {
 	u32 slots = pmuuser_cpu_free_slots();
 	unsigned int slot;
@@ -64,7 +75,14 @@ static noinline void zero_free_slots(struct pmuuser_bank *bank)
 	}
 }
 
-static void load(struct pmuuser_cpu *cpu)
+static noinline void restore_event(struct pmuuser_cpu *cpu, struct pmuuser_set *set)
+{
+	pmuuser_event_restore(set, &cpu->bank, cpu->type->index);
+	if (set->scrub)
+		zero_free_slots(&cpu->bank);
+}
+
+static __always_inline void load(struct pmuuser_cpu *cpu)
 {
 	const struct pmuuser_family *family = pmuuser_machine.family;
 	struct pmuuser_bank *bank = &cpu->bank;
@@ -77,12 +95,14 @@ static void load(struct pmuuser_cpu *cpu)
 	bank->divided = false;
 	bank->selects = false;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
-		pmuuser_set_restore(set, bank, cpu->type->index);
-		if (set->scrub)
-			zero_free_slots(bank);
+		pmuuser_set_ask(set, bank);
+		if (unlikely(set->for_perf))
+			restore_event(cpu, set);
+		else
+			pmuuser_set_restore(set, bank, cpu->type->index);
 	}
 
-	if (cpu->granted && !bank->grant && family->revoked)
+	if (unlikely(cpu->granted && !bank->grant) && family->revoked)
 		family->revoked();
 	cpu->granted = bank->grant;
 	cpu->loaded = bank->slots;
@@ -90,23 +110,35 @@ static void load(struct pmuuser_cpu *cpu)
 		family->load(bank);
 }
 
-/*
- * Pauses nest. Call these with interrupts off, or from an NMI. An NMI leaves
- * the fields tested here as it found them, so only the work needs a mask.
- */
-void pmuuser_cpu_pause(void)
+/* Pause a CPU whose counters are loaded. */
+notrace void __pmuuser_cpu_pause(struct pmuuser_cpu *cpu)
 {
-	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
-	unsigned long daif;
+	unsigned long daif = mask_nmi();
 
-	if (!cpu->loaded) {
-		WRITE_ONCE(cpu->pauses, cpu->pauses + 1);
-		barrier();
-		return;
-	}
-	daif = mask_nmi();
 	cpu->pauses++;
 	unload(cpu);
+	restore_nmi(daif);
+}
+
+/* End the last pause of a CPU that has counters to load. */
+notrace void __pmuuser_cpu_resume(struct pmuuser_cpu *cpu)
+{
+	unsigned long daif = mask_nmi();
+
+	cpu->pauses--;
+	load(cpu);
+	restore_nmi(daif);
+}
+
+/* The same of one that has none, and had EL0 access. */
+notrace void __pmuuser_cpu_revoked(struct pmuuser_cpu *cpu)
+{
+	unsigned long daif = mask_nmi();
+
+	cpu->pauses--;
+	cpu->granted = false;
+	if (pmuuser_machine.family->revoked)
+		pmuuser_machine.family->revoked();
 	restore_nmi(daif);
 }
 
@@ -123,22 +155,6 @@ void pmuuser_cpu_vacate(void)
 	if (cpu->parked)
 		pmuuser_machine.family->release();
 	cpu->parked = false;
-	restore_nmi(daif);
-}
-
-void pmuuser_cpu_resume(void)
-{
-	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
-	unsigned long daif;
-
-	if (cpu->pauses > 1 || !(cpu->occupied || cpu->granted)) {
-		barrier();
-		WRITE_ONCE(cpu->pauses, cpu->pauses - 1);
-		return;
-	}
-	daif = mask_nmi();
-	cpu->pauses--;
-	load(cpu);
 	restore_nmi(daif);
 }
 
@@ -171,33 +187,10 @@ void pmuuser_cpu_irq_exit(bool ours)
 	pmuuser_cpu_resume();
 }
 
-/* The CPU is paused for these three. */
-int pmuuser_cpu_add(struct pmuuser_set *set)
-{
-	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
-
-	/* A CPU has no type yet only while its own kernel threads bring it up. */
-	if (!set->slots || !cpu->type || !(set->types & BIT(cpu->type->index)))
-		return 0;
-	if (cpu->occupied & set->slots)
-		return -EAGAIN;
-	cpu->occupied |= set->slots;
-	list_add(&set->on_cpu, &cpu->sets);
-	return 0;
-}
-
-/* A set that shares another's register is restored after that one. */
+/* A set that shares another's register is restored after that one. The CPU is paused. */
 void pmuuser_cpu_add_sharer(struct pmuuser_set *set)
 {
 	list_add_tail(&set->on_cpu, &this_cpu_ptr(&pmuuser_cpu)->sets);
-}
-
-void pmuuser_cpu_del(struct pmuuser_set *set)
-{
-	if (list_empty(&set->on_cpu))
-		return;
-	list_del_init(&set->on_cpu);
-	this_cpu_ptr(&pmuuser_cpu)->occupied &= ~set->slots;
 }
 
 /* Leave nothing of ours in this CPU's PMU but what its current thread has there. */

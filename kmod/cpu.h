@@ -5,8 +5,7 @@
 #include <linux/percpu.h>
 
 #include "family.h"
-
-struct pmuuser_set;
+#include "set.h"
 
 /**
  * struct pmuuser_cpu - what one CPU counts for its current thread
@@ -45,15 +44,65 @@ bool pmuuser_cpu_online(unsigned int cpu);
 void pmuuser_cpu_tidy(void *unused);
 bool pmuuser_cpu_is_untidy(int cpu, void *unused);
 
-void pmuuser_cpu_pause(void);
+void __pmuuser_cpu_pause(struct pmuuser_cpu *cpu);
+void __pmuuser_cpu_resume(struct pmuuser_cpu *cpu);
+void __pmuuser_cpu_revoked(struct pmuuser_cpu *cpu);
 void pmuuser_cpu_vacate(void);
-void pmuuser_cpu_resume(void);
 bool pmuuser_cpu_irq_enter(void);
 void pmuuser_cpu_irq_exit(bool ours);
-
 u32 pmuuser_cpu_free_slots(void);
-int pmuuser_cpu_add(struct pmuuser_set *set);
 void pmuuser_cpu_add_sharer(struct pmuuser_set *set);
-void pmuuser_cpu_del(struct pmuuser_set *set);
+
+/*
+ * Pauses nest. Call these with interrupts off, or from an NMI. An NMI leaves
+ * the fields tested here as it found them, so only the work needs a mask.
+ */
+static __always_inline void pmuuser_cpu_pause(void)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+
+	if (cpu->loaded) {
+		__pmuuser_cpu_pause(cpu);
+		return;
+	}
+	WRITE_ONCE(cpu->pauses, cpu->pauses + 1);
+	barrier();
+}
+
+static __always_inline void pmuuser_cpu_resume(void)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+
+	barrier();
+	if (cpu->pauses == 1 && cpu->occupied)
+		__pmuuser_cpu_resume(cpu);
+	else if (cpu->pauses == 1 && cpu->granted)
+		__pmuuser_cpu_revoked(cpu);
+	else
+		WRITE_ONCE(cpu->pauses, cpu->pauses - 1);
+}
+
+/* The CPU is paused for these two. */
+static __always_inline int pmuuser_cpu_add(struct pmuuser_set *set)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+
+	/* A CPU has no type yet only while its own kernel threads bring it up. */
+	if (!set->slots || !cpu->type || !(set->types & BIT(cpu->type->index)))
+		return 0;
+	if (cpu->occupied & set->slots)
+		return -EAGAIN;
+	cpu->occupied |= set->slots;
+	list_add(&set->on_cpu, &cpu->sets);
+	return 0;
+}
+
+static __always_inline void pmuuser_cpu_del(struct pmuuser_set *set)
+{
+	if (list_empty(&set->on_cpu))
+		return;
+	list_del_init(&set->on_cpu);
+	this_cpu_ptr(&pmuuser_cpu)->occupied &= ~set->slots;
+}
 
 #endif /* PMUUSER_CPU_H */

@@ -357,14 +357,6 @@ void pmuuser_flex_review_access(void)
 	pmuuser_cpu_resume();
 }
 
-/* pmuuser_cpu_add() of a set that has slots for life. */
-int pmuuser_flex_add_fixed(struct pmuuser_set *set)
-{
-	if (unlikely(__this_cpu_read(pmuuser_cpu.occupied) & set->slots))
-		pmuuser_flex_yield(set->slots);
-	return pmuuser_cpu_add(set);
-}
-
 static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser_type *type)
 {
 	const struct perf_event *leader = newest->event->group_leader;

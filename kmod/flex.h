@@ -2,13 +2,12 @@
 #ifndef PMUUSER_FLEX_H
 #define PMUUSER_FLEX_H
 
-#include "set.h"
+#include "cpu.h"
 
 bool pmuuser_flex_share(const struct pmuuser_thread *thread, u32 *ours);
 u32 pmuuser_flex_slots(bool pinned);
 int pmuuser_flex_add(struct pmuuser_set *set);
 void pmuuser_flex_yield(u32 slots);
-int pmuuser_flex_add_fixed(struct pmuuser_set *set);
 bool pmuuser_flex_has_group(const struct perf_event *event);
 bool pmuuser_flex_group_fits(const struct pmuuser_set *set);
 void pmuuser_flex_mark(struct pmuuser_set *set);
@@ -18,5 +17,13 @@ void pmuuser_flex_keep_promises(void);
 void pmuuser_flex_review_access(void);
 void pmuuser_flex_init(void);
 void pmuuser_flex_exit(void);
+
+/* pmuuser_cpu_add() of a set that has slots for life. */
+static __always_inline int pmuuser_flex_add_fixed(struct pmuuser_set *set)
+{
+	if (unlikely(__this_cpu_read(pmuuser_cpu.occupied) & set->slots))
+		pmuuser_flex_yield(set->slots);
+	return pmuuser_cpu_add(set);
+}
 
 #endif /* PMUUSER_FLEX_H */

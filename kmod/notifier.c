@@ -81,7 +81,7 @@ static void reap_abandoned(struct irq_work *work)
 	module_put(THIS_MODULE);
 }
 
-static void sched_in(struct preempt_notifier *preempt, int cpu)
+static notrace void sched_in(struct preempt_notifier *preempt, int cpu)
 {
 	struct pmuuser_notifier *notifier = to_notifier(preempt);
 	struct pmuuser_set *set = notifier->set;
@@ -106,7 +106,7 @@ static void reap_if_abandoned(struct pmuuser_notifier *notifier)
 }
 
 /* A thread's exit needs nothing more: it is a switch out that lasts. */
-static void sched_out(struct preempt_notifier *preempt, struct task_struct *next)
+static notrace void sched_out(struct preempt_notifier *preempt, struct task_struct *next)
 {
 	struct pmuuser_notifier *notifier = to_notifier(preempt);
 	struct pmuuser_set *set = notifier->set;

@@ -231,7 +231,7 @@ static void list_for_uen(u32 slots, bool listed)
 	write_sysreg_s(listed ? list | slots : list & ~(u64)slots, REG_PMUACR);
 }
 
-static void pmuv3_load(struct pmuuser_bank *bank)
+static notrace void pmuv3_load(struct pmuuser_bank *bank)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	u64 general_mask = U64_MAX >> (64 - pmuuser_cpu_type()->width);
@@ -280,7 +280,7 @@ static void revoke(const struct pmuv3_cpu *cpu, u32 slots)
 		write_sysreg(cpu->userenr, pmuserenr_el0);
 }
 
-static void pmuv3_unload(struct pmuuser_bank *bank)
+static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 {
 	const struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	u32 slots = bank->slots, overflowed = 0;

@@ -166,8 +166,4 @@ struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent);
 void pmuuser_set_copy_events(struct pmuuser_set *set, const struct pmuuser_set *like);
 void pmuuser_set_put(struct pmuuser_set *set);
 
-void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type);
-void pmuuser_set_save(struct pmuuser_set *set, const struct pmuuser_bank *bank, unsigned int type);
-void pmuuser_set_publish(struct pmuuser_set *set);
-
 #endif /* PMUUSER_SET_H */

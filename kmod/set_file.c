@@ -275,7 +275,7 @@ static struct pmuuser_page *new_page(gfp_t gfp)
 	return page;
 }
 
-/* The fields that pmuuser_set_publish() leaves alone. */
+/* The fields that never change. */
 static void describe_in_page(const struct pmuuser_set *set, u64 owner)
 {
 	struct pmuuser_page_event *event = set->page->event;

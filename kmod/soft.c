@@ -3,7 +3,6 @@
 #include <linux/sched.h>
 #include <linux/sched/clock.h>
 
-#include "cpu.h"
 #include "soft.h"
 
 /* These change only while the thread is switched out, so its page is always current. */
@@ -60,20 +59,8 @@ void pmuuser_soft_update(struct pmuuser_set *set)
 		advance(set, true);
 }
 
-/* perf also takes a running thread's events off and on again, which is no switch. */
+/* The same when that thread has just arrived. */
 void pmuuser_soft_switch_in(struct pmuuser_set *set)
 {
-	unsigned long task_switches = current->nvcsw + current->nivcsw;
-	struct pmuuser_sched *sched = &set->sched;
-	int cpu = smp_processor_id();
-
-	if (sched->cpu >= 0) {
-		sched->switches += task_switches - sched->task_switches;
-		sched->migrations += cpu != sched->cpu;
-	}
-	sched->task_switches = task_switches;
-	sched->cpu = cpu;
-	sched->type = pmuuser_cpu_type()->index;
-	if (set->has_soft)
-		advance(set, false);
+	advance(set, false);
 }

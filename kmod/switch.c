@@ -1,37 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keeping one of the device's sets with its thread, and reaching it there. */
+/* Reaching one of the device's sets, wherever its thread is. */
 #include <linux/sched.h>
 #include <linux/smp.h>
 
-#include "cpu.h"
-#include "flex.h"
-#include "soft.h"
 #include "switch.h"
-
-/* For these two, the set is locked, its thread is current and the CPU is paused. */
-int pmuuser_arrive(struct pmuuser_set *set)
-{
-	int err = pmuuser_flex_add_fixed(set);
-
-	if (err)
-		return err;
-	set->oncpu = smp_processor_id();
-	pmuuser_soft_switch_in(set);
-	pmuuser_set_publish(set);
-	return 0;
-}
-
-void pmuuser_leave(struct pmuuser_set *set)
-{
-	if (set->oncpu < 0)
-		return;
-	pmuuser_cpu_del(set);
-	if (set->has_soft) {
-		pmuuser_soft_update(set);
-		pmuuser_set_publish(set);
-	}
-	set->oncpu = -1;
-}
 
 struct visit {
 	struct pmuuser_set *set;

@@ -1,13 +1,65 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Keeping one of the device's sets with its thread. */
 #ifndef PMUUSER_SWITCH_H
 #define PMUUSER_SWITCH_H
 
-#include "set.h"
+#include <linux/sched.h>
+
+#include "counts.h"
+#include "flex.h"
+#include "soft.h"
 
 typedef void pmuuser_action_t(struct pmuuser_set *set, void *data);
 
-int pmuuser_arrive(struct pmuuser_set *set);
-void pmuuser_leave(struct pmuuser_set *set);
 void pmuuser_visit(struct pmuuser_set *set, pmuuser_action_t *action, void *data);
+
+/* perf also takes a running thread's events off and on again, which is no switch. */
+static __always_inline void pmuuser_note_arrival(struct pmuuser_sched *sched, int cpu)
+{
+	unsigned long task_switches = current->nvcsw + current->nivcsw;
+
+	if (sched->cpu >= 0) {
+		sched->switches += task_switches - sched->task_switches;
+		sched->migrations += cpu != sched->cpu;
+	}
+	sched->task_switches = task_switches;
+	sched->cpu = cpu;
+	sched->type = pmuuser_cpu_type()->index;
+}
+
+/* For these two, the set is locked, its thread is current and the CPU is paused. */
+static __always_inline int pmuuser_arrive(struct pmuuser_set *set)
+{
+	struct pmuuser_page *page = set->page;
+	bool first = set->sched.cpu < 0;
+	int err = pmuuser_flex_add_fixed(set);
+
+	if (err)
+		return err;
+	set->oncpu = smp_processor_id();
+	pmuuser_note_arrival(&set->sched, set->oncpu);
+	if (unlikely(set->has_soft))
+		pmuuser_soft_switch_in(set);
+	if (!page)
+		return 0;
+	pmuuser_page_begin(page);
+	if (unlikely(set->has_soft || first))
+		pmuuser_page_put_counts(page, set);
+	pmuuser_page_put_sched(page, &set->sched);
+	pmuuser_page_end(page);
+	return 0;
+}
+
+static __always_inline void pmuuser_leave(struct pmuuser_set *set)
+{
+	if (set->oncpu < 0)
+		return;
+	pmuuser_cpu_del(set);
+	if (unlikely(set->has_soft)) {
+		pmuuser_soft_update(set);
+		pmuuser_set_publish(set);
+	}
+	set->oncpu = -1;
+}
 
 #endif /* PMUUSER_SWITCH_H */

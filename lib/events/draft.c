@@ -270,7 +270,7 @@ static int check_whole(const struct pmuuser__machine *machine, const struct draf
 
 	if (!machine->nr_types)
 		return no_pmu(draft->body);
-	if (!lacking && !(everywhere && CPU_COUNT(&machine->driverless)))
+	if (!lacking && (!everywhere || CPU_EQUAL(&machine->driverless, &(cpu_set_t){})))
 		return 0;
 	if (lacking && check_listed(machine, draft, lacking))
 		return -EOPNOTSUPP;

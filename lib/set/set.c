@@ -63,14 +63,38 @@ static uint64_t slow_reader(const void *arg)
 	return pmuuser__read_slowly(set, reader - set->head.read);
 }
 
-int pmuuser__set_new(struct pmuuser__events *events, struct set **result)
-{
-	struct set *set;
+/* A closed set's two pages, kept for the next: mapping them is a third of an open's cost. */
+static struct set *spare;
 
+static struct set *map_set(void)
+{
+	struct set *set = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQUIRE);
+
+	if (set)
+		return memset(set, 0, sizeof(*set));
 	if (!pmuuser__page_size())
 		WRITE_ONCE(pmuuser__known_page_size, (size_t)sysconf(_SC_PAGESIZE));
-	set = mmap(NULL, 2 * pmuuser__page_size(), PROT_READ | PROT_WRITE,
-		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return mmap(NULL, 2 * pmuuser__page_size(), PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* The module's page must go, since it holds the set's file. Its place must stay ours. */
+static void unmap_set(struct set *set)
+{
+	size_t size = pmuuser__page_size();
+
+	if (set->path == PMUUSER_PATH_MODULE && !__atomic_load_n(&spare, __ATOMIC_RELAXED) &&
+	    mmap((char *)set + size, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+		 0) != MAP_FAILED)
+		set = __atomic_exchange_n(&spare, set, __ATOMIC_ACQ_REL);
+	if (set)
+		munmap(set, 2 * size);
+}
+
+int pmuuser__set_new(struct pmuuser__events *events, struct set **result)
+{
+	struct set *set = map_set();
+
 	if (set == MAP_FAILED) {
 		pmuuser__events_free(events);
 		return pmuuser__fail(ENOMEM, "no memory for a set; free some, or raise "
@@ -103,7 +127,7 @@ void pmuuser_close(struct pmuuser *head)
 	if (set->backend)
 		set->backend->close(set);
 	pmuuser__events_free(set->events);
-	munmap(set, 2 * pmuuser__page_size());
+	unmap_set(set);
 	errno = saved_errno;
 }
 

@@ -114,6 +114,8 @@ FIXTURE_VARIANT_ADD(layout, scattered){ "instructions,cycles,instructions", 0, 3
 
 FIXTURE_SETUP(layout)
 {
+	NEED(!on_apple() || strstr(variant->events, "cycles"),
+	     "an Apple core has two counters for instructions");
 }
 
 FIXTURE_TEARDOWN(layout)

@@ -35,7 +35,8 @@ static void check_reads(const struct facts *facts)
 static void check_bare_mrs(const struct facts *facts)
 {
 	if (facts->machine->family->no_pmccntr)
-		report(SKIP, "run", "%s", facts->machine->family->no_pmccntr);
+		report(PASS, "run", "serves perf programs alone: %s",
+		       facts->machine->family->no_pmccntr);
 	else if (facts->module.features & PMUUSER_FEATURE_BACKSTOP)
 		report(PASS, "run",
 		       "a program that dies of SIGILL on a PMU register works under 'pmuuser run PROGRAM'");
