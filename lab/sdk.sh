@@ -7,15 +7,15 @@
 # shellcheck source=lab/kernels.sh
 . "$(dirname "${BASH_SOURCE[0]}")/kernels.sh"
 
-# fetch_sysroot DIR PACKAGE...: headers in DIR/include, libraries in DIR/lib.
+# fetch_sysroot DIR SUITE PACKAGE...: headers in DIR/include, libraries in DIR/lib.
 #
 # There is no libc here, so programs link against the toolchain's own.
 fetch_sysroot()
 {
 	local dir=$1 link
 
-	debian_unpack bookworm arm64 tree "${@:2}"
-	debian_extract bookworm arm64 libc libc6 libc6-dev libgcc-s1 linux-libc-dev
+	debian_unpack "$2" arm64 tree "${@:3}"
+	debian_extract "$2" arm64 libc libc6 libc6-dev libgcc-s1 linux-libc-dev
 	(cd libc && find . ! -type d -print0) | (cd tree && xargs -0 rm -f)
 
 	mkdir -p "$dir/lib" tree/usr/include/aarch64-linux-gnu
@@ -28,14 +28,15 @@ fetch_sysroot()
 	done
 }
 
-# sdk_arm64 PACKAGE...: a directory to build against these packages of Debian 12.
+# sdk_arm64 PACKAGE[/SUITE]...: a directory to build against these packages, all of one suite.
 sdk_arm64()
 {
-	local names package
+	local names package suite=bookworm
 
-	names=$(for package; do debian_name "$package"; done | sort -u)
+	[[ $1 != */* ]] || suite=$(debian_name "${1#*/}")
+	names=$(for package; do debian_name "${package%/"$suite"}"; done | sort -u)
 	# shellcheck disable=SC2086
-	cached sysroot '' fetch_sysroot $names
+	cached sysroot '' fetch_sysroot "$suite" $names
 }
 
 sdk_libkmod()
