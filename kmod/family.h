@@ -59,7 +59,7 @@ struct pmuuser_format {
  * @virtual: they are a PMU that their thread programs, so @overflowed is wanted
  * @divided: the cycle counter counts one in 64
  * @overflowed: set by unloading
- * @selects: EL0 may also have chosen one to read indirectly
+ * @selects: EL0 may also have chosen one to read indirectly; @virtual and @divided need this
  * @selected: that choice
  * @reg: for each slot, its value, and its event number ORed with its filter
  *

@@ -69,7 +69,7 @@ static void after_switch(struct irq_work *irq_work)
 
 static DEFINE_PER_CPU(struct irq_work, switch_work);
 
-void pmuuser_kvm_revoked(void)
+notrace void pmuuser_kvm_revoked(void)
 {
 	if (!has_vhe() || !in_vcpu_thread())
 		return;

@@ -250,10 +250,11 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 		write_counter(slot, bank->reg[slot].value);
 	}
 
-	if (unlikely(bank->selects))
+	if (unlikely(bank->selects)) {
 		write_sysreg(bank->selected, pmselr_el0);
-	if (unlikely(bank->divided))
-		write_sysreg((cpu->pmcr & ~PMCR_LC) | PMCR_D | PMCR_E, pmcr_el0);
+		if (bank->divided)
+			write_sysreg((cpu->pmcr & ~PMCR_LC) | PMCR_D | PMCR_E, pmcr_el0);
+	}
 	if (bank->grant) {
 		/* EN means that the register is KVM's, until it puts the vCPU away. */
 		cpu->userenr = read_sysreg(pmuserenr_el0);
@@ -296,17 +297,17 @@ static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 		bank->reg[slot].value = value;
 	}
 
-	/* A counter that its program has set can go all the way round. */
-	if (unlikely(bank->virtual)) {
-		overflowed = read_sysreg(pmovsclr_el0) & bank->slots;
+	if (unlikely(bank->selects)) {
+		bank->selected = read_sysreg(pmselr_el0);
+		if (bank->divided)
+			write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
+		/* A counter that its program has set can go all the way round. */
+		if (bank->virtual)
+			overflowed = read_sysreg(pmovsclr_el0) & slots;
 		bank->overflowed = overflowed;
 	}
 	if (unlikely(overflowed))
 		write_sysreg(overflowed, pmovsclr_el0);
-	if (unlikely(bank->divided))
-		write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
-	if (unlikely(bank->selects))
-		bank->selected = read_sysreg(pmselr_el0);
 	if (bank->grant)
 		revoke(cpu, bank->slots);
 }

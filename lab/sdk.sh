@@ -95,3 +95,27 @@ sdk_libperf()
 	source=$(kernel_source)
 	cached libperf '' build_libperf "$source"
 }
+
+build_benchmark()
+{
+	local dir=$1 pfm=$2
+
+	debian_source trixie benchmark source
+	rm source/src/benchmark_main.cc
+	printf '%s\0' source/src/*.cc | xargs -0 -n 1 -P "$(nproc)" aarch64-linux-gnu-g++ -c -w \
+		-DHAVE_LIBPFM -DBENCHMARK_STATIC_DEFINE -I source/include -isystem "$pfm/include"
+	mkdir "$dir/lib"
+	cp -R source/include "$dir"
+	aarch64-linux-gnu-ar rcs "$dir/lib/libbenchmark.a" ./*.o
+}
+
+# Debian's source of Google Benchmark. Its binaries are built without perf events.
+sdk_benchmark()
+{
+	local pfm
+
+	toolchain
+	host_packages "g++$([[ $(uname -m) == aarch64 ]] || echo -aarch64-linux-gnu)"
+	pfm=$(sdk_arm64 libpfm4-dev)
+	cached benchmark '' build_benchmark "$pfm"
+}

@@ -70,7 +70,7 @@ halved()
 # Print each event that perf could count, with the share of the time that it ran.
 detailed()
 {
-	$run "$1" stat -x, -ddd ./work 2>&1 |
+	LONG=1 $run "$1" stat -x, -ddd ./work 2>&1 |
 		awk -F, '$1 ~ /^[0-9]/ { sub(/^arm[^\/]*\//, "", $3); sub(/\/$/, "", $3)
 					 share[$3] += $5 }
 			 END { for (event in share) print event, share[event] }' | sort

@@ -8,13 +8,16 @@
 
 #define STOPS 8
 
-/* A million instructions at each stop: all on CPU $ON, or on CPUs 0 and 2 by turns. */
+/*
+ * A million instructions at each stop, or twenty with $LONG: all on CPU $ON, or on
+ * CPUs 0 and 2 by turns.
+ */
 static inline void work(void)
 {
-	const char *on = getenv("ON");
+	const char *on = getenv("ON"), *longer = getenv("LONG");
 
 	for (int stop = 0; stop < STOPS; stop++) {
-		unsigned long rounds = 4000;
+		unsigned long rounds = longer ? 80000 : 4000;
 		cpu_set_t cpus;
 
 		CPU_ZERO(&cpus);
