@@ -1,28 +1,33 @@
 # SPDX-License-Identifier: MIT
 # libpmuuser-profile and "pmuuser profile", with their tests, fuzzers and benchmark.
 #
+#   make bench-profile   what a sample costs beside perf; part of "make bench" in the lab
+#   make fuzz-profile-records fuzz-profile-text
+#
 # They need libraries that the rest does not, so a plain build leaves them out
-# where those are missing, and says so. PROFILE=0 leaves them out anywhere.
+# where those are missing, and says so. WITH_PROFILER=0 leaves them out too.
 
 PROFILE_LIBRARIES := libdw libelf libtraceevent
 PROFILE_PACKAGES := libdw-dev libtraceevent-dev
 PROFILE_SONAME := libpmuuser-profile.so.0
 
 # A cross build fetches them, and the goals that test install them.
-ifeq ($(TARGET)$(PMUUSER_SET_UP),$(HOST))
-PROFILE ?= $(shell pkg-config --exists $(PROFILE_LIBRARIES) 2>/dev/null && echo 1)
+ifeq ($(filter arm64 x86_64,$(TARGET)),)
+WITH_PROFILER := 0
+else ifeq ($(TARGET)$(PMUUSER_SET_UP),$(HOST))
+WITH_PROFILER ?= $(shell pkg-config --exists $(PROFILE_LIBRARIES) 2>/dev/null && echo 1)
 else
-PROFILE ?= 1
+WITH_PROFILER ?= 1
 endif
 
-ifneq ($(PROFILE),1)
+ifneq ($(WITH_PROFILER),1)
 
 .PHONY: no-profile
 product: no-profile
 no-profile:
 	@rm -f $(O)/libpmuuser-profile.so* $(O)/pmuuser-profile
-	@echo "Leaving out libpmuuser-profile and 'pmuuser profile', which need libdw and" \
-		"libtraceevent. On Debian or Ubuntu: sudo apt install $(PROFILE_PACKAGES)" >&2
+	@echo "Leaving out libpmuuser-profile and 'pmuuser profile', which need arm64 or x86-64," \
+		"libdw and libtraceevent. On Debian or Ubuntu: sudo apt install $(PROFILE_PACKAGES)" >&2
 
 $(O)/examples/profile-self: no-profile
 	@:
@@ -39,6 +44,8 @@ $(PROFILE_OBJECTS): OWN_CFLAGS := -iquote lib -I$(O)/obj/lib/profile -fPIC -fno-
 $(PROFILE_TOOL_OBJECTS): OWN_CFLAGS := -iquote tools -iquote lib
 
 $(O)/obj/lib/profile/spans.o: $(O)/obj/lib/profile/syscall-names.h
+lint-tidy: $(O)/obj/lib/profile/syscall-names.h
+LIBRARY_CFLAGS += -I$(O)/obj/lib/profile
 %/syscall-names.h: | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	$(CC) -E -dM -include asm/unistd.h -xc /dev/null | LC_ALL=C sort | \
@@ -60,13 +67,12 @@ $(O)/pmuuser-profile: $(PROFILE_TOOL_OBJECTS) $(PROFILE_OBJECTS) \
 product: $(O)/libpmuuser-profile.so $(O)/pmuuser-profile
 
 # As a user's program would, but for where a cross build finds what the library needs.
-WITH_PROFILE = -L$(O) -lpmuuser-profile -Wl,--allow-shlib-undefined,-rpath,'$$ORIGIN:$$ORIGIN/..' \
-	$(if $(CROSS_COMPILE),-Wl$(comma)-rpath-link$(comma)build/deps/libdw/lib)
-comma := ,
+PROFILE_AS_A_USER = -L$(O) -lpmuuser-profile -Wl,--allow-shlib-undefined,-rpath,'$$ORIGIN:$$ORIGIN/..' \
+	-Wl,-rpath-link,build/deps/libdw/lib
 
 $(O)/examples/profile-self: examples/profile-self.c $(PUBLIC_HEADERS) $(O)/libpmuuser-profile.so
 	@mkdir -p $(@D)
-	$(LINK) $(WARNINGS) -Ilib/include $(CPPFLAGS) -o $@ $< $(WITH_PROFILE)
+	$(LINK) $(WARNINGS) -Ilib/include $(CPPFLAGS) -o $@ $< $(PROFILE_AS_A_USER)
 
 # What the tests find beside them.
 PROFILED := $(addprefix $(O)/selftests/profiled,-bare -no-id)
@@ -89,15 +95,51 @@ $(PROFILE_COPIES): $(O)/selftests/%: $(O)/%
 $(O)/selftests/profile.sh: selftests/profile/profile.sh
 	install -D $< $@
 
-$(O)/selftests/profile_api_test: | $(O)/libpmuuser-profile.so
-$(O)/selftests/profile_api_test: OWN_LIBS = $(WITH_PROFILE)
-$(call objects,selftests/profile/profile_api_test.c): OWN_CFLAGS += -O2 -g -fno-omit-frame-pointer
+PROFILE_USERS := profile_api_test profile_dump_prog
+$(PROFILE_USERS:%=$(O)/selftests/%): | $(O)/libpmuuser-profile.so
+$(PROFILE_USERS:%=$(O)/selftests/%): OWN_LIBS = $(PROFILE_AS_A_USER)
+$(PROFILE_USERS:%=$(O)/obj/selftests/profile/%.o): OWN_CFLAGS += -O2 -g -fno-omit-frame-pointer
 
 .PHONY: profile-tests
 selftests: profile-tests
 profile-tests: $(PROFILED) $(PROFILE_COPIES) $(addprefix $(O)/selftests/,profiled-stripped \
 	profile.sh tap.sh stage.sh mover_prog example-profile-self \
-	profile_api_test profile_split_test.sh profile_command_test.sh)
+	$(PROFILE_USERS) profile_split_test.sh profile_command_test.sh)
+
+# The fuzzers are for this machine, whatever TARGET is.
+PROFILE_FUZZERS := fuzz-profile-records fuzz-profile-text
+PROFILE_FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,$(wildcard lib/profile/*.c lib/set/perf/event.c))
+
+.PHONY: need-profile-libraries $(PROFILE_FUZZERS)
+fuzz: $(PROFILE_FUZZERS)
+
+need-profile-libraries:
+	@pkg-config --exists $(PROFILE_LIBRARIES) 2>/dev/null || $(PREPARE) packages pkg-config $(PROFILE_PACKAGES)
+
+$(PROFILE_FUZZ_OBJECTS) $(PROFILE_FUZZERS:fuzz-profile-%=build/fuzz/obj/selftests/profile/fuzz-%.o): \
+	| need-profile-libraries
+build/fuzz/obj/lib/profile/spans.o: build/fuzz/syscall-names.h
+build/fuzz/obj/lib/profile/spans.o: FUZZ_CFLAGS += -Ibuild/fuzz
+build/fuzz/syscall-names.h: override CC = $(FUZZ_CC)
+build/fuzz/syscall-names.h: | need-libfuzzer
+
+build/fuzz/profile-%: build/fuzz/obj/selftests/profile/fuzz-%.o $(PROFILE_FUZZ_OBJECTS) $(FUZZ_OBJECTS)
+	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $$(pkg-config --libs $(PROFILE_LIBRARIES))
+
+# Each line of a seed file is one input. Records are in hexadecimal.
+fuzz-profile-records: SEED_FILTER = --filter='basenc --base16 -d >$$FILE'
+$(PROFILE_FUZZERS): fuzz-profile-%: build/fuzz/profile-%
+	rm -rf $<.corpus && mkdir $<.corpus
+	split -l 1 $(SEED_FILTER) selftests/profile/fuzz-$*.seeds $<.corpus/
+	$< $(FUZZ_LIMIT) -seed=$(or $(SEED),0) -max_len=5000 -len_control=0 -timeout=10 -verbosity=0 \
+		-print_final_stats=1 -artifact_prefix=$<- $<.corpus
+
+.PHONY: bench-profile
+bench: $(if $(ON_HARDWARE),,bench-profile)
+bench-profile: product $(O)/selftests/profiled $(O)/selftests/profiled-bare
+	@lab/run --machine biglittle --kernel 6.12 --lean --package libtraceevent1 --timeout 1800 \
+		$(addprefix --copy ,$(O)/pmuuser-profile $(filter $(O)/%,$^)) \
+		--copy selftests/profile/bench -- ./bench
 
 $(call uses,$(PROFILE_OBJECTS) $(O)/$(PROFILE_SONAME) $(O)/pmuuser-profile,$(PROFILE_LIBRARIES),$(PROFILE_PACKAGES))
 

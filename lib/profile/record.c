@@ -13,7 +13,7 @@ static const void *take(struct cursor *cursor, uint64_t count, size_t size)
 	const void *start = cursor->at;
 
 	if (count > MAX_RECORD || count * size > cursor->left) {
-		cursor->overrun = true;
+		*cursor = (struct cursor){ cursor->at, 0, true };
 		return NULL;
 	}
 	cursor->at += count * size;
@@ -67,8 +67,7 @@ static void take_data(struct cursor *cursor, struct raw_sample *raw)
 	const uint32_t *size = take(cursor, 1, sizeof(*size));
 
 	if (!size || (*size + sizeof(*size)) % sizeof(uint64_t)) {
-		cursor->overrun = true;
-		cursor->left = 0;
+		*cursor = (struct cursor){ cursor->at, 0, true };
 		return;
 	}
 	raw->data_size = *size;

@@ -35,11 +35,15 @@ void rings_free(struct rings *rings)
 	rings->count = 0;
 }
 
-/* Were a mapping read-only, the kernel would overwrite what has not been read. */
+/*
+ * Were a mapping read-only, the kernel would overwrite what has not been read.
+ * Its pages exist from the start, so they are all entered now, and not by faults
+ * that a program's profile of itself would show.
+ */
 int ring_map(struct ring *ring, int fd, size_t size, bool aux)
 {
 	size_t length = getpagesize() + size;
-	void *area = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *area = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
 
 	if (area == MAP_FAILED)
 		return -errno;
@@ -52,7 +56,8 @@ int ring_map(struct ring *ring, int fd, size_t size, bool aux)
 
 	ring->page->aux_offset = length;
 	ring->page->aux_size = size;
-	area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)length);
+	area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd,
+		    (off_t)length);
 	if (area == MAP_FAILED)
 		return -errno;
 	ring->aux = area;

@@ -8,6 +8,12 @@
 # shellcheck source=selftests/support/stage.sh
 . ./stage.sh
 
+only_in_lab
+
+# A debugging kernel finds its interrupts slow, and lowers the limit below the tests' rates.
+sysctl -qw kernel.perf_event_max_sample_rate=100000 2>/dev/null
+sysctl -qw kernel.perf_cpu_time_max_percent=0
+
 work=$(mktemp -d)
 chmod 777 "$work"
 out=$work/out

@@ -6,7 +6,6 @@
 
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh
-only_in_lab
 
 MS=1000000
 EVERY='-e instructions -c 51407'

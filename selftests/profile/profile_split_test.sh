@@ -6,7 +6,6 @@
 
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh
-only_in_lab
 
 perf_agrees()
 {
