@@ -101,6 +101,7 @@ struct pmuuser_bank {
  * @release: optional; undo what else @load did, before the driver touches the PMU
  * @has_access: whether EL0 may read the counters just now
  * @revoked: optional; the current thread's grant has ended on this CPU
+ * @review_access: have the driver work out afresh what access it gives; not if @el0_can_write
  * @init: optional; set up before anything is loaded
  * @exit: optional; finish any deferred work
  * @counter_reg: a slot's register, as sys_reg() encodes it
@@ -124,6 +125,7 @@ struct pmuuser_family {
 	void (*release)(void);
 	bool (*has_access)(void);
 	void (*revoked)(void);
+	void (*review_access)(void);
 	void (*init)(void);
 	void (*exit)(void);
 	u32 (*counter_reg)(unsigned int slot);

@@ -12,10 +12,8 @@
 #include "compat.h"
 #include "cpu.h"
 #include "flex.h"
-#include "kvm.h"
 #include "machine.h"
 #include "perf_core.h"
-#include "pmuv3_regs.h"
 #include "thread.h"
 
 /* In hw_perf_event::flags, since a walk of the context may outlive the set. */
@@ -345,16 +343,8 @@ void pmuuser_flex_keep_promises(void)
  */
 void pmuuser_flex_review_access(void)
 {
-	u64 access;
-
-	if (likely(!atomic_read(&readers)) || !pmuuser_cpu_type())
-		return;
-	access = read_sysreg(pmuserenr_el0);
-	if (!access || access & USERENR_EN)
-		return;
-	pmuuser_cpu_vacate();
-	pmuuser_kvm_reset_access();
-	pmuuser_cpu_resume();
+	if (unlikely(atomic_read(&readers)) && pmuuser_cpu_type())
+		pmuuser_machine.family->review_access();
 }
 
 static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser_type *type)

@@ -317,6 +317,17 @@ static bool pmuv3_has_access(void)
 	return (read_sysreg(pmuserenr_el0) & GRANT) == GRANT;
 }
 
+static void pmuv3_review_access(void)
+{
+	u64 access = read_sysreg(pmuserenr_el0);
+
+	if (!access || access & USERENR_EN)
+		return;
+	pmuuser_cpu_vacate();
+	pmuuser_kvm_reset_access();
+	pmuuser_cpu_resume();
+}
+
 static u32 pmuv3_counter_reg(unsigned int slot)
 {
 	return slot == CYCLE_SLOT ? REG_PMCCNTR : REG_PMEVCNTR(slot);
@@ -362,6 +373,7 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 	.release = pmuv3_release,
 	.has_access = pmuv3_has_access,
 	.revoked = pmuuser_kvm_revoked,
+	.review_access = pmuv3_review_access,
 	.init = pmuuser_kvm_init,
 	.exit = pmuuser_kvm_exit,
 	.counter_reg = pmuv3_counter_reg,

@@ -24,7 +24,7 @@ static const struct command commands[] = {
 	{ "stat", cmd_stat, "count a command or a process, on every type of core" },
 	{ "compare", cmd_compare, "show the change between commands, or between saved results" },
 	{ "asm", cmd_asm, "count each repetition of a few instructions" },
-	{ "run", cmd_run, "make a bare 'mrs pmccntr_el0' work in a program" },
+	{ "run", cmd_run, "give an unchanged program whole counts, by perf or by mrs" },
 	{ "rr", cmd_rr, "record and replay with rr, unbound from any one core" },
 	{ "load", cmd_load, "load the module" },
 	{ "unload", cmd_unload, "unload it" },
