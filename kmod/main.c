@@ -75,7 +75,7 @@ static int __init pmuuser_init(void)
 	if (err)
 		goto err_adopt;
 	pmuuser_trap_init();
-	pmuuser_notifiers_init();
+	pmuuser_notifiers_init(pmuuser_trap_is_armed());
 	err = misc_register(&pmuuser_device);
 	if (err)
 		goto err_driver;

@@ -20,7 +20,6 @@
 #include "cpu.h"
 #include "notifier.h"
 #include "switch.h"
-#include "trap.h"
 
 static bool notifiers = true;
 module_param(notifiers, bool, 0444);
@@ -234,10 +233,10 @@ static void __init find_exec_tracepoint(struct tracepoint *tracepoint, void *unu
  * KVM's notifier runs before ours, and has taken PMUSERENR_EL0 by the time that
  * we would grant. So a vCPU thread that was preempted relies on the backstop.
  */
-void __init pmuuser_notifiers_init(void)
+void __init pmuuser_notifiers_init(bool backstop)
 {
 	for_each_kernel_tracepoint(find_exec_tracepoint, NULL);
-	notifiers = notifiers && pmuuser_trap_is_armed() && exec_tracepoint &&
+	notifiers = notifiers && backstop && exec_tracepoint &&
 		    !tracepoint_probe_register(exec_tracepoint, after_exec, NULL);
 	if (notifiers)
 		preempt_notifier_inc();

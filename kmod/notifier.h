@@ -11,7 +11,7 @@ struct pmuuser_notifier;
 /* KVM is what brings preempt notifiers into a kernel. */
 #if defined(CONFIG_PREEMPT_NOTIFIERS) && defined(CONFIG_TRACEPOINTS)
 
-void pmuuser_notifiers_init(void);
+void pmuuser_notifiers_init(bool backstop);
 void pmuuser_notifiers_exit(void);
 bool pmuuser_is_our_notifier(const struct hlist_node *link);
 
@@ -20,7 +20,7 @@ void pmuuser_notifier_stop(struct pmuuser_notifier *notifier);
 
 #else
 
-static inline void pmuuser_notifiers_init(void)
+static inline void pmuuser_notifiers_init(bool backstop)
 {
 }
 

@@ -24,6 +24,8 @@
 
 #define KNOWN_FLAGS \
 	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_SYSCALL_READS | PMUUSER_FROM_EXEC)
+/* An older module lacks it. */
+#define FLEXIBLE_FORMAT "/sys/bus/event_source/devices/pmuuser/format/flexible"
 #define MAX_TRIES 100
 
 /**
@@ -58,6 +60,8 @@ static struct perf_event_attr attr_for(const struct attachment *job, unsigned in
 	attr.enable_on_exec = !!(job->flags & PMUUSER_FROM_EXEC);
 	if (job->module_type >= 0 && attr.type != PERF_TYPE_SOFTWARE)
 		pmuuser__perf_attr_to_module(&attr, job->module_type);
+	if (job->flags & ATTACH_GIVE_WAY && attr.type == (uint32_t)job->module_type)
+		attr.config |= PMUUSER_PERF_FLEXIBLE;
 	return attr;
 }
 
@@ -285,6 +289,8 @@ static int build(struct attachment *job, pid_t target)
 	job->module_type = pmuuser__perf_module_type();
 	if (job->module_type < 0 && need_module)
 		return job->module_type;
+	if (job->flags & ATTACH_GIVE_WAY && access(FLEXIBLE_FORMAT, F_OK))
+		job->flags &= ~ATTACH_GIVE_WAY;
 	ret = pmuuser__perf_set_init(set, target) ?: add_target(job, target);
 	/* If the module has just been unloaded, that is no fact about the event. */
 	if (ret == -EOPNOTSUPP && job->module_type >= 0 &&
@@ -345,9 +351,14 @@ int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, 
 {
 	struct pmuuser__events *copy;
 
-	return check_request(set, target, flags & ~ATTACH_ONE_THREAD)  ?:
-		       pmuuser__events_copy(events, ALL_EVENTS, &copy) ?:
+	return check_request(set, target, flags & ~(ATTACH_ONE_THREAD | ATTACH_GIVE_WAY)) ?:
+		       pmuuser__events_copy(events, ALL_EVENTS, &copy)			  ?:
 		       attach(set, copy, target, flags, inherit);
+}
+
+bool pmuuser__gave_way(const struct pmuuser *set)
+{
+	return perf_of(to_set(set))->gave_way;
 }
 
 int pmuuser_attach(struct pmuuser **set, const char *text, pid_t tid, unsigned int flags)

@@ -38,6 +38,34 @@ FIXTURE_TEARDOWN(fallback)
 		write_number(USER_ACCESS, self->access);
 }
 
+static volatile sig_atomic_t forks, crashes, is_child;
+
+static void fork_here(int signal)
+{
+	pid_t child = _Fork();
+
+	is_child = !child;
+	if (child) {
+		crashes += reap(child) != 0;
+		forks++;
+		ualarm(20 + forks % 7, 0);
+	}
+}
+
+TEST_F(fallback, a_child_forked_by_a_handler_finishes_the_read)
+{
+	signal(SIGALRM, fork_here);
+	ualarm(20, 0);
+	while (forks < 40) {
+		uint64_t count = pmuuser_read(self->set, 0);
+
+		if (is_child)
+			_exit(!count || count == UINT64_MAX);
+	}
+	signal(SIGALRM, SIG_IGN);
+	EXPECT_EQ(crashes, 0);
+}
+
 static __attribute__((__noinline__)) uint64_t measure(struct pmuuser *set, uint64_t rounds,
 						      bool stay)
 {

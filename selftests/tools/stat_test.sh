@@ -63,12 +63,26 @@ ipc_is_that_of_the_sums()
 }
 
 # The target's own set leaves no counter free.
-defaults_fit_beside_the_targets_sets()
+find_full_list()
 {
 	list=cycles
 	while pmuuser stat -o /dev/null -e "$list,r4" true 2>/dev/null; do
 		list=$list,r4
 	done
+}
+
+defaults_give_way_to_the_command()
+{
+	find_full_list
+	pmuuser stat -o "$out" ./holder_prog "$list" true &&
+		has 'ms +task-clock' "Left out: 'cycles' gave its counter" &&
+		! has '[0-9] +cycles' &&
+		pmuuser stat -o "$out" ./holder_prog cycles true && has '[0-9] +cycles'
+}
+
+defaults_fit_beside_the_targets_sets()
+{
+	find_full_list
 	./holder_prog "$list" sh -c 'pmuuser stat -o "$0" -p $PPID true' "$out" &&
 		has 'ms +task-clock' 'Left out: '
 }
@@ -335,6 +349,8 @@ else
 	check 'the IPC of events named for each cluster is that of their sums' ipc_is_that_of_the_sums
 	[ ! -e /dev/pmuuser ] ||
 		check "-p's default events fit beside the target's sets" defaults_fit_beside_the_targets_sets
+	[ ! -e /dev/pmuuser ] ||
+		check "the default events give way to the command's sets" defaults_give_way_to_the_command
 	check '--passes counts exactly, and keeps groups together' counts_in_passes
 	check '-d adds the caches' says 0 '[0-9] +L1-dcache-load-misses' pmuuser stat -dd --passes true
 	check "perf's tool events are measured" measures_times

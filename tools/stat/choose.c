@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: settling the events, the metrics and the passes. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "common/cli.h"
 #include "stat/choose.h"
 #include "stat/counters.h"
@@ -168,6 +171,33 @@ bool stat_choose(struct stat_job *job)
 	if ((job->detail && add_metrics(job)) || divide(job))
 		return !complain_of_library();
 	return check_times(job);
+}
+
+/* They come after the software events, so those keep their places. */
+void stat_drop_hardware(struct stat_job *job)
+{
+	static const char why[] = "gave its counter to the command or to CPU-wide events; "
+				  "to insist on it, name it with -e";
+	struct pmuuser__events *events = job->events;
+	unsigned int kept = 0, next = 0;
+
+	while (kept < events->count && events->event[kept].software)
+		kept++;
+	for (unsigned int i = kept; i < events->count; i++) {
+		struct stat_skipped *skipped = &job->skipped[job->nr_skipped++];
+
+		while (strcmp(default_events[next].name, events->event[i].name) != 0)
+			next++;
+		skipped->name = default_events[next].name;
+		(void)snprintf(skipped->reason, sizeof(skipped->reason), "'%s' %s", skipped->name,
+			       why);
+		if (job->reports && job->format == FORMAT_TEXT)
+			complain("%s", skipped->reason);
+		free(events->event[i].name);
+	}
+	events->count = kept;
+	pmuuser_metrics_close(job->metrics);
+	job->metrics = NULL;
 }
 
 void stat_forget(struct stat_job *job)

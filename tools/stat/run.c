@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "common/cli.h"
+#include "stat/choose.h"
 #include "stat/counters.h"
 #include "stat/report.h"
 #include "stat/run.h"
@@ -179,8 +180,8 @@ static uint64_t nanoseconds(struct timeval time)
 }
 
 /* Add the pass's counts of @count targets to @result. */
-static int read_counts(const struct stat_job *job, const struct run *run,
-		       const struct target *targets, size_t count, struct stat_result *result)
+static int read_counts(struct stat_job *job, const struct run *run, const struct target *targets,
+		       size_t count, struct stat_result *result)
 {
 	const uint64_t times[] = { [TOOL_DURATION] = pmuuser__now() - run->start,
 				   [TOOL_USER] = nanoseconds(run->usage.ru_utime),
@@ -191,9 +192,12 @@ static int read_counts(const struct stat_job *job, const struct run *run,
 	for (unsigned int i = 0; i < job->events->count; i++)
 		if (run->counters.chosen & BIT(i))
 			result->event[i].count += times[job->events->event[i].tool];
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		if (!counters_add(&run->counters, job, &targets[i], result))
 			return STATUS_OWN_FAILURE;
+		if (targets[i].set && pmuuser__gave_way(targets[i].set))
+			stat_drop_hardware(job);
+	}
 	return 0;
 }
 

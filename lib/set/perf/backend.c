@@ -99,6 +99,8 @@ static int add_group(const struct set *set, const struct perf_group *group,
 		*reference = (struct reference){ values.times, group->column };
 	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, reference))
 		return lost_counter();
+	if (group->role == ROLE_FLEXIBLE && values.times.running < values.times.enabled)
+		perf_of(set)->gave_way = true;
 
 	/* With no branch on what the group holds: see final_group(). */
 	for (unsigned int i = 0; i < set->events->count; i++) {
@@ -296,18 +298,31 @@ static int make_room(struct perf_set *perf)
 	return 0;
 }
 
+static enum perf_role role_of(const struct set *set, const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return ROLE_SAFE;
+	if (set->path == PMUUSER_PATH_PERF)
+		return ROLE_STOCK;
+	return attr->config & PMUUSER_PERF_FLEXIBLE ? ROLE_FLEXIBLE : ROLE_SAFE;
+}
+
 int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, unsigned int event,
 		      unsigned int column)
 {
-	bool stock = attr->type != PERF_TYPE_SOFTWARE && set->path == PMUUSER_PATH_PERF;
+	enum perf_role role = role_of(set, attr);
+	bool leads = attr->pinned;
 	struct perf_set *perf = perf_of(set);
 	struct perf_group *group;
 	int fd;
 
 	if (make_room(perf))
 		return -ENOMEM;
-	group = &perf->groups[perf->nr_groups - !attr->pinned];
-	fd = pmuuser__perf_event_open(attr, tid, attr->pinned ? -1 : group->leader.fd);
+	/* Its times then tell of a child's loss too. */
+	if (role == ROLE_FLEXIBLE)
+		attr->pinned = 0;
+	group = &perf->groups[perf->nr_groups - !leads];
+	fd = pmuuser__perf_event_open(attr, tid, leads ? -1 : group->leader.fd);
 	if (fd < 0)
 		return fd;
 	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
@@ -315,10 +330,10 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
 	if (attr->exclude_kernel && set->events->event[event].kernel)
 		return -EACCES;
 
-	if (attr->pinned) {
+	if (leads) {
 		*group = (struct perf_group){
 			.leader = perf->fds[perf->nr_fds - 1],
-			.role = stock ? ROLE_STOCK : ROLE_SAFE,
+			.role = role,
 			.column = column,
 		};
 		perf->nr_groups++;

@@ -5,8 +5,10 @@
  * perf's mapped page names the counter that an event is in just now. A thread
  * that moves between reading that and the mrs may land on a core with no such
  * counter, or with EL0 access off, and die of SIGILL. So those two steps are a
- * restartable sequence, and a thread that has no rseq reads by syscall.
+ * restartable sequence, and a thread that has no rseq reads by syscall. So is
+ * every other look at a page: a child that a signal handler forks has none.
  */
+#include <stddef.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
@@ -19,8 +21,6 @@
 #define CONFIG1_RDPMC 2
 /* A debugger's single steps restart the sequence for ever. */
 #define MAX_TRIES 8
-
-#define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 /**
  * struct perf_direct - what the owner reads; all zero in a forked child
@@ -37,24 +37,68 @@ struct perf_direct {
 	uint64_t idle[PMUUSER_MAX_CORE_TYPES];
 };
 
-/* Read the counter that *@index names. False if there is none, or the thread was preempted. */
-static __attribute__((__noinline__)) bool read_counter(struct rseq_area *rseq,
-						       const uint32_t *index, uint64_t *value)
+/* The start of struct perf_event_mmap_page. */
+struct page_head {
+	uint64_t versions;
+	uint32_t lock;
+	uint32_t index;
+	int64_t offset;
+	uint64_t time_enabled;
+	uint64_t time_running;
+	uint64_t capabilities;
+	uint16_t pmc_width;
+} __attribute__((__aligned__(16)));
+
+/* clang-format off */
+/* Load the page's address into %[scratch], and run @body. It ends at 4, or gives up at 5. */
+#define ON_PAGE(body)						\
+	"	.pushsection .data.rel.ro, \"aw\"\n"		\
+	"	.balign	32\n"					\
+	"1:	.long	0, 0\n" /* struct rseq_cs */		\
+	"	.quad	2f, 4f - 2f, 5f\n"			\
+	"	.popsection\n"					\
+	"	mov	%[done], #0\n"				\
+	"	adrp	%[scratch], 1b\n"			\
+	"	add	%[scratch], %[scratch], :lo12:1b\n"	\
+	"	str	%[scratch], %[current]\n"		\
+	"2:	ldr	%[scratch], %[page]\n"			\
+	"	cbz	%[scratch], 5f\n"			\
+	body							\
+	"4:	mov	%[done], #1\n"				\
+	"	b	5f\n"					\
+	"	.inst	%c[signature]\n"			\
+	"5:	str	xzr, %[current]\n"
+/* clang-format on */
+
+/* False if there is no page, or the thread was preempted. */
+static inline bool copy_head(struct rseq_area *rseq, struct perf_event_mmap_page *const *page,
+			     struct page_head *head)
+{
+	uint64_t done, scratch, a, b;
+
+	/* clang-format off */
+	__asm__ __volatile__(ON_PAGE(
+		"	.irp	at, 8, 24, 40\n"
+		"	ldp	%[a], %[b], [%[scratch], #\\at]\n"
+		"	stp	%[a], %[b], [%[head], #\\at]\n"
+		"	.endr\n")
+		: [done] "=&r"(done), [scratch] "=&r"(scratch), [a] "=&r"(a), [b] "=&r"(b),
+		  [current] "+Q"(rseq->rseq_cs), "=m"(*head)
+		: [page] "Q"(*page), [head] "r"(head), [signature] "i"((uint64_t)RSEQ_SIGNATURE)
+		: "memory");
+	/* clang-format on */
+	return done;
+}
+
+/* Read the counter that the page names. False also if it names none. */
+static __attribute__((__noinline__)) bool
+read_counter(struct rseq_area *rseq, struct perf_event_mmap_page *const *page, uint64_t *value)
 {
 	uint64_t done, result, scratch;
 
 	/* clang-format off */
-	__asm__ __volatile__(
-		"	.pushsection .data.rel.ro, \"aw\"\n"
-		"	.balign	32\n"
-		"1:	.long	0, 0\n" /* struct rseq_cs */
-		"	.quad	2f, 4f - 2f, 5f\n"
-		"	.popsection\n"
-		"	mov	%[done], #0\n"
-		"	adrp	%[scratch], 1b\n"
-		"	add	%[scratch], %[scratch], :lo12:1b\n"
-		"	str	%[scratch], %[current]\n"
-		"2:	ldr	%w[result], %[index]\n"
+	__asm__ __volatile__(ON_PAGE(
+		"	ldr	%w[result], [%[scratch], %[index]]\n"
 		"	sub	%w[result], %w[result], #1\n"
 		"	cmp	%w[result], #31\n"
 		"	b.hi	5f\n"
@@ -70,29 +114,15 @@ static __attribute__((__noinline__)) bool read_counter(struct rseq_area *rseq,
 		"	.endr\n"
 		"	hint	#36\n"
 		"	mrs	%[result], pmccntr_el0\n"
-		"	b	4f\n"
-		"4:	mov	%[done], #1\n"
-		"	b	5f\n"
-		"	.inst	%c[signature]\n"
-		"5:	str	xzr, %[current]\n"
+		"	b	4f\n")
 		: [done] "=&r"(done), [result] "=&r"(result), [scratch] "=&r"(scratch),
 		  [current] "+Q"(rseq->rseq_cs)
-		: [index] "Q"(*index), [signature] "i"((uint64_t)RSEQ_SIGNATURE)
+		: [page] "Q"(*page), [index] "i"(offsetof(struct page_head, index)),
+		  [signature] "i"((uint64_t)RSEQ_SIGNATURE)
 		: "cc", "memory");
 	/* clang-format on */
 	*value = result;
 	return done;
-}
-
-static uint32_t sum_of_locks(struct perf_event_mmap_page *const *pages, unsigned int nr_types)
-{
-	uint32_t sum = 0;
-
-	barrier();
-	for (unsigned int type = 0; type < nr_types; type++)
-		sum += READ_ONCE(pages[type]->lock);
-	barrier();
-	return sum;
 }
 
 /*
@@ -114,24 +144,33 @@ static bool read_event(const struct set *set, unsigned int event, uint64_t *coun
 {
 	const struct perf_set *perf = perf_of(set);
 	struct perf_event_mmap_page *const *pages = perf->direct->page[event];
+	struct rseq_area *rseq = READ_ONCE(perf->direct->rseq);
 	unsigned int nr_types = set->machine->nr_types;
 
-	for (unsigned int tries = 0; tries < MAX_TRIES; tries++) {
-		uint32_t locks = sum_of_locks(pages, nr_types);
+	for (unsigned int tries = 0; rseq && tries < MAX_TRIES; tries++) {
 		uint64_t sum = 0, base = 0, running = 0, idle, value;
 		unsigned int here = 0, shift;
-		bool done;
+		bool steady = true, done;
+		struct page_head head = {};
+		uint32_t locks = 0;
 
 		for (unsigned int type = 0; type < nr_types; type++) {
-			sum += READ_ONCE(pages[type]->offset);
-			running += READ_ONCE(pages[type]->time_running);
+			steady &= copy_head(rseq, &pages[type], &head);
+			locks += head.lock;
+			sum += head.offset;
+			running += head.time_running;
 			base += READ_ONCE(perf->base[event][type]);
-			here |= type * !!READ_ONCE(pages[type]->index);
+			here |= type * !!head.index;
 		}
-		done = read_counter(perf->direct->rseq, &pages[here]->index, &value);
-		idle = READ_ONCE(pages[here]->time_enabled) - running;
-		shift = (64 - READ_ONCE(pages[here]->pmc_width)) % 64;
-		if (sum_of_locks(pages, nr_types) != locks)
+		done = read_counter(rseq, &pages[here], &value);
+		steady &= copy_head(rseq, &pages[here], &head);
+		idle = head.time_enabled - running;
+		shift = (64 - head.pmc_width) % 64;
+		for (unsigned int type = 0; type < nr_types; type++) {
+			steady &= copy_head(rseq, &pages[type], &head);
+			locks -= head.lock;
+		}
+		if (!steady || locks)
 			continue;
 
 		*count = since(sum + ((int64_t)(value << shift) >> shift), base);

@@ -14,6 +14,7 @@
 enum perf_role {
 	ROLE_STOCK, /* on a core's own PMU, where it can lose its counter */
 	ROLE_SAFE, /* software, or on the module's PMU */
+	ROLE_FLEXIBLE, /* on the module's PMU, giving way to others */
 	ROLE_REFERENCE, /* see pmuuser__perf_add_reference() */
 };
 
@@ -59,6 +60,7 @@ struct perf_sched {
  * @opener: the process that made the set
  * @sched: for pmuuser_read_sched()
  * @direct: for reads with no syscall, or NULL
+ * @gave_way: a flexible event has missed some of its time
  */
 struct perf_set {
 	struct held_event *fds;
@@ -71,6 +73,7 @@ struct perf_set {
 	pid_t opener;
 	struct perf_sched sched;
 	struct perf_direct *direct;
+	bool gave_way;
 };
 
 static inline struct perf_set *perf_of(const struct set *set)
