@@ -39,7 +39,7 @@ $(O)/libpmuuser.so: $(O)/$(SONAME)
 	ln -sf $(SONAME) $@
 
 # The command uses lib/private.h, so it links the static one.
-TOOL_SOURCES := $(filter-out %/shim.c,$(sort $(wildcard tools/*.c tools/*/*.c)))
+TOOL_SOURCES := $(filter-out %/shim.c tools/profile/%,$(sort $(wildcard tools/*.c tools/*/*.c)))
 TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
 $(TOOL_OBJECTS): OWN_CFLAGS = -iquote lib -iquote tools
 $(call uses,$(TOOL_OBJECTS) $(O)/pmuuser,libkmod,libkmod-dev)

@@ -35,7 +35,7 @@ $(O)/examples/profile-self: no-profile
 else
 
 PROFILE_OBJECTS := $(call objects,$(sort $(wildcard lib/profile/*.c)))
-PROFILE_TOOL_OBJECTS := $(call objects,$(sort $(wildcard tools/profile/src/*.c)))
+PROFILE_TOOL_OBJECTS := $(call objects,$(sort $(wildcard tools/profile/*.c)))
 PROFILE_MAP := lib/profile/libpmuuser-profile.map
 # The C++ runtime is there for its demangler.
 PROFILE_LIBS = $(USED_LIBS) -l:libstdc++.so.6

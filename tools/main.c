@@ -22,6 +22,7 @@ static const struct command commands[] = {
 	{ "info", cmd_info, "show the types of core, and whether reads are direct" },
 	{ "list", cmd_list, "show the events, and which types of core count each" },
 	{ "stat", cmd_stat, "count a command or a process, on every type of core" },
+	{ "profile", cmd_profile, "sample a command, and show its hot functions" },
 	{ "compare", cmd_compare, "show the change between commands, or between saved results" },
 	{ "asm", cmd_asm, "count each repetition of a few instructions" },
 	{ "run", cmd_run, "give an unchanged program whole counts, by perf or by mrs" },

@@ -32,7 +32,7 @@ _pmuuser_program()
 	fi
 }
 
-# The index of the first word after the options of stat or run, if it has been reached.
+# The index of the first word after the options of stat, profile or run, if it has been reached.
 _pmuuser_operand()
 {
 	local i
@@ -45,6 +45,11 @@ _pmuuser_operand()
 			;;
 		-[eMptDIrxo] | --metrics | --tid | --delay | --timeout | --interval-count | --log-fd | \
 			--event | --pid | --interval-print | --repeat | --field-separator | --output)
+			((i++))
+			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
+			;;
+		-[FcCGn] | --freq | --count | --cpu | --cgroup | --top | --calls | --in | --ring | \
+			--call-graph | --stack-bytes | --report | --folded | --flamegraph)
 			((i++))
 			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
 			;;
@@ -65,7 +70,7 @@ _pmuuser()
 
 	COMPREPLY=()
 	[[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
-	[[ $command != stat && $command != run ]] || operand=$(_pmuuser_operand)
+	[[ $command != stat && $command != profile && $command != run ]] || operand=$(_pmuuser_operand)
 
 	if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
 		_pmuuser_offer "$word" -W "--help --version $("${COMP_WORDS[0]}" --help |
@@ -78,13 +83,16 @@ _pmuuser()
 	else
 		case $command:$before in
 		list:* | *:-[eM] | *:--event | *:--metrics) _pmuuser_events "$word" ;;
-		stat:-p | stat:--pid) _pmuuser_offer "$word" -W "$(cd /proc && echo [0-9]*)" ;;
+		*:-p | *:--pid) _pmuuser_offer "$word" -W "$(cd /proc && echo [0-9]*)" ;;
 		stat:-o | stat:--output | compare:* | asm:--file) compopt -o default ;;
+		profile:-o | profile:--output | profile:--in | profile:--report | profile:--folded | \
+			profile:--flamegraph) compopt -o default ;;
+		profile:--call-graph) _pmuuser_offer "$word" -W 'fp dwarf none' ;;
 		rr:rr) _pmuuser_offer "$word" -W 'record replay' ;;
 		rr:record) _pmuuser_program "$COMP_CWORD" ;;
 		rr:*) compopt -o default ;;
 		load:*)
-			_pmuuser_offer "$word" -W 'apple_el0= max_sets= notifiers='
+			_pmuuser_offer "$word" -W 'adopt= apple_el0= max_sets= notifiers= reserve='
 			compopt -o nospace -o default
 			;;
 		esac

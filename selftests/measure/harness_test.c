@@ -13,7 +13,7 @@
 	(&(struct pmuuser_harness_options){ sizeof(struct pmuuser_harness_options), __VA_ARGS__ })
 
 /* Short of a time slice, but long enough that some calls are preempted. */
-#define LONG_ROUNDS 2000
+#define LONG_ROUNDS 5000
 #define LONG_INSTRUCTIONS (1 + LONG_ROUNDS * STRIDE)
 
 static void empty(void *arg)

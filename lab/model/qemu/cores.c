@@ -13,6 +13,9 @@
 #define A55_EVENTS 0x01f0ae7f7fffffffULL
 #define A76_EVENTS 0x00f2ae7f7fff0f3fULL
 #define A710_EVENTS 0xfef2ae7f7fff0f3fULL
+#define N1_EXTENDED 0xfULL
+#define N2_EXTENDED 0x770f0f1a7fULL
+#define A710_EXTENDED 0x770f0f1a70ULL
 
 #define PMUVER_V3P5 6
 #define PMUVER_IMPDEF 0xf
@@ -20,9 +23,11 @@
 static const struct core_type core_types[] = {
 	{ "cortex-a55", &pmuv3_family, 3, 6, 32, A55_EVENTS },
 	{ "cortex-a76", &pmuv3_family, 2, 6, 32, A76_EVENTS },
-	{ "neoverse-n1", &pmuv3_family, 1, 6, 32, A76_EVENTS },
-	{ "neoverse-n2", &pmuv3_family, 1, 6, 64, A710_EVENTS, .slots = 5, .starved_slots = 1 },
-	{ "model-a710", &pmuv3_family, 1, 20, 64, A710_EVENTS, 0x412fd471, 5, 2 },
+	{ "neoverse-n1", &pmuv3_family, 1, 6, 32, A76_EVENTS, .extended_events = N1_EXTENDED },
+	{ "neoverse-n2", &pmuv3_family, 1, 6, 64, A710_EVENTS, .slots = 5, .starved_slots = 1,
+	  .extended_events = N2_EXTENDED },
+	{ "model-a710", &pmuv3_family, 1, 20, 64, A710_EVENTS, 0x412fd471, 5, 2,
+	  .extended_events = A710_EXTENDED },
 	{ "apple-icestorm", &apple_family, 2, .width = 48, .midr = 0x611f0221 },
 	{ "apple-firestorm", &apple_family, 1, .width = 48, .midr = 0x611f0231 },
 	{ "apple-blizzard", &apple_family, 2, .width = 64, .midr = 0x611f0320 },

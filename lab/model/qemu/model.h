@@ -74,6 +74,7 @@ extern const struct pmu_family pmuv3_family, apple_family;
  * @midr: set for the types that QEMU lacks, which are built on its Cortex-A76
  * @slots: PMMIR's number of operations in a cycle, if it has the slot events
  * @starved_slots: how many of them the front end always leaves empty
+ * @extended_events: those of 0x4000 to 0x403f that it has
  */
 struct core_type {
 	const char *name;
@@ -85,6 +86,7 @@ struct core_type {
 	uint32_t midr;
 	unsigned int slots;
 	unsigned int starved_slots;
+	uint64_t extended_events;
 };
 
 /**

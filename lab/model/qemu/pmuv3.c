@@ -310,9 +310,10 @@ static uint64_t pmuv3_read(CPUARMState *env, const ARMCPRegInfo *info)
 	case PMSELR:
 		return pmu->selected;
 	case PMCEID0:
-		return extract64(core->type->common_events, 0, 32);
+		return deposit64(core->type->common_events, 32, 32, core->type->extended_events);
 	case PMCEID1:
-		return extract64(core->type->common_events, 32, 32);
+		return deposit64(core->type->extended_events, 0, 32,
+				 core->type->common_events >> 32);
 	case PMUSERENR:
 		return pmu->user;
 	case PMMIR:

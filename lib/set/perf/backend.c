@@ -11,6 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <pmuuser_uapi.h>
+
 #include "base/file.h"
 #include "base/util.h"
 #include "set/perf/backend.h"
