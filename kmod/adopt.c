@@ -69,7 +69,8 @@ u32 pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES
 
 bool pmuuser_adopt_wants_reads(const struct perf_event_attr *attr)
 {
-	return attr->config1 & CONFIG1_RDPMC && !pmuuser_machine.family->el0_can_write;
+	return COMPAT_DRIVER_GRANTS && attr->config1 & CONFIG1_RDPMC &&
+	       !pmuuser_machine.family->el0_can_write;
 }
 
 /* Whether we can do all that @attr asks of a stock driver. Counts always have 64 bits. */

@@ -10,13 +10,15 @@
 #include <linux/sched/clock.h>
 #include <linux/string.h>
 
-#include <asm/apple_m1_pmu.h>
 #include <asm/cputype.h>
 #include <asm/virt.h>
 
 #include "apple.h"
 #include "compat.h"
 #include "cpu.h"
+
+#ifdef HAVE_APPLE_PMU
+#include <asm/apple_m1_pmu.h>
 
 #define NR_SLOTS 10
 #define ALL_SLOTS GENMASK(NR_SLOTS - 1, 0)
@@ -371,3 +373,4 @@ const struct pmuuser_family pmuuser_apple = {
 	.has_access = apple_has_access,
 	.counter_reg = apple_counter_reg,
 };
+#endif /* HAVE_APPLE_PMU */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Every difference between the kernels that the module builds for.
+ * Every difference between the kernels that the module builds for. Version
+ * numbers decide none, since distributions backport: features.c has the tests.
  *
  * One has no shim: before 6.16 the loader does not relocate a module's per-CPU
  * data, so no per-CPU variable may have an initialiser. "make lint" checks.
@@ -12,16 +13,19 @@
 #include <linux/mm.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/perf_event.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "pmuuser needs Linux 6.1 or later"
+#include <asm/cputype.h>
+
+#include <all.probe>
+
+#ifndef PERF_EV_CAP_SIBLING
+#error "pmuuser needs Linux 5.10 or later"
 #endif
 #if !defined(CONFIG_ARM64) || !defined(CONFIG_ARM_PMU)
 #error "pmuuser needs an arm64 kernel with CONFIG_PERF_EVENTS and CONFIG_ARM_PMU"
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
+#ifdef HAVE_ONE_CONTEXT
 #define COMPAT_TASK_CONTEXTS 1
 #define compat_task_context(task, n) rcu_dereference((&(task)->perf_event_ctxp)[n])
 
@@ -102,29 +106,99 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 }
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#ifdef HAVE_TASK_STATE
+#define compat_task_state(task) READ_ONCE((task)->__state)
+#else
+#define compat_task_state(task) READ_ONCE((task)->state)
+#endif
+
+#ifndef HAVE_VMA_LOOKUP
+static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned long address)
+{
+	return find_vma_intersection(mm, address, address + 1);
+}
+#endif
+
+#ifndef HAVE_VM_FLAGS_SET
 #define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
 #define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))
 #endif
 
 /* Whether the PMUv3 driver's writes of PMUSERENR_EL0 go to KVM's copy while it has one. */
-#define COMPAT_DRIVER_KNOWS_KVM (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0))
+#define COMPAT_DRIVER_KNOWS_KVM __is_defined(HAVE_SET_PMUSERENR)
 
 /* Whether, on PMUv3p9, it gives access with PMUSERENR_EL0.UEN and PMUACR_EL1. */
-#define COMPAT_DRIVER_USES_UEN (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0))
+#define COMPAT_DRIVER_USES_UEN __is_defined(HAVE_USERENR_UEN)
 
-/* perf_event_disable_inatomic(), which is not exported. */
+/* Whether it gives EL0 access at all. If not, it never writes PMUSERENR_EL0. */
+#ifdef PERF_EVENT_FLAG_USER_READ_CNT
+#define COMPAT_DRIVER_GRANTS true
+#else
+#define COMPAT_DRIVER_GRANTS false
+#define PERF_EVENT_FLAG_USER_READ_CNT 0
+#endif
+
+/* A kernel without this header has no driver for Apple's PMU. */
+#if __has_include(<asm/apple_m1_pmu.h>)
+#define HAVE_APPLE_PMU 1
+#endif
+
+#ifndef ARM_CPU_IMP_APPLE
+#define ARM_CPU_IMP_APPLE 0x61
+#endif
+
+#ifndef PERF_EVENT_FLAG_ARCH
+#define PERF_EVENT_FLAG_ARCH 0xffff
+#endif
+
+#ifndef PERF_PMU_CAP_EXTENDED_HW_TYPE
+#define PERF_PMU_CAP_EXTENDED_HW_TYPE 0
+#endif
+
+#ifndef PMU_EVENT_ATTR_ID
+#define PMU_EVENT_ATTR_ID(name, show, number)                                                   \
+	(&(struct perf_pmu_events_attr){ .attr = __ATTR(name, 0444, show, NULL), .id = number } \
+		  .attr.attr)
+#endif
+
+#ifndef IRQ_WORK_INIT_HARD
+#define IRQ_WORK_INIT_HARD(function) \
+	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
+#endif
+
+/* False if perf cannot end an event at an exec. */
+static inline bool compat_remove_on_exec(struct perf_event_attr *attr)
+{
+#ifdef HAVE_REMOVE_ON_EXEC
+	attr->remove_on_exec = 1;
+#endif
+	return __is_defined(HAVE_REMOVE_ON_EXEC);
+}
+
+#ifdef HAVE_REMOVE_ON_EXEC
+#define compat_wants_sigtrap(attr) ((attr)->sigtrap)
+#else
+#define compat_wants_sigtrap(attr) false
+#endif
+
+#ifdef HAVE_PENDING_IRQ
+#define compat_pending_irq(event) (&(event)->pending_irq)
+#else
+#define compat_pending_irq(event) (&(event)->pending)
+#endif
+
+/* perf_event_disable_inatomic(), which is not exported. Its flag was once a CPU's number. */
 static inline void compat_disable_inatomic(struct perf_event *event)
 {
-	event->pending_disable = 1;
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+	WRITE_ONCE(event->pending_disable, __is_defined(HAVE_PENDING_IRQ) ? 1 : smp_processor_id());
+#ifdef HAVE_PENDING_DISABLE_IRQ
 	irq_work_queue(&event->pending_disable_irq);
 #else
-	irq_work_queue(&event->pending_irq);
+	irq_work_queue(compat_pending_irq(event));
 #endif
 }
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#ifdef HAVE_CNTR_MASK
 
 /* The driver's indices of the counters that @pmu has. */
 static inline unsigned long compat_driver_counters(const struct arm_pmu *pmu)
@@ -140,17 +214,6 @@ static inline unsigned long compat_pmuv3_to_driver(u32 slots)
 static inline u32 compat_pmuv3_from_driver(unsigned long indices)
 {
 	return indices;
-}
-
-/* It lost its argument in 6.15, and in the middle of some stable series. */
-static inline int compat_allow_kernel(void)
-{
-	struct perf_event_attr attr = { .size = sizeof(attr) };
-	void *allow = perf_allow_kernel;
-
-	if (__same_type(&perf_allow_kernel, int (*)(void)))
-		return ((int (*)(void))allow)();
-	return ((int (*)(struct perf_event_attr *))allow)(&attr);
 }
 
 #else
@@ -171,12 +234,25 @@ static inline u32 compat_pmuv3_from_driver(unsigned long indices)
 	return ror32(indices, 1);
 }
 
+#endif
+
+#ifdef HAVE_ALLOW_KERNEL
+/* It lost its argument in 6.15, and in the middle of some stable series. */
+static inline int compat_allow_kernel(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	void *allow = perf_allow_kernel;
+
+	if (__same_type(&perf_allow_kernel, int (*)(void)))
+		return ((int (*)(void))allow)();
+	return ((int (*)(struct perf_event_attr *))allow)(&attr);
+}
+#else
 /* A module cannot see kernel.perf_event_paranoid, so assume the strictest. */
 static inline int compat_allow_kernel(void)
 {
 	return perfmon_capable() ? 0 : -EACCES;
 }
-
 #endif
 
 #endif /* PMUUSER_COMPAT_H */

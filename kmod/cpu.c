@@ -216,6 +216,19 @@ bool pmuuser_cpu_online(unsigned int cpu)
 	return per_cpu(pmuuser_cpu.type, cpu);
 }
 
+/* False if the CPU that calls this, and is bound to it, has less than sets rely on. */
+bool pmuuser_cpu_admit(void)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+	u32 slots = U32_MAX;
+
+	if (pmuuser_machine.family->admit)
+		slots = pmuuser_machine.family->admit(cpu->type);
+	if (slots)
+		cpu->absent = ~slots;
+	return slots;
+}
+
 void __init pmuuser_cpu_init(void)
 {
 	unsigned int cpu;

@@ -11,6 +11,7 @@
  * struct pmuuser_cpu - what one CPU counts for its current thread
  * @type: its core type
  * @sets: the thread's sets that hold counters here
+ * @absent: counters that it lacks, though its driver may believe otherwise
  * @occupied: their slots
  * @pauses: how many callers need the counters out of the PMU
  * @loaded: they are in it
@@ -24,6 +25,7 @@
 struct pmuuser_cpu {
 	const struct pmuuser_type *type;
 	struct list_head sets;
+	u32 absent;
 	u32 occupied;
 	unsigned int pauses;
 	bool loaded;
@@ -41,6 +43,7 @@ static inline const struct pmuuser_type *pmuuser_cpu_type(void)
 
 void pmuuser_cpu_init(void);
 bool pmuuser_cpu_online(unsigned int cpu);
+bool pmuuser_cpu_admit(void);
 void pmuuser_cpu_tidy(void *unused);
 bool pmuuser_cpu_is_untidy(int cpu, void *unused);
 

@@ -22,7 +22,7 @@ void pmuuser_explain_missing_pmu(void)
 {
 	u32 midr = read_cpuid_id();
 
-	if (MIDR_IMPLEMENTOR(midr) == ARM_CPU_IMP_APPLE)
+	if (__is_defined(HAVE_APPLE_PMU) && MIDR_IMPLEMENTOR(midr) == ARM_CPU_IMP_APPLE)
 		pmuuser_apple_explain_missing(midr);
 	else
 		pr_err("no PMU: Linux has none for CPU %u (MIDR %#x); give the VM one, or add it to the device tree\n",
@@ -31,7 +31,7 @@ void pmuuser_explain_missing_pmu(void)
 
 static const struct pmuuser_family *__init family_named(const char *name)
 {
-	if (strstarts(name, "apple_"))
+	if (__is_defined(HAVE_APPLE_PMU) && strstarts(name, "apple_"))
 		return &pmuuser_apple;
 	return strstarts(name, "armv") ? &pmuuser_pmuv3 : NULL;
 }
@@ -98,6 +98,23 @@ static int __init by_first_cpu(const void *a, const void *b)
 	return cpumask_first(&x->pmu->supported_cpus) - cpumask_first(&y->pmu->supported_cpus);
 }
 
+/* Such drivers use the same counters unknown to each other, and just one gets the interrupt. */
+static bool __init overlaps(const struct pmuuser_type *type)
+{
+	const struct pmuuser_type *first;
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &type->pmu->supported_cpus) {
+		first = pmuuser_type_of_cpu(cpu);
+		if (first == type)
+			continue;
+		pr_err("%s and %s both claim CPU %u; give each PMU's device tree node its own CPUs\n",
+		       first->pmu->name, type->pmu->name, cpu);
+		return true;
+	}
+	return false;
+}
+
 /* @slots without the first @nr general ones in the family's order. */
 static u32 __init without_first(u32 slots, unsigned int nr)
 {
@@ -145,6 +162,8 @@ int __init pmuuser_discover(void)
 	for_each_core_type(type) {
 		type->index = type - machine->types;
 		type->map_event = type->pmu->map_event;
+		if (overlaps(type))
+			return -ENODEV;
 		if (type->pmu->pmu.capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
 			pr_err("no PMU interrupt: %s would wrap unseen; add one to its device tree node\n",
 			       type->pmu->name);

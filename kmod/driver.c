@@ -275,6 +275,8 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 	raw_spin_lock(&cpu->lock);
 	picked = hw_events->used_mask[0];
 	room = room_for(event);
+	/* What we borrow must not push an event onto a counter that this core lacks. */
+	room.avoided |= __this_cpu_read(pmuuser_cpu.absent);
 	if (!event->group_leader->attr.pinned)
 		room.avoided |= pmuuser_flex_promised();
 	occupied = __this_cpu_read(pmuuser_cpu.occupied);
@@ -334,8 +336,8 @@ bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 borrow
 {
 	struct pmu_hw_events *hw_events = per_cpu_ptr(pmu->hw_events, cpu);
 	struct perf_event *pinned[ARMPMU_MAX_HWEVENTS];
+	unsigned long used = pmuuser_machine.family->driver_mask(per_cpu(pmuuser_cpu.absent, cpu));
 	unsigned int i, nr = 0;
-	unsigned long used = 0;
 	bool fit = true;
 
 	/* An event that leaves its counter now is freed only after a grace period. */

@@ -19,6 +19,20 @@ struct perf_event;
 	for (; (slots) && ((slot) = __ffs(slots), true); (slots) &= (slots)-1)
 
 /**
+ * struct pmuuser_core - what a PMUv3 core says that it has
+ * @version: PMUVer
+ * @slots: its counters
+ * @events: a bit for each common event
+ * @extended_events: and for each of those from 0x4000
+ */
+struct pmuuser_core {
+	u8 version;
+	u32 slots;
+	u64 events;
+	u64 extended_events;
+};
+
+/**
  * struct pmuuser_type - one type of core
  * @pmu: the kernel's driver for it
  * @map_event: that driver's own translation of an event
@@ -27,6 +41,7 @@ struct perf_event;
  * @usable: those that are not kept for perf
  * @width: usable bits in a general counter
  * @cycle_width: usable bits in the cycle counter
+ * @common: on PMUv3, what all of its CPUs have
  */
 struct pmuuser_type {
 	struct arm_pmu *pmu;
@@ -36,6 +51,7 @@ struct pmuuser_type {
 	u32 usable;
 	u8 width;
 	u8 cycle_width;
+	struct pmuuser_core common;
 };
 
 /**
@@ -90,6 +106,7 @@ struct pmuuser_bank {
  * @generic: the code of each PMUUSER_GENERIC_*, or zero
  * @some_branches: what stands in for branches on cores that lack them, or zero
  * @describe: fill in a type from its driver, or log why not
+ * @admit: optional; the slots of this CPU, or zero if it has less than its type
  * @driver_mask: translate slots to bits of the driver's used_mask
  * @driver_slots: and back
  * @eligible: the slots in which a type can count an event, if any
@@ -114,6 +131,7 @@ struct pmuuser_family {
 	u16 generic[PMUUSER_GENERICS];
 	u16 some_branches;
 	int (*describe)(struct pmuuser_type *type);
+	u32 (*admit)(const struct pmuuser_type *type);
 	unsigned long (*driver_mask)(u32 slots);
 	u32 (*driver_slots)(unsigned long mask);
 	u32 (*eligible)(const struct pmuuser_type *type, u16 code);

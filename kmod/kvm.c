@@ -35,6 +35,10 @@ void pmuuser_kvm_reset_access(void)
 	struct arm_pmu *pmu = pmuuser_cpu_type()->pmu;
 	bool was_on = read_sysreg(pmcr_el0) & PMCR_E;
 
+	if (!COMPAT_DRIVER_GRANTS) {
+		write_sysreg(0, pmuserenr_el0);
+		return;
+	}
 	pmu->start(pmu);
 	if (!was_on)
 		pmu->stop(pmu);

@@ -31,6 +31,8 @@ static int cpu_starting(unsigned int cpu)
 		pmuuser_explain_missing_pmu();
 		return -ENODEV;
 	}
+	if (!pmuuser_cpu_admit())
+		return -ENODEV;
 	/* An owner that could not migrate may have run here after cpu_stopping(). */
 	pmuuser_cpu_tidy(NULL);
 	return 0;

@@ -17,6 +17,7 @@
 #include <linux/tracepoint.h>
 
 #include "claim.h"
+#include "compat.h"
 #include "cpu.h"
 #include "notifier.h"
 #include "switch.h"

@@ -217,8 +217,8 @@ int pmuuser_perf_check(struct perf_event *event)
 	/* So may one with a tracer, which would also expect our overflows to pause it. */
 	if (leader != event && has_aux(leader))
 		return -EINVAL;
-	if (attr->sigtrap || has_branch_stack(event) || attr->exclude_idle || attr->exclude_host ||
-	    attr->exclusive)
+	if (compat_wants_sigtrap(attr) || has_branch_stack(event) || attr->exclude_idle ||
+	    attr->exclude_host || attr->exclusive)
 		return -EOPNOTSUPP;
 	return 0;
 }
@@ -297,7 +297,7 @@ bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs 
 
 	if (READ_ONCE(output_event(event)->fasync)) {
 		event->pending_wakeup = 1;
-		irq_work_queue(&event->pending_irq);
+		irq_work_queue(compat_pending_irq(event));
 	}
 	return !last;
 }

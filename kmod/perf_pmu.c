@@ -49,9 +49,13 @@ struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set, bool inherit)
 		.type = pmuuser_pmu.type,
 		.size = sizeof(attr),
 		.inherit = inherit,
-		.remove_on_exec = !inherit,
 	};
 
+	if (!inherit && !compat_remove_on_exec(&attr)) {
+		pr_notice_ratelimited(
+			"before Linux 5.13 a set needs notifiers=1, kprobes, tracepoints and KVM\n");
+		return ERR_PTR(-EOPNOTSUPP);
+	}
 	return perf_event_create_kernel_counter(&attr, -1, current, carrier_overflow, set);
 }
 

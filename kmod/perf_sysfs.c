@@ -8,6 +8,7 @@
  */
 #include <linux/perf_event.h>
 
+#include "compat.h"
 #include "generic.h"
 #include "machine.h"
 #include "perf_sysfs.h"

@@ -9,6 +9,7 @@
 #include "cpu.h"
 #include "kvm.h"
 #include "pmuv3.h"
+#include "pmuv3_cores.h"
 #include "pmuv3_regs.h"
 
 #define CYCLE_SLOT PMUUSER_SLOT_PMUV3_CYCLES
@@ -19,6 +20,8 @@
 /**
  * struct pmuv3_cpu - what the module has done to one CPU's PMU
  * @held: the counters that have our types and interrupt enables, stopped or not
+ * @general_mask: the bits of its general counters, which may be more than its type's
+ * @has_uen: the driver gives access by counter here
  * @pmcr: PMCR as it was when we took the first of them
  * @userenr: PMUSERENR as loading found it
  * @config: the type that each of them has
@@ -29,6 +32,8 @@
  */
 struct pmuv3_cpu {
 	u32 held;
+	u64 general_mask;
+	bool has_uen;
 	u64 pmcr;
 	u64 userenr;
 	u64 config[PMUUSER_SLOTS];
@@ -43,36 +48,58 @@ static DEFINE_PER_CPU(struct pmuv3_cpu, pmuv3_cpu);
 static int pmuv3_describe(struct pmuuser_type *type)
 {
 	struct arm_pmu *pmu = type->pmu;
+	unsigned int cpu;
 	u32 general;
 
 	type->slots = compat_pmuv3_from_driver(compat_driver_counters(pmu));
-	type->width = pmu->pmuver >= PMUVER_V3P5 ? 64 : 32;
-	type->cycle_width = 64;
-
 	general = type->slots & ~BIT(CYCLE_SLOT);
 	if (!pmu->pmuver || general == type->slots || general & (general + 1)) {
 		pr_err("%s numbers its counters in an unknown way (%#lx, PMU version %d)\n",
 		       pmu->name, compat_driver_counters(pmu), pmu->pmuver);
 		return -EPROTO;
 	}
+
+	pmuuser_pmuv3_survey(type);
+	if (!type->common.version) {
+		pr_err("no PMU: %s claims a CPU that has no PMUv3\n", pmu->name);
+		return -ENODEV;
+	}
+	type->slots = type->common.slots;
+	type->width = type->common.version >= PMUVER_V3P5 ? 64 : 32;
+	type->cycle_width = 64;
+	for_each_cpu(cpu, &pmu->supported_cpus)
+		per_cpu(pmuv3_cpu.general_mask, cpu) = GENMASK_ULL(type->width - 1, 0);
 	return 0;
 }
 
+static u32 pmuv3_admit(const struct pmuuser_type *type)
+{
+	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
+	struct pmuuser_core core;
+
+	pmuuser_pmuv3_ask_core(&core);
+	if (!pmuuser_pmuv3_measures_up(&core, type))
+		return 0;
+	cpu->general_mask = core.version >= PMUVER_V3P5 ? U64_MAX : U32_MAX;
+	cpu->has_uen = type->pmu->pmuver >= PMUVER_V3P9 && core.version >= PMUVER_V3P9;
+	return core.slots;
+}
+
 /* A core says which common events it has. Of the others, only its manual knows. */
-static bool pmuv3_counts(const struct arm_pmu *pmu, u16 code)
+static bool pmuv3_counts(const struct pmuuser_core *core, u16 code)
 {
 	u16 extended = code - ARMV8_PMUV3_EXT_COMMON_EVENT_BASE;
 
 	if (code < ARMV8_PMUV3_MAX_COMMON_EVENTS)
-		return code != EVENT_CHAIN && test_bit(code, pmu->pmceid_bitmap);
+		return code != EVENT_CHAIN && core->events & BIT(code);
 	if (extended < ARMV8_PMUV3_MAX_COMMON_EVENTS)
-		return test_bit(extended, pmu->pmceid_ext_bitmap);
-	return code <= TYPE_EVENT_V3 || pmu->pmuver >= PMUVER_V3P1;
+		return core->extended_events & BIT(extended);
+	return code <= TYPE_EVENT_V3 || core->version >= PMUVER_V3P1;
 }
 
 static u32 pmuv3_eligible(const struct pmuuser_type *type, u16 code)
 {
-	u32 slots = pmuv3_counts(type->pmu, code) ? type->slots & ~BIT(CYCLE_SLOT) : 0;
+	u32 slots = pmuv3_counts(&type->common, code) ? type->slots & ~BIT(CYCLE_SLOT) : 0;
 
 	return code == EVENT_CYCLES ? slots | BIT(CYCLE_SLOT) : slots;
 }
@@ -225,7 +252,7 @@ static void list_for_uen(u32 slots, bool listed)
 {
 	u64 list;
 
-	if (!COMPAT_DRIVER_USES_UEN || pmuuser_cpu_type()->pmu->pmuver < PMUVER_V3P9)
+	if (!COMPAT_DRIVER_USES_UEN || !__this_cpu_read(pmuv3_cpu.has_uen))
 		return;
 	list = read_sysreg_s(REG_PMUACR);
 	write_sysreg_s(listed ? list | slots : list & ~(u64)slots, REG_PMUACR);
@@ -234,7 +261,7 @@ static void list_for_uen(u32 slots, bool listed)
 static notrace void pmuv3_load(struct pmuuser_bank *bank)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
-	u64 general_mask = U64_MAX >> (64 - pmuuser_cpu_type()->width);
+	u64 general_mask = cpu->general_mask;
 	u32 slots = bank->slots;
 	unsigned int slot;
 
@@ -362,6 +389,7 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 	},
 	.some_branches = 0x0c, /* writes to the PC */
 	.describe = pmuv3_describe,
+	.admit = pmuv3_admit,
 	.driver_mask = compat_pmuv3_to_driver,
 	.driver_slots = compat_pmuv3_from_driver,
 	.eligible = pmuv3_eligible,

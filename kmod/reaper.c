@@ -10,6 +10,7 @@
 #include <linux/sched.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "perf_core.h"
 #include "reaper.h"
 

@@ -11,6 +11,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "perf_core.h"
 #include "thread.h"
 
@@ -130,7 +131,7 @@ static pid_t process_of(struct task_struct *task)
 	pid_t pid;
 
 	rcu_read_lock();
-	pid = READ_ONCE(task->__state) != TASK_NEW && pid_alive(task) ? task_tgid_vnr(task) : 0;
+	pid = compat_task_state(task) != TASK_NEW && pid_alive(task) ? task_tgid_vnr(task) : 0;
 	rcu_read_unlock();
 	return pid;
 }

@@ -75,7 +75,7 @@ static u32 writable_type(unsigned int n, u32 value)
 	u32 bits = TYPE_P | TYPE_U | (n == CYCLES ? 0 : TYPE_EVENT);
 
 	for_each_core_type(type) {
-		if (type->pmu->pmuver < PMUVER_V3P1)
+		if (type->common.version < PMUVER_V3P1)
 			bits &= ~TYPE_EVENT | TYPE_EVENT_V3;
 	}
 	bits |= features & PFR0_EL2 ? TYPE_NSH : 0;
@@ -213,13 +213,8 @@ static u64 common_events(unsigned int half)
 	u64 low = U64_MAX, high = U64_MAX;
 
 	for_each_core_type(type) {
-		low &= type->pmu->pmceid_bitmap[0];
-		high &= type->pmu->pmceid_ext_bitmap[0];
-	}
-	/* The driver makes 64-bit counters overflow at 64 bits, so they never chain. */
-	for_each_core_type(type) {
-		if (type->width == 64)
-			low &= ~BIT(EVENT_CHAIN);
+		low &= type->common.events;
+		high &= type->common.extended_events;
 	}
 	return (u64)(u32)(high >> 32 * half) << 32 | (u32)(low >> 32 * half);
 }

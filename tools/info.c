@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "common/borrowed.h"
 #include "common/facts.h"
+#include "doctor/virtual.h"
 
 static const char usage[] =
 	"Usage: pmuuser info [--json]\n\n"
@@ -72,6 +73,7 @@ static void print_text(const struct facts *facts)
 	printf("Direct reads:  %s%s\n", facts->direct ? "yes" : "no: ", facts->why_not_direct);
 	if (facts->exception)
 		printf("Exception:     %s\n", facts->exception);
+	describe_virtual_machine("Virtual:       ");
 	if (!machine->nr_types)
 		return;
 	print_types(facts);
@@ -186,6 +188,7 @@ static void print_json(const struct facts *facts)
 	pmuuser__json_bool(&json, "direct_reads", facts->direct);
 	json_text(&json, "why_not_direct", facts->why_not_direct);
 	json_text(&json, "exception", facts->exception);
+	pmuuser__json_bool(&json, "virtual_machine", in_virtual_machine());
 	json_cpus(&json, "driverless_cpus", &machine->driverless);
 	pmuuser__json_open(&json, "core_types", JSON_ARRAY | JSON_LINES);
 	for (unsigned int i = 0; i < machine->nr_types; i++)

@@ -390,6 +390,28 @@ static int find_driverless(struct reader *reader)
 	return is_absent(ret) ? 0 : ret;
 }
 
+/* Such drivers use the same counters unknown to each other, so no count could be trusted. */
+static int refuse_overlap(const struct reader *reader)
+{
+	const struct pmuuser__machine *machine = reader->machine;
+	char list[CPU_LIST_SIZE];
+	cpu_set_t both;
+
+	for (unsigned int i = 1; i < machine->nr_types; i++) {
+		for (unsigned int j = 0; j < i; j++) {
+			CPU_AND(&both, &machine->types[j].cpus, &machine->types[i].cpus);
+			if (!CPU_COUNT(&both))
+				continue;
+			pmuuser__format_cpus(&both, list, sizeof(list));
+			return pmuuser__fail(
+				ENODEV,
+				"in %s, %s and %s both claim CPUs %s, so counts would be wrong; boot with a device tree that gives each PMU its own CPUs",
+				reader->sys, machine->types[j].name, machine->types[i].name, list);
+		}
+	}
+	return 0;
+}
+
 static int read_machine(struct reader *reader)
 {
 	struct pmuuser__machine *machine = reader->machine;
@@ -409,6 +431,8 @@ static int read_machine(struct reader *reader)
 				     PMUUSER_MAX_CORE_TYPES);
 
 	qsort(machine->types, machine->nr_types, sizeof(machine->types[0]), by_first_cpu);
+	if (!ret && refuse_overlap(reader))
+		return -ENODEV;
 	for (unsigned int i = 0; !ret && i < machine->nr_types; i++)
 		ret = identify_cores(reader, &machine->types[i]);
 	add_listed(reader);

@@ -26,8 +26,10 @@ counters_of()
 	case ${PMUUSER_LAB_MACHINE-}:$1 in
 	m1:*) echo '8 47 47' ;;
 	m2:*) echo '8 63 63' ;;
+	small:*) echo '2 64 64' ;;
+	onenode:*) echo '4 32 64' ;;
 	uneven:*a55) echo '4 32 64' ;;
-	uneven:* | server:*) echo '[0-9]+ 64 64' ;;
+	uneven:* | server:* | acpi:* | vm:*) echo '[0-9]+ 64 64' ;;
 	:*) echo '[0-9?]+ [0-9?]+ [0-9?]+' ;;
 	*) echo '6 32 64' ;;
 	esac
@@ -81,7 +83,7 @@ fi
 last=$(($(nproc) - 1))
 check 'offline CPUs are marked' after "$(shown /sys/devices/system/cpu/online 0)" \
 	sh -c "pmuuser info | grep -E 'offline: ([0-9]+-)?$last\$'"
-if ! on_apple && [ "$PMUUSER_LAB_MACHINE" != server ]; then
+if ! on_apple && [ "$(cat /sys/bus/event_source/devices/*/cpus | wc -l)" -gt 1 ]; then
 	little=$(dirname "$(grep -l '^0' /sys/bus/event_source/devices/*/cpus)")
 	check 'list shows an event that one cluster lacks' says 0 '^  instructions +armv[89]_[a-z0-9_]+ +instr' \
 		after "$(hidden "$little/events")" pmuuser list

@@ -185,6 +185,32 @@ void check_count(const struct facts *facts, unsigned int type)
 	pmuuser_close(run.set);
 }
 
+/* PMCR_EL0.D slows the cycle counter, but not a general counter that counts cycles. */
+void check_divider(const struct facts *facts, unsigned int type)
+{
+	const char *name = facts->machine->types[type].name;
+	uint64_t first, second;
+	struct pmuuser *set;
+
+	if (pmuuser_open(&set, "cycles,r11", 0)) {
+		report(SKIP, "cycles", "%s: %s", name, pmuuser_error());
+		return;
+	}
+	work(WORK);
+	first = pmuuser_read(set, 0);
+	second = pmuuser_read(set, 1);
+	pmuuser_close(set);
+
+	if (first >= second / 8 && second >= first / 8) {
+		report(PASS, "cycles", "%s: the cycle counter is not divided", name);
+		return;
+	}
+	report(FAIL, "cycles",
+	       "%s: two counters saw %" PRIu64 " and %" PRIu64 " cycles, so PMCR_EL0.D is set",
+	       name, first, second);
+	cure("a module that opens the PMU to EL0 has left it so; stop that from loading, and reboot");
+}
+
 void check_wrap(const struct facts *facts, unsigned int type)
 {
 	const char *name = facts->machine->types[type].name;

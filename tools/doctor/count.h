@@ -8,6 +8,7 @@
 /* These pin the caller, and may crash or hang it. */
 void check_counters(const struct facts *facts, unsigned int type);
 void check_count(const struct facts *facts, unsigned int type);
+void check_divider(const struct facts *facts, unsigned int type);
 void check_wrap(const struct facts *facts, unsigned int type);
 void check_overflow(const struct facts *facts, unsigned int type);
 void check_migration(const struct facts *facts, unsigned int type);

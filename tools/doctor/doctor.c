@@ -9,6 +9,7 @@
 
 #include "commands.h"
 #include "doctor/access.h"
+#include "doctor/backstop.h"
 #include "doctor/count.h"
 #include "doctor/pmu.h"
 #include "doctor/report.h"
@@ -130,6 +131,12 @@ static void run_checks(void)
 	if (!facts.device_error)
 		check_bare_mrs(&facts);
 	run_trials(&facts, have_perf);
+	if (facts.machine->family->no_pmccntr || !facts.path)
+		return;
+	for (unsigned int type = 0; type < facts.machine->nr_types; type++)
+		trial("cycles", check_divider, &facts, type);
+	if (facts.module.features & PMUUSER_FEATURE_BACKSTOP)
+		trial("backstop", check_backstop, &facts, 0);
 }
 
 int cmd_doctor(int argc, char **argv)

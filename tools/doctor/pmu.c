@@ -11,6 +11,7 @@
 #include "common/facts.h"
 #include "doctor/pmu.h"
 #include "doctor/report.h"
+#include "doctor/virtual.h"
 
 #define DEVICE_TREE "/sys/firmware/devicetree/base"
 #define DMI "/sys/class/dmi/id"
@@ -70,30 +71,7 @@ void describe_system(void)
 	else if (*vendor)
 		printf("Machine:  %s %s\n", vendor, FILE_TEXT(DMI "/product_name"));
 	describe_cores();
-}
-
-/* The first CPU's entry is enough. */
-static bool cpuinfo_has(const char *word)
-{
-	char text[4096];
-
-	pmuuser__read_file(AT_FDCWD, "/proc/cpuinfo", text, sizeof(text));
-	return strstr(text, word);
-}
-
-static bool in_virtual_machine(void)
-{
-	static const char *const signs[] = { "dummy-virt", "QEMU",	    "KVM",
-					     "Virtual",	   "VMware",	    "Amazon EC2",
-					     "Parallels",  "Compute Engine" };
-	char names[1024] = "";
-
-	pmuuser__append(names, sizeof(names), "%s %s %s", PROPERTY(DEVICE_TREE "/compatible"),
-			FILE_TEXT(DMI "/sys_vendor"), FILE_TEXT(DMI "/product_name"));
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
-		if (strstr(names, signs[i]) && !strstr(names, ".metal"))
-			return true;
-	return *FILE_TEXT("/sys/hypervisor/type") || cpuinfo_has(" hypervisor");
+	describe_virtual_machine("Virtual:  ");
 }
 
 static bool is_core_pmu_node(const char *compatible)

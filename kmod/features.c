@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What this kernel has, whatever its version number says. This is no part of the
+ * module: Kbuild compiles it once for each PROBE_X, and defines HAVE_X if it can.
+ */
+#include <linux/perf/arm_pmu.h>
+
+#define MEMBER(type, name) (sizeof(((struct type *)NULL)->name + 0))
+
+#if defined(PROBE_ONE_CONTEXT) /* 6.2 */
+#define FEATURE MEMBER(perf_event, pmu_ctx)
+
+#elif defined(PROBE_REMOVE_ON_EXEC) /* 5.13, with sigtrap */
+#define FEATURE (MEMBER(perf_event_attr, remove_on_exec) + MEMBER(perf_event_attr, sigtrap))
+
+#elif defined(PROBE_PENDING_IRQ) /* 6.1, and late in 5.15 */
+#define FEATURE MEMBER(perf_event, pending_irq.func)
+
+#elif defined(PROBE_PENDING_DISABLE_IRQ) /* 6.11, and earlier with PREEMPT_RT */
+#define FEATURE MEMBER(perf_event, pending_disable_irq.func)
+
+#elif defined(PROBE_CNTR_MASK) /* 6.12 */
+#define FEATURE MEMBER(arm_pmu, cntr_mask)
+
+#elif defined(PROBE_TASK_STATE) /* 5.14 */
+#include <linux/sched.h>
+#define FEATURE MEMBER(task_struct, __state)
+
+#elif defined(PROBE_VMA_LOOKUP) /* 5.14 */
+#include <linux/mm.h>
+#define FEATURE sizeof(&vma_lookup)
+
+#elif defined(PROBE_VM_FLAGS_SET) /* 6.3 */
+#include <linux/mm.h>
+#define FEATURE sizeof(&vm_flags_set)
+
+#elif defined(PROBE_SET_PMUSERENR) /* 6.4 */
+#include <linux/perf/arm_pmuv3.h>
+#define FEATURE sizeof(&kvm_set_pmuserenr)
+
+#elif defined(PROBE_USERENR_UEN) /* 6.13 */
+#include <linux/perf/arm_pmuv3.h>
+#define FEATURE ARMV8_PMU_USERENR_UEN
+
+#elif defined(PROBE_COMPILER) /* If this fails, the other failures mean nothing. */
+#define FEATURE MEMBER(perf_event_attr, type)
+#endif
+
+const unsigned long pmuuser_feature = FEATURE;

@@ -1,0 +1,23 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Unlike cores share a PMU node, and those of one kind are offline when the module loads.
+
+# shellcheck source=selftests/support/tap.sh
+. ./tap.sh
+# shellcheck source=selftests/support/stage.sh
+. ./stage.sh
+
+only_in_lab
+cpus=/sys/devices/system/cpu
+
+rmmod pmuuser
+echo 0 | tee $cpus/cpu[123]/online >/dev/null
+check 'the module loads' modprobe pmuuser
+check 'a core like the first comes online' sh -c "echo 1 >$cpus/cpu1/online"
+check 'one that has less does not' sh -c "! echo 1 >$cpus/cpu2/online"
+check 'and the log says why' says 0 'CPU 2 .*lacks counters or events.*before loading' dmesg
+rmmod pmuuser
+check 'without the module it does' sh -c "echo 1 | tee $cpus/cpu[23]/online"
+check 'and then the module loads' modprobe pmuuser
+finish

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+/* Whether this is a virtual machine, and what that costs. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/facts.h"
+#include "doctor/virtual.h"
+
+#define DMI "/sys/class/dmi/id"
+#define READS 100
+#define TRIES 3
+
+/* The first CPU's entry is enough. */
+static bool cpuinfo_has(const char *word)
+{
+	char text[4096];
+
+	pmuuser__read_file(AT_FDCWD, "/proc/cpuinfo", text, sizeof(text));
+	return strstr(text, word);
+}
+
+bool in_virtual_machine(void)
+{
+	static const char *const signs[] = { "dummy-virt", "QEMU",	    "KVM",
+					     "Virtual",	   "VMware",	    "Amazon EC2",
+					     "Parallels",  "Compute Engine" };
+	char names[1024] = "", board[SCRATCH_SIZE] = "";
+
+	pmuuser__read_file(AT_FDCWD, "/sys/firmware/devicetree/base/compatible", board,
+			   sizeof(board));
+	pmuuser__append(names, sizeof(names), "%s %s %s", board, FILE_TEXT(DMI "/sys_vendor"),
+			FILE_TEXT(DMI "/product_name"));
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (strstr(names, signs[i]) && !strstr(names, ".metal"))
+			return true;
+	return *FILE_TEXT("/sys/hypervisor/type") || cpuinfo_has(" hypervisor");
+}
+
+static double ns_per_read(const struct pmuuser *set)
+{
+	struct timespec start, end;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (int i = 0; i < READS; i++)
+		(void)pmuuser_read(set, 0);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	return ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
+	       READS;
+}
+
+void describe_virtual_machine(const char *label)
+{
+	struct pmuuser *set;
+	double best = 0;
+
+	if (!in_virtual_machine())
+		return;
+	printf("%syes", label);
+	if (!pmuuser_open(&set, "cycles", 0)) {
+		for (int try = 0; try < TRIES; try++) {
+			double ns = ns_per_read(set);
+
+			if (!try || ns < best)
+				best = ns;
+		}
+		pmuuser_close(set);
+		printf("; a read takes %.0f ns, and the hypervisor may trap each", best);
+	}
+	putchar('\n');
+}
