@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: MIT
-# The library, the command and the module.
+# The library and the command.
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wundef -Wformat=2 \
 	$(if $(WERROR),-Werror)
 INCLUDES := -D_GNU_SOURCE -Ilib/include -Iuapi
 SONAME := libpmuuser.so.0
-KDIR ?= /lib/modules/$(shell uname -r)/build
 
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) \
 	$(USED_CFLAGS) -MMD -MP
@@ -56,10 +55,7 @@ $(call objects,$(SHIM_SOURCES)): OWN_CFLAGS := -iquote tools -fPIC
 $(O)/pmuuser-%.so: $(O)/obj/tools/%/shim.o
 	$(LINK) -shared -o $@ $^ -ldl
 
-.PHONY: product module
+.PHONY: product
 product: $(O)/libpmuuser.a $(O)/libpmuuser.so $(O)/pmuuser $(SHIMS)
 
-module: | need-headers
-	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
-
-all: product $(if $(filter arm64,$(HOST)),module)
+all: product
