@@ -138,11 +138,6 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 #define PERF_EVENT_FLAG_USER_READ_CNT 0
 #endif
 
-/* A kernel without this header has no driver for Apple's PMU. */
-#if __has_include(<asm/apple_m1_pmu.h>)
-#define HAVE_APPLE_PMU 1
-#endif
-
 #ifndef ARM_CPU_IMP_APPLE
 #define ARM_CPU_IMP_APPLE 0x61
 #endif
@@ -178,7 +173,7 @@ static inline bool compat_remove_on_exec(struct perf_event_attr *attr)
 #ifdef HAVE_REMOVE_ON_EXEC
 #define compat_wants_sigtrap(attr) ((attr)->sigtrap)
 #else
-#define compat_wants_sigtrap(attr) false
+#define compat_wants_sigtrap(attr) ((void)(attr), false)
 #endif
 
 #ifdef HAVE_PENDING_IRQ

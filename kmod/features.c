@@ -28,19 +28,23 @@
 
 #elif defined(PROBE_VMA_LOOKUP) /* 5.14 */
 #include <linux/mm.h>
-#define FEATURE sizeof(&vma_lookup)
+#define FEATURE sizeof(typeof(vma_lookup) *)
 
 #elif defined(PROBE_VM_FLAGS_SET) /* 6.3 */
 #include <linux/mm.h>
-#define FEATURE sizeof(&vm_flags_set)
+#define FEATURE sizeof(typeof(vm_flags_set) *)
 
 #elif defined(PROBE_SET_PMUSERENR) /* 6.4 */
 #include <linux/perf/arm_pmuv3.h>
-#define FEATURE sizeof(&kvm_set_pmuserenr)
+#define FEATURE sizeof(typeof(kvm_set_pmuserenr) *)
 
 #elif defined(PROBE_USERENR_UEN) /* 6.13 */
 #include <linux/perf/arm_pmuv3.h>
 #define FEATURE ARMV8_PMU_USERENR_UEN
+
+#elif defined(PROBE_APPLE_PMU) /* 5.18, with the driver */
+#include <asm/apple_m1_pmu.h>
+#define FEATURE 1
 
 #elif defined(PROBE_COMPILER) /* If this fails, the other failures mean nothing. */
 #define FEATURE MEMBER(perf_event_attr, type)
