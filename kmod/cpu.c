@@ -206,6 +206,7 @@ void pmuuser_cpu_tidy(void *unused)
 
 bool pmuuser_cpu_is_untidy(int cpu, void *unused)
 {
+	/* With no set left, a CPU can only become tidy. */
 	return pmuuser_machine.family->release && data_race(per_cpu(pmuuser_cpu.parked, cpu));
 }
 

@@ -135,22 +135,30 @@ static struct pmuuser_format pmuv3_format(unsigned int width)
  * Run @insn on the register of @slot, by a jump into a table. PMSELR_EL0 would be
  * shorter, but it is the owner's to use, and would be one more access.
  */
-#define ON_SLOT(slot, insn, cycles_insn, operand)                                                                         \
-	do {                                                                                                              \
-		unsigned long target;                                                                                     \
-                                                                                                                          \
-		asm volatile(                                                                                             \
-			"	adr	%[target], 1f\n"                                                                            \
-			"	add	%[target], %[target], %[n], lsl #4\n"                                                       \
-			"	br	%[target]\n"                                                                                 \
-			"	.balign	16\n"                                                                                   \
-			"1:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n" \
-			"	hint	#36\n" insn "\n	b	2f\n	.balign	16\n"                                              \
-			"	.endr\n"                                                                                        \
-			"	hint	#36\n" cycles_insn "\n2:"                                                         \
-			: [target] "=&r"(target), [value] "+r"(operand)                                                   \
-			: [n] "r"((unsigned long)(slot) % PMUUSER_SLOTS));                                                \
+/* clang-format off */
+#define ON_SLOT(slot, insn, cycles_insn, operand)					\
+	do {										\
+		unsigned long target;							\
+											\
+		asm volatile(								\
+		"	adr	%[target], 1f\n"					\
+		"	add	%[target], %[target], %[n], lsl #4\n"			\
+		"	br	%[target]\n"						\
+		"	.balign	16\n"							\
+		"1:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"		\
+				  "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"	\
+		"	hint	#36\n" /* bti j */					\
+			insn "\n"							\
+		"	b	2f\n"							\
+		"	.balign	16\n"							\
+		"	.endr\n"							\
+		"	hint	#36\n"							\
+			cycles_insn "\n"						\
+		"2:"									\
+		: [target] "=&r"(target), [value] "+r"(operand)				\
+		: [n] "r"((unsigned long)(slot) % PMUUSER_SLOTS));			\
 	} while (0)
+/* clang-format on */
 
 static __always_inline u64 read_counter(unsigned int slot)
 {

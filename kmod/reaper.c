@@ -28,8 +28,9 @@ static void reap(struct work_struct *work)
 
 	mutex_lock(&kept_mutex);
 	list_for_each_entry_safe(set, next, &kept, kept) {
-		bool leaving = READ_ONCE(set->task->flags) & PF_EXITING ||
-			       data_race(set->task->in_execve + 0);
+		/* A bit field, which only that task writes. */
+		bool in_exec = data_race(set->task->in_execve + 0);
+		bool leaving = READ_ONCE(set->task->flags) & PF_EXITING || in_exec;
 
 		/* An exec that takes the event does so before it ends. */
 		smp_rmb();

@@ -14,8 +14,9 @@ same()
 
 insmod enable_el0.ko && ./registers_prog >real && rmmod enable_el0 || exit
 pmuuser load && pmuuser run ./registers_prog >emulated
-for part in $(cut -d: -f1 real | sort -u); do
+cut -d: -f1 real | sort -u >parts
+while read -r part; do
 	check "$part is as with real access" same "$part"
-done
+done <parts
 pmuuser unload
 finish

@@ -3,7 +3,7 @@
 #
 # Under "pmuuser run" and thrown between clusters, each program must give the
 # count that it gives alone when pinned.
-# shellcheck disable=SC2317
+# shellcheck disable=SC2317,SC2030,SC2031 # each measurement has a subshell, and its own $run
 
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
@@ -46,7 +46,7 @@ google()
 pinned()
 {
 	for cpu in 0 2; do
-		(export ON=$cpu && run='' && taskset -pc "$cpu" "$(sh -c 'echo $PPID')" >/dev/null && "$@")
+		(export ON="$cpu" && run="taskset -c $cpu" && "$@")
 	done | sort -n | tail -n 1
 }
 
@@ -89,12 +89,12 @@ no_worse()
 	status=$?
 	cat /tmp/alone /tmp/wrapped
 	tee -a /tmp/figures </tmp/line
-	return $status
+	return "$status"
 }
 
 libperf_direct()
 {
-	if [ "$run" ]; then
+	if [ -z "${ON-}" ]; then
 		NO_SYSCALL=1 program libperf
 	else
 		program libperf

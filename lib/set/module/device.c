@@ -117,7 +117,7 @@ int pmuuser__device_info(struct pmuuser_ioc_info *info)
 int pmuuser__perf_module_type(void)
 {
 	long type = pmuuser__read_number("/sys/bus/event_source/devices/pmuuser/type", -1);
-	struct pmuuser_ioc_info info;
+	struct pmuuser_ioc_info info = { 0 };
 	int ret;
 
 	if (type >= 0)
