@@ -18,7 +18,8 @@
  * little of it to give. So it holds a fixed message, or else NULL, and a
  * formatted one is in a buffer that the thread gets when it first needs one.
  */
-static __thread const char *fixed __attribute__((__tls_model__("initial-exec")));
+typedef const char *text_t;
+static __thread text_t fixed __attribute__((__tls_model__("initial-exec")));
 static pthread_key_t buffer_key;
 static bool have_key;
 

@@ -119,7 +119,9 @@ static void *at_the_edge(const void *from, size_t size)
 	return __builtin_memcpy(memory + page - size, from, size);
 }
 
-#define ARG(type, ...) at_the_edge(&(type){ .size = sizeof(type), __VA_ARGS__ }, sizeof(type))
+/* clang-format off */
+#define ARG(type, ...) at_the_edge(&(type) { .size = sizeof(type), __VA_ARGS__ }, sizeof(type))
+/* clang-format on */
 
 static void use_the_device(void)
 {

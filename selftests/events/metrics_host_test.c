@@ -41,10 +41,11 @@ static int compute(const char *list, const char *text, unsigned int second)
 	return ret ?: pmuuser_metrics_compute(metrics, counts, split, values);
 }
 
-#define EXPECT_NEAR(expected, seen)                                                    \
-	do {                                                                           \
-		EXPECT_TRUE(fabs((expected) - (seen)) < 1e-9 * fabs(expected) + 1e-12) \
-		TH_LOG("%.9f, not %.9f", (double)(seen), (double)(expected));          \
+#define EXPECT_NEAR(expected, seen)                                       \
+	do {                                                              \
+		double want = (expected), got = (seen);                   \
+		EXPECT_TRUE(fabs(want - got) < 1e-9 * fabs(want) + 1e-12) \
+		TH_LOG("%.9f, not %.9f", got, want);                      \
 	} while (0)
 
 #define GIVES(list, expected)                         \

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/text.h"
+#include "base/util.h"
 #include "events/names.h"
 #include "events/parse.h"
 #include "fake_sysfs.h"
@@ -431,6 +432,12 @@ TEST(apple_lists_the_59_events_of_linux_and_3_of_arms_names)
 	for (unsigned int i = 0; pmuuser__list_event(machine, i, &info); i++)
 		natives += info.kind == PMUUSER_KIND_NATIVE;
 	EXPECT_EQ(59 + 3, natives);
+}
+
+/* A thread's first message allocates its buffer, which is no leak. */
+static __attribute__((__constructor__)) void fail_once(void)
+{
+	pmuuser__fail(EINVAL, "nothing has failed yet");
 }
 
 TEST_HARNESS_MAIN

@@ -25,8 +25,10 @@ FIXTURE_VARIANT(plain)
 	bool by_parameter;
 };
 
-FIXTURE_VARIANT_ADD(plain, under_run){ .by_parameter = false };
-FIXTURE_VARIANT_ADD(plain, for_everyone){ .by_parameter = true };
+/* clang-format off */
+FIXTURE_VARIANT_ADD(plain, under_run) { .by_parameter = false };
+FIXTURE_VARIANT_ADD(plain, for_everyone) { .by_parameter = true };
+/* clang-format on */
 
 static struct perf_event_attr plain_event(uint32_t type, uint64_t config)
 {

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/text.h"
+#include "base/util.h"
 #include "machine/current.h"
 #include "fake_sysfs.h"
 
@@ -206,6 +207,12 @@ TEST(racing_threads_get_one_machine)
 		EXPECT_NE(NULL, machines[i]);
 		EXPECT_EQ(machines[0], machines[i]);
 	}
+}
+
+/* A thread's first message allocates its buffer, which is no leak. */
+static __attribute__((__constructor__)) void fail_once(void)
+{
+	pmuuser__fail(EINVAL, "nothing has failed yet");
 }
 
 TEST_HARNESS_MAIN

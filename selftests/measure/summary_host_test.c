@@ -77,7 +77,7 @@ TEST(prints_no_results_and_reports_a_full_disk)
 	struct pmuuser_harness *harness;
 
 	ASSERT_EQ(0, pmuuser_harness_open(&harness, "task-clock", NULL));
-	EXPECT_EQ(0, strncmp("{\"results\": [\n], ", printed(harness, PMUUSER_FORMAT_JSON), 17));
+	EXPECT_EQ(0, strncmp("{\"results\": [], ", printed(harness, PMUUSER_FORMAT_JSON), 16));
 	EXPECT_EQ(-EINVAL, pmuuser_harness_print(harness, stdout, 99));
 	EXPECT_EQ(-EINVAL, pmuuser_harness_run(harness, NULL, pmuuser_nothing, NULL));
 	EXPECT_EQ(-EINVAL, pmuuser_harness_run(harness, "none", NULL, NULL));

@@ -22,15 +22,19 @@ static void close_everything(void)
 	syscall(SYS_close_range, 3, ~0U, 0);
 }
 
-FIXTURE(stale){};
+/* clang-format off */
+FIXTURE(stale) {};
+/* clang-format on */
 
 FIXTURE_VARIANT(stale)
 {
 	bool attached;
 };
 
-FIXTURE_VARIANT_ADD(stale, opened){ false };
-FIXTURE_VARIANT_ADD(stale, attached){ true };
+/* clang-format off */
+FIXTURE_VARIANT_ADD(stale, opened) { false };
+FIXTURE_VARIANT_ADD(stale, attached) { true };
+/* clang-format on */
 
 FIXTURE_SETUP(stale)
 {

@@ -98,7 +98,9 @@ TEST(the_fallbacks_read_of_switches_ends)
 	EXPECT_EQ(step_through(read_sched_without_proc, 3000), 0);
 }
 
-FIXTURE(layout){};
+/* clang-format off */
+FIXTURE(layout) {};
+/* clang-format on */
 
 /* Each is read by other code. @cost is for 32-bit counters, the dearer kind. */
 FIXTURE_VARIANT(layout)
@@ -108,9 +110,11 @@ FIXTURE_VARIANT(layout)
 	unsigned int cost;
 };
 
-FIXTURE_VARIANT_ADD(layout, cycles_and_run){ "cycles,instructions,cycles,instructions", 1, 34 };
-FIXTURE_VARIANT_ADD(layout, run){ "instructions,instructions,instructions", 0, 32 };
-FIXTURE_VARIANT_ADD(layout, scattered){ "instructions,cycles,instructions", 0, 35 };
+/* clang-format off */
+FIXTURE_VARIANT_ADD(layout, cycles_and_run) { "cycles,instructions,cycles,instructions", 1, 34 };
+FIXTURE_VARIANT_ADD(layout, run) { "instructions,instructions,instructions", 0, 32 };
+FIXTURE_VARIANT_ADD(layout, scattered) { "instructions,cycles,instructions", 0, 35 };
+/* clang-format on */
 
 FIXTURE_SETUP(layout)
 {

@@ -40,7 +40,7 @@ static bool parse_hex(const char *text, struct code *code)
 static bool run_assembler(int source, const char *object)
 {
 	char *program = getenv("AS") ?: "as";
-	char *argv[] = { program, "-march=all", "-o", (char *)object, NULL };
+	char *const argv[] = { program, "-march=all", "-o", (char *)object, NULL };
 	posix_spawn_file_actions_t actions;
 	int status, err;
 	pid_t child;

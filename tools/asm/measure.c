@@ -69,7 +69,8 @@ __asm__(".pushsection .text\n"
 #else
 void snippet_enter(const struct bench *bench, const void *code)
 {
-	(void)bench, (void)code;
+	(void)bench;
+	(void)code;
 }
 
 void snippet_leave(void)

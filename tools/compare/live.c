@@ -73,7 +73,7 @@ static void record(struct runner *runner, unsigned int side, const struct stat_r
 
 static bool run_one(struct runner *runner, unsigned int side, bool warm_up)
 {
-	char *shell[] = { "sh", "-c", runner->comparison->sides[side].label, NULL };
+	char *shell[4] = { "sh", "-c", runner->comparison->sides[side].label, NULL };
 	struct session *session = &runner->session;
 	struct stat_result result;
 	int ret;

@@ -292,10 +292,10 @@ static void wait_once(struct session *session, struct run *run, uint64_t deadlin
 static bool wait_until(struct session *session, struct run *run, uint64_t deadline)
 {
 	/* At least once, or reports that cannot keep up would leave no time to see the end. */
-	do
+	do {
 		if (!is_over(session, run))
 			wait_once(session, run, deadline);
-	while (!is_over(session, run) && pmuuser__now() < deadline);
+	} while (!is_over(session, run) && pmuuser__now() < deadline);
 	return !is_over(session, run);
 }
 

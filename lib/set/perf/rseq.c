@@ -34,9 +34,9 @@ struct rseq_area *pmuuser__rseq_get(void)
 
 	if (&libc_rseq_size) {
 		area = (struct rseq_area *)((char *)__builtin_thread_pointer() + libc_rseq_offset);
-		return libc_rseq_size && area->cpu_id >= 0 ? area : NULL;
+		return area->cpu_id < 0 || !libc_rseq_size ? NULL : area;
 	}
-	if (!users && syscall(SYS_rseq, area, AREA_SIZE, 0, RSEQ_SIGNATURE))
+	if (users == 0 && syscall(SYS_rseq, area, AREA_SIZE, 0, RSEQ_SIGNATURE))
 		return NULL;
 	users++;
 	return area;
