@@ -65,6 +65,8 @@ lint-module:
 	@! $(CROSS_COMPILE)readelf -SW build/lint-arm64/kmod-*/kmod/pmuuser.ko | grep -F .rela.data..percpu
 	@PMUUSER_BUILD=build/lint-arm64 $(PREPARE) module 6.1 W=1 C=2 CF=-Wsparse-error >/dev/null
 
+# With the analyzer's full budget of paths, this takes longer than all the tests.
 lint-tidy: | libraries
 	@$(call each,$(TIDY_FILES)) $(CLANG_TIDY) --quiet {} -- --target=aarch64-linux-gnu \
-		-std=gnu11 -fno-caret-diagnostics $(INCLUDES) -iquote lib -iquote tools $(LIBRARY_CFLAGS)
+		-Xclang -analyzer-config -Xclang max-nodes=40000 -std=gnu11 -fno-caret-diagnostics \
+		$(INCLUDES) -iquote lib -iquote tools $(LIBRARY_CFLAGS)

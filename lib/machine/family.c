@@ -9,10 +9,10 @@
 #include "machine/family.h"
 
 static const struct pmuuser__core_model apple_models[] = {
-	{ "apple_icestorm_pmu", NUMBERS_OF_M1, pmuuser__m1_events, true, 47, 47 },
-	{ "apple_firestorm_pmu", NUMBERS_OF_M1, pmuuser__m1_events, true, 47, 47 },
-	{ "apple_blizzard_pmu", NUMBERS_OF_M1, pmuuser__m1_events, true, 63, 63 },
-	{ "apple_avalanche_pmu", NUMBERS_OF_M1, pmuuser__m1_events, true, 63, 63 },
+	{ "apple_icestorm_pmu", pmuuser__m1_events, NUMBERS_OF_M1, true, 47, 47 },
+	{ "apple_firestorm_pmu", pmuuser__m1_events, NUMBERS_OF_M1, true, 47, 47 },
+	{ "apple_blizzard_pmu", pmuuser__m1_events, NUMBERS_OF_M1, true, 63, 63 },
+	{ "apple_avalanche_pmu", pmuuser__m1_events, NUMBERS_OF_M1, true, 63, 63 },
 	{ .numbering = NUMBERS_IN_SYSFS },
 };
 
@@ -69,6 +69,7 @@ static const struct pmuuser__family families[] = {
 
 static const struct pmuuser__family no_family = {
 	.name = "none",
+	.models = other_models,
 	.title = "none; 'pmuuser doctor' says why",
 	.no_pmccntr = "this machine has no Arm PMU, and so no pmccntr_el0; run 'pmuuser doctor'",
 };

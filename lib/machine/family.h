@@ -19,16 +19,16 @@ enum numbering {
 /**
  * struct pmuuser__core_model - what is known of a core that its PMU's sysfs does not say
  * @pmu: that PMU's name, or NULL for every other core of the family
- * @numbering: how it numbers events
  * @events: its own events, or NULL
+ * @numbering: how it numbers events
  * @unlisted: it has all of @events, although sysfs shows few
  * @width: usable bits in a general counter, or 0 if the driver must be asked
  * @cycle_width: the same for the cycle counter, or 0 if not known
  */
 struct pmuuser__core_model {
 	const char *pmu;
-	enum numbering numbering;
 	const struct native_entry *events;
+	enum numbering numbering;
 	bool unlisted;
 	unsigned int width;
 	unsigned int cycle_width;
