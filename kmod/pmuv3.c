@@ -338,7 +338,7 @@ static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 			write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
 		/* A counter that its program has set can go all the way round. */
 		if (bank->virtual)
-			overflowed = read_sysreg(pmovsclr_el0) & slots;
+			overflowed = read_sysreg(pmovsclr_el0) & bank->slots;
 		bank->overflowed = overflowed;
 	}
 	if (unlikely(overflowed))

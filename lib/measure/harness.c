@@ -147,7 +147,7 @@ static int sample(struct job *job, void (*function)(void *arg))
 
 static bool keep_counts(const struct job *job, struct pmuuser_result *result, unsigned int column)
 {
-	uint64_t *counts = calloc(job->kept, sizeof(*counts));
+	uint64_t *counts = calloc(MAX(job->kept, 1U), sizeof(*counts));
 
 	for (unsigned int i = 0; counts && i < job->kept; i++)
 		counts[i] = less_overhead(row(job, column)[i], result->overhead);
@@ -428,13 +428,13 @@ int pmuuser_harness_sweep(struct pmuuser_harness *harness, const char *parameter
 	if (parameter && count > PMUUSER_MAX_SWEEP)
 		return pmuuser__fail(E2BIG, "a sweep has at most %d values", PMUUSER_MAX_SWEEP);
 	if (parameter) {
-		sweep = (struct sweep){ .variable = variable,
-					.values = calloc(count, sizeof(*values)),
-					.count = count };
+		stpcpy(sweep.name, parameter);
+		sweep.variable = variable;
+		sweep.count = count;
+		sweep.values = calloc(count, sizeof(*values));
 		if (!sweep.values)
 			return no_memory();
 		memcpy(sweep.values, values, count * sizeof(*values));
-		stpcpy(sweep.name, parameter);
 	}
 	free(harness->sweep.values);
 	harness->sweep = sweep;
