@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "base/progress.h"
+#include "base/scope.h"
 #include "base/table.h"
 #include "base/text.h"
 

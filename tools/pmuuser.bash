@@ -87,6 +87,9 @@ _pmuuser()
 		stat:-o | stat:--output | compare:* | asm:--file) compopt -o default ;;
 		profile:-o | profile:--output | profile:--in | profile:--report | profile:--folded | \
 			profile:--flamegraph) compopt -o default ;;
+		*:-G | *:--cgroup)
+			_pmuuser_offer "$word" -W "$(cd /sys/fs/cgroup 2>/dev/null && compgen -d -- "$word")"
+			;;
 		profile:--call-graph) _pmuuser_offer "$word" -W 'fp dwarf none' ;;
 		rr:rr) _pmuuser_offer "$word" -W 'record replay' ;;
 		rr:record) _pmuuser_program "$COMP_CWORD" ;;

@@ -10,10 +10,16 @@
 /* perf's tool events: times that the command measures by itself. */
 enum tool_event { NOT_A_TOOL, TOOL_DURATION, TOOL_USER, TOOL_SYSTEM };
 
+/* Only an attached set can have these. Each is @software too, since it takes no core's counter. */
+enum outside_event { NOT_OUTSIDE, OUTSIDE_TRACEPOINT, OUTSIDE_UNCORE };
+
+#define UNIT_BYTES 16
+
 struct pmuuser__event {
 	char *name; /* tidied; parses back to this same event, unless @labelled */
 	bool labelled; /* @name is the user's, from name= */
 	uint8_t tool; /* a tool event is @software too, but can be in no set */
+	uint8_t outside; /* then config[0] is UINT64_MAX, and config[1] a tracepoint's id */
 	bool stat_only; /* a tool event, or one that the module's sets lack */
 	bool software; /* then config[0] is a PERF_COUNT_SW_*, and @types is 0 */
 	bool cycles; /* core cycles, however spelled */
@@ -25,6 +31,9 @@ struct pmuuser__event {
 	/* For perf_event_attr. On arm64: the PMU's own type, and a raw number. */
 	uint32_t perf_type[PMUUSER_MAX_CORE_TYPES];
 	uint64_t config[PMUUSER_MAX_CORE_TYPES];
+	/* An uncore event's count times @scale is in @unit. Otherwise these are 0 and empty. */
+	double scale;
+	char unit[UNIT_BYTES];
 };
 
 struct pmuuser__events {

@@ -38,6 +38,8 @@ struct builder {
 bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__event *b,
 		      unsigned int type)
 {
+	if (a->outside || b->outside)
+		return a->outside == b->outside && !strcmp(a->name, b->name);
 	if (a->software != b->software || a->tool != b->tool || a->user != b->user ||
 	    a->kernel != b->kernel)
 		return false;

@@ -5,12 +5,14 @@
  *	list      = item { [ "," ] item } [ "," ]
  *	item      = event | "{" event { [ "," ] event } [ "," ] "}" modifiers
  *	event     = [ word "::" ] word [ "/" [ term { "," term } ] "/" ] modifiers
+ *	          | word ":" word modifiers | pattern "/" text "/"
  *	term      = word [ "=" ( word | "'" text "'" ) ]
  *	modifiers = { ":" letters [ "=" word ] }
  *
  * Spaces may stand between any two of these, and must if the comma is left
  * out. The first colon is optional straight after a slash. The word before a
- * slash is a PMU or an event. "::" and a modifier's value are libpfm's.
+ * slash is a PMU or an event. "::" and a modifier's value are libpfm's. The
+ * other two forms of an event are a tracepoint and an uncore PMU's.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -20,12 +22,17 @@
 #include "base/text.h"
 #include "events/draft.h"
 #include "events/parse.h"
+#include "events/tracefs.h"
+#include "events/uncore.h"
 #include "machine/current.h"
+
+/* Each can count all that the one before can. */
+enum purpose { FOR_A_SET, FOR_ATTACHING, FOR_STAT };
 
 struct parser {
 	const struct pmuuser__machine *machine;
 	const char *at;
-	bool for_stat;
+	enum purpose purpose;
 	bool weak; /* the last group has :W, and so may be split */
 	char text[PMUUSER_MAX_LIST + 1];
 	unsigned int count;
@@ -293,33 +300,98 @@ static void take_cache_parts(struct parser *parser, char word[NAME_BYTES])
 }
 
 /* "sched:sched_switch" and "mem:0x1000" only look like events with modifiers. */
-static int refuse_tracepoint(const struct parser *parser, const char *word)
+static bool is_tracepoint(const struct parser *parser, const char *word)
 {
-	size_t length = strspn(parser->at + 1, NAME_CHARACTERS "*?");
+	return *parser->at == ':' &&
+	       strspn(parser->at + 1, NAME_CHARACTERS "*?") >
+		       strspn(parser->at + 1, "uUkKhHGI" HARMLESS_LETTERS) &&
+	       !pmuuser__is_event(parser->machine, word);
+}
 
-	if (length <= strspn(parser->at + 1, "uUkKhHGI" HARMLESS_LETTERS) ||
-	    pmuuser__is_event(parser->machine, word))
+static int take_tracepoint(struct parser *parser, struct draft *draft, char system[NAME_BYTES])
+{
+	size_t length = strspn(++parser->at, NAME_CHARACTERS "*?");
+	const char *refusal = NULL;
+	char name[NAME_BYTES];
+	int ret;
+
+	if (is(system, "mem"))
+		refusal = "is a breakpoint; use 'perf stat' for it";
+	else if (parser->purpose == FOR_A_SET)
+		refusal = "is a tracepoint, which only an attached set or 'pmuuser stat' can count";
+	else if (length > strspn(parser->at, NAME_CHARACTERS))
+		refusal = "is a pattern; name each tracepoint";
+	if (refusal)
+		return pmuuser__fail(EOPNOTSUPP, "'%s:%.*s' %s", system,
+				     length < NAME_BYTES ? (int)length : NAME_BYTES, parser->at,
+				     refusal);
+	ret = take_word(parser, "a tracepoint", name);
+	if (!ret)
+		ret = pmuuser__tracepoint_id(system, name, &draft->event.config[1]);
+	if (ret)
+		return ret;
+	draft->event.outside = OUTSIDE_TRACEPOINT;
+	pmuuser__append(draft->body, BODY_SIZE, "%s:%s", system, name);
+	return take_modifiers(parser, &draft->modes);
+}
+
+/* Returns 1 if an uncore PMU's event comes next, and takes it; or else 0 or a negative errno. */
+static int take_uncore(struct parser *parser, struct draft *draft)
+{
+	const char *start = parser->at + strspn(parser->at, " ");
+	size_t length = strspn(start, NAME_CHARACTERS "*?[]"), used = 0;
+	const char *end = start + length + strspn(start + length, " ");
+	char text[BODY_SIZE];
+	struct draft core = { 0 };
+	int ret;
+
+	if (parser->purpose == FOR_A_SET || !length || length >= NAME_BYTES || *end != '/')
 		return 0;
-	return pmuuser__fail(
-		EOPNOTSUPP,
-		"'%s%.*s' is a %s, and pmuuser counts only core and software events; use 'perf stat' for it",
-		word, length < NAME_BYTES ? (int)length + 1 : NAME_BYTES, parser->at,
-		is(word, "mem") ? "breakpoint" : "tracepoint");
+	(void)snprintf(text, sizeof(text), "%.*s", (int)length, start);
+	if (pmuuser__draft_pmu(parser->machine, &core, text))
+		return 0;
+	end += 1 + strspn(end + 1, NAME_CHARACTERS "=, ");
+	if (*end != '/' || end - start >= BODY_SIZE - 1)
+		return 0;
+	for (const char *c = start; c <= end; c++)
+		if (*c != ' ' ||
+		    (c[1] != ' ' && !strchr("/,=", c[1]) && !strchr("/,=", text[used - 1])))
+			text[used++] = *c;
+	text[used] = '\0';
+	ret = pmuuser__uncore_describe(PMU_DEVICES, text, &draft->event);
+	if (!ret && length > strspn(start, NAME_CHARACTERS))
+		return pmuuser__fail(ENOENT,
+				     "no uncore PMU in " PMU_DEVICES
+				     " matches '%.*s'; its driver may not be loaded",
+				     (int)length, start);
+	if (ret <= 0)
+		return ret;
+	draft->event.outside = OUTSIDE_UNCORE;
+	stpcpy(draft->body, text);
+	parser->at = end + 1;
+	if (*parser->at == ':' || strspn(parser->at, NAME_CHARACTERS))
+		return pmuuser__fail(EINVAL, "'%s' is an uncore event, and takes no modifier",
+				     text);
+	return 1;
 }
 
 static int take_event(struct parser *parser)
 {
 	char word[NAME_BYTES];
 	struct draft *draft;
-	int ret = take_word(parser, "an event", word);
+	int ret;
 
-	if (ret)
-		return ret;
 	if (parser->count == PMUUSER_MAX_EVENTS)
 		return pmuuser__fail(E2BIG, "too many events: a list holds at most %d",
 				     PMUUSER_MAX_EVENTS);
 	draft = &parser->drafts[parser->count++];
 	*draft = (struct draft){ .wanted = all_types(parser->machine) };
+	ret = take_uncore(parser, draft);
+	if (ret)
+		return ret < 0 ? ret : 0;
+	ret = take_word(parser, "an event", word);
+	if (ret)
+		return ret;
 	if (take(parser, '/'))
 		return take_terms(parser, draft, word) ?: take_modifiers(parser, &draft->modes);
 
@@ -327,8 +399,8 @@ static int take_event(struct parser *parser)
 		ret = take_libpfm_name(parser, draft, word);
 	if (!ret && *parser->at == ':')
 		take_cache_parts(parser, word);
-	if (!ret && *parser->at == ':')
-		ret = refuse_tracepoint(parser, word);
+	if (!ret && is_tracepoint(parser, word))
+		return take_tracepoint(parser, draft, word);
 	if (!ret)
 		ret = pmuuser__draft_word(parser->machine, draft, word);
 	return ret ?: take_modifiers(parser, &draft->modes);
@@ -368,10 +440,23 @@ static int take_item(struct parser *parser)
 	return ret;
 }
 
+static int finish_outside(const struct draft *draft, struct pmuuser__event *event)
+{
+	*event = draft->event;
+	event->software = true;
+	event->user = true;
+	event->kernel = true;
+	event->config[0] = UINT64_MAX;
+	event->name = strdup(draft->body);
+	return event->name ? 0 : pmuuser__fail(ENOMEM, "out of memory");
+}
+
 static int finish(const struct parser *parser, const struct draft *draft,
 		  struct pmuuser__event *event)
 {
-	if (draft->event.stat_only && !parser->for_stat)
+	if (draft->event.outside)
+		return finish_outside(draft, event);
+	if (draft->event.stat_only && parser->purpose != FOR_STAT)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "'%s' is for 'pmuuser stat' alone, and cannot be in a set%s",
 				     draft->body, draft->event.tool ? "; task-clock can" : "");
@@ -403,8 +488,8 @@ static int parse(struct parser *parser, struct pmuuser__events **result)
 	return ret;
 }
 
-static int parse_text(const struct pmuuser__machine *machine, const char *text, bool for_stat,
-		      struct pmuuser__events **events)
+static int parse_text(const struct pmuuser__machine *machine, const char *text,
+		      enum purpose purpose, struct pmuuser__events **events)
 {
 	struct parser *parser;
 	int ret;
@@ -421,7 +506,7 @@ static int parse_text(const struct pmuuser__machine *machine, const char *text, 
 		return pmuuser__fail(ENOMEM, "out of memory");
 	parser->machine = machine;
 	parser->at = parser->text;
-	parser->for_stat = for_stat;
+	parser->purpose = purpose;
 	parser->weak = false;
 	parser->count = 0;
 	copy_plainly(parser->text, text);
@@ -433,13 +518,22 @@ static int parse_text(const struct pmuuser__machine *machine, const char *text, 
 int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
 			  struct pmuuser__events **events)
 {
-	return parse_text(machine, text, false, events);
+	return parse_text(machine, text, FOR_A_SET, events);
 }
 
 int pmuuser__events_parse_for_stat(const struct pmuuser__machine *machine, const char *text,
 				   struct pmuuser__events **events)
 {
-	return parse_text(machine, text, true, events);
+	return parse_text(machine, text, FOR_STAT, events);
+}
+
+int pmuuser__events_parse_to_attach(const char *text, struct pmuuser__events **events)
+{
+	const struct pmuuser__machine *machine;
+	int ret = pmuuser__machine(&machine);
+
+	*events = NULL;
+	return ret ?: parse_text(machine, text, FOR_ATTACHING, events);
 }
 
 int pmuuser__events_parse_here(const char *text, struct pmuuser__events **events)

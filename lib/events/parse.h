@@ -16,4 +16,7 @@ int pmuuser__events_parse_for_stat(const struct pmuuser__machine *machine, const
 /* The first for this machine. */
 int pmuuser__events_parse_here(const char *text, struct pmuuser__events **events);
 
+/* Likewise, with tracepoints and uncore events. */
+int pmuuser__events_parse_to_attach(const char *text, struct pmuuser__events **events);
+
 #endif /* PMUUSER_LIB_EVENTS_PARSE_H */

@@ -12,10 +12,9 @@
 
 #include <pmuuser/profile.h>
 
+#include "base/trim.h"
 #include "base/util.h"
-
-#define PMU_DEVICES "/sys/bus/event_source/devices"
-#define BLANKS " \t\r\n"
+#include "events/terms.h"
 
 static inline int no_memory(void)
 {
@@ -45,17 +44,6 @@ static inline void *with_room(void *array, size_t *room, size_t index, size_t en
 	if (array)
 		*room = 2 * index + 4;
 	return array;
-}
-
-/* Cut the white space from both ends of @text. */
-static inline char *trimmed(char *text)
-{
-	size_t length;
-
-	text += strspn(text, BLANKS);
-	for (length = strlen(text); length && strchr(BLANKS, text[length - 1]); length--)
-		text[length - 1] = '\0';
-	return text;
 }
 
 #define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))

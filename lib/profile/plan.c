@@ -175,7 +175,7 @@ static struct perf_event_attr *add_tracepoint(struct plan *plan, enum role role,
 	struct tracepoint *point = &plan->points[plan->nr_points++];
 	struct source *source;
 
-	*ret = tracefs_root(&plan->tracefs) ?: tracepoint_find(point, plan->tracefs, text);
+	*ret = pmuuser__tracefs_root(&plan->tracefs) ?: tracepoint_find(point, plan->tracefs, text);
 	if (*ret)
 		return NULL;
 	source = add_source(plan, role, PERF_TYPE_TRACEPOINT, point->id);
@@ -281,7 +281,7 @@ static int add_calls(struct plan *plan)
 {
 	char exe[32], begin[PROBE_GROUP_SIZE + 8], end[sizeof(begin)];
 	char *copy = strdup(plan->options.function);
-	int ret = copy ? tracefs_root(&plan->tracefs) : no_memory();
+	int ret = copy ? pmuuser__tracefs_root(&plan->tracefs) : no_memory();
 
 	(void)snprintf(exe, sizeof(exe), "/proc/%d/exe", plan->options.pid);
 	if (!ret) {

@@ -8,82 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "machine/machine.h"
 #include "profile/pmu.h"
-
-#define TEXT_SIZE 512
-
-/* Read @folder/@name of the PMU, however its case and hyphens were typed. */
-static bool read_entry(int pmu, const char *folder, const char *name, char *text)
-{
-	int fd = openat(pmu, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	struct dirent *entry;
-	bool found = false;
-
-	if (!dir) {
-		if (fd >= 0)
-			close(fd);
-		return false;
-	}
-	while (!found && (entry = readdir(dir)))
-		found = !pmuuser__compare_names(entry->d_name, name) &&
-			!pmuuser__read_text(fd, entry->d_name, text, TEXT_SIZE);
-	closedir(dir);
-	return found;
-}
-
-/* A format is such as "config1:0-7,32". */
-static int set_term(struct pmu_event *event, char *format, const char *name, const char *value)
-{
-	static const char *const words[] = { "config", "config1", "config2" };
-	__u64 *configs[] = { &event->attr.config, &event->attr.config1, &event->attr.config2 };
-	const char *word = strsep(&format, ":");
-	struct pmuuser__field field;
-	uint64_t number, config;
-
-	if (!pmuuser__parse_u64(value, 10, &number))
-		return pmuuser__fail(EINVAL, "the term '%s' takes a number", name);
-	for (size_t i = 0; format && i < ARRAY_SIZE(words); i++) {
-		if (strcmp(word, words[i]) != 0 || !pmuuser__parse_bits(format, &field.bits))
-			continue;
-		config = *configs[i];
-		if (!pmuuser__set_field(&field, number, &config))
-			return pmuuser__fail(ERANGE, "%s is too large for the term '%s'", value,
-					     name);
-		*configs[i] = config;
-		return 0;
-	}
-	return pmuuser__fail(EOPNOTSUPP, "the term '%s' has a format that is not supported", name);
-}
-
-static int take_term(int pmu, struct pmu_event *event, char *term)
-{
-	char *name = trimmed(strsep(&term, "=")), format[TEXT_SIZE];
-
-	if (!*name && !term)
-		return 0;
-	if (!read_entry(pmu, "format", name, format))
-		return pmuuser__fail(ENOENT, "%s has no term '%s'; see " PMU_DEVICES "/%s/format",
-				     event->pmu, name, event->pmu);
-	return set_term(event, format, name, term ? trimmed(term) : "1");
-}
-
-/* A word under events/ stands for a list of terms. */
-static int take_terms(int pmu, struct pmu_event *event, char *terms)
-{
-	char alias[TEXT_SIZE];
-	int ret = 0;
-
-	while (!ret && terms) {
-		char *term = trimmed(strsep(&terms, ","));
-		char *list = read_entry(pmu, "events", term, alias) ? alias : term;
-
-		while (!ret && list)
-			ret = take_term(pmu, event, strsep(&list, ","));
-	}
-	return ret;
-}
 
 static int take_modifiers(struct perf_event_attr *attr, char *letters)
 {
@@ -99,7 +24,7 @@ static int take_modifiers(struct perf_event_attr *attr, char *letters)
 
 static int parse_instance(int pmu, const char *after_slash, struct pmu_event *event)
 {
-	char copy[TEXT_SIZE], text[TEXT_SIZE], *rest = copy, *terms;
+	char copy[TERMS_SIZE], text[TERMS_SIZE], *rest = copy, *terms;
 	uint64_t type;
 
 	if (snprintf(copy, sizeof(copy), "%s", after_slash) >= (int)sizeof(copy))
@@ -111,7 +36,7 @@ static int parse_instance(int pmu, const char *after_slash, struct pmu_event *ev
 	event->has_cpus = !pmuuser__read_text(pmu, "cpumask", text, sizeof(text)) &&
 			  pmuuser__parse_cpus(text, &event->cpus);
 	terms = strsep(&rest, "/");
-	return take_terms(pmu, event, terms) ?:
+	return pmuuser__pmu_terms(pmu, event->pmu, terms, &event->attr) ?:
 		       take_modifiers(&event->attr, rest ?: strchr(terms, '\0'));
 }
 

@@ -6,7 +6,6 @@
  */
 #include <fcntl.h>
 #include <limits.h>
-#include <mntent.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -14,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/scope.h"
 #include "profile/procfs.h"
 #include "profile/target.h"
 #include "set/perf/event.h"
@@ -227,70 +226,6 @@ static int add_channels(struct opening *opening)
 	return options->pid ? add_process(opening, options->pid) : add_thread(opening, -1);
 }
 
-/* A task's events can wait on a CPU that is offline. */
-static int choose_cpus(struct opening *opening)
-{
-	const struct pmuuser_profile_options *options = &opening->plan->options;
-	char all[1024], asked[1024] = "";
-	cpu_set_t online;
-	size_t length = 0;
-
-	pmuuser__read_text(AT_FDCWD,
-			   options->pid ? "/sys/devices/system/cpu/present" :
-					  "/sys/devices/system/cpu/online",
-			   all, sizeof(all));
-	if (!pmuuser__parse_cpus(all, &opening->cpus) || !CPU_COUNT(&opening->cpus))
-		return pmuuser__fail(ENOENT, "cannot list the CPUs; is /sys mounted?");
-	if (!options->cpus)
-		return 0;
-
-	for (const char *c = options->cpus; *c && length < sizeof(asked) - 1; c++)
-		if (!strchr(BLANKS, *c) || (length && asked[length - 1] >= '0' && c[1] >= '0'))
-			asked[length++] = strchr(BLANKS, *c) ? ',' : *c;
-	online = opening->cpus;
-	if (pmuuser__parse_cpus(asked, &opening->cpus) && CPU_COUNT(&opening->cpus)) {
-		CPU_AND(&online, &online, &opening->cpus);
-		if (CPU_EQUAL(&online, &opening->cpus))
-			return 0;
-	}
-	return pmuuser__fail(EINVAL, "'%s' is not a list of CPUs that are online, which are %s",
-			     options->cpus, all);
-}
-
-/* perf uses the controller of the first version if that is mounted. */
-static void find_cgroup_mount(char *path, size_t size)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	char strings[2 * PATH_MAX];
-	struct mntent mount;
-
-	while (mounts && getmntent_r(mounts, &mount, strings, sizeof(strings)))
-		if ((!strcmp(mount.mnt_type, "cgroup2") && !*path) ||
-		    (!strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event")))
-			(void)snprintf(path, size, "%s", mount.mnt_dir);
-	if (mounts)
-		endmntent(mounts);
-}
-
-static int open_cgroup(struct opening *opening, const char *name)
-{
-	char mount[PATH_MAX] = "", path[2 * PATH_MAX];
-
-	find_cgroup_mount(mount, sizeof(mount));
-	if (!*mount)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "no cgroups are mounted; as root: mount -t cgroup2 "
-				     "none /sys/fs/cgroup");
-	(void)snprintf(path, sizeof(path), "%s/%s", mount, name);
-	opening->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (opening->cgroup < 0 && *name == '/')
-		opening->cgroup = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (opening->cgroup < 0)
-		return pmuuser__fail(errno, "cannot open the cgroup '%s' under %s: %s", name, mount,
-				     strerror(errno));
-	return 0;
-}
-
 /* A ring has to hold a few of the largest records. */
 static size_t least_ring(const struct pmuuser_profile_options *options)
 {
@@ -357,9 +292,10 @@ int target_open(struct target *target, struct plan *plan)
 	target->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (target->epoll < 0 || target->bell < 0)
 		return failed_to("prepare to wait");
-	ret = choose_cpus(&opening);
+	/* A task's events can wait on a CPU that is offline. */
+	ret = pmuuser__choose_cpus(plan->options.cpus, plan->options.pid, &opening.cpus);
 	if (!ret && plan->options.cgroup)
-		ret = open_cgroup(&opening, plan->options.cgroup);
+		ret = pmuuser__open_cgroup(plan->options.cgroup, &opening.cgroup);
 	if (!ret)
 		ret = open_channels(&opening);
 	if (opening.cgroup >= 0)

@@ -9,29 +9,6 @@
 #include "base/text.h"
 #include "profile/tracepoint.h"
 
-int tracefs_root(const char **root)
-{
-	static const char *const roots[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
-	char path[64];
-
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
-		*root = roots[i];
-		(void)snprintf(path, sizeof(path), "%s/events", *root);
-		if (!eaccess(path, R_OK | X_OK))
-			return 0;
-		if (errno == EACCES && !i)
-			return pmuuser__fail(EACCES,
-					     "this user may not read the tracepoints in %s; run as "
-					     "root, or: mount -o remount,mode=750,gid=GROUP %s",
-					     *root, *root);
-	}
-	if (access(roots[0], F_OK))
-		return pmuuser__fail(EOPNOTSUPP, "there are no tracepoints: the kernel lacks "
-						 "CONFIG_FTRACE, or a container hides /sys");
-	return pmuuser__fail(EOPNOTSUPP,
-			     "tracefs is not mounted; as root: mount -t tracefs none %s", roots[0]);
-}
-
 char *tracefs_read(const char *root, const char *path)
 {
 	char whole[PATH_MAX], *text = NULL;
@@ -56,24 +33,6 @@ bool is_tracepoint_name(const char *text)
 	const char *colon = strchr(text, ':');
 
 	return colon && !strpbrk(text, "/,{") && colon[strspn(colon, ":ukhpUKHPG" BLANKS)];
-}
-
-/* Put tracefs's spelling of the entry @name of events/@system in @found. */
-static bool spell(const char *root, const char *system, const char *name, char *found)
-{
-	char path[PATH_MAX];
-	struct dirent *entry;
-	DIR *dir;
-
-	(void)snprintf(path, sizeof(path), "%s/events/%s", root, system);
-	dir = opendir(path);
-	if (!dir)
-		return false;
-	while ((entry = readdir(dir)))
-		if (entry->d_name[0] != '.' && !pmuuser__compare_names(entry->d_name, name))
-			memcpy(found, entry->d_name, strlen(entry->d_name) + 1);
-	closedir(dir);
-	return *found;
 }
 
 static int parse_format(struct tracepoint *point)
@@ -107,7 +66,8 @@ int tracepoint_find(struct tracepoint *point, const char *root, const char *text
 	system = trimmed(strsep(&name, ":"));
 	name = name ? trimmed(name) : system;
 	point->root = root;
-	if (spell(root, "", system, point->system) && spell(root, point->system, name, point->name))
+	if (pmuuser__tracefs_spell(root, "", system, point->system) &&
+	    pmuuser__tracefs_spell(root, point->system, name, point->name))
 		return parse_format(point);
 	if (!point->system[0] && strcasestr(system, "syscalls"))
 		return pmuuser__fail(EOPNOTSUPP, "this kernel has no tracepoints for syscalls; "

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 
+#include "events/tracefs.h"
 #include "profile/common.h"
 
 /**
@@ -29,8 +30,6 @@ struct tracepoint {
 	char *text;
 };
 
-/* Find a tracefs that this user may read. */
-int tracefs_root(const char **root);
 /* All of a file under its events/, or NULL. The caller frees it. */
 char *tracefs_read(const char *root, const char *path);
 

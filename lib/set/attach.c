@@ -58,7 +58,7 @@ static struct perf_event_attr attr_for(const struct attachment *job, unsigned in
 
 	attr.inherit = job->inherit;
 	attr.enable_on_exec = !!(job->flags & PMUUSER_FROM_EXEC);
-	if (job->module_type >= 0 && attr.type != PERF_TYPE_SOFTWARE)
+	if (job->module_type >= 0 && !job->set->events->event[event].software)
 		pmuuser__perf_attr_to_module(&attr, job->module_type);
 	if (job->flags & ATTACH_GIVE_WAY && attr.type == (uint32_t)job->module_type)
 		attr.config |= PMUUSER_PERF_FLEXIBLE;
@@ -286,6 +286,12 @@ static int build(struct attachment *job, pid_t target)
 	struct perf_set *perf;
 	int ret;
 
+	for (unsigned int i = 0; i < set->events->count; i++)
+		if (set->events->event[i].outside == OUTSIDE_UNCORE)
+			return pmuuser__fail(
+				EOPNOTSUPP,
+				"'%s' is an uncore event, and cannot follow a thread; count CPUs, with -a or pmuuser_attach_cpus()",
+				set->events->event[i].name);
 	job->module_type = pmuuser__perf_module_type();
 	if (job->module_type < 0 && need_module)
 		return job->module_type;
@@ -358,15 +364,15 @@ int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, 
 
 bool pmuuser__gave_way(const struct pmuuser *set)
 {
-	return perf_of(to_set(set))->gave_way;
+	return pmuuser_path(set) == PMUUSER_PATH_MODULE && perf_of(to_set(set))->gave_way;
 }
 
 int pmuuser_attach(struct pmuuser **set, const char *text, pid_t tid, unsigned int flags)
 {
 	struct pmuuser__events *events;
 
-	return check_request(set, tid, flags)			 ?:
-		       pmuuser__events_parse_here(text, &events) ?:
+	return check_request(set, tid, flags)			      ?:
+		       pmuuser__events_parse_to_attach(text, &events) ?:
 		       attach(set, events, tid, flags, false);
 }
 
@@ -374,7 +380,7 @@ int pmuuser_attach_process(struct pmuuser **set, const char *text, pid_t pid, un
 {
 	struct pmuuser__events *events;
 
-	return check_request(set, pid, flags)			 ?:
-		       pmuuser__events_parse_here(text, &events) ?:
+	return check_request(set, pid, flags)			      ?:
+		       pmuuser__events_parse_to_attach(text, &events) ?:
 		       attach(set, events, pid, flags, true);
 }

@@ -19,4 +19,8 @@ bool pmuuser__gave_way(const struct pmuuser *set);
 int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, pid_t target,
 		    unsigned int flags, bool inherit);
 
+/* pmuuser_attach_cpus() of @events. */
+int pmuuser__attach_cpus(struct pmuuser **set, const struct pmuuser__events *events,
+			 const cpu_set_t *cpus, const char *cgroup, unsigned int flags);
+
 #endif /* PMUUSER_LIB_SET_ATTACH_H */

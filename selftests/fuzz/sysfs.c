@@ -3,6 +3,7 @@
  * libFuzzer on sysfs text. An input is the contents of the files below, with
  * '|' between them; those that it does not reach keep their usual contents.
  */
+#include "events/uncore.h"
 #include "fuzz.h"
 
 static const char *const pairs[][2] = {
@@ -38,6 +39,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
 		new_tree("0-7\n");
 		put_pmu(pairs[i][1], "type 9|cpus 4-7|events/vendor event=1");
+		put_pmu("ddr_0", "type 20|format/event config:0-7|events/reads.unit MiB");
 		memcpy(roots[i], sys, sizeof(sys));
 	}
 	return atexit(remove_trees);
@@ -57,6 +59,23 @@ static void put_part(const char *file, const char *usual, const uint8_t **data, 
 	*data = bar + (bar < end);
 }
 
+/* The same input, as an uncore PMU's files and then as what is asked of it. */
+static void check_uncore(const uint8_t *data, const uint8_t *end)
+{
+	char devices[2 * PATH_MAX], *typed;
+	struct pmuuser__event event = { 0 };
+
+	put_part(PMUS "ddr_0/events/reads", "event=1,port=?", &data, end);
+	put_part(PMUS "ddr_0/events/reads.scale", "0.5", &data, end);
+	put_part(PMUS "ddr_0/format/port", "config1:0-3", &data, end);
+	put_part(PMUS "ddr_0/cpumask", "0", &data, end);
+	snprintf(devices, sizeof(devices), "%s/" PMUS, sys);
+	typed = strndup((const char *)data, end - data);
+	if (pmuuser__uncore_describe(devices, *typed ? typed : "ddr/reads,port=1/", &event) > 0)
+		assert(event.scale > 0);
+	free(typed);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const uint8_t *end = data + size;
@@ -66,6 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char text[256];
 
 	memcpy(sys, roots[pair], sizeof(sys));
+	check_uncore(data, end);
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		snprintf(text, sizeof(text), PMUS "%s/%s", pairs[pair][0], files[i].name);
 		put_part(text, files[i].usual, &data, end);

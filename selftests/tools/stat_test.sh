@@ -277,8 +277,8 @@ tells_threads_apart()
 
 refuses_what_it_cannot_do()
 {
-	refuses 'CPUs or cgroups' -a && refuses 'CPUs or cgroups' --per-core &&
-		refuses tracepoint -e sched:sched_switch && refuses 'needs -I' --interval-count 2 &&
+	refuses 'cannot be used with -p' -a -p 1 && refuses 'need -a' --per-core &&
+		refuses breakpoint -e mem:0x1000 && refuses 'needs -I' --interval-count 2 &&
 		refuses 'needs -p' --per-thread && refuses 'not open' --log-fd 99 &&
 		refuses 'whole of a command' -e user_time -I 10 && refuses 'as a metric' -e ipc &&
 		refuses "did you mean 'mpki'" -M mpik && says 125 'nothing was counted' pmuuser stat -D 9999 true

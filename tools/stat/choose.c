@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: settling the events, the metrics and the passes. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -148,12 +149,48 @@ static bool check_times(const struct stat_job *job)
 {
 	for (unsigned int i = 0; i < job->events->count; i++) {
 		if (job->events->event[i].tool > TOOL_DURATION &&
-		    (job->nr_pids || job->interval_ms || job->delay_ms || job->no_inherit))
+		    (job->nr_pids || job->on_cpus || job->interval_ms || job->delay_ms ||
+		     job->no_inherit))
 			return !complain(
 				"'%s' is known only for the whole of a command, so not with "
-				"-p, -t, -I, -D or -i; task-clock is",
+				"-p, -t, -a, -I, -D or -i; task-clock is",
 				job->events->event[i].name);
 	}
+	return true;
+}
+
+/* As in perf, uncore events alone imply -a. */
+static int choose_cpus(struct stat_job *job)
+{
+	bool uncore = false, others = job->detail || job->nr_pids;
+
+	for (unsigned int i = 0; job->events && i < job->events->count; i++) {
+		const struct pmuuser__event *event = &job->events->event[i];
+
+		uncore |= event->outside == OUTSIDE_UNCORE;
+		others |= event->outside != OUTSIDE_UNCORE && !event->tool;
+	}
+	if (uncore && job->cpu_parts)
+		return pmuuser__fail(
+			EINVAL,
+			"an uncore event belongs to no core, so cannot be used with --per-core or -A");
+	job->on_cpus |= uncore && !others;
+	job->estimate &= job->on_cpus;
+	return job->on_cpus ? pmuuser__choose_cpus(job->cpu_list, false, &job->cpus) : 0;
+}
+
+/* An event for one core type would read as zero on the CPUs of another. */
+static bool check_types(const struct stat_job *job)
+{
+	uint32_t types = 0;
+
+	for (int cpu = 0; job->on_cpus && cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &job->cpus))
+			types |= BIT(pmuuser__type_of_cpu(job->machine, cpu));
+	for (unsigned int i = 0; types && i < job->events->count; i++)
+		if (!job->events->event[i].software && !(job->events->event[i].types & types))
+			return !complain("none of those CPUs counts '%s'",
+					 job->events->event[i].name);
 	return true;
 }
 
@@ -163,14 +200,14 @@ bool stat_choose(struct stat_job *job)
 
 	if (!ret && job->list[0])
 		ret = pmuuser__events_parse_for_stat(job->machine, job->list, &job->events);
-	if (ret || add_metrics(job))
+	if (ret || add_metrics(job) || choose_cpus(job))
 		return !complain_of_library();
 	add_defaults(job);
 	if (!job->events)
 		return !complain("%s", job->skipped[0].reason);
 	if ((job->detail && add_metrics(job)) || divide(job))
 		return !complain_of_library();
-	return check_times(job);
+	return check_times(job) && check_types(job);
 }
 
 /* They come after the software events, so those keep their places. */

@@ -21,12 +21,32 @@ static uint32_t in_set(const struct stat_job *job, uint32_t chosen)
 	return events & chosen;
 }
 
+static int attach_cpus(const struct stat_job *job, uint32_t chosen, const cpu_set_t *cpus,
+		       struct pmuuser **set)
+{
+	struct pmuuser__events *events;
+	int ret;
+
+	*set = NULL;
+	if (!in_set(job, chosen))
+		return 0;
+	ret = pmuuser__events_copy(job->events, in_set(job, chosen), &events);
+	if (!ret)
+		ret = pmuuser__attach_cpus(set, events, cpus, job->cgroup,
+					   PMUUSER_DISABLED |
+						   (job->estimate ? PMUUSER_ESTIMATE : 0));
+	pmuuser__events_free(events);
+	return ret;
+}
+
 int stat_attach(const struct stat_job *job, uint32_t chosen, pid_t id, unsigned int flags,
 		bool whole, struct pmuuser **set)
 {
 	struct pmuuser__events *events;
 	int ret;
 
+	if (job->on_cpus)
+		return attach_cpus(job, chosen, &job->cpus, set);
 	*set = NULL;
 	if (!in_set(job, chosen))
 		return 0;
@@ -129,15 +149,57 @@ static int add_threads(struct counters *counters, struct stat_job *job, pid_t pi
 			     pid);
 }
 
+/* Those of @left that share a report with @cpu, which is the first of them. */
+static void find_part(const struct stat_job *job, int cpu, const cpu_set_t *left, cpu_set_t *part)
+{
+	char path[96], text[CPU_LIST_SIZE] = "";
+
+	(void)snprintf(path, sizeof(path),
+		       "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+	if (job->cpu_parts == PER_CORE)
+		pmuuser__read_text(AT_FDCWD, path, text, sizeof(text));
+	pmuuser__parse_cpus(text, part);
+	CPU_SET(cpu, part);
+	CPU_AND(part, job->cpu_parts ? part : left, left);
+}
+
+static int add_cpus(struct counters *counters, const struct stat_job *job)
+{
+	cpu_set_t left = job->cpus, part;
+	int ret = 0;
+
+	counters->targets = calloc(CPU_COUNT(&left), sizeof(*counters->targets));
+	if (!counters->targets)
+		return pmuuser__fail(ENOMEM, "out of memory");
+	for (int cpu = 0; !ret && cpu < CPU_SETSIZE; cpu++) {
+		struct target *target = &counters->targets[counters->count];
+
+		if (!CPU_ISSET(cpu, &left))
+			continue;
+		find_part(job, cpu, &left, &part);
+		CPU_XOR(&left, &left, &part);
+		pmuuser__format_cpus(&part, target->name, sizeof(target->name));
+		ret = attach_cpus(job, counters->chosen, &part, &target->set);
+		counters->count++;
+	}
+	return ret;
+}
+
 bool counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 {
 	bool singly = !job->by_tid && (job->per_thread || job->no_inherit);
-	int ret = job->nr_pids ? 0 : add_target(counters, job, child, false);
+	int ret = 0;
 
+	if (job->on_cpus)
+		ret = add_cpus(counters, job);
+	else if (!job->nr_pids)
+		ret = add_target(counters, job, child, false);
 	for (unsigned int i = 0; !ret && i < job->nr_pids; i++)
 		ret = singly ? add_threads(counters, job, job->pids[i]) :
 			       add_target(counters, job, job->pids[i], !job->by_tid);
-	if (ret)
+	if (lacks_room(ret) && job->on_cpus)
+		complain("%s, or add --scale or --passes", pmuuser_error());
+	else if (ret)
 		complain("%s%s", pmuuser_error(),
 			 lacks_room(ret) && !job->nr_pids && !job->in_passes ? ", or add --passes" :
 									       "");
@@ -166,6 +228,8 @@ bool counters_add(const struct counters *counters, const struct stat_job *job,
 	for (unsigned int i = 0; events; events &= events - 1, i++) {
 		struct stat_row *row = &result->event[__builtin_ctz(events)];
 
+		if (job->estimate)
+			row->missed = 1 - pmuuser_coverage(target->set, i);
 		if (job->events->event[__builtin_ctz(events)].software) {
 			row->count += counts[i];
 			continue;

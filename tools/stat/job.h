@@ -35,6 +35,11 @@ struct stat_job {
 	unsigned int nr_pids;
 	bool by_tid; /* they are threads */
 	bool per_thread;
+	bool on_cpus; /* count whatever runs there instead */
+	const char *cpu_list; /* or NULL for all */
+	const char *cgroup; /* or NULL */
+	enum { CPUS_TOGETHER, PER_CORE, PER_CPU } cpu_parts;
+	bool estimate; /* let perf multiplex them */
 	bool apart; /* give the command /dev/null for input and output, and fixed addresses */
 
 	/* When. Each is 0 if it was not asked for. */
@@ -54,6 +59,7 @@ struct stat_job {
 
 	/* What stat_choose() makes of all that */
 	const struct pmuuser__machine *machine;
+	cpu_set_t cpus;
 	struct pmuuser__events *events;
 	struct pmuuser_metrics *metrics; /* or NULL */
 	struct stat_skipped skipped[MAX_SKIPPED];
@@ -72,6 +78,7 @@ struct stat_job {
 struct stat_row {
 	uint64_t count;
 	uint64_t split[PMUUSER_MAX_CORE_TYPES];
+	double missed; /* the share of its time without a counter, if it is an estimate */
 	double error_percent; /* the standard error of a mean of several runs */
 	double split_error_percent[PMUUSER_MAX_CORE_TYPES];
 };
@@ -82,7 +89,13 @@ struct stat_result {
 	struct stat_row elapsed_ns;
 	uint64_t time_ns; /* since the start, when an interval ended */
 	unsigned long runs;
-	char thread[THREAD_NAME_SIZE]; /* "NAME-TID" with --per-thread */
+	char part[THREAD_NAME_SIZE]; /* "NAME-TID", or a list of CPUs */
 };
+
+/* Whether each thread, core or CPU has a report of its own. */
+static inline bool in_parts(const struct stat_job *job)
+{
+	return job->per_thread || job->cpu_parts;
+}
 
 #endif /* PMUUSER_TOOLS_STAT_JOB_H */

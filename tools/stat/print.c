@@ -23,6 +23,25 @@ static double seconds(uint64_t ns)
 	return (double)ns / NS_PER_S;
 }
 
+static bool has_unit(const struct pmuuser__event *event)
+{
+	return event->unit[0] || (event->scale && event->scale != 1);
+}
+
+/* An uncore event's count in its unit, or with @rate that for each second. */
+static double in_unit(const struct stat_job *job, const struct stat_result *result,
+		      unsigned int index, bool rate)
+{
+	double value = (double)result->event[index].count * job->events->event[index].scale;
+
+	return rate ? value / seconds(result->elapsed_ns.count) : value;
+}
+
+static const char *part_title(const struct stat_job *job)
+{
+	return job->per_thread ? "thread" : "cpu";
+}
+
 /* The table */
 
 static const char *with_commas(const struct stat_job *job, char *cell, uint64_t value)
@@ -90,6 +109,8 @@ static void end_line(const struct stat_job *job, const struct stat_result *resul
 {
 	if (result->runs > 1)
 		fprintf(job->out, "  ( +- %.2f%% )", row->error_percent);
+	if (row->missed > 0)
+		fprintf(job->out, "  (estimated from %.2f%% of the time)", 100 * (1 - row->missed));
 	fputc('\n', job->out);
 }
 
@@ -100,7 +121,18 @@ static void text_header(const struct stat_job *job, const struct stat_result *re
 	fputs("\n Counts for ", out);
 	for (unsigned int i = 0; i < job->nr_pids; i++)
 		fprintf(out, "%s%d", i ? "," : job->by_tid ? "thread " : "process ", job->pids[i]);
-	for (unsigned int i = 0; !job->nr_pids && job->command[i]; i++) {
+	if (job->cgroup) {
+		fputs("cgroup '", out);
+		pmuuser__print_text(out, job->cgroup);
+		fputs("' on ", out);
+	}
+	if (job->on_cpus) {
+		char cpus[CPU_LIST_SIZE];
+
+		pmuuser__format_cpus(&job->cpus, cpus, sizeof(cpus));
+		fprintf(out, "CPU%s %s", CPU_COUNT(&job->cpus) > 1 ? "s" : "", cpus);
+	}
+	for (unsigned int i = 0; !job->nr_pids && !job->on_cpus && job->command[i]; i++) {
 		fputc(i ? ' ' : '\'', out);
 		pmuuser__print_text(out, job->command[i]);
 		fputs(job->command[i + 1] ? "" : "'", out);
@@ -135,6 +167,12 @@ static void text_event(const struct stat_job *job, const struct stat_result *res
 	for (unsigned int type = 0; type < columns; type++)
 		text_cell(job, type,
 			  counts_on(event, type) ? with_commas(job, cell, row->split[type]) : "");
+	if (has_unit(event)) {
+		fprintf(job->out, "  # %s ",
+			with_decimals(cell, in_unit(job, result, index, false), ""));
+		fprintf(job->out, "%s, %s %s/s", event->unit,
+			with_decimals(cell, in_unit(job, result, index, true), ""), event->unit);
+	}
 	end_line(job, result, row);
 }
 
@@ -156,9 +194,9 @@ static void print_text(const struct stat_job *job, const struct stat_result *res
 
 	if (!job->reports)
 		text_header(job, result);
-	if (job->per_thread) {
-		fputs(" Thread ", job->out);
-		pmuuser__print_text(job->out, result->thread);
+	if (in_parts(job)) {
+		fputs(job->per_thread ? " Thread " : " CPU ", job->out);
+		pmuuser__print_text(job->out, result->part);
 		fputs(":\n", job->out);
 	}
 	(void)snprintf(time, sizeof(time), "%.6f", seconds(result->time_ns));
@@ -189,6 +227,13 @@ static void json_event(struct json *json, const struct stat_job *job,
 	pmuuser__json_open(json, NULL, JSON_OBJECT);
 	pmuuser__json_text(json, "name", event->name);
 	pmuuser__json_count(json, "count", row->count);
+	if (row->missed > 0)
+		pmuuser__json_real(json, "estimated_from_percent", 100 * (1 - row->missed));
+	if (has_unit(event)) {
+		pmuuser__json_text(json, "unit", event->unit);
+		pmuuser__json_real(json, "value", in_unit(job, result, index, false));
+		pmuuser__json_real(json, "per_second", in_unit(job, result, index, true));
+	}
 	if (result->runs > 1)
 		pmuuser__json_real(json, "error_percent", row->error_percent);
 	pmuuser__json_open(json, "core_types", JSON_OBJECT);
@@ -248,6 +293,15 @@ static void json_target(struct json *json, const struct stat_job *job)
 	for (unsigned int i = 0; i < job->nr_pids; i++)
 		pmuuser__json_count(json, NULL, job->pids[i]);
 	pmuuser__json_close(json);
+	if (job->cgroup)
+		pmuuser__json_text(json, "cgroup", job->cgroup);
+	if (!job->on_cpus)
+		return;
+	pmuuser__json_open(json, "cpus", JSON_ARRAY);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &job->cpus))
+			pmuuser__json_count(json, NULL, cpu);
+	pmuuser__json_close(json);
 }
 
 static void print_json(const struct stat_job *job, const struct stat_result *result,
@@ -262,8 +316,8 @@ static void print_json(const struct stat_job *job, const struct stat_result *res
 	pmuuser__json_count(&json, "elapsed_ns", result->elapsed_ns.count);
 	if (job->interval_ms)
 		pmuuser__json_count(&json, "time_ns", result->time_ns);
-	if (job->per_thread)
-		pmuuser__json_text(&json, "thread", result->thread);
+	if (in_parts(job))
+		pmuuser__json_text(&json, part_title(job), result->part);
 
 	pmuuser__json_open(&json, "events", JSON_ARRAY);
 	for (unsigned int i = 0; i < job->events->count; i++)
@@ -292,15 +346,20 @@ static void csv_header(struct csv *csv, const struct stat_job *job)
 		pmuuser__csv_text(csv, titles[i]);
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
 		pmuuser__csv_text(csv, job->machine->types[type].name);
-	if (job->per_thread)
-		pmuuser__csv_text(csv, "thread");
+	if (in_parts(job))
+		pmuuser__csv_text(csv, part_title(job));
+	if (job->estimate)
+		pmuuser__csv_text(csv, "estimated_from_percent");
 	pmuuser__csv_end_row(csv);
 }
 
-static void csv_end(struct csv *csv, const struct stat_result *result)
+static void csv_end(struct csv *csv, const struct stat_job *job, const struct stat_result *result,
+		    double missed)
 {
-	if (result->thread[0])
-		pmuuser__csv_text(csv, result->thread);
+	if (result->part[0])
+		pmuuser__csv_text(csv, result->part);
+	if (job->estimate)
+		pmuuser__csv_real(csv, missed > 0 ? 100 * (1 - missed) : NAN);
 	pmuuser__csv_end_row(csv);
 }
 
@@ -319,7 +378,25 @@ static void csv_metric(struct csv *csv, const struct stat_job *job,
 	pmuuser__csv_text(csv, "");
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
 		pmuuser__csv_real(csv, value ? value->core_types[type] : NAN);
-	csv_end(csv, result);
+	csv_end(csv, job, result, 0);
+}
+
+static void csv_in_unit(struct csv *csv, const struct stat_job *job,
+			const struct stat_result *result, unsigned int index)
+{
+	const struct pmuuser__event *event = &job->events->event[index];
+	char name[512];
+
+	for (int rate = 0; rate < 2; rate++) {
+		(void)snprintf(name, sizeof(name), "%s (%s%s)", event->name, event->unit,
+			       rate ? "/s" : "");
+		pmuuser__csv_real(csv, csv_time(job, result));
+		pmuuser__csv_text(csv, name);
+		pmuuser__csv_real(csv, in_unit(job, result, index, rate));
+		for (unsigned int i = 0; i <= job->machine->nr_types; i++)
+			pmuuser__csv_text(csv, "");
+		csv_end(csv, job, result, result->event[index].missed);
+	}
 }
 
 static void print_csv(const struct stat_job *job, const struct stat_result *result,
@@ -343,7 +420,9 @@ static void print_csv(const struct stat_job *job, const struct stat_result *resu
 			else
 				pmuuser__csv_text(&csv, "");
 		}
-		csv_end(&csv, result);
+		csv_end(&csv, job, result, row->missed);
+		if (has_unit(event))
+			csv_in_unit(&csv, job, result, i);
 	}
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
 		csv_metric(&csv, job, result, job->skipped[i].name, NULL);

@@ -22,6 +22,8 @@ static void average(struct mean *mean, uint64_t sample, uint64_t *count, double 
 /* Add @row, so that *@result becomes the mean so far. */
 static void average_row(struct means *means, const struct stat_row *row, struct stat_row *result)
 {
+	if (row->missed > result->missed)
+		result->missed = row->missed;
 	average(&means->count, row->count, &result->count, &result->error_percent);
 	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
 		average(&means->split[type], row->split[type], &result->split[type],
@@ -53,7 +55,7 @@ static int run_repeatedly(struct session *session)
 			 job->nr_passes);
 		return session->status ?: STATUS_OWN_FAILURE;
 	}
-	if (mean.runs && !job->interval_ms && !job->per_thread && report_write(job, &mean))
+	if (mean.runs && !job->interval_ms && !in_parts(job) && report_write(job, &mean))
 		return STATUS_OWN_FAILURE;
 	return ret;
 }

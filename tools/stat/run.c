@@ -216,19 +216,21 @@ static int report_targets(struct stat_job *job, const struct run *run, struct ta
 	delta = total;
 	delta.elapsed_ns.count -= last->elapsed_ns.count;
 	for (unsigned int i = 0; i < job->events->count; i++) {
-		delta.event[i].count -= last->event[i].count;
+		/* An estimate can fall. */
+		delta.event[i].count -= MIN(total.event[i].count, last->event[i].count);
 		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-			delta.event[i].split[type] -= last->event[i].split[type];
+			delta.event[i].split[type] -=
+				MIN(total.event[i].split[type], last->event[i].split[type]);
 	}
 	*last = total;
-	if (job->per_thread)
-		memcpy(delta.thread, targets->name, sizeof(delta.thread));
+	if (in_parts(job))
+		memcpy(delta.part, targets->name, sizeof(delta.part));
 	return report_write(job, &delta);
 }
 
 static int report_news(struct stat_job *job, const struct run *run)
 {
-	size_t step = job->per_thread ? 1 : run->counters.count;
+	size_t step = in_parts(job) ? 1 : run->counters.count;
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < run->counters.count; i += step)
@@ -262,7 +264,9 @@ static void take_signals(struct session *session, struct run *run)
 
 static bool is_over(const struct session *session, const struct run *run)
 {
-	return session->job->command ? !run->child : session->interrupted || !run->alive;
+	return session->job->command ?
+		       !run->child :
+		       session->interrupted || (!run->alive && !session->job->on_cpus);
 }
 
 /* Wait for something to happen, but not past @deadline. */
@@ -343,7 +347,7 @@ static int wait_for_end(struct session *session, struct run *run, struct stat_re
 		}
 		due += (pmuuser__now() - due) / step * step + step;
 	}
-	if (step || job->per_thread) {
+	if (step || in_parts(job)) {
 		ret = report_news(job, run);
 		stop_child(session, run);
 		return ret;
@@ -371,6 +375,8 @@ static int run_pass(struct session *session, uint32_t chosen, struct stat_result
 	if (!ret && !job->out)
 		ret = open_report(session);
 	run.start = pmuuser__now();
+	if (!ret && job->on_cpus && !job->delay_ms && !counters_enable(&run.counters))
+		ret = STATUS_OWN_FAILURE;
 	if (!ret && job->command)
 		ret = release_child(job, &run);
 	if (!ret && job->delay_ms)

@@ -26,12 +26,15 @@ enum {
 	INTERVAL_COUNT,
 	LOG_FD,
 	PLAIN,
-	IGNORED
+	SCALE,
+	NO_SCALE,
+	BY_CORE,
+	BY_OTHER
 };
 
 static const char help[] =
 	"Usage: pmuuser stat [OPTION]... [--] COMMAND [ARG]...\n"
-	"       pmuuser stat [OPTION]... -p PID|-t TID [-- COMMAND [ARG]...]\n\n"
+	"       pmuuser stat [OPTION]... -p PID|-t TID|-a|-C CPUS|-G CGROUP [-- COMMAND [ARG]...]\n\n"
 	"Count a program with all its threads and children, whole and on each type of core.\n"
 	"An event counts user code alone unless it ends in :k or :uk.\n\n"
 	"  -e, --event EVENTS       a list, as 'pmuuser list' spells them; repeatable\n"
@@ -42,6 +45,12 @@ static const char help[] =
 	"  -p, --pid PID[,PID]...   count these until they end, COMMAND does, or Ctrl-C\n"
 	"  -t, --tid TID[,TID]...   the same for threads\n"
 	"      --per-thread         with -p or -t, report each thread by itself\n"
+	"  -a, --all-cpus           count whatever runs, until COMMAND ends or Ctrl-C\n"
+	"  -C, --cpu CPUS           the same on these CPUs, such as 0-3,6\n"
+	"  -G, --cgroup CGROUP      the same for this cgroup\n"
+	"      --per-core           with those, report each core by itself\n"
+	"  -A, --no-aggr            or each CPU\n"
+	"      --scale              with those, let perf multiplex, and mark the estimates\n"
 	"  -i, --no-inherit         leave out the threads and children that are started\n"
 	"  -D, --delay MS           start to count after MS milliseconds\n"
 	"      --timeout MS         stop after MS milliseconds, and end COMMAND\n"
@@ -112,6 +121,17 @@ static bool set_log_fd(struct stat_job *job, const char *value)
 	       !complain("descriptor %lu of --log-fd is not open", fd);
 }
 
+static bool set_scope(struct stat_job *job, int option, const char *value)
+{
+	const char **scope = option == 'C' ? &job->cpu_list : &job->cgroup;
+
+	if (*scope || !*value)
+		return !usage_error("stat", "give -%c once, and not empty", option);
+	*scope = value;
+	job->on_cpus = true;
+	return true;
+}
+
 static bool take_option(struct stat_job *job, int option, char *value)
 {
 	switch (option) {
@@ -167,15 +187,23 @@ static bool take_option(struct stat_job *job, int option, char *value)
 	case PLAIN:
 		job->plain_numbers = option == PLAIN;
 		return true;
-	case IGNORED:
+	case SCALE:
+	case NO_SCALE:
+		job->estimate = option == SCALE;
 		return true;
 	case 'a':
-	case 'A':
+		job->on_cpus = true;
+		return true;
 	case 'C':
 	case 'G':
+		return set_scope(job, option, value);
+	case 'A':
+	case BY_CORE:
+		job->cpu_parts = option == 'A' ? PER_CPU : PER_CORE;
+		return true;
+	case BY_OTHER:
 		return !complain(
-			"counting CPUs or cgroups is not supported: pmuuser counts a command, "
-			"processes (-p) or threads (-t); use 'perf stat' for those");
+			"CPUs are reported together, by --per-core or by -A; choose others with -C");
 	default:
 		return false;
 	}
@@ -183,8 +211,16 @@ static bool take_option(struct stat_job *job, int option, char *value)
 
 static int check_job(const struct stat_job *job)
 {
-	if (!job->command && !job->nr_pids)
-		return usage_error("stat", "give a command to run, or -p PID");
+	if (!job->command && !job->nr_pids && !job->on_cpus)
+		return usage_error("stat", "give a command to run, or -p PID, or -a");
+	if (job->on_cpus && (job->nr_pids || job->no_inherit))
+		return usage_error("stat", "-a, -C and -G cannot be used with -p, -t or -i");
+	if (job->cpu_parts && (!job->on_cpus || job->repeat > 1 || job->in_passes))
+		return usage_error(
+			"stat",
+			"--per-core and -A need -a, -C or -G, and cannot be used with -r or --passes");
+	if (job->in_passes && job->on_cpus && !job->command)
+		return usage_error("stat", "--passes needs a command to run again");
 	if (job->repeat > 1 && !job->command)
 		return usage_error("stat", "-r needs a command to repeat");
 	if (job->repeat > 1 && job->interval_ms)
@@ -233,17 +269,17 @@ int cmd_stat(int argc, char **argv)
 		{ "json-output", no_argument, NULL, 'j' },
 		{ "big-num", no_argument, NULL, 'B' },
 		{ "no-big-num", no_argument, NULL, PLAIN },
-		{ "scale", no_argument, NULL, IGNORED },
-		{ "no-scale", no_argument, NULL, IGNORED },
+		{ "scale", no_argument, NULL, SCALE },
+		{ "no-scale", no_argument, NULL, NO_SCALE },
 		{ "all-cpus", no_argument, NULL, 'a' },
 		{ "cpu", required_argument, NULL, 'C' },
 		{ "cgroup", required_argument, NULL, 'G' },
 		{ "no-aggr", no_argument, NULL, 'A' },
-		{ "per-core", no_argument, NULL, 'A' },
-		{ "per-cluster", no_argument, NULL, 'A' },
-		{ "per-die", no_argument, NULL, 'A' },
-		{ "per-node", no_argument, NULL, 'A' },
-		{ "per-socket", no_argument, NULL, 'A' },
+		{ "per-core", no_argument, NULL, BY_CORE },
+		{ "per-cluster", no_argument, NULL, BY_OTHER },
+		{ "per-die", no_argument, NULL, BY_OTHER },
+		{ "per-node", no_argument, NULL, BY_OTHER },
+		{ "per-socket", no_argument, NULL, BY_OTHER },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -265,8 +301,9 @@ int cmd_stat(int argc, char **argv)
 		return STATUS_OWN_FAILURE;
 
 	/* What cannot be found is left for exec to explain. */
-	status = job.nr_pids || find_program(job.command[0], path) ? STATUS_OK :
-								     check_program(path, NULL);
+	status = job.nr_pids || !job.command || find_program(job.command[0], path) ?
+			 STATUS_OK :
+			 check_program(path, NULL);
 	if (!status)
 		status = stat_repeat(&job);
 	stat_forget(&job);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Counting other threads, and signals after so many events. Include <pmuuser.h>.
+ * Counting other threads and CPUs, and signals after so many events. Include <pmuuser.h>.
  *
  * All of this goes through perf_event_open(), and needs what perf would ask
  * for rather than access to the device.
@@ -18,11 +18,13 @@ extern "C" {
 
 /* Count nothing until the target's next execve(). */
 #define PMUUSER_FROM_EXEC (1U << 8)
+/* Let perf multiplex a set of CPUs, and scale its counts. See pmuuser_coverage(). */
+#define PMUUSER_ESTIMATE (1U << 9)
 
 /**
  * pmuuser_attach() - count one thread, of any process, from now
  * @set: receives the set, or NULL on failure
- * @events: as for pmuuser_open()
+ * @events: as for pmuuser_open(), and tracepoints such as "sched:sched_switch"
  * @tid: the thread, or 0 for the caller
  * @flags: zero, or PMUUSER_DISABLED, PMUUSER_FROM_EXEC and PMUUSER_NEED_MODULE
  *
@@ -38,7 +40,7 @@ int pmuuser_attach(struct pmuuser **set, const char *events, pid_t tid, unsigned
 /**
  * pmuuser_attach_process() - count a whole process from now
  * @set: receives the set, or NULL on failure
- * @events: as for pmuuser_open()
+ * @events: as for pmuuser_attach()
  * @pid: the process, or 0 for the caller's
  * @flags: as for pmuuser_attach()
  *
@@ -54,6 +56,44 @@ int pmuuser_attach(struct pmuuser **set, const char *events, pid_t tid, unsigned
  * or children in the middle of the attach.
  */
 int pmuuser_attach_process(struct pmuuser **set, const char *events, pid_t pid, unsigned int flags);
+
+/**
+ * pmuuser_attach_cpus() - count whatever runs on some CPUs, from now
+ * @set: receives the set, or NULL on failure
+ * @events: as for pmuuser_attach(), and uncore events such as "arm_dsu/cycles/"
+ * @cpus: a list such as "0-3,6", or NULL for all that are online
+ * @cgroup: count only this cgroup and those under it; or NULL
+ * @flags: zero, or PMUUSER_DISABLED and PMUUSER_ESTIMATE
+ *
+ * Each count is the sum over the CPUs. An uncore event is the sum over the PMUs
+ * that it names, whatever @cpus is. A CPU that goes offline counts no more.
+ * Once perf has had to multiplex an event, reads fail with -EBUSY until the next
+ * reset, unless the set has PMUUSER_ESTIMATE. A reset must not overlap a read.
+ *
+ * Return: 0 or a negative errno. -EACCES means that perf forbids it, and -ENOSPC
+ * that the events do not fit.
+ */
+int pmuuser_attach_cpus(struct pmuuser **set, const char *events, const char *cpus,
+			const char *cgroup, unsigned int flags);
+
+/**
+ * pmuuser_coverage() - the share of its time for which an event has had a counter
+ * @set: any set
+ * @index: the event's place in the list
+ *
+ * Return: 1 for an exact count, less for an estimate, or 0 on failure.
+ */
+double pmuuser_coverage(const struct pmuuser *set, unsigned int index);
+
+/**
+ * pmuuser_scale() - what one count of an uncore event is worth
+ * @set: any set
+ * @index: the event's place in the list
+ * @unit: unless NULL, receives a unit such as "MiB", or ""; it lasts as long as @set
+ *
+ * Return: the factor from a count to that unit, which is 1 if sysfs gives none.
+ */
+double pmuuser_scale(const struct pmuuser *set, unsigned int index, const char **unit);
 
 struct pmuuser_alarm;
 

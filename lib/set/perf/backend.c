@@ -302,7 +302,7 @@ static int make_room(struct perf_set *perf)
 
 static enum perf_role role_of(const struct set *set, const struct perf_event_attr *attr)
 {
-	if (attr->type == PERF_TYPE_SOFTWARE)
+	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
 		return ROLE_SAFE;
 	if (set->path == PMUUSER_PATH_PERF)
 		return ROLE_STOCK;

@@ -22,7 +22,10 @@ struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, un
 		.pinned = 1,
 	};
 
-	if (!event->software) {
+	if (event->outside == OUTSIDE_TRACEPOINT) {
+		attr.type = PERF_TYPE_TRACEPOINT;
+		attr.config = event->config[1];
+	} else if (!event->software) {
 		attr.type = event->perf_type[type];
 		attr.config = event->config[type];
 		attr.exclude_user = !event->user;

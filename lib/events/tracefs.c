@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+/* Finding a tracepoint. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "events/tracefs.h"
+
+int pmuuser__tracefs_root(const char **root)
+{
+	static const char *const roots[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+	char path[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
+		*root = roots[i];
+		(void)snprintf(path, sizeof(path), "%s/events", *root);
+		if (!eaccess(path, R_OK | X_OK))
+			return 0;
+		if (errno == EACCES && !i)
+			return pmuuser__fail(EACCES,
+					     "this user may not read the tracepoints in %s; run as "
+					     "root, or: mount -o remount,mode=750,gid=GROUP %s",
+					     *root, *root);
+	}
+	if (access(roots[0], F_OK))
+		return pmuuser__fail(EOPNOTSUPP, "there are no tracepoints: the kernel lacks "
+						 "CONFIG_FTRACE, or a container hides /sys");
+	return pmuuser__fail(EOPNOTSUPP,
+			     "tracefs is not mounted; as root: mount -t tracefs none %s", roots[0]);
+}
+
+bool pmuuser__tracefs_spell(const char *root, const char *system, const char *name, char *found)
+{
+	char path[PATH_MAX];
+	struct dirent *entry;
+	DIR *dir;
+
+	(void)snprintf(path, sizeof(path), "%s/events/%s", root, system);
+	dir = opendir(path);
+	if (!dir)
+		return false;
+	while ((entry = readdir(dir)))
+		if (entry->d_name[0] != '.' && !pmuuser__compare_names(entry->d_name, name))
+			memcpy(found, entry->d_name, strlen(entry->d_name) + 1);
+	closedir(dir);
+	return *found;
+}
+
+int pmuuser__tracepoint_id(char *system, char *name, uint64_t *id)
+{
+	char its_system[NAME_MAX + 1] = "", its_name[NAME_MAX + 1] = "", path[PATH_MAX], text[32];
+	const char *root;
+	int ret = pmuuser__tracefs_root(&root);
+
+	if (ret)
+		return ret;
+	if (!pmuuser__tracefs_spell(root, "", system, its_system) ||
+	    !pmuuser__tracefs_spell(root, its_system, name, its_name))
+		return pmuuser__fail(ENOENT,
+				     "there is no tracepoint '%s:%s'; see %s/available_events%s",
+				     system, name, root,
+				     !*its_system && pmuuser__after(system, "syscalls") ?
+					     ", which has these only with CONFIG_FTRACE_SYSCALLS" :
+					     "");
+	(void)snprintf(path, sizeof(path), "%s/events/%s/%s/id", root, its_system, its_name);
+	ret = pmuuser__read_text(AT_FDCWD, path, text, sizeof(text));
+	if (ret == -EACCES)
+		return pmuuser__fail(
+			EACCES,
+			"this user may not read %s; run as root, or: mount -o remount,mode=750,gid=GROUP %s",
+			path, root);
+	if (ret || !pmuuser__parse_u64(text, 10, id))
+		return pmuuser__fail(ENOENT, "'%s:%s' cannot be counted: %s holds no number",
+				     system, name, path);
+	stpcpy(system, its_system);
+	stpcpy(name, its_name);
+	return 0;
+}

@@ -1,0 +1,409 @@
+// SPDX-License-Identifier: MIT
+/* Sets that count CPUs or a cgroup. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/scope.h"
+#include "base/text.h"
+#include "events/parse.h"
+#include "events/uncore.h"
+#include "set/attach.h"
+#include "set/perf/event.h"
+#include "set/perf/order.h"
+#include "set/perf/state.h"
+
+struct reading {
+	uint64_t count;
+	uint64_t enabled;
+	uint64_t running;
+};
+
+/* One event on one CPU. None is pinned, since that could take a counter from a thread's set. */
+struct counter {
+	struct held_event held;
+	struct reading base; /* at the last reset */
+	unsigned int event;
+	unsigned int column;
+};
+
+/* set::backend_data */
+struct cpu_counters {
+	struct counter *all;
+	size_t count;
+	bool estimate;
+};
+
+/* An attach in progress. @cgroup is a descriptor or -1. */
+struct opening {
+	struct set *set;
+	const char *cgroup_name;
+	int cgroup;
+	unsigned int event;
+};
+
+static int bad_descriptor(void)
+{
+	return pmuuser__fail_safely(
+		EBADF, "one of the set's file descriptors has been closed, or its PMU has gone");
+}
+
+/* Since the last reset. */
+static int read_counter(const struct counter *counter, struct reading *now)
+{
+	if (!pmuuser__holds_event(counter->held) ||
+	    syscall(SYS_read, counter->held.fd, now, sizeof(*now)) != sizeof(*now))
+		return bad_descriptor();
+	now->count -= counter->base.count;
+	now->enabled -= counter->base.enabled;
+	now->running -= counter->base.running;
+	return 0;
+}
+
+/* Add to @totals, and to @split unless it is NULL. */
+static int gather(const struct set *set, struct reading *totals,
+		  uint64_t split[][PMUUSER_MAX_CORE_TYPES])
+{
+	const struct cpu_counters *counters = set->backend_data;
+
+	for (size_t i = 0; i < counters->count; i++) {
+		const struct counter *counter = &counters->all[i];
+		struct reading now = { 0 }, *total = &totals[counter->event];
+		int ret = read_counter(counter, &now);
+
+		if (ret)
+			return ret;
+		if (now.running < now.enabled && !counters->estimate)
+			return pmuuser__fail_safely(
+				EBUSY,
+				"perf had to multiplex the counters, so the counts are not exact; count fewer events, stop the counters' other users, or accept estimates with --scale or PMUUSER_ESTIMATE");
+		if (now.running && now.running < now.enabled)
+			now.count = (uint64_t)((double)now.count * (double)now.enabled /
+					       (double)now.running);
+		total->count += now.count;
+		total->enabled += now.enabled;
+		total->running += now.running;
+		if (split && counter->column != ANY_TYPE)
+			split[counter->event][counter->column] += now.count;
+	}
+	for (unsigned int i = 0; i < set->events->count; i++)
+		if (totals[i].enabled && !totals[i].running)
+			return pmuuser__fail_safely(
+				EBUSY,
+				"an event has not had a counter yet, so there is nothing to estimate from; count for longer, or fewer events");
+	return 0;
+}
+
+static int cpus_read(const struct set *set, uint64_t *counts)
+{
+	struct reading totals[PMUUSER_MAX_EVENTS] = { 0 };
+	int ret = gather(set, totals, NULL);
+
+	for (unsigned int i = 0; i < set->events->count; i++)
+		counts[i] = ret ? UINT64_MAX : totals[i].count;
+	return ret;
+}
+
+static int cpus_read_split(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
+{
+	struct reading totals[PMUUSER_MAX_EVENTS] = { 0 };
+
+	return gather(set, totals, counts);
+}
+
+static int cpus_read_sched(const struct set *set, struct pmuuser_sched *sched)
+{
+	(void)set;
+	(void)sched;
+	return pmuuser__fail_safely(EOPNOTSUPP, "a set of CPUs has no thread to describe");
+}
+
+static int cpus_control(struct set *set, enum set_op op)
+{
+	unsigned long request = op == SET_ENABLE ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	const struct cpu_counters *counters = set->backend_data;
+
+	for (size_t i = 0; i < counters->count; i++) {
+		struct counter *counter = &counters->all[i];
+		struct reading now = { 0 };
+
+		if (op == SET_RESET) {
+			if (read_counter(counter, &now))
+				return -EBADF;
+			counter->base.count += now.count;
+			counter->base.enabled += now.enabled;
+			counter->base.running += now.running;
+		} else if (!pmuuser__holds_event(counter->held) ||
+			   ioctl(counter->held.fd, request, 0)) {
+			return bad_descriptor();
+		}
+	}
+	return 0;
+}
+
+static void cpus_close(struct set *set)
+{
+	struct cpu_counters *counters = set->backend_data;
+
+	while (counters->count--)
+		if (pmuuser__holds_event(counters->all[counters->count].held))
+			pmuuser__close_file(counters->all[counters->count].held.fd);
+	free(counters->all);
+	free(counters);
+}
+
+static const struct set_backend cpus_backend = {
+	.read = cpus_read,
+	.read_split = cpus_read_split,
+	.read_sched = cpus_read_sched,
+	.control = cpus_control,
+	.close = cpus_close,
+};
+
+static int open_event(const struct opening *opening, struct perf_event_attr *attr, int cpu)
+{
+	int fd;
+
+	attr->size = sizeof(*attr);
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr->pinned = 0;
+	attr->disabled = 1;
+	fd = (int)syscall(SYS_perf_event_open, attr, opening->cgroup, cpu, -1,
+			  PERF_FLAG_FD_CLOEXEC | (opening->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP));
+	return fd < 0 ? -errno : fd;
+}
+
+/* Blame the cgroup if it refuses even an event that needs no PMU. */
+static int check_cgroup(const struct opening *opening, int cpu)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+	int fd = open_event(opening, &attr, cpu);
+
+	if (fd >= 0)
+		pmuuser__close_file(fd);
+	if (fd == -EBADF)
+		return pmuuser__fail(ENOENT, "'%s' is not a cgroup", opening->cgroup_name);
+	if (fd == -ENOENT)
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"perf cannot watch the cgroup '%s' until some controller is enabled in the root's cgroup.subtree_control; as root, write one such as +cpu there",
+			opening->cgroup_name);
+	if (fd == -EINVAL)
+		return pmuuser__fail(EOPNOTSUPP, "counting a cgroup takes CONFIG_CGROUP_PERF");
+	return 0;
+}
+
+static int explain(const struct opening *opening, int ret, int cpu)
+{
+	long level = pmuuser__read_number("/proc/sys/kernel/perf_event_paranoid", LONG_MIN);
+	const struct pmuuser__event *event = &opening->set->events->event[opening->event];
+	int cause = opening->cgroup < 0 ? 0 : check_cgroup(opening, cpu);
+
+	if (cause)
+		return cause;
+	if (ret == -EACCES && level > 0)
+		return pmuuser__fail(
+			EACCES,
+			"perf refuses to count whole CPUs while kernel.perf_event_paranoid is %ld; set it to 0, or run with CAP_PERFMON",
+			level);
+	if (ret == -EINVAL && event->outside == OUTSIDE_UNCORE)
+		return pmuuser__fail(
+			EOPNOTSUPP, "the PMU's driver refuses '%s'; see its events in " PMU_DEVICES,
+			event->name);
+	if (ret == -EMFILE)
+		return pmuuser__fail(
+			EMFILE,
+			"out of file descriptors, at one for each event and CPU; raise the limit with 'ulimit -n'");
+	return pmuuser__perf_explain(ret, event, 0);
+}
+
+static int add_counter(const struct opening *opening, struct perf_event_attr attr, int cpu,
+		       unsigned int column)
+{
+	struct cpu_counters *counters = opening->set->backend_data;
+	struct counter *all = reallocarray(counters->all, counters->count + 1, sizeof(*all));
+	int fd;
+
+	if (!all)
+		return pmuuser__fail(ENOMEM, "no memory for a set");
+	counters->all = all;
+	fd = open_event(opening, &attr, cpu);
+	if (fd < 0)
+		return explain(opening, fd, cpu);
+	all[counters->count++] = (struct counter){
+		.held = pmuuser__hold_event(fd),
+		.event = opening->event,
+		.column = column,
+	};
+	return 0;
+}
+
+static int add_on_each(const struct opening *opening, struct perf_event_attr attr,
+		       const cpu_set_t *cpus, unsigned int column)
+{
+	int ret = 0;
+
+	for (int cpu = 0; !ret && cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus))
+			ret = add_counter(opening, attr, cpu, column);
+	return ret;
+}
+
+static int add_hardware(struct opening *opening, const cpu_set_t *chosen, unsigned int type)
+{
+	const struct cpu_counters *counters = opening->set->backend_data;
+	const struct pmuuser__events *events = opening->set->events;
+	uint8_t order[PMUUSER_MAX_EVENTS] = { 0 };
+	int size = 0, ret = 0;
+	cpu_set_t cpus;
+
+	CPU_AND(&cpus, chosen, &opening->set->machine->types[type].cpus);
+	for (unsigned int i = 0; CPU_COUNT(&cpus) && i < events->count; i++)
+		if (events->event[i].types & BIT(type))
+			order[size++] = i;
+	/* This refuses at once what can never fit. */
+	if (size && !counters->estimate)
+		size = pmuuser__perf_order(opening->set, type, order);
+	if (size < 0)
+		return size == -EACCES ? explain(opening, size, 0) : size;
+	for (int i = 0; !ret && i < size; i++) {
+		opening->event = order[i];
+		ret = add_on_each(opening, pmuuser__perf_attr(&events->event[order[i]], type),
+				  &cpus, type);
+	}
+	return ret;
+}
+
+static int add_instance(const struct uncore_instance *instance, void *opening)
+{
+	return add_on_each(opening, instance->attr, &instance->cpus, ANY_TYPE);
+}
+
+/* What takes none of a core's counters. */
+static int add_other(struct opening *opening, const cpu_set_t *cpus)
+{
+	const struct pmuuser__event *event = &opening->set->events->event[opening->event];
+	struct perf_event_attr attr = pmuuser__perf_attr(event, 0);
+	int ret;
+
+	if (event->config[0] == PERF_COUNT_SW_TASK_CLOCK)
+		attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	if (event->outside != OUTSIDE_UNCORE)
+		return add_on_each(opening, attr, cpus,
+				   opening->set->machine->nr_types > 1 ? ANY_TYPE : 0);
+	if (opening->cgroup >= 0)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' is an uncore event, and cannot follow a cgroup",
+				     event->name);
+	ret = pmuuser__uncore_each(PMU_DEVICES, event->name, add_instance, opening);
+	if (!ret)
+		return pmuuser__fail(ENODEV, "the PMU of '%s' has gone", event->name);
+	return ret < 0 ? ret : 0;
+}
+
+static int add_all(struct opening *opening, const cpu_set_t *cpus)
+{
+	const struct set *set = opening->set;
+	int ret = 0;
+
+	for (unsigned int type = 0; !ret && type < set->machine->nr_types; type++)
+		ret = add_hardware(opening, cpus, type);
+	for (opening->event = 0; !ret && opening->event < set->events->count; opening->event++)
+		if (set->events->event[opening->event].software)
+			ret = add_other(opening, cpus);
+	return ret;
+}
+
+static int build(struct set *set, const cpu_set_t *cpus, const char *cgroup, unsigned int flags)
+{
+	struct opening opening = { .set = set, .cgroup_name = cgroup, .cgroup = -1 };
+	struct cpu_counters *counters = calloc(1, sizeof(*counters));
+	int ret = 0;
+
+	if (!counters)
+		return pmuuser__fail(ENOMEM, "no memory for a set");
+	counters->estimate = flags & PMUUSER_ESTIMATE;
+	set->backend = &cpus_backend;
+	set->backend_data = counters;
+	set->path = PMUUSER_PATH_PERF;
+	if (cgroup)
+		ret = pmuuser__open_cgroup(cgroup, &opening.cgroup);
+	if (!ret)
+		ret = add_all(&opening, cpus);
+	if (opening.cgroup >= 0)
+		pmuuser__close_file(opening.cgroup);
+	return ret || flags & PMUUSER_DISABLED ? ret : cpus_control(set, SET_ENABLE);
+}
+
+int pmuuser__attach_cpus(struct pmuuser **head, const struct pmuuser__events *events,
+			 const cpu_set_t *cpus, const char *cgroup, unsigned int flags)
+{
+	struct pmuuser__events *copy;
+	struct set *set;
+	int ret = pmuuser__events_copy(events, ALL_EVENTS, &copy);
+
+	if (!ret)
+		ret = pmuuser__set_new(copy, &set);
+	if (ret)
+		return ret;
+	ret = build(set, cpus, cgroup, flags);
+	if (ret)
+		pmuuser_close(&set->head);
+	else
+		*head = &set->head;
+	return ret;
+}
+
+int pmuuser_attach_cpus(struct pmuuser **set, const char *text, const char *list,
+			const char *cgroup, unsigned int flags)
+{
+	unsigned int unknown = flags & ~(PMUUSER_DISABLED | PMUUSER_ESTIMATE);
+	struct pmuuser__events *events = NULL;
+	cpu_set_t cpus;
+	int ret;
+
+	if (!set)
+		return pmuuser__fail(EINVAL,
+				     "there is nowhere to put the set: the pointer is NULL");
+	*set = NULL;
+	if (unknown)
+		return pmuuser__fail(EINVAL, "a set of CPUs cannot have the flags %#x", unknown);
+	ret = pmuuser__choose_cpus(list, false, &cpus);
+	if (!ret)
+		ret = pmuuser__events_parse_to_attach(text, &events);
+	if (!ret)
+		ret = pmuuser__attach_cpus(set, events, &cpus, cgroup, flags);
+	pmuuser__events_free(events);
+	return ret;
+}
+
+double pmuuser_coverage(const struct pmuuser *head, unsigned int index)
+{
+	struct reading totals[PMUUSER_MAX_EVENTS] = { 0 };
+	const struct set *set = to_set(head);
+
+	if (index >= set->events->count)
+		return 0;
+	if (set->backend != &cpus_backend)
+		return 1;
+	if (gather(set, totals, NULL))
+		return 0;
+	return totals[index].running < totals[index].enabled ?
+		       (double)totals[index].running / (double)totals[index].enabled :
+		       1;
+}
+
+double pmuuser_scale(const struct pmuuser *head, unsigned int index, const char **unit)
+{
+	const struct pmuuser__events *events = to_set(head)->events;
+	bool scaled = index < events->count && events->event[index].scale;
+
+	if (unit)
+		*unit = scaled ? events->event[index].unit : "";
+	return scaled ? events->event[index].scale : 1;
+}
