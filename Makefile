@@ -28,7 +28,7 @@ native:
 clean:
 	rm -rf build
 	rm -f Module.symvers modules.order .*.cmd .*.o
-	rm -f kmod/*.o kmod/*.ko kmod/*.mod kmod/*.mod.c kmod/.*.cmd kmod/modules.order
+	rm -f kmod/*.o kmod/*.ko kmod/*.mod kmod/*.mod.c kmod/*.probe kmod/.*.cmd kmod/modules.order
 
 FIRST := mk/needs.mk mk/product.mk mk/tests.mk
 include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard mk/*.mk)))

@@ -16,7 +16,7 @@ TIDY_FILES = $(filter %.c,$(filter lib/% tools/% examples/%,$(TRACKED)))
 LINTERS := $(addprefix lint-,includes format checkpatch shell werror module tidy)
 
 # Advice that fits only the kernel's own tree, or contradicts clang-format.
-CHECKPATCH_IGNORE := LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO,MACRO_WITH_FLOW_CONTROL
+CHECKPATCH_IGNORE := CONSTANT_COMPARISON,COMPLEX_MACRO,MACRO_WITH_FLOW_CONTROL
 CHECKPATCH_IGNORE := $(CHECKPATCH_IGNORE),SPLIT_STRING,TRAILING_STATEMENTS,PREFER_ALIGNED
 CHECKPATCH_IGNORE := $(CHECKPATCH_IGNORE),ALLOC_WITH_SIZEOF,MULTISTATEMENT_MACRO_USE_DO_WHILE
 # And what is about the kernel's library, for code that runs outside it.

@@ -39,7 +39,7 @@ check 'no udev rule' tells 1 "FAIL  device: [^|]*mode 0660, group root${CURE}ude
 chgrp pmuuser $device
 
 check 'no sysfs' tells 1 'FAIL  sysfs: [^|]*mount sysfs' after "$(hidden /sys)" pmuuser doctor
-check 'some counters taken' tells 0 "warn  counters: [^|]*: 2 of 5 are taken${CURE}stop" \
+check 'some counters taken' tells 0 "warn  counters: [^|]*: 3 of 6 are taken${CURE}stop" \
 	./stage_prog hog 3 pmuuser doctor
 check 'lockdown since the load' tells 0 "warn  lockdown: [^|]*confidentiality${CURE}mokutil" \
 	after "$(hidden /sys/kernel/security); echo [confidentiality] >/sys/kernel/security/lockdown" \
