@@ -52,6 +52,11 @@ struct demands {
 	bool cycle_slot_free;
 };
 
+static bool is_flexible(const struct perf_event *event)
+{
+	return pmuuser_is_our_event(event) && event->hw.flags & EVENT_FLEXIBLE;
+}
+
 static bool asks_for_cycles(const struct perf_event_attr *attr)
 {
 	if (attr->type == PERF_TYPE_HARDWARE)
@@ -68,7 +73,7 @@ static void add_demand(const struct perf_event *event, void *data)
 		return;
 	if (event->pmu == &pmuuser_cpu_type()->pmu->pmu)
 		demand = &demands->stock;
-	else if (pmuuser_is_our_event(event) && event->hw.flags & EVENT_FLEXIBLE)
+	else if (is_flexible(event))
 		demand = &demands->ours;
 	else
 		return;
@@ -282,6 +287,7 @@ int pmuuser_flex_add(struct pmuuser_set *set)
 		return 0;
 	if (__this_cpu_read(share) != U32_MAX)
 		ask_for_share();
+	pmuuser_perf_skip_turns(set->event, is_flexible);
 	pmuuser_perf_rotate(set->event, false);
 	return -EAGAIN;
 }

@@ -180,6 +180,24 @@ void pmuuser_perf_rotate(struct perf_event *event, bool now)
 	raw_spin_unlock(&mux->hrtimer_lock);
 }
 
+/*
+ * A rotation sends the first running group to the back. Have that be one which
+ * @holds_counter, or another would get two turns. Call from add() of @event.
+ */
+void pmuuser_perf_skip_turns(struct perf_event *event,
+			     bool (*holds_counter)(const struct perf_event *event))
+{
+	struct list_head *running = &compat_rotation(event->group_leader)->flexible_active;
+	struct perf_event *leader;
+
+	list_for_each_entry(leader, running, active_list) {
+		if (holds_counter(leader) || leader->nr_siblings) {
+			list_move(&leader->active_list, running);
+			return;
+		}
+	}
+}
+
 static bool group_roams(const struct perf_event *leader)
 {
 	bool roams;

@@ -14,6 +14,8 @@ int pmuuser_perf_prepare_context(struct task_struct *task);
 void pmuuser_perf_forbid_swaps(struct task_struct *task, bool forbid);
 int pmuuser_perf_cpu_of(struct task_struct *task);
 void pmuuser_perf_walk(void (*visit)(const struct perf_event *event, void *data), void *data);
+void pmuuser_perf_skip_turns(struct perf_event *event,
+			     bool (*holds_counter)(const struct perf_event *event));
 void pmuuser_perf_rotate(struct perf_event *event, bool now);
 bool pmuuser_perf_is_from_user(void);
 int pmuuser_perf_check(struct perf_event *event);
