@@ -139,7 +139,7 @@ TEST(refusals_name_the_cause_and_leak_nothing)
 		strcat(crowd, "instructions ");
 	memset(endless, ' ', sizeof(endless) - 1);
 	/* The early rounds read the machine and fill malloc's caches. */
-	for (int round = 0; round < 10; round++) {
+	for (int round = 0; round < 40; round++) {
 		heap = mallinfo2().uordblks;
 		for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 			EXPECT_EQ(-cases[i].error, pmuuser_open(&set, cases[i].list, 0));

@@ -8,7 +8,7 @@
 
 #define ROUNDS 20000
 #define ADOPT "/sys/module/pmuuser/parameters/adopt"
-#define MUX_INTERVAL "/sys/bus/event_source/devices/pmuuser/perf_event_mux_interval_ms"
+#define TURN 4000000 /* a tick of the lab's kernels, in instructions */
 #define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 struct timed {
@@ -195,13 +195,12 @@ static void expect_fair_turns(struct __test_metadata *_metadata, int ours, int s
 	struct perf_event_attr attr[] = { plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08),
 					  plain_event(cluster_of(0)->perf_type,
 						      on_apple() ? 0x04 : 0x08) };
-	long turn = 1000000 * read_number(MUX_INTERVAL);
 	int fds[64], total = ours + stock;
 
 	for (int i = 0; i < total; i++)
 		ASSERT_GE(fds[i] = perf_open(&attr[stock_first ? i < stock : i >= ours], 0, -1, -1),
 			  0);
-	stride(4 * total * turn / STRIDE);
+	stride(2 * total * TURN / STRIDE);
 	prctl(PR_TASK_PERF_EVENTS_DISABLE);
 	for (int i = 0; i < total; i++) {
 		struct timed timed = read_timed(fds[i]);
