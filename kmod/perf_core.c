@@ -72,18 +72,30 @@ int pmuuser_perf_prepare_context(struct task_struct *task)
 	return IS_ERR(dummy) ? PTR_ERR(dummy) : perf_event_release_kernel(dummy);
 }
 
-/* Lock @task's context number @n, if it has one. Call under RCU, with interrupts off. */
-static struct perf_event_context *lock_context(struct task_struct *task, int n)
+/* Call @action with @task's context number @n locked, if it has one. */
+static void with_context(struct task_struct *task, int n,
+			 void (*action)(struct task_struct *task, struct perf_event_context *ctx,
+					void *data),
+			 void *data)
 {
 	struct perf_event_context *ctx;
+	unsigned long flags;
+	bool done = false;
 
-	while ((ctx = compat_task_context(task, n))) {
-		raw_spin_lock(&ctx->lock);
-		if (ctx == compat_task_context(task, n))
-			break;
-		raw_spin_unlock(&ctx->lock);
+	rcu_read_lock();
+	while (!done && (ctx = compat_task_context(task, n))) {
+		raw_spin_lock_irqsave(&ctx->lock, flags);
+		done = ctx == compat_task_context(task, n);
+		if (done)
+			action(task, ctx, data);
+		raw_spin_unlock_irqrestore(&ctx->lock, flags);
 	}
-	return ctx;
+	rcu_read_unlock();
+}
+
+static void set_pin(struct task_struct *task, struct perf_event_context *ctx, void *pinned)
+{
+	ctx->pin_count = (ctx->pin_count & ~OUR_PIN) | (*(bool *)pinned ? OUR_PIN : 0);
 }
 
 /*
@@ -93,21 +105,16 @@ static struct perf_event_context *lock_context(struct task_struct *task, int n)
  */
 void pmuuser_perf_forbid_swaps(struct task_struct *task, bool forbid)
 {
-	struct perf_event_context *ctx;
-	unsigned long flags;
 	int n;
 
-	rcu_read_lock();
-	local_irq_save(flags);
-	for (n = 0; n < COMPAT_TASK_CONTEXTS; n++) {
-		ctx = lock_context(task, n);
-		if (!ctx)
-			continue;
-		ctx->pin_count = (ctx->pin_count & ~OUR_PIN) | (forbid ? OUR_PIN : 0);
-		raw_spin_unlock(&ctx->lock);
-	}
-	local_irq_restore(flags);
-	rcu_read_unlock();
+	for (n = 0; n < COMPAT_TASK_CONTEXTS; n++)
+		with_context(task, n, set_pin, &forbid);
+}
+
+static void get_cpu_if_active(struct task_struct *task, struct perf_event_context *ctx, void *cpu)
+{
+	if (ctx->is_active)
+		*(int *)cpu = task_cpu(task);
 }
 
 /*
@@ -116,21 +123,11 @@ void pmuuser_perf_forbid_swaps(struct task_struct *task, bool forbid)
  */
 int pmuuser_perf_cpu_of(struct task_struct *task)
 {
-	struct perf_event_context *ctx;
-	unsigned long flags;
 	int cpu = -1;
 
-	rcu_read_lock();
-	local_irq_save(flags);
 	/* A context that this misses is made, and so placed, after those writes. */
 	smp_mb();
-	ctx = lock_context(task, perf_hw_context);
-	if (ctx) {
-		cpu = ctx->is_active ? task_cpu(task) : -1;
-		raw_spin_unlock(&ctx->lock);
-	}
-	local_irq_restore(flags);
-	rcu_read_unlock();
+	with_context(task, perf_hw_context, get_cpu_if_active, &cpu);
 	return cpu;
 }
 
