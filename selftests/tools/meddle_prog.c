@@ -2,7 +2,7 @@
 /*
  * Run a command as if on faulty hardware, for the tests of doctor.
  *
- *   meddle_prog signals COMMAND...   routing a perf event's signal also sends it once
+ *   meddle_prog signals COMMAND...   turning on a perf event's signal also sends SIGRTMIN
  *   meddle_prog cycles COMMAND...    a perf event for PMUv3's cycles counts nothing
  */
 #include <err.h>
@@ -24,8 +24,8 @@
 
 static void send_signal(const struct seccomp_notif *call)
 {
-	if (call->data.args[1] == F_SETSIG)
-		kill(call->pid, call->data.args[2]);
+	if (call->data.args[1] == F_SETFL && call->data.args[2] & O_ASYNC)
+		kill(call->pid, SIGRTMIN);
 }
 
 static void stop_cycles(const struct seccomp_notif *call)
