@@ -228,6 +228,7 @@ TEST(a_lone_thread_sees_what_its_siblings_map)
 
 TEST(a_wait_ends_with_the_target)
 {
+	struct pmuuser_profile_status status;
 	int gate[2], count = 0, ret;
 	pid_t child;
 
@@ -244,7 +245,10 @@ TEST(a_wait_ends_with_the_target)
 		count += count_in("neighbour");
 	EXPECT_EQ(0, ret);
 	EXPECT_EQ(0, reap(child));
-	EXPECT_LE(998, count);
+	/* The ring can fill while symbols are read, and a stock event can be throttled. */
+	ASSERT_EQ(0, pmuuser_profile_read_status(profile, &status));
+	EXPECT_LE(status.throttled ? 800 : 998, count + status.lost);
+	EXPECT_LT(status.lost, 200);
 	EXPECT_GE(1000, count);
 }
 
