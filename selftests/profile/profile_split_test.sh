@@ -59,8 +59,9 @@ unprivileged()
 check 'by frame pointer, and perf report agrees' thrown profiled
 check 'by DWARF with no frame pointers, and perf report agrees' \
 	thrown profiled-bare --call-graph dwarf --stack-bytes 2048
-check 'cycles at a frequency' toured -F 10000
-check 'task-clock' toured -e task-clock -c 51407
+# Each round is off by up to a sample, at random. About 40 to a round make a point eight deviations.
+check 'cycles at a frequency' toured -F 38891
+check 'task-clock' toured -e task-clock -c 25703
 check 'each core type has a column' columns
 check 'threads and children are sampled' tree
 check 'an unprivileged user' unprivileged
