@@ -108,6 +108,8 @@ adapt_kbuild()
 		patchelf --set-interpreter "$loader" --force-rpath --set-rpath "${loader%/*}" "$program"
 	done
 	sed -i '/^CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT=/d' "$dir/build/include/config/auto.conf"
+	# Without that option a cold function is not aligned, and so cannot be traced.
+	sed -i '/CONFIG_CC_HAS_SANE_FUNCTION_ALIGNMENT/d' "$dir/build/include/generated/autoconf.h"
 }
 
 # fetch_debian_kernel DIR SUITE PATTERN: the newest whose "uname -r" matches the regex.
