@@ -67,7 +67,7 @@ static void print_text(const struct facts *facts)
 		printf("Module:        %s; a thread may hold %u general counters, a user %u sets\n",
 		       facts->module.version, usable_counters(facts), facts->module.max_sets);
 	if (!facts->device_error)
-		printf("Borrowed:      %s\n", describe_borrowed(facts, borrowed));
+		printf("Borrowed:      %s\n", describe_borrowed(facts, true, borrowed));
 	printf("PMU:           %s\n", machine->family->title);
 	printf("Counting:      %s\n", paths[facts->path]);
 	printf("Direct reads:  %s%s\n", facts->direct ? "yes" : "no: ", facts->why_not_direct);

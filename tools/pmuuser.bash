@@ -84,7 +84,7 @@ _pmuuser()
 		case $command:$before in
 		list:* | *:-[eM] | *:--event | *:--metrics) _pmuuser_events "$word" ;;
 		*:-p | *:--pid) _pmuuser_offer "$word" -W "$(cd /proc && echo [0-9]*)" ;;
-		stat:-o | stat:--output | compare:* | asm:--file) compopt -o default ;;
+		stat:-o | stat:--output | compare:* | asm:--file | doctor:--report) compopt -o default ;;
 		profile:-o | profile:--output | profile:--in | profile:--report | profile:--folded | \
 			profile:--flamegraph) compopt -o default ;;
 		*:-G | *:--cgroup)

@@ -79,7 +79,7 @@ static void append_holders(char *text)
 	free(holders);
 }
 
-char *describe_borrowed(const struct facts *facts, char text[SENTENCE_SIZE])
+char *describe_borrowed(const struct facts *facts, bool with_holders, char text[SENTENCE_SIZE])
 {
 	const struct pmuuser__family *family = facts->machine->family;
 	uint32_t slots = facts->module.borrowed, fixed = slots & family->fixed_slots;
@@ -94,9 +94,9 @@ char *describe_borrowed(const struct facts *facts, char text[SENTENCE_SIZE])
 	if (general)
 		pmuuser__append(text, SENTENCE_SIZE, "%s%d general counter%s",
 				text[0] ? " and " : "", general, general > 1 ? "s" : "");
-	if (slots)
-		append_holders(text);
-	else
+	if (!slots)
 		pmuuser__append(text, SENTENCE_SIZE, "nothing");
+	else if (with_holders)
+		append_holders(text);
 	return text;
 }

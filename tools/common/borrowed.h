@@ -15,7 +15,7 @@ struct holder {
 int list_holders(struct holder **holders);
 
 /* Such as "the cycle counter and 2 general counters, for dd (pid 7)". Returns @text. */
-char *describe_borrowed(const struct facts *facts, char text[SENTENCE_SIZE]);
+char *describe_borrowed(const struct facts *facts, bool with_holders, char text[SENTENCE_SIZE]);
 
 /* A process's name, safe for a terminal. Returns @text. */
 char *process_name(pid_t pid, char *text, size_t size);

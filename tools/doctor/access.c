@@ -35,7 +35,7 @@ static void check_loadable(const struct kmod_module *module)
 		return;
 	if (*signer)
 		cure("the module is signed by '%s'; enrol that key with mokutil if it is rejected",
-		     signer);
+		     personal(signer));
 	else
 		cure(SIGNING_CURE);
 }
@@ -110,7 +110,11 @@ static bool is_listed_in(const struct group *group)
 static void explain_permissions(const struct stat *status)
 {
 	const struct group *group = getgrgid(status->st_gid);
+	const char *name = group ? group->gr_name : "unknown";
 
+	/* A user's own group has that user's name. */
+	if (group && status->st_gid && strcmp(name, MODULE_NAME) != 0)
+		name = personal(name);
 	if (!access(PMUUSER_DEVICE, R_OK)) {
 		report(FAIL, "device",
 		       "the permissions of " PMUUSER_DEVICE
@@ -121,15 +125,14 @@ static void explain_permissions(const struct stat *status)
 	}
 	report(FAIL, "device",
 	       "the permissions of " PMUUSER_DEVICE " (mode %04o, group %s) keep this user out",
-	       status->st_mode & 07777, group ? group->gr_name : "unknown");
+	       status->st_mode & 07777, name);
 	if (!group || !status->st_gid || !(status->st_mode & 0040))
 		cure("install pmuuser's udev rule, which gives it mode 0660 and the group pmuuser, then run 'sudo udevadm trigger " PMUUSER_DEVICE
 		     "'");
 	else if (is_listed_in(group))
-		cure("log in again: this session began before you joined the group %s",
-		     group->gr_name);
+		cure("log in again: this session began before you joined the group %s", name);
 	else
-		cure("run 'sudo usermod -aG %s $USER' and log in again", group->gr_name);
+		cure("run 'sudo usermod -aG %s $USER' and log in again", name);
 }
 
 static void check_borrowed(const struct facts *facts)
@@ -140,7 +143,8 @@ static void check_borrowed(const struct facts *facts)
 	for (unsigned int i = 0; i < facts->module.nr_types; i++)
 		all |= !(facts->module.types[i].slots & ~facts->module.borrowed &
 			 ~facts->machine->family->fixed_slots);
-	report(all ? WARN : PASS, "borrowed", "%s%s", describe_borrowed(facts, text),
+	report(all ? WARN : PASS, "borrowed", "%s%s",
+	       describe_borrowed(facts, !report_is_anonymous(), text),
 	       all ? "; that leaves CPU-wide perf no general counter" : "");
 	if (all)
 		cure("count fewer events at once, or load the module with reserve=N");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser doctor: check each link from the PMU to a count, and name the cures. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,17 +11,21 @@
 #include "commands.h"
 #include "doctor/access.h"
 #include "doctor/backstop.h"
+#include "doctor/costs.h"
 #include "doctor/count.h"
 #include "doctor/pmu.h"
 #include "doctor/report.h"
 
 #define PATIENCE_SECONDS 10
+#define DEFAULT_REPORT "pmuuser-report.txt"
 
 static const char usage[] =
-	"Usage: pmuuser doctor\n\n"
+	"Usage: pmuuser doctor [--report [FILE]]\n\n"
 	"Check everything that counting depends on, name the cure for what is broken,\n"
 	"and try real counts on every type of core. Exit with 1 if a check fails.\n"
-	"Run it as the user who will count, and paste its output into any bug report.\n";
+	"Run it as the user who will count.\n\n"
+	"  --report [FILE]  write it all, with the costs in cycles, to a file for a bug\n"
+	"                   report (" DEFAULT_REPORT "). It names no host or user.\n";
 
 static void check_reads(const struct facts *facts)
 {
@@ -113,7 +118,7 @@ static void run_trials(const struct facts *facts, bool have_perf)
 	}
 }
 
-static void run_checks(void)
+static void run_checks(bool with_costs)
 {
 	struct facts facts;
 	bool have_perf;
@@ -131,6 +136,9 @@ static void run_checks(void)
 	if (!facts.device_error)
 		check_bare_mrs(&facts);
 	run_trials(&facts, have_perf);
+	for (unsigned int type = 0; with_costs && facts.path && type < facts.machine->nr_types;
+	     type++)
+		trial("cost", measure_costs, &facts, type);
 	if (facts.machine->family->no_pmccntr || !facts.path)
 		return;
 	for (unsigned int type = 0; type < facts.machine->nr_types; type++)
@@ -139,20 +147,56 @@ static void run_checks(void)
 		trial("backstop", check_backstop, &facts, 0);
 }
 
-int cmd_doctor(int argc, char **argv)
+static int examine(bool for_report)
 {
-	int status = simple_options(argc, argv, usage, NULL);
-
-	if (status != STATUS_GO_ON)
-		return status;
-	if (optind < argc)
-		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
-	if (!begin_report())
+	if (!begin_report(for_report))
 		return complain("out of memory");
 	signal(SIGCHLD, SIG_DFL);
 
 	describe_system();
 	putchar('\n');
-	run_checks();
+	run_checks(for_report);
 	return end_report();
+}
+
+static int write_report(const char *path)
+{
+	int terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	int status;
+
+	if (!freopen(path, "we", stdout))
+		return complain("cannot write %s: %s", path, strerror(errno));
+	status = examine(true);
+	if (fflush(stdout) || ferror(stdout))
+		return complain("cannot write %s: %s", path, strerror(errno));
+	dprintf(terminal, "Wrote %s: %s.\n", path, status ? "a check failed" : "no check failed");
+	return status;
+}
+
+int cmd_doctor(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "report", optional_argument, NULL, 'r' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	const char *path = NULL;
+	bool to_file = false;
+	int option;
+
+	while ((option = next_option(argc, argv, ":h", options)) == 'r') {
+		to_file = true;
+		path = optarg;
+	}
+	if (option == 'h') {
+		fputs(usage, stdout);
+		return STATUS_OK;
+	}
+	if (option != -1)
+		return STATUS_USAGE;
+	if (to_file && !path && optind < argc)
+		path = argv[optind++];
+	if (optind < argc)
+		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+	return to_file ? write_report(path ?: DEFAULT_REPORT) : examine(false);
 }

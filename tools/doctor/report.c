@@ -11,6 +11,8 @@
 /* Lines so far with each verdict, shared with the children that run trials. */
 static unsigned int *tally;
 
+static bool anonymous;
+
 static __printf(1, 0) void end_line(const char *format, va_list args)
 {
 	vprintf(format, args);
@@ -40,8 +42,19 @@ void cure(const char *format, ...)
 	va_end(args);
 }
 
-bool begin_report(void)
+const char *personal(const char *text)
 {
+	return anonymous ? "(withheld)" : text;
+}
+
+bool report_is_anonymous(void)
+{
+	return anonymous;
+}
+
+bool begin_report(bool for_strangers)
+{
+	anonymous = for_strangers;
 	tally = mmap(NULL, NR_VERDICTS * sizeof(*tally), PROT_READ | PROT_WRITE,
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	return tally != MAP_FAILED;

@@ -14,7 +14,11 @@ enum verdict {
 };
 
 /* False if there is no memory. Children forked afterwards write to the same report. */
-bool begin_report(void);
+bool begin_report(bool for_strangers);
+
+bool report_is_anonymous(void);
+/* @text, which may name the host or a user, or a stand-in if the report is anonymous. */
+const char *personal(const char *text);
 
 /* Add a line about one link of the chain to the report, and the cure for it. */
 __printf(3, 4) void report(enum verdict verdict, const char *link, const char *format, ...);

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+/* pmuuser doctor --report: what the library costs on this machine. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "doctor/costs.h"
+#include "doctor/report.h"
+
+#define ROUNDS 20
+#define TRIES 5
+
+static bool read_once(struct pmuuser *set)
+{
+	return pmuuser_read(set, 0) != UINT64_MAX;
+}
+
+static bool read_by_syscall(struct pmuuser *set)
+{
+	uint64_t split[1][PMUUSER_MAX_CORE_TYPES];
+
+	return !pmuuser_read_split(set, split);
+}
+
+static bool open_and_close(struct pmuuser *unused)
+{
+	struct pmuuser *set;
+	int ret = pmuuser_open(&set, "instructions", 0);
+
+	(void)unused;
+	pmuuser_close(set);
+	return !ret;
+}
+
+/* The least cycles of one @operation, its call included, or UINT64_MAX if it fails. */
+static uint64_t cost_of(bool (*operation)(struct pmuuser *set), struct pmuuser *meter)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int try = 0; try < TRIES; try++) {
+		uint64_t before = pmuuser_read_fenced(meter, 0), spent;
+
+		for (int round = 0; round < ROUNDS; round++)
+			if (!operation(meter))
+				return UINT64_MAX;
+		spent = pmuuser_read_fenced(meter, 0) - before;
+		least = MIN(least, spent / ROUNDS);
+	}
+	return least;
+}
+
+void measure_costs(const struct facts *facts, unsigned int type)
+{
+	static const struct {
+		const char *name;
+		bool (*run)(struct pmuuser *set);
+	} operations[] = {
+		{ "a read", read_once },
+		{ "a read of the split", read_by_syscall },
+		{ "an open and close", open_and_close },
+	};
+	const char *core = facts->machine->types[type].name, *scope = "";
+	struct pmuuser *meter;
+
+	if (pmuuser_open(&meter, "cycles:uk", 0)) {
+		scope = ", in user mode alone";
+		if (pmuuser_open(&meter, "cycles", 0)) {
+			report(SKIP, "cost", "%s: %s", core, pmuuser_error());
+			return;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
+		uint64_t cycles = cost_of(operations[i].run, meter);
+
+		if (cycles == UINT64_MAX)
+			report(SKIP, "cost", "%s: %s: %s", core, operations[i].name,
+			       pmuuser_error());
+		else
+			report(PASS, "cost", "%s: %s takes %" PRIu64 " cycles%s", core,
+			       operations[i].name, cycles, scope);
+	}
+	pmuuser_close(meter);
+}
