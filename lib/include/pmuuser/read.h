@@ -68,6 +68,21 @@ PMUUSER_INLINE int pmuuser_read_all(const struct pmuuser *set, uint64_t *counts)
 }
 
 /**
+ * pmuuser_leaf_reader() - get a reader that needs no stack, for a runtime such as Go's
+ * @set: the set
+ * @index: the event's place in the list
+ * @reader: receives it. It lasts as long as @set.
+ *
+ * reader->call(reader->arg) gives the owner what pmuuser_read() would, and changes
+ * only x0 to x7 and the flags. It gives any other thread UINT64_MAX, and that
+ * thread should then call pmuuser_read_all() on a proper stack.
+ *
+ * Return: 0, or -EOPNOTSUPP if the module gives no direct read of the event.
+ */
+int pmuuser_leaf_reader(const struct pmuuser *set, unsigned int index,
+			struct pmuuser_reader *reader);
+
+/**
  * pmuuser_raw() - read one event's register and nothing else
  * @set: a set that the calling thread opened. Nothing checks this: any other
  *	thread, or a forked child, gets SIGILL or a meaningless value.

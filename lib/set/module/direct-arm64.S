@@ -194,7 +194,10 @@ function pmuuser__last_step
 
 	/* A conditional branch may not reach these in a large static program. */
 refused:
+	tbnz	x0, #LEAF_TAG_BIT, 1f
 	b	pmuuser__direct_refused
+1:	mov	x0, #-1
+	ret
 refused_all:
 	mov	x0, x9
 	b	pmuuser__direct_all_refused

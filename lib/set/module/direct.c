@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Choosing the code that reads each of a set's counters. */
 #include <assert.h>
+#include <errno.h>
 
 #include <pmuuser_uapi.h>
 
@@ -162,3 +163,16 @@ void pmuuser__direct_bind(struct set *set)
 }
 
 #endif /* __aarch64__ */
+
+int pmuuser_leaf_reader(const struct pmuuser *head, unsigned int index,
+			struct pmuuser_reader *reader)
+{
+	if (!to_set(head)->page || !pmuuser_is_direct(head, index))
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"the module gives no direct read of event %u, so call pmuuser_read_all()",
+			index);
+	*reader = head->read[index];
+	reader->arg = (const char *)reader->arg + (1ULL << LEAF_TAG_BIT);
+	return 0;
+}

@@ -12,6 +12,9 @@
 #define EVENT_OFFSET 8
 #define EVENT_SIZE 32
 
+/* In a reader's argument, where the hardware ignores it: return UINT64_MAX rather than call C. */
+#define LEAF_TAG_BIT 56
+
 /* Each register and width has a block of code with three entry points. */
 #define BLOCK_READ 0
 #define BLOCK_RAW 64
