@@ -40,9 +40,9 @@
 
 /* What loading found. The rest is kept only when EL0 could change it. */
 struct apple_found {
-	u64 pmcr0, pmcr1, pmesr0, pmesr1;
+	u64 pmcr0, pmcr1, guest_pmcr1, pmesr0, pmesr1;
 
-	u64 pmcr2, pmcr3, pmcr4, guest_pmcr1;
+	u64 pmcr2, pmcr3, pmcr4;
 	u64 counter[NR_SLOTS];
 	u64 time;
 };
@@ -215,7 +215,7 @@ static void select_events(const struct pmuuser_bank *bank, const struct apple_fo
 	u64 pmesr[] = { found->pmesr0, found->pmesr1 };
 	u32 slots = bank->slots, user = 0, kernel = 0;
 	unsigned int slot;
-	u64 pmcr1;
+	u64 theirs, pmcr1;
 
 	for_each_slot(slot, slots) {
 		u64 config = bank->reg[slot].config;
@@ -229,11 +229,14 @@ static void select_events(const struct pmuuser_bank *bank, const struct apple_fo
 		pmesr[n / 4] |= (config & EVENT_MASK) << shift;
 	}
 
-	pmcr1 = found->pmcr1 & ~slot_bits(bank->slots, PMCR1_COUNT_A64_EL0_0_7) &
-		~slot_bits(bank->slots, PMCR1_COUNT_A64_EL1_0_7);
-	pmcr1 |= slot_bits(user, PMCR1_COUNT_A64_EL0_0_7) |
-		 slot_bits(kernel, PMCR1_COUNT_A64_EL1_0_7);
-	write_sysreg_s(pmcr1, SYS_IMP_APL_PMCR1_EL1);
+	theirs = ~slot_bits(bank->slots, PMCR1_COUNT_A64_EL0_0_7) &
+		 ~slot_bits(bank->slots, PMCR1_COUNT_A64_EL1_0_7);
+	pmcr1 = slot_bits(user, PMCR1_COUNT_A64_EL0_0_7);
+	/* As on PMUv3, a guest's user mode counts for its thread, and its kernel does not. */
+	if (is_kernel_in_hyp_mode())
+		write_sysreg_s((found->guest_pmcr1 & theirs) | pmcr1, SYS_GUEST_PMCR1);
+	pmcr1 |= slot_bits(kernel, PMCR1_COUNT_A64_EL1_0_7);
+	write_sysreg_s((found->pmcr1 & theirs) | pmcr1, SYS_IMP_APL_PMCR1_EL1);
 	write_sysreg_s(pmesr[0], SYS_IMP_APL_PMESR0_EL1);
 	write_sysreg_s(pmesr[1], SYS_IMP_APL_PMESR1_EL1);
 }
@@ -254,8 +257,6 @@ static void save_the_rest(const struct pmuuser_bank *bank, struct apple_found *f
 	found->pmcr2 = read_sysreg_s(SYS_IMP_APL_PMCR2_EL1);
 	found->pmcr3 = read_sysreg_s(SYS_IMP_APL_PMCR3_EL1);
 	found->pmcr4 = read_sysreg_s(SYS_IMP_APL_PMCR4_EL1);
-	if (is_kernel_in_hyp_mode())
-		found->guest_pmcr1 = read_sysreg_s(SYS_GUEST_PMCR1);
 	found->time = sched_clock();
 	for_each_slot(slot, slots)
 		found->counter[slot] = read_pmc(slot);
@@ -272,8 +273,6 @@ static void restore_the_rest(const struct pmuuser_bank *bank, const struct apple
 	write_sysreg_s(found->pmcr2, SYS_IMP_APL_PMCR2_EL1);
 	write_sysreg_s(found->pmcr3, SYS_IMP_APL_PMCR3_EL1);
 	write_sysreg_s(found->pmcr4, SYS_IMP_APL_PMCR4_EL1);
-	if (is_kernel_in_hyp_mode())
-		write_sysreg_s(found->guest_pmcr1, SYS_GUEST_PMCR1);
 
 	for_each_slot(slot, slots) {
 		bool counting = found->pmcr0 & slot_bits(BIT(slot), PMCR0_CNT_ENABLE_0_7);
@@ -291,6 +290,8 @@ static void apple_load(struct pmuuser_bank *bank)
 
 	found->pmcr0 = read_sysreg_s(SYS_IMP_APL_PMCR0_EL1);
 	found->pmcr1 = read_sysreg_s(SYS_IMP_APL_PMCR1_EL1);
+	if (is_kernel_in_hyp_mode())
+		found->guest_pmcr1 = read_sysreg_s(SYS_GUEST_PMCR1);
 	found->pmesr0 = read_sysreg_s(SYS_IMP_APL_PMESR0_EL1);
 	found->pmesr1 = read_sysreg_s(SYS_IMP_APL_PMESR1_EL1);
 	if (bank->grant)
@@ -315,6 +316,8 @@ static void apple_unload(struct pmuuser_bank *bank)
 	write_pmcr0(found->pmcr0);
 	isb();
 	write_sysreg_s(found->pmcr1, SYS_IMP_APL_PMCR1_EL1);
+	if (is_kernel_in_hyp_mode())
+		write_sysreg_s(found->guest_pmcr1, SYS_GUEST_PMCR1);
 	write_sysreg_s(found->pmesr0, SYS_IMP_APL_PMESR0_EL1);
 	write_sysreg_s(found->pmesr1, SYS_IMP_APL_PMESR1_EL1);
 	exchange_counters(bank);

@@ -55,6 +55,11 @@ static u32 census(const struct pmuuser_set *set, unsigned int *device_sets)
 	return taken;
 }
 
+static u32 shunned_by(const struct pmuuser_set *set)
+{
+	return set->raw_cycles ? 0 : pmuuser_machine.shunned;
+}
+
 /* Slots that every core type has come first, since they keep the union small. */
 static int choose(struct pmuuser_set *set, u32 forbidden)
 {
@@ -125,16 +130,16 @@ static void trade_for_cycle_slot(struct pmuuser_set *set)
 	struct pmuuser_counter *cycles = set->counters;
 	struct pmuuser_set *other;
 
-	if (!set->slots || set->slots & cycle_slot || cycles->types != pmuuser_all_types() ||
+	if (!set->slots || set->slots & cycle_slot || ~cycles->types & pmuuser_all_types() ||
 	    cycles->code[0] != family->generic[PMUUSER_GENERIC_CYCLES] ||
-	    !(pmuuser_eligible(cycles) & cycle_slot))
+	    !(pmuuser_eligible(set, cycles) & cycle_slot & ~shunned_by(set)))
 		return;
 	general = BIT(cycles->slot);
 
 	spin_lock(&pmuuser_threads_lock);
 	for_each_set_of(other, set->thread) {
 		if (other->held & cycle_slot &&
-		    (!other->for_perf || !(pmuuser_eligible(other->counters) & general)))
+		    (!other->for_perf || !(pmuuser_eligible(other, other->counters) & general)))
 			goto unlock;
 	}
 	if (!(set->thread->slots & cycle_slot))
@@ -155,7 +160,7 @@ unlock:
 static int claim(struct pmuuser_set *set, bool may_take_last)
 {
 	unsigned int device_sets;
-	u32 taken = census(set, &device_sets);
+	u32 taken = census(set, &device_sets) | shunned_by(set);
 	int err;
 
 	/* Software events need no slot, but each switch has to visit them. */

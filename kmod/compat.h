@@ -138,6 +138,22 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 #define PERF_EVENT_FLAG_USER_READ_CNT 0
 #endif
 
+/* Whether it counts cycles in a general counter. */
+#if defined(HAVE_AVOID_PMCCNTR)
+#define compat_avoids_pmccntr(pmu) ((pmu)->avoid_pmccntr)
+#elif defined(HAVE_HAS_SMT)
+#define compat_avoids_pmccntr(pmu) ((pmu)->has_smt)
+#else
+#define compat_avoids_pmccntr(pmu) false
+#endif
+
+/* Whether it is recording branches on this CPU. */
+#ifdef HAVE_BRANCH_USERS
+#define compat_records_branches(pmu) (this_cpu_ptr((pmu)->hw_events)->branch_users)
+#else
+#define compat_records_branches(pmu) false
+#endif
+
 #ifndef ARM_CPU_IMP_APPLE
 #define ARM_CPU_IMP_APPLE 0x61
 #endif

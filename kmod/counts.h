@@ -72,11 +72,11 @@ static __always_inline void pmuuser_set_ask(const struct pmuuser_set *set,
 	bank->selected = *set->selected;
 }
 
-/* Add the counters of one of the device's sets to @bank, for a core of type @type. */
-static __always_inline void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank,
-						unsigned int type)
+/* Add the counters of one of the device's sets to @bank. */
+static __always_inline void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank)
 {
 	struct pmuuser_counter *counter = set->counters, *end = counter + set->nr_counters;
+	unsigned int type = set->sched.type;
 	u32 running = 0;
 
 	for (; counter < end; counter++) {
@@ -104,9 +104,10 @@ static __always_inline u64 pmuuser_counter_gain(const struct pmuuser_counter *co
 
 /* Take in what they have gained there. */
 static __always_inline void pmuuser_set_save(struct pmuuser_set *set,
-					     const struct pmuuser_bank *bank, unsigned int type)
+					     const struct pmuuser_bank *bank)
 {
 	struct pmuuser_counter *counter = set->counters, *end = counter + set->nr_counters;
+	unsigned int type = set->sched.type;
 	u32 running = bank->running;
 
 	for (; counter < end; counter++) {
@@ -116,7 +117,7 @@ static __always_inline void pmuuser_set_save(struct pmuuser_set *set,
 	pmuuser_set_publish(set);
 }
 
-/* The same two for the set of a perf event. */
+/* The same two for the set of a perf event, on a core of type @type. */
 void pmuuser_event_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type);
 void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank,
 			unsigned int type);

@@ -35,7 +35,6 @@ static void restore_nmi(unsigned long daif)
 static __always_inline void unload(struct pmuuser_cpu *cpu)
 {
 	const struct pmuuser_bank *bank = &cpu->bank;
-	unsigned int type = cpu->type->index;
 	struct pmuuser_set *set;
 
 	pmuuser_machine.family->unload(&cpu->bank);
@@ -47,9 +46,9 @@ static __always_inline void unload(struct pmuuser_cpu *cpu)
 			set->overflowed |= bank->overflowed & set->slots;
 		}
 		if (unlikely(set->for_perf))
-			pmuuser_event_save(set, bank, type);
+			pmuuser_event_save(set, bank, cpu->type->index);
 		else
-			pmuuser_set_save(set, bank, type);
+			pmuuser_set_save(set, bank);
 	}
 }
 
@@ -99,7 +98,7 @@ static __always_inline void load(struct pmuuser_cpu *cpu)
 		if (unlikely(set->for_perf))
 			restore_event(cpu, set);
 		else
-			pmuuser_set_restore(set, bank, cpu->type->index);
+			pmuuser_set_restore(set, bank);
 	}
 
 	if (unlikely(cpu->granted && !bank->grant) && family->revoked)

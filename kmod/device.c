@@ -22,7 +22,9 @@
 #include "trap.h"
 #include "vpmu.h"
 
-#define OPEN_FLAGS (PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT)
+#define OPEN_FLAGS                                                            \
+	(PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT | \
+	 PMUUSER_OPEN_OWN_CYCLES)
 #define LEVEL_FLAGS (PMUUSER_EVENT_USER | PMUUSER_EVENT_KERNEL)
 
 static bool apple_el0;
@@ -54,7 +56,8 @@ static void describe(struct pmuuser_ioc_info *info)
 		.size = sizeof(*info),
 		.features = (may_read_directly() ? PMUUSER_FEATURE_DIRECT : 0) |
 			    (pmuuser_trap_is_armed() ? PMUUSER_FEATURE_BACKSTOP : 0) |
-			    (may_inherit() ? PMUUSER_FEATURE_INHERIT : 0) | PMUUSER_FEATURE_RUN,
+			    (may_inherit() ? PMUUSER_FEATURE_INHERIT : 0) | PMUUSER_FEATURE_RUN |
+			    PMUUSER_FEATURE_CPU_TYPES,
 		.family = pmuuser_machine.family->id,
 		.nr_types = pmuuser_machine.nr_types,
 		.usable = pmuuser_machine.usable,
@@ -120,7 +123,7 @@ static long device_holders(struct pmuuser_ioc_holders __user *user)
 	return err;
 }
 
-static int check_event(const struct pmuuser_ioc_event *event)
+static int check_event(const struct pmuuser_ioc_event *event, u32 types)
 {
 	bool software = event->flags == PMUUSER_EVENT_SOFTWARE;
 	unsigned int i;
@@ -136,13 +139,35 @@ static int check_event(const struct pmuuser_ioc_event *event)
 
 	if (!event->flags || event->flags & ~LEVEL_FLAGS)
 		return -EINVAL;
-	if (!event->types || event->types & ~pmuuser_all_types())
+	if (!event->types || event->types & ~types)
 		return -EINVAL;
 	/* perf checks nothing for a kernel counter. */
 	return event->flags & PMUUSER_EVENT_KERNEL && compat_allow_kernel() ? -EACCES : 0;
 }
 
-static int read_events(struct pmuuser_set *set, const struct pmuuser_ioc_event __user *events)
+/* Returns a bit for each core type that the set's events may name. */
+static int read_cpu_types(struct pmuuser_set *set, const struct pmuuser_ioc_open *arg)
+{
+	unsigned int cpu, types = 0;
+
+	if (!arg->cpu_types)
+		return pmuuser_all_types();
+	set->cpu_types = kzalloc(nr_cpu_ids, GFP_KERNEL_ACCOUNT);
+	if (!set->cpu_types)
+		return -ENOMEM;
+	if (copy_from_user(set->cpu_types, u64_to_user_ptr(arg->cpu_types),
+			   min_t(u64, arg->nr_cpus, nr_cpu_ids)))
+		return -EFAULT;
+	for_each_possible_cpu(cpu) {
+		if (set->cpu_types[cpu] >= PMUUSER_ABI_TYPES)
+			return -EINVAL;
+		types |= BIT(set->cpu_types[cpu]);
+	}
+	return types;
+}
+
+static int read_events(struct pmuuser_set *set, const struct pmuuser_ioc_event __user *events,
+		       u32 types)
 {
 	struct pmuuser_ioc_event event;
 	unsigned int i;
@@ -153,7 +178,7 @@ static int read_events(struct pmuuser_set *set, const struct pmuuser_ioc_event _
 
 		if (copy_from_user(&event, &events[i], sizeof(event)))
 			return -EFAULT;
-		err = check_event(&event);
+		err = check_event(&event, types);
 		if (err) {
 			set->failed = i;
 			return err;
@@ -173,9 +198,11 @@ static int check_open(const struct pmuuser_ioc_open *arg)
 		return -EINVAL;
 	if (!arg->nr_events || arg->nr_events > PMUUSER_ABI_EVENTS)
 		return -EINVAL;
+	if (!arg->cpu_types != !arg->nr_cpus)
+		return -EINVAL;
 	if (!(arg->flags & PMUUSER_OPEN_INHERIT))
 		return 0;
-	if (arg->flags != (PMUUSER_OPEN_INHERIT | PMUUSER_OPEN_DIRECT))
+	if (arg->flags != (PMUUSER_OPEN_INHERIT | PMUUSER_OPEN_DIRECT) || arg->cpu_types)
 		return -EINVAL;
 	return may_inherit() ? 0 : -EOPNOTSUPP;
 }
@@ -202,8 +229,11 @@ static long device_open_set(struct pmuuser_ioc_open __user *user)
 	set->types = pmuuser_all_types();
 	set->running = !(arg.flags & PMUUSER_OPEN_DISABLED);
 	set->grant = arg.flags & PMUUSER_OPEN_DIRECT && may_read_directly();
+	set->raw_cycles = !(arg.flags & PMUUSER_OPEN_OWN_CYCLES);
 
-	ret = read_events(set, u64_to_user_ptr(arg.events));
+	ret = read_cpu_types(set, &arg);
+	if (ret >= 0)
+		ret = read_events(set, u64_to_user_ptr(arg.events), ret);
 	if (!ret)
 		ret = pmuuser_set_file_open(set, arg.owner, arg.flags & PMUUSER_OPEN_INHERIT);
 	if (ret < 0 && put_user(set->failed, &user->failed_event))

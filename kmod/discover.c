@@ -131,8 +131,11 @@ static void __init share_out(struct pmuuser_machine *machine)
 	struct pmuuser_type *type;
 	u32 general;
 
-	for_each_core_type(type)
+	for_each_core_type(type) {
 		type->usable = without_first(type->slots, reserve);
+		if (compat_avoids_pmccntr(type->pmu))
+			machine->shunned = BIT(machine->family->cycle_slot);
+	}
 	machine->usable = pmuuser_usable_on(pmuuser_all_types());
 	general = machine->usable & ~machine->family->fixed_slots;
 	if (!reserve && general)
@@ -164,11 +167,6 @@ int __init pmuuser_discover(void)
 		type->map_event = type->pmu->map_event;
 		if (overlaps(type))
 			return -ENODEV;
-		if (type->pmu->pmu.capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
-			pr_err("no PMU interrupt: %s would wrap unseen; add one to its device tree node\n",
-			       type->pmu->name);
-			return -ENODEV;
-		}
 		err = machine->family->describe(type);
 		if (err)
 			return err;

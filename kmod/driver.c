@@ -122,6 +122,11 @@ static irqreturn_t wrap_handle_irq(struct arm_pmu *pmu)
 	bool ours = pmuuser_cpu_irq_enter();
 	irqreturn_t ret = original(pmu)->handle_irq(pmu);
 
+	/* Any overflow freezes BRBE, and the driver starts it again only after one of its own. */
+	if (ours && ret == IRQ_NONE && compat_records_branches(pmu)) {
+		pmu->stop(pmu);
+		pmu->start(pmu);
+	}
 	pmuuser_cpu_irq_exit(ours);
 	return ours ? IRQ_HANDLED : ret;
 }

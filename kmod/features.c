@@ -42,6 +42,15 @@
 #include <linux/perf/arm_pmuv3.h>
 #define FEATURE ARMV8_PMU_USERENR_UEN
 
+#elif defined(PROBE_BRANCH_USERS) /* 6.17 */
+#define FEATURE MEMBER(pmu_hw_events, branch_users)
+
+#elif defined(PROBE_HAS_SMT) /* 6.19 */
+#define FEATURE MEMBER(arm_pmu, has_smt)
+
+#elif defined(PROBE_AVOID_PMCCNTR) /* later, in its place */
+#define FEATURE MEMBER(arm_pmu, avoid_pmccntr)
+
 #elif defined(PROBE_APPLE_PMU) /* 5.18, with the driver */
 #include <asm/apple_m1_pmu.h>
 #define FEATURE 1

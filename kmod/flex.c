@@ -97,7 +97,8 @@ bool pmuuser_flex_share(const struct pmuuser_thread *thread, u32 *ours)
 {
 	const struct pmuuser_family *family = pmuuser_machine.family;
 	u32 left = pmuuser_cpu_type()->usable & ~READ_ONCE(thread->slots);
-	struct demands asked = { .cycle_slot_free = left & BIT(family->cycle_slot) };
+	struct demands asked = { .cycle_slot_free = left & BIT(family->cycle_slot) &
+						    ~pmuuser_machine.shunned };
 	unsigned int room, total, nr;
 
 	left &= ~family->fixed_slots;
@@ -124,7 +125,7 @@ static u32 slots_for(const struct pmuuser_set *set, const struct pmuuser_type *t
 	u32 slots = pmuuser_machine.family->eligible(type, set->counters[0].code[type->index]);
 
 	slots &= set->rdpmc ? pmuuser_machine.usable : type->usable;
-	return slots & ~READ_ONCE(set->thread->slots);
+	return slots & ~READ_ONCE(set->thread->slots) & ~pmuuser_machine.shunned;
 }
 
 /* Otherwise "pmuuser run" would leave a program one counter short. */
@@ -132,7 +133,8 @@ static bool can_share_cycles(const struct pmuuser_set *set, const struct pmuuser
 {
 	const struct pmuuser_counter *counter = set->counters;
 
-	return READ_ONCE(set->thread->shares_cycles) && !is_sampling_event(set->event) &&
+	return READ_ONCE(set->thread->shares_cycles) && !pmuuser_machine.shunned &&
+	       !is_sampling_event(set->event) &&
 	       counter->filter == READ_ONCE(set->thread->cycles_filter) &&
 	       counter->code[type->index] ==
 		       pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES];

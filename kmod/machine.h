@@ -9,6 +9,7 @@
  * @family: the family of them all
  * @usable: the slots that are usable on every type
  * @last: the one whose borrowing could leave CPU-wide events no general counter, if any
+ * @shunned: the cycle counter, if a driver finds that it counts more than a thread's cycles
  * @nr_types: entries in @types
  * @types: in the order of their first CPUs
  */
@@ -16,6 +17,7 @@ struct pmuuser_machine {
 	const struct pmuuser_family *family;
 	u32 usable;
 	u32 last;
+	u32 shunned;
 	unsigned int nr_types;
 	struct pmuuser_type types[PMUUSER_ABI_TYPES];
 };

@@ -9,6 +9,7 @@
 #include <pmuuser_release.h>
 
 #include "adopt.h"
+#include "compat.h"
 #include "cpu.h"
 #include "device.h"
 #include "discover.h"
@@ -24,6 +25,16 @@
 
 static int hotplug_state __ro_after_init;
 
+/* Under ACPI the driver goes on without one, and merely warns. */
+static bool has_interrupt(const struct arm_pmu *pmu, unsigned int cpu)
+{
+	if (per_cpu_ptr(pmu->hw_events, cpu)->irq > 0)
+		return true;
+	pr_err("no PMU interrupt: %s would wrap unseen on CPU %u; add one to its device tree node or ACPI table\n",
+	       pmu->name, cpu);
+	return false;
+}
+
 /* An owner would trap on a CPU with no PMU, so none may be online while we are loaded. */
 static int cpu_starting(unsigned int cpu)
 {
@@ -31,7 +42,7 @@ static int cpu_starting(unsigned int cpu)
 		pmuuser_explain_missing_pmu();
 		return -ENODEV;
 	}
-	if (!pmuuser_cpu_admit())
+	if (!has_interrupt(pmuuser_type_of_cpu(cpu)->pmu, cpu) || !pmuuser_cpu_admit())
 		return -ENODEV;
 	/* An owner that could not migrate may have run here after cpu_stopping(). */
 	pmuuser_cpu_tidy(NULL);

@@ -40,15 +40,28 @@ static bool place(struct matching *matching, unsigned int counter)
 	return false;
 }
 
-/* The slots in which every one of its core types can count @counter. */
-u32 pmuuser_eligible(const struct pmuuser_counter *counter)
+static u32 eligible_on(const struct pmuuser_type *type, const struct pmuuser_counter *counter,
+		       unsigned int index)
+{
+	if (!type || !(counter->types & BIT(index)))
+		return U32_MAX;
+	return pmuuser_machine.family->eligible(type, counter->code[index]);
+}
+
+/* The slots in which every one of its core types can count @counter, which is of @set. */
+u32 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter *counter)
 {
 	const struct pmuuser_type *type;
 	u32 slots = U32_MAX;
+	unsigned int cpu;
 
-	for_each_core_type(type) {
-		if (counter->types & BIT(type->index))
-			slots &= pmuuser_machine.family->eligible(type, counter->code[type->index]);
+	if (set->cpu_types) {
+		for_each_possible_cpu(cpu)
+			slots &=
+				eligible_on(pmuuser_type_of_cpu(cpu), counter, set->cpu_types[cpu]);
+	} else {
+		for_each_core_type(type)
+			slots &= eligible_on(type, counter, type->index);
 	}
 	return slots;
 }
@@ -58,7 +71,7 @@ static int find_eligible(struct pmuuser_set *set, struct matching *matching, u32
 	unsigned int i;
 
 	for (i = 0; i < set->nr_counters; i++) {
-		u32 slots = pmuuser_eligible(&set->counters[i]);
+		u32 slots = pmuuser_eligible(set, &set->counters[i]);
 
 		if (!slots) {
 			set->failed = i;

@@ -4,7 +4,7 @@
 
 #include "set.h"
 
-u32 pmuuser_eligible(const struct pmuuser_counter *counter);
+u32 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter *counter);
 int pmuuser_match(struct pmuuser_set *set, u32 available);
 
 #endif /* PMUUSER_MATCH_H */

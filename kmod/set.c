@@ -77,6 +77,7 @@ static void set_free(struct kref *ref)
 		pmuuser_set_put(set->parent);
 	}
 	kfree(set->vpmu);
+	kfree(set->cpu_types);
 	free_page((unsigned long)set->page);
 	kfree(set);
 }

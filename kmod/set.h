@@ -55,6 +55,7 @@ struct pmuuser_sched {
  * @page: what its owner maps, if anyone does
  * @selected: if its thread reads counters indirectly, where its choice is kept
  * @vpmu: for the set that "pmuuser run" gives a thread; see vpmu.c
+ * @cpu_types: if the opener numbers the core types its own way, that of each CPU
  * @slots: its registers
  * @stopped: those of them that do not count, although the set does
  * @overflowed: those that have, for @vpmu
@@ -68,6 +69,7 @@ struct pmuuser_sched {
  * @running: it counts. If not, it keeps its registers and its grant.
  * @grant: its thread has EL0 access
  * @scrub: which must show it nothing in the counters that are free
+ * @raw_cycles: it may have the cycle counter even where that is shunned
  * @divided: its cycle counter counts one in 64
  * @has_soft: some of its events are software events
  * @ended: its notifier switches it no more
@@ -98,6 +100,7 @@ struct pmuuser_set {
 	struct pmuuser_page *page;
 	u8 *selected;
 	struct pmuuser_vpmu *vpmu;
+	u8 *cpu_types;
 	u32 slots;
 	u32 stopped;
 	u32 overflowed;
@@ -111,6 +114,7 @@ struct pmuuser_set {
 	bool running;
 	bool grant;
 	bool scrub;
+	bool raw_cycles;
 	bool divided;
 	bool has_soft;
 	bool ended;

@@ -14,9 +14,10 @@ typedef void pmuuser_action_t(struct pmuuser_set *set, void *data);
 void pmuuser_visit(struct pmuuser_set *set, pmuuser_action_t *action, void *data);
 
 /* perf also takes a running thread's events off and on again, which is no switch. */
-static __always_inline void pmuuser_note_arrival(struct pmuuser_sched *sched, int cpu)
+static __always_inline void pmuuser_note_arrival(struct pmuuser_set *set, int cpu)
 {
 	unsigned long task_switches = current->nvcsw + current->nivcsw;
+	struct pmuuser_sched *sched = &set->sched;
 
 	if (sched->cpu >= 0) {
 		sched->switches += task_switches - sched->task_switches;
@@ -24,7 +25,7 @@ static __always_inline void pmuuser_note_arrival(struct pmuuser_sched *sched, in
 	}
 	sched->task_switches = task_switches;
 	sched->cpu = cpu;
-	sched->type = pmuuser_cpu_type()->index;
+	sched->type = unlikely(set->cpu_types) ? set->cpu_types[cpu] : pmuuser_cpu_type()->index;
 }
 
 /* For these two, the set is locked, its thread is current and the CPU is paused. */
@@ -37,7 +38,7 @@ static __always_inline int pmuuser_arrive(struct pmuuser_set *set)
 	if (err)
 		return err;
 	set->oncpu = smp_processor_id();
-	pmuuser_note_arrival(&set->sched, set->oncpu);
+	pmuuser_note_arrival(set, set->oncpu);
 	if (unlikely(set->has_soft))
 		pmuuser_soft_switch_in(set);
 	if (!page)

@@ -510,6 +510,7 @@ struct pmuuser_set *pmuuser_vpmu_new(bool registers, bool kernel)
 	set->vpmu->enabled = BIT(CYCLES);
 	set->vpmu->type[CYCLES] = kernel ? 0 : TYPE_P;
 	set->grant = true;
+	set->raw_cycles = true;
 	set->nr_counters = 1;
 	set->counters[0].slot = CYCLES;
 	set->counters[0].types = set->types;

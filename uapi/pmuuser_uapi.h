@@ -55,6 +55,8 @@ struct pmuuser_ioc_type {
 #define PMUUSER_FEATURE_INHERIT (1U << 2)
 /* PMUUSER_IOC_RUN exists. */
 #define PMUUSER_FEATURE_RUN (1U << 3)
+/* So do PMUUSER_OPEN_OWN_CYCLES and pmuuser_ioc_open::cpu_types. */
+#define PMUUSER_FEATURE_CPU_TYPES (1U << 4)
 
 /**
  * struct pmuuser_ioc_info - argument of PMUUSER_IOC_INFO
@@ -144,6 +146,11 @@ struct pmuuser_ioc_event {
  * excludes _DISABLED. The set polls as POLLHUP while it has no such child.
  */
 #define PMUUSER_OPEN_INHERIT (1U << 2)
+/*
+ * Keep cycles out of the cycle counter where perf's driver does, since there it
+ * also counts while the thread waits or only an SMT sibling runs.
+ */
+#define PMUUSER_OPEN_OWN_CYCLES (1U << 3)
 
 /**
  * struct pmuuser_ioc_open - argument of PMUUSER_IOC_OPEN
@@ -154,6 +161,10 @@ struct pmuuser_ioc_event {
  * @events: address of an array of struct pmuuser_ioc_event
  * @owner: any value by which the caller will know its own thread
  * @reserved: zero
+ * @cpu_types: zero, or the address of a __u8 for each CPU. One PMU may cover unlike
+ *	cores, and this gives each CPU a core type of the caller's own. The set's
+ *	events, its split and its page then use those numbers. Not with _INHERIT.
+ * @nr_cpus: entries at @cpu_types. Any later CPU is of type 0.
  *
  * The ioctl makes a set that counts the calling thread, and returns a
  * close-on-exec descriptor for it. It fails with:
@@ -173,6 +184,8 @@ struct pmuuser_ioc_open {
 	__u64 events;
 	__u64 owner;
 	__u64 reserved[4];
+	__u64 cpu_types;
+	__u64 nr_cpus;
 };
 
 /**

@@ -192,7 +192,8 @@ bool pmuuser__draft_pmu(const struct pmuuser__machine *machine, struct draft *dr
 		const char *name = machine->types[type].name;
 		const char *rest = pmuuser__after(name, word);
 
-		if (rest && (!*rest || is_numbered(rest))) {
+		if (rest && (!*rest || is_numbered(rest) ||
+			     (*rest == '.' && machine->types[type].shares_pmu))) {
 			named |= BIT(type);
 			(void)snprintf(draft->pmu, NAME_BYTES, "%.*s", (int)(rest - name), name);
 		}
@@ -252,11 +253,11 @@ static int check_listed(const struct pmuuser__machine *machine, const struct dra
 			EOPNOTSUPP,
 			"'%s' may not be counted by %s: %s; if its manual has the event, ask by number, which on other cores is r%x",
 			draft->body, core->name, doubt_about(core), listed->code);
-	if (has_unlike_cores(core))
+	if (core->shares_pmu || has_unlike_cores(core))
 		return pmuuser__fail(
 			EOPNOTSUPP,
-			"'%s' is not counted by all of %s (CPUs %s) under one number: the device tree gives unlike cores one PMU",
-			draft->body, core->name, core->cpu_list);
+			"'%s' is not counted by all of %.*s under one number: the device tree gives unlike cores one PMU",
+			draft->body, (int)strcspn(core->name, "."), core->name);
 	return 0;
 }
 

@@ -168,7 +168,7 @@ static const struct pipeline *pipeline_of(uint32_t midr)
 /* NULL unless one formula is known to be right for all of its CPUs. */
 static const struct pipeline *pipeline_for(const struct pmuuser__core_type *core)
 {
-	if (!core->nr_midrs || has_unlike_cores(core))
+	if (!core->nr_midrs || core->shares_pmu || has_unlike_cores(core))
 		return NULL;
 	for (unsigned int i = 1; i < core->nr_midrs; i++)
 		if (pipeline_of(core->midrs[i]) != pipeline_of(core->midrs[0]))

@@ -43,3 +43,13 @@ unsigned int pmuuser__type_of_cpu(const struct pmuuser__machine *machine, int cp
 		type += i * CPU_ISSET((unsigned int)cpu, &machine->types[i].cpus);
 	return type < machine->nr_types ? type : 0;
 }
+
+int pmuuser__next_binding(const struct pmuuser__core_type *type, int cpu)
+{
+	if (!type->shares_pmu)
+		return cpu < ANY_CPU ? ANY_CPU : NO_MORE_CPUS;
+	for (cpu = cpu < 0 ? 0 : cpu + 1; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &type->cpus))
+			break;
+	return cpu;
+}

@@ -32,7 +32,8 @@ struct pmuuser__core_type {
 	cpu_set_t cpus; /* offline ones too */
 	uint32_t perf_type;
 	const struct pmuuser__core_model *model;
-	/* These are for PMUv3. A device tree may give unlike cores one PMU. */
+	/* These are for PMUv3. */
+	bool shares_pmu; /* with unlike cores; it then has the events that all of them have */
 	unsigned int nr_midrs;
 	uint32_t midrs[MAX_MIDRS]; /* the different ones of its online CPUs */
 	uint32_t lists; /* theirs, as in struct listed_event */
@@ -54,6 +55,7 @@ struct pmuuser__machine {
 	const struct pmuuser__family *family;
 	unsigned int nr_types;
 	struct pmuuser__core_type types[PMUUSER_MAX_CORE_TYPES]; /* by first CPU */
+	bool has_shared_pmu;
 	cpu_set_t driverless; /* online CPUs of no core type */
 	unsigned int nr_natives;
 	struct pmuuser__native *natives; /* by name */
@@ -70,6 +72,18 @@ bool pmuuser__set_field(const struct pmuuser__field *field, uint64_t value, uint
 
 /* The type of core @cpu, or 0 if it has none, in the same number of instructions for each. */
 unsigned int pmuuser__type_of_cpu(const struct pmuuser__machine *machine, int cpu);
+
+#define ANY_CPU (-1)
+#define NO_MORE_CPUS CPU_SETSIZE
+
+/*
+ * A perf event keeps to a core type by itself, unless that shares its PMU. Then
+ * it takes one event for each CPU. These step through the CPUs to bind them to.
+ */
+int pmuuser__next_binding(const struct pmuuser__core_type *type, int cpu);
+#define for_each_binding(cpu, type)                                                   \
+	for (int cpu = pmuuser__next_binding(type, ANY_CPU - 1); cpu != NO_MORE_CPUS; \
+	     cpu = pmuuser__next_binding(type, cpu))
 
 static inline bool has_unlike_cores(const struct pmuuser__core_type *type)
 {

@@ -18,6 +18,7 @@
 #include "base/text.h"
 #include "machine/cores.h"
 #include "machine/sysfs.h"
+#include "machine/unlike.h"
 
 #define PMUS "bus/event_source/devices"
 #define MIDR "devices/system/cpu/cpu%d/regs/identification/midr_el1"
@@ -30,6 +31,7 @@ struct reader {
 	int dir; /* @sys, open */
 	unsigned int type; /* whose fields and events are being read */
 	struct common_events shown; /* among those events */
+	uint32_t midrs[CPU_SETSIZE]; /* of the CPUs that were asked */
 	char path[PATH_MAX]; /* under @sys, of the last file tried */
 	char text[TEXT_SIZE]; /* what it held */
 };
@@ -274,6 +276,7 @@ static int identify_cores(struct reader *reader, struct pmuuser__core_type *type
 		left--;
 		(void)snprintf(reader->path, sizeof(reader->path), MIDR, cpu);
 		ret = read_hex(reader, &value);
+		reader->midrs[cpu] = value;
 		if (value)
 			add_midr(type, value);
 	}
@@ -439,6 +442,7 @@ static int read_machine(struct reader *reader)
 	for (reader->type = 0; !ret && reader->type < machine->nr_types; reader->type++)
 		ret = read_events(reader);
 	drop_lacking(machine);
+	pmuuser__split_unlike(machine, reader->midrs);
 	if (!ret)
 		ret = find_driverless(reader);
 	return ret ? cannot_read(reader, ret) : 0;

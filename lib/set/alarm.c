@@ -54,6 +54,11 @@ static int make_attr(const struct pmuuser__machine *machine, const struct pmuuse
 	if (everywhere)
 		attr->config1 = 0;
 
+	if (!everywhere && machine->types[__builtin_ctz(event->types)].shares_pmu)
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"no alarm can keep to some of the cores that share a PMU, as '%s' asks; name no core type",
+			event->name);
 	/* One event has one number, and counts on one core type or on all. */
 	for (unsigned int type = __builtin_ctz(event->types) + 1; type < machine->nr_types; type++)
 		if (event->types & BIT(type) &&

@@ -65,43 +65,50 @@ static struct perf_event_attr attr_for(const struct attachment *job, unsigned in
 	return attr;
 }
 
-static int add_event(const struct attachment *job, pid_t tid, unsigned int event,
-		     unsigned int column)
+static int add_event(const struct attachment *job, unsigned int event, struct perf_scope scope)
 {
-	struct perf_event_attr attr = attr_for(job, event, column);
-	int fd = pmuuser__perf_add(job->set, &attr, tid, event, column);
+	struct perf_event_attr attr = attr_for(job, event, scope.column);
+	int fd = pmuuser__perf_add(job->set, &attr, event, scope);
 
-	return fd < 0 ? pmuuser__perf_explain(fd, &job->set->events->event[event], tid) : 0;
+	return fd < 0 ? pmuuser__perf_explain(fd, &job->set->events->event[event], scope.tid) : 0;
 }
 
-static int add_reference(const struct attachment *job, pid_t tid, unsigned int type)
+static int add_reference(const struct attachment *job, struct perf_scope scope)
 {
-	size_t first = perf_of(job->set)->nr_groups - job->size[type];
-	unsigned int event = job->order[type][0];
-	struct perf_event_attr attr = attr_for(job, event, type);
-	int ret = pmuuser__perf_add_reference(job->set, &attr, tid, first, type);
+	size_t first = perf_of(job->set)->nr_groups - job->size[scope.column];
+	unsigned int event = job->order[scope.column][0];
+	struct perf_event_attr attr = attr_for(job, event, scope.column);
+	int ret = pmuuser__perf_add_reference(job->set, &attr, first, scope);
 
 	/* A thread and its new child can trade contexts between the reference event's two opens. */
 	if (ret == -EINVAL && job->inherit)
 		return -EAGAIN;
-	return ret ? pmuuser__perf_explain(ret, &job->set->events->event[event], tid) : 0;
+	return ret ? pmuuser__perf_explain(ret, &job->set->events->event[event], scope.tid) : 0;
+}
+
+static int add_hardware(const struct attachment *job, struct perf_scope scope)
+{
+	bool watch = job->module_type < 0 || (job->flags & ATTACH_GIVE_WAY && scope.cpu != ANY_CPU);
+	int size = job->size[scope.column], ret = 0;
+
+	for (int i = 0; !ret && i < size; i++)
+		ret = add_event(job, job->order[scope.column][i], scope);
+	return !ret && size && watch ? add_reference(job, scope) : ret;
 }
 
 static int add_thread(const struct attachment *job, pid_t tid)
 {
 	const struct set *set = job->set;
 	unsigned int nr_types = set->machine->nr_types;
+	struct perf_scope anywhere = { tid, ANY_CPU, nr_types > 1 ? ANY_TYPE : 0 };
 	int ret = 0;
 
-	for (unsigned int type = 0; type < nr_types; type++) {
-		for (int i = 0; !ret && i < job->size[type]; i++)
-			ret = add_event(job, tid, job->order[type][i], type);
-		if (!ret && job->size[type] && job->module_type < 0)
-			ret = add_reference(job, tid, type);
-	}
+	for (unsigned int type = 0; type < nr_types; type++)
+		for_each_binding(cpu, &set->machine->types[type])
+			ret = ret ?: add_hardware(job, (struct perf_scope){ tid, cpu, type });
 	for (unsigned int i = 0; !ret && i < set->events->count; i++)
 		if (set->events->event[i].software)
-			ret = add_event(job, tid, i, nr_types > 1 ? ANY_TYPE : 0);
+			ret = add_event(job, i, anywhere);
 	return ret;
 }
 
@@ -283,7 +290,6 @@ static int build(struct attachment *job, pid_t target)
 {
 	bool need_module = job->flags & PMUUSER_NEED_MODULE;
 	struct set *set = job->set;
-	struct perf_set *perf;
 	int ret;
 
 	for (unsigned int i = 0; i < set->events->count; i++)
@@ -307,14 +313,8 @@ static int build(struct attachment *job, pid_t target)
 		job->module_type = -1;
 		ret = add_target(job, target);
 	}
-	if (ret)
+	if (ret || job->flags & (PMUUSER_DISABLED | PMUUSER_FROM_EXEC))
 		return ret;
-
-	perf = perf_of(set);
-	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-		perf->final[type] = perf->nr_groups - 1;
-	if (job->flags & (PMUUSER_DISABLED | PMUUSER_FROM_EXEC))
-		return 0;
 	return set->backend->control(set, SET_ENABLE);
 }
 

@@ -12,8 +12,6 @@
 #include "set/open.h"
 #include "set/perf/fallback.h"
 
-#define BARE_MRS (PMUUSER_RAW_CYCLES_PMUV3 | PMUUSER_RAW_CYCLES_APPLE)
-#define RAW_CYCLES (PMUUSER_RAW_CYCLES_ANY | BARE_MRS)
 #define KNOWN_FLAGS                                                                             \
 	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS | \
 	 RAW_CYCLES)

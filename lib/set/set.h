@@ -6,6 +6,9 @@
 #include "events/events.h"
 #include "set/held.h"
 
+#define BARE_MRS (PMUUSER_RAW_CYCLES_PMUV3 | PMUUSER_RAW_CYCLES_APPLE)
+#define RAW_CYCLES (PMUUSER_RAW_CYCLES_ANY | BARE_MRS)
+
 struct set;
 struct pmuuser_page;
 

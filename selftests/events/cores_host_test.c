@@ -154,4 +154,16 @@ TEST(one_pmu_over_unlike_cores_has_what_they_share)
 	REFUSED("r3f", "is not counted");
 }
 
+TEST(unlike_cores_under_one_pmu_are_core_types)
+{
+	machine = one_pmu_over(NEOVERSE_N2, CORTEX_A55);
+	ASSERT_EQ(2, machine->nr_types);
+	EXPECT_STREQ("armv8_pmuv3.d49", machine->types[0].name);
+	EXPECT_STREQ("1", machine->types[1].cpu_list);
+	EXPECT_EQ(0x70, number("armv8_pmuv3/ld_spec/", 1));
+	EXPECT_EQ(0x70, number("armv8_pmuv3.d05/ld_spec/", 1));
+	EXPECT_EQ(0, number("armv8_pmuv3.d05/ld_spec/", 0));
+	EXPECT_EQ(1, one_pmu_over(CORTEX_A55, CORTEX_A55 + 1)->nr_types);
+}
+
 TEST_HARNESS_MAIN

@@ -151,6 +151,7 @@ static void open_set(void)
 		PMUUSER_OPEN_DIRECT,
 		PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_DISABLED,
 		PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT,
+		PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_OWN_CYCLES,
 	};
 	struct pmuuser_ioc_event events[PMUUSER_ABI_EVENTS] = {};
 	struct pmuuser_ioc_open arg = {
@@ -159,7 +160,7 @@ static void open_set(void)
 		.events = some_address(events),
 		.owner = some_number(),
 	};
-	bool bad = spoil(arg.reserved, sizeof(arg.reserved)) || arg.flags >> 3 || !arg.nr_events ||
+	bool bad = spoil(arg.reserved, sizeof(arg.reserved)) || arg.flags >> 4 || !arg.nr_events ||
 		   arg.nr_events > PMUUSER_ABI_EVENTS;
 
 	for (unsigned int i = 0; i < arg.nr_events && i < PMUUSER_ABI_EVENTS; i++)

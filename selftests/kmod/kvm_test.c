@@ -100,6 +100,22 @@ KVM_TEST(perf_samples_while_the_guest_runs)
 	EXPECT_GT(perf_count(fd), on_apple() ? 0 : 2 * LONG_SPIN);
 }
 
+/* Apple's driver leaves a counter's filter for guests as its last event wanted it. */
+KVM_TEST(what_perf_counted_of_guests_is_not_inherited)
+{
+	struct perf_event_attr attr = stock_instructions(cluster_of(CPU));
+	int fd;
+
+	meter_close(&self->meter);
+	attr.size = sizeof(attr);
+	attr.exclude_kernel = 0;
+	fd = syscall(SYS_perf_event_open, &attr, -1, CPU, -1, 0);
+	ASSERT_GE(fd, 0);
+	close(fd);
+	OPEN_METER(&self->meter);
+	EXPECT_TRUE(runs_are_exact(&self->meter, &self->vcpu, 2));
+}
+
 static void *run_a_guest_with_no_set(void *arg)
 {
 	struct workload workload = {};

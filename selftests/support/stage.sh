@@ -57,3 +57,16 @@ on_apple()
 	[ -e /sys/bus/event_source/devices/apple_icestorm_pmu ] ||
 		[ -e /sys/bus/event_source/devices/apple_blizzard_pmu ]
 }
+
+# core_types: for each, its name, its CPUs, and its PMU's file "cpus".
+core_types()
+{
+	for types_file in /sys/bus/event_source/devices/*/cpus; do
+		types_name=$(basename "$(dirname "$types_file")")
+		case ${PMUUSER_LAB_MACHINE-}:${PMUUSER_LAB_OPTIONS-} in
+		onenode:*probed=little*) printf "$types_name.%s $types_file\n" 'd05 0-1' 'd47 2-3' ;;
+		onenode:*) printf "$types_name.%s $types_file\n" 'd47 0-1' 'd05 2-3' ;;
+		*) echo "$types_name $(cat "$types_file") $types_file" ;;
+		esac
+	done
+}

@@ -32,8 +32,7 @@ esac
 
 check 'a healthy system passes' has '^[0-9]+ passed, 0 failed, '
 check 'with status 0' test "$status" = 0
-for file in /sys/bus/event_source/devices/*/cpus; do
-	name=$(basename "$(dirname "$file")")
+for name in $(core_types | cut -d' ' -f1); do
 	for link in count migration wrap; do
 		check "$link on $name" has "^ok +$link: $name: $count of 2000000 "
 	done

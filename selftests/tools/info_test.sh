@@ -35,13 +35,13 @@ counters_of()
 	esac
 }
 
-for file in /sys/bus/event_source/devices/*/cpus; do
-	name=$(basename "$(dirname "$file")")
-	cpus=$(cat "$file")
+core_types >/tmp/core-types.$$
+while read -r name cpus file; do
 	check "info shows $name" has "$info" "^$name +$cpus +$(counters_of "$name" | sed 's/ / +/g')\$"
 	check "so does its JSON" has "$json" "\"name\": \"$name\", \"perf_type\": $(cat "${file%cpus}type"), \"cpus\": \[${cpus%%[-,]*}[],]"
 	check "list names it" has "$list" "^Core types:.* $name \($cpus\)"
-done
+done </tmp/core-types.$$
+rm /tmp/core-types.$$
 
 check 'list has the generic events' has "$list" '^  instructions +all +instructions retired$'
 check 'and the software ones' has "$list" '^  task-clock +all '

@@ -106,7 +106,12 @@ TEST_F(device, sizes_may_only_grow)
 
 TEST_F(device, open_refuses_what_it_does_not_know)
 {
-	OPEN_REFUSES(arg.flags |= 8, -EINVAL);
+	static const uint8_t past_the_last = PMUUSER_ABI_TYPES;
+
+	OPEN_REFUSES(arg.flags |= 1U << 31, -EINVAL);
+	OPEN_REFUSES(arg.nr_cpus = 1, -EINVAL);
+	OPEN_REFUSES((arg.nr_cpus = 1, arg.cpu_types = 8), -EFAULT);
+	OPEN_REFUSES((arg.nr_cpus = 1, arg.cpu_types = (uintptr_t)&past_the_last), -EINVAL);
 	OPEN_REFUSES(arg.flags = PMUUSER_OPEN_INHERIT, -EINVAL);
 	OPEN_REFUSES(arg.reserved[3] = 1, -EINVAL);
 	OPEN_REFUSES(arg.nr_events = 0, -EINVAL);

@@ -136,7 +136,8 @@ static const struct set_backend module_backend = {
 int pmuuser__module_open(struct set *set, unsigned int flags, bool *absent)
 {
 	unsigned int open_flags = (flags & PMUUSER_DISABLED ? PMUUSER_OPEN_DISABLED : 0) |
-				  (flags & PMUUSER_SYSCALL_READS ? 0 : PMUUSER_OPEN_DIRECT);
+				  (flags & PMUUSER_SYSCALL_READS ? 0 : PMUUSER_OPEN_DIRECT) |
+				  (flags & RAW_CYCLES ? 0 : PMUUSER_OPEN_OWN_CYCLES);
 	size_t size = pmuuser__page_size();
 	void *page;
 	int fd;

@@ -19,8 +19,9 @@ static_assert(PMUUSER_MAX_CORE_TYPES == PMUUSER_ABI_TYPES, "the limits on core t
 /* Set by pmuuser_prepare() alone, since an open device keeps the module loaded. */
 static struct held_file kept_device = NO_FILE;
 
-/* Whether the module has been seen to have the library's core types, which never change. */
-static bool types_agree;
+/* Its features, once the module has been seen to have the library's PMUs, which never change. */
+#define SEEN BIT(31)
+static uint32_t known_features;
 
 /**
  * struct device - the device, for the length of one call
@@ -149,15 +150,16 @@ int pmuuser_prepare(void)
 	return ret;
 }
 
-static bool same_core_types(const struct pmuuser__machine *machine,
-			    const struct pmuuser_ioc_info *info)
+static bool same_pmus(const struct pmuuser__machine *machine, const struct pmuuser_ioc_info *info)
 {
-	if (info->nr_types != machine->nr_types)
-		return false;
-	for (unsigned int i = 0; i < machine->nr_types; i++)
-		if (info->types[i].perf_type != machine->types[i].perf_type)
+	unsigned int pmu = 0;
+
+	for (unsigned int i = 0; i < machine->nr_types; i++) {
+		pmu += i && machine->types[i].perf_type != machine->types[i - 1].perf_type;
+		if (info->types[pmu].perf_type != machine->types[i].perf_type)
 			return false;
-	return true;
+	}
+	return pmu + 1 == info->nr_types;
 }
 
 static int check_core_types(const struct device *device, const struct pmuuser__machine *machine)
@@ -165,16 +167,35 @@ static int check_core_types(const struct device *device, const struct pmuuser__m
 	struct pmuuser_ioc_info info;
 	int ret;
 
-	if (READ_ONCE(types_agree))
+	if (READ_ONCE(known_features))
 		return 0;
 	ret = ask(device, &info);
 	if (ret)
 		return ret;
-	if (!same_core_types(machine, &info))
+	if (!same_pmus(machine, &info))
 		return pmuuser__fail(ENODEV, "the module and /sys/bus/event_source disagree about "
 					     "the core types; mount sysfs, or reload the module");
-	WRITE_ONCE(types_agree, true);
+	if (machine->has_shared_pmu && !(info.features & PMUUSER_FEATURE_CPU_TYPES))
+		return pmuuser__fail(
+			ENODEV,
+			"the module is too old to tell apart unlike cores under one PMU; upgrade it");
+	WRITE_ONCE(known_features, info.features | SEEN);
 	return 0;
+}
+
+/* Returns how many of @types are filled in. */
+static unsigned int map_cpus(const struct pmuuser__machine *machine, uint8_t types[CPU_SETSIZE])
+{
+	unsigned int cpu = 0;
+	int left = 0;
+
+	for (unsigned int i = 0; i < machine->nr_types; i++)
+		left += CPU_COUNT(&machine->types[i].cpus);
+	for (; left && cpu < CPU_SETSIZE; cpu++) {
+		types[cpu] = pmuuser__type_of_cpu(machine, (int)cpu);
+		left -= CPU_ISSET(cpu, &machine->types[types[cpu]].cpus);
+	}
+	return cpu;
 }
 
 static int encode(const struct pmuuser__event *event, struct pmuuser_ioc_event *encoded)
@@ -242,7 +263,7 @@ static bool is_absence(int ret)
 	return ret == -ENODEV || ret == -EACCES || ret == -EPERM;
 }
 
-static int open_on(const struct device *device, const struct pmuuser__family *family,
+static int open_on(const struct device *device, const struct pmuuser__machine *machine,
 		   const struct pmuuser__events *events, unsigned int flags, bool *absent)
 {
 	struct pmuuser_ioc_event encoded[PMUUSER_ABI_EVENTS];
@@ -253,9 +274,16 @@ static int open_on(const struct device *device, const struct pmuuser__family *fa
 		.events = (uintptr_t)encoded,
 		.owner = pmuuser__thread_token(),
 	};
+	uint8_t cpu_types[CPU_SETSIZE];
 	struct pmuuser_ioc_info info;
 	int ret, err;
 
+	if (!(READ_ONCE(known_features) & PMUUSER_FEATURE_CPU_TYPES))
+		arg.flags &= ~PMUUSER_OPEN_OWN_CYCLES;
+	if (machine->has_shared_pmu) {
+		arg.cpu_types = (uintptr_t)cpu_types;
+		arg.nr_cpus = map_cpus(machine, cpu_types);
+	}
 	for (unsigned int i = 0; i < events->count; i++) {
 		ret = encode(&events->event[i], &encoded[i]);
 		if (ret)
@@ -275,7 +303,7 @@ static int open_on(const struct device *device, const struct pmuuser__family *fa
 	if (err == ENOSPC && arg.failed_event >= events->count)
 		return pmuuser__fail(ENOSPC, "this thread already holds %d sets; close some",
 				     PMUUSER_ABI_THREAD_SETS);
-	return explain(err, family, &info,
+	return explain(err, machine->family, &info,
 		       events->event[arg.failed_event < events->count ? arg.failed_event : 0].name);
 }
 
@@ -293,7 +321,7 @@ int pmuuser__device_open(const struct pmuuser__machine *machine,
 	ret = check_core_types(&device, machine);
 	*absent = is_absence(ret);
 	if (!ret)
-		ret = open_on(&device, machine->family, events, flags, absent);
+		ret = open_on(&device, machine, events, flags, absent);
 	put_device(&device);
 	return ret;
 }

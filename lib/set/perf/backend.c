@@ -47,8 +47,9 @@ struct group_values {
 static const struct perf_group *final_group(const struct set *set)
 {
 	const struct perf_set *perf = perf_of(set);
+	size_t final = perf->final[(unsigned int)sched_getcpu() % CPU_SETSIZE];
 
-	return &perf->groups[perf->final[pmuuser__type_of_cpu(set->machine, sched_getcpu())]];
+	return &perf->groups[(final ?: perf->nr_groups) - 1];
 }
 
 static int lost_counter(void)
@@ -101,7 +102,11 @@ static int add_group(const struct set *set, const struct perf_group *group,
 		*reference = (struct reference){ values.times, group->column };
 	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, reference))
 		return lost_counter();
-	if (group->role == ROLE_FLEXIBLE && values.times.running < values.times.enabled)
+	/* One that is bound to a CPU runs for as long as its reference event does, at best. */
+	if (group->role == ROLE_FLEXIBLE &&
+	    values.times.running < (set->machine->types[group->column].shares_pmu ?
+					    reference->times.running :
+					    values.times.enabled))
 		perf_of(set)->gave_way = true;
 
 	/* With no branch on what the group holds: see final_group(). */
@@ -309,8 +314,8 @@ static enum perf_role role_of(const struct set *set, const struct perf_event_att
 	return attr->config & PMUUSER_PERF_FLEXIBLE ? ROLE_FLEXIBLE : ROLE_SAFE;
 }
 
-int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, unsigned int event,
-		      unsigned int column)
+int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, unsigned int event,
+		      struct perf_scope scope)
 {
 	enum perf_role role = role_of(set, attr);
 	bool leads = attr->pinned;
@@ -324,7 +329,7 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
 	if (role == ROLE_FLEXIBLE)
 		attr->pinned = 0;
 	group = &perf->groups[perf->nr_groups - !leads];
-	fd = pmuuser__perf_event_open(attr, tid, leads ? -1 : group->leader.fd);
+	fd = pmuuser__perf_event_open_on(attr, scope.tid, scope.cpu, leads ? -1 : group->leader.fd);
 	if (fd < 0)
 		return fd;
 	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
@@ -336,7 +341,7 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
 		*group = (struct perf_group){
 			.leader = perf->fds[perf->nr_fds - 1],
 			.role = role,
-			.column = column,
+			.column = scope.column,
 		};
 		perf->nr_groups++;
 	}
@@ -351,8 +356,8 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, 
  * and is enabled after the others and disabled and read before them: if it has
  * been enabled for longer than one of them, that one is short.
  */
-int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *like, pid_t tid,
-				size_t first, unsigned int column)
+int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *like, size_t first,
+				struct perf_scope scope)
 {
 	struct perf_event_attr attr = *like, joiner = *like;
 	struct perf_set *perf = perf_of(set);
@@ -365,7 +370,7 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	attr.config1 = 0;
 	attr.disabled = 1;
 	attr.pinned = 0; /* or it would fail along with the others */
-	fd = pmuuser__perf_event_open(&attr, tid, -1);
+	fd = pmuuser__perf_event_open_on(&attr, scope.tid, scope.cpu, -1);
 	if (fd < 0)
 		return fd;
 	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
@@ -375,7 +380,7 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	perf->groups[first] = (struct perf_group){
 		.leader = perf->fds[perf->nr_fds - 1],
 		.role = ROLE_REFERENCE,
-		.column = column,
+		.column = scope.column,
 		.size = 1,
 	};
 
@@ -386,7 +391,7 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	joiner.pinned = 0;
 	joiner.disabled = 1;
 	joiner.enable_on_exec = 0;
-	fd = pmuuser__perf_event_open(&joiner, tid, fd);
+	fd = pmuuser__perf_event_open_on(&joiner, scope.tid, scope.cpu, fd);
 	if (fd < 0)
 		return fd;
 	pmuuser__close_file(fd);

@@ -10,17 +10,14 @@
 /* Make @set an empty set of perf events that counts thread @tid, 0 being the caller. */
 int pmuuser__perf_set_init(struct set *set, pid_t tid);
 /*
- * Open @attr as the set's event number @event. It leads a new group in @column
+ * Open @attr as the set's event number @event. It leads a new group
  * if attr->pinned, and otherwise joins the last. Returns as pmuuser__perf_event_open().
  */
-int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, pid_t tid, unsigned int event,
-		      unsigned int column);
-/*
- * Watch over @tid's groups from number @first on, which are all in @column unless
- * that is ANY_TYPE. @like is one of their stock leaders.
- */
-int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *like, pid_t tid,
-				size_t first, unsigned int column);
+int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, unsigned int event,
+		      struct perf_scope scope);
+/* Watch over the groups from number @first on, which are within @scope. @like leads one. */
+int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *like, size_t first,
+				struct perf_scope scope);
 /* Close all but the first @nr_fds events and @nr_groups groups. */
 void pmuuser__perf_truncate(struct set *set, size_t nr_fds, size_t nr_groups);
 

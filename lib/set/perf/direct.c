@@ -21,20 +21,24 @@
 #define CONFIG1_RDPMC 2
 /* A debugger's single steps restart the sequence for ever. */
 #define MAX_TRIES 8
+/* One for each core type, or each CPU of those that share a PMU. */
+#define MAX_GROUPS 15
 
 /**
  * struct perf_direct - what the owner reads; all zero in a forked child
  * @owner: set::owner
  * @rseq: the owner's area
- * @page: each event's mapped page on each core type
- * @idle: for each core type, how long its group has been enabled while no
- *	group ran, as last found harmless
+ * @nr_groups: how many an event is in if it counts everywhere
+ * @page: each event's mapped page in each group
+ * @idle: for each group, how long it has been enabled while no group ran, as
+ *	last found harmless
  */
 struct perf_direct {
 	uint64_t owner;
 	struct rseq_area *rseq;
-	struct perf_event_mmap_page *page[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
-	uint64_t idle[PMUUSER_MAX_CORE_TYPES];
+	unsigned int nr_groups;
+	struct perf_event_mmap_page *page[PMUUSER_MAX_EVENTS][MAX_GROUPS];
+	uint64_t idle[MAX_GROUPS];
 };
 
 /* The start of struct perf_event_mmap_page. */
@@ -145,7 +149,7 @@ static bool read_event(const struct set *set, unsigned int event, uint64_t *coun
 	const struct perf_set *perf = perf_of(set);
 	struct perf_event_mmap_page *const *pages = perf->direct->page[event];
 	struct rseq_area *rseq = READ_ONCE(perf->direct->rseq);
-	unsigned int nr_types = set->machine->nr_types;
+	unsigned int nr_groups = perf->direct->nr_groups;
 
 	for (unsigned int tries = 0; rseq && tries < MAX_TRIES; tries++) {
 		uint64_t sum = 0, base = 0, running = 0, idle, value;
@@ -154,20 +158,21 @@ static bool read_event(const struct set *set, unsigned int event, uint64_t *coun
 		struct page_head head = {};
 		uint32_t locks = 0;
 
-		for (unsigned int type = 0; type < nr_types; type++) {
-			steady &= copy_head(rseq, &pages[type], &head);
+		for (unsigned int type = 0; type < set->machine->nr_types; type++)
+			base += READ_ONCE(perf->base[event][type]);
+		for (unsigned int group = 0; group < nr_groups; group++) {
+			steady &= copy_head(rseq, &pages[group], &head);
 			locks += head.lock;
 			sum += head.offset;
 			running += head.time_running;
-			base += READ_ONCE(perf->base[event][type]);
-			here |= type * !!head.index;
+			here |= group * !!head.index;
 		}
 		done = read_counter(rseq, &pages[here], &value);
 		steady &= copy_head(rseq, &pages[here], &head);
 		idle = head.time_enabled - running;
 		shift = (64 - head.pmc_width) % 64;
-		for (unsigned int type = 0; type < nr_types; type++) {
-			steady &= copy_head(rseq, &pages[type], &head);
+		for (unsigned int group = 0; group < nr_groups; group++) {
+			steady &= copy_head(rseq, &pages[group], &head);
 			locks -= head.lock;
 		}
 		if (!steady || locks)
@@ -209,8 +214,12 @@ static int read_all(const struct pmuuser *head, uint64_t *counts)
 bool pmuuser__perf_direct_init(struct set *set)
 {
 	struct perf_direct *direct;
+	unsigned int nr_groups = 0;
 
-	if (!set->machine->family->user_access ||
+	for (unsigned int type = 0; type < set->machine->nr_types; type++)
+		for_each_binding(cpu, &set->machine->types[type])
+			nr_groups++;
+	if (!set->machine->family->user_access || nr_groups > MAX_GROUPS ||
 	    pmuuser__read_number("/proc/sys/kernel/perf_user_access", 0) != 1)
 		return false;
 
@@ -225,6 +234,7 @@ bool pmuuser__perf_direct_init(struct set *set)
 		return false;
 	}
 	direct->owner = set->owner;
+	direct->nr_groups = nr_groups;
 	perf_of(set)->direct = direct;
 	return true;
 }
@@ -234,13 +244,13 @@ void pmuuser__perf_direct_ask(struct perf_event_attr *attr)
 	attr->config1 |= CONFIG1_RDPMC;
 }
 
-/* This fails past the user's share of locked memory, and the event is then read by syscall. */
-void pmuuser__perf_direct_map(struct set *set, unsigned int event, unsigned int type, int fd)
+/* @fd is in the newest group. This fails past the user's share of locked memory, and the event is then read by syscall. */
+void pmuuser__perf_direct_map(struct set *set, unsigned int event, int fd)
 {
 	void *page = mmap(NULL, pmuuser__page_size(), PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
 
 	if (page != MAP_FAILED)
-		perf_of(set)->direct->page[event][type] = page;
+		perf_of(set)->direct->page[event][perf_of(set)->nr_groups - 1] = page;
 }
 
 void pmuuser__perf_direct_bind(struct set *set)
@@ -250,8 +260,9 @@ void pmuuser__perf_direct_bind(struct set *set)
 	for (unsigned int i = 0; i < set->events->count; i++) {
 		bool readable = true;
 
-		for (unsigned int type = 0; type < set->machine->nr_types; type++)
-			readable &= direct->page[i][type] && direct->page[i][type]->cap_user_rdpmc;
+		for (unsigned int group = 0; group < direct->nr_groups; group++)
+			readable &= direct->page[i][group] &&
+				    direct->page[i][group]->cap_user_rdpmc;
 		if (!readable)
 			continue;
 		set->head.read[i] = (struct pmuuser_reader){ read_one, &set->head.read[i] };
@@ -271,9 +282,9 @@ void pmuuser__perf_direct_close(struct set *set)
 	if (is_owner(set))
 		pmuuser__rseq_put(direct->rseq);
 	for (unsigned int i = 0; i < set->events->count; i++)
-		for (unsigned int type = 0; type < set->machine->nr_types; type++)
-			if (direct->page[i][type])
-				munmap(direct->page[i][type], pmuuser__page_size());
+		for (unsigned int group = 0; group < MAX_GROUPS; group++)
+			if (direct->page[i][group])
+				munmap(direct->page[i][group], pmuuser__page_size());
 	munmap(direct, sizeof(*direct));
 }
 
@@ -290,9 +301,9 @@ void pmuuser__perf_direct_ask(struct perf_event_attr *attr)
 	(void)attr;
 }
 
-void pmuuser__perf_direct_map(struct set *set, unsigned int event, unsigned int type, int fd)
+void pmuuser__perf_direct_map(struct set *set, unsigned int event, int fd)
 {
-	(void)set, (void)event, (void)type, (void)fd;
+	(void)set, (void)event, (void)fd;
 }
 
 void pmuuser__perf_direct_bind(struct set *set)

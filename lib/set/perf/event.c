@@ -49,11 +49,11 @@ static bool needs_kernel(uint64_t software_config)
 	       software_config == PERF_COUNT_SW_CPU_MIGRATIONS;
 }
 
-static int try_open(struct perf_event_attr *attr, pid_t tid, int leader)
+static int try_open(struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
 {
 	/* A signal interrupts the wait for a target that is in execve(). */
 	int fd = (int)TEMP_FAILURE_RETRY(
-		syscall(SYS_perf_event_open, attr, tid, -1, leader, PERF_FLAG_FD_CLOEXEC));
+		syscall(SYS_perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC));
 
 	if (fd >= 0)
 		return fd;
@@ -66,13 +66,13 @@ static int try_open(struct perf_event_attr *attr, pid_t tid, int leader)
 	return -errno;
 }
 
-int pmuuser__perf_event_open(struct perf_event_attr *attr, pid_t tid, int leader)
+int pmuuser__perf_event_open_on(struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
 {
-	int fd = try_open(attr, tid, leader);
+	int fd = try_open(attr, tid, cpu, leader);
 
 	if (fd == -EACCES && attr->type == PERF_TYPE_SOFTWARE && !needs_kernel(attr->config)) {
 		attr->exclude_kernel = 1;
-		fd = try_open(attr, tid, leader);
+		fd = try_open(attr, tid, cpu, leader);
 	}
 	return fd;
 }

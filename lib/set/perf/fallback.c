@@ -7,7 +7,7 @@
 #include "set/perf/fallback.h"
 #include "set/perf/order.h"
 
-static int open_software(struct set *set, unsigned int column, bool lead)
+static int open_software(struct set *set, struct perf_scope scope, bool lead)
 {
 	for (unsigned int i = 0; i < set->events->count; i++) {
 		const struct pmuuser__event *event = &set->events->event[i];
@@ -17,7 +17,7 @@ static int open_software(struct set *set, unsigned int column, bool lead)
 		if (!event->software)
 			continue;
 		attr.pinned = attr.disabled = lead;
-		fd = pmuuser__perf_add(set, &attr, 0, i, column);
+		fd = pmuuser__perf_add(set, &attr, i, scope);
 		if (fd < 0)
 			return pmuuser__perf_explain(fd, event, 0);
 		lead = false;
@@ -25,30 +25,64 @@ static int open_software(struct set *set, unsigned int column, bool lead)
 	return 0;
 }
 
-static int open_hardware(struct set *set, unsigned int type, bool direct)
+static int open_hardware(struct set *set, struct perf_scope scope, const uint8_t *order, int size)
+{
+	for (int i = 0; i < size; i++) {
+		const struct pmuuser__event *event = &set->events->event[order[i]];
+		struct perf_event_attr attr = pmuuser__perf_attr(event, scope.column);
+		int fd;
+
+		attr.pinned = attr.disabled = !i;
+		if (perf_of(set)->direct)
+			pmuuser__perf_direct_ask(&attr);
+		fd = pmuuser__perf_add(set, &attr, order[i], scope);
+		if (fd < 0)
+			return pmuuser__perf_explain(fd, event, 0);
+		if (perf_of(set)->direct)
+			pmuuser__perf_direct_map(set, order[i], fd);
+	}
+	return 0;
+}
+
+/* The reference event is yet to go in front of the newest group. */
+static void make_final(struct set *set, struct perf_scope scope)
+{
+	const cpu_set_t *cpus = &set->machine->types[scope.column].cpus;
+	struct perf_set *perf = perf_of(set);
+
+	for (int cpu = 0, left = CPU_COUNT(cpus); left; cpu++) {
+		if (!CPU_ISSET(cpu, cpus))
+			continue;
+		left--;
+		if (scope.cpu == ANY_CPU || scope.cpu == cpu)
+			perf->final[cpu] = perf->nr_groups + 1;
+	}
+}
+
+static int open_type(struct set *set, unsigned int type, bool with_software)
 {
 	uint8_t order[PMUUSER_MAX_EVENTS] = { 0 };
 	int size = pmuuser__perf_order(set, type, order);
 
-	for (int i = 0; i < size; i++) {
-		const struct pmuuser__event *event = &set->events->event[order[i]];
-		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
-		int fd;
+	if (size <= 0)
+		return size;
+	for_each_binding(cpu, &set->machine->types[type]) {
+		struct perf_scope scope = { .cpu = cpu, .column = type };
+		int ret = open_hardware(set, scope, order, size);
 
-		attr.pinned = attr.disabled = !i;
-		if (direct)
-			pmuuser__perf_direct_ask(&attr);
-		fd = pmuuser__perf_add(set, &attr, 0, order[i], type);
-		if (fd < 0)
-			return pmuuser__perf_explain(fd, event, 0);
-		if (direct)
-			pmuuser__perf_direct_map(set, order[i], type, fd);
+		if (!ret && with_software)
+			ret = open_software(set, scope, false);
+		if (ret)
+			return ret;
+		make_final(set, scope);
 	}
-	return size < 0 ? size : 0;
+	return 0;
 }
 
 static int open_reference(struct set *set)
 {
+	struct perf_scope anywhere = { .cpu = ANY_CPU, .column = ANY_TYPE };
+
 	for (unsigned int i = 0; i < set->events->count; i++) {
 		const struct pmuuser__event *event = &set->events->event[i];
 		struct perf_event_attr attr;
@@ -57,15 +91,16 @@ static int open_reference(struct set *set)
 		if (event->software)
 			continue;
 		attr = pmuuser__perf_attr(event, __builtin_ctz(event->types));
-		ret = pmuuser__perf_add_reference(set, &attr, 0, 0, ANY_TYPE);
+		ret = pmuuser__perf_add_reference(set, &attr, 0, anywhere);
 		return ret ? pmuuser__perf_explain(ret, event, 0) : 0;
 	}
 	return 0;
 }
 
-static int open_groups(struct set *set, bool direct)
+static int open_groups(struct set *set)
 {
 	unsigned int nr_types = set->machine->nr_types;
+	struct perf_scope anywhere = { .cpu = ANY_CPU, .column = nr_types > 1 ? ANY_TYPE : 0 };
 	uint32_t types = 0;
 	bool everywhere;
 	int ret = 0;
@@ -75,24 +110,11 @@ static int open_groups(struct set *set, bool direct)
 	/* A software event counts only while its group does, which splits it by core type. */
 	everywhere = types && types == BIT(nr_types) - 1 && !CPU_COUNT(&set->machine->driverless);
 
-	for (unsigned int type = 0; !ret && type < nr_types; type++) {
-		ret = open_hardware(set, type, direct);
-		if (!ret && everywhere)
-			ret = open_software(set, type, false);
-	}
+	for (unsigned int type = 0; !ret && type < nr_types; type++)
+		ret = open_type(set, type, everywhere);
 	if (!ret && !everywhere)
-		ret = open_software(set, nr_types > 1 ? ANY_TYPE : 0, true);
+		ret = open_software(set, anywhere, true);
 	return ret ? ret : open_reference(set);
-}
-
-static void choose_final_groups(struct perf_set *perf)
-{
-	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
-		perf->final[type] = perf->nr_groups - 1;
-		for (size_t i = 0; i < perf->nr_groups; i++)
-			if (perf->groups[i].role == ROLE_STOCK && perf->groups[i].column == type)
-				perf->final[type] = i;
-	}
 }
 
 int pmuuser__perf_open(struct set *set, unsigned int flags)
@@ -105,10 +127,9 @@ int pmuuser__perf_open(struct set *set, unsigned int flags)
 	if (ret)
 		return ret;
 	direct = !(flags & PMUUSER_SYSCALL_READS) && pmuuser__perf_direct_init(set);
-	ret = open_groups(set, direct);
+	ret = open_groups(set);
 	if (ret)
 		return ret;
-	choose_final_groups(perf_of(set));
 	if (direct)
 		pmuuser__perf_direct_bind(set);
 	if (flags & PMUUSER_DISABLED)

@@ -11,6 +11,18 @@
 #define ANY_TYPE PMUUSER_MAX_CORE_TYPES
 #define PERF_COLUMNS (ANY_TYPE + 1)
 
+/**
+ * struct perf_scope - what an event counts
+ * @tid: this thread, 0 being the caller
+ * @cpu: on this CPU, or ANY_CPU
+ * @column: of this core type, or ANY_TYPE
+ */
+struct perf_scope {
+	pid_t tid;
+	int cpu;
+	unsigned int column;
+};
+
 enum perf_role {
 	ROLE_STOCK, /* on a core's own PMU, where it can lose its counter */
 	ROLE_SAFE, /* software, or on the module's PMU */
@@ -55,7 +67,7 @@ struct perf_sched {
  * @groups: what to read, each reference event before the groups that it watches
  * @nr_groups: entries in @groups, which has as much room as @fds
  * @room: entries allocated in each
- * @final: for a caller on each core type, the group to deal with last
+ * @final: for a caller on each CPU, 1 + the group to deal with last, or 0 for any
  * @base: the counts at the last reset, shared with forked children
  * @opener: the process that made the set
  * @sched: for pmuuser_read_sched()
@@ -68,7 +80,7 @@ struct perf_set {
 	struct perf_group *groups;
 	size_t nr_groups;
 	size_t room;
-	size_t final[PMUUSER_MAX_CORE_TYPES];
+	uint16_t final[CPU_SETSIZE];
 	uint64_t (*base)[PERF_COLUMNS];
 	pid_t opener;
 	struct perf_sched sched;
