@@ -42,11 +42,8 @@ static int cpu_starting(unsigned int cpu)
 		pmuuser_explain_missing_pmu();
 		return -ENODEV;
 	}
-	if (!has_interrupt(pmuuser_type_of_cpu(cpu)->pmu, cpu) || !pmuuser_cpu_admit())
-		return -ENODEV;
-	/* An owner that could not migrate may have run here after cpu_stopping(). */
-	pmuuser_cpu_tidy(NULL);
-	return 0;
+	return has_interrupt(pmuuser_type_of_cpu(cpu)->pmu, cpu) && pmuuser_cpu_admit() ? 0 :
+											  -ENODEV;
 }
 
 /* Its PMU is reset before it comes back. */

@@ -40,12 +40,18 @@ static bool place(struct matching *matching, unsigned int counter)
 	return false;
 }
 
-static u32 eligible_on(const struct pmuuser_type *type, const struct pmuuser_counter *counter,
+/* With no @only, a CPU has yet to come online, and could turn out to be of any type. */
+static u32 eligible_on(const struct pmuuser_type *only, const struct pmuuser_counter *counter,
 		       unsigned int index)
 {
-	if (!type || !(counter->types & BIT(index)))
-		return U32_MAX;
-	return pmuuser_machine.family->eligible(type, counter->code[index]);
+	const struct pmuuser_type *type;
+	u32 slots = U32_MAX;
+
+	for_each_core_type(type) {
+		if (counter->types & BIT(index) && (!only || type == only))
+			slots &= pmuuser_machine.family->eligible(type, counter->code[index]);
+	}
+	return slots;
 }
 
 /* The slots in which every one of its core types can count @counter, which is of @set. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Arm's architected PMU. */
+#include <linux/cpumask.h>
 #include <linux/percpu.h>
 
 #include <asm/sysreg.h>
@@ -20,6 +21,7 @@
 /**
  * struct pmuv3_cpu - what the module has done to one CPU's PMU
  * @held: the counters that have our types and interrupt enables, stopped or not
+ * @may_park: they may stay so when their thread leaves
  * @general_mask: the bits of its general counters, which may be more than its type's
  * @has_uen: the driver gives access by counter here
  * @pmcr: PMCR as it was when we took the first of them
@@ -32,6 +34,7 @@
  */
 struct pmuv3_cpu {
 	u32 held;
+	bool may_park;
 	u64 general_mask;
 	bool has_uen;
 	u64 pmcr;
@@ -201,16 +204,20 @@ static void give_back(struct pmuv3_cpu *cpu, u32 slots)
 	}
 }
 
-/* The driver forgets to revoke its last reader's access, and our counts are to stay in the PMU. */
-static void revoke_forgotten_access(void)
+/*
+ * The driver forgets to revoke its last reader's access, and our counts are to stay
+ * in the PMU. False if access is on, and may be meant for an event that is counting.
+ */
+static bool revoke_forgotten_access(void)
 {
-	u64 access;
+	u64 access = read_sysreg(pmuserenr_el0);
 
-	if (this_cpu_ptr(pmuuser_cpu_type()->pmu->hw_events)->used_mask[0])
-		return;
-	access = read_sysreg(pmuserenr_el0);
-	if (access && !(access & USERENR_EN))
-		write_sysreg(0, pmuserenr_el0);
+	if (!access)
+		return true;
+	if (access & USERENR_EN || this_cpu_ptr(pmuuser_cpu_type()->pmu->hw_events)->used_mask[0])
+		return false;
+	write_sysreg(0, pmuserenr_el0);
+	return true;
 }
 
 static void take(struct pmuv3_cpu *cpu, u32 slots)
@@ -219,7 +226,8 @@ static void take(struct pmuv3_cpu *cpu, u32 slots)
 
 	/* The driver leaves the PMU off while it has no event. */
 	if (!cpu->held) {
-		revoke_forgotten_access();
+		/* Nothing would tidy a CPU that is going offline before its PMU was reset. */
+		cpu->may_park = revoke_forgotten_access() && cpu_active(smp_processor_id());
 		cpu->pmcr = read_sysreg(pmcr_el0);
 		if (!(cpu->pmcr & PMCR_E))
 			write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
@@ -247,6 +255,8 @@ static void pmuv3_release(void)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 
+	if (!cpu->held)
+		return;
 	give_back(cpu, cpu->held);
 	if (!(cpu->pmcr & PMCR_E))
 		write_sysreg(cpu->pmcr, pmcr_el0);
@@ -345,6 +355,8 @@ static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 		write_sysreg(overflowed, pmovsclr_el0);
 	if (bank->grant)
 		revoke(cpu, bank->slots);
+	if (unlikely(!cpu->may_park))
+		pmuv3_release();
 }
 
 static bool pmuv3_has_access(void)

@@ -372,7 +372,7 @@ TEST_F(plain, the_page_gives_direct_reads_on_every_cluster)
 	struct mover mover;
 	int fds[2];
 
-	NEED(!on_apple(), "Apple cores give no direct reads to perf events");
+	NEED_USER_ACCESS();
 	if (variant->by_parameter) {
 		EXPECT_EQ(read_page(map_event(self->attr, fds)), 0);
 		EXPECT_FALSE(can_mrs());
@@ -404,7 +404,7 @@ TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
 	uint64_t value = 1;
 	int fd;
 
-	NEED(!on_apple(), "Apple cores give no direct reads to perf events");
+	NEED_USER_ACCESS();
 	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
 	page = map_event(self->attr, &fd);
 	ASSERT_GT(read_page(page), 0);
@@ -428,7 +428,7 @@ TEST(a_readers_access_leaves_with_it)
 	int fd;
 
 	NEED_MODULE();
-	NEED(!on_apple(), "Apple cores give no direct reads to perf events");
+	NEED_USER_ACCESS();
 	pin(0, 0);
 	wide = stock_cycles(cluster_of(0));
 	ASSERT_EQ(write_file(USER_ACCESS, "1") | write_file(ADOPT, "1"), 0);
@@ -462,6 +462,7 @@ TEST(the_extended_type_needs_no_wrapper)
 	int fd;
 
 	NEED_MODULE();
+	NEED(!linux_is_before(5, 13), "this kernel has no extended types");
 	attr.config |= (uint64_t)read_number(MODULE_PMU "type") << 32;
 	fd = perf_open(&attr, 0, -1, -1);
 	hop(ROUNDS);

@@ -317,6 +317,9 @@ TEST_F(overflow, a_frequency_is_kept_and_the_periods_add_up)
 	uint64_t count;
 	double start;
 
+	/* Where interrupts are slow, as in a virtual machine, earlier tests have lowered this. */
+	if (in_lab())
+		write_file("/proc/sys/kernel/perf_event_max_sample_rate", "100000");
 	self->attr = generic_event(CYCLES);
 	self->attr.freq = 1;
 	self->attr.sample_freq = 4000;

@@ -70,7 +70,9 @@ SYSTEM_TEST(reloads_under_load)
 		unsigned long exact;
 
 		ASSERT_EQ(unload_module(), 0);
-		ASSERT_EQ(load_module(left % 2 ? "notifiers=0" : boot_parameters), 0);
+		ASSERT_EQ(load_module(left % 2 && !linux_is_before(5, 13) ? "notifiers=0" :
+									    boot_parameters),
+			  0);
 		for (exact = ours.exact; ours.exact == exact && !ours.wrong;)
 			usleep(5000);
 	}

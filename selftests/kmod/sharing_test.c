@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sharing a PMU with perf's other users, when they want all of it. */
+#include <signal.h>
+#include <sys/wait.h>
+
 #include "system.h"
 
 #define CPU 1
@@ -266,15 +269,16 @@ static bool rdpmc_works_throughout(void)
 	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, perf_open(&attr, 0, -1, -1), 0);
 	if (page == MAP_FAILED || !page->cap_user_rdpmc)
 		return false;
-	exact = is_exactly("rdpmc after a set", rdpmc_gain(page, 1000), 2001);
+	exact = is_exactly("rdpmc after a set", rdpmc_gain(page, 1000), 2000 + mrs_cost());
 	exact &= spin_is_exact(&early);
 	meter_close(&early);
 
 	for (int i = 0; i < scaled(4, 100); i++) {
-		exact &= is_exactly("rdpmc alone", rdpmc_gain(page, 1000), 2001);
+		exact &= is_exactly("rdpmc alone", rdpmc_gain(page, 1000), 2000 + mrs_cost());
 		if (meter_open(&meter, PMUUSER_NEED_DIRECT))
 			return false;
-		exact &= is_exactly("rdpmc before a set", rdpmc_gain(page, 1000), 2001);
+		exact &=
+			is_exactly("rdpmc before a set", rdpmc_gain(page, 1000), 2000 + mrs_cost());
 		exact &= i % 2 ? spin_is_exact(&meter) : tour_is_exact(&meter) && !pin(0, CPU);
 		meter_close(&meter);
 	}
@@ -290,6 +294,44 @@ SYSTEM_TEST(stock_rdpmc_in_the_same_thread)
 	child = fork();
 	if (!child)
 		_exit(!rdpmc_works_throughout());
+	EXPECT_EQ(reap(child), 0);
+	EXPECT_EQ(write_file(USER_ACCESS, "0"), 0);
+}
+
+/* Linux leaves access on after its last reader, if a CPU-wide event is counting. */
+SYSTEM_TEST(forgotten_access_shows_no_owners_counts)
+{
+	struct perf_event_attr wide = stock_cycles(cluster_of(CPU)),
+			       reader = stock_instructions(cluster_of(CPU));
+	struct pmuuser *set;
+	uint64_t left = 0;
+	pid_t child;
+
+	NEED_MODEL();
+	NEED_USER_ACCESS();
+	ASSERT_EQ(pin(0, CPU), 0);
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	ASSERT_GE(perf_open(&wide, -1, CPU, -1), 0);
+	reader.config1 = STOCK_RDPMC;
+	close(perf_open(&reader, 0, -1, -1));
+	child = fork();
+	if (!child) {
+		if (pmuuser_open(&set, "instructions", 0))
+			_exit(1);
+		spin(100000);
+		_exit(raise(SIGSTOP));
+	}
+	ASSERT_EQ(waitpid(child, NULL, WUNTRACED), child);
+	if (can_mrs()) {
+		struct pmuuser_ioc_info info;
+
+		module_info(&info);
+		__asm__ __volatile__("msr pmselr_el0, %1\n isb\n mrs %0, pmxevcntr_el0"
+				     : "=r"(left)
+				     : "r"((uint64_t)__builtin_ctz(info.borrowed)));
+	}
+	EXPECT_LT(left & INT32_MAX, 200000);
+	kill(child, SIGCONT);
 	EXPECT_EQ(reap(child), 0);
 	EXPECT_EQ(write_file(USER_ACCESS, "0"), 0);
 }

@@ -132,7 +132,7 @@ SYSTEM_TEST(counters_are_taken_when_first_used)
 	OPEN_METER(&meter);
 	EXPECT_EQ(PMCR_N(MRS(pmcr)), all - 3);
 	EXPECT_TRUE(tour_is_exact(&meter));
-	EXPECT_EQ(selected_gain(1000), 2001);
+	EXPECT_EQ(selected_gain(1000), 2000 + mrs_cost());
 }
 
 static uint32_t cost_of_a_syscall(void)
@@ -198,12 +198,13 @@ SYSTEM_TEST(what_cannot_be_served_is_sigill_with_a_reason)
 
 SYSTEM_TEST(reads_survive_the_loss_of_access)
 {
+	NEED_USER_ACCESS();
 	NEED_RUN(0);
 	program(1, INST_RETIRED);
 	ASSERT_EQ(write_file(USER_ACCESS, "1") ?: write_file(USER_ACCESS, "0"), 0);
 	EXPECT_EQ(MRS(pmselr), 1);
 	ASSERT_EQ(write_file(USER_ACCESS, "1") ?: write_file(USER_ACCESS, "0"), 0);
-	EXPECT_EQ(selected_gain(1000), 2001);
+	EXPECT_EQ(selected_gain(1000), 2000 + mrs_cost());
 }
 
 SYSTEM_TEST(each_single_step_is_one_instruction)
