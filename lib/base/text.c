@@ -8,7 +8,7 @@
 
 int pmuuser__compare_names(const char *a, const char *b)
 {
-	while (*a && fold(*a) == fold(*b)) {
+	while (*a && (*a == *b || fold(*a) == fold(*b))) {
 		a++;
 		b++;
 	}

@@ -20,6 +20,17 @@ static inline char fold(char c)
 	return (char)(c == '_' ? '-' : c);
 }
 
+/* strspn() of NAME_CHARACTERS, which would take longer to set up than this does to run. */
+static inline size_t name_length(const char *text)
+{
+	const char *c = text;
+
+	while ((unsigned char)((*c | 0x20) - 'a') < 26 || (unsigned char)(*c - '0') < 10 ||
+	       *c == '-' || *c == '_' || *c == '.')
+		c++;
+	return c - text;
+}
+
 int pmuuser__compare_names(const char *a, const char *b);
 /* What follows @prefix in @name, or NULL if it starts otherwise. */
 const char *pmuuser__after(const char *name, const char *prefix);

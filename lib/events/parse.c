@@ -109,7 +109,7 @@ static int take_word(struct parser *parser, const char *what, char word[NAME_BYT
 
 	word[0] = '\0';
 	skip_spaces(parser);
-	length = strspn(parser->at, NAME_CHARACTERS);
+	length = name_length(parser->at);
 	if (!length)
 		return syntax_error(parser, what);
 	if (length >= NAME_BYTES)
@@ -264,7 +264,7 @@ static int take_terms(struct parser *parser, struct draft *draft, const char *wo
 		pmuuser__draft_numbers(machine, draft);
 	else
 		ret = pmuuser__fail(EINVAL, "%s/.../ names no event", word);
-	if (!ret && strspn(parser->at, NAME_CHARACTERS))
+	if (!ret && name_length(parser->at))
 		ret = take_letters(parser, &draft->modes);
 	return ret;
 }
@@ -292,7 +292,7 @@ static void take_cache_parts(struct parser *parser, char word[NAME_BYTES])
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		const char *rest = pmuuser__after(parser->at, parts[i]);
 
-		if (rest && !strspn(rest, NAME_CHARACTERS)) {
+		if (rest && !name_length(rest)) {
 			pmuuser__append(word, NAME_BYTES, "-%s", parts[i] + 1);
 			parser->at = rest;
 		}
@@ -319,7 +319,7 @@ static int take_tracepoint(struct parser *parser, struct draft *draft, char syst
 		refusal = "is a breakpoint; use 'perf stat' for it";
 	else if (parser->purpose == FOR_A_SET)
 		refusal = "is a tracepoint, which only an attached set or 'pmuuser stat' can count";
-	else if (length > strspn(parser->at, NAME_CHARACTERS))
+	else if (length > name_length(parser->at))
 		refusal = "is a pattern; name each tracepoint";
 	if (refusal)
 		return pmuuser__fail(EOPNOTSUPP, "'%s:%.*s' %s", system,
@@ -359,7 +359,7 @@ static int take_uncore(struct parser *parser, struct draft *draft)
 			text[used++] = *c;
 	text[used] = '\0';
 	ret = pmuuser__uncore_describe(PMU_DEVICES, text, &draft->event);
-	if (!ret && length > strspn(start, NAME_CHARACTERS))
+	if (!ret && length > name_length(start))
 		return pmuuser__fail(ENOENT,
 				     "no uncore PMU in " PMU_DEVICES
 				     " matches '%.*s'; its driver may not be loaded",
@@ -369,7 +369,7 @@ static int take_uncore(struct parser *parser, struct draft *draft)
 	draft->event.outside = OUTSIDE_UNCORE;
 	stpcpy(draft->body, text);
 	parser->at = end + 1;
-	if (*parser->at == ':' || strspn(parser->at, NAME_CHARACTERS))
+	if (*parser->at == ':' || name_length(parser->at))
 		return pmuuser__fail(EINVAL, "'%s' is an uncore event, and takes no modifier",
 				     text);
 	return 1;

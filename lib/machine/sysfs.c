@@ -74,7 +74,7 @@ static int read_cpus(struct reader *reader, const char *which, cpu_set_t *cpus)
 
 static bool is_name(const char *name)
 {
-	size_t length = strspn(name, NAME_CHARACTERS);
+	size_t length = name_length(name);
 
 	return name[0] != '.' && !name[length] && length < NAME_BYTES;
 }
