@@ -51,3 +51,26 @@ void pmuuser__events_free(struct pmuuser__events *events)
 		free(events->event[i].name);
 	free(events);
 }
+
+bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__event *b,
+		      unsigned int type)
+{
+	if (a->outside || b->outside)
+		return a->outside == b->outside && !strcmp(a->name, b->name);
+	if (a->software != b->software || a->tool != b->tool || a->user != b->user ||
+	    a->kernel != b->kernel)
+		return false;
+	if (a->software)
+		return a->config[0] == b->config[0];
+	return a->types & b->types & BIT(type) &&
+	       ((a->cycles && b->cycles) || (a->instructions && b->instructions) ||
+		(a->perf_type[type] == b->perf_type[type] && a->config[type] == b->config[type]));
+}
+
+bool pmuuser__same_event(const struct pmuuser__event *a, const struct pmuuser__event *b)
+{
+	for (uint32_t types = a->software ? 1 : a->types; types; types &= types - 1)
+		if (!pmuuser__same_on(a, b, __builtin_ctz(types)))
+			return false;
+	return true;
+}

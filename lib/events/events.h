@@ -50,6 +50,12 @@ int pmuuser__events_add(struct pmuuser__events **events, const struct pmuuser__e
 int pmuuser__events_copy(const struct pmuuser__events *from, uint32_t chosen,
 			 struct pmuuser__events **events);
 
+/* Whether @a and @b count the same thing on core type @type. */
+bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__event *b,
+		      unsigned int type);
+/* Or wherever @a counts. */
+bool pmuuser__same_event(const struct pmuuser__event *a, const struct pmuuser__event *b);
+
 /* Accepts NULL. */
 void pmuuser__events_free(struct pmuuser__events *events);
 

@@ -35,21 +35,6 @@ struct builder {
 	bool qualified;
 };
 
-bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__event *b,
-		      unsigned int type)
-{
-	if (a->outside || b->outside)
-		return a->outside == b->outside && !strcmp(a->name, b->name);
-	if (a->software != b->software || a->tool != b->tool || a->user != b->user ||
-	    a->kernel != b->kernel)
-		return false;
-	if (a->software)
-		return a->config[0] == b->config[0];
-	return a->types & b->types & BIT(type) &&
-	       ((a->cycles && b->cycles) || (a->instructions && b->instructions) ||
-		(a->perf_type[type] == b->perf_type[type] && a->config[type] == b->config[type]));
-}
-
 static int add_operand(struct pmuuser_metrics *metrics, const struct operand *operand)
 {
 	for (unsigned int i = 0; i < metrics->nr_operands; i++)

@@ -47,8 +47,4 @@ int pmuuser__metrics_new(struct pmuuser_metrics **metrics, const struct pmuuser_
 			 const char *list, const struct pmuuser__events *events,
 			 unsigned int flags);
 
-/* Whether @a and @b count the same thing on core type @type. */
-bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__event *b,
-		      unsigned int type);
-
 #endif /* PMUUSER_LIB_EVENTS_METRICS_H */

@@ -68,14 +68,6 @@ const char *pmuuser_metrics_events(const struct pmuuser_metrics *metrics)
 	return metrics->list;
 }
 
-static bool is_same(const struct pmuuser__event *a, const struct pmuuser__event *b)
-{
-	for (uint32_t types = a->software ? 1 : a->types; types; types &= types - 1)
-		if (!pmuuser__same_on(a, b, __builtin_ctz(types)))
-			return false;
-	return true;
-}
-
 int pmuuser_metrics_read(const struct pmuuser_metrics *metrics, const struct pmuuser *set,
 			 struct pmuuser_metric_value *values)
 {
@@ -92,7 +84,8 @@ int pmuuser_metrics_read(const struct pmuuser_metrics *metrics, const struct pmu
 		return ret;
 	events = to_set(set)->events;
 	for (unsigned int i = 0; i < metrics->events->count; i++)
-		if (i == events->count || !is_same(&metrics->events->event[i], &events->event[i]))
+		if (i == events->count ||
+		    !pmuuser__same_event(&metrics->events->event[i], &events->event[i]))
 			return pmuuser__fail(
 				ENODATA,
 				"event %u of the set is not '%s'; open it with pmuuser_metrics_events()",

@@ -9,6 +9,7 @@
 #include <pmuuser_release.h>
 
 #include "base/util.h"
+#include "events/parse.h"
 #include "machine/current.h"
 #include "set/set.h"
 
@@ -144,6 +145,25 @@ unsigned int pmuuser_size(const struct pmuuser *head)
 const char *pmuuser_name(const struct pmuuser *head, unsigned int index)
 {
 	return index < pmuuser_size(head) ? to_set(head)->events->event[index].name : NULL;
+}
+
+int pmuuser_index(const struct pmuuser *head, const char *name)
+{
+	const struct pmuuser__events *events = to_set(head)->events;
+	struct pmuuser__events *sought = NULL;
+	int found = -1;
+
+	for (unsigned int i = 0; name && i < events->count; i++)
+		if (!strcmp(events->event[i].name, name))
+			return (int)i;
+	if (!pmuuser__events_parse_to_attach(name, &sought) && sought->count == 1)
+		for (unsigned int i = events->count; i--;)
+			if (sought->event->types == events->event[i].types &&
+			    pmuuser__same_event(sought->event, &events->event[i]))
+				found = (int)i;
+	pmuuser__events_free(sought);
+	return found < 0 ? pmuuser__fail(ENOENT, "the set does not count '%.100s'", name ?: "") :
+			   found;
 }
 
 int pmuuser_path(const struct pmuuser *head)

@@ -75,6 +75,9 @@ unsigned int pmuuser_size(const struct pmuuser *set);
 /** pmuuser_name() - the name of an event, owned by @set; NULL past the end */
 const char *pmuuser_name(const struct pmuuser *set, unsigned int index);
 
+/** pmuuser_index() - the place in @set of the event @name, however it is spelled; or -ENOENT */
+int pmuuser_index(const struct pmuuser *set, const char *name);
+
 #define PMUUSER_PATH_MODULE 1
 #define PMUUSER_PATH_PERF 2
 
