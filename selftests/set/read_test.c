@@ -84,7 +84,7 @@ TEST(every_slot_reads_its_own_counter)
 	NEED_DIRECT();
 	while (!pmuuser_open(&sets[count], "cycles", PMUUSER_DISABLED))
 		count++;
-	ASSERT_GE(count, 4);
+	ASSERT_GE(count, 2);
 
 	for (int i = 0; i < count; i++) {
 		pmuuser_enable(sets[i]);

@@ -39,9 +39,10 @@ FIXTURE_SETUP(split)
 {
 	NEED_LAB();
 	ASSERT_EQ(pmuuser_core_types(), 2);
-	ASSERT_EQ(write_file("/proc/sys/kernel/perf_user_access",
-			     variant->way == OPEN_DIRECT ? "1" : "0"),
-		  0);
+	NEED(variant->way != OPEN_DIRECT || module_loaded() ||
+		     strstr(getenv("PMUUSER_LAB_OPTIONS"), "little"),
+	     "Linux would clear counters that the little cores lack");
+	ASSERT_EQ(write_file("/proc/sys/kernel/perf_user_access", "1"), 0);
 }
 
 FIXTURE_TEARDOWN(split)

@@ -16,6 +16,9 @@
 #define NEED_MODULE() NEED(module_loaded(), "needs the module")
 #define NEED_LAB() NEED(in_lab(), "changes the system, so runs in the lab only")
 #define NEED_EXACT() NEED(counts_are_exact(), "counts do not repeat on this machine")
+#define NEED_USER_ACCESS()                                       \
+	NEED(!access("/proc/sys/kernel/perf_user_access", F_OK), \
+	     "this PMU's driver has no direct reads")
 
 /* Real cores count an extra instruction at some exceptions, so allow them 1 %. */
 static inline bool agrees(uint64_t count, uint64_t expected)

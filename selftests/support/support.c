@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -98,6 +99,16 @@ bool module_loaded(void)
 	return !access("/sys/module/pmuuser", F_OK);
 }
 
+bool linux_is_before(int major, int minor)
+{
+	struct utsname system;
+	char wanted[32];
+
+	uname(&system);
+	snprintf(wanted, sizeof(wanted), "%d.%d", major, minor);
+	return strverscmp(system.release, wanted) < 0;
+}
+
 bool in_lab(void)
 {
 	return getenv("PMUUSER_LAB_MACHINE");
@@ -106,6 +117,11 @@ bool in_lab(void)
 bool counts_are_exact(void)
 {
 	return in_lab() && strcmp(getenv("PMUUSER_LAB_MACHINE"), "stock");
+}
+
+unsigned int mrs_cost(void)
+{
+	return !in_lab() || strcmp(getenv("PMUUSER_LAB_MACHINE"), "vm");
 }
 
 unsigned long scaled(unsigned long quick, unsigned long full)

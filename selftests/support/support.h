@@ -40,10 +40,13 @@ int nr_cpus(void);
 
 bool on_apple(void);
 bool module_loaded(void);
+bool linux_is_before(int major, int minor);
 /* In a lab guest, where tests may change the system and upset it. */
 bool in_lab(void);
 /* Whether counts repeat to the unit: true on the lab's model alone. */
 bool counts_are_exact(void);
+/* What an mrs of a counter adds to instructions: nothing under KVM, where it never retires. */
+unsigned int mrs_cost(void);
 /* @full if PMUUSER_TEST_FULL is set, else @quick. */
 unsigned long scaled(unsigned long quick, unsigned long full);
 

@@ -85,7 +85,7 @@ check 'offline CPUs are marked' after "$(shown /sys/devices/system/cpu/online 0)
 	sh -c "pmuuser info | grep -E 'offline: ([0-9]+-)?$last\$'"
 if ! on_apple && [ "$(cat /sys/bus/event_source/devices/*/cpus | wc -l)" -gt 1 ]; then
 	little=$(dirname "$(grep -l '^0' /sys/bus/event_source/devices/*/cpus)")
-	check 'list shows an event that one cluster lacks' says 0 '^  instructions +armv[89]_[a-z0-9_]+ +instr' \
+	check 'list shows an event that one cluster lacks' says 0 '^  instructions +armv[89]_[a-z0-9_,]+ +instr' \
 		after "$(hidden "$little/events")" pmuuser list
 fi
 finish

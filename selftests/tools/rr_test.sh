@@ -169,6 +169,11 @@ bigbig)
 m[12])
 	test_replays firestorm
 	;;
+small)
+	for mode in family signals threads; do
+		check "a replay with two counters is exact ($mode)" round $mode pmuuser rr
+	done
+	;;
 biglittle)
 	check 'the little cores are left out, and it says so' keeps_off_the_little_cores
 	check 'the tracee sees one CPU, or as many as asked for' shows_the_cpus_asked_for
@@ -191,7 +196,7 @@ biglittle)
 		'rmmod pmuuser; pmuuser rr record true; set -- $?; insmod "$PMUUSER_KO"; exit $1'
 	;;
 *)
-	skip 'pmuuser rr' 'it needs the lab machine bigbig, biglittle, m1 or m2'
+	skip 'pmuuser rr' 'it needs the lab machine bigbig, biglittle, small, m1 or m2'
 	;;
 esac
 finish

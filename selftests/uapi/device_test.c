@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include <stddef.h>
+
 #include "device.h"
 
 #define MAX_SETS "/sys/module/pmuuser/parameters/max_sets"
@@ -89,7 +91,9 @@ TEST_F(device, sizes_may_only_grow)
 	EXPECT_EQ(call(self->fd, PMUUSER_IOC_OPEN, &big), -E2BIG);
 	big.arg.size = -1;
 	EXPECT_EQ(call(self->fd, PMUUSER_IOC_OPEN, &big), -E2BIG);
-	big.arg.size = sizeof(big.arg) - 8;
+	big.arg.size = offsetof(struct pmuuser_ioc_open, cpu_types);
+	EXPECT_GE(call(self->fd, PMUUSER_IOC_OPEN, &big), 0);
+	big.arg.size -= 8;
 	EXPECT_EQ(call(self->fd, PMUUSER_IOC_OPEN, &big), -EINVAL);
 	EXPECT_EQ(call(self->fd, PMUUSER_IOC_OPEN, NULL), -EFAULT);
 	EXPECT_EQ(call(self->fd, PMUUSER_IOC_READ, &big), -ENOTTY);

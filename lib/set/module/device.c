@@ -300,6 +300,12 @@ static int open_on(const struct device *device, const struct pmuuser__machine *m
 	*absent = is_absence(ret);
 	if (ret)
 		return ret;
+	if (err == EOPNOTSUPP && arg.failed_event >= events->count) {
+		*absent = true;
+		return pmuuser__fail(
+			ENODEV,
+			"before Linux 5.13 the module serves a set only with notifiers=1, on a kernel with kprobes, tracepoints and KVM");
+	}
 	if (err == ENOSPC && arg.failed_event >= events->count)
 		return pmuuser__fail(ENOSPC, "this thread already holds %d sets; close some",
 				     PMUUSER_ABI_THREAD_SETS);

@@ -126,7 +126,13 @@ int pmuuser__perf_open(struct set *set, unsigned int flags)
 	ret = pmuuser__perf_set_init(set, 0);
 	if (ret)
 		return ret;
-	direct = !(flags & PMUUSER_SYSCALL_READS) && pmuuser__perf_direct_init(set);
+	/*
+	 * For a direct reader Linux clears every counter that it believes in, and oopses if
+	 * it learned their number from another kind of core. So there, only on demand.
+	 */
+	direct = set->machine->has_shared_pmu ? flags & PMUUSER_NEED_DIRECT :
+						!(flags & PMUUSER_SYSCALL_READS);
+	direct = direct && pmuuser__perf_direct_init(set);
 	ret = open_groups(set);
 	if (ret)
 		return ret;
