@@ -42,9 +42,11 @@ bench-lab: bench-program
 	$(call bench_guest,biglittle,6.12,); echo; \
 	$(call bench_guest,vm,6.12,--short); echo; \
 	$(call bench_guest,server,6.12,--reads); echo; \
-	$(call bench_guest,m1,debug,--reads); \
+	$(call bench_guest,m1,debug,--reads); echo; \
+	selftests/bindings/run --bench >build/bench-bindings.md; status=$$((status | $$?)); \
+	cat build/bench-bindings.md; \
 	exit $$status
 
 bench-docs:
 	-@$(MAKE) -s bench-lab
-	selftests/bench/update-docs $(patsubst %,build/bench-%.md,biglittle vm server m1)
+	selftests/bench/update-docs $(patsubst %,build/bench-%.md,biglittle vm server m1 bindings)

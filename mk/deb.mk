@@ -5,14 +5,15 @@
 
 DEB_ARCH := $(patsubst x86_64,amd64,$(TARGET))
 DEB_TREE := build/deb/pmuuser-$(VERSION)
-DEB_SOURCES := CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile README.md debian docs examples \
+DEB_SOURCES := CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile README.md bindings debian docs examples \
 	kmod lab lib mk packaging selftests tools uapi
 
 # The build is in a copy, which dpkg-buildpackage may clean and litter. A cross
 # build links with the lab's libkmod, so dpkg cannot check what it depends on.
 .PHONY: deb check-deb
 deb: | $(TOOLCHAIN) libraries
-	@$(PREPARE) packages build-essential debhelper dh-dkms fakeroot
+	@$(PREPARE) packages build-essential debhelper dh-dkms fakeroot python3-dev python3-pip \
+		python3-setuptools python3-wheel
 	rm -rf build/deb
 	mkdir -p $(DEB_TREE)
 	cp -R $(DEB_SOURCES) $(DEB_TREE)

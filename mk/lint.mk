@@ -10,10 +10,11 @@ CLANG_TIDY ?= clang-tidy-14
 
 TRACKED = $(wildcard $(or $(FILES),$(shell git ls-files --cached --others --exclude-standard)))
 C_FILES = $(filter %.c %.h,$(TRACKED))
+FORMATTED = $(C_FILES) $(filter %.cc %.hpp,$(TRACKED))
 SHELL_FILES = $(shell grep -lE '^(.!/bin/(ba)?sh|. shellcheck shell=)' /dev/null \
 	$(filter-out %.md,$(TRACKED)))
 TIDY_FILES = $(filter %.c,$(filter lib/% tools/% examples/%,$(TRACKED)))
-LINTERS := $(addprefix lint-,includes format checkpatch shell werror module tidy)
+LINTERS := $(addprefix lint-,includes format checkpatch shell werror module tidy bindings)
 
 # Advice that fits only the kernel's own tree, or contradicts clang-format.
 CHECKPATCH_IGNORE := CONSTANT_COMPARISON,COMPLEX_MACRO,MACRO_WITH_FLOW_CONTROL
@@ -37,13 +38,14 @@ need-linters:
 	@$(PREPARE) packages git perl $(CLANG_FORMAT) $(CLANG_TIDY) shellcheck sparse
 
 format:
-	@$(CLANG_FORMAT) -i $(C_FILES)
+	@$(CLANG_FORMAT) -i $(FORMATTED)
+	@selftests/lint/bindings --fix
 
 lint-includes:
 	@selftests/lint/includes
 
 lint-format:
-	@echo $(C_FILES) | xargs -r $(CLANG_FORMAT) --dry-run --Werror
+	@echo $(FORMATTED) | xargs -r $(CLANG_FORMAT) --dry-run --Werror
 
 lint-checkpatch:
 	@$(call batches,$(filter kmod/% uapi/%,$(C_FILES))) \
@@ -70,3 +72,6 @@ lint-tidy: | libraries
 	@$(call each,$(TIDY_FILES)) $(CLANG_TIDY) --quiet {} -- --target=aarch64-linux-gnu \
 		-Xclang -analyzer-config -Xclang max-nodes=40000 -std=gnu11 -fno-caret-diagnostics \
 		$(INCLUDES) -iquote lib -iquote tools $(LIBRARY_CFLAGS)
+
+lint-bindings:
+	@CLANG_TIDY=$(CLANG_TIDY) selftests/lint/bindings

@@ -1,0 +1,525 @@
+/* SPDX-License-Identifier: MIT */
+/* libpmuuser for C++17. docs/cpp.md is the manual. C has taken the name "pmuuser". */
+#ifndef PMUUSER_HPP
+#define PMUUSER_HPP
+
+#include <array>
+#include <cerrno>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <pmuuser.h>
+
+#define PMUUSER_ALWAYS_INLINE inline __attribute__((__always_inline__))
+
+namespace pmu
+{
+
+/* code() is the errno, and what() the library's sentence. */
+class Error : public std::system_error
+{
+public:
+	Error(int number, const std::string &message)
+		: std::system_error(number, std::generic_category()), message_(message)
+	{
+	}
+
+	const char *what() const noexcept override
+	{
+		return message_.what();
+	}
+
+private:
+	std::runtime_error message_;
+};
+
+namespace detail
+{
+
+inline int check(int ret)
+{
+	if (ret < 0)
+		throw Error(-ret, pmuuser_error());
+	return ret;
+}
+
+template <auto Close> struct Closer {
+	template <class T> void operator()(T *object) const
+	{
+		Close(object);
+	}
+};
+
+using MetricsPtr = std::unique_ptr<pmuuser_metrics, Closer<pmuuser_metrics_close>>;
+
+} // namespace detail
+
+/* The names of the machine's core types, in the order of their first CPUs. */
+inline std::vector<std::string> core_types()
+{
+	std::vector<std::string> names(detail::check(pmuuser_core_types()));
+
+	for (unsigned int type = 0; type < names.size(); type++)
+		names[type] = pmuuser_core_type_name(type);
+	return names;
+}
+
+/* The events to count for some metrics, after any @events of one's own. */
+inline std::string metric_events(const std::string &list, const std::string &events = "")
+{
+	pmuuser_metrics *metrics;
+
+	detail::check(pmuuser_metrics_open(&metrics, list.c_str(), events.c_str()));
+	return pmuuser_metrics_events(detail::MetricsPtr(metrics).get());
+}
+
+/* A value is NaN if a divisor was zero, or a core type has no formula. */
+struct Metric {
+	double all;
+	std::map<std::string, double> by_core_type;
+};
+
+using Counts = std::map<std::string, uint64_t>;
+
+/* Counters for the thread that makes it, or attached to another. Any thread may read it. */
+class Set
+{
+public:
+	explicit Set(const std::string &events, unsigned int flags = 0)
+	{
+		pmuuser *set;
+
+		detail::check(pmuuser_open(&set, events.c_str(), flags));
+		adopt(set);
+	}
+
+	static Set attach(const std::string &events, pid_t tid, unsigned int flags = 0)
+	{
+		pmuuser *set;
+
+		detail::check(pmuuser_attach(&set, events.c_str(), tid, flags));
+		return Set(set);
+	}
+
+	static Set attach_process(const std::string &events, pid_t pid, unsigned int flags = 0)
+	{
+		pmuuser *set;
+
+		detail::check(pmuuser_attach_process(&set, events.c_str(), pid, flags));
+		return Set(set);
+	}
+
+	Set(Set &&other) noexcept : readers_(other.readers_), open_(std::move(other.open_))
+	{
+		other.close();
+	}
+
+	Set &operator=(Set &&other) noexcept
+	{
+		if (this != &other) {
+			readers_ = other.readers_;
+			open_ = std::move(other.open_);
+			other.close();
+		}
+		return *this;
+	}
+
+	/* Every later call throws. A Region keeps the counters for as long as it lives. */
+	void close() noexcept
+	{
+		readers_.fill({ refuse_closed, nullptr });
+		open_.reset();
+	}
+
+	/* As cheap as pmuuser_read(): what could go wrong has been settled in the reader. */
+	PMUUSER_ALWAYS_INLINE uint64_t read(unsigned int index) const
+	{
+		const pmuuser_reader &reader = readers_.at(index);
+
+		return reader.call(reader.arg);
+	}
+
+	uint64_t operator[](const std::string &event) const
+	{
+		return read(index(event));
+	}
+
+	unsigned int index(const std::string &event) const
+	{
+		return detail::check(pmuuser_index(get(), event.c_str()));
+	}
+
+	std::vector<std::string> names() const
+	{
+		std::vector<std::string> names(pmuuser_size(get()));
+
+		for (unsigned int i = 0; i < names.size(); i++)
+			names[i] = pmuuser_name(get(), i);
+		return names;
+	}
+
+	Counts counts() const
+	{
+		uint64_t values[PMUUSER_MAX_EVENTS];
+		Counts counts;
+
+		detail::check(pmuuser_read_all(get(), values));
+		for (unsigned int i = 0; i < pmuuser_size(get()); i++)
+			counts[pmuuser_name(get(), i)] = values[i];
+		return counts;
+	}
+
+	/* By event, and then by core type. */
+	std::map<std::string, Counts> split() const
+	{
+		uint64_t values[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
+		std::map<std::string, Counts> split;
+
+		detail::check(pmuuser_read_split(get(), values));
+		for (unsigned int i = 0; i < pmuuser_size(get()); i++)
+			split[pmuuser_name(get(), i)] = by_core_type(values[i]);
+		return split;
+	}
+
+	/* The set must have the metric_events() of @list. */
+	std::map<std::string, Metric> metrics(const std::string &list) const
+	{
+		pmuuser_metric_value values[PMUUSER_MAX_METRICS];
+		std::map<std::string, Metric> result;
+		pmuuser_metrics *opened;
+
+		detail::check(pmuuser_metrics_open_for(&opened, list.c_str(), get()));
+		detail::MetricsPtr metrics(opened);
+		detail::check(pmuuser_metrics_read(opened, get(), values));
+		for (unsigned int i = 0; i < pmuuser_metrics_size(opened); i++)
+			result[pmuuser_metrics_name(opened, i)] = {
+				values[i].all, by_core_type(values[i].core_types)
+			};
+		return result;
+	}
+
+	void enable()
+	{
+		detail::check(pmuuser_enable(get()));
+	}
+
+	void disable()
+	{
+		detail::check(pmuuser_disable(get()));
+	}
+
+	void reset()
+	{
+		detail::check(pmuuser_reset(get()));
+	}
+
+	bool uses_module() const
+	{
+		return pmuuser_path(get()) == PMUUSER_PATH_MODULE;
+	}
+
+	/* For the C calls. */
+	pmuuser *get() const
+	{
+		if (!open_)
+			refuse_closed(nullptr);
+		return open_->set.get();
+	}
+
+private:
+	friend class Region;
+
+	struct Event {
+		const pmuuser *set;
+		unsigned int index;
+	};
+
+	struct Open {
+		std::unique_ptr<pmuuser, detail::Closer<pmuuser_close>> set;
+		std::array<Event, PMUUSER_MAX_EVENTS> events;
+	};
+
+	explicit Set(pmuuser *set)
+	{
+		adopt(set);
+	}
+
+	void adopt(pmuuser *set)
+	{
+		decltype(Open::set) owned(set);
+
+		open_ = std::make_shared<Open>();
+		open_->set = std::move(owned);
+		for (unsigned int i = 0; i < PMUUSER_MAX_EVENTS; i++) {
+			open_->events[i] = { set, i };
+			if (uses_module() && pmuuser_is_direct(set, i))
+				readers_[i] = set->read[i];
+			else
+				readers_[i] = { read_or_throw, &open_->events[i] };
+		}
+	}
+
+	static uint64_t read_or_throw(const void *arg)
+	{
+		auto [set, index] = *static_cast<const Event *>(arg);
+		uint64_t counts[PMUUSER_MAX_EVENTS];
+
+		if (index >= pmuuser_size(set))
+			throw std::out_of_range("the set has no event " + std::to_string(index));
+		counts[index] = pmuuser_is_direct(set, index) ? pmuuser_read(set, index) :
+								UINT64_MAX;
+		if (counts[index] == UINT64_MAX)
+			detail::check(pmuuser_read_all(set, counts));
+		return counts[index];
+	}
+
+	[[noreturn]] static uint64_t refuse_closed(const void *)
+	{
+		throw Error(EBADF, "the set is closed");
+	}
+
+	template <class T> static std::map<std::string, T> by_core_type(const T *values)
+	{
+		std::map<std::string, T> result;
+
+		for (const std::string &name : core_types())
+			result[name] = *values++;
+		return result;
+	}
+
+	std::array<pmuuser_reader, PMUUSER_MAX_EVENTS> readers_{};
+	std::shared_ptr<Open> open_;
+};
+
+/* The counts of the last scope(), less what an empty one counts. For the set's own thread. */
+class Region
+{
+public:
+	class Scope
+	{
+	public:
+		Scope(const Scope &) = delete;
+		Scope &operator=(const Scope &) = delete;
+
+		PMUUSER_ALWAYS_INLINE ~Scope()
+		{
+			status_ = pmuuser_end(region_);
+		}
+
+	private:
+		friend class Region;
+
+		PMUUSER_ALWAYS_INLINE Scope(pmuuser_region *region, int &status)
+			: region_(region), status_(status)
+		{
+			pmuuser_begin(region);
+		}
+
+		pmuuser_region *region_;
+		int &status_;
+	};
+
+	explicit Region(const Set &set) : set_(set.open_, set.get())
+	{
+		pmuuser_region *region;
+
+		detail::check(pmuuser_region_open_with(&region, set_.get(), probe));
+		region_.reset(region);
+	}
+
+	Region(const Region &) = delete;
+	Region &operator=(const Region &) = delete;
+
+	[[nodiscard]] PMUUSER_ALWAYS_INLINE Scope scope()
+	{
+		return Scope(region_.get(), status_);
+	}
+
+	uint64_t operator[](const std::string &event) const
+	{
+		return get().counts[detail::check(pmuuser_index(set_.get(), event.c_str()))];
+	}
+
+	/* Whether the thread was switched out. The counts are still its own, but its caches were not. */
+	bool disturbed() const
+	{
+		return get().switches;
+	}
+
+	const pmuuser_region &get() const
+	{
+		if (status_ == NOT_RUN)
+			throw Error(EINVAL, "no scope of the region has ended yet");
+		detail::check(status_);
+		return *region_;
+	}
+
+private:
+	static constexpr int NOT_RUN = 1 << 16;
+
+	static int probe(pmuuser_region *region)
+	{
+		int status = 0;
+
+		{
+			Scope empty(region, status);
+		}
+		/* A tail call would move this function's epilogue into the interval. */
+		__asm__ __volatile__("" : : : "memory");
+		return status;
+	}
+
+	std::shared_ptr<const pmuuser> set_;
+	std::unique_ptr<pmuuser_region, detail::Closer<pmuuser_region_close>> region_;
+	int status_ = NOT_RUN;
+};
+
+/* Stop the compiler from dropping the work that made @value. */
+template <class T> PMUUSER_ALWAYS_INLINE void keep(const T &value)
+{
+	__asm__ __volatile__("" : : "r,m"(value) : "memory");
+}
+
+/* Measures callables on each core type. */
+class Harness
+{
+public:
+	explicit Harness(const std::string &events, pmuuser_harness_options options = {})
+	{
+		pmuuser_harness *harness;
+
+		options.size = sizeof(options);
+		detail::check(pmuuser_harness_open(
+			&harness, events.empty() ? nullptr : events.c_str(), &options));
+		harness_.reset(harness);
+	}
+
+	/* Have each later run set @variable to each of @values in turn. */
+	Harness &sweep(const std::string &parameter, uint64_t &variable,
+		       const std::vector<uint64_t> &values)
+	{
+		detail::check(pmuuser_harness_sweep(get(), parameter.c_str(), &variable,
+						    values.data(), values.size()));
+		return *this;
+	}
+
+	/* Have later runs give their counts for each @unit too, of which a call has @amount. */
+	Harness &per(const std::string &unit, uint64_t &amount)
+	{
+		detail::check(pmuuser_harness_per(get(), unit.c_str(), &amount));
+		return *this;
+	}
+
+	/* What @function returns is kept, and what it throws passes through. */
+	template <class Function> Harness &run(const std::string &name, Function function)
+	{
+		auto nothing = [] {};
+
+		detail::check(pmuuser_harness_run_against(get(), name.c_str(), call<Function>,
+							  call<decltype(nothing)>, &function));
+		return *this;
+	}
+
+	/* Their strings last as long as the harness. */
+	std::vector<pmuuser_result> results() const
+	{
+		std::vector<pmuuser_result> results;
+
+		while (const pmuuser_result *result = pmuuser_harness_result(get(), results.size()))
+			results.push_back(*result);
+		return results;
+	}
+
+	void print(unsigned int format = PMUUSER_FORMAT_SUMMARY, FILE *file = stdout) const
+	{
+		detail::check(pmuuser_harness_print(get(), file, format));
+	}
+
+	pmuuser_harness *get() const
+	{
+		if (!harness_)
+			throw Error(EBADF, "the harness has been moved from");
+		return harness_.get();
+	}
+
+private:
+	template <class Function> static void call(void *arg)
+	{
+		Function &function = *static_cast<Function *>(arg);
+
+		if constexpr (std::is_void_v<decltype(function())>)
+			function();
+		else
+			keep(function());
+	}
+
+	std::unique_ptr<pmuuser_harness, detail::Closer<pmuuser_harness_close>> harness_;
+};
+
+/* Gives a Google Benchmark, whose header this does not need, its counts for each iteration. */
+template <class State> class BenchmarkCounters
+{
+public:
+	BenchmarkCounters(State &state, const std::string &events) : state_(state)
+	{
+		try {
+			set_.emplace(events);
+			set_->reset();
+		} catch (const Error &error) {
+			fail(error);
+		}
+	}
+
+	BenchmarkCounters(const BenchmarkCounters &) = delete;
+	BenchmarkCounters &operator=(const BenchmarkCounters &) = delete;
+
+	~BenchmarkCounters()
+	{
+		using Counter = typename decltype(state_.counters)::mapped_type;
+
+		try {
+			for (const auto &[name, count] : set_ ? set_->counts() : Counts())
+				state_.counters[name] = Counter(count, Counter::kAvgIterations);
+		} catch (const std::exception &error) {
+			fail(error);
+		}
+	}
+
+	/* In the place of State::PauseTiming() and ResumeTiming(). */
+	void pause()
+	{
+		if (set_)
+			set_->disable();
+		state_.PauseTiming();
+	}
+
+	void resume()
+	{
+		state_.ResumeTiming();
+		if (set_)
+			set_->enable();
+	}
+
+private:
+	void fail(const std::exception &error)
+	{
+		state_.SkipWithError(error.what());
+		set_.reset();
+	}
+
+	State &state_;
+	std::optional<Set> set_;
+};
+
+} // namespace pmu
+
+#undef PMUUSER_ALWAYS_INLINE
+
+#endif /* PMUUSER_HPP */

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: MIT
+
+// Package leaf calls the library's readers on a goroutine's own stack, without cgo.
+// A package that uses cgo cannot have Go assembly, so this stands apart.
+package leaf
+
+// A Reader is the result of pmuuser_leaf_reader(), and what to do without it.
+type Reader struct {
+	// Owner is the Thread that may use Call, or zero. Only that thread frees
+	// the set, so a call never races a close.
+	Owner uintptr
+	Call  uintptr
+	Arg   uintptr
+	Retry func() (uint64, error)
+}
+
+func retry(r *Reader) (count uint64, err error) {
+	return r.Retry()
+}

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+
+package pmuuser
+
+// #include <pmuuser.h>
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"pmuuser/internal/leaf"
+	"pmuuser/internal/status"
+)
+
+// A Flag changes how a set is opened.
+type Flag uint
+
+const (
+	// Disabled counts nothing until Enable.
+	Disabled Flag = C.PMUUSER_DISABLED
+	// NeedModule fails rather than fall back on stock perf.
+	NeedModule Flag = C.PMUUSER_NEED_MODULE
+	// NeedDirect fails unless every hardware event can be read with no syscall.
+	NeedDirect Flag = C.PMUUSER_NEED_DIRECT
+)
+
+var (
+	// ErrClosed comes of any use after Close. It wraps os.ErrClosed.
+	ErrClosed = fmt.Errorf("the set is closed: %w", os.ErrClosed)
+	// ErrNotOwner comes of closing the set of another goroutine that is still running.
+	ErrNotOwner = errors.New("only the goroutine that opened the set may close it")
+)
+
+// A Set is a list of events that are counted together. Any goroutine may use it.
+type Set struct {
+	mutex    sync.RWMutex // held for writing to close
+	raw      *C.struct_pmuuser
+	owner    int // the thread that Open locked, or 0
+	names    []string
+	counters []Counter
+}
+
+// A Counter is one event of a Set.
+type Counter struct {
+	reader leaf.Reader
+}
+
+// Read gives the count. With the module, the goroutine that opened the set pays
+// no syscall and no call through cgo.
+func (c *Counter) Read() (uint64, error) {
+	return leaf.Read(&c.reader)
+}
+
+func combine(flags []Flag) (all C.uint) {
+	for _, flag := range flags {
+		all |= C.uint(flag)
+	}
+	return all
+}
+
+// Open counts the calling goroutine from now, and locks it to its thread until Close.
+// The events are a list such as "cycles,instructions".
+func Open(events string, flags ...Flag) (*Set, error) {
+	runtime.LockOSThread()
+	set, err := open(events, func(raw **C.struct_pmuuser, list *C.char) C.int {
+		return C.pmuuser_open(raw, list, combine(flags))
+	})
+	if err != nil {
+		runtime.UnlockOSThread()
+		return nil, err
+	}
+	set.owner = syscall.Gettid()
+	for i := range set.counters {
+		// Its tagged argument is no pointer for Go to look at.
+		var found [2]uintptr
+		if C.pmuuser_leaf_reader(set.raw, C.uint(i), (*C.struct_pmuuser_reader)(unsafe.Pointer(&found))) == 0 {
+			reader := &set.counters[i].reader
+			reader.Owner, reader.Call, reader.Arg = leaf.Thread(), found[0], found[1]
+		}
+	}
+	return set, nil
+}
+
+// Attach counts one thread, of any process.
+func Attach(events string, tid int, flags ...Flag) (*Set, error) {
+	if err := status.CheckID(tid); err != nil {
+		return nil, err
+	}
+	return open(events, func(raw **C.struct_pmuuser, list *C.char) C.int {
+		return C.pmuuser_attach(raw, list, C.pid_t(tid), combine(flags))
+	})
+}
+
+// AttachProcess counts a process's threads, and all that they start from now on.
+// With os.Getpid(), that is every goroutine.
+func AttachProcess(events string, pid int, flags ...Flag) (*Set, error) {
+	if err := status.CheckID(pid); err != nil {
+		return nil, err
+	}
+	return open(events, func(raw **C.struct_pmuuser, list *C.char) C.int {
+		return C.pmuuser_attach_process(raw, list, C.pid_t(pid), combine(flags))
+	})
+}
+
+func open(events string, start func(**C.struct_pmuuser, *C.char) C.int) (*Set, error) {
+	var raw *C.struct_pmuuser
+	if _, err := callWith(events, func(list *C.char) C.int { return start(&raw, list) }); err != nil {
+		return nil, err
+	}
+	set := &Set{raw: raw, counters: make([]Counter, C.pmuuser_size(raw))}
+	for i := range set.counters {
+		index := i
+		set.names = append(set.names, C.GoString(C.pmuuser_name(raw, C.uint(i))))
+		set.counters[i].reader.Retry = func() (uint64, error) {
+			counts, err := set.readAll()
+			return uint64(counts[index]), err
+		}
+	}
+	return set, nil
+}
+
+// Close gives the counters back. A set from Open is for its own goroutine to
+// close, or for any once that has ended.
+func (s *Set) Close() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.raw == nil {
+		return ErrClosed
+	}
+	if s.owner == syscall.Gettid() {
+		defer runtime.UnlockOSThread()
+	} else if s.owner != 0 && syscall.Tgkill(os.Getpid(), s.owner, 0) == nil {
+		return ErrNotOwner
+	}
+	for i := range s.counters {
+		s.counters[i].reader.Owner = 0
+	}
+	C.pmuuser_close(s.raw)
+	s.raw = nil
+	return nil
+}
+
+// use runs f while the set cannot be closed.
+func (s *Set) use(f func() error) error {
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	if s.raw == nil {
+		return ErrClosed
+	}
+	return f()
+}
+
+func (s *Set) call(f func() C.int) error {
+	return s.use(func() error {
+		_, err := call(f)
+		return err
+	})
+}
+
+// Names lists the events, in the order given.
+func (s *Set) Names() []string {
+	return append([]string(nil), s.names...)
+}
+
+// Counter finds an event, however it is spelled.
+func (s *Set) Counter(event string) (counter *Counter, err error) {
+	err = s.use(func() error {
+		index, err := callWith(event, func(name *C.char) C.int { return C.pmuuser_index(s.raw, name) })
+		if err == nil {
+			counter = &s.counters[index]
+		}
+		return err
+	})
+	return counter, err
+}
+
+func (s *Set) readAll() (counts [C.PMUUSER_MAX_EVENTS]C.uint64_t, err error) {
+	err = s.call(func() C.int { return C.pmuuser_read_all(s.raw, &counts[0]) })
+	return counts, err
+}
+
+// Counts reads every event.
+func (s *Set) Counts() (map[string]uint64, error) {
+	values, err := s.readAll()
+	if err != nil {
+		return nil, err
+	}
+	counts := make(map[string]uint64, len(s.names))
+	for i, name := range s.names {
+		counts[name] = uint64(values[i])
+	}
+	return counts, nil
+}
+
+// Split reads each event's total on each core type.
+func (s *Set) Split() (map[string]map[string]uint64, error) {
+	var rows [C.PMUUSER_MAX_EVENTS][C.PMUUSER_MAX_CORE_TYPES]C.uint64_t
+	if err := s.call(func() C.int { return C.pmuuser_read_split(s.raw, &rows[0]) }); err != nil {
+		return nil, err
+	}
+	split := make(map[string]map[string]uint64, len(s.names))
+	for i, name := range s.names {
+		split[name] = byCoreType(func(coreType int) uint64 { return uint64(rows[i][coreType]) })
+	}
+	return split, nil
+}
+
+// Enable goes on counting.
+func (s *Set) Enable() error {
+	return s.call(func() C.int { return C.pmuuser_enable(s.raw) })
+}
+
+// Disable freezes the counts, which stay readable.
+func (s *Set) Disable() error {
+	return s.call(func() C.int { return C.pmuuser_disable(s.raw) })
+}
+
+// Reset sets the counts to zero.
+func (s *Set) Reset() error {
+	return s.call(func() C.int { return C.pmuuser_reset(s.raw) })
+}
+
+// UsesModule is false if stock perf counts instead, or the set is closed.
+func (s *Set) UsesModule() (uses bool) {
+	_ = s.use(func() error {
+		uses = C.pmuuser_path(s.raw) == C.PMUUSER_PATH_MODULE
+		return nil
+	})
+	return uses
+}

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: MIT
+"""Performance counters that belong to a thread.
+
+A failure of the library is an OSError, with its errno and its sentence.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from . import _core
+from ._core import core_types
+
+__all__ = ["Metric", "Set", "core_types", "metric_events"]
+
+_CALLER, _THREAD, _PROCESS = range(3)
+_DISABLED, _NEED_MODULE, _NEED_DIRECT = 1, 2, 4
+
+
+def _as_list(names: str | Iterable[str]) -> str:
+    return names if isinstance(names, str) else ",".join(names)
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def metric_events(metrics: str | Iterable[str], events: str | Iterable[str] = "") -> str:
+    """List the events to count for some metrics, after any events of one's own."""
+    return _core.metric_events(_as_list(metrics), _as_list(events))
+
+
+class Metric(NamedTuple):
+    """A value is None if a divisor was zero, or a core type has no formula."""
+
+    all: float | None
+    by_core_type: dict[str, float | None]
+
+
+class Set(_core.Set):
+    """Counters for the calling thread, or for the thread tid or the whole process pid.
+
+    Any thread may read or close it, and any use after that is a ValueError.
+    """
+
+    __slots__ = ("names",)
+
+    def __init__(
+        self,
+        events: str | Iterable[str],
+        *,
+        tid: int | None = None,
+        pid: int | None = None,
+        disabled: bool = False,
+        need_module: bool = False,
+        need_direct: bool = False,
+    ) -> None:
+        if tid is not None and pid is not None:
+            raise ValueError("give a tid or a pid, not both")
+        target = _THREAD if tid is not None else _PROCESS if pid is not None else _CALLER
+        flags = _DISABLED if disabled else 0
+        flags |= _NEED_MODULE if need_module else 0
+        flags |= _NEED_DIRECT if need_direct else 0
+        self.names = tuple(self._open(_as_list(events), flags, target, tid or pid or 0))
+
+    def __enter__(self) -> Set:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __repr__(self) -> str:
+        return f"<pmuuser.Set {','.join(self.names)}>"
+
+    def counts(self) -> dict[str, int]:
+        """Read every event."""
+        counts = self.read_all()
+        return dict(zip(self.names, counts))
+
+    def split(self) -> dict[str, dict[str, int]]:
+        """Read each event's total on each core type."""
+        rows = self._split()
+        return {name: dict(zip(core_types(), row)) for name, row in zip(self.names, rows)}
+
+    def metrics(self, metrics: str | Iterable[str]) -> dict[str, Metric]:
+        """Work out some metrics, whose metric_events() the set must have."""
+        return {
+            name: Metric(_number(whole), dict(zip(core_types(), map(_number, row))))
+            for name, whole, row in self._metrics(_as_list(metrics))
+        }
+
+    @contextmanager
+    def region(self) -> Iterator[dict[str, int]]:
+        """Give a dictionary that gets, when the block ends, what each event gained in it."""
+        gains: dict[str, int] = {}
+        before = self.read_all()
+        try:
+            yield gains
+        finally:
+            after = self.read_all()
+            gains.update((name, b - a) for name, a, b in zip(self.names, before, after))

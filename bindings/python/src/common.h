@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* What the two extensions share. */
+#ifndef PMUUSER_PYTHON_COMMON_H
+#define PMUUSER_PYTHON_COMMON_H
+
+#define PY_SSIZE_T_CLEAN
+#define Py_LIMITED_API 0x03090000
+#include <Python.h>
+
+/* A name may have any bytes, as a file's may. NULL is None. */
+static inline PyObject *text_of(const char *text)
+{
+	if (!text)
+		Py_RETURN_NONE;
+	return PyUnicode_DecodeFSDefault(text);
+}
+
+/* Raise the subclass of OSError that suits the negative errno @ret. Returns NULL. */
+static inline PyObject *raise_errno(int ret, const char *message)
+{
+	PyObject *error = PyObject_CallFunction(PyExc_OSError, "iN", -ret, text_of(message));
+
+	if (error)
+		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+	Py_XDECREF(error);
+	return NULL;
+}
+
+/* Append @item to *@list and drop it. If either is NULL, or that fails, *@list ends as NULL. */
+static inline void append(PyObject **list, PyObject *item)
+{
+	if (*list && (!item || PyList_Append(*list, item)))
+		Py_CLEAR(*list);
+	Py_XDECREF(item);
+}
+
+/* The end of a tp_dealloc. */
+static inline void free_object(PyObject *self)
+{
+	PyTypeObject *type = Py_TYPE(self);
+
+	((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+	Py_DECREF(type);
+}
+
+static inline PyObject *module_with(PyModuleDef *definition, const char *name, PyType_Spec *spec)
+{
+	PyObject *module = PyModule_Create(definition);
+	PyObject *type = module ? PyType_FromSpec(spec) : NULL;
+
+	if (type && !PyModule_AddObject(module, name, type))
+		return module;
+	Py_XDECREF(type);
+	Py_XDECREF(module);
+	return NULL;
+}
+
+#endif /* PMUUSER_PYTHON_COMMON_H */

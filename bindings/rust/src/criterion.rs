@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+//! Criterion benchmarks in an event, such as instructions, rather than in time.
+
+use criterion::measurement::{Measurement, ValueFormatter};
+use criterion::{Criterion, Throughput};
+
+use crate::error::invalid;
+use crate::{Result, Set};
+
+/// A Criterion that measures one event and obeys its command line.
+///
+/// Its plots are off, since Criterion 0.3 panics when it draws identical samples.
+pub fn counting(event: &str) -> Result<Criterion<Event>> {
+    let criterion = Criterion::default().with_measurement(Event::new(event)?);
+    Ok(criterion.configure_from_args().without_plots())
+}
+
+/// The measurement: one event, of the thread that makes it.
+#[derive(Debug)]
+pub struct Event {
+    set: Set,
+    unit: &'static str,
+    per_byte: &'static str,
+    per_element: &'static str,
+}
+
+impl Event {
+    /// Start counting `event`.
+    pub fn new(event: &str) -> Result<Self> {
+        // Criterion wants its units to last for ever.
+        let unit = |text: String| &*Box::leak(text.into_boxed_str());
+        let set = Set::open(event)?;
+
+        match &set.names()[..] {
+            [name] => Ok(Self {
+                unit: unit(name.clone()),
+                per_byte: unit(format!("{name}/byte")),
+                per_element: unit(format!("{name}/element")),
+                set,
+            }),
+            _ => Err(invalid(format!(
+                "Criterion measures one event at a time, not '{event}'"
+            ))),
+        }
+    }
+
+    #[inline]
+    fn read(&self) -> u64 {
+        self.set
+            .counter_at(0)
+            .read()
+            .unwrap_or_else(|error| panic!("{error}"))
+    }
+}
+
+impl Measurement for Event {
+    type Intermediate = u64;
+    type Value = u64;
+
+    fn start(&self) -> u64 {
+        self.read()
+    }
+
+    fn end(&self, start: u64) -> u64 {
+        self.read() - start
+    }
+
+    fn add(&self, a: &u64, b: &u64) -> u64 {
+        a + b
+    }
+
+    fn zero(&self) -> u64 {
+        0
+    }
+
+    fn to_f64(&self, count: &u64) -> f64 {
+        *count as f64
+    }
+
+    fn formatter(&self) -> &dyn ValueFormatter {
+        self
+    }
+}
+
+impl ValueFormatter for Event {
+    fn scale_values(&self, _typical: f64, _values: &mut [f64]) -> &'static str {
+        self.unit
+    }
+
+    fn scale_throughputs(
+        &self,
+        _typical: f64,
+        each: &Throughput,
+        values: &mut [f64],
+    ) -> &'static str {
+        // Later releases have more kinds, which stay as they are.
+        #[allow(unreachable_patterns)]
+        let (amount, unit) = match *each {
+            Throughput::Bytes(bytes) => (bytes, self.per_byte),
+            Throughput::Elements(elements) => (elements, self.per_element),
+            _ => (1, self.unit),
+        };
+        values.iter_mut().for_each(|value| *value /= amount as f64);
+        unit
+    }
+
+    fn scale_for_machines(&self, _values: &mut [f64]) -> &'static str {
+        self.unit
+    }
+}

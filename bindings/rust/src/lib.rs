@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+//! Performance counters that belong to a thread, over libpmuuser.
+//!
+//! ```no_run
+//! let set = pmuuser::Set::open("cycles,instructions")?;
+//! let instructions = set.counter("instructions")?;
+//! let before = instructions.read()?;
+//! println!("{} instructions", instructions.read()? - before);
+//! # Ok::<(), pmuuser::Error>(())
+//! ```
+#![warn(missing_docs)]
+
+#[cfg(feature = "criterion")]
+pub mod criterion;
+mod error;
+mod metrics;
+mod set;
+mod sys;
+
+use std::collections::BTreeMap;
+
+pub use error::{Error, Result};
+pub use metrics::{metric_events, Metric};
+pub use set::{Attached, Counter, Counters, Options, Set};
+
+/// The names of the machine's core types, in the order of their first CPUs.
+pub fn core_types() -> Result<Vec<String>> {
+    // SAFETY: each number below the count has a name, which lasts as long as the process.
+    unsafe {
+        let count = error::check(sys::pmuuser_core_types())?;
+        Ok((0..count)
+            .map(|n| error::from_c(sys::pmuuser_core_type_name(n)))
+            .collect())
+    }
+}
+
+fn by_core_type<T>(values: impl IntoIterator<Item = T>) -> Result<BTreeMap<String, T>> {
+    Ok(core_types()?.into_iter().zip(values).collect())
+}

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# What the bindings take from Debian, other than the host's own compilers.
+
+# shellcheck source=lab/debian.sh
+. "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
+
+fetch_rust_std()
+{
+	debian_extract bookworm arm64 . libstd-rust-dev
+	# Only the static one is linked.
+	find usr/lib/rustlib -xtype l -delete
+	mv usr/lib "$1"
+}
+
+# A --sysroot for arm64. It suits Debian 12's rustc alone.
+sdk_rust()
+{
+	cached rust '' fetch_rust_std
+}
+
+fetch_crates()
+{
+	local packages
+
+	packages=$(debian_apt bookworm arm64 apt-get -s install librust-criterion-dev |
+		awk '$1 == "Inst" && $2 ~ /^librust-/ { print $2 }')
+	# shellcheck disable=SC2086
+	debian_extract bookworm arm64 . $packages
+	mv usr/share/cargo/registry/* "$1"
+}
+
+# A directory that stands in for the crates' registry, with Criterion and what it needs.
+sdk_crates()
+{
+	cached crates '' fetch_crates
+}
+
+# Only unstable has it, so it brings its own libc.
+fetch_ruff()
+{
+	local loader
+
+	debian_unpack sid "$(dpkg --print-architecture)" "$1" ruff
+	loader=$(find "$1" -type f -name 'ld-linux-*')
+	printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' "$loader" "${loader%/*}" \
+		"$1/usr/bin/ruff" | install /dev/stdin "$1/ruff"
+}
+
+sdk_ruff()
+{
+	local dir
+
+	dir=$(cached ruff '' fetch_ruff)
+	echo "$dir/ruff"
+}

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// test module|fallback|software|bench: the Go binding.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+	"unsafe"
+
+	"pmuuser"
+	"pmuuser/bench"
+	"pmuuser/profile"
+)
+
+const (
+	rounds   = 100_000
+	tourCost = 8 * 2 * rounds
+)
+
+var mode = os.Args[1]
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func require(holds bool, details ...any) {
+	if !holds {
+		_, _, line, _ := runtime.Caller(1)
+		panic(fmt.Sprint("line ", line, ": ", details))
+	}
+}
+
+// tour spins at each of 8 stops, on CPUs 0 and 2 by turns.
+func tour(n uint64) {
+	for stop := 0; stop < 8; stop++ {
+		mask := uint64(1) << (stop % 2 * 2)
+		_, _, errno := syscall.RawSyscall(syscall.SYS_SCHED_SETAFFINITY, 0, 8, uintptr(unsafe.Pointer(&mask)))
+		require(errno == 0, errno)
+		spin(n)
+	}
+}
+
+// least is of several counts, since the runtime may interrupt any one.
+func least(counter *pmuuser.Counter, work func()) uint64 {
+	best := uint64(math.MaxUint64)
+	for try := 0; try < 8; try++ {
+		runtime.Gosched()
+		before := must(counter.Read())
+		work()
+		if count := must(counter.Read()) - before; count < best {
+			best = count
+		}
+	}
+	return best
+}
+
+func elsewhere(work func()) {
+	done := make(chan bool)
+	go func() {
+		runtime.LockOSThread()
+		defer close(done)
+		work()
+	}()
+	<-done
+}
+
+func softwareEvents() {
+	set := must(pmuuser.Open("task-clock"))
+	defer set.Close()
+	before := must(must(set.Counter("task-clock")).Read())
+	require(must(set.Counts())["task-clock"] > before)
+}
+
+func exactAcrossMigrations() {
+	set := must(pmuuser.Open("instructions"))
+	defer set.Close()
+	require(set.UsesModule() == (mode == "module"))
+	counter := must(set.Counter("instructions"))
+	count := func(n uint64) uint64 { return least(counter, func() { tour(n) }) }
+	gain := count(rounds+1) - count(1)
+	require(gain == tourCost, gain)
+}
+
+func splitAndMetrics() {
+	set := must(pmuuser.Open(must(pmuuser.MetricEvents("ipc")), pmuuser.Disabled))
+	defer set.Close()
+	require(math.IsNaN(must(set.Metrics("ipc"))["ipc"].All))
+	require(set.Enable() == nil)
+	tour(rounds)
+	require(set.Disable() == nil)
+	split := must(set.Split())["instructions"]
+	require(len(split) == 2, split)
+	for _, name := range must(pmuuser.CoreTypes()) {
+		require(split[name]/100_000 == tourCost/2/100_000, split)
+	}
+	ipc := float64(must(must(set.Counter(" Inst_Retired")).Read())) / float64(must(set.Counts())["cycles"])
+	require(must(set.Metrics("ipc"))["ipc"].All == ipc)
+	require(set.Reset() == nil && must(set.Counts())["cycles"] == 0)
+}
+
+func attached() {
+	process := must(pmuuser.AttachProcess("instructions", os.Getpid()))
+	defer process.Close()
+	thread := must(pmuuser.Attach("instructions", syscall.Gettid()))
+	defer thread.Close()
+	elsewhere(func() { tour(rounds) })
+	require(must(process.Counts())["instructions"] > tourCost)
+	require(must(thread.Counts())["instructions"] < tourCost/2)
+}
+
+func misuse() {
+	_, err := pmuuser.Open("instrucions")
+	require(errors.Is(err, syscall.ENOENT) && strings.Contains(err.Error(), "instructions"), err)
+	_, err = pmuuser.Open("cycles\x00x")
+	require(errors.Is(err, syscall.EINVAL), err)
+
+	set := must(pmuuser.Open("instructions"))
+	counter := must(set.Counter("instructions"))
+	before, seen := must(counter.Read()), uint64(0)
+	elsewhere(func() { seen, err = must(counter.Read()), set.Close() })
+	require(before < seen && seen < must(counter.Read()))
+	require(err == pmuuser.ErrNotOwner, err)
+
+	ended := make(chan error)
+	go func() {
+		for {
+			if _, err := counter.Read(); err != nil {
+				ended <- err
+				return
+			}
+		}
+	}()
+	time.Sleep(time.Millisecond)
+	require(set.Close() == nil && errors.Is(<-ended, os.ErrClosed))
+	_, err = counter.Read()
+	require(err == pmuuser.ErrClosed && set.Close() == pmuuser.ErrClosed, err)
+}
+
+// Its thread ends with it, and a later one may have the same thread pointer.
+func ownerEnds() {
+	var set *pmuuser.Set
+	elsewhere(func() {
+		set = must(pmuuser.Open("instructions"))
+		tour(rounds)
+	})
+	time.Sleep(50 * time.Millisecond)
+	counter := must(set.Counter("instructions"))
+	last := must(counter.Read())
+	require(last > tourCost, last)
+	for i := 0; i < 20; i++ {
+		elsewhere(func() { require(must(counter.Read()) == last) })
+	}
+	require(set.Close() == nil)
+}
+
+func reportsThroughTesting() {
+	result := testing.Benchmark(func(b *testing.B) {
+		defer bench.Start(b, "instructions").Stop()
+		for i := 0; i < b.N; i++ {
+			spin(500)
+		}
+		// So that it does not ask for more.
+		time.Sleep(time.Duration(b.N) * 10 * time.Millisecond)
+	})
+	each := result.Extra["instructions/op"]
+	require(each >= 1000 && each < 1500, result.Extra, result.N)
+}
+
+func samples() {
+	p := must(profile.Start(profile.Options{Event: "instructions", Period: 100_000, TID: syscall.Gettid()}))
+	tour(5 * rounds)
+	require(p.Stop() == nil)
+	weight := uint64(0)
+	sample, err := p.Next(context.Background())
+	for ; err == nil; sample, err = p.Next(context.Background()) {
+		if strings.HasPrefix(sample.Stack[0].Function, "main.spin") {
+			weight += sample.Weight
+		}
+	}
+	require(err == io.EOF && must(p.Lost()) == 0, err)
+	require(weight >= 5*tourCost-200_000 && weight <= 5*tourCost+200_000, weight)
+	require(p.Close() == nil)
+
+	p = must(profile.Start(profile.Options{Event: "instructions", Period: 1 << 40, TID: syscall.Gettid()}))
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Millisecond)
+	defer cancel()
+	_, err = p.Next(ctx)
+	require(err == context.DeadlineExceeded, err)
+	time.AfterFunc(10*time.Millisecond, func() { _ = p.Close() })
+	_, err = p.Next(context.Background())
+	require(err == profile.ErrClosed, err)
+}
+
+func readCost() uint64 {
+	counter := must(must(pmuuser.Open("instructions")).Counter("instructions"))
+	with := least(counter, func() {
+		for c, i := counter, 0; i < 10_000; i++ {
+			if _, err := c.Read(); err != nil {
+				panic(err)
+			}
+		}
+	})
+	without := least(counter, func() {
+		for i := 0; i < 10_000; i++ {
+		}
+	})
+	return (with - without + 5000) / 10_000
+}
+
+func run(name string, test func()) (good bool) {
+	defer func() {
+		failure := recover()
+		switch {
+		case failure == nil:
+			fmt.Printf("ok Go, %s: %s\n", mode, name)
+		case mode == "software" && strings.Contains(fmt.Sprint(failure), "perf_event"):
+			fmt.Printf("ok Go, %s # SKIP %v\n", name, failure)
+		default:
+			fmt.Printf("# %v\nnot ok Go, %s: %s\n", failure, mode, name)
+			return
+		}
+		good = true
+	}()
+	test()
+	return
+}
+
+// The main thread never ends, so no other goroutine may be left on it.
+func init() {
+	runtime.LockOSThread()
+}
+
+func main() {
+	if mode == "bench" {
+		fmt.Println(readCost())
+		return
+	}
+	good := run("software events", softwareEvents)
+	if mode != "software" {
+		good = run("exact across migrations", exactAcrossMigrations) && good
+		good = run("split and metrics", splitAndMetrics) && good
+		good = run("attached", attached) && good
+		good = run("misuse", misuse) && good
+		good = run("its owner ends", ownerEnds) && good
+		good = run("reports through testing.B", reportsThroughTesting) && good
+		good = run("samples", samples) && good
+	}
+	if !good {
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+//go:build !arm64
+
+package main
+
+func spin(uint64) {
+	panic("only arm64 has known work")
+}

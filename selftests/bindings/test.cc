@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* test module|fallback|software|bench: the C++ binding. */
+#include <cmath>
+#include <cstring>
+#include <functional>
+#include <iostream>
+#include <thread>
+
+#include <unistd.h>
+
+#include <pmuuser.hpp>
+
+#include "tour.h"
+
+#define REQUIRE(condition) require(condition, #condition)
+
+static const uint64_t ROUNDS = 100000, TOUR = 8 * 2 * ROUNDS;
+static std::string mode;
+
+static void require(bool holds, const char *what)
+{
+	if (!holds)
+		throw std::logic_error(what);
+}
+
+static void refused(int number, const char *words, const std::function<void()> &action)
+{
+	try {
+		action();
+	} catch (const std::system_error &error) {
+		require(error.code().value() == number && strstr(error.what(), words),
+			error.what());
+		return;
+	}
+	require(false, words);
+}
+
+static __attribute__((__noipa__)) uint64_t count_tour(const pmu::Set &set, uint64_t rounds)
+{
+	uint64_t before = set.read(0);
+
+	tour(rounds);
+	return set.read(0) - before;
+}
+
+static void exact_across_migrations()
+{
+	pmu::Set set("instructions");
+
+	REQUIRE(set.uses_module() == (mode == "module"));
+	count_tour(set, 1);
+	REQUIRE(count_tour(set, ROUNDS + 1) - count_tour(set, 1) == TOUR);
+}
+
+static void split_and_metrics()
+{
+	pmu::Set set(pmu::metric_events("ipc"), PMUUSER_DISABLED);
+
+	REQUIRE(std::isnan(set.metrics("ipc").at("ipc").all));
+	set.enable();
+	tour(ROUNDS);
+	set.disable();
+	auto split = set.split().at("instructions");
+	REQUIRE(split.size() == 2);
+	for (const std::string &type : pmu::core_types())
+		REQUIRE(split.at(type) / 10000 == TOUR / 2 / 10000);
+	REQUIRE(set.metrics("ipc").at("ipc").all ==
+		double(set[" Inst_Retired"]) / set.counts().at("cycles"));
+	set.reset();
+	REQUIRE(set["cycles"] == 0);
+}
+
+static void attached()
+{
+	pmu::Set process = pmu::Set::attach_process("instructions", getpid());
+	pmu::Set thread = pmu::Set::attach("instructions", gettid());
+
+	std::thread(tour, ROUNDS).join();
+	REQUIRE(process.read(0) > TOUR && thread.read(0) < TOUR / 10);
+}
+
+static void regions()
+{
+	pmu::Set set("instructions");
+	pmu::Region region(set);
+
+	refused(EINVAL, "no scope", [&] { region.get(); });
+	set.close();
+	for (int i = 0; i < 2; i++) {
+		auto scope = region.scope();
+		__asm__ __volatile__(".rept 100; nop; .endr");
+	}
+	REQUIRE(region["instructions"] == 100 && !region.disturbed());
+}
+
+static void lambdas()
+{
+	pmu::Harness harness("instructions");
+	uint64_t rounds = 0, calls = 0;
+	cpu_set_t everywhere;
+
+	memset(&everywhere, 0xff, sizeof(everywhere));
+	REQUIRE(!sched_setaffinity(0, sizeof(everywhere), &everywhere));
+	harness.run("nops", [] { __asm__ __volatile__(".rept 50; nop; .endr"); });
+	harness.sweep("rounds", rounds, { 3, 5 }).run("captures", [&] { return calls += rounds; });
+	REQUIRE(harness.results().size() == 6 && harness.results()[0].median == 50 && calls > 800);
+	refused(EDOM, "mine",
+		[&] { harness.run("throws", [] { throw pmu::Error(EDOM, "mine"); }); });
+}
+
+static void misuse()
+{
+	pmu::Set first("instructions"), set = std::move(first);
+	uint64_t seen = 0, before = set.read(0);
+
+	std::thread([&] { seen = set.read(0); }).join();
+	REQUIRE(before < seen && seen < set.read(0));
+	refused(ENOENT, "instructions", [] { pmu::Set("instrucions"); });
+	refused(ENOENT, "does not count", [&] { set["cycles"]; });
+	refused(EBADF, "closed", [&] { first.read(0); });
+	try {
+		set.read(1);
+		REQUIRE(false);
+	} catch (const std::out_of_range &) {
+	}
+	set.close();
+	refused(EBADF, "closed", [&] { set.read(0); });
+	refused(EBADF, "closed", [&] { set.split(); });
+}
+
+static void software_events()
+{
+	pmu::Set set("task-clock");
+	uint64_t before = set.read(0);
+
+	REQUIRE(set["task-clock"] > before);
+}
+
+static __attribute__((__noipa__)) uint64_t loop(const pmu::Set &set, bool reads)
+{
+	uint64_t before = set.read(0);
+
+	if (reads) {
+		for (int i = 0; i < 10000; i++)
+			set.read(0);
+	} else {
+		for (int i = 0; i < 10000; i++)
+			__asm__ __volatile__("");
+	}
+	return set.read(0) - before;
+}
+
+static bool run(const char *name, void (*test)())
+{
+	try {
+		test();
+	} catch (const std::exception &error) {
+		if (mode == "software" && strstr(error.what(), "perf_event")) {
+			std::cout << "ok C++, " << name << " # SKIP " << error.what() << std::endl;
+			return true;
+		}
+		std::cout << "# " << error.what() << "\nnot ok C++, " << mode << ": " << name
+			  << std::endl;
+		return false;
+	}
+	std::cout << "ok C++, " << mode << ": " << name << std::endl;
+	return true;
+}
+
+#define RUN(test) (good &= run(#test, test))
+
+int main(int, char **argv)
+{
+	bool good = true;
+
+	mode = argv[1];
+	if (mode == "bench") {
+		pmu::Set set("instructions");
+
+		std::cout << (loop(set, true) - loop(set, false) + 5000) / 10000 << std::endl;
+		return 0;
+	}
+	RUN(software_events);
+	if (mode == "software")
+		return !good;
+	RUN(exact_across_migrations);
+	RUN(split_and_metrics);
+	RUN(attached);
+	RUN(regions);
+	RUN(lambdas);
+	RUN(misuse);
+	return !good;
+}

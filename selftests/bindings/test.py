@@ -1,0 +1,169 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""test.py module|fallback|software|bench: the Python binding."""
+
+import ctypes
+import errno
+import itertools
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import contextmanager
+
+import pmuuser
+from pmuuser.profile import Profile
+
+ROUNDS = 100_000
+TOUR = 8 * 2 * ROUNDS
+mode = sys.argv[1]
+tour = ctypes.CDLL("./libtour.so").tour
+
+
+@contextmanager
+def raises(kind, words="", number=None):
+    try:
+        yield
+    except kind as error:
+        assert words in str(error) and getattr(error, "errno", None) == number, repr(error)
+    else:
+        raise AssertionError(f"no {kind.__name__}")
+
+
+def in_thread(function):
+    thread = threading.Thread(target=function)
+    thread.start()
+    return thread
+
+
+def software_events():
+    with pmuuser.Set(["task-clock", "page-faults"]) as counters, counters.region() as gains:
+        bytearray(b"x") * (8 << 20)
+    assert gains["page-faults"] > 0 and gains["task-clock"] > 0
+
+
+def exact_across_migrations():
+    def count(rounds):
+        before = counters.read(0)
+        tour(rounds)
+        return counters.read(0) - before
+
+    with pmuuser.Set("instructions") as counters:
+        assert counters.uses_module == (mode == "module")
+        # The interpreter's own work varies a little, as it specialises and allocates.
+        short = min(count(1000) for _ in range(30))
+        long = min(count(1000 + ROUNDS) for _ in range(10))
+    assert long - short == TOUR, long - short
+
+
+def split_and_metrics():
+    with pmuuser.Set(pmuuser.metric_events("ipc"), disabled=True) as counters:
+        assert counters.metrics("ipc")["ipc"].all is None
+        counters.enable()
+        tour(ROUNDS)
+        counters.disable()
+        split = counters.split()["instructions"]
+        assert list(split) == pmuuser.core_types() and len(split) == 2
+        assert all(TOUR / 2 <= count < TOUR / 2 + 50_000 for count in split.values()), split
+        ipc = counters.metrics("ipc")["ipc"]
+        assert ipc.all == counters[" Inst_Retired"] / counters.counts()["cycles"]
+        assert list(ipc.by_core_type) == pmuuser.core_types()
+        counters.reset()
+        assert counters.read_all() == [0, 0]
+
+
+def attached():
+    process = pmuuser.Set("instructions", pid=os.getpid())
+    thread = pmuuser.Set("instructions", tid=threading.get_native_id())
+    in_thread(lambda: tour(10 * ROUNDS)).join()
+    assert process["instructions"] > 10 * TOUR > thread["instructions"]
+
+
+def misuse():
+    with raises(OSError, "instructions", errno.ENOENT):
+        pmuuser.Set("instrucions")
+    with raises(ProcessLookupError, "no process", errno.ESRCH):
+        pmuuser.Set("instructions", pid=4_000_000)
+    with raises(ValueError):
+        pmuuser.Set("instructions\0cycles")
+    counters = pmuuser.Set("instructions")
+    for key, kind in ("cycles", KeyError), (1, IndexError), (-1, IndexError), (0.5, TypeError):
+        with raises(kind):
+            counters.read(key)
+    seen = [counters.read(0)]
+    in_thread(lambda: seen.append(counters.read(0))).join()
+    assert seen[0] < seen[1] < counters.read(0)
+    in_thread(counters.close).join()
+    for use in counters.counts, counters.split, counters.reset, lambda: counters.read(0):
+        with raises(ValueError, "closed"):
+            use()
+
+
+def samples():
+    with Profile("instructions", period=100_000, tid=threading.get_native_id()) as profile:
+        tour(5 * ROUNDS)
+        profile.disable()
+        hits = [sample for sample in profile if sample.stack[0].function == "tour"]
+        assert profile.lost == 0
+    assert abs(sum(sample.weight for sample in hits) - 5 * TOUR) <= 200_000
+    assert {sample.core_type for sample in hits} == {0, 1}
+    with raises(ValueError, "closed"):
+        list(profile)
+
+
+def waits_let_others_run():
+    def soon(action):
+        return in_thread(lambda: (time.sleep(0.25), action()))
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with Profile("instructions", period=1 << 40, tid=threading.get_native_id()) as profile:
+        with raises(KeyboardInterrupt):
+            soon(lambda: os.kill(os.getpid(), signal.SIGINT))
+            list(profile)
+        # This one never returns to the interpreter, so it ends only if the GIL is free.
+        soon(profile.close)
+        profile._wait(-1)
+        with raises(ValueError, "closed"):
+            list(profile)
+
+
+def bench():
+    def with_reads(times):
+        for _ in itertools.repeat(None, times):
+            counters.read(0)
+
+    def without(times):
+        for _ in itertools.repeat(None, times):
+            pass
+
+    def count(loop):
+        loop(1000)
+        with counters.region() as gains:
+            loop(10_000)
+        return gains["instructions"]
+
+    counters = pmuuser.Set("instructions")
+    print(round((count(with_reads) - count(without)) / 10_000))
+
+
+def run(test):
+    try:
+        test()
+    except Exception as error:
+        if mode == "software" and "perf_event" in str(error):
+            print(f"ok Python, {test.__name__} # SKIP {error}")
+            return True
+        sys.excepthook(*sys.exc_info())
+        print(f"not ok Python, {mode}: {test.__name__}", flush=True)
+        return False
+    print(f"ok Python, {mode}: {test.__name__}", flush=True)
+    return True
+
+
+if mode == "bench":
+    sys.exit(bench())
+tests = [software_events]
+if mode != "software":
+    tests += [exact_across_migrations, split_and_metrics, attached, misuse]
+    tests += [samples, waits_let_others_run]
+sys.exit([run(test) for test in tests].count(False))

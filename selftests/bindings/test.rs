@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+//! test module|fallback|software|bench: the Rust binding.
+
+use std::arch::asm;
+use std::{env, panic, process, thread};
+
+use pmuuser::{Attached, Counter, Options, Result, Set};
+
+const ROUNDS: u64 = 100_000;
+const TOUR: u64 = 8 * 2 * ROUNDS;
+
+extern "C" {
+    fn sched_setaffinity(tid: i32, size: usize, mask: *const u64) -> i32;
+}
+
+/// 2 * `rounds` instructions and a constant more, at each of 8 stops on CPUs 0 and 2 by turns.
+#[inline(never)]
+fn tour(_rounds: u64) {
+    for stop in 0..8 {
+        assert_eq!(
+            unsafe { sched_setaffinity(0, 8, &(1 << (stop % 2 * 2))) },
+            0
+        );
+        #[cfg(target_arch = "aarch64")]
+        unsafe {
+            asm!("2: subs {0}, {0}, #1", "b.ne 2b", inout(reg) _rounds => _);
+        }
+    }
+}
+
+#[inline(never)]
+fn count_tour(counter: &Counter, rounds: u64) -> Result<u64> {
+    let before = counter.read()?;
+    tour(rounds);
+    Ok(counter.read()? - before)
+}
+
+fn mode() -> String {
+    env::args().nth(1).unwrap()
+}
+
+fn software_events() -> Result<()> {
+    let set = Set::open("task-clock")?;
+    let before = set.counter("task-clock")?.read()?;
+    assert!(set.counts()?["task-clock"] > before);
+    Ok(())
+}
+
+fn exact_across_migrations() -> Result<()> {
+    let set = Set::open("instructions")?;
+    let counter = set.counter("instructions")?;
+    assert_eq!(set.uses_module(), mode() == "module");
+    count_tour(&counter, 1)?;
+    assert_eq!(
+        count_tour(&counter, ROUNDS + 1)? - count_tour(&counter, 1)?,
+        TOUR
+    );
+    Ok(())
+}
+
+fn split_and_metrics() -> Result<()> {
+    let set = Options::new()
+        .disabled()
+        .open(&pmuuser::metric_events("ipc")?)?;
+    assert_eq!(set.metrics("ipc")?["ipc"].all, None);
+    set.enable()?;
+    tour(ROUNDS);
+    set.disable()?;
+    let split = &set.split()?["instructions"];
+    assert_eq!(split.len(), 2);
+    for name in pmuuser::core_types()? {
+        assert_eq!(split[&name] / 10_000, TOUR / 2 / 10_000);
+    }
+    let ipc = set.counter(" Inst_Retired")?.read()? as f64 / set.counts()?["cycles"] as f64;
+    assert_eq!(set.metrics("ipc")?["ipc"].all, Some(ipc));
+    set.reset()?;
+    assert_eq!(set.counts()?["cycles"], 0);
+    Ok(())
+}
+
+fn attached() -> Result<()> {
+    let whole = Attached::process("instructions", process::id())?;
+    let main = Attached::thread("instructions", process::id())?;
+    let seen = thread::spawn(move || {
+        tour(ROUNDS);
+        whole.counter("instructions")?.read()
+    });
+    assert!(seen.join().unwrap()? > TOUR);
+    assert!(main.counts()?["instructions"] < TOUR / 10);
+    Ok(())
+}
+
+fn misuse() -> Result<()> {
+    let unknown = Set::open("instrucions").unwrap_err();
+    assert_eq!(unknown.kind(), std::io::ErrorKind::NotFound);
+    assert!(unknown.to_string().contains("instructions"));
+    assert!(Set::open("cycles\0x")
+        .unwrap_err()
+        .to_string()
+        .contains("NUL"));
+    assert!(Attached::process("cycles", u32::MAX).is_err());
+    assert!(Set::open("instructions")?.counter("cycles").is_err());
+    Ok(())
+}
+
+#[inline(never)]
+fn count_loop<const READS: bool>(counter: Counter) -> Result<u64> {
+    let before = counter.read()?;
+    let mut times = 10_000u64;
+    // Hide the count, so that neither loop is unrolled.
+    unsafe { asm!("/* {0} */", inout(reg) times, options(nomem, nostack)) };
+    while times > 0 {
+        if READS {
+            counter.read()?;
+        }
+        unsafe { asm!("/* {0} */", inout(reg) times, options(nomem, nostack)) };
+        times -= 1;
+    }
+    Ok(counter.read()? - before)
+}
+
+fn bench() -> Result<u64> {
+    let set = Set::open("instructions")?;
+    let counter = set.counter("instructions")?;
+    Ok((count_loop::<true>(counter)? - count_loop::<false>(counter)? + 5000) / 10_000)
+}
+
+fn run(name: &str, test: fn() -> Result<()>) -> bool {
+    match panic::catch_unwind(test) {
+        Ok(Ok(())) => println!("ok Rust, {}: {name}", mode()),
+        Ok(Err(error)) if mode() == "software" && error.to_string().contains("perf_event") => {
+            println!("ok Rust, {name} # SKIP {error}")
+        }
+        failure => {
+            println!("# {failure:?}\nnot ok Rust, {}: {name}", mode());
+            return false;
+        }
+    }
+    true
+}
+
+fn main() {
+    if mode() == "bench" {
+        return println!("{}", bench().unwrap());
+    }
+    let mut good = run("software_events", software_events);
+    if mode() != "software" {
+        good &= run("exact_across_migrations", exact_across_migrations);
+        good &= run("split_and_metrics", split_and_metrics);
+        good &= run("attached", attached);
+        good &= run("misuse", misuse);
+    }
+    process::exit(i32::from(!good));
+}
