@@ -116,9 +116,9 @@ static bool all_lack(const struct pmuuser__machine *machine, uint32_t types, uin
 	return true;
 }
 
-static const struct pmuuser__native *native_twin(const struct pmuuser__machine *machine,
-						 const struct portable_entry *entry,
-						 unsigned int type)
+static inline const struct pmuuser__native *native_twin(const struct pmuuser__machine *machine,
+							const struct portable_entry *entry,
+							unsigned int type)
 {
 	enum numbering numbering = machine->types[type].model->numbering;
 	const struct pmuuser__native *native;
@@ -242,16 +242,18 @@ bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pm
 	if (!event->types || known.types != event->types)
 		return false;
 	for (unsigned int type = 0; type < machine->nr_types; type++) {
-		const struct pmuuser__native *twin = native_twin(machine, entry, type);
 		uint64_t config = event->config[type];
+		const struct pmuuser__native *twin;
 
 		if (event->perf_type[type] == known.perf_type[type]) {
 			if (config != known.config[type])
 				return false;
-		} else if (event->perf_type[type] != machine->types[type].perf_type || !twin ||
-			   config != twin->config[type]) {
-			return false;
+			continue;
 		}
+		twin = native_twin(machine, entry, type);
+		if (event->perf_type[type] != machine->types[type].perf_type || !twin ||
+		    config != twin->config[type])
+			return false;
 	}
 	return true;
 }

@@ -345,7 +345,7 @@ static int take_uncore(struct parser *parser, struct draft *draft)
 	struct draft core = { 0 };
 	int ret;
 
-	if (parser->purpose == FOR_A_SET || !length || length >= NAME_BYTES || *end != '/')
+	if (!length || length >= NAME_BYTES || *end != '/')
 		return 0;
 	(void)snprintf(text, sizeof(text), "%.*s", (int)length, start);
 	if (pmuuser__draft_pmu(parser->machine, &core, text))
@@ -386,7 +386,7 @@ static int take_event(struct parser *parser)
 				     PMUUSER_MAX_EVENTS);
 	draft = &parser->drafts[parser->count++];
 	*draft = (struct draft){ .wanted = all_types(parser->machine) };
-	ret = take_uncore(parser, draft);
+	ret = parser->purpose == FOR_A_SET ? 0 : take_uncore(parser, draft);
 	if (ret)
 		return ret < 0 ? ret : 0;
 	ret = take_word(parser, "an event", word);

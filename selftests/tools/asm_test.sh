@@ -6,8 +6,10 @@
 
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
+# shellcheck source=selftests/support/stage.sh
+. ./stage.sh
 
-types=$(cat /sys/bus/event_source/devices/*/cpus | wc -l)
+types=$(core_types | wc -l)
 
 # counts FIGURE ARGUMENT...: so many instructions for each repetition, on every core type.
 counts()
