@@ -50,6 +50,13 @@ inline int check(int ret)
 	return ret;
 }
 
+inline const char *text(const std::string &string)
+{
+	if (string.find('\0') != std::string::npos)
+		throw Error(EINVAL, "a name or list has a NUL in it");
+	return string.c_str();
+}
+
 template <auto Close> struct Closer {
 	template <class T> void operator()(T *object) const
 	{
@@ -76,7 +83,7 @@ inline std::string metric_events(const std::string &list, const std::string &eve
 {
 	pmuuser_metrics *metrics;
 
-	detail::check(pmuuser_metrics_open(&metrics, list.c_str(), events.c_str()));
+	detail::check(pmuuser_metrics_open(&metrics, detail::text(list), detail::text(events)));
 	return pmuuser_metrics_events(detail::MetricsPtr(metrics).get());
 }
 
@@ -96,7 +103,7 @@ public:
 	{
 		pmuuser *set;
 
-		detail::check(pmuuser_open(&set, events.c_str(), flags));
+		detail::check(pmuuser_open(&set, detail::text(events), flags));
 		adopt(set);
 	}
 
@@ -104,7 +111,7 @@ public:
 	{
 		pmuuser *set;
 
-		detail::check(pmuuser_attach(&set, events.c_str(), tid, flags));
+		detail::check(pmuuser_attach(&set, detail::text(events), tid, flags));
 		return Set(set);
 	}
 
@@ -112,7 +119,7 @@ public:
 	{
 		pmuuser *set;
 
-		detail::check(pmuuser_attach_process(&set, events.c_str(), pid, flags));
+		detail::check(pmuuser_attach_process(&set, detail::text(events), pid, flags));
 		return Set(set);
 	}
 
@@ -141,9 +148,9 @@ public:
 	/* As cheap as pmuuser_read(): what could go wrong has been settled in the reader. */
 	PMUUSER_ALWAYS_INLINE uint64_t read(unsigned int index) const
 	{
-		const pmuuser_reader &reader = readers_.at(index);
-
-		return reader.call(reader.arg);
+		if (index >= PMUUSER_MAX_EVENTS)
+			refuse_index(index);
+		return readers_[index].call(readers_[index].arg);
 	}
 
 	uint64_t operator[](const std::string &event) const
@@ -153,7 +160,7 @@ public:
 
 	unsigned int index(const std::string &event) const
 	{
-		return detail::check(pmuuser_index(get(), event.c_str()));
+		return detail::check(pmuuser_index(get(), detail::text(event)));
 	}
 
 	std::vector<std::string> names() const
@@ -195,7 +202,7 @@ public:
 		std::map<std::string, Metric> result;
 		pmuuser_metrics *opened;
 
-		detail::check(pmuuser_metrics_open_for(&opened, list.c_str(), get()));
+		detail::check(pmuuser_metrics_open_for(&opened, detail::text(list), get()));
 		detail::MetricsPtr metrics(opened);
 		detail::check(pmuuser_metrics_read(opened, get(), values));
 		for (unsigned int i = 0; i < pmuuser_metrics_size(opened); i++)
@@ -272,12 +279,17 @@ private:
 		uint64_t counts[PMUUSER_MAX_EVENTS];
 
 		if (index >= pmuuser_size(set))
-			throw std::out_of_range("the set has no event " + std::to_string(index));
+			refuse_index(index);
 		counts[index] = pmuuser_is_direct(set, index) ? pmuuser_read(set, index) :
 								UINT64_MAX;
 		if (counts[index] == UINT64_MAX)
 			detail::check(pmuuser_read_all(set, counts));
 		return counts[index];
+	}
+
+	[[noreturn]] static void refuse_index(unsigned int index)
+	{
+		throw std::out_of_range("the set has no event " + std::to_string(index));
 	}
 
 	[[noreturn]] static uint64_t refuse_closed(const void *)
@@ -301,6 +313,12 @@ private:
 /* The counts of the last scope(), less what an empty one counts. For the set's own thread. */
 class Region
 {
+	/* A destructor cannot throw, so a failure waits here to be asked for. */
+	struct Status {
+		int ret = -EINVAL;
+		char message[256] = "no scope of the region has ended yet";
+	};
+
 public:
 	class Scope
 	{
@@ -310,20 +328,23 @@ public:
 
 		PMUUSER_ALWAYS_INLINE ~Scope()
 		{
-			status_ = pmuuser_end(region_);
+			status_.ret = pmuuser_end(region_);
+			if (status_.ret < 0)
+				snprintf(status_.message, sizeof(status_.message), "%s",
+					 pmuuser_error());
 		}
 
 	private:
 		friend class Region;
 
-		PMUUSER_ALWAYS_INLINE Scope(pmuuser_region *region, int &status)
+		PMUUSER_ALWAYS_INLINE Scope(pmuuser_region *region, Status &status)
 			: region_(region), status_(status)
 		{
 			pmuuser_begin(region);
 		}
 
 		pmuuser_region *region_;
-		int &status_;
+		Status &status_;
 	};
 
 	explicit Region(const Set &set) : set_(set.open_, set.get())
@@ -344,7 +365,7 @@ public:
 
 	uint64_t operator[](const std::string &event) const
 	{
-		return get().counts[detail::check(pmuuser_index(set_.get(), event.c_str()))];
+		return get().counts[detail::check(pmuuser_index(set_.get(), detail::text(event)))];
 	}
 
 	/* Whether the thread was switched out. The counts are still its own, but its caches were not. */
@@ -355,37 +376,43 @@ public:
 
 	const pmuuser_region &get() const
 	{
-		if (status_ == NOT_RUN)
-			throw Error(EINVAL, "no scope of the region has ended yet");
-		detail::check(status_);
+		if (status_.ret < 0)
+			throw Error(-status_.ret, status_.message);
 		return *region_;
 	}
 
 private:
-	static constexpr int NOT_RUN = 1 << 16;
-
 	static int probe(pmuuser_region *region)
 	{
-		int status = 0;
+		Status status;
 
 		{
 			Scope empty(region, status);
 		}
 		/* A tail call would move this function's epilogue into the interval. */
 		__asm__ __volatile__("" : : : "memory");
-		return status;
+		return status.ret;
 	}
 
 	std::shared_ptr<const pmuuser> set_;
 	std::unique_ptr<pmuuser_region, detail::Closer<pmuuser_region_close>> region_;
-	int status_ = NOT_RUN;
+	Status status_;
 };
 
 /* Stop the compiler from dropping the work that made @value. */
 template <class T> PMUUSER_ALWAYS_INLINE void keep(const T &value)
 {
-	__asm__ __volatile__("" : : "r,m"(value) : "memory");
+	/* Given the choice of a register, GCC copies a large value. */
+	if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(void *))
+		__asm__ __volatile__("" : : "r,m"(value) : "memory");
+	else
+		__asm__ __volatile__("" : : "m"(value) : "memory");
 }
+
+/* It keeps its strings and samples alive. */
+struct Result : pmuuser_result {
+	std::shared_ptr<const pmuuser_harness> harness;
+};
 
 /* Measures callables on each core type. */
 class Harness
@@ -397,15 +424,18 @@ public:
 
 		options.size = sizeof(options);
 		detail::check(pmuuser_harness_open(
-			&harness, events.empty() ? nullptr : events.c_str(), &options));
-		harness_.reset(harness);
+			&harness, events.empty() ? nullptr : detail::text(events), &options));
+		harness_.reset(harness, pmuuser_harness_close);
 	}
+
+	Harness(Harness &&) = default;
+	Harness &operator=(Harness &&) = default;
 
 	/* Have each later run set @variable to each of @values in turn. */
 	Harness &sweep(const std::string &parameter, uint64_t &variable,
 		       const std::vector<uint64_t> &values)
 	{
-		detail::check(pmuuser_harness_sweep(get(), parameter.c_str(), &variable,
+		detail::check(pmuuser_harness_sweep(get(), detail::text(parameter), &variable,
 						    values.data(), values.size()));
 		return *this;
 	}
@@ -413,7 +443,7 @@ public:
 	/* Have later runs give their counts for each @unit too, of which a call has @amount. */
 	Harness &per(const std::string &unit, uint64_t &amount)
 	{
-		detail::check(pmuuser_harness_per(get(), unit.c_str(), &amount));
+		detail::check(pmuuser_harness_per(get(), detail::text(unit), &amount));
 		return *this;
 	}
 
@@ -422,18 +452,17 @@ public:
 	{
 		auto nothing = [] {};
 
-		detail::check(pmuuser_harness_run_against(get(), name.c_str(), call<Function>,
+		detail::check(pmuuser_harness_run_against(get(), detail::text(name), call<Function>,
 							  call<decltype(nothing)>, &function));
 		return *this;
 	}
 
-	/* Their strings last as long as the harness. */
-	std::vector<pmuuser_result> results() const
+	std::vector<Result> results() const
 	{
-		std::vector<pmuuser_result> results;
+		std::vector<Result> results;
 
 		while (const pmuuser_result *result = pmuuser_harness_result(get(), results.size()))
-			results.push_back(*result);
+			results.push_back({ *result, harness_ });
 		return results;
 	}
 
@@ -460,7 +489,7 @@ private:
 			keep(function());
 	}
 
-	std::unique_ptr<pmuuser_harness, detail::Closer<pmuuser_harness_close>> harness_;
+	std::shared_ptr<pmuuser_harness> harness_;
 };
 
 /* Gives a Google Benchmark, whose header this does not need, its counts for each iteration. */

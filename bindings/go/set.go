@@ -6,7 +6,6 @@ package pmuuser
 import "C"
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -30,12 +29,8 @@ const (
 	NeedDirect Flag = C.PMUUSER_NEED_DIRECT
 )
 
-var (
-	// ErrClosed comes of any use after Close. It wraps os.ErrClosed.
-	ErrClosed = fmt.Errorf("the set is closed: %w", os.ErrClosed)
-	// ErrNotOwner comes of closing the set of another goroutine that is still running.
-	ErrNotOwner = errors.New("only the goroutine that opened the set may close it")
-)
+// ErrClosed comes of any use after Close. It wraps os.ErrClosed.
+var ErrClosed = fmt.Errorf("the set is closed: %w", os.ErrClosed)
 
 // A Set is a list of events that are counted together. Any goroutine may use it.
 type Set struct {
@@ -125,21 +120,22 @@ func open(events string, start func(**C.struct_pmuuser, *C.char) C.int) (*Set, e
 	return set, nil
 }
 
-// Close gives the counters back. A set from Open is for its own goroutine to
-// close, or for any once that has ended.
+// Close gives the counters back. The goroutine that opened the set should call it:
+// any other pays for a garbage collection, and leaves the first locked to its thread.
 func (s *Set) Close() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.raw == nil {
 		return ErrClosed
 	}
-	if s.owner == syscall.Gettid() {
-		defer runtime.UnlockOSThread()
-	} else if s.owner != 0 && syscall.Tgkill(os.Getpid(), s.owner, 0) == nil {
-		return ErrNotOwner
-	}
 	for i := range s.counters {
 		s.counters[i].reader.Owner = 0
+	}
+	if s.owner == syscall.Gettid() {
+		defer runtime.UnlockOSThread()
+	} else if s.owner != 0 {
+		// This stops each goroutine in turn, which it cannot do in the middle of a read.
+		runtime.GC()
 	}
 	C.pmuuser_close(s.raw)
 	s.raw = nil

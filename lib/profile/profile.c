@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The public calls, and the rounds in which the rings are read. */
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "profile/reader.h"
@@ -8,7 +9,7 @@
 
 /**
  * struct pmuuser_profile - a profile
- * @opener: the process that opened it
+ * @is_opener: true, in memory that a forked child finds zeroed
  * @disabled: it is; like the next, this is set from any thread
  * @stopped_at: when it last was, or 0
  * @cut_at: the last such time at which waits and calls have been cut short
@@ -22,7 +23,7 @@
  * @target: their descriptors and rings
  */
 struct pmuuser_profile {
-	pid_t opener;
+	bool *is_opener;
 	bool disabled;
 	uint64_t stopped_at;
 	uint64_t cut_at;
@@ -70,7 +71,14 @@ int pmuuser_profile_open(struct pmuuser_profile **result,
 	profile = calloc(1, sizeof(*profile));
 	if (!profile)
 		return no_memory();
-	profile->opener = getpid();
+	profile->is_opener =
+		mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (profile->is_opener == MAP_FAILED) {
+		free(profile);
+		return no_memory();
+	}
+	(void)madvise(profile->is_opener, 1, MADV_WIPEONFORK);
+	*profile->is_opener = true;
 	profile->target.epoll = -1;
 	profile->target.bell = -1;
 	reader_init(&profile->reader, &profile->plan);
@@ -88,7 +96,7 @@ void pmuuser_profile_close(struct pmuuser_profile *profile)
 
 	if (!profile)
 		return;
-	forked = profile->opener != getpid();
+	forked = !*profile->is_opener;
 	/* A child does not inherit the rings, and may have put something else in their place. */
 	if (forked)
 		profile->target.rings.count = 0;
@@ -97,19 +105,30 @@ void pmuuser_profile_close(struct pmuuser_profile *profile)
 	target_close(&profile->target);
 	reader_free(&profile->reader);
 	plan_free(&profile->plan, forked);
+	munmap(profile->is_opener, 1);
 	free(profile);
+}
+
+static int refuse_child(void)
+{
+	return pmuuser__fail_safely(ECHILD, "a forked child can only close its parent's profile");
 }
 
 int pmuuser_profile_enable(struct pmuuser_profile *profile)
 {
+	if (!*profile->is_opener)
+		return refuse_child();
 	__atomic_store_n(&profile->disabled, false, __ATOMIC_RELEASE);
 	return target_enable(&profile->target, true);
 }
 
 int pmuuser_profile_disable(struct pmuuser_profile *profile)
 {
-	int ret = target_enable(&profile->target, false);
+	int ret;
 
+	if (!*profile->is_opener)
+		return refuse_child();
+	ret = target_enable(&profile->target, false);
 	if (!__atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE))
 		__atomic_store_n(&profile->stopped_at, clock_now(CLOCK_MONOTONIC),
 				 __ATOMIC_RELEASE);
@@ -152,6 +171,8 @@ int pmuuser_profile_wait(struct pmuuser_profile *profile, int timeout_ms)
 	bool ended = has_ended(profile);
 	int ret;
 
+	if (!*profile->is_opener)
+		return refuse_child();
 	release_record(profile);
 	ret = target_wait(&profile->target, ended || profile->in_round ? 0 : timeout_ms);
 	if (ret)
@@ -246,7 +267,7 @@ static int next_sample(struct pmuuser_profile *profile)
 
 int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_sample **sample)
 {
-	int ret = next_sample(profile);
+	int ret = *profile->is_opener ? next_sample(profile) : refuse_child();
 
 	*sample = ret > 0 ? &profile->reader.sample : NULL;
 	profile->samples += ret > 0;
@@ -290,6 +311,8 @@ int pmuuser_profile_field(struct pmuuser_profile *profile, const char *name,
 {
 	const struct raw_sample *raw = &profile->reader.raw;
 
+	if (!*profile->is_opener)
+		return refuse_child();
 	if (!samples_tracepoint(profile))
 		return pmuuser__fail(EINVAL, "only a tracepoint has fields, and '%s' is not one",
 				     profile->plan.name);

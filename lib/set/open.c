@@ -82,7 +82,7 @@ static int check_cycle_counter(const struct set *set, unsigned int flags)
 	return 0;
 }
 
-/* The module leaves perf a counter, which on a small PMU may be the one that the set lacks. */
+/* The counters that the module reserves for perf may be those that the set lacks. */
 static int squeeze_into_perf(struct set *set, unsigned int flags)
 {
 	char no_room[512];

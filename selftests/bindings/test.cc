@@ -90,6 +90,14 @@ static void regions()
 		auto scope = region.scope();
 		__asm__ __volatile__(".rept 100; nop; .endr");
 	}
+	{
+		static std::array<char, 1 << 20> large;
+		pmu::Set other("instructions");
+		uint64_t before = other.read(0);
+
+		pmu::keep(large);
+		REQUIRE(other.read(0) - before < 10000);
+	}
 	REQUIRE(region["instructions"] == 100 && !region.disturbed());
 }
 
@@ -117,6 +125,7 @@ static void misuse()
 	REQUIRE(before < seen && seen < set.read(0));
 	refused(ENOENT, "instructions", [] { pmu::Set("instrucions"); });
 	refused(ENOENT, "does not count", [&] { set["cycles"]; });
+	refused(EINVAL, "NUL", [] { pmu::Set(std::string("cycles\0x", 8)); });
 	refused(EBADF, "closed", [&] { first.read(0); });
 	try {
 		set.read(1);

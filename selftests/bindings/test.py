@@ -90,6 +90,7 @@ def misuse():
     for key, kind in ("cycles", KeyError), (1, IndexError), (-1, IndexError), (0.5, TypeError):
         with raises(kind):
             counters.read(key)
+    assert "INST_RETIRED" in counters and "cycles" not in counters
     seen = [counters.read(0)]
     in_thread(lambda: seen.append(counters.read(0))).join()
     assert seen[0] < seen[1] < counters.read(0)
@@ -105,6 +106,11 @@ def samples():
         profile.disable()
         hits = [sample for sample in profile if sample.stack[0].function == "tour"]
         assert profile.lost == 0
+        if not (child := os.fork()):
+            with raises(OSError, "forked", errno.ECHILD):
+                profile.poll()
+            os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
     assert abs(sum(sample.weight for sample in hits) - 5 * TOUR) <= 200_000
     assert {sample.core_type for sample in hits} == {0, 1}
     with raises(ValueError, "closed"):

@@ -80,7 +80,7 @@ make_repository()
 {
 	export PMUUSER=$work/pmuuser
 	[[ ! -e $PMUUSER ]] || return 0
-	mkdir "$PMUUSER" && cp -R "$top/bindings" "$PMUUSER" &&
-		git -C "$PMUUSER" init -q && git -C "$PMUUSER" add . &&
+	mkdir "$PMUUSER" && cp -R "$top"/{bindings,.gitignore} "$PMUUSER" &&
+		git -C "$PMUUSER" init -q && git -C "$PMUUSER" add . && git -C "$PMUUSER" clean -qfdx &&
 		git -C "$PMUUSER" -c user.name=test -c user.email=test@localhost commit -qm test
 }

@@ -327,6 +327,26 @@ TEST(faults_have_addresses_and_keep_to_a_period)
 	EXPECT_EQ(8, count);
 }
 
+TEST(a_forked_child_neither_crashes_nor_stops_it)
+{
+	pid_t child;
+
+	OPEN(THIS_THREAD, EVERY_PERIOD);
+	work(MILLION);
+	child = fork();
+	if (!child) {
+		bool refused = pmuuser_profile_next(profile, &sample) == -ECHILD &&
+			       pmuuser_profile_wait(profile, 0) == -ECHILD &&
+			       pmuuser_profile_disable(profile) == -ECHILD;
+
+		pmuuser_profile_close(profile);
+		_exit(!refused);
+	}
+	EXPECT_EQ(0, reap(child));
+	work(MILLION);
+	EXPECT_LE(98, count_in("work"));
+}
+
 static int open_files(void)
 {
 	DIR *dir = opendir("/proc/self/fd");

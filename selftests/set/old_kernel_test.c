@@ -13,6 +13,7 @@ TEST(the_module_refuses_with_the_reason_and_perf_counts_instead)
 	NEED_LAB();
 	ASSERT_EQ(pmuuser_open(&set, "instructions", PMUUSER_NEED_MODULE), -ENODEV);
 	EXPECT_NE(strstr(pmuuser_error(), "before Linux 5.13"), NULL);
+	EXPECT_EQ(shell("pmuuser info | grep -q 'Direct reads: .*before Linux 5.13'"), 0);
 	ASSERT_EQ(pmuuser_open(&set, "instructions", 0), 0);
 	EXPECT_EQ(pmuuser_path(set), PMUUSER_PATH_PERF);
 	spin(100000);

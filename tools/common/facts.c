@@ -123,7 +123,7 @@ static void explain_syscalls(struct facts *facts)
 {
 	const struct pmuuser__family *family = facts->machine->family;
 	char *why = facts->why_not_direct;
-	bool user_access = !strcmp(FILE_TEXT("/proc/sys/kernel/perf_user_access"), "1");
+	bool could_allow = !strcmp(FILE_TEXT("/proc/sys/kernel/perf_user_access"), "0");
 
 	if (!family->id)
 		pmuuser__append(why, SENTENCE_SIZE, "direct reads are for arm64 alone");
@@ -134,7 +134,7 @@ static void explain_syscalls(struct facts *facts)
 			", run 'sudo pmuuser load apple_el0=1'");
 	else if (facts->path == PMUUSER_PATH_MODULE)
 		pmuuser__append(why, SENTENCE_SIZE, "the module did not grant them");
-	else if (family->user_access && !user_access)
+	else if (family->user_access && could_allow && !facts->machine->has_shared_pmu)
 		pmuuser__append(why, SENTENCE_SIZE, "%s, or set kernel.perf_user_access=1",
 				facts->why_not_module);
 	else
@@ -144,6 +144,12 @@ static void explain_syscalls(struct facts *facts)
 static void try_a_set(struct facts *facts)
 {
 	struct pmuuser *set;
+
+	/* The device can answer, and still refuse every set. */
+	if (!facts->device_error && pmuuser_open(&set, "cycles", PMUUSER_NEED_MODULE))
+		pmuuser__append(facts->why_not_module, SENTENCE_SIZE, "%s", pmuuser_error());
+	else if (!facts->device_error)
+		pmuuser_close(set);
 
 	if (pmuuser_open(&set, "cycles", 0)) {
 		pmuuser__append(facts->why_not_direct, SENTENCE_SIZE, "%s", pmuuser_error());

@@ -27,7 +27,7 @@ struct counters {
  * @counters: for each core type
  * @path: PMUUSER_PATH_* of a set of hardware events, or 0 if none opens
  * @direct: such a set is read with no syscall
- * @why_not_module: the cause and the cure if @device_error
+ * @why_not_module: the cause and the cure if it serves no set
  * @why_not_direct: likewise unless @direct
  * @exception: when a direct read can still trap, or NULL if never
  */

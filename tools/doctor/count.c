@@ -192,7 +192,7 @@ void check_divider(const struct facts *facts, unsigned int type)
 	uint64_t first, second;
 	struct pmuuser *set;
 
-	if (pmuuser_open(&set, "cycles,r11", 0)) {
+	if (pmuuser_open(&set, "cycles,r11", PMUUSER_RAW_CYCLES)) {
 		report(SKIP, "cycles", "%s: %s", name, pmuuser_error());
 		return;
 	}

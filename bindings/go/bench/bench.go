@@ -17,7 +17,8 @@ type Meter struct {
 	b *testing.B
 }
 
-// Start counts a list of events from now, or fails the benchmark:
+// Start counts a list of events from now, or fails the benchmark. Call it just
+// before the loop, and inside each sub-benchmark:
 //
 //	defer bench.Start(b, "cycles,instructions").Stop()
 func Start(b *testing.B, events string) *Meter {

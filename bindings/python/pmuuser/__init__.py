@@ -75,13 +75,19 @@ class Set(_core.Set):
     def __iter__(self) -> Iterator[str]:
         return iter(self.names)
 
+    def __contains__(self, event: str) -> bool:
+        try:
+            self.read(event)
+        except KeyError:
+            return False
+        return True
+
     def __repr__(self) -> str:
         return f"<pmuuser.Set {','.join(self.names)}>"
 
     def counts(self) -> dict[str, int]:
         """Read every event."""
-        counts = self.read_all()
-        return dict(zip(self.names, counts))
+        return dict(zip(self.names, self.read_all()))
 
     def split(self) -> dict[str, dict[str, int]]:
         """Read each event's total on each core type."""
@@ -104,4 +110,7 @@ class Set(_core.Set):
             yield gains
         finally:
             after = self.read_all()
-            gains.update((name, b - a) for name, a, b in zip(self.names, before, after))
+            gains.update((name, max(b - a, 0)) for name, a, b in zip(self.names, before, after))
+
+
+Set.read = Set._make_read()  # type: ignore[assignment]

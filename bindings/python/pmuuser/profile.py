@@ -3,7 +3,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from . import _profile
@@ -64,11 +65,11 @@ class Profile(_profile.Profile):
         frequency: int = 0,
         pid: int | None = None,
         tid: int | None = None,
-        cpus: str | None = None,
+        cpus: str | Iterable[int] | None = None,
         kind: Literal["event", "off-cpu", "syscalls", "calls"] = "event",
         stacks: Literal["fp", "dwarf", "none"] = "fp",
         function: str | None = None,
-        object: str | None = None,
+        object: str | os.PathLike[str] | None = None,
         disabled: bool = False,
     ) -> None:
         if sum(choice is not None for choice in (pid, tid, cpus)) > 1:
@@ -81,9 +82,9 @@ class Profile(_profile.Profile):
             pid or tid or 0,
             _choose("kind", kind, _KINDS),
             _choose("stacks", stacks, _STACKS),
-            cpus,
+            cpus if cpus is None or isinstance(cpus, str) else ",".join(map(str, cpus)),
             function,
-            object,
+            None if object is None else os.fspath(object),
             bool(disabled),
         )
 
@@ -98,8 +99,9 @@ class Profile(_profile.Profile):
         while self._wait(_WAIT_MS):
             yield from self.poll()
 
-    def poll(self) -> Iterator[Sample]:
+    def poll(self) -> list[Sample]:
         """Take the samples that are there now, without waiting."""
-        while taken := self._next():
-            frames, fields = taken
-            yield Sample(tuple(Frame(*frame) for frame in frames), *fields)
+        return [
+            Sample(tuple(Frame(*frame) for frame in frames), *fields)
+            for frames, fields in iter(self._next, None)
+        ]

@@ -7,11 +7,18 @@
 #define Py_LIMITED_API 0x03090000
 #include <Python.h>
 
+/* Some releases' headers assume that None is immortal, whatever Py_LIMITED_API says. */
+static inline PyObject *none(void)
+{
+	Py_IncRef(Py_None);
+	return Py_None;
+}
+
 /* A name may have any bytes, as a file's may. NULL is None. */
 static inline PyObject *text_of(const char *text)
 {
 	if (!text)
-		Py_RETURN_NONE;
+		return none();
 	return PyUnicode_DecodeFSDefault(text);
 }
 

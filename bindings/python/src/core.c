@@ -50,7 +50,7 @@ static PyObject *set_close(PyObject *self, PyObject *Py_UNUSED(args))
 	pmuuser_close(to_object(self)->set);
 	to_object(self)->set = NULL;
 	to_object(self)->direct = 0;
-	Py_RETURN_NONE;
+	return none();
 }
 
 static void set_dealloc(PyObject *self)
@@ -205,7 +205,7 @@ static PyObject *control(PyObject *self, int (*operation)(struct pmuuser *set))
 	ret = operation(set_of(self));
 	if (ret < 0)
 		return fail(ret);
-	Py_RETURN_NONE;
+	return none();
 }
 
 static PyObject *set_enable(PyObject *self, PyObject *Py_UNUSED(args))
@@ -233,23 +233,13 @@ static PyMethodDef read_method = { "read", set_read, METH_O,
 				   "Read one event, by its name or, more cheaply, its place." };
 
 /* The interpreter calls a C method more cheaply if it is of the object's very own class. */
-static PyObject *set_init_subclass(PyObject *type, PyObject *Py_UNUSED(args))
+static PyObject *set_make_read(PyObject *type, PyObject *Py_UNUSED(args))
 {
-	PyObject *method;
-	int ret;
-
-	if (PyObject_HasAttrString(type, read_method.ml_name))
-		Py_RETURN_NONE;
-	method = PyDescr_NewMethod((PyTypeObject *)type, &read_method);
-	ret = method ? PyObject_SetAttrString(type, read_method.ml_name, method) : -1;
-	Py_XDECREF(method);
-	if (ret)
-		return NULL;
-	Py_RETURN_NONE;
+	return PyDescr_NewMethod((PyTypeObject *)type, &read_method);
 }
 
 static PyMethodDef set_methods[] = {
-	{ "__init_subclass__", set_init_subclass, METH_NOARGS | METH_CLASS, NULL },
+	{ "_make_read", set_make_read, METH_NOARGS | METH_CLASS, NULL },
 	{ "read_all", set_read_all, METH_NOARGS, "Read every event, in the order of the list." },
 	{ "enable", set_enable, METH_NOARGS, "Go on counting." },
 	{ "disable", set_disable, METH_NOARGS, "Freeze the counts, which stay readable." },

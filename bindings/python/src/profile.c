@@ -92,7 +92,7 @@ static PyObject *profile_open(PyObject *self, PyObject *args)
 		return PyErr_Format(PyExc_ValueError, "the profile is open already");
 	}
 	to_object(self)->profile = profile;
-	Py_RETURN_NONE;
+	return none();
 }
 
 static PyObject *profile_close(PyObject *self, PyObject *Py_UNUSED(args))
@@ -103,7 +103,7 @@ static PyObject *profile_close(PyObject *self, PyObject *Py_UNUSED(args))
 		pmuuser_profile_disable(object->profile);
 	object->closed = true;
 	free_if_closed(object);
-	Py_RETURN_NONE;
+	return none();
 }
 
 static void profile_dealloc(PyObject *self)
@@ -142,7 +142,7 @@ static PyObject *profile_next(PyObject *self, PyObject *Py_UNUSED(args))
 	ret = pmuuser_profile_next(profile, &sample);
 	if (ret < 0)
 		return end_reading(self, fail(ret));
-	return end_reading(self, ret ? tuple_of(sample) : text_of(NULL));
+	return end_reading(self, ret ? tuple_of(sample) : none());
 }
 
 static PyObject *profile_wait(PyObject *self, PyObject *timeout)
@@ -171,7 +171,7 @@ static PyObject *control(PyObject *self, int (*operation)(struct pmuuser_profile
 	ret = operation(profile_of(self));
 	if (ret < 0)
 		return fail(ret);
-	Py_RETURN_NONE;
+	return none();
 }
 
 static PyObject *profile_enable(PyObject *self, PyObject *Py_UNUSED(args))

@@ -17,8 +17,9 @@ extern "C" {
 /**
  * pmuuser_core_types() - count the types of core
  *
- * There is one for each core PMU, even if its CPUs are offline. They are
- * numbered from zero in the order of their first CPUs.
+ * There is one for each core PMU, even if its CPUs are offline, or for each
+ * design where one PMU covers unlike cores. They are numbered from zero in the
+ * order of their first CPUs, with those of one PMU together.
  *
  * Return: how many, which is 0 on a machine with no PMU, or a negative errno.
  */
@@ -28,7 +29,8 @@ int pmuuser_core_types(void);
  * pmuuser_core_type_name() - name a type of core
  * @core_type: its number
  *
- * Return: its PMU's name, such as "armv8_cortex_a76", or NULL on failure.
+ * Return: its PMU's name, such as "armv8_cortex_a76", or NULL on failure. One that
+ * shares its PMU has its part number too, as in "armv8_pmuv3.d05".
  */
 const char *pmuuser_core_type_name(unsigned int core_type);
 

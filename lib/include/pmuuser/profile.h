@@ -4,7 +4,8 @@
  * link with libpmuuser-profile.
  *
  * A profile starts no thread and handles no signal. The kernel fills its rings,
- * and pmuuser_profile_next() empties them, from one thread at a time.
+ * and pmuuser_profile_next() empties them, from one thread at a time. A forked
+ * child can only close it: calls that sample or read fail there with -ECHILD.
  */
 #ifndef PMUUSER_PROFILE_H
 #define PMUUSER_PROFILE_H

@@ -230,10 +230,11 @@ static int explain(int err, const struct pmuuser__family *family,
 					     "'%s' does not fit beside the thread's other events: "
 					     "%s; count fewer at once",
 					     name, family->crowding);
-		return pmuuser__fail(err,
-				     "'%s' does not fit: a thread's sets may hold %d counters and "
-				     "the cycle counter between them; count fewer events at once",
-				     name, __builtin_popcount(info->usable) - 1);
+		return pmuuser__fail(
+			err,
+			"'%s' does not fit: a thread's sets may hold %d counters and "
+			"at most the cycle counter between them; count fewer events at once",
+			name, __builtin_popcount(info->usable) - 1);
 	case EBUSY:
 		return pmuuser__fail(err, "perf's pinned events need the counters; stop them, or "
 					  "count fewer events at once");

@@ -130,9 +130,8 @@ func misuse() {
 	set := must(pmuuser.Open("instructions"))
 	counter := must(set.Counter("instructions"))
 	before, seen := must(counter.Read()), uint64(0)
-	elsewhere(func() { seen, err = must(counter.Read()), set.Close() })
+	elsewhere(func() { seen = must(counter.Read()) })
 	require(before < seen && seen < must(counter.Read()))
-	require(err == pmuuser.ErrNotOwner, err)
 
 	ended := make(chan error)
 	go func() {
@@ -147,6 +146,19 @@ func misuse() {
 	require(set.Close() == nil && errors.Is(<-ended, os.ErrClosed))
 	_, err = counter.Read()
 	require(err == pmuuser.ErrClosed && set.Close() == pmuuser.ErrClosed, err)
+}
+
+func closedUnderItsOwner() {
+	for try := 0; try < 3; try++ {
+		set := must(pmuuser.Open("instructions"))
+		counter := must(set.Counter("instructions"))
+		go set.Close()
+		_, err := counter.Read()
+		for err == nil {
+			_, err = counter.Read()
+		}
+		require(err == pmuuser.ErrClosed, err)
+	}
 }
 
 // Its thread ends with it, and a later one may have the same thread pointer.
@@ -254,6 +266,7 @@ func main() {
 		good = run("split and metrics", splitAndMetrics) && good
 		good = run("attached", attached) && good
 		good = run("misuse", misuse) && good
+		good = run("closed under its owner", closedUnderItsOwner) && good
 		good = run("its owner ends", ownerEnds) && good
 		good = run("reports through testing.B", reportsThroughTesting) && good
 		good = run("samples", samples) && good

@@ -6,8 +6,8 @@ package leaf
 
 // A Reader is the result of pmuuser_leaf_reader(), and what to do without it.
 type Reader struct {
-	// Owner is the Thread that may use Call, or zero. Only that thread frees
-	// the set, so a call never races a close.
+	// Owner is the Thread that may use Call, or zero. A close
+	// clears it, and then waits for any call that is under way.
 	Owner uintptr
 	Call  uintptr
 	Arg   uintptr

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: MIT
+
+module pmuuser
+
+go 1.19
