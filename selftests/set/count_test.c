@@ -275,6 +275,9 @@ TEST(disable_freezes_and_reset_zeroes)
 		pin(0, tour_cpu(i));
 		spin(1000);
 		EXPECT_EQ(pmuuser_read(set, 0), frozen);
+		/* The module would serve that read even if it trapped, but not a raw one. */
+		if (pmuuser_path(set) == PMUUSER_PATH_MODULE && pmuuser_is_direct(set, 0))
+			EXPECT_TRUE(can_mrs());
 	}
 
 	ASSERT_EQ(pmuuser_reset(set), 0);
