@@ -14,6 +14,7 @@
 #include "events/parse.h"
 #include "events/uncore.h"
 #include "set/attach.h"
+#include "set/hotplug.h"
 #include "set/perf/event.h"
 #include "set/perf/order.h"
 #include "set/perf/state.h"
@@ -36,6 +37,7 @@ struct counter {
 struct cpu_counters {
 	struct counter *all;
 	size_t count;
+	struct cpu_watch *watch;
 	bool estimate;
 };
 
@@ -96,7 +98,7 @@ static int gather(const struct set *set, struct reading *totals,
 			return pmuuser__fail_safely(
 				EBUSY,
 				"an event has not had a counter yet, so there is nothing to estimate from; count for longer, or fewer events");
-	return 0;
+	return pmuuser__watch_check(counters->watch);
 }
 
 static int cpus_read(const struct set *set, uint64_t *counts)
@@ -153,6 +155,7 @@ static void cpus_close(struct set *set)
 	while (counters->count--)
 		if (pmuuser__holds_event(counters->all[counters->count].held))
 			pmuuser__close_file(counters->all[counters->count].held.fd);
+	pmuuser__watch_close(counters->watch);
 	free(counters->all);
 	free(counters);
 }
@@ -309,6 +312,7 @@ static int add_other(struct opening *opening, const cpu_set_t *cpus)
 static int add_all(struct opening *opening, const cpu_set_t *cpus)
 {
 	const struct set *set = opening->set;
+	struct cpu_counters *counters = set->backend_data;
 	int ret = 0;
 
 	for (unsigned int type = 0; !ret && type < set->machine->nr_types; type++)
@@ -316,7 +320,11 @@ static int add_all(struct opening *opening, const cpu_set_t *cpus)
 	for (opening->event = 0; !ret && opening->event < set->events->count; opening->event++)
 		if (set->events->event[opening->event].software)
 			ret = add_other(opening, cpus);
-	return ret;
+	if (ret)
+		return ret;
+	opening->event = 0;
+	ret = pmuuser__watch_open(&counters->watch, cpus);
+	return ret ? explain(opening, ret, 0) : 0;
 }
 
 static int build(struct set *set, const cpu_set_t *cpus, const char *cgroup, unsigned int flags)

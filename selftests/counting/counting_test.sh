@@ -77,6 +77,11 @@ check 'estimates' says 0 'estimated from [5-8]' pmuuser stat -a --scale -e $MANY
 check 'are near' between 15000000 30000000 3 -a --scale -e $MANY ./workload_prog tree 200000
 check 'a rival for the counters' says 125 multiplex \
 	pmuuser stat -a --scale -e $MANY pmuuser stat -a -e r8 sleep 0.2
+online=/sys/devices/system/cpu/cpu$last/online
+check 'a CPU that goes and returns' says 125 'has been offline' \
+	count -a -e instructions sh -c "echo 0 >$online; echo 1 >$online"
+check 'one that stays away' says 0 instructions count -a -e instructions sh -c "echo 0 >$online"
+echo 1 >$online
 check 'a CPU that is not there' says 125 "online, which are 0-$last" count -C 99 true
 check 'a core type that is not there' says 125 'none of those' count -C 0 -e armv8_cortex_a76/r8/ true
 check 'an unknown tracepoint' says 125 'no tracepoint' count -e sched:nothing true
