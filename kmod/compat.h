@@ -144,14 +144,14 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 #elif defined(HAVE_HAS_SMT)
 #define compat_avoids_pmccntr(pmu) ((pmu)->has_smt)
 #else
-#define compat_avoids_pmccntr(pmu) false
+#define compat_avoids_pmccntr(pmu) ((void)(pmu), false)
 #endif
 
 /* Whether it is recording branches on this CPU. */
 #ifdef HAVE_BRANCH_USERS
 #define compat_records_branches(pmu) (this_cpu_ptr((pmu)->hw_events)->branch_users)
 #else
-#define compat_records_branches(pmu) false
+#define compat_records_branches(pmu) ((void)(pmu), false)
 #endif
 
 #ifndef ARM_CPU_IMP_APPLE

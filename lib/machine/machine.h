@@ -81,9 +81,9 @@ unsigned int pmuuser__type_of_cpu(const struct pmuuser__machine *machine, int cp
  * it takes one event for each CPU. These step through the CPUs to bind them to.
  */
 int pmuuser__next_binding(const struct pmuuser__core_type *type, int cpu);
-#define for_each_binding(cpu, type)                                                   \
-	for (int cpu = pmuuser__next_binding(type, ANY_CPU - 1); cpu != NO_MORE_CPUS; \
-	     cpu = pmuuser__next_binding(type, cpu))
+#define for_each_binding(cpu, type)                                                      \
+	for (int(cpu) = pmuuser__next_binding(type, ANY_CPU - 1); (cpu) != NO_MORE_CPUS; \
+	     (cpu) = pmuuser__next_binding(type, cpu))
 
 static inline bool has_unlike_cores(const struct pmuuser__core_type *type)
 {

@@ -20,6 +20,7 @@ install_for()
 	export CC=$machine-linux-gnu-gcc CXX=$machine-linux-gnu-g++
 	export PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig
 	# Two jobs may be here at once, and the second must not pull the files from under the first.
+	# shellcheck disable=SC2016
 	env -u CC -u CXX -u PKG_CONFIG_LIBDIR PMUUSER_SET_UP=1 flock "$prefix.lock" sh -ec '
 		make -s -j "$(nproc)" TARGET="$1" product
 		[ -e "$2/.done" ] && [ -z "$(find "build/$1"/libpmuuser* bindings/cpp -newer "$2/.done")" ] && exit
@@ -43,7 +44,8 @@ use_python()
 	unset _PYTHON_HOST_PLATFORM
 	[[ $target == arm64 ]] || return 0
 	headers=$(lab/prepare arm64 libpython3-dev) || return
-	export CFLAGS="$CFLAGS -I$(echo "$headers"/include/python3*)" _PYTHON_HOST_PLATFORM=linux-aarch64
+	CFLAGS+=" -I$(echo "$headers"/include/python3*)"
+	export _PYTHON_HOST_PLATFORM=linux-aarch64
 }
 
 use_rust()

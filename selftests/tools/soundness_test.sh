@@ -23,7 +23,7 @@ names_nobody()
 		grep -q 'group (withheld)' /tmp/report && ! grep -E 'my-board|group other' /tmp/report
 	named=$?
 	chgrp pmuuser /dev/pmuuser
-	return $named
+	return "$named"
 }
 
 check 'doctor passes' tells 0 "$cost.*ok    cycles: .*ok    backstop: " pmuuser doctor
