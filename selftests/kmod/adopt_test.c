@@ -200,7 +200,8 @@ static void expect_fair_turns(struct __test_metadata *_metadata, int ours, int s
 	for (int i = 0; i < total; i++)
 		ASSERT_GE(fds[i] = perf_open(&attr[stock_first ? i < stock : i >= ours], 0, -1, -1),
 			  0);
-	stride(2 * total * TURN / STRIDE);
+	/* Two that share one counter are only 1/18 above the bound, so a turn must be much less. */
+	stride(10 * total * TURN / STRIDE);
 	prctl(PR_TASK_PERF_EVENTS_DISABLE);
 	for (int i = 0; i < total; i++) {
 		struct timed timed = read_timed(fds[i]);
