@@ -30,7 +30,7 @@ thrown()
 
 toured()
 {
-	profile "$@" -- ./profiled tour 100 && is_split
+	profile "$@" -- ./profiled tour "$rounds" && is_split
 }
 
 columns()
@@ -56,12 +56,16 @@ unprivileged()
 		is_split
 }
 
+# Each round is off by up to a sample, at random, so it takes many to be within a point.
+frequency=38891 nanoseconds=25703 rounds=100
+# This kernel would still be in one interrupt when the next came.
+[ "$PMUUSER_LAB_KERNEL" != debug ] || frequency=10000 nanoseconds=51407 rounds=250
+
 check 'by frame pointer, and perf report agrees' thrown profiled
 check 'by DWARF with no frame pointers, and perf report agrees' \
 	thrown profiled-bare --call-graph dwarf --stack-bytes 2048
-# Each round is off by up to a sample, at random. About 40 to a round make a point eight deviations.
-check 'cycles at a frequency' toured -F 38891
-check 'task-clock' toured -e task-clock -c 25703
+check 'cycles at a frequency' toured -F "$frequency"
+check 'task-clock' toured -e task-clock -c "$nanoseconds"
 check 'each core type has a column' columns
 check 'threads and children are sampled' tree
 check 'an unprivileged user' unprivileged
