@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Noticing that a CPU has been offline, by an event on it whose clock has stopped. */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -11,6 +10,7 @@
 #include "base/util.h"
 #include "set/held.h"
 #include "set/hotplug.h"
+#include "set/perf/event.h"
 
 struct cpu_watch {
 	int count;
@@ -28,9 +28,8 @@ static int open_clock(int cpu)
 		.config = PERF_COUNT_SW_DUMMY,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
-	return fd < 0 ? -errno : fd;
+	return pmuuser__perf_event_open_on(&attr, -1, cpu, -1);
 }
 
 int pmuuser__watch_open(struct cpu_watch **result, const cpu_set_t *cpus)
