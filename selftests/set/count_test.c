@@ -153,7 +153,7 @@ static void *member_main(void *arg)
 	if (!member->error)
 		count_tour(set, NULL, 0, 1);
 	pthread_barrier_wait(&member->crowd->start);
-	/* Stock perf cannot read two core types at one instant: see docs/fallback.md. */
+	/* These cannot use pin_if_fallback(), so they try again. */
 	while (!member->error) {
 		member->counted = count_tour(set, NULL, 0, member->crowd->rounds);
 		if (pmuuser_path(set) == PMUUSER_PATH_MODULE || !member->counted.moved_in_a_read)
@@ -173,8 +173,10 @@ TEST_F_TIMEOUT(touring, same_with_eight_threads_to_a_cpu, 1200)
 	unsigned int moves = 0;
 	struct pair alone;
 
+	pin_if_fallback(self->set);
 	count_tour(self->set, NULL, 0, 1);
 	alone = count_tour(self->set, NULL, 0, crowd.rounds);
+	unpin();
 	crowd.running = count;
 	pthread_barrier_init(&crowd.start, NULL, count + 1);
 	for (int i = 0; i < count; i++) {

@@ -19,12 +19,21 @@
 #define NEED_DIRECT() \
 	NEED(module_loaded() && (!on_apple() || !geteuid()), "needs direct reads from the module")
 
+/* Stock perf cannot read two core types at one instant: see docs/fallback.md. */
+static inline void pin_if_fallback(const struct pmuuser *set)
+{
+	if (pmuuser_path(set) == PMUUSER_PATH_PERF)
+		pin(0, sched_getcpu());
+}
+
 /* What event 0 gains over spin(@rounds), the reads' own cost included. */
 static __attribute__((__noinline__, __noclone__, __unused__)) uint64_t
 count_spin(const struct pmuuser *set, uint64_t rounds)
 {
-	uint64_t before = pmuuser_read(set, 0);
+	uint64_t before;
 
+	pin_if_fallback(set);
+	before = pmuuser_read(set, 0);
 	spin(rounds);
 	return pmuuser_read(set, 0) - before;
 }
