@@ -123,6 +123,8 @@ KEPT void deep(int levels)
 {
 	char room[4096];
 
+	/* The kernel's copy of a stack ends at the first page that was never touched. */
+	memset(room, 0, sizeof(room));
 	if (levels)
 		deep(levels - 1);
 	else
