@@ -51,6 +51,7 @@ update_module()
 	# The tools are never Debian's very own, and kbuild would say so each time.
 	# shellcheck disable=SC2016
 	"${KBUILD[@]}" -s -j "$(nproc)" -C "$kernel/build" M="$copy" \
+		KCPPFLAGS="-ffile-prefix-map=$copy/=" \
 		CC_VERSION_TEXT='$(CONFIG_CC_VERSION_TEXT)' CONFIG_DEBUG_INFO_BTF_MODULES= \
 		PAHOLE_VERSION='$(CONFIG_PAHOLE_VERSION)' "${@:3}" modules >&2 ||
 		die "the module does not build for Linux $(<"$kernel/release")"

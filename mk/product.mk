@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 # The library and the command.
 
-CFLAGS ?= -O2 -g
+# With no path in them, the same commit gives the same files, and so the same run in the lab.
+DEBUG_INFO := -g '-ffile-prefix-map=$(CURDIR)=.'
+CFLAGS ?= -O2 $(DEBUG_INFO)
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wundef -Wformat=2 \
 	$(if $(WERROR),-Werror)
 INCLUDES := -D_GNU_SOURCE -Ilib/include -Iuapi

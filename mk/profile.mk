@@ -81,7 +81,7 @@ $(O)/selftests/profiled-bare: PROFILED_FLAGS := -fomit-frame-pointer -mbranch-pr
 $(O)/selftests/profiled-no-id: PROFILED_FLAGS += -Wl,--build-id=none
 $(O)/selftests/profiled $(PROFILED): selftests/profile/profiled.c selftests/profile/jit.h $(O)/libsupport.a
 	@mkdir -p $(@D)
-	$(CC) -O2 -g $(WARNINGS) $(INCLUDES) $(TEST_CFLAGS) -pthread -Wl,--build-id $(PROFILED_FLAGS) \
+	$(CC) -O2 $(DEBUG_INFO) $(WARNINGS) $(INCLUDES) $(TEST_CFLAGS) -pthread -Wl,--build-id $(PROFILED_FLAGS) \
 		-o $@ $(filter-out %.h,$^)
 
 $(O)/selftests/profiled-stripped: $(O)/selftests/profiled
