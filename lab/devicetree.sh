@@ -112,7 +112,7 @@ machine_dts()
 		interrupt-parent = <&gic>;
 		chosen {
 			stdout-path = "/serial@9000000";
-			rng-seed = <1 2 3 4 5 6 7 8>;
+			rng-seed = <$MACHINE_SEED 2 3 4 5 6 7 8>;
 		};
 		timer {
 			compatible = "arm,armv8-timer";

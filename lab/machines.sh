@@ -60,6 +60,8 @@ MACHINE_MAX_CPUS=123
 
 MACHINE_RTC=clock=vm,base=2036-01-02
 
+MACHINE_SEED=${PMUUSER_SEED:-1}
+
 machine_names()
 {
 	printf '%s\n' stock biglittle bigbig server uneven small three onenode overlap acpi vm m1 m2
@@ -179,6 +181,8 @@ machine_setup()
 	if [[ ! $cpus =~ ^[1-9][0-9]{0,2}$ ]] || ((cpus > MACHINE_MAX_CPUS)); then
 		die "a machine has 1 to $MACHINE_MAX_CPUS CPUs, not '$cpus'"
 	fi
+	[[ $MACHINE_SEED =~ ^[1-9][0-9]{0,8}$ ]] ||
+		die "PMUUSER_SEED takes a number from 1 to 999999999, not '$MACHINE_SEED'"
 	machine_parse_options "$name"
 
 	read -ra cores <<<"${MACHINE_CORES[$name]}"
@@ -191,7 +195,7 @@ machine_setup()
 	QEMU_ARGS=(
 		-M "virt,gic-version=3,its=off,dtb-randomness=off${MACHINE_EL2:+,virtualization=on}"
 		-smp "$cpus" -m "$memory"
-		-icount 'shift=0,sleep=off' -rtc "$MACHINE_RTC" -seed 1
+		-icount 'shift=0,sleep=off' -rtc "$MACHINE_RTC" -seed "$MACHINE_SEED"
 	)
 	if [[ $name == acpi ]]; then
 		firmware=$(cached uefi '' fetch_firmware)
