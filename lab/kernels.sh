@@ -52,6 +52,15 @@ debug_options()
 	grep -E '^(# )?CONFIG_' "$LAB_DIR/debug.config"
 }
 
+# These save a third of the build, and cost an emulated core little. The kernel's
+# compile-time assertions need the rest of -O2.
+hasty_flags()
+{
+	echo -w --param ggc-min-heapsize=500000 -fno-{schedule-insns,schedule-insns2,peephole2} \
+		-fno-{gcse,tree-pre,code-hoisting,cse-follow-jumps,rerun-cse-after-loop,ipa-ra} \
+		-fno-{expensive-optimizations,tree-tail-merge,crossjumping,ipa-icf,store-merging}
+}
+
 build_debug_kernel()
 {
 	local dir=$1 source=$2
@@ -68,7 +77,7 @@ build_debug_kernel()
 	if debug_options | grep -vxFf "$dir/build/.config"; then
 		die "some lines of debug.config have no effect on this kernel"
 	fi
-	"${make[@]}" -j "$(nproc)" Image modules
+	"${make[@]}" -j "$(nproc)" KCFLAGS="$(hasty_flags)" Image modules
 
 	mv "$dir/build/arch/arm64/boot/Image" "$dir"
 	cp "$dir/build/include/config/kernel.release" "$dir/release"
@@ -174,7 +183,7 @@ kernel_dir()
 		;;
 	debug)
 		source=$(kernel_source)
-		cached "linux-$1" "$(debug_options)" build_debug_kernel "$source"
+		cached "linux-$1" "$(debug_options && hasty_flags)" build_debug_kernel "$source"
 		;;
 	*)
 		die "there is no kernel '$1'; choose from: $(kernel_names)"
