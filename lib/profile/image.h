@@ -49,6 +49,11 @@ struct symbols *image_symbols(struct image *image);
 bool image_address_of(struct image *image, uint64_t offset, uint64_t *address);
 bool image_offset_of(struct image *image, uint64_t address, uint64_t *offset);
 
+/* The instructions of @function, which last as long as @image; NULL unless they are arm64's. */
+const uint32_t *image_a64_code(struct image *image, const struct symbol *function);
+/* Whether it defines or imports a symbol whose name begins with @prefix. */
+bool image_mentions(struct image *image, const char *prefix);
+
 int image_source(struct image *image, uint64_t address, const char **file);
 struct unwind_rule image_unwind_rule(struct image *image, uint64_t address);
 

@@ -11,10 +11,22 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "profile/image.h"
 #include "profile/probe.h"
+#include "profile/returns.h"
 
 #define PREFIX "pmuuser_"
+
+/**
+ * struct places - where a function's probes go
+ * @entry: its offset in the file
+ * @nr_returns: entries in @returns; with none, the kernel replaces the return address
+ * @returns: from @entry
+ */
+struct places {
+	uint64_t entry;
+	unsigned int nr_returns;
+	uint64_t returns[MAX_RETURNS];
+};
 
 /* Returns 0 or -errno alone. Without O_APPEND, opening the file would delete every probe. */
 static __printf(2, 3) int command(const char *root, const char *format, ...)
@@ -70,7 +82,15 @@ static bool is_called(struct symbol *symbol, const char *name)
 		(!shown[length] || (shown[length] == '(' && !strstr(shown, "[clone "))));
 }
 
-static int find_function(struct image *image, const char *path, const char *name, uint64_t *offset)
+/* An unwinder that meets a replaced return address ends the program. */
+static bool has_exceptions(struct image *image)
+{
+	return image_mentions(image, "__gxx_personality") || image_mentions(image, "__cxa_throw") ||
+	       image_mentions(image, "rust_eh_personality");
+}
+
+static int find_function(struct image *image, const char *path, const char *name,
+			 struct places *places)
 {
 	const struct symbols *symbols = image_symbols(image);
 	const struct symbol *found = NULL;
@@ -93,7 +113,7 @@ static int find_function(struct image *image, const char *path, const char *name
 					     path, name);
 		found = symbol;
 	}
-	if (!found || !image_offset_of(image, found->start, offset))
+	if (!found || !image_offset_of(image, found->start, &places->entry))
 		return pmuuser__fail(ENOENT,
 				     "'%s' has no function '%s'; it may be inlined or stripped, or "
 				     "in a library, which must be named",
@@ -103,12 +123,20 @@ static int find_function(struct image *image, const char *path, const char *name
 				     "'%s' only chooses among several versions as the program "
 				     "loads; name one of those",
 				     name);
+	places->nr_returns = returns_find(image, found, places->returns);
+	if (!places->nr_returns && has_exceptions(image))
+		return pmuuser__fail(EOPNOTSUPP,
+				     "timing '%s' would make an exception fatal, since not all of "
+				     "its exits are arm64's plain 'ret'; name the function that it "
+				     "jumps to, or build it with -fno-optimize-sibling-calls",
+				     name);
 	return 0;
 }
 
 /* The kernel would split a path at its spaces, so it gets a descriptor's. */
-static int define(const char *root, int fd, uint64_t offset, char *group)
+static int define(const char *root, int fd, const struct places *places, char *group)
 {
+	static const char format[] = "%c:%s/%s /proc/self/fd/%d:%#" PRIx64 "\n";
 	static unsigned int serial;
 	int ret;
 
@@ -116,10 +144,12 @@ static int define(const char *root, int fd, uint64_t offset, char *group)
 	(void)snprintf(group, PROBE_GROUP_SIZE, PREFIX "%d_%u_%" PRIx64, getpid(),
 		       __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED),
 		       clock_now(CLOCK_MONOTONIC) & UINT32_MAX);
-	ret = command(root, "p:%s/enter /proc/self/fd/%d:%#" PRIx64 "\n", group, fd, offset);
-	if (!ret)
-		ret = command(root, "r:%s/leave /proc/self/fd/%d:%#" PRIx64 "\n", group, fd,
-			      offset);
+	ret = command(root, format, 'p', group, "enter", fd, places->entry);
+	if (!ret && !places->nr_returns)
+		ret = command(root, format, 'r', group, "leave", fd, places->entry);
+	for (unsigned int i = 0; !ret && i < places->nr_returns; i++)
+		ret = command(root, format, 'p', group, "leave", fd,
+			      places->entry + places->returns[i]);
 	if (ret == -ENOENT)
 		return pmuuser__fail(EOPNOTSUPP, "this kernel cannot probe a function; build it "
 						 "with CONFIG_UPROBE_EVENTS");
@@ -131,8 +161,8 @@ static int define(const char *root, int fd, uint64_t offset, char *group)
 int probes_add(const char *root, const char *path, const char *function, char *group)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct places places = { 0 };
 	struct image *image;
-	uint64_t offset = 0;
 	int ret;
 
 	if (fd < 0)
@@ -140,9 +170,9 @@ int probes_add(const char *root, const char *path, const char *function, char *g
 	image = image_open(fd, path);
 	if (!image)
 		return pmuuser__fail(ENOEXEC, "'%s' is not a program or library in ELF", path);
-	ret = image_load(image) ?: find_function(image, path, function, &offset);
+	ret = image_load(image) ?: find_function(image, path, function, &places);
 	if (!ret)
-		ret = define(root, fd, offset, group);
+		ret = define(root, fd, &places, group);
 	image_close(image);
 	return ret;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A pair of uprobes, on a function's entry and on its return. */
+/* uprobes on a function's entry and on its return. */
 #ifndef PMUUSER_LIB_PROFILE_PROBE_H
 #define PMUUSER_LIB_PROFILE_PROBE_H
 

@@ -42,6 +42,17 @@ calls()
 		! grep pmuuser /sys/kernel/tracing/uprobe_events
 }
 
+each_return()
+{
+	profile --calls two_returns -- ./profiled returns && row '"name": "two_returns"' 2 20 &&
+		! grep pmuuser /sys/kernel/tracing/uprobe_events
+}
+
+tail_call()
+{
+	profile --calls tail_call -- ./profiled tail && row '"name": "tail_call"' 2 10
+}
+
 tracepoint()
 {
 	profile -e ' Signal : signal-generate ' -- sh -c 'trap "" USR1; kill -USR1 $$; kill -USR1 $$' &&
@@ -161,6 +172,10 @@ else
 fi
 if [ -e /sys/kernel/tracing/uprobe_events ]; then
 	check 'calls are counted and timed' calls
+	check 'each return is seen, and the return address is left alone' each_return
+	check 'a tail call is part of the call' tail_call
+	check 'but is refused in C++' says 125 'would make an exception fatal' \
+		profile --calls _ZdlPv --in /usr/lib/aarch64-linux-gnu/libstdc++.so.6 true
 	check 'a function that is not there' says 125 "no function 'nip'" profile --calls nip ./profiled
 else
 	check 'a kernel with no uprobes' says 125 CONFIG_UPROBE_EVENTS profile --calls nap ./profiled

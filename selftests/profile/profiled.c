@@ -8,6 +8,8 @@
  *   tree    a tour in each of a thread and a child
  *   waits   known syscalls, and sleeps from two places
  *   calls   calls of nap(), nested and from a thread and a child
+ *   returns calls of two_returns(); fails if an unwinder could not find their caller
+ *   tail    a call of tail_call() that ends in one, and another that does not
  *   jit     time in generated code with an awkward name
  *   other   time in neighbour()
  *   deep    the same, under 40 KiB of stack
@@ -114,6 +116,40 @@ static void *naps(void *unused)
 	return NULL;
 }
 
+extern const char __executable_start[], etext[];
+
+/* 10 ms, and a jump as of a switch statement. It gives its return address. */
+const char *two_returns(int first);
+/* The same, unless @taken is 0. */
+void tail_call(int taken);
+__asm__(".pushsection .text\n .balign 4\n .type two_returns, %function\n"
+	"two_returns: .cfi_startproc\n"
+	"stp x0, x30, [sp, -16]!\n .cfi_def_cfa_offset 16\n .cfi_offset x30, -8\n"
+	"mov x0, 10000\n bl usleep\n adr x0, 1f\n br x0\n"
+	"1: ldp x1, x30, [sp], 16\n .cfi_def_cfa_offset 0\n .cfi_restore x30\n"
+	"mov x0, x30\n cbz w1, 2f\n ret\n"
+	"2: ret\n .cfi_endproc\n .size two_returns, . - two_returns\n"
+	".type tail_call, %function\n"
+	"tail_call: cbz w0, 3f\n b two_returns\n"
+	"3: ret\n .size tail_call, . - tail_call\n .popsection");
+
+static void tails(void)
+{
+	tail_call(0);
+	tail_call(1);
+}
+
+static int returns(void)
+{
+	for (int first = 0; first < 2; first++) {
+		const char *caller = two_returns(first);
+
+		if (caller < __executable_start || caller >= etext)
+			return 1;
+	}
+	return 0;
+}
+
 KEPT void neighbour(void)
 {
 	stride(rounds * (1000000 / STRIDE));
@@ -151,8 +187,12 @@ int main(int argc, char **argv)
 		return in_thread_and_child(split);
 	if (!strcmp(mode, "calls"))
 		return in_thread_and_child(naps);
+	if (!strcmp(mode, "returns"))
+		return returns();
 	if (touring || !strcmp(mode, "split"))
 		split(NULL);
+	else if (!strcmp(mode, "tail"))
+		tails();
 	else if (!strcmp(mode, "waits"))
 		waits();
 	else if (!strcmp(mode, "jit"))
