@@ -6,10 +6,11 @@
 # - a structure may grow at its end, if it starts with its own size or only the
 #   library makes it.
 #
-# Also, the library must export exactly the functions that the headers declare.
+# Also, the libraries must export exactly the functions that the headers declare.
 
 BEGIN {
 	library_made["pmuuser_region"] = library_made["pmuuser_result"] = 1
+	library_made["pmuuser_sample"] = 1
 }
 
 function refuse(text)
@@ -79,7 +80,7 @@ function check_exports(    key, word, exported)
 	}
 	for (key in now)
 		if (key ~ /^function / && !(substr(key, 10) in exported))
-			refuse(substr(key, 10) " is declared but not exported; add it to lib/libpmuuser.map")
+			refuse(substr(key, 10) " is declared but not exported; add it to its library's map")
 }
 
 /^#/ { next }
