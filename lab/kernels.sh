@@ -67,7 +67,7 @@ build_debug_kernel()
 	local make=("${KBUILD[@]}" -C "$source" O="$dir/build")
 
 	toolchain bc bison flex libssl-dev openssl perl
-	say "building the debug kernel, which takes about 20 CPU minutes"
+	say "building the debug kernel, which takes about half a CPU hour"
 	unset MAKEFLAGS
 	# With pseudo-NMI, Linux 7.3 resumes from power-down claiming that interrupts are
 	# on when they are not, and lockdep objects.
