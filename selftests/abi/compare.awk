@@ -10,7 +10,6 @@
 
 BEGIN {
 	library_made["pmuuser_region"] = library_made["pmuuser_result"] = 1
-	library_made["pmuuser_sample"] = 1
 }
 
 function refuse(text)
