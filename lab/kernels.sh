@@ -52,7 +52,7 @@ debug_options()
 	grep -E '^(# )?CONFIG_' "$LAB_DIR/debug.config"
 }
 
-# These save a third of the build, and cost an emulated core little. The kernel's
+# These passes are slow to run, and gain an emulated core little. The kernel's
 # compile-time assertions need the rest of -O2.
 hasty_flags()
 {
