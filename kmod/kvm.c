@@ -14,6 +14,7 @@
 #include "compat.h"
 #include "cpu.h"
 #include "kvm.h"
+#include "machine.h"
 #include "notifier.h"
 #include "pmuv3_regs.h"
 
@@ -29,16 +30,21 @@ static bool in_vcpu_thread(void)
 #endif
 }
 
-/* The driver sets PMUSERENR_EL0 whenever it starts the PMU. None of our counters is loaded. */
+/*
+ * The driver sets PMUSERENR_EL0 whenever it starts the PMU, and may zero the counters
+ * that are parked. None is loaded. Unless NMIs are masked, the caller has vacated.
+ */
 void pmuuser_kvm_reset_access(void)
 {
 	struct arm_pmu *pmu = pmuuser_cpu_type()->pmu;
-	bool was_on = read_sysreg(pmcr_el0) & PMCR_E;
+	bool was_on;
 
 	if (!COMPAT_DRIVER_GRANTS) {
 		write_sysreg(0, pmuserenr_el0);
 		return;
 	}
+	pmuuser_machine.family->release();
+	was_on = read_sysreg(pmcr_el0) & PMCR_E;
 	pmu->start(pmu);
 	if (!was_on)
 		pmu->stop(pmu);
@@ -50,7 +56,7 @@ static void reset_access_later(struct work_struct *work)
 
 	local_irq_save(flags);
 	if (pmuuser_cpu_type()) {
-		pmuuser_cpu_pause();
+		pmuuser_cpu_vacate();
 		pmuuser_kvm_reset_access();
 		pmuuser_cpu_resume();
 	}

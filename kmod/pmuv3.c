@@ -26,11 +26,13 @@
  * @has_uen: the driver gives access by counter here
  * @pmcr: PMCR as it was when we took the first of them
  * @userenr: PMUSERENR as loading found it
- * @config: the type that each of them has
+ * @value: what each of them stopped at
+ * @config: the type that each has
  * @found: what each had before
  *
- * In a virtual machine every access to the PMU is an exit. So unloading leaves
- * the counters stopped but set up, until some other thread or perf wants them.
+ * In a virtual machine every access to the PMU is an exit, and a write of a
+ * counter has KVM make a new perf event. So unloading leaves the counters stopped
+ * but set up, until some other thread or perf wants them.
  */
 struct pmuv3_cpu {
 	u32 held;
@@ -39,6 +41,7 @@ struct pmuv3_cpu {
 	bool has_uen;
 	u64 pmcr;
 	u64 userenr;
+	u64 value[PMUUSER_SLOTS];
 	u64 config[PMUUSER_SLOTS];
 	struct {
 		u64 value;
@@ -238,6 +241,7 @@ static void take(struct pmuv3_cpu *cpu, u32 slots)
 	for_each_slot(slot, slots) {
 		cpu->found[slot].value = read_counter(slot);
 		cpu->found[slot].config = read_type(slot);
+		cpu->value[slot] = cpu->found[slot].value;
 		cpu->config[slot] = U64_MAX;
 	}
 }
@@ -276,6 +280,17 @@ static void list_for_uen(u32 slots, bool listed)
 	write_sysreg_s(listed ? list | slots : list & ~(u64)slots, REG_PMUACR);
 }
 
+/* With EN, any thread may have written to @slots while they were parked. */
+static noinline void distrust(struct pmuv3_cpu *cpu, u32 slots)
+{
+	unsigned int slot;
+
+	for_each_slot(slot, slots) {
+		cpu->value[slot] = read_counter(slot);
+		cpu->config[slot] = U64_MAX;
+	}
+}
+
 static notrace void pmuv3_load(struct pmuuser_bank *bank)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
@@ -285,6 +300,10 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 
 	if (unlikely(cpu->held != slots))
 		hold(cpu, slots);
+	/* EN is an enable-EL0 module's, or KVM's until it puts the vCPU away. */
+	cpu->userenr = read_sysreg(pmuserenr_el0);
+	if (unlikely(cpu->userenr & USERENR_EN))
+		distrust(cpu, slots);
 	for_each_slot(slot, slots) {
 		if (unlikely(cpu->config[slot] != bank->reg[slot].config)) {
 			cpu->config[slot] = bank->reg[slot].config;
@@ -292,7 +311,8 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 		}
 		if (slot != CYCLE_SLOT)
 			bank->reg[slot].value &= general_mask;
-		write_counter(slot, bank->reg[slot].value);
+		if (cpu->value[slot] != bank->reg[slot].value)
+			write_counter(slot, bank->reg[slot].value);
 	}
 
 	if (unlikely(bank->selects)) {
@@ -301,8 +321,6 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 			write_sysreg((cpu->pmcr & ~PMCR_LC) | PMCR_D | PMCR_E, pmcr_el0);
 	}
 	if (bank->grant) {
-		/* EN means that the register is KVM's, until it puts the vCPU away. */
-		cpu->userenr = read_sysreg(pmuserenr_el0);
 		if (unlikely(cpu->userenr & USERENR_EN))
 			list_for_uen(bank->slots, true);
 		else
@@ -328,7 +346,7 @@ static void revoke(const struct pmuv3_cpu *cpu, u32 slots)
 
 static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 {
-	const struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
+	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	u32 slots = bank->slots, overflowed = 0;
 	unsigned int slot;
 
@@ -340,6 +358,7 @@ static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 		if (unlikely(value < bank->reg[slot].value))
 			overflowed |= BIT(slot);
 		bank->reg[slot].value = value;
+		cpu->value[slot] = value;
 	}
 
 	if (unlikely(bank->selects)) {

@@ -47,7 +47,7 @@ static const struct row rows[] = {
 
 	{ "Two events, switched out and in", "perf", OWNER_PERF },
 	{ NULL, "perf, module loaded", OWNER_PERF_LOADED, OWNER_PERF, 1.01 },
-	{ NULL, "pmuuser", OWNER_OURS, OWNER_PERF, 0.2, .in_vm = 0.25, .accesses = 10 },
+	{ NULL, "pmuuser", OWNER_OURS, OWNER_PERF, 0.2, .in_vm = 0.25, .accesses = 8 },
 	{ NULL, "pmuuser run", OWNER_RUN, OWNER_PERF, 0.4 },
 	{ NULL, "pmuuser, notifiers=0", OWNER_CARRIED, OWNER_PERF },
 	{ NULL, "pmuuser, adopted events", OWNER_ADOPTED, OWNER_PERF },

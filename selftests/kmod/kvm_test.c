@@ -171,6 +171,36 @@ KVM_TEST(set_is_closed_while_the_guest_runs)
 	}
 }
 
+/*
+ * Revoking has the driver start the PMU, and for a reader it zeroes the free counters,
+ * even if the event is another cluster's. The next set starts where this one stopped.
+ */
+KVM_TEST(stock_readers_idle_set_is_closed_while_the_guest_runs)
+{
+	struct perf_event_attr attr = stock_instructions(cluster_of(nr_cpus() - 1));
+	struct workload workload = {};
+	struct pmuuser *set;
+	pthread_t closer;
+
+	NEED_USER_ACCESS();
+	meter_close(&self->meter);
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	attr.config1 = STOCK_RDPMC;
+	ASSERT_GE(perf_open(&attr, 0, -1, -1), 0);
+	vcpu_set_rounds(&self->vcpu, 5 * LONG_SPIN);
+	workload_vcpu(&workload, &self->vcpu);
+
+	ASSERT_EQ(pmuuser_open(&set, "instructions", PMUUSER_DISABLED), 0);
+	ASSERT_EQ(pthread_create(&closer, NULL, close_soon, set), 0);
+	do
+		workload_run(&workload);
+	while (pthread_tryjoin_np(closer, NULL));
+	ASSERT_EQ(pmuuser_open(&set, "instructions", 0), 0);
+	EXPECT_LT(pmuuser_read(set, 0), 100000);
+	pmuuser_close(set);
+	EXPECT_EQ(write_file(USER_ACCESS, "0"), 0);
+}
+
 KVM_TEST(guest_counts_for_itself_too)
 {
 	uint64_t counts[2];

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An enable-EL0 module that is loaded beside ours. with-probe runs this. */
+#include "registers.h"
+#include "system.h"
+
+/* The owner sleeps meanwhile, with its counters parked in the PMU of that CPU. */
+SYSTEM_TEST(its_programs_leave_an_owners_counts_alone)
+{
+	struct meter meter;
+	uint64_t before;
+	pid_t child;
+
+	ASSERT_EQ(pin(0, 0), 0);
+	ASSERT_EQ(load_module(""), 0);
+	OPEN_METER(&meter);
+	spin(100000);
+	before = pmuuser_read(meter.set, INSTRUCTIONS);
+	child = fork();
+	if (!child) {
+		if (shell("insmod enable_el0.ko"))
+			_exit(1);
+		MSR(pmcr, MRS(pmcr) | PMCR_P | PMCR_C);
+		MSR(pmccfiltr, NOT_USER);
+		_exit(0);
+	}
+	EXPECT_EQ(reap(child), 0);
+	EXPECT_LT(pmuuser_read(meter.set, INSTRUCTIONS) - before, 100000);
+	EXPECT_TRUE(spin_is_exact(&meter));
+	meter_close(&meter);
+	EXPECT_EQ(unload_module(), 0);
+	EXPECT_EQ(shell("rmmod enable_el0"), 0);
+}
+
+TEST_HARNESS_MAIN
