@@ -35,12 +35,16 @@ FIXTURE_VARIANT_ADD(split, attach) { ATTACH };
 FIXTURE_VARIANT_ADD(split, attach_process) { ATTACH_PROCESS };
 /* clang-format on */
 
+static bool linux_believes_in_absent_counters(void)
+{
+	return !strstr(getenv("PMUUSER_LAB_OPTIONS"), "little");
+}
+
 FIXTURE_SETUP(split)
 {
 	NEED_LAB();
 	ASSERT_EQ(pmuuser_core_types(), 2);
-	NEED(variant->way != OPEN_DIRECT || module_loaded() ||
-		     strstr(getenv("PMUUSER_LAB_OPTIONS"), "little"),
+	NEED(variant->way != OPEN_DIRECT || module_loaded() || !linux_believes_in_absent_counters(),
 	     "Linux would clear counters that the little cores lack");
 	ASSERT_EQ(write_file("/proc/sys/kernel/perf_user_access", "1"), 0);
 }
@@ -99,6 +103,26 @@ TEST_F(split, an_event_can_name_one_type)
 	ASSERT_EQ(pmuuser_read_all(self->set, counts), 0);
 	EXPECT_ABOUT(counts[0], 7 * ROUNDS);
 	EXPECT_ABOUT(counts[1], 10 * ROUNDS);
+}
+
+TEST(direct_reads_are_refused_where_linux_would_oops)
+{
+	struct pmuuser *set;
+	int ret;
+
+	NEED_LAB();
+	ASSERT_EQ(write_file("/proc/sys/kernel/perf_user_access", "1"), 0);
+	ret = pmuuser_open(&set, "cycles", PMUUSER_NEED_DIRECT);
+	if (!ret)
+		tour();
+	if (module_loaded() || !linux_believes_in_absent_counters()) {
+		ASSERT_EQ(ret, 0) TH_LOG("%s", pmuuser_error());
+		EXPECT_TRUE(pmuuser_is_direct(set, 0));
+		pmuuser_close(set);
+		return;
+	}
+	EXPECT_EQ(ret, -EACCES);
+	EXPECT_NE(strstr(pmuuser_error(), "could crash Linux"), NULL);
 }
 
 TEST_HARNESS_MAIN

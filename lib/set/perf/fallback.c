@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* Counting the calling thread without the module: a group on each core's own PMU. */
+#include <errno.h>
+
 #include "base/util.h"
 #include "set/perf/backend.h"
 #include "set/perf/direct.h"
 #include "set/perf/event.h"
 #include "set/perf/fallback.h"
 #include "set/perf/order.h"
+
+/* None of Arm's 64-bit cores has fewer. */
+#define USUAL_COUNTERS 6
 
 static int open_software(struct set *set, struct perf_scope scope, bool lead)
 {
@@ -117,6 +122,33 @@ static int open_groups(struct set *set)
 	return ret ? ret : open_reference(set);
 }
 
+/*
+ * For a direct reader Linux clears every counter that it believes in, and oopses if it
+ * learned their number from another kind of core. Nothing tells us what each one has.
+ */
+static int check_shared_pmus(const struct set *set)
+{
+	for (unsigned int type = 0; type < set->machine->nr_types; type++) {
+		const struct pmuuser__event *event = set->events->event;
+		const struct pmuuser__event *end = event + set->events->count;
+		int more;
+
+		while (event < end && !(event->types & BIT(type)))
+			event++;
+		if (event == end || !set->machine->types[type].shares_pmu)
+			continue;
+		more = pmuuser__perf_has_counters(event, type, USUAL_COUNTERS + 1);
+		if (more < 0)
+			return more;
+		if (more)
+			return pmuuser__fail(EACCES,
+					     "reading '%s' without a syscall could crash Linux, "
+					     "which takes unlike cores to have as many counters",
+					     event->name);
+	}
+	return 0;
+}
+
 int pmuuser__perf_open(struct set *set, unsigned int flags)
 {
 	uint64_t counts[PMUUSER_MAX_EVENTS];
@@ -126,14 +158,14 @@ int pmuuser__perf_open(struct set *set, unsigned int flags)
 	ret = pmuuser__perf_set_init(set, 0);
 	if (ret)
 		return ret;
-	/*
-	 * For a direct reader Linux clears every counter that it believes in, and oopses if
-	 * it learned their number from another kind of core. So there, only on demand.
-	 */
+	/* A design may have fewer counters than is usual, so there it is only on demand. */
 	direct = set->machine->has_shared_pmu ? flags & PMUUSER_NEED_DIRECT :
 						!(flags & PMUUSER_SYSCALL_READS);
 	direct = direct && pmuuser__perf_direct_init(set);
-	ret = open_groups(set);
+	if (direct)
+		ret = check_shared_pmus(set);
+	if (!ret)
+		ret = open_groups(set);
 	if (ret)
 		return ret;
 	if (direct)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finding an order of a set's events that a stock driver accepts. */
+/* Asking a stock driver what it accepts, with groups that never run. */
 #include <errno.h>
 #include <string.h>
 
@@ -8,16 +8,17 @@
 #include "set/perf/event.h"
 #include "set/perf/order.h"
 
+#define PMUV3_INSTRUCTIONS 0x08
+
 /* Returns how many opened. If that is not all, *@error is the next one's failure. */
-static int try_order(const struct set *set, unsigned int type, const uint8_t *order, int size,
-		     int *error)
+static int try_order(const struct pmuuser__event *events, unsigned int type, const uint8_t *order,
+		     int size, int *error)
 {
 	int fds[PMUUSER_MAX_EVENTS];
 	int opened;
 
 	for (opened = 0; opened < size; opened++) {
-		const struct pmuuser__event *event = &set->events->event[order[opened]];
-		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
+		struct perf_event_attr attr = pmuuser__perf_attr(&events[order[opened]], type);
 
 		attr.pinned = attr.disabled = !opened;
 		/* The driver leaves a disabled leader out of its reckoning, unless it has this. */
@@ -31,6 +32,11 @@ static int try_order(const struct set *set, unsigned int type, const uint8_t *or
 	for (int i = opened - 1; i >= 0; i--)
 		pmuuser__close_file(fds[i]);
 	return opened;
+}
+
+static bool is_lack_of_room(int opened, int error)
+{
+	return opened && (error == -EINVAL || error == -ENOSPC);
 }
 
 /*
@@ -48,13 +54,13 @@ int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
 			order[size++] = i;
 
 	for (int tries = 0; tries <= 2 * size; tries++) {
-		int opened = try_order(set, type, order, size, &error);
+		int opened = try_order(events, type, order, size, &error);
 		uint8_t refused;
 
 		if (opened == size)
 			return size;
 		refused = order[opened];
-		if (!opened || (error != -EINVAL && error != -ENOSPC))
+		if (!is_lack_of_room(opened, error))
 			return pmuuser__perf_explain(error, &events[refused], 0);
 		if (culprit < 0)
 			culprit = refused;
@@ -62,4 +68,17 @@ int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
 		order[0] = refused;
 	}
 	return pmuuser__perf_explain(-ENOSPC, &events[culprit], 0);
+}
+
+int pmuuser__perf_has_counters(const struct pmuuser__event *event, unsigned int type, int nr)
+{
+	static const uint8_t repeated[PMUUSER_MAX_EVENTS];
+	struct pmuuser__event general = *event;
+	int opened, error = 0;
+
+	general.config[type] = PMUV3_INSTRUCTIONS;
+	opened = try_order(&general, type, repeated, nr, &error);
+	if (opened == nr)
+		return 1;
+	return is_lack_of_room(opened, error) ? 0 : pmuuser__perf_explain(error, event, 0);
 }

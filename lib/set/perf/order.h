@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding an order of a set's events that a stock driver accepts. */
+/* Asking a stock driver what it accepts, with groups that never run. */
 #ifndef PMUUSER_LIB_SET_PERF_ORDER_H
 #define PMUUSER_LIB_SET_PERF_ORDER_H
 
@@ -10,5 +10,10 @@
  * an order in which its driver will place them all. Returns how many there are.
  */
 int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order);
+/*
+ * Whether the driver of @type, a PMUv3, believes in @nr general counters: 1, 0,
+ * or a failure to open @event there.
+ */
+int pmuuser__perf_has_counters(const struct pmuuser__event *event, unsigned int type, int nr);
 
 #endif /* PMUUSER_LIB_SET_PERF_ORDER_H */
