@@ -123,30 +123,25 @@ static int open_groups(struct set *set)
 }
 
 /*
- * For a direct reader Linux clears every counter that it believes in, and oopses if it
- * learned their number from another kind of core. Nothing tells us what each one has.
+ * For a direct reader of any PMU, each driver clears every counter that it believes in. It
+ * oopses if it learned their number from another kind of core. EL0 cannot ask a core.
  */
 static int check_shared_pmus(const struct set *set)
 {
-	for (unsigned int type = 0; type < set->machine->nr_types; type++) {
-		const struct pmuuser__event *event = set->events->event;
-		const struct pmuuser__event *end = event + set->events->count;
-		int more;
+	const struct pmuuser__event *event = set->events->event, *end = event + set->events->count;
+	int more = 0;
 
-		while (event < end && !(event->types & BIT(type)))
-			event++;
-		if (event == end || !set->machine->types[type].shares_pmu)
-			continue;
-		more = pmuuser__perf_has_counters(event, type, USUAL_COUNTERS + 1);
-		if (more < 0)
-			return more;
-		if (more)
-			return pmuuser__fail(EACCES,
-					     "reading '%s' without a syscall could crash Linux, "
-					     "which takes unlike cores to have as many counters",
-					     event->name);
-	}
-	return 0;
+	while (event < end && event->software)
+		event++;
+	for (unsigned int type = 0; event < end && !more && type < set->machine->nr_types; type++)
+		if (set->machine->types[type].shares_pmu)
+			more = pmuuser__perf_has_counters(set, event, type, USUAL_COUNTERS + 1);
+	if (more <= 0)
+		return more;
+	return pmuuser__fail(EACCES,
+			     "reading '%s' without a syscall could crash Linux, which takes unlike "
+			     "cores to have as many counters",
+			     event->name);
 }
 
 int pmuuser__perf_open(struct set *set, unsigned int flags)

@@ -8,7 +8,8 @@
 #include "set/perf/event.h"
 #include "set/perf/order.h"
 
-#define PMUV3_INSTRUCTIONS 0x08
+/* An event that has no counter of its own. */
+#define PMUV3_L1D_REFILL 0x03
 
 /* Returns how many opened. If that is not all, *@error is the next one's failure. */
 static int try_order(const struct pmuuser__event *events, unsigned int type, const uint8_t *order,
@@ -70,13 +71,15 @@ int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
 	return pmuuser__perf_explain(-ENOSPC, &events[culprit], 0);
 }
 
-int pmuuser__perf_has_counters(const struct pmuuser__event *event, unsigned int type, int nr)
+int pmuuser__perf_has_counters(const struct set *set, const struct pmuuser__event *event,
+			       unsigned int type, int nr)
 {
 	static const uint8_t repeated[PMUUSER_MAX_EVENTS];
 	struct pmuuser__event general = *event;
 	int opened, error = 0;
 
-	general.config[type] = PMUV3_INSTRUCTIONS;
+	general.perf_type[type] = set->machine->types[type].perf_type;
+	general.config[type] = PMUV3_L1D_REFILL;
 	opened = try_order(&general, type, repeated, nr, &error);
 	if (opened == nr)
 		return 1;

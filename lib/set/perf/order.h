@@ -12,8 +12,9 @@
 int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order);
 /*
  * Whether the driver of @type, a PMUv3, believes in @nr general counters: 1, 0,
- * or a failure to open @event there.
+ * or a failure to open events like @event, a hardware one, there.
  */
-int pmuuser__perf_has_counters(const struct pmuuser__event *event, unsigned int type, int nr);
+int pmuuser__perf_has_counters(const struct set *set, const struct pmuuser__event *event,
+			       unsigned int type, int nr);
 
 #endif /* PMUUSER_LIB_SET_PERF_ORDER_H */
