@@ -374,7 +374,8 @@ static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 		write_sysreg(overflowed, pmovsclr_el0);
 	if (bank->grant)
 		revoke(cpu, bank->slots);
-	if (unlikely(!cpu->may_park))
+	/* After a wrap, KVM times the next overflow rightly only if the counter is written. */
+	if (unlikely(!cpu->may_park || overflowed))
 		pmuv3_release();
 }
 
