@@ -284,7 +284,7 @@ static bool table_mentions(Elf *elf, Elf_Scn *section, size_t strings, const cha
 	GElf_Sym entry;
 
 	for (int i = 0; data && gelf_getsym(data, i, &entry); i++)
-		if (pmuuser__after(elf_strptr(elf, strings, entry.st_name) ?: "", prefix))
+		if (!strncmp(elf_strptr(elf, strings, entry.st_name) ?: "", prefix, strlen(prefix)))
 			return true;
 	return false;
 }

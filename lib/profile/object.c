@@ -108,7 +108,7 @@ int objects_map(struct objects *objects, const struct mmap_record *record, uint6
 
 	*mapping = (struct mapping){ record->start, record->start + record->length, record->offset,
 				     NULL };
-	if (is_anonymous(record->path)) {
+	if (is_anonymous(record->path) && !(record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 		wanted.key = (struct object_key){ .type = OBJECT_JIT,
 						  .inode = record->pid,
 						  .changed = born };
@@ -213,8 +213,10 @@ int object_read(const struct mapping *mapping, pid_t pid, uint64_t round)
 	object->read_in = round;
 	if (object->key.type == OBJECT_JIT)
 		return last == round ? 0 : read_jit(object);
-	if (last)
+	/* A file that was missing may be back, or another process may still have it. */
+	if (last && (object->key.type != OBJECT_FILE || object->image || object->read_for == pid))
 		return 0;
+	object->read_for = pid;
 	if (object->key.type == OBJECT_KERNEL)
 		return read_kernel(object);
 	if (object->key.type == OBJECT_VDSO)

@@ -40,6 +40,7 @@ struct object_key {
  * @name: its path, or a name in brackets
  * @mapped: when it was first mapped, by the clock that stamps files
  * @read_in: the round in which it was last read, or 0
+ * @read_for: the process that it was last looked for in
  * @image: for a file that could be trusted, and the vDSO
  * @symbols: for the kernel and a JIT
  * @taken: how much of a JIT's map has been read
@@ -49,6 +50,7 @@ struct object {
 	const char *name;
 	uint64_t mapped;
 	uint64_t read_in;
+	pid_t read_for;
 	struct image *image;
 	struct symbols symbols;
 	off_t taken;

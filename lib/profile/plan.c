@@ -15,6 +15,8 @@
 /* Not a round number, so as not to keep step with a program's timers. */
 #define DEFAULT_FREQUENCY 999
 #define DEFAULT_SPE_PERIOD 65521
+/* The kernel lengthens a shorter one, but reports what was asked for. */
+#define LEAST_CLOCK_PERIOD 10000
 
 static struct source *add_source(struct plan *plan, enum role role, uint32_t type, uint64_t config)
 {
@@ -28,7 +30,8 @@ static struct source *add_source(struct plan *plan, enum role role, uint32_t typ
 		.config = config,
 		.sample_period = 1,
 		.sample_type = SAMPLE_BASE,
-		.read_format = PERF_FORMAT_LOST,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			       PERF_FORMAT_LOST,
 		.disabled = 1,
 		.inherit = options->target == PMUUSER_TARGET_PROCESS,
 		.enable_on_exec = !!(options->flags & PMUUSER_PROFILE_FROM_EXEC),
@@ -89,13 +92,16 @@ static void make_sampler(const struct plan *plan, struct perf_event_attr *attr, 
 	take_stacks(plan, attr);
 }
 
-static void add_software(struct plan *plan, const struct pmuuser__event *event)
+static int add_software(struct plan *plan, const struct pmuuser__event *event)
 {
 	const char *modifiers = strchrnul(event->name, ':');
 	uint64_t config = event->config[0];
 	bool clock = config == PERF_COUNT_SW_TASK_CLOCK;
 	struct perf_event_attr *attr;
 
+	if (clock && plan->options.period && plan->options.period < LEAST_CLOCK_PERIOD)
+		return pmuuser__fail(EINVAL, "the kernel samples '%s' at most every %d ns",
+				     event->name, LEAST_CLOCK_PERIOD);
 	if (clock && plan->options.target == PMUUSER_TARGET_CPUS)
 		config = PERF_COUNT_SW_CPU_CLOCK;
 	attr = &add_source(plan, ROLE_SAMPLE, PERF_TYPE_SOFTWARE, config)->attr;
@@ -107,6 +113,7 @@ static void add_software(struct plan *plan, const struct pmuuser__event *event)
 	if (config == PERF_COUNT_SW_PAGE_FAULTS)
 		attr->sample_type |= PERF_SAMPLE_ADDR;
 	make_sampler(plan, attr, !clock);
+	return 0;
 }
 
 static bool is_same_everywhere(const struct pmuuser__machine *machine,
@@ -127,6 +134,8 @@ static void add_hardware(struct plan *plan, const struct pmuuser__event *event)
 
 	plan->with_module = module >= 0 && plan->options.target != PMUUSER_TARGET_CPUS &&
 			    !(plan->options.flags & PMUUSER_PROFILE_BRANCHES);
+	plan->may_wait = !plan->with_module && (plan->options.target == PMUUSER_TARGET_CPUS ||
+						event->types == all_types(machine));
 	one = plan->with_module && is_same_everywhere(machine, event);
 	for (unsigned int type = 0; type < (one ? 1 : machine->nr_types); type++) {
 		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
@@ -161,7 +170,7 @@ static int add_core_event(struct plan *plan, const char *text)
 		ret = pmuuser__fail(EINVAL, "a profile samples one event, and this list has %u",
 				    events->count);
 	else if (events->event[0].software)
-		add_software(plan, &events->event[0]);
+		ret = add_software(plan, &events->event[0]);
 	else
 		add_hardware(plan, &events->event[0]);
 	pmuuser__events_free(events);
@@ -219,6 +228,20 @@ static int add_other_pmu(struct plan *plan, const struct pmu_event *events, int 
 	return 0;
 }
 
+/* A count accepts these and ignores them. */
+static bool sets_rate(const char *text)
+{
+	static const char *const terms[] = { "period", "freq" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
+		const char *term = strcasestr(text, terms[i]);
+
+		if (term && term[strlen(terms[i]) + strspn(term + strlen(terms[i]), BLANKS)] == '=')
+			return true;
+	}
+	return false;
+}
+
 static int add_event(struct plan *plan)
 {
 	const char *text = plan->options.event;
@@ -228,7 +251,17 @@ static int add_event(struct plan *plan)
 
 	if (!text)
 		return add_core_event(plan, plan->machine->nr_types ? "cycles" : "task-clock");
+	if (sets_rate(text))
+		return pmuuser__fail(EINVAL,
+				     "give the period or frequency as an option, such as -c or -F, "
+				     "and not within '%s'",
+				     text);
 	if (is_tracepoint_name(text)) {
+		const char *rest = strchrnul(text, ',');
+
+		if (rest[strspn(rest, "," BLANKS)])
+			return pmuuser__fail(
+				EINVAL, "a profile samples one event, and '%s' has more", text);
 		attr = add_tracepoint(plan, ROLE_SAMPLE, text, &ret);
 		if (attr)
 			make_sampler(plan, attr, true);
@@ -283,6 +316,8 @@ static int add_calls(struct plan *plan)
 	char *copy = strdup(plan->options.function);
 	int ret = copy ? pmuuser__tracefs_root(&plan->tracefs) : no_memory();
 
+	if (ret == -EACCES)
+		ret = pmuuser__fail(EACCES, "only root may probe a function");
 	(void)snprintf(exe, sizeof(exe), "/proc/%d/exe", plan->options.pid);
 	if (!ret) {
 		pmuuser__append(plan->name, sizeof(plan->name), "%s", trimmed(copy));

@@ -18,7 +18,7 @@ enum role {
 	ROLE_SAMPLE,
 	ROLE_BEGIN, /* of a wait or a call */
 	ROLE_END,
-	ROLE_TRACK, /* mappings and threads, on every CPU, even while disabled */
+	ROLE_TRACK, /* mappings and threads, on every CPU and in any cgroup, even while disabled */
 };
 
 /* An event, to be opened for each thread and CPU. Unless it has @cpus, it suits them all. */
@@ -36,6 +36,7 @@ struct source {
  * @machine: this one
  * @name: of what is sampled
  * @with_module: the samples come from its PMU
+ * @may_wait: they come from stock PMUs, which may lack a counter, on all CPUs or given ones
  * @spe: they come in an AUX area
  * @sources: the tracker is the last
  * @nr_sources: entries in @sources
@@ -49,6 +50,7 @@ struct plan {
 	const struct pmuuser__machine *machine;
 	char name[EVENT_NAME_SIZE];
 	bool with_module;
+	bool may_wait;
 	bool spe;
 	struct source sources[MAX_SOURCES];
 	unsigned int nr_sources;

@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "profile/naming.h"
 #include "profile/probe.h"
 #include "profile/returns.h"
 
@@ -71,32 +72,24 @@ static void remove_orphans(const char *root)
 		(void)fclose(file);
 }
 
-/* A C++ function may be named without its parameters. */
-static bool is_called(struct symbol *symbol, const char *name)
-{
-	const char *shown = symbol_name(symbol);
-	size_t length = strlen(name);
-
-	return !strcmp(symbol->name, name) ||
-	       (!strncmp(shown, name, length) &&
-		(!shown[length] || (shown[length] == '(' && !strstr(shown, "[clone "))));
-}
-
-/* An unwinder that meets a replaced return address ends the program. */
+/* An unwinder that meets a replaced return address ends the program. "_Z" is any C++ name. */
 static bool has_exceptions(struct image *image)
 {
-	return image_mentions(image, "__gxx_personality") || image_mentions(image, "__cxa_throw") ||
-	       image_mentions(image, "rust_eh_personality");
+	return image_mentions(image, "_Z") || image_mentions(image, "__gxx_personality") ||
+	       image_mentions(image, "__cxa_throw") || image_mentions(image, "rust_eh_personality");
 }
 
 static int find_function(struct image *image, const char *path, const char *name,
 			 struct places *places)
 {
 	const struct symbols *symbols = image_symbols(image);
-	const struct symbol *found = NULL;
+	struct symbol *found = NULL;
+	enum naming best = NAMES_NOT;
+	bool several = false;
 
 	for (size_t i = 0; i < symbols->count; i++) {
 		struct symbol *symbol = &symbols->all[i];
+		enum naming naming = naming_of(name, symbol->name, symbol_name(symbol));
 
 		if (!strcmp(symbol->name, "runtime.morestack_noctxt") ||
 		    !strcmp(symbol->name, "runtime.morestack_noctxt.abi0"))
@@ -104,15 +97,17 @@ static int find_function(struct image *image, const char *path, const char *name
 					     "'%s' is a Go program, which a probe on a return "
 					     "would crash",
 					     path);
-		if (!is_called(symbol, name))
+		if (naming == NAMES_NOT || naming < best)
 			continue;
-		if (found && found->start != symbol->start)
-			return pmuuser__fail(EINVAL,
-					     "'%s' has several functions called '%s'; if they are "
-					     "overloads, add the parameters",
-					     path, name);
+		several = found && naming == best && (several || found->start != symbol->start);
 		found = symbol;
+		best = naming;
 	}
+	if (several)
+		return pmuuser__fail(EINVAL,
+				     "'%s' has several functions called '%s'; give one in full, "
+				     "such as '%s'",
+				     path, name, symbol_name(found));
 	if (!found || !image_offset_of(image, found->start, &places->entry))
 		return pmuuser__fail(ENOENT,
 				     "'%s' has no function '%s'; it may be inlined or stripped, or "
@@ -122,6 +117,11 @@ static int find_function(struct image *image, const char *path, const char *name
 		return pmuuser__fail(EOPNOTSUPP,
 				     "'%s' only chooses among several versions as the program "
 				     "loads; name one of those",
+				     name);
+	if (returns_to_entry(image, found))
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' begins with a loop, so its rounds cannot be told from "
+				     "its calls; name its caller",
 				     name);
 	places->nr_returns = returns_find(image, found, places->returns);
 	if (!places->nr_returns && has_exceptions(image))

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "profile/reader.h"
+#include "profile/stops.h"
 #include "profile/target.h"
 
 /**
@@ -12,7 +13,9 @@
  * @is_opener: true, in memory that a forked child finds zeroed
  * @disabled: it is; like the next, this is set from any thread
  * @stopped_at: when it last was, or 0
- * @cut_at: the last such time at which waits and calls have been cut short
+ * @stops: the earlier such times, until they are read past
+ * @cut_at: the last at which waits and calls have been cut short
+ * @next_cut: the one after that, up to @round_stop
  * @round_stop: @stopped_at as this round began
  * @in_round: one has begun, and has not ended
  * @holding: the last sample's record is still in its ring
@@ -26,7 +29,9 @@ struct pmuuser_profile {
 	bool *is_opener;
 	bool disabled;
 	uint64_t stopped_at;
+	struct stops stops;
 	uint64_t cut_at;
+	uint64_t next_cut;
 	uint64_t round_stop;
 	bool in_round;
 	bool holding;
@@ -79,6 +84,7 @@ int pmuuser_profile_open(struct pmuuser_profile **result,
 	}
 	(void)madvise(profile->is_opener, 1, MADV_WIPEONFORK);
 	*profile->is_opener = true;
+	stops_init(&profile->stops);
 	profile->target.epoll = -1;
 	profile->target.bell = -1;
 	reader_init(&profile->reader, &profile->plan);
@@ -105,6 +111,7 @@ void pmuuser_profile_close(struct pmuuser_profile *profile)
 	target_close(&profile->target);
 	reader_free(&profile->reader);
 	plan_free(&profile->plan, forked);
+	stops_free(&profile->stops);
 	munmap(profile->is_opener, 1);
 	free(profile);
 }
@@ -114,10 +121,18 @@ static int refuse_child(void)
 	return pmuuser__fail_safely(ECHILD, "a forked child can only close its parent's profile");
 }
 
+static uint64_t stopped_at(const struct pmuuser_profile *profile)
+{
+	return __atomic_load_n(&profile->stopped_at, __ATOMIC_ACQUIRE);
+}
+
 int pmuuser_profile_enable(struct pmuuser_profile *profile)
 {
 	if (!*profile->is_opener)
 		return refuse_child();
+	if (profile->plan.options.kind != PMUUSER_PROFILE_EVENT &&
+	    stops_add(&profile->stops, stopped_at(profile)))
+		return no_memory();
 	__atomic_store_n(&profile->disabled, false, __ATOMIC_RELEASE);
 	return target_enable(&profile->target, true);
 }
@@ -135,11 +150,6 @@ int pmuuser_profile_disable(struct pmuuser_profile *profile)
 	__atomic_store_n(&profile->disabled, true, __ATOMIC_RELEASE);
 	eventfd_write(profile->target.bell, 1);
 	return ret;
-}
-
-static uint64_t stopped_at(const struct pmuuser_profile *profile)
-{
-	return __atomic_load_n(&profile->stopped_at, __ATOMIC_ACQUIRE);
 }
 
 static bool has_ended(const struct pmuuser_profile *profile)
@@ -191,6 +201,7 @@ int pmuuser_profile_fd(const struct pmuuser_profile *profile)
 static void begin_round(struct pmuuser_profile *profile)
 {
 	profile->round_stop = stopped_at(profile);
+	profile->next_cut = stops_next(&profile->stops, profile->cut_at, profile->round_stop);
 	profile->in_round = true;
 	profile->reader.stacks.round++;
 	rings_begin(&profile->target.rings);
@@ -250,8 +261,10 @@ static int next_sample(struct pmuuser_profile *profile)
 			begin_round(profile);
 		record = rings_peek(&profile->target.rings, &ring);
 		if (profile->cut_at != profile->round_stop &&
-		    (!record || ring->time > profile->round_stop)) {
-			profile->cut_at = profile->round_stop;
+		    (!record || ring->time > profile->next_cut)) {
+			profile->cut_at = profile->next_cut;
+			profile->next_cut =
+				stops_next(&profile->stops, profile->cut_at, profile->round_stop);
 			ret = spans_cut_short(&reader->spans, &reader->tasks, profile->cut_at);
 		} else if (record) {
 			ret = take_record(profile, record, ring);
@@ -288,13 +301,15 @@ int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 	if (status->lost + status->lost_other < profile->reader.lost)
 		status->lost = profile->reader.lost - status->lost_other;
 	status->lost += profile->aux_overflows;
-	return 0;
+	if (profile->plan.may_wait)
+		status->missed_ns = target_read_missed(&profile->target);
+	return profile->target.watch ? pmuuser__watch_check(profile->target.watch) : 0;
 }
 
 int pmuuser_profile_source(struct pmuuser_profile *profile, const struct pmuuser_frame *frame,
 			   const char **file)
 {
-	struct image *image = ((const struct frame *)frame)->object->image;
+	struct image *image = ((const struct frame *)frame)->image;
 
 	(void)profile;
 	*file = NULL;

@@ -35,11 +35,28 @@ static bool has_frame(struct image *image, uint64_t address)
 	return rule.cfa_from_fp || rule.cfa_offset;
 }
 
+/* How many instructions @function has at *@code. */
+static int64_t get_code(struct image *image, const struct symbol *function, const uint32_t **code)
+{
+	*code = image_a64_code(image, function);
+	return *code ? (int64_t)((function->end - function->start) / sizeof(**code)) : 0;
+}
+
+bool returns_to_entry(struct image *image, const struct symbol *function)
+{
+	const uint32_t *code;
+
+	for (int64_t i = get_code(image, function, &code) - 1; i > 0; i--)
+		if (branch_distance(code[i]) == -i)
+			return true;
+	return false;
+}
+
 unsigned int returns_find(struct image *image, const struct symbol *function,
 			  uint64_t at[MAX_RETURNS])
 {
-	const uint32_t *code = image_a64_code(image, function);
-	int64_t length = code ? (int64_t)((function->end - function->start) / sizeof(*code)) : 0;
+	const uint32_t *code;
+	int64_t length = get_code(image, function, &code);
 	unsigned int count = 0;
 
 	for (int64_t i = 0; i < length; i++) {

@@ -7,6 +7,9 @@
 
 #define MAX_RETURNS 256
 
+/* Whether @function branches back to its first instruction. */
+bool returns_to_entry(struct image *image, const struct symbol *function);
+
 /*
  * Put in @at the distance of each "ret" from @function's start, and return their
  * number. It is 0 if a call can end in any other way, or if that is not known.

@@ -84,11 +84,12 @@ static struct pmuuser_frame describe(struct object *object, uint64_t place)
 	return frame;
 }
 
-/* A JIT may have put another function in the same place. */
+/* A JIT may have put another function in the same place, or a file have been found since. */
 static bool is_current(const struct frame *frame)
 {
-	return frame->object->key.type != OBJECT_JIT ||
-	       describe(frame->object, frame->place).function == frame->public.function;
+	if (frame->object->key.type != OBJECT_JIT)
+		return frame->image == frame->object->image;
+	return describe(frame->object, frame->place).function == frame->public.function;
 }
 
 struct frame *stacks_frame(struct stacks *stacks, const struct process *process, uint64_t address)
@@ -120,7 +121,8 @@ struct frame *stacks_frame(struct stacks *stacks, const struct process *process,
 		return NULL;
 	*frame = (struct frame){ .public = describe(mapping->object, place),
 				 .object = mapping->object,
-				 .place = place };
+				 .place = place,
+				 .image = mapping->object->image };
 	frame->public.id = stacks->frames.count++;
 	*slot = (struct slot){ hash, frame };
 	return frame;
@@ -154,8 +156,8 @@ const struct pmuuser_stack *stacks_intern(struct stacks *stacks,
 
 const struct unwind_rule *frame_rule(struct frame *frame)
 {
-	if (!frame->has_rule && frame->object->image)
-		frame->rule = image_unwind_rule(frame->object->image, frame->public.address);
+	if (!frame->has_rule && frame->image)
+		frame->rule = image_unwind_rule(frame->image, frame->public.address);
 	frame->has_rule = true;
 	return &frame->rule;
 }

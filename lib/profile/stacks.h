@@ -10,6 +10,7 @@
  * @public: what the caller sees; first
  * @object: with @place, the key
  * @place: an offset in a file, or else an address
+ * @image: the object's when this was described, or NULL
  * @has_rule: @rule has been looked up
  * @rule: how to unwind from here
  */
@@ -17,6 +18,7 @@ struct frame {
 	struct pmuuser_frame public;
 	struct object *object;
 	uint64_t place;
+	struct image *image;
 	bool has_rule;
 	struct unwind_rule rule;
 };

@@ -2,7 +2,7 @@
 /*
  * Opening a plan's events. An inherited event can have a ring only if it is
  * bound to a CPU, so a process takes one for each thread and CPU. A lone thread
- * takes one that goes with it.
+ * takes one that goes with it, if that can keep to a core type.
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -21,13 +21,19 @@
 /* What any user may lock for each CPU; and enough for a burst of copied stacks. */
 #define DEFAULT_RING (512 << 10)
 #define DEFAULT_DWARF_RING (4 << 20)
+/* For a CPU that is only tracked. */
+#define TRACKER_RING (128 << 10)
 #define MAX_TRIES 20
 
-/* @cpus has no meaning for a lone thread, and @cgroup is a descriptor or -1. */
+/*
+ * Samples come from @cpus, and @cgroup is a descriptor or -1. A program may
+ * have started outside those, so mappings are followed on all of @tracked.
+ */
 struct opening {
 	struct target *target;
 	struct plan *plan;
 	cpu_set_t cpus;
+	cpu_set_t tracked;
 	int cgroup;
 	size_t ring_bytes;
 	bool ring_refused;
@@ -87,24 +93,38 @@ static int explain(const struct plan *plan, const struct source *source, int err
 	return pmuuser__perf_explain(-err, &event, plan->options.pid);
 }
 
-/* Linux counts each event's losses from 6.0, and reports build-ids from 5.12. */
-static int open_event(const struct opening *opening, struct perf_event_attr *attr, pid_t tid,
-		      int cpu)
+static bool is_sampled(const struct opening *opening, int cpu)
 {
-	unsigned long flags = PERF_FLAG_FD_CLOEXEC |
-			      (opening->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+	return cpu < 0 || CPU_ISSET(cpu, &opening->cpus);
+}
 
-	attr->wakeup_watermark = opening->ring_bytes / 4;
+static size_t ring_size(const struct opening *opening, int cpu)
+{
+	return is_sampled(opening, cpu) || opening->ring_bytes < TRACKER_RING ?
+		       opening->ring_bytes :
+		       TRACKER_RING;
+}
+
+/* Linux counts each event's losses from 6.0, and reports build-ids from 5.12. */
+static int open_event(const struct opening *opening, struct source *source, pid_t tid, int cpu)
+{
+	bool in_cgroup = opening->cgroup >= 0 && source->role != ROLE_TRACK;
+	struct perf_event_attr *attr = &source->attr;
+
+	attr->wakeup_watermark = ring_size(opening, cpu) / 4;
 	for (;;) {
-		int fd = (int)syscall(SYS_perf_event_open, attr,
-				      opening->cgroup < 0 ? tid : opening->cgroup, cpu, -1, flags);
+		int fd = (int)syscall(
+			SYS_perf_event_open, attr, in_cgroup ? opening->cgroup : tid, cpu, -1,
+			PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 
-		if (fd >= 0 || errno != EINVAL || (!attr->read_format && !attr->build_id))
+		if (fd >= 0 || errno != EINVAL)
 			return fd < 0 ? -errno : fd;
-		if (attr->read_format)
-			attr->read_format = 0;
-		else
+		if (attr->read_format & PERF_FORMAT_LOST)
+			attr->read_format &= ~PERF_FORMAT_LOST;
+		else if (attr->build_id)
 			attr->build_id = 0;
+		else
+			return -EINVAL;
 	}
 }
 
@@ -122,7 +142,7 @@ static int join_ring(struct opening *opening, const struct channel *channel, str
 		return ioctl(channel->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ?
 			       failed_to("share a ring") :
 			       0;
-	ret = ring_map(ring, channel->fd, opening->ring_bytes,
+	ret = ring_map(ring, channel->fd, ring_size(opening, ring->cpu),
 		       opening->plan->spe && channel->source->role != ROLE_TRACK);
 	opening->ring_refused = ret == -EPERM || ret == -ENOMEM;
 	if (ret == -EPERM)
@@ -143,14 +163,21 @@ static int add_channel(struct opening *opening, struct source *source, pid_t tid
 	if (!channel)
 		return no_memory();
 	target->channels = channel;
-	fd = open_event(opening, &source->attr, tid, ring->cpu);
+	fd = open_event(opening, source, tid, ring->cpu);
 	if (fd < 0)
 		return explain(opening->plan, source, -fd);
 	channel += target->nr_channels++;
-	*channel = (struct channel){ .fd = fd, .source = source };
+	*channel = (struct channel){ .fd = fd, .of = tid < 0 ? ring->cpu : tid, .source = source };
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &channel->id))
 		return failed_to("identify an event");
 	return join_ring(opening, channel, ring);
+}
+
+static bool suits(const struct opening *opening, const struct source *source, int cpu)
+{
+	if (cpu < 0 || source->role == ROLE_TRACK)
+		return true;
+	return is_sampled(opening, cpu) && (!source->has_cpus || CPU_ISSET(cpu, &source->cpus));
 }
 
 static int add_thread(struct opening *opening, pid_t tid)
@@ -160,13 +187,9 @@ static int add_thread(struct opening *opening, pid_t tid)
 	int ret = 0;
 
 	for (struct ring *ring = rings->all; !ret && ring < rings->all + rings->count; ring++) {
-		for (unsigned int i = 0; !ret && i < plan->nr_sources; i++) {
-			struct source *source = &plan->sources[i];
-
-			if (ring->cpu < 0 || !source->has_cpus ||
-			    CPU_ISSET(ring->cpu, &source->cpus))
-				ret = add_channel(opening, source, tid, ring);
-		}
+		for (unsigned int i = 0; !ret && i < plan->nr_sources; i++)
+			if (suits(opening, &plan->sources[i], ring->cpu))
+				ret = add_channel(opening, &plan->sources[i], tid, ring);
 	}
 	return ret;
 }
@@ -210,20 +233,24 @@ static void close_channels(struct target *target)
 
 static int add_channels(struct opening *opening)
 {
-	const struct pmuuser_profile_options *options = &opening->plan->options;
+	const struct plan *plan = opening->plan;
+	const struct pmuuser_profile_options *options = &plan->options;
 	struct rings *rings = &opening->target->rings;
-	int ret = rings_init(rings, CPU_COUNT(&opening->cpus));
+	int ret = rings_init(rings, CPU_COUNT(&opening->tracked));
 
 	if (ret)
 		return ret;
-	if (options->target == PMUUSER_TARGET_THREAD) {
+	if (options->target == PMUUSER_TARGET_THREAD &&
+	    (plan->spe || !plan->machine->has_shared_pmu || !plan->sources[0].has_cpus)) {
 		rings->all[rings->count++].cpu = -1;
 		return add_thread(opening, options->pid);
 	}
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &opening->cpus))
+		if (CPU_ISSET(cpu, &opening->tracked))
 			rings->all[rings->count++].cpu = cpu;
-	return options->pid ? add_process(opening, options->pid) : add_thread(opening, -1);
+	if (options->target == PMUUSER_TARGET_PROCESS)
+		return add_process(opening, options->pid);
+	return add_thread(opening, options->pid ?: -1);
 }
 
 /* A ring has to hold a few of the largest records. */
@@ -283,6 +310,21 @@ static int start_trackers(struct target *target)
 	return ret;
 }
 
+/* Going offline ends a CPU's events, and no record tells of it. */
+static int watch_cpus(struct target *target, const struct opening *opening)
+{
+	bool sampled = false;
+	int ret;
+
+	for (size_t i = 0; i < target->nr_channels; i++)
+		sampled |= target->channels[i].source->role != ROLE_TRACK;
+	if (!sampled)
+		return pmuuser__fail(EOPNOTSUPP, "none of those CPUs counts '%s'",
+				     opening->plan->name);
+	ret = pmuuser__watch_open(&target->watch, &opening->cpus);
+	return ret ? explain(opening->plan, opening->plan->sources, -ret) : 0;
+}
+
 int target_open(struct target *target, struct plan *plan)
 {
 	struct opening opening = { .target = target, .plan = plan, .cgroup = -1 };
@@ -293,11 +335,15 @@ int target_open(struct target *target, struct plan *plan)
 	if (target->epoll < 0 || target->bell < 0)
 		return failed_to("prepare to wait");
 	/* A task's events can wait on a CPU that is offline. */
-	ret = pmuuser__choose_cpus(plan->options.cpus, plan->options.pid, &opening.cpus);
+	ret = pmuuser__choose_cpus(NULL, plan->options.pid, &opening.tracked);
+	if (!ret)
+		ret = pmuuser__choose_cpus(plan->options.cpus, plan->options.pid, &opening.cpus);
 	if (!ret && plan->options.cgroup)
 		ret = pmuuser__open_cgroup(plan->options.cgroup, &opening.cgroup);
 	if (!ret)
 		ret = open_channels(&opening);
+	if (!ret && plan->options.target == PMUUSER_TARGET_CPUS)
+		ret = watch_cpus(target, &opening);
 	if (opening.cgroup >= 0)
 		close(opening.cgroup);
 	return ret ?: start_trackers(target);
@@ -307,6 +353,7 @@ void target_close(struct target *target)
 {
 	close_channels(target);
 	free(target->channels);
+	pmuuser__watch_close(target->watch);
 	if (target->epoll >= 0)
 		close(target->epoll);
 	if (target->bell >= 0)
@@ -355,15 +402,51 @@ const struct source *target_source(const struct target *target, uint64_t id)
 	return channel ? channel->source : NULL;
 }
 
+struct reading {
+	uint64_t count, enabled, running, lost;
+};
+
+/* Zero is what the kernel does not say. */
+static struct reading read_channel(const struct channel *channel)
+{
+	struct reading reading = { 0 };
+
+	return read(channel->fd, &reading, sizeof(reading)) > 0 ? reading : (struct reading){ 0 };
+}
+
 void target_read_lost(const struct target *target, uint64_t *samples, uint64_t *others)
 {
 	for (size_t i = 0; i < target->nr_channels; i++) {
 		const struct channel *channel = &target->channels[i];
-		uint64_t count_and_lost[2];
 
-		if (read(channel->fd, count_and_lost, sizeof(count_and_lost)) ==
-		    sizeof(count_and_lost))
-			*(channel->source->role == ROLE_TRACK ? others : samples) +=
-				count_and_lost[1];
+		*(channel->source->role == ROLE_TRACK ? others : samples) +=
+			read_channel(channel).lost;
 	}
+}
+
+/*
+ * Each of a thread's events is enabled wherever it runs, and one of them should be
+ * running. They start, stop and are read one by one, which a hundredth allows for.
+ */
+uint64_t target_read_missed(const struct target *target)
+{
+	const struct channel *channel = target->channels, *end = channel + target->nr_channels;
+	uint64_t missed = 0;
+
+	while (channel < end) {
+		uint64_t enabled = UINT64_MAX, running = 0;
+
+		for (int of = channel->of; channel < end && channel->of == of; channel++) {
+			struct reading reading;
+
+			if (channel->source->role == ROLE_TRACK)
+				continue;
+			reading = read_channel(channel);
+			enabled = reading.enabled < enabled ? reading.enabled : enabled;
+			running += reading.running;
+		}
+		if (enabled != UINT64_MAX && running < enabled - enabled / 100)
+			missed += enabled - running;
+	}
+	return missed;
 }

@@ -5,10 +5,13 @@
 
 #include "profile/plan.h"
 #include "profile/ring.h"
+#include "set/hotplug.h"
 
+/* @of is its thread, or if it has none its CPU. */
 struct channel {
 	uint64_t id;
 	int fd;
+	int of;
 	const struct source *source;
 };
 
@@ -20,6 +23,7 @@ struct channel {
  * @epoll: wakes for a ring, for the end of a tracker's tasks, and for @bell
  * @bell: an eventfd
  * @nr_watched: trackers whose tasks have not all ended
+ * @watch: on the CPUs of a profile of CPUs, or NULL
  * @rings: one for each CPU, or one for a thread
  */
 struct target {
@@ -29,6 +33,7 @@ struct target {
 	int epoll;
 	int bell;
 	size_t nr_watched;
+	struct cpu_watch *watch;
 	struct rings rings;
 };
 
@@ -44,5 +49,7 @@ int target_wait(struct target *target, int timeout_ms);
 const struct source *target_source(const struct target *target, uint64_t id);
 /* Add up what each event has lost, on a kernel that says. */
 void target_read_lost(const struct target *target, uint64_t *samples, uint64_t *others);
+/* How long the target has run with no counter for its samples, in nanoseconds. */
+uint64_t target_read_missed(const struct target *target);
 
 #endif /* PMUUSER_LIB_PROFILE_TARGET_H */

@@ -31,8 +31,9 @@ char *tracefs_read(const char *root, const char *path)
 bool is_tracepoint_name(const char *text)
 {
 	const char *colon = strchr(text, ':');
+	const char *end = colon ? colon + strspn(colon, ":ukhpUKHPG" BLANKS) : "";
 
-	return colon && !strpbrk(text, "/,{") && colon[strspn(colon, ":ukhpUKHPG" BLANKS)];
+	return *end && *end != ',' && !strpbrk(text, "/{");
 }
 
 static int parse_format(struct tracepoint *point)
@@ -64,6 +65,9 @@ int tracepoint_find(struct tracepoint *point, const char *root, const char *text
 
 	(void)snprintf(copy, sizeof(copy), "%s", text);
 	system = trimmed(strsep(&name, ":"));
+	/* A modifier changes nothing, since a tracepoint is in the kernel. */
+	if (name)
+		name[strcspn(name, ":,")] = '\0';
 	name = name ? trimmed(name) : system;
 	point->root = root;
 	if (pmuuser__tracefs_spell(root, "", system, point->system) &&

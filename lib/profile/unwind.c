@@ -3,6 +3,9 @@
  * Unwinding. Each frame keeps its rule from the unwind tables, so a step by
  * DWARF costs little more than one by frame pointer.
  */
+#include <signal.h>
+#include <ucontext.h>
+
 #include "profile/arch.h"
 #include "profile/unwind.h"
 
@@ -168,6 +171,32 @@ static void step(struct walk *walk, const struct unwind_rule *rule, struct regis
 	*regs = caller;
 }
 
+/*
+ * The vDSO calls nothing outside itself, so a return into it is a signal handler's.
+ * @regs then become those that the signal interrupted, which the kernel left at SP.
+ */
+static bool cross_signal(struct walk *walk, const struct frame *callee, struct registers *regs)
+{
+#ifdef __aarch64__
+	const struct mapping *to = walk->process ? process_mapping(walk->process, regs->pc) : NULL;
+	uint64_t saved = regs->sp + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext);
+
+	if (!to || to->object->key.type != OBJECT_VDSO || callee->object == to->object || !regs->sp)
+		return false;
+	*regs = (struct registers){
+		.pc = stack_word(walk, saved + offsetof(mcontext_t, pc)),
+		.sp = stack_word(walk, saved + offsetof(mcontext_t, sp)),
+		.fp = stack_word(walk, saved + offsetof(mcontext_t, regs[29])),
+		.lr = stack_word(walk, saved + offsetof(mcontext_t, regs[30])),
+	};
+	walk->truncated |= !regs->pc;
+	return true;
+#else
+	(void)walk, (void)callee, (void)regs;
+	return false;
+#endif
+}
+
 static void walk_stack(struct walk *walk)
 {
 	struct registers regs = sampled_registers(walk->raw);
@@ -175,7 +204,9 @@ static void walk_stack(struct walk *walk)
 
 	while (frame && !walk->raw->compat) {
 		step(walk, frame_rule(frame), &regs);
-		frame = push_caller(walk, regs.pc);
+		/* An interrupted instruction is no return address, so make it one. */
+		frame = push_caller(
+			walk, cross_signal(walk, frame, &regs) && regs.pc ? regs.pc + 1 : regs.pc);
 	}
 }
 

@@ -106,6 +106,7 @@ def samples():
         profile.disable()
         hits = [sample for sample in profile if sample.stack[0].function == "tour"]
         assert profile.lost == 0
+        assert profile.missed_ns == 0
         if not (child := os.fork()):
             with raises(OSError, "forked", errno.ECHILD):
                 profile.poll()

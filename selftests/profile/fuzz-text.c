@@ -2,12 +2,13 @@
 /*
  * libFuzzer on the profiler's parsers of text. Each input goes to them all, with
  * '|' for a newline: kallsyms, perf-PID.map, /proc's maps, a PMU's terms and
- * formats, and a tracepoint's name and data.
+ * formats, a tracepoint's name and data, and a function's name.
  */
 #include <assert.h>
 #include <ftw.h>
 #include <sys/stat.h>
 
+#include "profile/naming.h"
 #include "profile/pmu.h"
 #include "profile/procfs.h"
 #include "profile/symbols.h"
@@ -147,6 +148,16 @@ static void read_fields(const uint8_t *data, size_t size)
 				       (const uint8_t *)field.data + field.length <= data + size);
 }
 
+/* Its first line is what was typed, and the rest a demangled name. */
+static void match_names(char *text)
+{
+	char *shown = text;
+
+	assert(naming_of(text, "_Z", text) == NAMES_IN_FULL);
+	strsep(&shown, "\n");
+	naming_of(text, "_Z", shown ?: "");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = calloc(1, size + 1);
@@ -157,6 +168,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_files(text, size);
 	read_event(text);
 	read_fields(data, size);
+	match_names(text);
 	free(text);
 	return 0;
 }

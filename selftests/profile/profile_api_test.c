@@ -282,6 +282,164 @@ TEST(a_stop_ends_a_wait_and_cuts_a_sleep_short)
 	EXPECT_GT(55000000, slept);
 }
 
+static void *pause_often(void *unused)
+{
+	for (int i = 0; i < 3; i++) {
+		usleep(10000);
+		pmuuser_profile_disable(profile);
+		usleep(100000);
+		pmuuser_profile_enable(profile);
+	}
+	return NULL;
+}
+
+/* Each nap begins before a stop, and ends after it. */
+TEST(no_wait_lasts_through_a_stop)
+{
+	uint64_t longest = 0;
+	pthread_t thread;
+
+	OPEN(THIS_THREAD, .kind = PMUUSER_PROFILE_OFF_CPU);
+	pthread_create(&thread, NULL, pause_often, NULL);
+	for (int i = 0; i < 3; i++)
+		usleep(113000);
+	pthread_join(thread, NULL);
+	pmuuser_profile_disable(profile);
+	while (next())
+		longest = sample->weight > longest ? sample->weight : longest;
+	EXPECT_LT(5000000, longest);
+	EXPECT_GT(50000000, longest);
+}
+
+static void on_signal(int number)
+{
+	work(MILLION);
+	NO_TAIL_CALL();
+}
+
+/* A leaf with no frame record, whose caller is in LR alone. */
+KEPT void signal_self(pid_t pid)
+{
+	register long x0 __asm__("x0") = pid, x1 __asm__("x1") = SIGUSR1;
+	register long x8 __asm__("x8") = SYS_kill;
+
+	__asm__ __volatile__("svc 0" : "+r"(x0) : "r"(x1), "r"(x8) : "memory");
+}
+
+KEPT void gets_signal(void)
+{
+	signal_self(getpid());
+	NO_TAIL_CALL();
+}
+
+TEST(dwarf_finds_what_a_signal_interrupted)
+{
+	int count = 0;
+
+	signal(SIGUSR1, on_signal);
+	OPEN(THIS_THREAD, EVERY_PERIOD, .stacks = PMUUSER_STACKS_DWARF);
+	gets_signal();
+	pmuuser_profile_disable(profile);
+	while (next())
+		count += is_in(1, "on_signal") && is_in(2, "signal_self") &&
+			 is_in(3, "gets_signal");
+	EXPECT_LE(45, count);
+}
+
+#define FUNCTION(symbol, code)                                                             \
+	__asm__(".text\n .type " symbol ", %function\n" symbol ":" code "\n .size " symbol \
+		", . - " symbol)
+FUNCTION("_Z5twiceIiET_S0_", "nop\n ret"); /* int twice<int>(int) */
+FUNCTION("_Z5labelB5cxx11v", "nop\n ret"); /* label[abi:cxx11]() */
+FUNCTION("_ZN12_GLOBAL__N_16hiddenEii", "nop\n ret"); /* (anonymous namespace)::hidden(int, int) */
+FUNCTION("_ZNK1A3getEv", "nop\n ret"); /* A::get() const */
+FUNCTION("_ZThn8_NK1A3getEv", "nop\n ret"); /* a thunk to that */
+FUNCTION("_ZZNK1A3getEvENKUlvE_clEv", "nop\n ret"); /* a lambda in it */
+FUNCTION("_Z3addi", "nop\n ret");
+FUNCTION("_Z3addl", "nop\n ret");
+FUNCTION("jumps_away", "b _Z3addi");
+FUNCTION("spins", "1: subs x0, x0, 1\n b.ne 1b\n ret");
+
+TEST(functions_are_named_as_people_write_them)
+{
+	static const char *const cases[][2] = {
+		{ "twice" },
+		{ "twice<int>" },
+		{ "label" },
+		{ "label()" },
+		{ "hidden" },
+		{ "hidden(int,int)" },
+		{ "A::get" },
+		{ "A::get()" },
+		{ "add( long )" },
+		{ "add", "several functions" },
+		{ "get", "no function" },
+		{ "int", "no function" },
+		{ "twic", "no function" },
+		{ "jumps_away", "exception fatal" },
+		{ "spins", "begins with a loop" },
+	};
+	bool can_probe = !access("/sys/kernel/tracing/uprobe_events", F_OK);
+
+	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *why = cases[i][1] ?: can_probe ? NULL : "CONFIG_UPROBE_EVENTS";
+		int ret = TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = cases[i][0]);
+
+		EXPECT_TRUE(why ? ret && strstr(pmuuser_profile_error(), why) : !ret)
+		TH_LOG("%s: %s", cases[i][0], ret ? pmuuser_profile_error() : "opens");
+		pmuuser_profile_close(profile);
+	}
+}
+
+static uint64_t missed_by_work_on(int cpu)
+{
+	struct pmuuser_profile_status status;
+
+	pin(0, cpu);
+	work(10 * MILLION);
+	return pmuuser_profile_read_status(profile, &status) ? UINT64_MAX : status.missed_ns;
+}
+
+TEST(time_with_no_counter_is_reported)
+{
+	const struct cluster *list;
+	struct perf_event_attr attr;
+	uint64_t missed;
+
+	if (module_loaded() || clusters(&list) < 2)
+		SKIP(return, "it takes two clusters and no module");
+	attr = stock_instructions(list);
+	attr.pinned = 1;
+	for (int i = 0; i < 8; i++)
+		ASSERT_LE(0, perf_open(&attr, -1, list->first_cpu, -1));
+	pin(0, list[1].first_cpu);
+	for (int target = PMUUSER_TARGET_PROCESS; target <= PMUUSER_TARGET_THREAD; target++) {
+		OPEN(EVERY_PERIOD, .target = target);
+		EXPECT_EQ(0, missed_by_work_on(list[1].last_cpu));
+		missed = missed_by_work_on(list->first_cpu);
+		EXPECT_LT(9000000, missed);
+		EXPECT_GT(20000000, missed);
+		pmuuser_profile_close(profile);
+		pin(0, list[1].first_cpu);
+	}
+}
+
+/* Where unlike cores share a PMU, an event for one type could count on the other too. */
+TEST(a_lone_thread_is_sampled_once)
+{
+	int count;
+
+	OPEN(THIS_THREAD, EVERY_PERIOD);
+	for (int cpu = 0; cpu < nr_cpus(); cpu += nr_cpus() / 2) {
+		pin(0, cpu);
+		work(MILLION);
+	}
+	pmuuser_profile_disable(profile);
+	count = count_in("work");
+	EXPECT_LE(96, count);
+	EXPECT_GE(102, count);
+}
+
 TEST(a_tracepoint_has_fields_by_name)
 {
 	struct pmuuser_field field;
@@ -367,6 +525,8 @@ TEST(bad_options_are_refused_and_nothing_leaks)
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.flags = 1U << 31));
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.period = 1, .frequency = 1));
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.frequency = 1ULL << 40));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.event = "task-clock", .period = 9999));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.event = "cycles/period = 1000/"));
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.cpus = "0"));
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS));
 	EXPECT_EQ(-ESRCH, TRY_OPEN(THIS_THREAD, .pid = 4000000));

@@ -57,7 +57,14 @@ tracepoint()
 {
 	profile -e ' Signal : signal-generate ' -- sh -c 'trap "" USR1; kill -USR1 $$; kill -USR1 $$' &&
 		within "$(weight '^sh;')" 2 2 &&
-		profile -e raw_syscalls:sys_enter -c 10 -t $$ -- true && grep -q raw_syscalls "$out.json"
+		profile -e raw_syscalls:sys_enter:k, -c 10 -t $$ -- true && grep -q raw_syscalls "$out.json"
+}
+
+# moves_in OPTION...: the program starts outside what is sampled.
+moves_in()
+{
+	profile $EVERY "$@" taskset 1 ./profiled moves 10 &&
+		within "$(weight '^profiled;.*;neighbour ')" 9800000 10200000
 }
 
 cgroup()
@@ -65,19 +72,48 @@ cgroup()
 	mkdir "$work/groups" && mount -t cgroup2 none "$work/groups" && mkdir "$work/groups/job" || return
 	sed 's/ .*//; s/^/+/' "$work/groups/cgroup.controllers" >"$work/groups/cgroup.subtree_control"
 	profile $EVERY -G job -- sh -c "./profiled other 10 &
-		echo \$\$ >$work/groups/job/cgroup.procs; ./profiled tour 20; wait"
+		echo \$\$ >$work/groups/job/cgroup.procs; ./profiled tour 20; wait" &&
+		within "$(weight ';main;split;via_light;light ')" 4700000 5300000 &&
+		within "$(weight ';main;split;via_heavy;heavy ')" 14700000 15300000 &&
+		within "$(weight neighbour)" 0 0 &&
+		moves_in -G job env JOIN="$work/groups/job/cgroup.procs"
 	status=$?
 	rmdir "$work/groups/job"
 	umount "$work/groups"
-	[ $status = 0 ] && within "$(weight ';main;split;via_light;light ')" 4700000 5300000 &&
-		within "$(weight ';main;split;via_heavy;heavy ')" 14700000 15300000 &&
-		within "$(weight neighbour)" 0 0
+	return $status
 }
 
 cpus()
 {
 	profile $EVERY -C ' 1, 2' -- sh -c 'for mask in 1 2 4 8; do taskset $mask ./profiled other 5; done' &&
 		within "$(weight ';main;neighbour ')" 9800000 10200000
+}
+
+starved()
+{
+	perf stat -C 0 -e "$(yes armv8_cortex_a55/event=8/ | head -n 14 | xargs | tr ' ' ,)" -o /dev/null -- \
+		./pmuuser-profile $EVERY -C 0 -- taskset 1 ./profiled other 30
+}
+
+unplugged()
+{
+	online=/sys/devices/system/cpu/cpu3/online
+	says 125 'a CPU has been offline' profile -a -- sh -c "echo 0 >$online; echo 1 >$online" &&
+		[ -s "$out.json" ]
+}
+
+# The first run's file has gone when its samples are read.
+comes_back()
+{
+	profile $EVERY -- sh -c 'kill -STOP $PPID; cp profiled $0; $0 other 1; rm $0; kill -CONT $PPID
+		sleep 1; cp profiled $0; $0 other 10' "$work/again" &&
+		within "$(weight ';main;neighbour ')" 9800000 10200000
+}
+
+piped()
+{
+	./pmuuser-profile $EVERY -o - -- sh -c 'echo hello; ./profiled other 2' 2>"$out.txt" |
+		perf script -i - -F ip,sym | grep neighbour && grep -x hello "$out.txt"
 }
 
 # Its file has gone before the profile begins.
@@ -184,12 +220,17 @@ check 'time off the CPU, by stack' off_cpu
 check 'the same, from a profile of everything' off_cpu -a
 check 'a cgroup, and nothing beside it' cgroup
 check 'some CPUs, and no others' cpus
+check 'a program that starts on another CPU has its names' moves_in -C 3
+check 'CPUs that lack the event' says 125 'none of those CPUs' profile -C 0 -e armv8_cortex_a76/r8/ true
+check 'time with no counter is reported' says 0 '^pmuuser: [1-9][0-9.]+ ms went unsampled' starved
+check 'a CPU that was offline is reported' unplugged
 check 'a running process whose file is deleted' running
 check 'SIGINT ends a profile of everything' interrupted
 check "the kernel's functions" kernel
 check 'a stripped file gives addresses' changed profiled-stripped :
 check 'a replaced file gives addresses' changed profiled 'cp profiled-bare $0'
 check 'a truncated file gives addresses' changed profiled 'truncate -s 9000 $0'
+check 'a file that comes back gives names' comes_back
 check 'a file with no build-id gives names' unchanged ./profiled-no-id
 check 'but not once it is written over' changed profiled-no-id 'cat profiled-bare >$0'
 check 'names and lines come from a separate file' split_debug
@@ -200,6 +241,11 @@ check 'lost samples are reported' says 0 '^pmuuser: [1-9][0-9]+ samples .* were 
 check "the command's status is passed on" says 3 '' profile -- sh -c 'exit 3'
 check 'a missing command' says 127 'cannot run' profile -- ./missing
 check 'a failure leaves the files alone' keeps_files
+check "the command's output stays out of a piped perf.data" piped
+check 'one file for two outputs' says 125 'two outputs' profile --flamegraph "$out.folded" true
+check 'the same with a perf.data' says 125 'two outputs' profile -o "$out.json" true
+check 'two lists of CPUs' says 125 'give -C once' profile -C 0 -C 1 true
+check 'a tracepoint and another event' says 125 'one event' profile -e sched:sched_switch,cycles true
 check 'a full disk' says 125 'No space' profile --flamegraph /dev/full -- true
 check 'two events' says 125 'one event' profile -e cycles,instructions -- true
 check 'an unknown tracepoint' says 125 "no tracepoint 'sched:nap'" profile -e sched:nap -- true
@@ -210,5 +256,6 @@ check 'no branch records' says 125 BRBE profile -b -- true
 check 'no right to see switches' denied 2 'paranoid is 2; set it to 1' --off-cpu
 check 'no right to see CPUs' denied 1 'paranoid is 1; set it to 0' -a
 check 'no right to see tracefs' denied 1 'mount -o remount' -e sched:sched_switch
+check 'no right to probe' denied 1 'only root' --calls main
 check 'the example profiles itself' example
 finish

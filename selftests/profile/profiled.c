@@ -12,6 +12,7 @@
  *   tail    a call of tail_call() that ends in one, and another that does not
  *   jit     time in generated code with an awkward name
  *   other   time in neighbour()
+ *   moves   the same on the last CPU, in the cgroup whose cgroup.procs is $JOIN if that is set
  *   deep    the same, under 40 KiB of stack
  *
  * A round is a million instructions.
@@ -168,6 +169,14 @@ KEPT void deep(int levels)
 	__asm__ __volatile__("" : : "r"(room) : "memory");
 }
 
+static int moves(void)
+{
+	if (pin(0, nr_cpus() - 1) || (getenv("JOIN") && write_file(getenv("JOIN"), "0")))
+		return 1;
+	neighbour();
+	return 0;
+}
+
 static void jit(void)
 {
 	jit_fn *code = jit_compile();
@@ -189,6 +198,8 @@ int main(int argc, char **argv)
 		return in_thread_and_child(naps);
 	if (!strcmp(mode, "returns"))
 		return returns();
+	if (!strcmp(mode, "moves"))
+		return moves();
 	if (touring || !strcmp(mode, "split"))
 		split(NULL);
 	else if (!strcmp(mode, "tail"))

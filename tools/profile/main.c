@@ -190,9 +190,13 @@ static bool take_option(struct profile_job *job, int option)
 		options->flags |= PMUUSER_PROFILE_BRANCHES;
 		return true;
 	case 'C':
+		if (options->cpus)
+			return misuse("give -C once, with a list such as 0,2-3");
 		options->cpus = optarg;
 		return set_target(options, PMUUSER_TARGET_CPUS, 0);
 	case 'G':
+		if (options->cgroup)
+			return misuse("a profile samples one cgroup");
 		options->cgroup = optarg;
 		return set_target(options, PMUUSER_TARGET_CPUS, 0);
 	case 'a':

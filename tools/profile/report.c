@@ -202,6 +202,7 @@ static void print_json(const struct report *report)
 	pmuuser__json_count(&json, "lost", job->status.lost);
 	pmuuser__json_count(&json, "lost_other", job->status.lost_other);
 	pmuuser__json_count(&json, "throttled", job->status.throttled);
+	pmuuser__json_count(&json, "missed_ns", job->status.missed_ns);
 	pmuuser__json_count(&json, "truncated", report->tally->truncated);
 	pmuuser__json_open(&json, lists[job->options.kind], JSON_ARRAY | JSON_LINES);
 	for (size_t i = 0; i < report->shown; i++) {
@@ -222,7 +223,9 @@ static void print_table(const struct report *report)
 
 	if (!report->tally->sum.samples)
 		fprintf(report->file, "There were no samples%s.\n",
-			is_timed(job) ? "" : "; run for longer, or give a shorter period with -c");
+			is_timed(job) || job->status.missed_ns ?
+				"" :
+				"; run for longer, or give a shorter period with -c");
 	else if (job->options.kind == PMUUSER_PROFILE_OFF_CPU)
 		print_waits(report);
 	else if (is_timed(job))

@@ -64,6 +64,27 @@ static bool samples_command(const struct profile_job *job)
 	return job->options.flags & PMUUSER_PROFILE_FROM_EXEC;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_dev == b->st_dev;
+}
+
+static bool is_open_as(const struct stat *file, int fd)
+{
+	struct stat other;
+
+	return !fstat(fd, &other) && is_same_file(file, &other);
+}
+
+/* Anything else that was written there would spoil it. */
+static bool is_perf_data(const struct profile_job *job, int fd)
+{
+	struct stat data;
+
+	return job->options.perf_data && !stat(job->options.perf_data, &data) &&
+	       !S_ISCHR(data.st_mode) && is_open_as(&data, fd);
+}
+
 /* It is forked before we change our signals and limits, so it keeps those that we were given. */
 static int fork_command(struct run *run)
 {
@@ -86,6 +107,8 @@ static int fork_command(struct run *run)
 	if (!run->child) {
 		close(ends[0]);
 		(void)signal(SIGCHLD, on_child);
+		if (is_perf_data(run->job, STDOUT_FILENO))
+			dup2(STDERR_FILENO, STDOUT_FILENO);
 		if (read(ends[1], &err, 1) == 1) {
 			execvp(command[0], command);
 			send(ends[1], &errno, sizeof(errno), MSG_NOSIGNAL);
@@ -108,6 +131,28 @@ static int release_command(const struct run *run)
 	return status_of_exec(err);
 }
 
+/* Not one that the command writes to as well, as /dev/stdout may be. */
+static bool is_ours_to_empty(FILE *file)
+{
+	struct stat own;
+
+	return !fstat(fileno(file), &own) && S_ISREG(own.st_mode) &&
+	       !is_open_as(&own, STDOUT_FILENO) && !is_open_as(&own, STDERR_FILENO);
+}
+
+/* Whether output @number would overwrite an earlier one, or the perf.data. */
+static bool clashes(const struct profile_job *job, int number)
+{
+	FILE *file = job->files[number];
+	struct stat own;
+
+	for (int i = 0; i < number; i++)
+		if (job->files[i] && is_ours_to_empty(file) && !fstat(fileno(file), &own) &&
+		    is_open_as(&own, fileno(job->files[i])))
+			return true;
+	return is_perf_data(job, fileno(file));
+}
+
 /* A file keeps its contents until there is something to replace them with. */
 static int open_outputs(struct profile_job *job)
 {
@@ -117,6 +162,11 @@ static int open_outputs(struct profile_job *job)
 		job->files[i] = strcmp(job->paths[i], "-") ? fopen(job->paths[i], "ae") : stdout;
 		if (!job->files[i])
 			return failed_to("write to", job->paths[i], errno);
+		if (clashes(job, i)) {
+			complain("'%s' is named for two outputs; give each its own file",
+				 job->paths[i]);
+			return STATUS_OWN_FAILURE;
+		}
 	}
 	if (!job->files[OUTPUT_REPORT]) {
 		job->files[OUTPUT_REPORT] = stderr;
@@ -224,21 +274,13 @@ static void warn_of_gaps(const struct run *run)
 	if (job->status.throttled)
 		complain("the kernel paused the sampling %" PRIu64 " times; sample less often",
 			 job->status.throttled);
+	if (job->status.missed_ns)
+		complain("%.1f ms went unsampled while other events had the counters; stop those%s",
+			 (double)job->status.missed_ns / 1e6,
+			 job->options.target == PMUUSER_TARGET_CPUS ? "" : ", or load the module");
 	if (run->tally.truncated)
 		complain("%" PRIu64 " stacks lack their outer frames%s", run->tally.truncated,
 			 dwarf ? "; give a larger --stack-bytes" : "");
-}
-
-/* Not one that the command writes to as well, as /dev/stdout may be. */
-static bool is_ours_to_empty(FILE *file)
-{
-	struct stat own, out, err;
-
-	if (fstat(fileno(file), &own) || !S_ISREG(own.st_mode))
-		return false;
-	return (fstat(STDOUT_FILENO, &out) || out.st_ino != own.st_ino ||
-		out.st_dev != own.st_dev) &&
-	       (fstat(STDERR_FILENO, &err) || err.st_ino != own.st_ino || err.st_dev != own.st_dev);
 }
 
 static int write_output(struct run *run, enum output output)

@@ -208,6 +208,13 @@ func (p *Profile) Lost() (uint64, error) {
 	return uint64(figures.lost), err
 }
 
+// Missed tells how long the target has run unsampled, because other events had the counters.
+func (p *Profile) Missed() (time.Duration, error) {
+	var figures C.struct_pmuuser_profile_status
+	_, err := p.read(func() C.int { return C.pmuuser_profile_read_status(p.raw, &figures) })
+	return time.Duration(figures.missed_ns), err
+}
+
 func (p *Profile) convert(raw *C.struct_pmuuser_sample) Sample {
 	stack, known := p.stacks[raw.stack.id]
 	if !known {

@@ -184,16 +184,18 @@ static PyObject *profile_disable(PyObject *self, PyObject *Py_UNUSED(args))
 	return control(self, pmuuser_profile_disable);
 }
 
-static PyObject *profile_lost(PyObject *self, void *Py_UNUSED(closure))
+/* @offset is that of a figure in the status. */
+static PyObject *profile_figure(PyObject *self, void *offset)
 {
 	struct pmuuser_profile *profile = begin_reading(self);
 	struct pmuuser_profile_status status;
+	const uint64_t *figure = (void *)((char *)&status + (size_t)offset);
 	int ret;
 
 	if (!profile)
 		return NULL;
 	ret = pmuuser_profile_read_status(profile, &status);
-	return end_reading(self, ret < 0 ? fail(ret) : PyLong_FromUnsignedLongLong(status.lost));
+	return end_reading(self, ret < 0 ? fail(ret) : PyLong_FromUnsignedLongLong(*figure));
 }
 
 static PyMethodDef methods[] = {
@@ -207,7 +209,10 @@ static PyMethodDef methods[] = {
 };
 
 static PyGetSetDef properties[] = {
-	{ "lost", profile_lost, NULL, "How many samples have found a ring full.", NULL },
+	{ "lost", profile_figure, NULL, "How many samples have found a ring full.",
+	  (void *)offsetof(struct pmuuser_profile_status, lost) },
+	{ "missed_ns", profile_figure, NULL, "How long other events have had the counters.",
+	  (void *)offsetof(struct pmuuser_profile_status, missed_ns) },
 	{ 0 },
 };
 

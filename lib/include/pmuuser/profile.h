@@ -288,6 +288,8 @@ int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_s
  * @throttled: times that the kernel paused the sampling because it was too fast
  * @with_module: 1 if the module's PMU takes the samples
  * @reserved: zeroed, for later releases to fill
+ * @missed_ns: how long the target ran unsampled, because other events had the
+ *	counters; added up over its threads or CPUs
  */
 struct pmuuser_profile_status {
 	const char *event;
@@ -296,10 +298,18 @@ struct pmuuser_profile_status {
 	uint64_t lost_other;
 	uint64_t throttled;
 	uint32_t with_module;
-	uint32_t reserved[9];
+	uint32_t reserved[7];
+	uint64_t missed_ns;
 };
 
-/** pmuuser_profile_read_status() - fill in @status; returns 0 or a negative errno */
+/**
+ * pmuuser_profile_read_status() - fill in @status
+ * @profile: the profile
+ * @status: the result, even after a failure
+ *
+ * Return: 0 or a negative errno. -ENODEV means that one of its CPUs has been
+ * offline, and has not been sampled since.
+ */
 int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 				struct pmuuser_profile_status *status);
 

@@ -202,7 +202,7 @@ func samples() {
 			weight += sample.Weight
 		}
 	}
-	require(err == io.EOF && must(p.Lost()) == 0, err)
+	require(err == io.EOF && must(p.Lost()) == 0 && must(p.Missed()) == 0, err)
 	require(weight >= 5*tourCost-200_000 && weight <= 5*tourCost+200_000, weight)
 	require(p.Close() == nil)
 
