@@ -53,18 +53,20 @@ u32 pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES
 {
 	u16 generic = pmuuser_generic_code(pmuuser_generic_of(&event->attr), pmuuser_all_types());
 	const struct pmuuser_type *type;
-	u32 types = 0;
+	u32 types = 0, accepted = 0;
 
 	for_each_core_type(type) {
 		int mapped = generic ?: stock_code(event, type);
 
-		if (mapped < 0 || mapped > U16_MAX ||
-		    !pmuuser_machine.family->eligible(type, mapped))
+		if (mapped < 0 || mapped > U16_MAX)
 			continue;
 		code[type->index] = mapped;
-		types |= BIT(type->index);
+		accepted |= BIT(type->index);
+		if (pmuuser_machine.family->eligible(type, mapped))
+			types |= BIT(type->index);
 	}
-	return types;
+	/* A driver lets a group have a raw event that no core admits to. */
+	return types || event->group_leader == event ? types : accepted;
 }
 
 bool pmuuser_adopt_wants_reads(const struct perf_event_attr *attr)
@@ -80,7 +82,7 @@ bool pmuuser_adopt_understands(const struct perf_event_attr *attr)
 }
 
 /* A reader that asks for a whole 64-bit register must get that, or the driver's refusal. */
-static bool needs_wide_register(const struct perf_event_attr *attr)
+bool pmuuser_adopt_needs_cycle_counter(const struct perf_event_attr *attr)
 {
 	return pmuuser_adopt_wants_reads(attr) && attr->config1 & CONFIG1_LONG &&
 	       pmuuser_slot_format(0).page_width < 64;
@@ -90,14 +92,19 @@ static bool needs_wide_register(const struct perf_event_attr *attr)
 static u32 could_count(struct perf_event *event)
 {
 	u16 code[PMUUSER_ABI_TYPES];
+	u32 types;
 
 	/* A child's is as its parent is, and one that is bound to a CPU is whole already. */
 	if (event->parent || event->cpu >= 0 || !pmuuser_perf_is_from_user())
 		return 0;
-	if (!pmuuser_adopt_understands(&event->attr) || needs_wide_register(&event->attr) ||
-	    pmuuser_perf_check(event))
+	if (!pmuuser_adopt_understands(&event->attr) || pmuuser_perf_check(event))
 		return 0;
-	return pmuuser_adopt_translate(event, code);
+	types = pmuuser_adopt_translate(event, code);
+	if (types && pmuuser_adopt_needs_cycle_counter(&event->attr) &&
+	    (pmuuser_machine.shunned ||
+	     code[__ffs(types)] != pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES]))
+		return 0;
+	return types;
 }
 
 static bool should_adopt(struct perf_event *event)

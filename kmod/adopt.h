@@ -8,6 +8,7 @@
 
 u32 pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES]);
 bool pmuuser_adopt_wants_reads(const struct perf_event_attr *attr);
+bool pmuuser_adopt_needs_cycle_counter(const struct perf_event_attr *attr);
 bool pmuuser_adopt_understands(const struct perf_event_attr *attr);
 bool pmuuser_adopt_receive(struct perf_event *event);
 bool pmuuser_is_plain(const struct perf_event_attr *attr);

@@ -242,9 +242,9 @@ static long device_open_set(struct pmuuser_ioc_open __user *user)
 	return ret;
 }
 
-static int start_run(bool kernel)
+static int start_run(bool registers, bool kernel)
 {
-	struct pmuuser_set *set = pmuuser_vpmu_new(may_inherit(), kernel);
+	struct pmuuser_set *set = pmuuser_vpmu_new(registers, kernel);
 	struct perf_event *carrier;
 	int err;
 
@@ -262,19 +262,24 @@ static long device_run(const struct pmuuser_ioc_run __user *user)
 {
 	struct pmuuser_ioc_run arg;
 	struct pmuuser_set *set;
+	bool registers;
 	int err;
 
 	err = pmuuser_copy_arg(&arg, sizeof(arg), PMUUSER_RUN_SIZE_VER0, user);
 	if (err)
 		return err;
-	if (arg.flags & ~PMUUSER_RUN_KERNEL || !pmuuser_is_zero(arg.reserved))
+	if (arg.flags & ~(PMUUSER_RUN_KERNEL | PMUUSER_RUN_PERF_ONLY) ||
+	    !pmuuser_is_zero(arg.reserved))
 		return -EINVAL;
 	if (arg.flags & PMUUSER_RUN_KERNEL && compat_allow_kernel())
 		return -EACCES;
 
+	registers = may_inherit() && !(arg.flags & PMUUSER_RUN_PERF_ONLY);
 	set = pmuuser_vpmu_current();
 	if (!set)
-		return start_run(arg.flags & PMUUSER_RUN_KERNEL);
+		return start_run(registers, arg.flags & PMUUSER_RUN_KERNEL);
+	if (registers != !!set->slots)
+		return -EEXIST;
 	if (arg.flags & PMUUSER_RUN_KERNEL)
 		pmuuser_vpmu_allow_kernel(set);
 	return 0;

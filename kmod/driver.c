@@ -261,18 +261,34 @@ void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_dat
 	WARN_ON_ONCE(1);
 }
 
+/* The driver accepts a group that takes every counter. It does not count a leader that is off. */
+static int validate(struct pmu_hw_events *trial, struct perf_event *event)
+{
+	const struct driver_ops *ops = original(to_arm_pmu(event->pmu));
+	const struct perf_event *leader = event->group_leader;
+	int idx = ops->get_event_idx(trial, event);
+	bool uncounted = leader->pmu == event->pmu && leader->attr.disabled &&
+			 !leader->attr.enable_on_exec;
+	u32 left = pmuuser_machine.types[ops - originals].slots &
+		   ~pmuuser_machine.family->driver_slots(trial->used_mask[0]);
+
+	if (idx >= 0 && !event->parent && hweight32(left) <= uncounted)
+		pmuuser_thread_blame_run(event->hw.target);
+	return idx;
+}
+
 static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
 	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
 	struct driver_cpu *cpu;
 	struct room room;
-	u32 occupied;
+	u32 occupied, taken;
 	unsigned long picked;
 	int idx;
 
 	/* Validation, which is preemptible. What is borrowed today must not decide it. */
 	if (hw_events != raw_cpu_ptr(pmu->hw_events))
-		return original(pmu)->get_event_idx(hw_events, event);
+		return validate(hw_events, event);
 	if (event->overflow_handler == pmuuser_driver_never_place)
 		return -EAGAIN;
 
@@ -285,10 +301,11 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 	if (!event->group_leader->attr.pinned)
 		room.avoided |= pmuuser_flex_promised();
 	occupied = __this_cpu_read(pmuuser_cpu.occupied);
-	idx = pick_counter(event, hw_events->used_mask, room.avoided | occupied);
+	taken = occupied & ~pmuuser_flex_spare_slots();
+	idx = pick_counter(event, hw_events->used_mask, room.avoided | taken);
 	if (idx < 0 && room.outranked)
 		idx = pick_counter(event, hw_events->used_mask,
-				   room.avoided | (occupied & ~room.outranked));
+				   room.avoided | (taken & ~room.outranked));
 	picked ^= hw_events->used_mask[0];
 	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
 	raw_spin_unlock(&cpu->lock);

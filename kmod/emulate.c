@@ -62,9 +62,9 @@ static bool serve(const struct pt_regs *regs, u32 reg, bool write, u64 *value)
 	if (!write && slot_of(reg) < PMUUSER_SLOTS &&
 	    pmuuser_set_file_peek(regs->regs[0], slot_of(reg), value))
 		return true;
-	if (!set)
-		return serve_page_reader(reg, write, value);
-	if (!pmuuser_vpmu_name(reg, name, sizeof(name)))
+	if ((!set || !set->slots) && serve_page_reader(reg, write, value))
+		return true;
+	if (!set || !pmuuser_vpmu_name(reg, name, sizeof(name)))
 		return false;
 
 	why = pmuuser_vpmu_access(set, reg, write, value);

@@ -3,6 +3,7 @@
  * Flexible events: those that were written for a stock PMU, and so may be more
  * than fit. They borrow nothing. Each takes a free counter when its thread gets
  * a CPU, as a stock event does, and perf multiplexes them if there are too few.
+ * Those that asked to be flexible are spare: they get only what all others leave.
  *
  * What places them runs with interrupts off, for the current thread.
  */
@@ -24,6 +25,9 @@ static_assert(EVENT_FLEXIBLE & PERF_EVENT_FLAG_ARCH);
 
 /* The slots that this CPU's flexible events may have; see pmuuser_flex_share(). */
 static DEFINE_PER_CPU(u32, share);
+/* What the thread's other events leave for the spare ones; found at the same time. */
+static DEFINE_PER_CPU(unsigned int, spare_general);
+static DEFINE_PER_CPU(bool, spare_cycles);
 /* Pinned events that have been promised a counter; see wait_for_counter(). */
 static DEFINE_PER_CPU(struct list_head, waiting);
 static DEFINE_PER_CPU(struct irq_work, nudge_irq);
@@ -38,23 +42,31 @@ static atomic_t readers;
  * @largest: the most of those that one group needs
  * @leader: of the last one seen
  * @in_group: how many in a row had that leader
+ * @cycles: one more is to have the cycle counter
  */
 struct demand {
 	unsigned int total;
 	unsigned int largest;
 	const struct perf_event *leader;
 	unsigned int in_group;
+	bool cycles;
 };
 
 struct demands {
 	struct demand ours;
 	struct demand stock;
 	bool cycle_slot_free;
+	bool any_cycles;
 };
 
 static bool is_flexible(const struct perf_event *event)
 {
 	return pmuuser_is_our_event(event) && event->hw.flags & EVENT_FLEXIBLE;
+}
+
+static bool is_spare(const struct perf_event *event)
+{
+	return event->attr.type == event->pmu->type && !READ_ONCE(event->group_leader)->attr.pinned;
 }
 
 static bool asks_for_cycles(const struct perf_event_attr *attr)
@@ -73,13 +85,14 @@ static void add_demand(const struct perf_event *event, void *data)
 		return;
 	if (event->pmu == &pmuuser_cpu_type()->pmu->pmu)
 		demand = &demands->stock;
-	else if (is_flexible(event))
+	else if (is_flexible(event) && !is_spare(event))
 		demand = &demands->ours;
 	else
 		return;
 
-	if (demands->cycle_slot_free && asks_for_cycles(&event->attr)) {
-		demands->cycle_slot_free = false;
+	demands->any_cycles |= asks_for_cycles(&event->attr);
+	if (demands->cycle_slot_free && !demand->cycles && asks_for_cycles(&event->attr)) {
+		demand->cycles = true;
 		return;
 	}
 	demand->total++;
@@ -104,8 +117,16 @@ bool pmuuser_flex_share(const struct pmuuser_thread *thread, u32 *ours)
 	left &= ~family->fixed_slots;
 	room = hweight32(left);
 	pmuuser_perf_walk(add_demand, &asked);
+	/* Whichever comes first gets it, so either must be able to do without. */
+	if (asked.ours.cycles && asked.stock.cycles) {
+		asked.ours.total++;
+		asked.ours.largest++;
+		asked.stock.largest++;
+	}
 	total = asked.ours.total + asked.stock.total;
-	if (!asked.ours.total || !asked.stock.total || total <= room)
+	__this_cpu_write(spare_general, room - min(total, room));
+	__this_cpu_write(spare_cycles, !asked.any_cycles);
+	if (!asked.ours.largest || !asked.stock.largest || total <= room)
 		return false;
 
 	if (asked.ours.largest + asked.stock.largest > room)
@@ -124,7 +145,12 @@ static u32 slots_for(const struct pmuuser_set *set, const struct pmuuser_type *t
 {
 	u32 slots = pmuuser_machine.family->eligible(type, set->counters[0].code[type->index]);
 
+	/* See pmuuser_adopt_translate(). */
+	if (!slots)
+		slots = ~pmuuser_machine.family->fixed_slots;
 	slots &= set->rdpmc ? pmuuser_machine.usable : type->usable;
+	if (set->wide)
+		slots &= BIT(pmuuser_machine.family->cycle_slot);
 	return slots & ~READ_ONCE(set->thread->slots) & ~pmuuser_machine.shunned;
 }
 
@@ -148,17 +174,41 @@ static bool has_sharer(void)
 	return !list_empty(sets) && list_last_entry(sets, struct pmuuser_set, on_cpu)->shares;
 }
 
+/* The slots of the spare events on this CPU. A stock event may take them. */
+u32 pmuuser_flex_spare_slots(void)
+{
+	const struct pmuuser_set *set;
+	u32 slots = 0;
+
+	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
+		if (set->flexible && is_spare(set->event))
+			slots |= set->slots;
+	}
+	return slots;
+}
+
+/* Some readers never look at the page's index. So give the driver's choice, and keep to it. */
+static unsigned int choose_slot(const struct pmuuser_set *set, u32 slots)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	unsigned int last = set->counters[0].slot;
+
+	if (!set->rdpmc || slots & family->fixed_slots || __this_cpu_read(share) != U32_MAX)
+		return family->prefer(slots);
+	return last < PMUUSER_SLOTS && slots & BIT(last) ? last : __ffs(slots);
+}
+
 static bool place(struct pmuuser_set *set, u32 avoid)
 {
 	u32 slots = slots_for(set, pmuuser_cpu_type()) & pmuuser_cpu_free_slots() & ~avoid;
 	struct pmuuser_counter *counter = set->counters;
 	struct hw_perf_event *hw = &set->event->hw;
 
-	set->shares = can_share_cycles(set, pmuuser_cpu_type()) && !has_sharer();
+	set->shares = can_share_cycles(set, pmuuser_cpu_type()) && !has_sharer() &&
+		      (!is_spare(set->event) || __this_cpu_read(spare_cycles));
 	if (!slots && !set->shares)
 		return false;
-	counter->slot = set->shares ? pmuuser_machine.family->cycle_slot :
-				      pmuuser_machine.family->prefer(slots);
+	counter->slot = set->shares ? pmuuser_machine.family->cycle_slot : choose_slot(set, slots);
 	counter->format = pmuuser_slot_format(counter->slot);
 	set->slots = set->shares ? 0 : BIT(counter->slot);
 	hw->flags &= ~ARMPMU_EVT_64BIT;
@@ -267,6 +317,38 @@ static int add_elsewhere(struct pmuuser_set *set)
 	return set->confines && !set->event->group_leader->attr.pinned ? -EAGAIN : 0;
 }
 
+/* The slots that @set must leave to events that perf has yet to add. */
+static u32 kept_from(const struct pmuuser_set *set)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	u32 kept = __this_cpu_read(spare_cycles) ? 0 : BIT(family->cycle_slot);
+
+	if (!is_spare(set->event))
+		return set->event->group_leader->attr.pinned ? 0 : ~__this_cpu_read(share);
+	if (READ_ONCE(set->thread->crowded))
+		return U32_MAX;
+	if (hweight32(pmuuser_flex_spare_slots() & ~family->fixed_slots) >=
+	    __this_cpu_read(spare_general))
+		kept |= ~family->fixed_slots;
+	return kept;
+}
+
+/*
+ * @set has found no counter. Counting them is not enough where only some will do, or
+ * CPU-wide events have others, so the spare events may yet be why. Returns whether so.
+ */
+static bool blame_spares(struct pmuuser_set *set)
+{
+	if (is_spare(set->event)) {
+		pmuuser_perf_note_gap(set->event);
+		return false;
+	}
+	if (!(pmuuser_flex_spare_slots() & slots_for(set, pmuuser_cpu_type())))
+		return false;
+	WRITE_ONCE(set->thread->crowded, true);
+	return true;
+}
+
 /* pmu::add() of a flexible event. The CPU is paused. */
 int pmuuser_flex_add(struct pmuuser_set *set)
 {
@@ -283,14 +365,14 @@ int pmuuser_flex_add(struct pmuuser_set *set)
 		__this_cpu_write(share, U32_MAX);
 	if (set->rdpmc)
 		grant_reads(set);
-	if (place(set, set->event->group_leader->attr.pinned ? 0 : ~__this_cpu_read(share)))
+	if (place(set, kept_from(set)))
 		return 0;
 	if (wait_for_counter(set))
 		return 0;
 	if (__this_cpu_read(share) != U32_MAX)
 		ask_for_share();
 	pmuuser_perf_skip_turns(set->event, is_flexible);
-	pmuuser_perf_rotate(set->event, false);
+	pmuuser_perf_rotate(set->event, blame_spares(set));
 	return -EAGAIN;
 }
 
@@ -298,6 +380,8 @@ int pmuuser_flex_add(struct pmuuser_set *set)
 static void lose_counter(struct pmuuser_set *set)
 {
 	perf_event_update_userpage(set->event);
+	if (is_spare(set->event))
+		pmuuser_perf_note_gap(set->event);
 	if (!set->event->group_leader->attr.pinned) {
 		pmuuser_perf_rotate(set->event, true);
 		return;
@@ -408,12 +492,14 @@ bool pmuuser_flex_group_fits(const struct pmuuser_set *set)
 	const struct pmuuser_type *type;
 	bool fits = false;
 
-	if (set->event->group_leader == set->event)
+	if (set->event->group_leader == set->event && !set->wide)
 		return true;
 	spin_lock(&pmuuser_threads_lock);
 	for_each_core_type(type)
 		fits |= set->types & BIT(type->index) && group_fits_on(set, type);
 	spin_unlock(&pmuuser_threads_lock);
+	if (!fits)
+		pmuuser_thread_blame_run(set->task);
 	return fits;
 }
 

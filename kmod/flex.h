@@ -6,6 +6,7 @@
 
 bool pmuuser_flex_share(const struct pmuuser_thread *thread, u32 *ours);
 u32 pmuuser_flex_slots(bool pinned);
+u32 pmuuser_flex_spare_slots(void);
 int pmuuser_flex_add(struct pmuuser_set *set);
 void pmuuser_flex_yield(u32 slots);
 bool pmuuser_flex_has_group(const struct perf_event *event);

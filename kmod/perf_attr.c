@@ -82,6 +82,7 @@ static int decode_adopted(struct perf_event *event, struct pmuuser_set *set)
 			current->comm, task_pid_nr(current), event->attr.config);
 	set->flexible = true;
 	set->rdpmc = pmuuser_adopt_wants_reads(&event->attr);
+	set->wide = pmuuser_adopt_needs_cycle_counter(&event->attr);
 	return 0;
 }
 

@@ -280,6 +280,15 @@ static struct perf_event *output_event(struct perf_event *event)
 	return event->parent ?: event;
 }
 
+/*
+ * Make the times of @event's group show that it has been off the PMU. perf may
+ * never hear of that, or may drop what a child has missed when that one exits.
+ */
+void pmuuser_perf_note_gap(struct perf_event *event)
+{
+	atomic64_inc(&output_event(event->group_leader)->child_total_time_enabled);
+}
+
 bool pmuuser_perf_has_ring(struct perf_event *event)
 {
 	return READ_ONCE(output_event(event)->rb);

@@ -22,6 +22,7 @@ int pmuuser_perf_check(struct perf_event *event);
 void pmuuser_perf_init_caps(struct perf_event *event);
 void pmuuser_perf_settle_caps(struct perf_event *event);
 int pmuuser_perf_by_placement(const void *a, const void *b);
+void pmuuser_perf_note_gap(struct perf_event *event);
 bool pmuuser_perf_has_ring(struct perf_event *event);
 int pmuuser_perf_shots_left(const struct perf_event *event);
 bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs *regs);

@@ -39,6 +39,7 @@ struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent)
 	set->flexible = parent->flexible;
 	set->confines = parent->confines;
 	set->rdpmc = parent->rdpmc;
+	set->wide = parent->wide;
 	set->grant = parent->grant;
 	set->running = true;
 

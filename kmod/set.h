@@ -63,6 +63,7 @@ struct pmuuser_sched {
  * @for_perf: it is one event from perf_event_open(), and not the device's
  * @flexible: such an event that holds no slot for life; see flex.c
  * @rdpmc: and that has asked for direct reads
+ * @wide: and for 64 bits, which only the cycle counter has
  * @confines: and that keeps its group to the core types that count it
  * @shares: and that counts in the cycle counter of its thread's @vpmu
  * @lost: and that is pinned, and has lost its counter
@@ -108,6 +109,7 @@ struct pmuuser_set {
 	bool for_perf;
 	bool flexible;
 	bool rdpmc;
+	bool wide;
 	bool confines;
 	bool shares;
 	bool lost;

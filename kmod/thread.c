@@ -76,6 +76,7 @@ void pmuuser_thread_leave(struct pmuuser_set *set)
 	list_del(&set->of_thread);
 	set->thread = NULL;
 	WRITE_ONCE(thread->flexible, thread->flexible - set->flexible);
+	WRITE_ONCE(thread->crowded, false);
 	if (!list_empty(&thread->sets))
 		return;
 	pmuuser_perf_forbid_swaps(thread->task, false);
@@ -106,6 +107,20 @@ bool pmuuser_thread_is_under_run(void)
 	under = thread && READ_ONCE(thread->under_run);
 	rcu_read_unlock();
 	return under;
+}
+
+/* Say why a group of @task's may find no room. @task may be NULL. */
+void pmuuser_thread_blame_run(const struct task_struct *task)
+{
+	const struct pmuuser_thread *thread;
+
+	rcu_read_lock();
+	thread = pmuuser_thread_find(task);
+	if (thread && READ_ONCE(thread->shares_cycles))
+		pr_info_ratelimited(
+			"%s[%d]: its perf events need more counters than 'pmuuser run' leaves; --perf-only frees the cycle counter\n",
+			current->comm, task_pid_nr(current));
+	rcu_read_unlock();
 }
 
 /* The current thread's context is being cloned. It may have had none when it joined. */

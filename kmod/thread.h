@@ -14,6 +14,7 @@
  * @slots: the union of what they hold
  * @users: how many of them hold each slot
  * @flexible: how many of them are flexible
+ * @crowded: one of those has found spare events in its way, since a set last left
  * @selected: see pmuuser_set::selected
  * @under_run: it is under "pmuuser run"
  * @shares_cycles: and its cycle counter is running, undivided
@@ -27,6 +28,7 @@ struct pmuuser_thread {
 	u32 slots;
 	unsigned int users[PMUUSER_SLOTS];
 	unsigned int flexible;
+	bool crowded;
 	u8 selected;
 	bool under_run;
 	bool shares_cycles;
@@ -44,6 +46,7 @@ int pmuuser_thread_join(struct pmuuser_set *set);
 void pmuuser_thread_leave(struct pmuuser_set *set);
 void pmuuser_thread_adjust(struct pmuuser_thread *thread, u32 slots, int change);
 bool pmuuser_thread_is_under_run(void);
+void pmuuser_thread_blame_run(const struct task_struct *task);
 void pmuuser_thread_forking(void);
 unsigned int pmuuser_thread_list(struct pmuuser_ioc_holder *holders, unsigned int room);
 

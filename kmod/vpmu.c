@@ -421,7 +421,9 @@ const char *pmuuser_vpmu_access(struct pmuuser_set *set, u32 reg, bool write, u6
 	const char *why;
 
 	if (!set->slots)
-		return "this machine's PMU is not Arm's, and has no such register";
+		return pmuuser_machine.family->id == PMUUSER_FAMILY_PMUV3 ?
+			       "'pmuuser run' was given --perf-only" :
+			       "this machine's PMU is not Arm's, and has no such register";
 	why = decode(set, &access, write);
 	if (!why && write && access.reg == REG_PMSWINC)
 		why = take_counters(set, incremented(set->vpmu, access.value));

@@ -23,8 +23,9 @@ static const char help[] =
 	"Run PROGRAM, unchanged, with counts that follow each of its threads and children\n"
 	"from core to core: those of its plain perf events and, on Arm's PMUv3, of the\n"
 	"registers that it uses itself, such as pmccntr_el0.\n\n"
-	"  -k, --kernel  let those registers count the kernel too\n"
-	"  -h, --help    show this\n\n"
+	"  -k, --kernel     let those registers count the kernel too\n"
+	"      --perf-only  give no registers, so that perf events have every counter\n"
+	"  -h, --help       show this\n\n"
 	"The exit status is PROGRAM's, or 125 if it cannot be served, 126 if it cannot\n"
 	"be executed and 127 if it is not found.\n";
 
@@ -56,6 +57,9 @@ static int explain_refusal(int err)
 			"a set that this process inherited has the cycle counter, or its events leave no other; start 'pmuuser run' first, and what counts it inside");
 	case EBUSY:
 		return complain("perf's pinned events need the cycle counter; stop them");
+	case EEXIST:
+		return complain(
+			"this is inside another 'pmuuser run'; give --perf-only to both or neither");
 	case EACCES:
 		return complain(
 			"--kernel needs CAP_PERFMON or (from Linux 6.12) kernel.perf_event_paranoid at 1 or less");
@@ -64,10 +68,9 @@ static int explain_refusal(int err)
 	}
 }
 
-static int enter(bool kernel)
+static int enter(uint32_t flags)
 {
-	struct pmuuser_ioc_run arg = { .size = sizeof(arg),
-				       .flags = kernel ? PMUUSER_RUN_KERNEL : 0 };
+	struct pmuuser_ioc_run arg = { .size = sizeof(arg), .flags = flags };
 	struct pmuuser_ioc_info info;
 	int device, err;
 
@@ -84,13 +87,14 @@ static int enter(bool kernel)
 	if (err)
 		return explain_refusal(err);
 
-	if (info.features & PMUUSER_FEATURE_INHERIT && !(info.features & PMUUSER_FEATURE_BACKSTOP))
+	if (!(flags & PMUUSER_RUN_PERF_ONLY) && info.features & PMUUSER_FEATURE_INHERIT &&
+	    !(info.features & PMUUSER_FEATURE_BACKSTOP))
 		complain(
 			"this kernel has no kprobes, so the program can read pmccntr_el0, but gets SIGILL if it sets the PMU up itself");
 	return STATUS_OK;
 }
 
-static int run(bool kernel, char **argv)
+static int run(uint32_t flags, char **argv)
 {
 	const struct pmuuser__machine *machine;
 	char path[PATH_MAX];
@@ -110,7 +114,7 @@ static int run(bool kernel, char **argv)
 	ret = check_program(path, is_arm64);
 	if (ret)
 		return ret;
-	if (enter(kernel))
+	if (enter(flags))
 		return STATUS_OWN_FAILURE;
 	/* No search, since the path has a slash; but a script without "#!" gets a shell. */
 	execvp(path, argv);
@@ -122,11 +126,12 @@ int cmd_run(int argc, char **argv)
 	/* --force does nothing, but scripts have it. */
 	static const struct option options[] = {
 		{ "kernel", no_argument, NULL, 'k' },
+		{ "perf-only", no_argument, NULL, 'P' },
 		{ "force", no_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	bool kernel = false;
+	uint32_t flags = 0;
 	int option;
 
 	while ((option = next_option(argc, argv, "+:kfh", options)) != -1) {
@@ -136,11 +141,12 @@ int cmd_run(int argc, char **argv)
 		}
 		if (option == '?')
 			return STATUS_OWN_FAILURE;
-		kernel |= option == 'k';
+		flags |= option == 'k' ? PMUUSER_RUN_KERNEL : 0;
+		flags |= option == 'P' ? PMUUSER_RUN_PERF_ONLY : 0;
 	}
 	if (optind == argc) {
 		usage_error("run", "there is no program to run");
 		return STATUS_OWN_FAILURE;
 	}
-	return run(kernel, argv + optind);
+	return run(flags, argv + optind);
 }

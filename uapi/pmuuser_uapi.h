@@ -241,6 +241,8 @@ struct pmuuser_ioc_control {
 
 /* Count the kernel in the cycle counter, and wherever the program asks for that. */
 #define PMUUSER_RUN_KERNEL (1U << 0)
+/* Give no PMUv3, and so leave the cycle counter to perf events. */
+#define PMUUSER_RUN_PERF_ONLY (1U << 1)
 
 /**
  * struct pmuuser_ioc_run - argument of PMUUSER_IOC_RUN
@@ -252,7 +254,8 @@ struct pmuuser_ioc_control {
  * its plain perf events adopted. With PMUUSER_FEATURE_INHERIT each also has a
  * PMUv3 of its own, whose cycle counter is running; with _BACKSTOP too, it may
  * write the registers. That lasts through exec, unless the exec gains privileges,
- * and needs no descriptor. A second call can only add PMUUSER_RUN_KERNEL.
+ * and needs no descriptor. A second call can only add PMUUSER_RUN_KERNEL, and
+ * fails with EEXIST if it would add or take away the PMUv3.
  *
  * It fails as PMUUSER_IOC_OPEN does, with ENOSPC if the cycle counter is taken.
  */
@@ -358,9 +361,9 @@ struct pmuuser_page {
 #define PMUUSER_PERF_GENERIC 0x10000
 /*
  * Add this to config for an event that holds no counter for life, but takes a
- * free one whenever its thread runs. It gives way to sets and CPU-wide events,
- * and is multiplexed as a stock event is if none is free. So is one that names
- * this PMU in the high half of a PERF_TYPE_HARDWARE or _HW_CACHE config.
+ * free one whenever its thread runs. Unless it is pinned, it gives way to every
+ * other event, and its times say so. One that names this PMU in the high half of
+ * a PERF_TYPE_HARDWARE or _HW_CACHE config holds none either, but takes turns.
  */
 #define PMUUSER_PERF_FLEXIBLE 0x20000
 

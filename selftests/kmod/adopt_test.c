@@ -254,6 +254,155 @@ TEST_F(plain, an_event_that_some_cores_lack_stays_stock_even_in_a_group)
 	EXPECT_GT(read_timed(member).running, 0);
 }
 
+/* 0x4030 is on no core of the lab's, and the driver lets it count nothing. */
+TEST_F(plain, a_member_that_no_core_counts_does_not_stop_its_group)
+{
+	struct perf_event_attr absent = plain_event(PERF_TYPE_RAW, 0x4030);
+	int leader = perf_open(&self->attr, 0, -1, -1), member = perf_open(&absent, 0, -1, leader);
+
+	ASSERT_GE(member, 0);
+	hop(ROUNDS);
+	EXPECT_WHOLE(leader, HOP_WORK(ROUNDS));
+	EXPECT_EQ(read_timed(member).count, 0);
+}
+
+/* Open @size general events and then cycles as a group of @type, and start it. Returns the leader. */
+static int start_group(uint32_t type, int size)
+{
+	struct perf_event_attr attr = plain_event(type, on_apple() ? 0x04 : 0x08);
+	int leader = -1, fd = 0;
+
+	for (int i = 0; i <= size && fd >= 0; i++) {
+		attr.disabled = !i;
+		attr.config = i < size ? attr.config : on_apple() ? 0x02 : 0x11;
+		fd = perf_open(&attr, 0, -1, leader);
+		leader = i ? leader : fd;
+	}
+	return fd < 0 ? fd : ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) ?: leader;
+}
+
+/* The share of a long spin, with a switch in it, for which @fd has a counter; in percent. */
+static uint64_t percent_running(int fd)
+{
+	struct timed before = read_timed(fd), after;
+
+	stride(3 * TURN / STRIDE);
+	usleep(1000);
+	stride(3 * TURN / STRIDE);
+	after = read_timed(fd);
+	return 100 * (after.running - before.running) / (after.enabled - before.enabled);
+}
+
+static int open_spare(int generic)
+{
+	struct perf_event_attr attr =
+		plain_event(read_number(MODULE_PMU "type"),
+			    PMUUSER_PERF_GENERIC | PMUUSER_PERF_FLEXIBLE | generic);
+
+	return perf_open(&attr, 0, -1, -1);
+}
+
+/* Those of "pmuuser stat" with no -e are such. */
+TEST(spare_events_get_only_what_stock_and_adopted_events_leave)
+{
+	NEED_MODULE();
+	NEED_EXACT();
+	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
+	pin(0, 0);
+	for (int adopted = 0; adopted < 2; adopted++) {
+		ASSERT_EQ(adopted ? enter_run(0) : 0, 0);
+		for (int left = 0; left <= 3; left += 3) {
+			int spares[] = { open_spare(PMUUSER_GENERIC_CYCLES),
+					 open_spare(PMUUSER_GENERIC_INSTRUCTIONS) };
+			struct pmuuser_ioc_info info;
+			struct timed timed;
+			int size, group;
+
+			module_info(&info);
+			size = __builtin_popcount(info.types[0].slots) - 1 - left;
+			group = start_group(adopted ? PERF_TYPE_RAW : cluster_of(0)->perf_type,
+					    size);
+			ASSERT_GE(group, 0);
+			EXPECT_EQ(percent_running(group), 100);
+			timed = read_timed(group);
+			EXPECT_EQ(timed.running, timed.enabled);
+			for (int i = 0; i < 2; i++)
+				EXPECT_EQ(percent_running(spares[i]), left ? 100 : 0);
+			for (int fd = spares[0]; fd <= group + size; fd++)
+				close(fd);
+		}
+	}
+}
+
+/* It ends before perf would next look at the times of its events. */
+TEST(a_spare_event_shows_that_a_brief_child_displaced_it)
+{
+	struct perf_event_attr attr = raw_event(PMUUSER_PERF_GENERIC | PMUUSER_PERF_FLEXIBLE);
+	struct pmuuser_ioc_info info;
+	struct timed timed;
+	pid_t child;
+	int fd;
+
+	NEED_MODULE();
+	NEED_EXACT();
+	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
+	module_info(&info);
+	pin(0, 0);
+	attr.read_format = TIMES;
+	attr.disabled = 0;
+	attr.inherit = 1;
+	fd = perf_open(&attr, 0, -1, -1);
+	child = fork();
+	if (!child)
+		_exit(start_group(cluster_of(0)->perf_type,
+				  __builtin_popcount(info.types[0].slots) - 1) < 0);
+	ASSERT_EQ(reap(child), 0);
+	timed = read_timed(fd);
+	EXPECT_LT(timed.running, timed.enabled);
+}
+
+/* On Apple's cores only some counters count these. */
+TEST(an_adopted_group_runs_beside_the_default_events_of_stat)
+{
+	struct perf_event_attr instructions = hardware_event(INSTRUCTIONS);
+	struct perf_event_attr branches = hardware_event(BRANCH_INSTRUCTIONS);
+	int leader;
+
+	NEED_MODULE();
+	NEED_EXACT();
+	ASSERT_EQ(enter_run(0), 0);
+	for (int i = PMUUSER_GENERIC_CYCLES; i <= PMUUSER_GENERIC_BRANCH_MISSES; i++)
+		ASSERT_GE(open_spare(i), 0);
+	leader = perf_open(&instructions, 0, -1, -1);
+	ASSERT_GE(perf_open(&branches, 0, -1, leader), 0);
+	EXPECT_EQ(percent_running(leader), 100);
+}
+
+static bool full_stock_group_runs(uint32_t flags)
+{
+	pid_t child = fork();
+	struct pmuuser_ioc_info info;
+
+	if (child)
+		return !reap(child);
+	module_info(&info);
+	_exit(pin(0, 0) || enter_run(flags) ||
+	      enter_run(flags ^ PMUUSER_RUN_PERF_ONLY) != -EEXIST ||
+	      percent_running(start_group(cluster_of(0)->perf_type,
+					  __builtin_popcount(info.types[0].slots) - 1)) != 100);
+}
+
+TEST(perf_only_leaves_a_stock_group_every_counter)
+{
+	NEED_MODULE();
+	NEED_EXACT();
+	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
+	ASSERT_EQ(shell("dmesg -c >/dev/null"), 0);
+	EXPECT_TRUE(full_stock_group_runs(PMUUSER_RUN_PERF_ONLY));
+	EXPECT_FALSE(full_stock_group_runs(0));
+	EXPECT_EQ(shell("dmesg | grep -q -e --perf-only.frees"), 0);
+}
+
 TEST_F(plain, sets_and_cpu_wide_events_come_first)
 {
 	struct perf_event_attr attr = plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08);
@@ -361,7 +510,7 @@ static uint64_t read_page(const volatile struct perf_event_mmap_page *page)
 
 static struct perf_event_mmap_page *map_event(struct perf_event_attr attr, int *fd)
 {
-	attr.config1 = STOCK_RDPMC;
+	attr.config1 |= STOCK_RDPMC;
 	*fd = perf_open(&attr, 0, -1, -1);
 	return mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, *fd, 0);
 }
@@ -399,6 +548,26 @@ TEST_F(plain, the_page_gives_direct_reads_on_every_cluster)
 	}
 }
 
+/* Some readers ask for all 64 bits of cycles, and some take their counter to be number 0. */
+TEST_F(plain, direct_reads_are_of_the_registers_that_the_driver_gives)
+{
+	struct perf_event_attr cycles = hardware_event(CPU_CYCLES);
+	struct perf_event_mmap_page *wide, *first;
+	int fds[2];
+
+	NEED_USER_ACCESS();
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	cycles.config1 = 1;
+	wide = map_event(cycles, &fds[0]);
+	first = map_event(self->attr, &fds[1]);
+	ASSERT_GE(fds[0], 0);
+	hop(ROUNDS);
+	EXPECT_EQ(wide->pmc_width, 64);
+	EXPECT_GE(read_page(wide), HOP_WORK(ROUNDS));
+	EXPECT_EQ(percent_running(fds[0]), 100);
+	EXPECT_EQ(first->index, 1);
+}
+
 TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
 {
 	struct perf_event_mmap_page *page;
@@ -412,6 +581,20 @@ TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 	EXPECT_EQ(page->index, 0);
 	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
+}
+
+TEST(with_perf_only_a_reader_that_is_multiplexed_out_does_not_trap)
+{
+	uint64_t value = 1;
+	int fd;
+
+	NEED_MODULE();
+	NEED_USER_ACCESS();
+	ASSERT_EQ(enter_run(PMUUSER_RUN_PERF_ONLY), 0);
+	ASSERT_GT(read_page(map_event(hardware_event(INSTRUCTIONS), &fd)), 0);
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
+	EXPECT_EQ(value, 0);
 }
 
 static void *try_to_read(void *could)

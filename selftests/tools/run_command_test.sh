@@ -39,11 +39,15 @@ check "runs a script with no first line" says 9 '' pmuuser run "$scratch/plain"
 script orphan '#!/no/such/shell'
 check "names a missing interpreter" says 127 /no/such/shell pmuuser run "$scratch/orphan"
 
+check "--perf-only nests in itself" pmuuser run --perf-only pmuuser run --perf-only true
 check "still takes --force" pmuuser run --force true
 script narrow "$(printf '\177ELF\1\1\1')"
 check "refuses a 32-bit program" says 125 32-bit pmuuser run "$scratch/narrow"
 
 if [ -n "${PMUUSER_LAB_MACHINE-}" ]; then
+	check "--perf-only cannot take registers away" says 125 'both or neither' \
+		pmuuser run pmuuser run --perf-only true
+	check "and gives none" says 132 '' pmuuser run --perf-only ./bare_mrs_prog syscalls
 	cp bare_mrs_prog "$scratch/prog"
 	as_user="pmuuser run $scratch/prog syscalls"
 	check "serves a member of the group" says 0 '^[1-9]' su user -c "$as_user"
