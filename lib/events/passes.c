@@ -17,7 +17,7 @@ int pmuuser__choose_pass(const struct pmuuser__events *events, uint32_t pending,
 			 int (*try)(const void *arg, uint32_t chosen), const void *arg,
 			 uint32_t *chosen)
 {
-	for (*chosen = 0; pending;) {
+	while (pending) {
 		unsigned int first = __builtin_ctz(pending);
 		uint32_t group = group_from(events, first) & pending;
 		int ret = try(arg, *chosen | group);

@@ -13,9 +13,9 @@ static inline bool lacks_room(int ret)
 }
 
 /*
- * Choose as many of the @pending events as fit, in the list's order, and never
- * part of a group. Only a trial can tell: it depends on the events, the thread's
- * other sets and perf. @try returns what opening those events does.
+ * Add to *@chosen as many of the @pending events as fit, in the list's order, and
+ * never part of a group. Only a trial can tell: it depends on the events, the
+ * thread's other sets and perf. @try returns what opening those events does.
  */
 int pmuuser__choose_pass(const struct pmuuser__events *events, uint32_t pending,
 			 int (*try)(const void *arg, uint32_t chosen), const void *arg,

@@ -206,7 +206,7 @@ static int open_pass(const struct pmuuser_harness *harness, uint32_t pending, ui
 {
 	int ret = open_events(harness, pending, set);
 
-	*chosen = pending;
+	*chosen = lacks_room(ret) ? 0 : pending;
 	if (!lacks_room(ret))
 		return ret;
 	ret = pmuuser__choose_pass(harness->events, pending, try_events, harness, chosen);

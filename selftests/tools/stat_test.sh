@@ -228,6 +228,31 @@ counts_in_passes()
 		awk 'NR % 3 == 0 && $0 != last { exit 1 } { last = $0 } END { if (last ~ /:0/) exit 1 }'
 }
 
+# Its passes run on the first CPU and the last by turns.
+in_unlike_passes()
+{
+	rm -f "$dir/flag"
+	taskset 1 pmuuser stat --json -o "$out" --passes "$@" sh -c \
+		'if rm "$0" 2>/dev/null; then exec taskset -c "$1" true; else : >"$0"; fi' \
+		"$dir/flag" $(($(nproc) - 1))
+}
+
+keeps_metrics_in_one_pass()
+{
+	many=$(yes branches | head -n 20 | xargs)
+	in_unlike_passes -e "cycles/name=c/ $many branch-misses/name=m/" -M 'x=m/c' &&
+		has '"name":"x","unit":"","value":[0-9]' &&
+		[ "$(grep -Eo '"name":"[cm]","count":[^}]*\},"pass":[0-9]+' "$out" | sed 's/.*://' | uniq | wc -l)" = 1 ]
+}
+
+has_no_metric_of_unlike_passes()
+{
+	value='[0-9]'
+	[ "$(cat /sys/bus/event_source/devices/*/cpus | wc -l)" = 1 ] || value=null
+	in_unlike_passes -e "$(seq 12 | sed 's|.*|branches/name=b&/|' | xargs)" \
+		-M "x=$(seq 12 | sed 's/^/b/' | xargs | tr ' ' +)" && has "\"name\":\"x\",\"unit\":\"\",\"value\":$value"
+}
+
 works_out_metrics()
 {
 	pmuuser stat --csv -o "$out" -e "cycles/name='=1+1'/," -M cpi -M 'x=2*instructions,none=cycles/0' true &&
@@ -352,6 +377,8 @@ else
 	[ ! -e /dev/pmuuser ] ||
 		check "the default events give way to the command's sets" defaults_give_way_to_the_command
 	check '--passes counts exactly, and keeps groups together' counts_in_passes
+	check "--passes keeps a metric's events together" keeps_metrics_in_one_pass
+	check 'and gives no value if they were apart on unlike cores' has_no_metric_of_unlike_passes
 	check '-d adds the caches' says 0 '[0-9] +L1-dcache-load-misses' pmuuser stat -dd --passes true
 	check "perf's tool events are measured" measures_times
 	check '-i leaves the children out' counts 0 1 -i sh -c './workload_prog tree 100000; :'

@@ -128,6 +128,37 @@ static int add_metrics(struct stat_job *job)
 	return pmuuser__events_copy(job->metrics->events, ALL_EVENTS, &job->events);
 }
 
+/* @events, with the whole of each {group} that they touch. */
+static uint32_t with_groups(const struct stat_job *job, uint32_t events)
+{
+	for (unsigned int i = job->events->count; i-- > 1;)
+		events |= job->events->event[i].joined && events & BIT(i) ? BIT(i - 1) : 0;
+	for (unsigned int i = 1; i < job->events->count; i++)
+		events |= job->events->event[i].joined && events & BIT(i - 1) ? BIT(i) : 0;
+	return events;
+}
+
+/* A metric is best worked out from one run, so its events wait for a pass with room for all. */
+static int choose_pass(const struct stat_job *job, uint32_t pending, uint32_t *chosen)
+{
+	uint32_t waiting = 0;
+
+	*chosen = 0;
+	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++) {
+		uint32_t needs = with_groups(job, pmuuser__metric_events(job->metrics, i)) &
+				 pending;
+
+		if (!(needs & ~*chosen))
+			continue;
+		if (!try_events(job, *chosen | needs))
+			*chosen |= needs;
+		else if (*chosen && !try_events(job, needs))
+			waiting |= needs;
+	}
+	return pmuuser__choose_pass(job->events, pending & ~*chosen & ~waiting, try_events, job,
+				    chosen);
+}
+
 static int divide(struct stat_job *job)
 {
 	uint32_t pending = (1ULL << job->events->count) - 1;
@@ -138,7 +169,7 @@ static int divide(struct stat_job *job)
 
 		*chosen = pending;
 		if (job->in_passes)
-			ret = pmuuser__choose_pass(job->events, pending, try_events, job, chosen);
+			ret = choose_pass(job, pending, chosen);
 		pending &= ~*chosen;
 	}
 	return ret;

@@ -48,43 +48,69 @@ static bool ipc_like(const struct stat_job *job, const struct stat_result *resul
 	return found;
 }
 
-static bool find_ipc(const struct stat_job *job, const struct stat_result *result,
-		     struct pmuuser_metric_value *ipc)
-{
-	for (unsigned int i = 0; i < job->events->count; i++)
-		if (job->events->event[i].instructions &&
-		    ipc_like(job, result, &job->events->event[i], ipc))
-			return true;
-	return false;
-}
-
 /* Passes that had a choice of core types did not each run the same code on the same one. */
-static bool split_is_comparable(const struct stat_job *job, const struct stat_result *result)
+static bool are_comparable(const struct stat_job *job, const struct stat_result *result,
+			   uint32_t events)
 {
 	uint32_t used = 0;
 
-	for (unsigned int i = 0; job->nr_passes > 1 && i < job->events->count; i++)
-		for (unsigned int type = 0; type < job->machine->nr_types; type++)
+	for (unsigned int i = 0; i < job->events->count; i++) {
+		if (job->events->event[i].software)
+			events &= ~BIT(i);
+		for (unsigned int type = 0; events & BIT(i) && type < job->machine->nr_types;
+		     type++)
 			used |= result->event[i].split[type] ? BIT(type) : 0;
+	}
+	for (unsigned int pass = 0; pass < job->nr_passes; pass++)
+		if (!(events & ~job->passes[pass]))
+			return true;
 	return __builtin_popcount(used) < 2;
 }
 
-static void keep_total(struct pmuuser_metric_value *value)
+/* Instructions are as many wherever they run, so they can go with any pass's total. */
+static uint32_t but_instructions(const struct stat_job *job, uint32_t events)
 {
+	for (unsigned int i = 0; i < job->events->count; i++)
+		if (job->events->event[i].instructions &&
+		    job->events->event[i].types == all_types(job->machine))
+			events &= ~BIT(i);
+	return events;
+}
+
+static void keep_total(struct pmuuser_metric_value *value, double total)
+{
+	value->all = total;
 	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
 		value->core_types[type] = NAN;
+}
+
+static bool find_ipc(const struct stat_job *job, const struct stat_result *result,
+		     struct pmuuser_metric_value *ipc)
+{
+	uint32_t events = 0;
+	bool found = false;
+
+	for (unsigned int i = 0; i < job->events->count; i++) {
+		const struct pmuuser__event *event = &job->events->event[i];
+
+		events |= event->instructions || event->cycles ? BIT(i) : 0;
+		found = found || (event->instructions && ipc_like(job, result, event, ipc));
+	}
+	if (!are_comparable(job, result, events))
+		keep_total(ipc, are_comparable(job, result, but_instructions(job, events)) ?
+					ipc->all :
+					NAN);
+	return found;
 }
 
 void stat_derive(const struct stat_job *job, const struct stat_result *result,
 		 struct derived *derived)
 {
 	uint64_t split[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES], counts[PMUUSER_MAX_EVENTS];
-	bool comparable = split_is_comparable(job, result);
+	struct pmuuser_metric_value totals[PMUUSER_MAX_METRICS];
 
 	*derived = (struct derived){ 0 };
 	derived->has_ipc = find_ipc(job, result, &derived->ipc);
-	if (!comparable)
-		keep_total(&derived->ipc);
 	if (!job->metrics)
 		return;
 
@@ -92,11 +118,19 @@ void stat_derive(const struct stat_job *job, const struct stat_result *result,
 		counts[i] = result->event[i].count;
 		memcpy(split[i], result->event[i].split, sizeof(split[i]));
 	}
-	pmuuser_metrics_compute(job->metrics, counts, comparable ? split : NULL, derived->metrics);
+	pmuuser_metrics_compute(job->metrics, counts, split, derived->metrics);
+	pmuuser_metrics_compute(job->metrics, counts, NULL, totals);
 	derived->nr_metrics = pmuuser_metrics_size(job->metrics);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
+		uint32_t events = pmuuser__metric_events(job->metrics, i);
+
 		derived->ipc_is_a_metric |= !strcmp(pmuuser_metrics_name(job->metrics, i), "ipc");
-		if (!comparable)
-			keep_total(&derived->metrics[i]);
+		if (are_comparable(job, result, events))
+			continue;
+		keep_total(&derived->metrics[i],
+			   are_comparable(job, result, but_instructions(job, events)) ?
+				   totals[i].all :
+				   NAN);
+		derived->unlike_passes |= isnan(derived->metrics[i].all);
 	}
 }

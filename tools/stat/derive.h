@@ -11,6 +11,7 @@ struct derived {
 	unsigned int nr_metrics;
 	bool has_ipc; /* instructions and cycles were counted alike */
 	bool ipc_is_a_metric; /* and so needs no row of its own */
+	bool unlike_passes; /* a metric has no value because they ran on unlike cores */
 };
 
 void stat_derive(const struct stat_job *job, const struct stat_result *result,

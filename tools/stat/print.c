@@ -207,6 +207,9 @@ static void print_text(const struct stat_job *job, const struct stat_result *res
 	for (unsigned int i = 0; i < derived->nr_metrics; i++)
 		text_metric(job, time, pmuuser_metrics_name(job->metrics, i),
 			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i]);
+	if (derived->unlike_passes)
+		fputs("\n Some metrics have no value, because the passes ran on unlike cores; use taskset.\n",
+		      job->out);
 	if (job->interval_ms)
 		return;
 
