@@ -48,6 +48,39 @@ limits()
 		compares 2 'EVENT=PERCENT' --fail-above instructions h1000.json h1021.json
 }
 
+limits_on_commands()
+{
+	compares 0 ' ipc ' -r 1 --fail-above ipc=50% true true &&
+		compares 0 ' instructions ' -r 1 --fail-above perf::INSTRUCTIONS:p=50% true true &&
+		compares 2 "did you mean 'instructions'" --fail-above instrucions=1% false false &&
+		compares 2 'which -e leaves out' -e cycles --fail-above instructions=1% false false
+}
+
+# 1,021 for ten bytes is ten times 1,021 for a hundred.
+amounts()
+{
+	for amount in 10 100; do
+		sed "s/\"pass\"/\"amount\": $amount, &/" "$dir/h1021.json" >"$dir/per$amount.json"
+	done
+	compares 1 'up by 9189 ' --fail-above instructions=1% per100.json per10.json
+}
+
+unlike_reports()
+{
+	sed 's/"instructions"/"instructions:u"/' "$dir/s2000.json" >"$dir/user.json"
+	cat "$dir/s1000.json" "$dir/s2000.json" >"$dir/appended.json"
+	sed 's/instructions/cycles/; s/"big":1000/&,"little":0/' "$dir/s1000.json" >"$dir/big.json"
+	sed 's/"big":1000,"little":0/"big":0,"little":1000/' "$dir/big.json" >"$dir/little.json"
+	compares 1 'up by 1000 ' --fail-above instructions=1% s1000.json - <"$dir/user.json" &&
+		compares 0 'report 2: .* is new' --fail-above instructions=1% s1000.json appended.json &&
+		compares 0 'unlike types of core' big.json little.json
+}
+
+keeps_results()
+{
+	compares 2 'would overwrite' --svg h1000.json h1021.json h1021.json && grep median "$dir/h1000.json"
+}
+
 bad_files()
 {
 	head -c 90 "$dir/h1000.json" >"$dir/cut.json"
@@ -87,6 +120,11 @@ check 'limits decide the status' limits
 check "the interval is Welch's" compares 0 '^all +instructions.*\+100.00% \+- 3.26' s1000.json s2000.json
 check 'intervals are added up' compares 0 '^all +instructions +1000 +1000' s1000.json intervals.json
 check 'it warns when the machines differ' compares 2 'machines differ' h1000.json other.json
+check 'another amount of work is scaled' amounts
+check 'reports that are spelled, appended or placed differently' unlike_reports
+check '--svg leaves results alone' keeps_results
+check 'a limit brings its event or metric, and a wrong one is refused at once' limits_on_commands
+check 'a comment is no argument' compares 0 instructions -r 1 true 'test 1 # = 2'
 check 'bad files are refused' bad_files
 check 'names stay text in JSON and SVG' draws
 check "it reads today's stat and harness" reads_its_own

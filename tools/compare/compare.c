@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser compare: its options, and its verdict. */
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "commands.h"
 #include "common/cli.h"
@@ -34,6 +36,7 @@ static const char help[] =
 
 struct limit {
 	const char *event;
+	struct pmuuser__events *parsed; /* if this machine has it; with its tidy name */
 	double most;
 	bool percent;
 };
@@ -103,20 +106,65 @@ static bool take_option(struct request *request, int option, char *value)
 	}
 }
 
-/* The default events, and any other that has a limit. */
+static void parse_limits(struct request *request)
+{
+	const struct pmuuser__machine *machine;
+
+	for (unsigned int i = 0; i < request->nr_limits && !pmuuser__machine(&machine); i++)
+		pmuuser__events_parse_for_stat(machine, request->limits[i].event,
+					       &request->limits[i].parsed);
+}
+
+static bool is_limited(const struct limit *limit, const char *event)
+{
+	return is_same_event(event, limit->event) ||
+	       (limit->parsed && is_same_event(event, limit->parsed->event[0].name));
+}
+
+static bool is_metric(const struct stat_job *job, const char *name)
+{
+	const struct pmuuser__machine *machine;
+	struct pmuuser_metrics *metrics = NULL;
+	bool known = !strcasestr(job->metric_list, name) && !pmuuser__machine(&machine) &&
+		     !pmuuser__metrics_new(&metrics, machine, name, NULL, METRICS_FOR_STAT);
+
+	pmuuser_metrics_close(metrics);
+	return known;
+}
+
+/* The default events, and any other event or metric that has a limit. */
 static void list_defaults(struct request *request)
 {
-	strcpy(request->job.list, "cycles,instructions");
-	for (unsigned int i = 0; i < request->nr_limits; i++) {
-		const char *name = request->limits[i].event;
-		struct pmuuser__events *events;
+	struct stat_job *job = &request->job;
+	bool no_events = !job->list[0];
 
-		if (!pmuuser__events_parse_here(name, &events) &&
-		    pmuuser__compare_names(name, "cycles") &&
-		    pmuuser__compare_names(name, "instructions"))
-			add_to_list(request->job.list, "-e", name);
-		pmuuser__events_free(events);
+	if (no_events)
+		strcpy(job->list, "cycles,instructions");
+	for (unsigned int i = 0; i < request->nr_limits; i++) {
+		const struct limit *limit = &request->limits[i];
+
+		if (!limit->parsed && is_metric(job, limit->event))
+			add_to_list(job->metric_list, "-M", limit->event);
+		else if (limit->parsed && no_events && !is_limited(limit, "cycles") &&
+			 !is_limited(limit, "instructions"))
+			add_to_list(job->list, "-e", limit->event);
 	}
+}
+
+/* Say so before the runs, and not after. */
+static bool will_check(const struct stat_job *job, const struct limit *limit)
+{
+	struct pmuuser__events *none;
+
+	for (unsigned int i = 0; i < job->events->count; i++)
+		if (is_limited(limit, job->events->event[i].name))
+			return true;
+	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++)
+		if (is_limited(limit, pmuuser_metrics_name(job->metrics, i)))
+			return true;
+	if (limit->parsed || !pmuuser__events_parse_for_stat(job->machine, limit->event, &none))
+		return !complain("--fail-above names '%s', which -e leaves out", limit->event);
+	return !complain("--fail-above: %s", pmuuser_error());
 }
 
 static bool gather(struct comparison *comparison, struct request *request)
@@ -133,9 +181,11 @@ static bool gather(struct comparison *comparison, struct request *request)
 		return !request->for_commands ||
 		       !usage_error("compare",
 				    "-e, -M and -r are for commands, and these are all files");
-	if (!request->job.list[0])
-		list_defaults(request);
-	fine = stat_choose(&request->job) && run_commands(comparison, &request->job);
+	list_defaults(request);
+	fine = stat_choose(&request->job);
+	for (unsigned int i = 0; fine && i < request->nr_limits; i++)
+		fine = will_check(&request->job, &request->limits[i]);
+	fine = fine && run_commands(comparison, &request->job);
 	stat_forget(&request->job);
 	return fine;
 }
@@ -165,11 +215,13 @@ static int check_limit(const struct comparison *comparison, const struct limit *
 		struct change change = change_of(line, side);
 		double first = line->figures[0].value;
 
-		if (line->subject.share ||
-		    pmuuser__compare_names(line->subject.event, limit->event) || isnan(first))
+		if (line->subject.share || !is_limited(limit, line->subject.event) ||
+		    (isnan(first) && isnan(line->figures[side].value)))
 			continue;
 		if (isnan(change.amount)) {
-			tell(line, side, "is missing, and so is not checked");
+			tell(line, side,
+			     isnan(first) ? "is new, and so is not checked" :
+					    "is missing, and so is not checked");
 			continue;
 		}
 		checked = true;
@@ -186,6 +238,19 @@ static int check_limit(const struct comparison *comparison, const struct limit *
 	complain("--fail-above names '%s', which [1] and [%u] have no figures of in common",
 		 limit->event, side + 1);
 	return STATUS_TROUBLE;
+}
+
+/* With its file's name forgotten, --svg would take the first operand. */
+static bool may_draw(const char *path)
+{
+	char start[2] = "";
+	struct stat file;
+
+	if (!stat(path, &file) && S_ISREG(file.st_mode))
+		pmuuser__read_file(AT_FDCWD, path, start, sizeof(start));
+	return start[0] != '{' ||
+	       !complain("--svg would overwrite the results in '%s'; name a file for the drawing",
+			 path);
 }
 
 static bool draw(const struct comparison *comparison, const char *path)
@@ -272,8 +337,13 @@ int cmd_compare(int argc, char **argv)
 			MAX_SIDES);
 	while (optind < argc)
 		comparison.sides[comparison.nr_sides++].label = argv[optind++];
+	if (request.svg && !may_draw(request.svg))
+		return STATUS_TROUBLE;
+	parse_limits(&request);
 	request.job.out = stderr;
 	status = gather(&comparison, &request) ? conclude(&comparison, &request) : STATUS_TROUBLE;
 	comparison_free(&comparison);
+	while (request.nr_limits)
+		pmuuser__events_free(request.limits[--request.nr_limits].parsed);
 	return status;
 }

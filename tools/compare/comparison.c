@@ -30,7 +30,7 @@ static size_t new_line(struct comparison *comparison, const struct subject *subj
 					  must(strdup(subject->core_type)),
 					  must(strdup(subject->event)), subject->share };
 	for (unsigned int side = 0; side < MAX_SIDES; side++)
-		line->figures[side] = (struct figure){ NAN, NAN, 0 };
+		line->figures[side] = (struct figure){ .value = NAN, .error = NAN };
 	return count;
 }
 
@@ -54,6 +54,34 @@ static struct figure *figure_in(const struct comparison *comparison, struct json
 			.figures[side];
 }
 
+/* An event counts user code unless it says otherwise. */
+static int plain_length(const char *event)
+{
+	size_t length = strlen(event);
+
+	return (int)(length > 2 && !strcmp(event + length - 2, ":u") ? length - 2 : length);
+}
+
+bool is_same_event(const char *a, const char *b)
+{
+	char *x = must(strndup(a, plain_length(a))), *y = must(strndup(b, plain_length(b)));
+	bool same = !pmuuser__compare_names(x, y);
+
+	free(x);
+	free(y);
+	return same;
+}
+
+/* Make @figure one for as much work as @first is. Returns whether it was not. */
+static bool scale_to(struct figure *figure, const struct figure *first)
+{
+	if (!(first->amount > 0 && figure->amount > 0) || first->amount == figure->amount)
+		return false;
+	figure->value = figure->value * first->amount / figure->amount;
+	figure->error = figure->error * first->amount / figure->amount;
+	return true;
+}
+
 void comparison_put(struct comparison *comparison, unsigned int side, struct subject subject,
 		    struct figure figure, bool add)
 {
@@ -62,8 +90,8 @@ void comparison_put(struct comparison *comparison, unsigned int side, struct sub
 	size_t low = 0, high;
 	char *key;
 
-	if (asprintf(&key, "%s\n%s\n%s\n%d", subject.name, subject.core_type, subject.event,
-		     subject.share) < 0)
+	if (asprintf(&key, "%s\n%s\n%.*s\n%d", subject.name, subject.core_type,
+		     plain_length(subject.event), subject.event, subject.share) < 0)
 		key = NULL;
 	lines = array_at(&comparison->index, must(key));
 	free(key);
@@ -89,6 +117,7 @@ void comparison_put(struct comparison *comparison, unsigned int side, struct sub
 	place = figure_in(comparison, lines, low, side);
 	*place = figure;
 	place->samples = figure.samples >= 1 ? figure.samples : 1;
+	comparison->sides[side].scaled |= scale_to(place, figure_in(comparison, lines, low, 0));
 }
 
 void comparison_free(struct comparison *comparison)
@@ -127,6 +156,8 @@ struct change change_of(const struct line *line, unsigned int side)
 
 	if (change.amount != 0)
 		change.percent = change.amount * scale;
+	if (isnan(change.percent))
+		return change;
 	if (a->samples >= 2 && b->samples >= 2 && x + y == 0)
 		change.margin = 0;
 	else if (a->samples >= 2 && b->samples >= 2 && degrees > 0)
@@ -140,6 +171,24 @@ static bool differ_in(const struct side *a, const struct side *b, const char *ke
 	struct json_object *right = json_object_object_get(b->origin, key);
 
 	return left && right && !json_object_equal(left, right);
+}
+
+/* Whether a quarter or more of the cycles were on another type of core. */
+static bool ran_elsewhere(const struct comparison *comparison, unsigned int side)
+{
+	const struct figure *whole = NULL;
+
+	for (size_t i = 0; i < comparison->nr_lines; i++) {
+		const struct line *line = &comparison->lines[i];
+		const struct figure *share = line->figures;
+
+		if (!line->subject.share)
+			whole = is_same_event(line->subject.event, "cycles") ? share : NULL;
+		else if (whole && fabs(share[0].value / whole[0].value -
+				       share[side].value / whole[side].value) >= 0.25)
+			return true;
+	}
+	return false;
 }
 
 void warn_of_differences(const struct comparison *comparison)
@@ -158,6 +207,14 @@ void warn_of_differences(const struct comparison *comparison)
 		else if (differ_in(first, side, "kernel"))
 			complain("warning: the machines differ: [1] and [%u] have unlike kernels",
 				 i + 1);
+		if (ran_elsewhere(comparison, i))
+			complain(
+				"warning: [1] and [%u] ran on unlike types of core; pin them with taskset",
+				i + 1);
+		if (side->scaled)
+			complain(
+				"warning: [%u] did another amount of work than [1], and is scaled to match",
+				i + 1);
 		if (differ_in(first, side, "path"))
 			complain("warning: only one of [1] and [%u] was counted by the module",
 				 i + 1);

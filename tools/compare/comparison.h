@@ -14,6 +14,7 @@ struct figure {
 	double value; /* NAN if the side has none */
 	double error; /* its standard error, or NAN */
 	double samples;
+	double amount; /* of work that it is for, such as bytes, or 0 */
 };
 
 /* What a line is about. A share is the part of a whole run that fell on one core type. */
@@ -35,6 +36,7 @@ struct side {
 	struct json_object *origin; /* with "machine", "kernel" and "path", if it knows them */
 	struct json_object *core_types; /* whose keys are those that it has figures for */
 	bool saved;
+	bool scaled; /* some figure was for another amount than the first side's */
 };
 
 struct comparison {
@@ -51,6 +53,8 @@ struct comparison {
  */
 void comparison_put(struct comparison *comparison, unsigned int side, struct subject subject,
 		    struct figure figure, bool add);
+/* Whether two names are of one event. */
+bool is_same_event(const char *a, const char *b);
 void comparison_free(struct comparison *comparison);
 
 /* From the first side to a later one. Each is NAN if it cannot be had. */

@@ -37,7 +37,9 @@ static bool split_commands(struct runner *runner)
 
 		if (comparison->sides[i].saved)
 			continue;
-		if (wordexp(comparison->sides[i].label, words, WRDE_NOCMD)) {
+		/* wordexp() knows nothing of comments. */
+		if (strstr(comparison->sides[i].label, " #") ||
+		    wordexp(comparison->sides[i].label, words, WRDE_NOCMD)) {
 			*words = (wordexp_t){ 0 };
 			runner->by_shell = true;
 		} else if (!words->we_wordc) {
@@ -99,7 +101,7 @@ static void put(struct runner *runner, unsigned int side, struct subject subject
 	if (mean->count)
 		comparison_put(runner->comparison, side, subject,
 			       (struct figure){ (double)mean->value, mean_error(mean),
-						(double)mean->count },
+						(double)mean->count, 0 },
 			       false);
 }
 

@@ -39,6 +39,8 @@ bool is_saved(const char *operand)
 {
 	struct stat file;
 
+	if (!strcmp(operand, "-"))
+		return true;
 	if (stat(operand, &file))
 		return ends_in_json(operand) && !strpbrk(operand, " \t");
 	return ends_in_json(operand) || S_ISFIFO(file.st_mode) ||
@@ -99,6 +101,7 @@ static void load_results(struct loader *loader, struct json_object *results, con
 					   needed_text(loader, result, key), false };
 		char *name = NULL;
 
+		figure.amount = key[0] == 'e' ? number(result, "amount") : 0;
 		figure.error = MEDIAN_ERROR * number(result, "spread") / sqrt(figure.samples);
 		if (parameter &&
 		    asprintf(&name, "%s %s=%" PRIu64, subject.name,
@@ -147,8 +150,8 @@ static void load_report(struct loader *loader, struct json_object *report,
 		(void)snprintf(name, sizeof(name), "report %u", loader->reports);
 	if (!by_thread)
 		load_split(loader, subject,
-			   (struct figure){ number(report, "elapsed_ns"), NAN, runs }, NULL, NULL,
-			   add);
+			   (struct figure){ number(report, "elapsed_ns"), NAN, runs, 0 }, NULL,
+			   NULL, add);
 	for (size_t i = 0; !loader->foreign && i < length(events); i++) {
 		struct json_object *event = element(events, i);
 		double count = needed_number(loader, event, "count");
@@ -156,7 +159,7 @@ static void load_report(struct loader *loader, struct json_object *report,
 		subject.event = needed_text(loader, event, "name");
 		load_split(loader, subject,
 			   (struct figure){ count, count * number(event, "error_percent") / 100,
-					    runs },
+					    runs, 0 },
 			   member(event, "core_types", json_type_object),
 			   member(event, "core_types_error_percent", json_type_object), add);
 	}
@@ -166,19 +169,20 @@ static void load_report(struct loader *loader, struct json_object *report,
 		subject.event = needed_text(loader, element(metrics, i), "name");
 		has_ipc |= !strcmp(subject.event, "ipc");
 		load_split(loader, subject,
-			   (struct figure){ number(element(metrics, i), "value"), NAN, runs },
+			   (struct figure){ number(element(metrics, i), "value"), NAN, runs, 0 },
 			   member(element(metrics, i), "core_types", json_type_object), NULL,
 			   false);
 	}
 	subject.event = "ipc";
 	if (!has_ipc && member(report, "ipc_core_types", json_type_object))
-		load_split(loader, subject, (struct figure){ number(report, "ipc"), NAN, runs },
+		load_split(loader, subject, (struct figure){ number(report, "ipc"), NAN, runs, 0 },
 			   member(report, "ipc_core_types", json_type_object), NULL, false);
 }
 
 static bool foreign(const struct loader *loader)
 {
-	return !complain("'%s' is not the JSON of 'pmuuser stat' or of the harness", loader->path);
+	return !complain("'%s' is not the JSON of 'pmuuser stat' or of the harness%s", loader->path,
+			 ends_in_json(loader->path) ? "" : ", nor an executable file");
 }
 
 static bool load_document(struct loader *loader, struct json_object *document)
@@ -239,7 +243,9 @@ bool load_saved(struct comparison *comparison, unsigned int side)
 	struct loader loader = { comparison, comparison->sides[side].label, side, .time = NAN };
 	struct json_tokener *tokener = json_tokener_new();
 	char *text = malloc(MAX_BYTES + 2);
-	FILE *file = text && tokener ? fopen(loader.path, "re") : NULL;
+	FILE *file = text && tokener ?
+			     fopen(strcmp(loader.path, "-") ? loader.path : "/dev/stdin", "re") :
+			     NULL;
 	size_t size = MAX_BYTES + 1;
 	struct stat status;
 	bool fine = false;
