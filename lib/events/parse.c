@@ -128,6 +128,8 @@ static bool is(const char *word, const char *name)
 
 /* Precise, pinned, sample-read and weak: none of them changes a count that is never scaled. */
 #define HARMLESS_LETTERS "pPdDsSwW"
+/* Beside those of a draft, until it is finished. */
+#define MODE_NOT_KERNEL BIT(31)
 
 static int take_letters(struct parser *parser, unsigned int *modes)
 {
@@ -147,7 +149,8 @@ static int take_letters(struct parser *parser, unsigned int *modes)
 		return pmuuser__fail(EINVAL, "in ':%s=%s', the value must be 0 or 1", word, value);
 	/* As in libpfm, to turn user code off is to ask for the rest. */
 	if (is(value, "0")) {
-		*modes |= strpbrk(word, "uU") ? MODE_KERNEL : 0;
+		*modes |= (strpbrk(word, "uU") ? MODE_KERNEL : 0) |
+			  (strpbrk(word, "kK") ? MODE_NOT_KERNEL : 0);
 		return 0;
 	}
 	*modes |= (strpbrk(word, "uU") ? MODE_USER : 0) | (strpbrk(word, "kK") ? MODE_KERNEL : 0);
@@ -451,9 +454,14 @@ static int finish_outside(const struct draft *draft, struct pmuuser__event *even
 	return event->name ? 0 : pmuuser__fail(ENOMEM, "out of memory");
 }
 
-static int finish(const struct parser *parser, const struct draft *draft,
-		  struct pmuuser__event *event)
+static int finish(const struct parser *parser, struct draft *draft, struct pmuuser__event *event)
 {
+	if (draft->modes & MODE_KERNEL && draft->modes & MODE_NOT_KERNEL)
+		return pmuuser__fail(
+			EINVAL,
+			"the modifiers of '%s' leave nothing to count, or contradict each other",
+			draft->body);
+	draft->modes &= ~MODE_NOT_KERNEL;
 	if (draft->event.outside)
 		return finish_outside(draft, event);
 	if (draft->event.stat_only && parser->purpose != FOR_STAT)

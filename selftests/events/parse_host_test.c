@@ -117,6 +117,7 @@ TEST(modifiers)
 	MEANS("{r8,r3:u}:k,r4", "r8:k K 11:8 10:8; r3:uk UK 11:3 10:3; r4 U 11:4 10:4");
 	MEANS("armv8_cortex_a76/r8/:k", "armv8_cortex_a76/r8/k K 10:8");
 	MEANS("cycles:pp,r8:kPD", "cycles UC 11:11 10:11; r8:k K 11:8 10:8");
+	REFUSED("cycles:u=0:k=0", EINVAL, "nothing to count");
 	REFUSED("cycles:uh", EINVAL, "':uh' is not supported");
 }
 

@@ -31,7 +31,8 @@ assembles()
 {
 	counts 1.00 nop && counts 11.00 --init 'mov x19, 5' 'mov x1, x19; 1: subs x1, x1, 1; b.ne 1b' &&
 		printf 'nop\r\nmul x0, x0, x0 // twice\r\n' | counts 2.00 --file - &&
-		says 1 'does not assemble' pmuuser asm nonsense && says 1 linker pmuuser asm 'bl printf'
+		says 1 'init does not assemble' env AS= pmuuser asm --init nonsense nop &&
+		says 1 'snippet does not assemble' pmuuser asm nonsense && says 1 linker pmuuser asm 'bl printf'
 }
 
 check 'a crash is a message' says 1 'SIGILL' pmuuser asm --hex 00000000

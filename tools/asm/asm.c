@@ -88,8 +88,8 @@ static bool prepare(struct trial *trial, const struct sources *sources)
 {
 	const char *text = sources->file ? read_source(sources->file) : sources->snippet;
 
-	if (!text || !make_code(text, sources->hex, &trial->snippet) ||
-	    (sources->init && !make_code(sources->init, sources->hex, &trial->init)))
+	if (!text || !make_code(text, "the snippet", sources->hex, &trial->snippet) ||
+	    (sources->init && !make_code(sources->init, "--init", sources->hex, &trial->init)))
 		return false;
 	if (!trial->snippet.size)
 		return !complain("the snippet has no instruction");

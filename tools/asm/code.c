@@ -37,9 +37,9 @@ static bool parse_hex(const char *text, struct code *code)
 	return true;
 }
 
-static bool run_assembler(int source, const char *object)
+static bool run_assembler(int source, const char *object, const char *what)
 {
-	char *program = getenv("AS") ?: "as";
+	char *program = getenv("AS") && *getenv("AS") ? getenv("AS") : "as";
 	char *const argv[] = { program, "-march=all", "-o", (char *)object, NULL };
 	posix_spawn_file_actions_t actions;
 	int status, err;
@@ -51,10 +51,11 @@ static bool run_assembler(int source, const char *object)
 	posix_spawn_file_actions_destroy(&actions);
 	if (err)
 		return !complain(
-			"cannot run the assembler, '%s': %s; install binutils, or give the bytes with --hex",
-			program, strerror(err));
+			"cannot run the assembler, '%s': %s; %s, or give the bytes with --hex",
+			program, strerror(err),
+			strchr(program, ' ') ? "leave the options out of $AS" : "install binutils");
 	return (waitpid(child, &status, 0) == child && !status) ||
-	       !complain("the snippet does not assemble");
+	       !complain("%s does not assemble", what);
 }
 
 /* The first section of code is .text. */
@@ -86,7 +87,7 @@ static bool read_object(int object, struct code *code)
 	return true;
 }
 
-static bool assemble(const char *text, struct code *code)
+static bool assemble(const char *text, const char *what, struct code *code)
 {
 	int source = memfd_create("snippet", MFD_CLOEXEC), object;
 	char path[PATH_MAX];
@@ -99,7 +100,7 @@ static bool assemble(const char *text, struct code *code)
 	if (object < 0)
 		return !own_failure("make a temporary file");
 	close(object);
-	fine = run_assembler(source, path);
+	fine = run_assembler(source, path, what);
 	close(source);
 
 	/* The assembler may have replaced the file. */
@@ -111,12 +112,12 @@ static bool assemble(const char *text, struct code *code)
 	return fine;
 }
 
-bool make_code(const char *text, bool hex, struct code *code)
+bool make_code(const char *text, const char *what, bool hex, struct code *code)
 {
 	*code = (struct code){ .bytes = malloc(MAX_CODE) };
 	if (!code->bytes)
 		return !own_failure("hold the code");
-	if (!(hex ? parse_hex(text, code) : assemble(text, code)))
+	if (!(hex ? parse_hex(text, code) : assemble(text, what, code)))
 		return false;
 	return code->size % 4 == 0 ||
 	       !complain("the code has %zu bytes, and an instruction has 4", code->size);

@@ -14,6 +14,6 @@ struct code {
 };
 
 /* Assemble @text, or with @hex take it as bytes. Complains and returns false on failure. */
-bool make_code(const char *text, bool hex, struct code *code);
+bool make_code(const char *text, const char *what, bool hex, struct code *code);
 
 #endif /* PMUUSER_TOOLS_ASM_CODE_H */

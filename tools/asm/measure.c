@@ -168,7 +168,7 @@ static int explain(int status)
 	switch (WTERMSIG(status)) {
 	case SIGILL:
 		return complain(
-			"the snippet crashed with SIGILL: an instruction is undefined on this core, or not allowed to a program");
+			"the snippet crashed with SIGILL: an instruction is undefined on this core, or not allowed to a program, or is data such as 'ldr =' leaves");
 	case SIGSEGV:
 		return complain(
 			"the snippet crashed with SIGSEGV: it reached outside its code or its scratch buffer");

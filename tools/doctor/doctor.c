@@ -164,6 +164,8 @@ static int write_report(const char *path)
 	int terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	int status;
 
+	if (!strcmp(path, "-"))
+		return examine(true);
 	if (!freopen(path, "we", stdout))
 		return complain("cannot write %s: %s", path, strerror(errno));
 	status = examine(true);
