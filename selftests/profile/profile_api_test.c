@@ -379,10 +379,11 @@ TEST(functions_are_named_as_people_write_them)
 		{ "jumps_away", "exception fatal" },
 		{ "spins", "begins with a loop" },
 	};
-	bool can_probe = !access("/sys/kernel/tracing/uprobe_events", F_OK);
+	const char *otherwise =
+		access("/sys/kernel/tracing/uprobe_events", F_OK) ? "CONFIG_UPROBE_EVENTS" : NULL;
 
 	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *why = cases[i][1] ?: can_probe ? NULL : "CONFIG_UPROBE_EVENTS";
+		const char *why = cases[i][1] ?: otherwise;
 		int ret = TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = cases[i][0]);
 
 		EXPECT_TRUE(why ? ret && strstr(pmuuser_profile_error(), why) : !ret)
