@@ -379,15 +379,16 @@ TEST(functions_are_named_as_people_write_them)
 		{ "jumps_away", "exception fatal" },
 		{ "spins", "begins with a loop" },
 	};
-	const char *otherwise =
-		access("/sys/kernel/tracing/uprobe_events", F_OK) ? "CONFIG_UPROBE_EVENTS" : NULL;
+	const char *otherwise = access("/sys/kernel/tracing/uprobe_events", F_OK) ?
+					"CONFIG_UPROBE_EVENTS" :
+					"it opens";
 
 	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
 		const char *why = cases[i][1] ?: otherwise;
 		int ret = TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = cases[i][0]);
+		const char *said = ret ? pmuuser_profile_error() : "it opens";
 
-		EXPECT_TRUE(why ? ret && strstr(pmuuser_profile_error(), why) : !ret)
-		TH_LOG("%s: %s", cases[i][0], ret ? pmuuser_profile_error() : "opens");
+		EXPECT_NE(NULL, strstr(said, why)) TH_LOG("%s: %s", cases[i][0], said);
 		pmuuser_profile_close(profile);
 	}
 }

@@ -39,7 +39,7 @@ static bool parse_hex(const char *text, struct code *code)
 
 static bool run_assembler(int source, const char *object, const char *what)
 {
-	char *program = getenv("AS") && *getenv("AS") ? getenv("AS") : "as";
+	char *chosen = getenv("AS"), *program = chosen && *chosen ? chosen : "as";
 	char *const argv[] = { program, "-march=all", "-o", (char *)object, NULL };
 	posix_spawn_file_actions_t actions;
 	int status, err;
