@@ -18,7 +18,7 @@ import (
 )
 
 // A Flag changes how a set is opened.
-type Flag uint
+type Flag uint32
 
 const (
 	// Disabled counts nothing until Enable.
@@ -39,17 +39,23 @@ type Set struct {
 	owner    int // the thread that Open locked, or 0
 	names    []string
 	counters []Counter
+	leftover *leftover
+}
+
+// A leftover closes a Set that was dropped. The Set is in a cycle, so can have no finalizer.
+type leftover struct {
+	raw *C.struct_pmuuser
 }
 
 // A Counter is one event of a Set.
 type Counter struct {
-	reader leaf.Reader
+	reader *leaf.Reader // shared by copies, which must all see a Close
 }
 
 // Read gives the count. With the module, the goroutine that opened the set pays
 // no syscall and no call through cgo.
 func (c *Counter) Read() (uint64, error) {
-	return leaf.Read(&c.reader)
+	return leaf.Read(c.reader)
 }
 
 func combine(flags []Flag) (all C.uint) {
@@ -75,7 +81,7 @@ func Open(events string, flags ...Flag) (*Set, error) {
 		// Its tagged argument is no pointer for Go to look at.
 		var found [2]uintptr
 		if C.pmuuser_leaf_reader(set.raw, C.uint(i), (*C.struct_pmuuser_reader)(unsafe.Pointer(&found))) == 0 {
-			reader := &set.counters[i].reader
+			reader := set.counters[i].reader
 			reader.Owner, reader.Call, reader.Arg = leaf.Thread(), found[0], found[1]
 		}
 	}
@@ -108,14 +114,15 @@ func open(events string, start func(**C.struct_pmuuser, *C.char) C.int) (*Set, e
 	if _, err := callWith(events, func(list *C.char) C.int { return start(&raw, list) }); err != nil {
 		return nil, err
 	}
-	set := &Set{raw: raw, counters: make([]Counter, C.pmuuser_size(raw))}
+	set := &Set{raw: raw, counters: make([]Counter, C.pmuuser_size(raw)), leftover: &leftover{raw}}
+	runtime.SetFinalizer(set.leftover, func(l *leftover) { C.pmuuser_close(l.raw) })
 	for i := range set.counters {
 		index := i
 		set.names = append(set.names, C.GoString(C.pmuuser_name(raw, C.uint(i))))
-		set.counters[i].reader.Retry = func() (uint64, error) {
+		set.counters[i].reader = &leaf.Reader{Retry: func() (uint64, error) {
 			counts, err := set.readAll()
 			return uint64(counts[index]), err
-		}
+		}}
 	}
 	return set, nil
 }
@@ -137,6 +144,7 @@ func (s *Set) Close() error {
 		// This stops each goroutine in turn, which it cannot do in the middle of a read.
 		runtime.GC()
 	}
+	runtime.SetFinalizer(s.leftover, nil)
 	C.pmuuser_close(s.raw)
 	s.raw = nil
 	return nil

@@ -49,7 +49,7 @@ uint64_t pmuuser__read_slowly(const struct set *set, unsigned int index)
 		pmuuser__fail_safely(EINVAL, "the index to read is past the set's last event");
 		return 0;
 	}
-	/* On failure, a backend leaves the last count that it knows, if any. */
+	/* On failure, a backend leaves UINT64_MAX, or the last count that it knows. */
 	counts[index] = 0;
 	(void)pmuuser__read_all_slowly(&set->head, counts);
 	return counts[index];

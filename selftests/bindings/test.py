@@ -40,6 +40,13 @@ def software_events():
     with pmuuser.Set(["task-clock", "page-faults"]) as counters, counters.region() as gains:
         bytearray(b"x") * (8 << 20)
     assert gains["page-faults"] > 0 and gains["task-clock"] > 0
+    with pmuuser.Set("page-faults") as counters:
+        assert len(counters) == 1 and 5 not in counters
+        bytearray(b"x") * (64 << 20)
+        with raises(ValueError, "reset"), counters.region():
+            counters.reset()
+    with raises(TypeError):
+        pmuuser.Set("page-faults", pid="")
 
 
 def exact_across_migrations():
@@ -104,7 +111,8 @@ def samples():
     with Profile("instructions", period=100_000, tid=threading.get_native_id()) as profile:
         tour(5 * ROUNDS)
         profile.disable()
-        hits = [sample for sample in profile if sample.stack[0].function == "tour"]
+        taken = [next(iter(profile)), *profile]
+        hits = [sample for sample in taken if sample.stack[0].function == "tour"]
         assert profile.lost == 0
         assert profile.missed_ns == 0
         if not (child := os.fork()):

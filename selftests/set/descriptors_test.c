@@ -64,7 +64,7 @@ static int use_stale(struct pmuuser *set)
 	int wrong = (pmuuser_read_all(set, counts) != -EBADF) + (counts[2] != 7) +
 		    (pmuuser_read_split(set, split) != -EBADF) + (pmuuser_reset(set) != -EBADF) +
 		    (pmuuser_enable(set) != -EBADF) + (pmuuser_disable(set) != -EBADF) +
-		    !strstr(pmuuser_error(), "has closed");
+		    !strstr(pmuuser_error(), "has closed") + (pmuuser_read(set, 0) != UINT64_MAX);
 
 	pmuuser_close(set);
 	return wrong;

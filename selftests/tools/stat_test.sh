@@ -249,8 +249,9 @@ has_no_metric_of_unlike_passes()
 {
 	value='[0-9]'
 	[ "$(cat /sys/bus/event_source/devices/*/cpus | wc -l)" = 1 ] || value=null
-	in_unlike_passes -e "$(seq 12 | sed 's|.*|branches/name=b&/|' | xargs)" \
-		-M "x=$(seq 12 | sed 's/^/b/' | xargs | tr ' ' +)" && has "\"name\":\"x\",\"unit\":\"\",\"value\":$value"
+	find_full_list
+	in_unlike_passes -e "{$list},branch-misses" -M 'x=branch-misses/cycles' &&
+		has "\"name\":\"x\",\"unit\":\"\",\"value\":$value"
 }
 
 works_out_metrics()

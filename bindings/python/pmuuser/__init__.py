@@ -64,7 +64,8 @@ class Set(_core.Set):
         flags = _DISABLED if disabled else 0
         flags |= _NEED_MODULE if need_module else 0
         flags |= _NEED_DIRECT if need_direct else 0
-        self.names = tuple(self._open(_as_list(events), flags, target, tid or pid or 0))
+        who = tid if tid is not None else pid if pid is not None else 0
+        self.names = tuple(self._open(_as_list(events), flags, target, who))
 
     def __enter__(self) -> Set:
         return self
@@ -75,7 +76,12 @@ class Set(_core.Set):
     def __iter__(self) -> Iterator[str]:
         return iter(self.names)
 
-    def __contains__(self, event: str) -> bool:
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __contains__(self, event: object) -> bool:
+        if not isinstance(event, str):
+            return False
         try:
             self.read(event)
         except KeyError:
@@ -110,7 +116,9 @@ class Set(_core.Set):
             yield gains
         finally:
             after = self.read_all()
-            gains.update((name, max(b - a, 0)) for name, a, b in zip(self.names, before, after))
+            gains.update((name, b - a) for name, a, b in zip(self.names, before, after))
+        if min(gains.values()) < 0:
+            raise ValueError("the set was reset inside the region")
 
 
 Set.read = Set._make_read()  # type: ignore[assignment]

@@ -95,13 +95,15 @@ class Profile(_profile.Profile):
         self.close()
 
     def __iter__(self) -> Iterator[Sample]:
-        yield from self.poll()
+        yield from self._present()
         while self._wait(_WAIT_MS):
-            yield from self.poll()
+            yield from self._present()
 
     def poll(self) -> list[Sample]:
         """Take the samples that are there now, without waiting."""
-        return [
-            Sample(tuple(Frame(*frame) for frame in frames), *fields)
-            for frames, fields in iter(self._next, None)
-        ]
+        return list(self._present())
+
+    def _present(self) -> Iterator[Sample]:
+        """Take them one by one, so that a loop that ends early leaves the rest."""
+        for frames, fields in iter(self._next, None):
+            yield Sample(tuple(Frame(*frame) for frame in frames), *fields)

@@ -3,6 +3,7 @@
 #include "common.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include <pmuuser/profile.h>
 

@@ -45,8 +45,9 @@ struct pmuuser {
  * Async-signal-safe, monotonic and unfenced. Another thread or a forked child
  * gets the owner's count through a syscall, and its last once it has ended.
  *
- * Return: the count. On the fallback, UINT64_MAX if perf has taken the event's
- * counter away; pmuuser_read_all() then fails with -EBUSY.
+ * Return: the count. It is UINT64_MAX if it takes a descriptor that the program
+ * has closed, or if on the fallback perf has taken the event's counter away;
+ * pmuuser_read_all() then fails with the reason.
  */
 PMUUSER_INLINE uint64_t pmuuser_read(const struct pmuuser *set, unsigned int index)
 {

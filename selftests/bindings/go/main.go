@@ -143,9 +143,22 @@ func misuse() {
 		}
 	}()
 	time.Sleep(time.Millisecond)
+	copied := *counter
 	require(set.Close() == nil && errors.Is(<-ended, os.ErrClosed))
-	_, err = counter.Read()
+	_, err = copied.Read()
 	require(err == pmuuser.ErrClosed && set.Close() == pmuuser.ErrClosed, err)
+}
+
+func droppedSetsAreClosed() {
+	open := func() int { return len(must(os.ReadDir("/proc/self/fd"))) }
+	must(pmuuser.Attach("task-clock", os.Getpid())).Close()
+	before := open()
+	must(pmuuser.Attach("task-clock", os.Getpid()))
+	for try := 0; try < 100 && open() > before; try++ {
+		runtime.GC()
+		time.Sleep(time.Millisecond)
+	}
+	require(open() <= before)
 }
 
 func closedUnderItsOwner() {
@@ -261,6 +274,7 @@ func main() {
 		return
 	}
 	good := run("software events", softwareEvents)
+	good = run("dropped sets are closed", droppedSetsAreClosed) && good
 	if mode != "software" {
 		good = run("exact across migrations", exactAcrossMigrations) && good
 		good = run("split and metrics", splitAndMetrics) && good
