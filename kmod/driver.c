@@ -265,13 +265,16 @@ void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_dat
 static int validate(struct pmu_hw_events *trial, struct perf_event *event)
 {
 	const struct driver_ops *ops = original(to_arm_pmu(event->pmu));
+	const struct pmuuser_family *family = pmuuser_machine.family;
 	const struct perf_event *leader = event->group_leader;
 	int idx = ops->get_event_idx(trial, event);
 	bool uncounted = leader->pmu == event->pmu && leader->attr.disabled &&
 			 !leader->attr.enable_on_exec;
 	u32 left = pmuuser_machine.types[ops - originals].slots &
-		   ~pmuuser_machine.family->driver_slots(trial->used_mask[0]);
+		   ~family->driver_slots(trial->used_mask[0]);
 
+	if (uncounted && left == BIT(family->cycle_slot))
+		uncounted = (u16)leader->hw.config_base == family->generic[PMUUSER_GENERIC_CYCLES];
 	if (idx >= 0 && !event->parent && hweight32(left) <= uncounted)
 		pmuuser_thread_blame_run(event->hw.target);
 	return idx;

@@ -439,7 +439,9 @@ void pmuuser_flex_review_access(void)
 		pmuuser_machine.family->review_access();
 }
 
-static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser_type *type)
+/* Sets *@cycles if a member could have used the cycle counter. */
+static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser_type *type,
+			  bool *cycles)
 {
 	const struct perf_event *leader = newest->event->group_leader;
 	const struct pmuuser_set *set;
@@ -458,6 +460,7 @@ static bool group_fits_on(const struct pmuuser_set *newest, const struct pmuuser
 		if (set->event != leader && set->event->attr.disabled &&
 		    !set->event->attr.enable_on_exec)
 			continue;
+		*cycles |= !shared && asks_for_cycles(&set->event->attr);
 		slots = slots_for(set, type) & ~used;
 		if (!slots)
 			return false;
@@ -490,15 +493,15 @@ bool pmuuser_flex_has_group(const struct perf_event *event)
 bool pmuuser_flex_group_fits(const struct pmuuser_set *set)
 {
 	const struct pmuuser_type *type;
-	bool fits = false;
+	bool fits = false, cycles = false;
 
 	if (set->event->group_leader == set->event && !set->wide)
 		return true;
 	spin_lock(&pmuuser_threads_lock);
 	for_each_core_type(type)
-		fits |= set->types & BIT(type->index) && group_fits_on(set, type);
+		fits |= set->types & BIT(type->index) && group_fits_on(set, type, &cycles);
 	spin_unlock(&pmuuser_threads_lock);
-	if (!fits)
+	if (!fits && cycles)
 		pmuuser_thread_blame_run(set->task);
 	return fits;
 }

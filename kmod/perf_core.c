@@ -171,8 +171,12 @@ void pmuuser_perf_rotate(struct perf_event *event, bool now)
 	/* If its handler has called us, that starts it again. */
 	if ((now || !mux->hrtimer_active) && hrtimer_try_to_cancel(&mux->hrtimer) >= 0) {
 		mux->hrtimer_active = 1;
-		hrtimer_start(&mux->hrtimer, ktime_get() + (now ? 0 : mux->hrtimer_interval),
-			      HRTIMER_MODE_ABS_PINNED_HARD);
+		/* Keep its phase, or a thread that runs in short bursts would never see it fire. */
+		if (now)
+			hrtimer_set_expires(&mux->hrtimer, ktime_get());
+		else
+			hrtimer_forward_now(&mux->hrtimer, mux->hrtimer_interval);
+		hrtimer_start_expires(&mux->hrtimer, HRTIMER_MODE_ABS_PINNED_HARD);
 	}
 	raw_spin_unlock(&mux->hrtimer_lock);
 }

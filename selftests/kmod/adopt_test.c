@@ -224,6 +224,24 @@ TEST_F(plain, more_than_fits_takes_turns)
 	expect_fair_turns(_metadata, general_counters() / 2, general_counters(), true);
 }
 
+TEST_F(plain, a_thread_that_runs_in_bursts_takes_turns_too)
+{
+	struct perf_event_attr attr = plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08);
+	struct pmuuser_ioc_info info;
+	int fds[33], total;
+
+	module_info(&info);
+	total = __builtin_popcount(info.types[0].slots);
+	for (int i = 0; i < total; i++)
+		ASSERT_GE(fds[i] = perf_open(&attr, 0, -1, -1), 0);
+	for (int burst = 0; burst < 12; burst++) {
+		stride(TURN / 2 / STRIDE);
+		usleep(20300);
+	}
+	for (int i = 0; i < total; i++)
+		EXPECT_GT(read_timed(fds[i]).running, 0);
+}
+
 TEST_F(plain, a_member_may_name_its_pmu)
 {
 	struct perf_event_attr named = stock_instructions(cluster_of(0));
