@@ -53,6 +53,7 @@ limits_on_commands()
 	compares 0 ' ipc ' -r 1 --fail-above ipc=50% true true &&
 		compares 0 ' instructions ' -r 1 --fail-above perf::INSTRUCTIONS:p=50% true true &&
 		compares 2 "did you mean 'instructions'" --fail-above instrucions=1% false false &&
+		compares 0 ' cycles ' -r 1 -e cycles --fail-above cpu-cycles=50% true true &&
 		compares 2 'which -e leaves out' -e cycles --fail-above instructions=1% false false
 }
 
@@ -135,5 +136,9 @@ else
 	check 'it catches 21 instructions' says 1 'up by 21 ' \
 		pmuuser compare -r 2 --fail-above instructions=0% './rounds_prog 1' './rounds_prog 8'
 	check 'a program passes against itself' passes_itself
+	[ "$(cat /sys/bus/event_source/devices/*/cpus | wc -l)" = 1 ] ||
+		check 'work on another core type is counted, with a warning' says 0 'its own affinity' \
+			pmuuser compare -r 1 --fail-above instructions=1% 'taskset -c 0 ./rounds_prog 99999' \
+			'taskset -c 3 ./rounds_prog 99999'
 fi
 finish

@@ -115,10 +115,25 @@ static void parse_limits(struct request *request)
 					       &request->limits[i].parsed);
 }
 
+static bool counts_alike(const struct pmuuser__event *a, const struct pmuuser__event *b)
+{
+	return a->types && a->types == b->types && a->user == b->user && a->kernel == b->kernel &&
+	       !memcmp(a->config, b->config, sizeof(a->config));
+}
+
 static bool is_limited(const struct limit *limit, const char *event)
 {
-	return is_same_event(event, limit->event) ||
-	       (limit->parsed && is_same_event(event, limit->parsed->event[0].name));
+	struct pmuuser__events *parsed;
+	bool alike;
+
+	if (is_same_event(event, limit->event))
+		return true;
+	if (!limit->parsed)
+		return false;
+	alike = !pmuuser__events_parse_here(event, &parsed) &&
+		counts_alike(parsed->event, limit->parsed->event);
+	pmuuser__events_free(parsed);
+	return alike || is_same_event(event, limit->parsed->event[0].name);
 }
 
 static bool is_metric(const struct stat_job *job, const char *name)

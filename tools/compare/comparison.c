@@ -195,6 +195,11 @@ void warn_of_differences(const struct comparison *comparison)
 {
 	const struct side *first = comparison->sides;
 
+	for (unsigned int i = 0; i < comparison->nr_sides; i++)
+		if (first[i].strayed)
+			complain(
+				"warning: [%u] sets its own affinity, so it did not keep to the core types shown",
+				i + 1);
 	for (unsigned int i = 1; i < comparison->nr_sides; i++) {
 		const struct side *side = &first[i];
 

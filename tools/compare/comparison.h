@@ -36,6 +36,7 @@ struct side {
 	struct json_object *origin; /* with "machine", "kernel" and "path", if it knows them */
 	struct json_object *core_types; /* whose keys are those that it has figures for */
 	bool saved;
+	bool strayed; /* the command left the core type that it was started on */
 	bool scaled; /* some figure was for another amount than the first side's */
 };
 

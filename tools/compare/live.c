@@ -121,10 +121,13 @@ static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 					   false };
 		const struct mean *means = runner->means[side][i];
 
-		/* What is not split, such as a software event, was all on the one type. */
+		/* A metric may have a value for this type, and none for the machine. */
 		put(runner, side, subject,
-		    on != WHOLE && means[on].count && !isnan(means[on].value) ? &means[on] :
-										&means[WHOLE]);
+		    on != WHOLE && i >= events && !isnan(means[on].value) ? &means[on] :
+									    &means[WHOLE]);
+		if (on != WHOLE && i < events && means[on].count &&
+		    means[on].value != means[WHOLE].value)
+			runner->comparison->sides[side].strayed = true;
 		subject.share = true;
 		for (unsigned int type = 0; on == WHOLE && type < job->machine->nr_types; type++) {
 			subject.core_type = job->machine->types[type].name;
