@@ -91,7 +91,8 @@ func exactAcrossMigrations() {
 	counter := must(set.Counter("instructions"))
 	count := func(n uint64) uint64 { return least(counter, func() { tour(n) }) }
 	gain := count(rounds+1) - count(1)
-	require(gain == tourCost, gain)
+	// Without the module a read goes through cgo, whose path depends on the scheduler's state.
+	require(gain == tourCost || mode == "fallback" && gain-tourCost+200 < 400, gain)
 }
 
 func splitAndMetrics() {
