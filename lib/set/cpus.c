@@ -15,6 +15,7 @@
 #include "events/uncore.h"
 #include "set/attach.h"
 #include "set/hotplug.h"
+#include "set/module/device.h"
 #include "set/perf/event.h"
 #include "set/perf/order.h"
 #include "set/perf/state.h"
@@ -272,6 +273,8 @@ static int add_hardware(struct opening *opening, const cpu_set_t *chosen, unsign
 	/* This refuses at once what can never fit. */
 	if (size && !counters->estimate)
 		size = pmuuser__perf_order(opening->set, type, order);
+	else if (size && pmuuser__perf_module_type() < 0)
+		size = pmuuser__perf_check_shared(opening->set, type) ?: size;
 	if (size < 0)
 		return size == -EACCES ? explain(opening, size, 0) : size;
 	for (int i = 0; !ret && i < size; i++) {

@@ -93,6 +93,9 @@ static unsigned int pmuv3_width(struct perf_event_attr attr)
 {
 	int fd;
 
+	/* A driver that has no direct reads ignores the request. */
+	if (access("/proc/sys/kernel/perf_user_access", F_OK))
+		return 0;
 	attr.config1 = PMUV3_CONFIG1_LONG | PMUV3_CONFIG1_RDPMC;
 	fd = pmuuser__perf_event_open(&attr, 0, -1);
 	if (fd < 0)
@@ -109,7 +112,8 @@ static void counters_from_perf(struct facts *facts, unsigned int type)
 	struct pmuuser__events *events;
 	struct perf_event_attr attr;
 
-	if (plain_event(machine, type, &events))
+	/* Linux has asked just one of the cores that share a PMU. */
+	if (core->shares_pmu || plain_event(machine, type, &events))
 		return;
 	attr = pmuuser__perf_attr(&events->event[0], type);
 	pmuuser__events_free(events);

@@ -79,7 +79,8 @@ static int add_target(struct counters *counters, struct stat_job *job, pid_t id,
 	(void)snprintf(target->name, sizeof(target->name), "%s-%d", name, id);
 
 	/* A command that wants counters matters more than counts that nobody asked for. */
-	if (!job->nr_pids && !job->in_passes && job->defaults == (1ULL << job->events->count) - 1)
+	if (!job->nr_pids && job->nr_passes == 1 &&
+	    job->defaults == (1ULL << job->events->count) - 1)
 		flags |= ATTACH_GIVE_WAY;
 	ret = stat_attach(job, counters->chosen, id, flags, whole, &target->set);
 	if (ret)

@@ -369,7 +369,8 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.config1 = 0;
 	attr.disabled = 1;
-	attr.pinned = 0; /* or it would fail along with the others */
+	/* Otherwise it would fail along with the others, which are pinned if they are stock. */
+	attr.pinned = set->path == PMUUSER_PATH_MODULE;
 	fd = pmuuser__perf_event_open_on(&attr, scope.tid, scope.cpu, -1);
 	if (fd < 0)
 		return fd;
@@ -384,6 +385,9 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 		.size = 1,
 	};
 
+	/* The module's events keep the software's time, and one that joined would hold it back. */
+	if (set->path == PMUUSER_PATH_MODULE)
+		return 0;
 	/*
 	 * Before Linux 6.2, software events have a clock of their own. A leader
 	 * moves to the hardware's when a hardware event joins it, and stays there.

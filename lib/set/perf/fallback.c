@@ -9,9 +9,6 @@
 #include "set/perf/fallback.h"
 #include "set/perf/order.h"
 
-/* None of Arm's 64-bit cores has fewer. */
-#define USUAL_COUNTERS 6
-
 static int open_software(struct set *set, struct perf_scope scope, bool lead)
 {
 	for (unsigned int i = 0; i < set->events->count; i++) {
@@ -122,10 +119,7 @@ static int open_groups(struct set *set)
 	return ret ? ret : open_reference(set);
 }
 
-/*
- * For a direct reader of any PMU, each driver clears every counter that it believes in. It
- * oopses if it learned their number from another kind of core. EL0 cannot ask a core.
- */
+/* For a direct reader of any PMU, each driver clears every counter that it believes in. */
 static int check_shared_pmus(const struct set *set)
 {
 	const struct pmuuser__event *event = set->events->event, *end = event + set->events->count;
@@ -134,8 +128,7 @@ static int check_shared_pmus(const struct set *set)
 	while (event < end && event->software)
 		event++;
 	for (unsigned int type = 0; event < end && !more && type < set->machine->nr_types; type++)
-		if (set->machine->types[type].shares_pmu)
-			more = pmuuser__perf_has_counters(set, event, type, USUAL_COUNTERS + 1);
+		more = pmuuser__perf_overcounts(set, event, type);
 	if (more <= 0)
 		return more;
 	return pmuuser__fail(EACCES,

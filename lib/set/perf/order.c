@@ -10,6 +10,9 @@
 
 /* An event that has no counter of its own. */
 #define PMUV3_L1D_REFILL 0x03
+/* What most cores have, and the fewest that any of Arm's has had. */
+#define USUAL_COUNTERS 6
+#define FEWEST_COUNTERS 4
 
 /* Returns how many opened. If that is not all, *@error is the next one's failure. */
 static int try_order(const struct pmuuser__event *events, unsigned int type, const uint8_t *order,
@@ -40,6 +43,48 @@ static bool is_lack_of_room(int opened, int error)
 	return opened && (error == -EINVAL || error == -ENOSPC);
 }
 
+int pmuuser__perf_overcounts(const struct set *set, const struct pmuuser__event *event,
+			     unsigned int type)
+{
+	static const uint8_t repeated[USUAL_COUNTERS + 1];
+	struct pmuuser__event general = *event;
+	int opened, error = 0;
+
+	if (!set->machine->types[type].shares_pmu)
+		return 0;
+	general.perf_type[type] = set->machine->types[type].perf_type;
+	general.config[type] = PMUV3_L1D_REFILL;
+	opened = try_order(&general, type, repeated, sizeof(repeated), &error);
+	if (opened == sizeof(repeated))
+		return 1;
+	return is_lack_of_room(opened, error) ? 0 : pmuuser__perf_explain(error, event, 0);
+}
+
+int pmuuser__perf_check_shared(const struct set *set, unsigned int type)
+{
+	const struct pmuuser__event *event = set->events->event, *end = event + set->events->count;
+	unsigned int general = 0;
+	bool has_cycles = false;
+	int ret;
+
+	for (; event < end; event++) {
+		if (!(event->types & BIT(type)))
+			continue;
+		general += !event->cycles || has_cycles;
+		has_cycles |= event->cycles;
+		if (general > FEWEST_COUNTERS)
+			break;
+	}
+	ret = event < end ? pmuuser__perf_overcounts(set, event, type) : 0;
+	if (ret <= 0)
+		return ret;
+	return pmuuser__fail(
+		ENOSPC,
+		"'%s' might need a counter that some cores lack, since Linux takes "
+		"unlike cores to have as many; ask for at most %d events besides cycles",
+		event->name, FEWEST_COUNTERS);
+}
+
 /*
  * A driver refuses a group that could never fit. But Apple's gives each event
  * the lowest counter it can use, and may so use up the few that suit a later
@@ -48,8 +93,10 @@ static bool is_lack_of_room(int opened, int error)
 int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
 {
 	const struct pmuuser__event *events = set->events->event;
-	int size = 0, culprit = -1, error = 0;
+	int size = 0, culprit = -1, error = pmuuser__perf_check_shared(set, type);
 
+	if (error)
+		return error;
 	for (unsigned int i = 0; i < set->events->count; i++)
 		if (events[i].types & BIT(type))
 			order[size++] = i;
@@ -69,19 +116,4 @@ int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
 		order[0] = refused;
 	}
 	return pmuuser__perf_explain(-ENOSPC, &events[culprit], 0);
-}
-
-int pmuuser__perf_has_counters(const struct set *set, const struct pmuuser__event *event,
-			       unsigned int type, int nr)
-{
-	static const uint8_t repeated[PMUUSER_MAX_EVENTS];
-	struct pmuuser__event general = *event;
-	int opened, error = 0;
-
-	general.perf_type[type] = set->machine->types[type].perf_type;
-	general.config[type] = PMUV3_L1D_REFILL;
-	opened = try_order(&general, type, repeated, nr, &error);
-	if (opened == nr)
-		return 1;
-	return is_lack_of_room(opened, error) ? 0 : pmuuser__perf_explain(error, event, 0);
 }
