@@ -205,23 +205,50 @@ static int read_jit(struct object *object)
 	return ret;
 }
 
-int object_read(const struct mapping *mapping, pid_t pid, uint64_t round)
+/* An object takes up to two: its own, and that of its debugging information. */
+static bool out_of_descriptors(void)
+{
+	int first = open("/", O_PATH | O_CLOEXEC);
+	int second = first < 0 ? -1 : fcntl(first, F_DUPFD_CLOEXEC, 0);
+	bool out = second < 0 && (errno == EMFILE || errno == ENFILE);
+
+	if (first >= 0)
+		close(first);
+	if (second >= 0)
+		close(second);
+	return out;
+}
+
+static bool needs_reading(const struct object *object, pid_t pid, uint64_t round)
+{
+	if (object->key.type == OBJECT_JIT)
+		return object->read_in != round;
+	/* A file that was missing may be back, or another process may still have it. */
+	if (object->key.type == OBJECT_FILE)
+		return !object->read_in || (!object->image && object->read_for != pid);
+	return object->key.type != OBJECT_UNKNOWN && !object->read_in;
+}
+
+int object_read(struct objects *objects, const struct mapping *mapping, pid_t pid, uint64_t round)
 {
 	struct object *object = mapping->object;
-	uint64_t last = object->read_in;
+	bool needed = needs_reading(object, pid, round);
 
 	object->read_in = round;
-	if (object->key.type == OBJECT_JIT)
-		return last == round ? 0 : read_jit(object);
-	/* A file that was missing may be back, or another process may still have it. */
-	if (last && (object->key.type != OBJECT_FILE || object->image || object->read_for == pid))
+	if (!needed)
 		return 0;
+	if (object->key.type != OBJECT_VDSO && out_of_descriptors()) {
+		objects->starved = true;
+		return 0;
+	}
 	object->read_for = pid;
+	if (object->key.type == OBJECT_JIT)
+		return read_jit(object);
 	if (object->key.type == OBJECT_KERNEL)
 		return read_kernel(object);
 	if (object->key.type == OBJECT_VDSO)
 		object->image = image_open_vdso();
-	else if (object->key.type == OBJECT_FILE)
+	else
 		open_file(mapping, pid);
 	return object->image ? image_load(object->image) : 0;
 }

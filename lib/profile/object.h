@@ -56,10 +56,12 @@ struct object {
 	off_t taken;
 };
 
+/* @starved is set once an object has gone unread for want of descriptors. */
 struct objects {
 	void *tree;
 	struct object kernel;
 	struct object unknown;
+	bool starved;
 };
 
 /* Addresses from @start to @end are the places in @object from @offset on. */
@@ -78,7 +80,7 @@ int objects_map(struct objects *objects, const struct mmap_record *record, uint6
 		struct mapping *mapping);
 
 /* Read what has not been read of the object of @mapping, which process @pid has. */
-int object_read(const struct mapping *mapping, pid_t pid, uint64_t round);
+int object_read(struct objects *objects, const struct mapping *mapping, pid_t pid, uint64_t round);
 
 /* Turn a @place in @object into its address, and find its symbol or NULL. */
 struct symbol *object_find(struct object *object, uint64_t place, uint64_t *address);

@@ -303,6 +303,9 @@ int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 	status->lost += profile->aux_overflows;
 	if (profile->plan.may_wait)
 		status->missed_ns = target_read_missed(&profile->target);
+	if (profile->reader.tasks.objects.starved)
+		return pmuuser__fail(EMFILE, "some frames have no names, since there were no file "
+					     "descriptors to read symbols with; raise 'ulimit -n'");
 	return profile->target.watch ? pmuuser__watch_check(profile->target.watch) : 0;
 }
 

@@ -105,7 +105,7 @@ struct frame *stacks_frame(struct stacks *stacks, const struct process *process,
 		everywhere.object = &stacks->objects->kernel;
 	mapping = mapping ?: &everywhere;
 	if (mapping->object->read_in != stacks->round &&
-	    object_read(mapping, process ? process->pid : 0, stacks->round))
+	    object_read(stacks->objects, mapping, process ? process->pid : 0, stacks->round))
 		return NULL;
 	if (!make_room(&stacks->frames))
 		return NULL;

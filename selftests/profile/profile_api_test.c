@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -424,6 +425,24 @@ TEST(time_with_no_counter_is_reported)
 		pmuuser_profile_close(profile);
 		pin(0, list[1].first_cpu);
 	}
+}
+
+TEST(running_out_of_descriptors_is_reported)
+{
+	struct pmuuser_profile_status status;
+	struct rlimit files;
+
+	OPEN(THIS_THREAD, EVERY_PERIOD);
+	ASSERT_EQ(0, getrlimit(RLIMIT_NOFILE, &files));
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, files.rlim_max }));
+	work(MILLION);
+	EXPECT_EQ(0, count_in("work"));
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &files));
+	EXPECT_EQ(-EMFILE, pmuuser_profile_read_status(profile, &status));
+	EXPECT_LE(48, status.samples);
+
+	work(MILLION);
+	EXPECT_LE(48, count_in("work"));
 }
 
 /* Where unlike cores share a PMU, an event for one type could count on the other too. */

@@ -308,7 +308,8 @@ struct pmuuser_profile_status {
  * @status: the result, even after a failure
  *
  * Return: 0 or a negative errno. -ENODEV means that one of its CPUs has been
- * offline, and has not been sampled since.
+ * offline, and has not been sampled since; -EMFILE, that frames went unnamed
+ * for want of descriptors.
  */
 int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 				struct pmuuser_profile_status *status);
