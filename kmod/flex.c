@@ -391,6 +391,29 @@ static void lose_counter(struct pmuuser_set *set)
 	irq_work_queue(this_cpu_ptr(&nudge_irq));
 }
 
+/* Pinned, then unpinned, then spare. */
+static int rank_of(const struct pmuuser_set *set)
+{
+	return set->event->group_leader->attr.pinned ? 2 : !is_spare(set->event);
+}
+
+/* Give @set the counter of the lowest flexible event that it outranks. */
+static bool displace(struct pmuuser_set *set, u32 avoid)
+{
+	u32 slots = slots_for(set, pmuuser_cpu_type()) & ~avoid;
+	struct pmuuser_set *lowest = set, *other;
+
+	list_for_each_entry(other, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
+		if (other->flexible && other->slots & slots && rank_of(other) < rank_of(lowest))
+			lowest = other;
+	}
+	if (lowest == set)
+		return false;
+	pmuuser_cpu_del(lowest);
+	lose_counter(lowest);
+	return place(set, avoid);
+}
+
 /* The CPU is paused. */
 static void place_again(struct list_head *sets, u32 avoid)
 {
@@ -398,7 +421,7 @@ static void place_again(struct list_head *sets, u32 avoid)
 
 	list_for_each_entry_safe(set, next, sets, on_cpu) {
 		list_del_init(&set->on_cpu);
-		if (!place(set, avoid) && !wait_for_counter(set))
+		if (!place(set, avoid) && !displace(set, avoid) && !wait_for_counter(set))
 			lose_counter(set);
 	}
 }

@@ -463,6 +463,33 @@ TEST_F(plain, a_pinned_event_outranks_unpinned_stock_events)
 	EXPECT_GT(perf_count(fds[0]), 0);
 }
 
+/* It has the top counter, which a new set takes, and the others are full. */
+TEST_F(plain, a_displaced_pinned_event_outranks_unpinned_ones)
+{
+	struct perf_event_attr attr = plain_event(PERF_TYPE_RAW, 0x08);
+
+	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
+	self->attr.pinned = 1;
+	for (int spare = 0; spare < 2; spare++) {
+		int fd = perf_open(&self->attr, 0, -1, -1), last = fd;
+		struct pmuuser *set;
+		uint64_t before;
+
+		for (int i = 1; i < general_counters(); i++)
+			last = spare ? open_spare(PMUUSER_GENERIC_INSTRUCTIONS) :
+				       perf_open(&attr, 0, -1, -1);
+		ASSERT_GT(last, fd);
+		ASSERT_EQ(pmuuser_open(&set, "branches", PMUUSER_NEED_MODULE), 0);
+		before = read_timed(fd).count;
+		hop(ROUNDS);
+		EXPECT_WHOLE(fd, before + HOP_WORK(ROUNDS));
+		pmuuser_close(set);
+		while (last >= fd)
+			close(last--);
+		pin(0, 0);
+	}
+}
+
 /* Only one of the two can share the cycle counter. */
 TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
 {
