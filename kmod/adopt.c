@@ -60,6 +60,9 @@ u32 pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES
 
 		if (mapped < 0 || mapped > U16_MAX)
 			continue;
+		/* Older drivers map this one, and refuse it only when it is to be placed. */
+		if (mapped && mapped == pmuuser_machine.family->chain)
+			continue;
 		code[type->index] = mapped;
 		accepted |= BIT(type->index);
 		if (pmuuser_machine.family->eligible(type, mapped))

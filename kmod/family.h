@@ -105,6 +105,7 @@ struct pmuuser_bank {
  * @fixed_slots: that one, and any other that counts only one event
  * @generic: the code of each PMUUSER_GENERIC_*, or zero
  * @some_branches: what stands in for branches on cores that lack them, or zero
+ * @chain: the code that counts a neighbour's overflows, or zero
  * @describe: fill in a type from its driver, or log why not
  * @admit: optional; the slots of this CPU, or zero if it has less than its type
  * @driver_mask: translate slots to bits of the driver's used_mask
@@ -130,6 +131,7 @@ struct pmuuser_family {
 	u32 fixed_slots;
 	u16 generic[PMUUSER_GENERICS];
 	u16 some_branches;
+	u16 chain;
 	int (*describe)(struct pmuuser_type *type);
 	u32 (*admit)(const struct pmuuser_type *type);
 	unsigned long (*driver_mask)(u32 slots);

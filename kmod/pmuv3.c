@@ -428,6 +428,7 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 		[PMUUSER_GENERIC_BRANCH_LOAD_MISSES] = 0x10,
 	},
 	.some_branches = 0x0c, /* writes to the PC */
+	.chain = EVENT_CHAIN,
 	.describe = pmuv3_describe,
 	.admit = pmuv3_admit,
 	.driver_mask = compat_pmuv3_to_driver,

@@ -284,6 +284,17 @@ TEST_F(plain, a_member_that_no_core_counts_does_not_stop_its_group)
 	EXPECT_EQ(read_timed(member).count, 0);
 }
 
+/* It counts its neighbour's overflows. Older drivers open it, and never give it a counter. */
+TEST_F(plain, a_chain_event_cannot_join_a_group)
+{
+	struct perf_event_attr chain = plain_event(PERF_TYPE_RAW, 0x1e);
+	int leader = perf_open(&self->attr, 0, -1, -1);
+
+	NEED(!on_apple(), "needs a PMUv3");
+	ASSERT_GE(leader, 0);
+	EXPECT_LT(perf_open(&chain, 0, -1, leader), 0);
+}
+
 /* Open @size general events and then cycles as a group of @type, and start it. Returns the leader. */
 static int start_group(uint32_t type, int size)
 {
