@@ -95,10 +95,14 @@ static uint64_t id_of(const struct perfdata *file, const struct source *source)
 
 static void put_source(struct perfdata *file, const struct source *source)
 {
+	struct perf_event_attr attr = source->attr;
 	size_t size = strlen(source->name) + 1;
 
-	put_header(file, RECORD_ATTR, 0, source->attr.size + sizeof(uint64_t));
-	put(file, &source->attr, source->attr.size);
+	/* From this form, perf script prints no addresses for an event with a PMU's own type. */
+	if (attr.type >= PERF_TYPE_MAX && !file->plan->spe)
+		attr.type = PERF_TYPE_RAW;
+	put_header(file, RECORD_ATTR, 0, attr.size + sizeof(uint64_t));
+	put(file, &attr, attr.size);
 	put_word(file, id_of(file, source));
 
 	put_header(file, RECORD_EVENT_UPDATE, 0, 2 * sizeof(uint64_t) + size);

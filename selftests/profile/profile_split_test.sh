@@ -15,6 +15,7 @@ perf_agrees()
 			within "$(perf_share "$perf" "$name")" "$(dc -e "4k $ours 0.01 - p")" \
 				"$(dc -e "4k $ours 0.01 + p")" || { cat "$out.errors" && return 1; }
 		done
+		"$perf" script --no-inline -i "$out.data" | grep -w -m1 heavy || return
 	done
 }
 
