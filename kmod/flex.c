@@ -28,6 +28,9 @@ static DEFINE_PER_CPU(u32, share);
 /* What the thread's other events leave for the spare ones; found at the same time. */
 static DEFINE_PER_CPU(unsigned int, spare_general);
 static DEFINE_PER_CPU(bool, spare_cycles);
+/* For which thread, and when, an unpinned event last found no counter. */
+static DEFINE_PER_CPU(pid_t, refused_pid);
+static DEFINE_PER_CPU(u64, refused_at);
 /* Pinned events that have been promised a counter; see wait_for_counter(). */
 static DEFINE_PER_CPU(struct list_head, waiting);
 static DEFINE_PER_CPU(struct irq_work, nudge_irq);
@@ -349,6 +352,14 @@ static bool blame_spares(struct pmuuser_set *set)
 	return true;
 }
 
+/* perf goes on to offer all the rest after one has failed. Only the first need walk them. */
+static bool share_is_known(const struct perf_event *event)
+{
+	return pmuuser_flex_slots(false) ||
+	       (__this_cpu_read(refused_pid) == current->pid &&
+		__this_cpu_read(refused_at) == pmuuser_perf_added_at(event));
+}
+
 /* pmu::add() of a flexible event. The CPU is paused. */
 int pmuuser_flex_add(struct pmuuser_set *set)
 {
@@ -361,7 +372,7 @@ int pmuuser_flex_add(struct pmuuser_set *set)
 		set->lost = false;
 		return -EAGAIN;
 	}
-	if (!pmuuser_flex_slots(false) && !pmuuser_flex_share(set->thread, &ours))
+	if (!share_is_known(set->event) && !pmuuser_flex_share(set->thread, &ours))
 		__this_cpu_write(share, U32_MAX);
 	if (set->rdpmc)
 		grant_reads(set);
@@ -371,6 +382,10 @@ int pmuuser_flex_add(struct pmuuser_set *set)
 		return 0;
 	if (__this_cpu_read(share) != U32_MAX)
 		ask_for_share();
+	if (!set->event->group_leader->attr.pinned) {
+		__this_cpu_write(refused_pid, current->pid);
+		__this_cpu_write(refused_at, pmuuser_perf_added_at(set->event));
+	}
 	pmuuser_perf_skip_turns(set->event, is_flexible);
 	pmuuser_perf_rotate(set->event, blame_spares(set));
 	return -EAGAIN;

@@ -157,6 +157,12 @@ void pmuuser_perf_walk(void (*visit)(const struct perf_event *event, void *data)
 	rcu_read_unlock();
 }
 
+/* In pmu::add(), a time that is the same for all the events that perf adds at one go. */
+u64 pmuuser_perf_added_at(const struct perf_event *event)
+{
+	return event->tstamp;
+}
+
 /*
  * Have perf take the unpinned events beside @event off this CPU, rotate them and
  * put them back: @now, or when it would next multiplex. @event is on this CPU.

@@ -16,6 +16,7 @@ int pmuuser_perf_cpu_of(struct task_struct *task);
 void pmuuser_perf_walk(void (*visit)(const struct perf_event *event, void *data), void *data);
 void pmuuser_perf_skip_turns(struct perf_event *event,
 			     bool (*holds_counter)(const struct perf_event *event));
+u64 pmuuser_perf_added_at(const struct perf_event *event);
 void pmuuser_perf_rotate(struct perf_event *event, bool now);
 bool pmuuser_perf_is_from_user(void);
 int pmuuser_perf_check(struct perf_event *event);

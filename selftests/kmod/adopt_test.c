@@ -526,6 +526,43 @@ TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
 	}
 }
 
+/* The least for which @fd is enabled over a sleep. The lab's clock counts instructions. */
+static uint64_t cost_of_a_switch(int fd)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int i = 0; i < 20; i++) {
+		uint64_t before = read_timed(fd).enabled, cost;
+
+		usleep(1000);
+		cost = read_timed(fd).enabled - before;
+		least = cost < least ? cost : least;
+	}
+	return least;
+}
+
+/* If each looked at all the others, some hundreds would leave their thread no time to run. */
+TEST(events_that_all_find_no_counter_cost_no_more)
+{
+	struct perf_event_attr attr = hardware_event(INSTRUCTIONS);
+	uint64_t with_counters;
+	int fd;
+
+	NEED_MODULE();
+	NEED_EXACT();
+	NEED(!on_apple(), "needs a PMUv3");
+	pin(0, 0);
+	ASSERT_EQ(enter_run(0), 0);
+	for (int i = 0; i < 100; i++)
+		ASSERT_GE(fd = perf_open(&attr, 0, -1, -1), 0);
+	with_counters = cost_of_a_switch(fd);
+	for (long i = 0; i < general_counters(); i++)
+		__asm__ __volatile__("msr pmselr_el0, %x0\n isb\n msr pmxevtyper_el0, %x1"
+				     :
+				     : "r"(i), "r"(0x08UL));
+	EXPECT_LT(cost_of_a_switch(fd), 2 * with_counters);
+}
+
 TEST(a_cpu_wide_leader_is_refused)
 {
 	struct perf_event_attr clock = plain_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
