@@ -263,7 +263,6 @@ static void make_random_accesses(unsigned long count)
 	};
 	struct perf_event_attr plain = { .exclude_kernel = 1 };
 	volatile unsigned long served = 0;
-	int fd;
 
 	signal(SIGILL, on_sigill);
 	for (int i = 0; i < 256; i++) {
@@ -280,10 +279,8 @@ static void make_random_accesses(unsigned long count)
 		if (one_in(20))
 			pin(0, tour_cpu(i));
 		plain.config = below(2);
-		/* With KASAN and one clock for all CPUs, rotating hundreds takes every cycle. */
-		fd = one_in(100) ? perf_open(&plain, 0, -1, -1) : -1;
-		if (fd > 32)
-			close(fd);
+		if (one_in(100))
+			perf_open(&plain, 0, -1, -1);
 		if (one_in(200) && !fork())
 			_exit(0);
 	}
