@@ -219,10 +219,10 @@ static bool out_of_descriptors(void)
 	return out;
 }
 
-static bool needs_reading(const struct object *object, pid_t pid, uint64_t round)
+static bool needs_reading(const struct object *object, pid_t pid)
 {
 	if (object->key.type == OBJECT_JIT)
-		return object->read_in != round;
+		return true;
 	/* A file that was missing may be back, or another process may still have it. */
 	if (object->key.type == OBJECT_FILE)
 		return !object->read_in || (!object->image && object->read_for != pid);
@@ -232,7 +232,7 @@ static bool needs_reading(const struct object *object, pid_t pid, uint64_t round
 int object_read(struct objects *objects, const struct mapping *mapping, pid_t pid, uint64_t round)
 {
 	struct object *object = mapping->object;
-	bool needed = needs_reading(object, pid, round);
+	bool needed = needs_reading(object, pid);
 
 	object->read_in = round;
 	if (!needed)

@@ -79,7 +79,7 @@ void objects_free(struct objects *objects);
 int objects_map(struct objects *objects, const struct mmap_record *record, uint64_t born,
 		struct mapping *mapping);
 
-/* Read what has not been read of the object of @mapping, which process @pid has. */
+/* Read what is new in the object of @mapping, which process @pid has. Call it once a @round. */
 int object_read(struct objects *objects, const struct mapping *mapping, pid_t pid, uint64_t round);
 
 /* Turn a @place in @object into its address, and find its symbol or NULL. */

@@ -501,6 +501,14 @@ TEST_F(plain, a_displaced_pinned_event_outranks_unpinned_ones)
 	}
 }
 
+/* Under "pmuuser run", setting a counter's type makes it the thread's own. */
+static void claim_counter(uint64_t number)
+{
+	__asm__ __volatile__("msr pmselr_el0, %x0\n isb\n msr pmxevtyper_el0, %x1"
+			     :
+			     : "r"(number), "r"(0x08UL));
+}
+
 /* Only one of the two can share the cycle counter. */
 TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
 {
@@ -514,9 +522,7 @@ TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
 	ASSERT_EQ(enter_run(0), 0);
 	for (int i = 0; i < 3; i++)
 		fds[i] = perf_open(i < 2 ? &cycles : &instructions, 0, -1, -1);
-	__asm__ __volatile__("msr pmselr_el0, %x0\n isb\n msr pmxevtyper_el0, %x1"
-			     :
-			     : "r"(general_counters() - 1UL), "r"(0x08UL));
+	claim_counter(general_counters() - 1);
 	hop(ROUNDS);
 	for (int i = 0; i < 3; i++) {
 		struct timed timed = read_timed(fds[i]);
@@ -556,10 +562,8 @@ TEST(events_that_all_find_no_counter_cost_no_more)
 	for (int i = 0; i < 100; i++)
 		ASSERT_GE(fd = perf_open(&attr, 0, -1, -1), 0);
 	with_counters = cost_of_a_switch(fd);
-	for (long i = 0; i < general_counters(); i++)
-		__asm__ __volatile__("msr pmselr_el0, %x0\n isb\n msr pmxevtyper_el0, %x1"
-				     :
-				     : "r"(i), "r"(0x08UL));
+	for (int i = 0; i < general_counters(); i++)
+		claim_counter(i);
 	EXPECT_LT(cost_of_a_switch(fd), 2 * with_counters);
 }
 
