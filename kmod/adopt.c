@@ -1,180 +1,179 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Taking over plain perf events, which would count on one type of core alone.
+ * Adopting plain perf events, which name no PMU and so would count on one type of core.
  *
- * perf offers such an event to each PMU in turn until one does not say -ENOENT.
- * The stock drivers come before ours on some kernels and after it on others, so
- * whoever sees it first decides, and leaves the verdict in the event.
+ * Such an event stays with the stock PMU that accepts it, its home. All that
+ * adoption adds is a visa, with which guest.c runs it on the other clusters.
  *
- * An event that names a PMU in the high half of its config goes straight there,
- * with that half cleared, and looks the same. Where the stock drivers accept
- * those, a second PMU at the head of the list sees which events are plain.
- *
- * perf lets a group have the events of one hardware PMU. So whatever joins an
- * adopted event is adopted too, even if it counts on some core types alone.
+ * An event that names a PMU in the high half of its config goes straight there
+ * with that half cleared, and then looks plain. So a screen, which is a PMU that
+ * perf asks first and that takes nothing, marks the events that really are.
  */
 #include <linux/moduleparam.h>
 
 #include "adopt.h"
 #include "compat.h"
-#include "flex.h"
 #include "generic.h"
 #include "machine.h"
 #include "perf_core.h"
+#include "pmuv3_regs.h"
 #include "thread.h"
 
-/* The PMUv3 driver's terms. Others it has are for a threshold. */
+/* The PMUv3 driver's "long" and "rdpmc". Apple's driver ignores config1. */
 #define CONFIG1_LONG BIT(0)
 #define CONFIG1_RDPMC BIT(1)
 
-static bool adopt;
+static bool adopt = true;
 module_param(adopt, bool, 0644);
-MODULE_PARM_DESC(adopt, "Make everyone's plain perf events follow their threads (default N)");
+MODULE_PARM_DESC(adopt, "Make plain perf events count on every type of core (default Y)");
 
-/* Their addresses are the verdicts, in perf_event::pmu_private. */
-static char adopted, left_alone, forwarded;
-static bool enabled;
+unsigned long pmuuser_first_mark __ro_after_init;
 
-/* What the driver of @type makes of @event. */
-static int stock_code(struct perf_event *event, const struct pmuuser_type *type)
+static bool driver_is_long(const struct pmuuser_type *type)
 {
-	struct pmu *pmu = event->pmu;
+	return type->pmu->pmuver >= PMUVER_V3P5;
+}
+
+/* The number that the driver of @type gives @event, or an error if it would refuse it. */
+static int ask_driver(struct perf_event *event, const struct pmuuser_type *type)
+{
+	u64 config1 = event->attr.config1;
+	struct pmu *home = event->pmu;
 	int flags = event->hw.flags, code;
 
+	/* Nobody else can see the event yet. */
 	event->pmu = &type->pmu->pmu;
-	code = type->map_event(event);
-	event->pmu = pmu;
+	event->attr.config1 &= ~CONFIG1_LONG;
+	code = type->pmu->set_event_filter(&event->hw, &event->attr) ?: type->map_event(event);
+	event->attr.config1 = config1;
 	event->hw.flags = flags;
+	event->pmu = home;
 	return code;
 }
 
-/* Fill in @code for the core types that count @event, and return those. */
-u32 pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES])
+/* Whether a 64-bit count had better be made from one 32-bit counter, as any other count is. */
+static bool should_shorten(struct perf_event *event, const struct pmuuser_type *home, int code)
 {
-	u16 generic = pmuuser_generic_code(pmuuser_generic_of(&event->attr), pmuuser_all_types());
+	const struct pmuuser_family *family = pmuuser_machine.family;
 	const struct pmuuser_type *type;
-	u32 types = 0, accepted = 0;
+	bool any_long = false;
+
+	if (driver_is_long(home) || !(event->attr.config1 & CONFIG1_LONG))
+		return false;
+	for_each_core_type(type)
+		any_long |= driver_is_long(type);
+	/* The home's driver would chain two counters, which 64-bit ones cannot do. */
+	if (!COMPAT_DRIVER_GRANTS || !(event->attr.config1 & CONFIG1_RDPMC))
+		return any_long;
+	/* A reader gets the cycle counter or nothing. Its page will tell it the true width. */
+	if (code >= 0)
+		return pmuuser_thread_slots(event->hw.target) & BIT(family->cycle_slot);
+	return any_long || pmuuser_thread_is_under_run(current);
+}
+
+/* Apple's driver may insist that KVM's guests be left out. */
+static void waive_exclude_guest(struct perf_event *event, const struct pmuuser_type *home)
+{
+	if (event->attr.exclude_guest || ask_driver(event, home) >= 0)
+		return;
+	event->attr.exclude_guest = 1;
+	if (ask_driver(event, home) < 0)
+		event->attr.exclude_guest = 0;
+}
+
+/* The home's driver has accepted @event as number @code. */
+static void issue_visa(struct perf_event *event, const struct pmuuser_type *home, u16 code)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	struct pmuuser_visa *visa = pmuuser_visa(event);
+	bool is_long = event->hw.flags & ARMPMU_EVT_64BIT;
+	const struct pmuuser_type *type;
+
+	*visa = (struct pmuuser_visa){};
+	/* The driver counts the users of branch records for each PMU. */
+	if (has_branch_stack(event))
+		return;
+	if (event->attr.type == PERF_TYPE_RAW && family->is_portable && !family->is_portable(code))
+		return;
 
 	for_each_core_type(type) {
-		int mapped = generic ?: stock_code(event, type);
+		int there = type == home ? -ENOENT : ask_driver(event, type);
 
-		if (mapped < 0 || mapped > U16_MAX)
+		/* A driver takes any raw number. Never add a true count to a false zero. */
+		if (there < 0 || !family->eligible(type, there) != !family->eligible(home, code))
 			continue;
-		/* Older drivers map this one, and refuse it only when it is to be placed. */
-		if (mapped && mapped == pmuuser_machine.family->chain)
-			continue;
-		code[type->index] = mapped;
-		accepted |= BIT(type->index);
-		if (pmuuser_machine.family->eligible(type, mapped))
-			types |= BIT(type->index);
+		if (driver_is_long(type) != driver_is_long(home)) {
+			/* Its CPUs differ in width, which only its own driver allows for. */
+			if (driver_is_long(type) != (type->width == 64))
+				continue;
+			if (driver_is_long(type) != is_long)
+				visa->resize |= BIT(type->index);
+		}
+		visa->recode[type->index] = there ^ code;
+		visa->types |= BIT(type->index);
 	}
-	/* A driver lets a group have a raw event that no core admits to. */
-	return types || event->group_leader == event ? types : accepted;
 }
 
-bool pmuuser_adopt_wants_reads(const struct perf_event_attr *attr)
+/* The driver's map_event(), which is its first look at a new event. It may look twice. */
+int pmuuser_adopt_map(struct perf_event *event)
 {
-	return COMPAT_DRIVER_GRANTS && attr->config1 & CONFIG1_RDPMC &&
-	       !pmuuser_machine.family->el0_can_write;
+	const struct pmuuser_type *home = pmuuser_type_of_pmu(event->pmu);
+	struct perf_event_attr *attr = &event->attr;
+	const struct pmuuser_type *named = NULL;
+	int code;
+
+	/* Before Linux 5.13 perf leaves the high half to the drivers, which make nothing of it. */
+	if (pmuuser_machine.nr_types > 1 && pmuuser_is_generic(attr))
+		named = pmuuser_type_numbered(upper_32_bits(attr->config));
+	if (named && named != home)
+		return -ENOENT;
+	if (named) {
+		attr->config = lower_32_bits(attr->config);
+		event->pmu_private = NULL;
+	}
+
+	if (event->parent && pmuuser_is_adopted(event->parent)) {
+		event->pmu_private = pmuuser_mark(PMUUSER_ADOPTED);
+		*pmuuser_visa(event) = *pmuuser_visa(event->parent);
+	}
+	if (!event->parent && !pmuuser_is_adopted(event) &&
+	    event->group_leader->attr.type == PERF_TYPE_SOFTWARE)
+		event->group_leader->pmu_private = pmuuser_mark(PMUUSER_AT_HOME);
+	code = home->map_event(event);
+	if (event->parent || !pmuuser_is_adopted(event) || code == -ENOENT)
+		return code;
+
+	if (should_shorten(event, home, code)) {
+		attr->config1 &= ~CONFIG1_LONG;
+		event->hw.flags &= ~ARMPMU_EVT_64BIT;
+		code = home->map_event(event);
+	}
+	if (code >= 0) {
+		waive_exclude_guest(event, home);
+		issue_visa(event, home, code);
+	}
+	return code;
 }
 
-/* Whether we can do all that @attr asks of a stock driver. Counts always have 64 bits. */
-bool pmuuser_adopt_understands(const struct perf_event_attr *attr)
+static bool should_adopt(const struct perf_event *event)
 {
-	return !(attr->config1 & ~(CONFIG1_LONG | CONFIG1_RDPMC)) && !attr->config2;
-}
-
-/* A reader that asks for a whole 64-bit register must get that, or the driver's refusal. */
-bool pmuuser_adopt_needs_cycle_counter(const struct perf_event_attr *attr)
-{
-	return pmuuser_adopt_wants_reads(attr) && attr->config1 & CONFIG1_LONG &&
-	       pmuuser_slot_format(0).page_width < 64;
-}
-
-/* The core types on which we could count @event as its driver would. */
-static u32 could_count(struct perf_event *event)
-{
-	u16 code[PMUUSER_ABI_TYPES];
-	u32 types;
-
-	/* A child's is as its parent is, and one that is bound to a CPU is whole already. */
-	if (event->parent || event->cpu >= 0 || !pmuuser_perf_is_from_user())
-		return 0;
-	if (!pmuuser_adopt_understands(&event->attr) || pmuuser_perf_check(event))
-		return 0;
-	types = pmuuser_adopt_translate(event, code);
-	if (types && pmuuser_adopt_needs_cycle_counter(&event->attr) &&
-	    (pmuuser_machine.shunned ||
-	     code[__ffs(types)] != pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES]))
-		return 0;
-	return types;
-}
-
-static bool should_adopt(struct perf_event *event)
-{
-	/* Pairs with pmuuser_adopt_enable(). */
-	if (!smp_load_acquire(&enabled))
+	/* One that is bound to a CPU is whole already. */
+	if (event->cpu >= 0 || !pmuuser_perf_is_from_user())
 		return false;
-	if (pmuuser_flex_has_group(event))
-		return could_count(event);
-	return (READ_ONCE(adopt) || pmuuser_thread_is_under_run()) &&
-	       could_count(event) == pmuuser_all_types();
-}
-
-/* If a driver changes an event's type as it declines it, perf tries that type's PMU. */
-static bool forward(struct perf_event *event)
-{
-	if (!pmuuser_flex_has_group(event) || !could_count(event))
+	/* The threads that stop the machine are among these: see pmuuser_guest_exit(). */
+	if (event->hw.target->flags & PF_NO_SETAFFINITY)
 		return false;
-	event->hw.config = event->attr.type;
-	event->attr.type = pmuuser_perf_our_type();
-	event->pmu_private = &forwarded;
-	return true;
+	return event->pmu_private || pmuuser_thread_is_under_run(current) ||
+	       (READ_ONCE(adopt) && pmuuser_machine.nr_types > 1);
 }
 
-/* Whether @event was written for a stock PMU. If it was forwarded, it gets its type back. */
-bool pmuuser_adopt_receive(struct perf_event *event)
-{
-	if (event->pmu_private == &forwarded)
-		event->attr.type = event->hw.config;
-	return event->attr.type != event->pmu->type;
-}
-
-bool pmuuser_is_plain(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
-	       attr->type == PERF_TYPE_RAW;
-}
-
-static void decide(struct perf_event *event)
-{
-	if (!event->pmu_private)
-		event->pmu_private = should_adopt(event) ? &adopted : &left_alone;
-}
-
-/* Whether a stock driver must pass @event by. */
-bool pmuuser_adopt_declines(struct perf_event *event)
-{
-	if (!pmuuser_is_plain(&event->attr))
-		return event->attr.type == event->pmu->type && forward(event);
-	if (!(event->pmu->capabilities & PERF_PMU_CAP_EXTENDED_HW_TYPE))
-		decide(event);
-	else if (!event->pmu_private)
-		event->pmu_private = &left_alone;
-	return event->pmu_private == &adopted;
-}
-
-/* Whether our PMU is to take a plain @event. One with no verdict has named that PMU. */
-bool pmuuser_adopt_accepts(const struct perf_event *event)
-{
-	return event->pmu_private == &adopted ||
-	       (!event->pmu_private && !event->parent && event->attr.type != PERF_TYPE_RAW);
-}
-
+/* An event that has a mark already was a flexible one of our PMU's. */
 static int screen_event_init(struct perf_event *event)
 {
-	if (pmuuser_is_plain(&event->attr))
-		decide(event);
+	if (!event->parent &&
+	    (pmuuser_is_generic(&event->attr) || event->attr.type == PERF_TYPE_RAW))
+		event->pmu_private =
+			pmuuser_mark(should_adopt(event) ? PMUUSER_ADOPTED : PMUUSER_AT_HOME);
 	return -ENOENT;
 }
 
@@ -183,16 +182,11 @@ static struct pmu screen = {
 	.event_init = screen_event_init,
 };
 
-/* After our own PMU, so as to come before it wherever that comes before the stock ones. */
 int __init pmuuser_adopt_init(void)
 {
-	return perf_pmu_register(&screen, KBUILD_MODNAME "_screen", -1);
-}
-
-void pmuuser_adopt_enable(bool on)
-{
-	/* An event that sees this sees all that loading has set up. */
-	smp_store_release(&enabled, on);
+	/* Odd, unlike any pointer, and unlike the marks that an earlier load has left. */
+	pmuuser_first_mark = ktime_get_ns() << 3 | 1;
+	return pmuuser_perf_register_first(&screen, KBUILD_MODNAME "_screen");
 }
 
 /* Also waits for every event_init() that is under way. */

@@ -4,18 +4,48 @@
 
 #include <linux/perf_event.h>
 
-#include <pmuuser_uapi.h>
+#include "family.h"
 
-u32 pmuuser_adopt_translate(struct perf_event *event, u16 code[PMUUSER_ABI_TYPES]);
-bool pmuuser_adopt_wants_reads(const struct perf_event_attr *attr);
-bool pmuuser_adopt_needs_cycle_counter(const struct perf_event_attr *attr);
-bool pmuuser_adopt_understands(const struct perf_event_attr *attr);
-bool pmuuser_adopt_receive(struct perf_event *event);
-bool pmuuser_is_plain(const struct perf_event_attr *attr);
-bool pmuuser_adopt_declines(struct perf_event *event);
-bool pmuuser_adopt_accepts(const struct perf_event *event);
+/**
+ * struct pmuuser_visa - how an adopted event differs away from home
+ * @recode: for each core type, the XOR of its number for the event and the home's
+ * @types: the core types that it may visit
+ * @resize: those whose general counters are not as wide as the home's driver thinks
+ */
+struct pmuuser_visa {
+	u16 recode[PMUUSER_ABI_TYPES];
+	u8 types;
+	u8 resize;
+};
+
+/* What a stock event has in pmu_private, which its driver does not use. */
+enum pmuuser_mark {
+	PMUUSER_AT_HOME, /* it names no PMU, or leads a group that does, and stays at home */
+	PMUUSER_ADOPTED, /* it names none, and has a visa */
+	PMUUSER_NONE_OLDER, /* no event of its context, from this one back, is adopted */
+};
+
+extern unsigned long pmuuser_first_mark;
+
+static inline void *pmuuser_mark(enum pmuuser_mark mark)
+{
+	return (void *)(pmuuser_first_mark + 2 * mark);
+}
+
+static inline bool pmuuser_is_adopted(const struct perf_event *event)
+{
+	return event->pmu_private == pmuuser_mark(PMUUSER_ADOPTED);
+}
+
+/* An event may outlive the module, so its visa is kept in a field that only x86 uses. */
+static inline struct pmuuser_visa *pmuuser_visa(struct perf_event *event)
+{
+	BUILD_BUG_ON(sizeof(struct pmuuser_visa) > sizeof(event->hw.extra_reg));
+	return (struct pmuuser_visa *)&event->hw.extra_reg;
+}
+
+int pmuuser_adopt_map(struct perf_event *event);
 int pmuuser_adopt_init(void);
-void pmuuser_adopt_enable(bool on);
 void pmuuser_adopt_exit(void);
 
 #endif /* PMUUSER_ADOPT_H */

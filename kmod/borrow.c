@@ -1,69 +1,116 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The union of all sets' slots, which perf's CPU-wide events have to do without. */
-#include <linux/spinlock.h>
-
+/*
+ * Taking slots from perf. A thread's stock events keep off that thread's slots, and
+ * CPU-wide events keep off the union of all sets' slots, which is what is borrowed.
+ */
 #include "borrow.h"
 #include "driver.h"
-#include "evict.h"
-#include "family.h"
+#include "machine.h"
+#include "perf_core.h"
+#include "thread.h"
 
-/* Protects the two below. */
-static DEFINE_SPINLOCK(users_lock);
-static unsigned long users[PMUUSER_SLOTS];
-static u32 borrowed;
+/* One should do, but a kick is lost on a CPU that is going offline. */
+#define MAX_KICKS 3
 
-static void adjust_users(u32 slots, int change)
-{
-	unsigned int slot;
-
-	lockdep_assert_held(&users_lock);
-	for_each_slot(slot, slots) {
-		users[slot] += change;
-		WRITE_ONCE(borrowed, users[slot] ? borrowed | BIT(slot) : borrowed & ~BIT(slot));
-	}
-	pmuuser_driver_hide(borrowed);
-}
-
-/* Change how many sets hold @slots. To raise it from zero takes pmuuser_borrow(). */
-void pmuuser_borrow_adjust(u32 slots, int change)
-{
-	if (!slots)
-		return;
-	spin_lock(&users_lock);
-	adjust_users(slots, change);
-	spin_unlock(&users_lock);
-}
-
-/*
- * Add a user to @slots, for @task, which is then to hold @task_slots in all.
- * One caller at a time.
- */
-int pmuuser_borrow(u32 slots, struct task_struct *task, u32 task_slots)
-{
-	u32 fresh;
-	int err;
-
-	/* Hold on to those that we have. Only a claim can borrow the others. */
-	spin_lock(&users_lock);
-	fresh = slots & ~borrowed;
-	adjust_users(slots & ~fresh, 1);
-	spin_unlock(&users_lock);
-
-	/* Ask first: a pinned event that once finds no counter stays dead. */
-	if (!pmuuser_can_evict(pmuuser_borrowed() | fresh, fresh, task, task_slots)) {
-		pmuuser_borrow_adjust(slots & ~fresh, -1);
-		return -EBUSY;
-	}
-	if (!fresh)
-		return 0;
-	pmuuser_borrow_adjust(fresh, 1);
-	err = pmuuser_evict(fresh);
-	if (err)
-		pmuuser_borrow_adjust(slots, -1);
-	return err;
-}
+static struct pmuuser_holding borrowed;
 
 u32 pmuuser_borrowed(void)
 {
-	return READ_ONCE(borrowed);
+	return READ_ONCE(borrowed.slots);
+}
+
+static void adjust(struct pmuuser_holding *holding, u32 slots, int change)
+{
+	u32 held = holding->slots;
+	unsigned int slot;
+
+	lockdep_assert_held(&pmuuser_threads_lock);
+	for_each_slot(slot, slots) {
+		holding->users[slot] += change;
+		held = holding->users[slot] ? held | BIT(slot) : held & ~BIT(slot);
+	}
+	WRITE_ONCE(holding->slots, held);
+	pmuuser_driver_hide(borrowed.slots);
+}
+
+/* Count @set as holding @slots. No stock event may be on any that it did not hold. */
+void pmuuser_hold(struct pmuuser_set *set, u32 slots)
+{
+	adjust(&borrowed, slots & ~set->held, 1);
+	adjust(&set->thread->holding, slots & ~set->held, 1);
+	adjust(&set->thread->holding, set->held & ~slots, -1);
+	adjust(&borrowed, set->held & ~slots, -1);
+	set->held = slots;
+}
+
+/* Would every pinned event that is counting now still find a counter, if @set held @slots too? */
+bool pmuuser_can_borrow(const struct pmuuser_set *set, u32 slots)
+{
+	u32 all = pmuuser_borrowed(), fresh = slots & ~all;
+	int task_cpu = pmuuser_perf_cpu_of(set->task);
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu) {
+		u32 own = cpu == task_cpu ? pmuuser_thread_slots(set->task) | slots : 0;
+
+		if ((own || (fresh && pmuuser_driver_uses(cpu, fresh, true))) &&
+		    !pmuuser_driver_pinned_fit(cpu, all | slots, own))
+			return false;
+	}
+	return true;
+}
+
+/* Whether @cpu has stock events on @slots: its own, or with @task those of that task. */
+static bool is_in_the_way(unsigned int cpu, u32 slots, struct task_struct *task)
+{
+	return pmuuser_driver_uses(cpu, slots, !task) &&
+	       (!task || pmuuser_perf_cpu_of(task) == cpu);
+}
+
+static int evict(unsigned int cpu, u32 slots, struct task_struct *task)
+{
+	unsigned int kicks = 0;
+	int err = 0;
+
+	while (!err && is_in_the_way(cpu, slots, task))
+		err = kicks++ < MAX_KICKS ? pmuuser_perf_kick(pmuuser_type_of_cpu(cpu), cpu) :
+					    -EBUSY;
+	return err;
+}
+
+/* Make @set hold @slots too, with perf's events moved off them. One caller at a time. */
+int pmuuser_borrow(struct pmuuser_set *set, u32 slots)
+{
+	u32 before = set->held, fresh;
+	int cpu, err;
+
+	/* Hold on to those that we have. Only a claim can borrow the others. */
+	spin_lock(&pmuuser_threads_lock);
+	fresh = slots & ~borrowed.slots;
+	adjust(&borrowed, slots & ~fresh, 1);
+	spin_unlock(&pmuuser_threads_lock);
+
+	/* Ask first: a pinned event that once finds no counter stays dead. */
+	err = pmuuser_can_borrow(set, slots) ? 0 : -EBUSY;
+
+	spin_lock(&pmuuser_threads_lock);
+	pmuuser_hold(set, err ? before : before | slots);
+	adjust(&borrowed, slots & ~fresh, -1);
+	spin_unlock(&pmuuser_threads_lock);
+	if (err)
+		return err;
+
+	for_each_online_cpu(cpu) {
+		if (!err && fresh)
+			err = evict(cpu, fresh, NULL);
+	}
+	cpu = pmuuser_perf_cpu_of(set->task);
+	if (!err && cpu >= 0)
+		err = evict(cpu, slots, set->task);
+	if (err) {
+		spin_lock(&pmuuser_threads_lock);
+		pmuuser_hold(set, before);
+		spin_unlock(&pmuuser_threads_lock);
+	}
+	return err;
 }

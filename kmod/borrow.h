@@ -2,12 +2,11 @@
 #ifndef PMUUSER_BORROW_H
 #define PMUUSER_BORROW_H
 
-#include <linux/types.h>
+#include "set.h"
 
-struct task_struct;
-
-void pmuuser_borrow_adjust(u32 slots, int change);
-int pmuuser_borrow(u32 slots, struct task_struct *task, u32 task_slots);
 u32 pmuuser_borrowed(void);
+void pmuuser_hold(struct pmuuser_set *set, u32 slots);
+bool pmuuser_can_borrow(const struct pmuuser_set *set, u32 slots);
+int pmuuser_borrow(struct pmuuser_set *set, u32 slots);
 
 #endif /* PMUUSER_BORROW_H */

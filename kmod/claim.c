@@ -7,8 +7,6 @@
 #include "claim.h"
 #include "cpu.h"
 #include "driver.h"
-#include "evict.h"
-#include "flex.h"
 #include "machine.h"
 #include "match.h"
 #include "perf_core.h"
@@ -16,16 +14,6 @@
 
 /* One claim at a time. Forks and releases run under perf's locks and do not take it. */
 static DEFINE_MUTEX(claim_mutex);
-
-/* Count @set as holding @slots. Any that it did not hold must be borrowed already. */
-static void hold(struct pmuuser_set *set, u32 slots)
-{
-	pmuuser_borrow_adjust(slots & ~set->held, 1);
-	pmuuser_thread_adjust(set->thread, slots & ~set->held, 1);
-	pmuuser_thread_adjust(set->thread, set->held & ~slots, -1);
-	pmuuser_borrow_adjust(set->held & ~slots, -1);
-	set->held = slots;
-}
 
 /* Whether @a and @b can ever be on a CPU together. */
 static bool can_meet(const struct pmuuser_set *a, const struct pmuuser_set *b)
@@ -47,8 +35,10 @@ static u32 census(const struct pmuuser_set *set, unsigned int *device_sets)
 		if (other == set || (other->event && pmuuser_perf_has_exited(other->event)))
 			continue;
 		/* One that an exec has ended still has its notifier called. */
-		*device_sets += !other->for_perf;
-		if (!READ_ONCE(other->ended) && can_meet(set, other))
+		*device_sets += other->kind == PMUUSER_SET_DEVICE;
+		if (other->kind == PMUUSER_SET_DEVICE && READ_ONCE(other->device.ended))
+			continue;
+		if (can_meet(set, other))
 			taken |= other->held;
 	}
 	spin_unlock(&pmuuser_threads_lock);
@@ -57,7 +47,10 @@ static u32 census(const struct pmuuser_set *set, unsigned int *device_sets)
 
 static u32 shunned_by(const struct pmuuser_set *set)
 {
-	return set->raw_cycles ? 0 : pmuuser_machine.shunned;
+	bool own_cycles = set->kind == PMUUSER_SET_EVENT ||
+			  pmuuser_opened_with(set, PMUUSER_OPEN_OWN_CYCLES);
+
+	return own_cycles ? pmuuser_machine.shunned : 0;
 }
 
 /* Slots that every core type has come first, since they keep the union small. */
@@ -68,29 +61,6 @@ static int choose(struct pmuuser_set *set, u32 forbidden)
 
 	if (err == -ENOSPC && own != pmuuser_machine.usable)
 		err = pmuuser_match(set, own & ~forbidden);
-	return err;
-}
-
-/* Make @set hold @slots too, with perf's events moved off them. */
-static int take(struct pmuuser_set *set, u32 slots)
-{
-	u32 before = set->held;
-	int err;
-
-	err = pmuuser_borrow(slots, set->task, READ_ONCE(set->thread->slots) | slots);
-	if (err)
-		return err;
-	spin_lock(&pmuuser_threads_lock);
-	hold(set, before | slots);
-	pmuuser_borrow_adjust(slots, -1);
-	spin_unlock(&pmuuser_threads_lock);
-
-	err = pmuuser_evict_task(set->task, slots);
-	if (err) {
-		spin_lock(&pmuuser_threads_lock);
-		hold(set, before);
-		spin_unlock(&pmuuser_threads_lock);
-	}
 	return err;
 }
 
@@ -120,41 +90,48 @@ static void move_event(struct pmuuser_set *set, unsigned int slot)
 }
 
 /*
- * A bare mrs needs the cycle counter itself, whereas nobody sees which register
- * a perf event is in. So if only those have it, @set trades with them.
+ * A bare mrs needs the cycle counter itself, whereas nobody sees which register a perf
+ * event is in. So if only those have it, @set takes it and gives them @general instead.
  */
-static void trade_for_cycle_slot(struct pmuuser_set *set)
+static bool trade_for_cycle_slot(struct pmuuser_set *set, unsigned int general)
+{
+	u32 cycle_slot = BIT(pmuuser_machine.family->cycle_slot);
+	struct pmuuser_set *other;
+	bool can;
+
+	lockdep_assert_held(&claim_mutex);
+	spin_lock(&pmuuser_threads_lock);
+	can = set->thread->holding.slots & cycle_slot;
+	for_each_set_of(other, set->thread) {
+		if (other->held & cycle_slot)
+			can &= other->kind == PMUUSER_SET_EVENT &&
+			       pmuuser_eligible(other, other->counters) & BIT(general);
+	}
+	if (can) {
+		pmuuser_hold(set, set->held | cycle_slot);
+		for_each_set_of(other, set->thread) {
+			if (other != set && other->held & cycle_slot) {
+				move_event(other, general);
+				pmuuser_hold(other, BIT(general));
+			}
+		}
+		pmuuser_hold(set, set->held & ~BIT(general));
+	}
+	spin_unlock(&pmuuser_threads_lock);
+	return can;
+}
+
+/* Whether the first event of @set is read with a bare mrs, and has missed the cycle counter. */
+static bool wants_cycle_slot(const struct pmuuser_set *set)
 {
 	const struct pmuuser_family *family = pmuuser_machine.family;
-	u32 cycle_slot = BIT(family->cycle_slot), general;
-	struct pmuuser_counter *cycles = set->counters;
-	struct pmuuser_set *other;
+	const struct pmuuser_counter *first = set->counters;
 
-	if (!set->slots || set->slots & cycle_slot || ~cycles->types & pmuuser_all_types() ||
-	    cycles->code[0] != family->generic[PMUUSER_GENERIC_CYCLES] ||
-	    !(pmuuser_eligible(set, cycles) & cycle_slot & ~shunned_by(set)))
-		return;
-	general = BIT(cycles->slot);
-
-	spin_lock(&pmuuser_threads_lock);
-	for_each_set_of(other, set->thread) {
-		if (other->held & cycle_slot &&
-		    (!other->for_perf || !(pmuuser_eligible(other, other->counters) & general)))
-			goto unlock;
-	}
-	if (!(set->thread->slots & cycle_slot))
-		goto unlock;
-	hold(set, set->held | cycle_slot);
-	for_each_set_of(other, set->thread) {
-		if (other != set && other->held & cycle_slot) {
-			move_event(other, cycles->slot);
-			hold(other, general);
-		}
-	}
-	move_counter(set, cycles, family->cycle_slot);
-	hold(set, set->slots);
-unlock:
-	spin_unlock(&pmuuser_threads_lock);
+	return pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT) &&
+	       !(~first->types & pmuuser_all_types()) &&
+	       first->code[0] == family->generic[PMUUSER_GENERIC_CYCLES] &&
+	       pmuuser_eligible(set, first) & BIT(family->cycle_slot) & ~set->slots &
+		       ~shunned_by(set);
 }
 
 static int claim(struct pmuuser_set *set, bool may_take_last)
@@ -164,17 +141,14 @@ static int claim(struct pmuuser_set *set, bool may_take_last)
 	int err;
 
 	/* Software events need no slot, but each switch has to visit them. */
-	if (!set->for_perf && device_sets >= PMUUSER_ABI_THREAD_SETS)
+	if (set->kind == PMUUSER_SET_DEVICE && device_sets >= PMUUSER_ABI_THREAD_SETS)
 		return -ENOSPC;
 	err = choose(set, taken | (may_take_last ? 0 : pmuuser_machine.last));
 	if (err == -ENOSPC && !may_take_last && !choose(set, taken))
 		return -EDQUOT;
-	if (!err)
-		err = take(set, set->slots);
-	if (!err && set->grant)
-		trade_for_cycle_slot(set);
-	if (!err && set->vpmu && set->slots & ~BIT(pmuuser_machine.family->cycle_slot))
-		return -ENOSPC;
+	err = err ?: pmuuser_borrow(set, set->slots);
+	if (!err && wants_cycle_slot(set) && trade_for_cycle_slot(set, set->counters[0].slot))
+		move_counter(set, set->counters, pmuuser_machine.family->cycle_slot);
 	return err;
 }
 
@@ -197,9 +171,7 @@ int pmuuser_claim(struct pmuuser_set *set, bool may_take_last)
 
 	if (err)
 		return err;
-	if (set->flexible) {
-		err = pmuuser_flex_group_fits(set) ? 0 : -EINVAL;
-	} else if (mutex_lock_killable(&claim_mutex)) {
+	if (mutex_lock_killable(&claim_mutex)) {
 		err = -EINTR;
 	} else {
 		err = claim(set, may_take_last);
@@ -210,15 +182,36 @@ int pmuuser_claim(struct pmuuser_set *set, bool may_take_last)
 	return err;
 }
 
-/* Make @set hold @slot too. -ENOSPC if another set of its thread does. */
+static int claim_slot(struct pmuuser_set *set, unsigned int slot)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	unsigned int device_sets, general;
+	u32 taken = census(set, &device_sets), before = set->held;
+	u32 free = pmuuser_machine.usable & ~family->fixed_slots & ~taken & ~before;
+	int err;
+
+	if (!(taken & BIT(slot)))
+		return pmuuser_borrow(set, BIT(slot));
+	if (slot != family->cycle_slot || !free)
+		return -ENOSPC;
+	general = family->prefer(free);
+	err = pmuuser_borrow(set, BIT(general));
+	if (err || trade_for_cycle_slot(set, general))
+		return err;
+	spin_lock(&pmuuser_threads_lock);
+	pmuuser_hold(set, before);
+	spin_unlock(&pmuuser_threads_lock);
+	return -ENOSPC;
+}
+
+/* Make the current thread's @set hold @slot too. -ENOSPC if another of its sets must keep that. */
 int pmuuser_claim_slot(struct pmuuser_set *set, unsigned int slot)
 {
 	int err = mutex_lock_killable(&claim_mutex);
-	unsigned int device_sets;
 
 	if (err)
 		return err;
-	err = census(set, &device_sets) & BIT(slot) ? -ENOSPC : take(set, BIT(slot));
+	err = claim_slot(set, slot);
 	mutex_unlock(&claim_mutex);
 	return err;
 }
@@ -226,18 +219,13 @@ int pmuuser_claim_slot(struct pmuuser_set *set, unsigned int slot)
 /* How many slots from 0 up @set holds, or could just now. */
 unsigned int pmuuser_claim_room(struct pmuuser_set *set)
 {
+	u32 general = pmuuser_machine.usable & ~pmuuser_machine.family->fixed_slots;
 	unsigned int device_sets, nr;
-	u32 slots, fresh;
 
 	mutex_lock(&claim_mutex);
-	slots = pmuuser_machine.usable & ~pmuuser_machine.family->fixed_slots;
-	for (nr = ffz(slots & ~census(set, &device_sets)); nr; nr--) {
-		slots = GENMASK(nr - 1, 0);
-		fresh = slots & ~pmuuser_borrowed();
-		if (pmuuser_can_evict(pmuuser_borrowed() | slots, fresh, set->task,
-				      READ_ONCE(set->thread->slots) | slots))
-			break;
-	}
+	nr = ffz(general & ~census(set, &device_sets));
+	while (nr && !pmuuser_can_borrow(set, GENMASK(nr - 1, 0)))
+		nr--;
 	mutex_unlock(&claim_mutex);
 	return nr;
 }
@@ -260,7 +248,7 @@ int pmuuser_claim_inherited(struct pmuuser_set *set)
 		}
 	}
 	pmuuser_set_copy_events(set, twin);
-	hold(set, twin->held);
+	pmuuser_hold(set, twin->held);
 	spin_unlock(&pmuuser_threads_lock);
 	return 0;
 }
@@ -268,7 +256,7 @@ int pmuuser_claim_inherited(struct pmuuser_set *set)
 void pmuuser_release(struct pmuuser_set *set)
 {
 	spin_lock(&pmuuser_threads_lock);
-	hold(set, 0);
+	pmuuser_hold(set, 0);
 	pmuuser_thread_leave(set);
 	spin_unlock(&pmuuser_threads_lock);
 	pmuuser_driver_put();

@@ -26,8 +26,10 @@
 #endif
 
 #ifdef HAVE_ONE_CONTEXT
+/* A task has one context, in which perf schedules each PMU's events by themselves. */
+#define COMPAT_PMU_CONTEXTS true
 #define COMPAT_TASK_CONTEXTS 1
-#define compat_task_context(task, n) rcu_dereference((&(task)->perf_event_ctxp)[n])
+#define compat_task_context(task, n) rcu_dereference_raw((&(task)->perf_event_ctxp)[n])
 
 static inline bool compat_lacks_context(struct task_struct *task)
 {
@@ -50,10 +52,9 @@ static inline struct compat_mux_state *compat_mux(const struct pmu *pmu, unsigne
 							      mux;
 }
 
-static inline void compat_mux_init(struct compat_mux_state *mux,
-				   const struct compat_mux_state *like)
-{
-}
+#define compat_filter filter
+#define compat_choose_filter(of_pmu, of_event) of_pmu
+#define compat_filter_match(pmu, event) true
 
 static inline bool compat_context_keeps_pmu(struct perf_event *event)
 {
@@ -61,6 +62,7 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 }
 #else
 /* One for hardware events, and one for software events unless grouped with those. */
+#define COMPAT_PMU_CONTEXTS false
 #define COMPAT_TASK_CONTEXTS perf_nr_task_contexts
 #define compat_task_context(task, n) READ_ONCE((task)->perf_event_ctxp[n])
 
@@ -70,7 +72,6 @@ static inline bool compat_lacks_context(struct task_struct *task)
 	return !compat_task_context(task, perf_sw_context);
 }
 
-/* That context has no timer to multiplex it, until compat_mux_init() gives it one. */
 #define COMPAT_OUR_CONTEXT perf_sw_context
 #define compat_group_pmu(leader) ((leader)->ctx->pmu)
 #define compat_rotation(event) ((event)->ctx)
@@ -82,15 +83,9 @@ static inline struct compat_mux_state *compat_mux(const struct pmu *pmu, unsigne
 	return per_cpu_ptr(pmu->pmu_cpu_context, cpu);
 }
 
-static inline void compat_mux_init(struct compat_mux_state *mux,
-				   const struct compat_mux_state *like)
-{
-	raw_spin_lock_init(&mux->hrtimer_lock);
-	hrtimer_init(&mux->hrtimer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
-	mux->hrtimer.function = like->hrtimer.function;
-	mux->hrtimer_interval = like->hrtimer_interval;
-	mux->hrtimer_active = 0;
-}
+#define compat_filter filter_match
+#define compat_choose_filter(of_pmu, of_event) of_event
+#define compat_filter_match(pmu, event) ((pmu)->filter_match(event))
 
 /* It can happen even so, if the target execs a setuid program while @event is opened. */
 static inline bool compat_context_keeps_pmu(struct perf_event *event)
@@ -106,6 +101,24 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 }
 #endif
 
+/* Before Linux 6.5 only a PMU of the software type goes first in perf's list. */
+#define COMPAT_FIRST_TYPE (__is_defined(HAVE_ORIG_TYPE) ? -1 : PERF_TYPE_SOFTWARE)
+
+#ifdef HAVE_PMU_NR_FREQ
+#define compat_drop_freq(event) ((event)->ctx->nr_freq--, (event)->pmu_ctx->nr_freq--)
+#else
+#define compat_drop_freq(event) ((event)->ctx->nr_freq--)
+#endif
+
+/* A context's time when it was last brought up to date, and local_clock() then. */
+#ifdef HAVE_TIME_CTX
+#define compat_context_time(ctx) ((ctx)->time.time)
+#define compat_context_stamp(ctx) ((ctx)->time.stamp)
+#else
+#define compat_context_time(ctx) ((ctx)->time)
+#define compat_context_stamp(ctx) ((ctx)->timestamp)
+#endif
+
 #ifdef HAVE_TASK_STATE
 #define compat_task_state(task) READ_ONCE((task)->__state)
 #else
@@ -117,6 +130,10 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 {
 	return find_vma_intersection(mm, address, address + 1);
 }
+#endif
+
+#ifndef HAVE_DFL_WQ
+#define system_dfl_wq system_unbound_wq
 #endif
 
 #ifndef HAVE_VM_FLAGS_SET
@@ -156,10 +173,6 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 
 #ifndef ARM_CPU_IMP_APPLE
 #define ARM_CPU_IMP_APPLE 0x61
-#endif
-
-#ifndef PERF_EVENT_FLAG_ARCH
-#define PERF_EVENT_FLAG_ARCH 0xffff
 #endif
 
 #ifndef PERF_PMU_CAP_EXTENDED_HW_TYPE

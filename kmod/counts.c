@@ -1,30 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The count of one perf event, to and from its register. */
+/* The sets that perf switches, to and from their registers. */
+#include "compat.h"
 #include "counts.h"
+#include "machine.h"
+#include "pmuv3_regs.h"
 
 void pmuuser_event_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type)
 {
 	struct pmuuser_counter *counter = set->counters;
 	u64 count = counter->count;
 
-	if (set->shares) {
-		counter->start = bank->reg[counter->slot].value;
-	} else {
-		/* A long period is served in pieces, each ending in an interrupt. */
-		if (pmuuser_is_sampling(set))
-			count = -min(pmuuser_sample_distance(&set->sampler), counter->format.keep);
-		counter->start = pmuuser_to_register(counter, count);
-		bank->reg[counter->slot].value = counter->start;
-		bank->reg[counter->slot].config = counter->filter | counter->code[type];
-		if (set->running)
-			bank->running |= BIT(counter->slot);
-	}
-
-	/* perf's page gives the count less this as the offset. */
-	if (set->rdpmc) {
-		local64_set(&set->event->hw.prev_count, counter->start);
-		perf_event_update_userpage(set->event);
-	}
+	/* A long period is served in pieces, each ending in an interrupt. */
+	if (set->sampler.event)
+		count = -min(pmuuser_sample_distance(&set->sampler), counter->format.keep);
+	counter->start = pmuuser_to_register(counter, count);
+	bank->reg[counter->slot].value = counter->start;
+	bank->reg[counter->slot].config = counter->filter | counter->code[type];
+	bank->running |= set->slots & set->counting;
 }
 
 void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank, unsigned int type)
@@ -32,10 +24,47 @@ void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank
 	struct pmuuser_counter *counter = set->counters;
 	u64 gain = pmuuser_counter_gain(counter, bank);
 
-	if (!gain || !(bank->running & BIT(counter->slot)) || (set->shares && !set->running))
+	if (!gain || !(bank->running & set->slots))
 		return;
 	pmuuser_counter_add(counter, type, gain);
 	local64_add(gain, &set->event->count);
-	if (pmuuser_is_sampling(set) && !pmuuser_sample_account(&set->sampler, gain))
-		set->running = false;
+	if (set->sampler.event && !pmuuser_sample_account(&set->sampler, gain))
+		set->counting = 0;
+}
+
+/* The access that the thread's stock events need, if they have asked for direct reads. */
+static u8 readers_grant(const struct pmuuser_type *type)
+{
+	const struct pmu_hw_events *hw_events = this_cpu_ptr(type->pmu->hw_events);
+	const struct perf_event *event;
+	unsigned int idx;
+	u8 grant = 0;
+
+	for_each_set_bit(idx, hw_events->used_mask, ARMPMU_MAX_HWEVENTS) {
+		event = hw_events->events[idx];
+		if (!event || !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
+			continue;
+		grant |= compat_pmuv3_from_driver(BIT(idx)) == BIT(PMUUSER_SLOT_PMUV3_CYCLES) ?
+				 PMUUSER_GRANT_CYCLES :
+				 PMUUSER_GRANT_GENERAL;
+	}
+	return grant;
+}
+
+/* Until the set has counters, a read of any that is not a stock event's must trap. */
+void pmuuser_run_restore(struct pmuuser_set *set, struct pmuuser_bank *bank)
+{
+	bank->grant |= set->slots ? PMUUSER_GRANT_ALL :
+				    readers_grant(&pmuuser_machine.types[set->sched.type]);
+	bank->virtual = true;
+	bank->divided = set->slots && (set->run.control & (PMCR_D | PMCR_LC)) == PMCR_D;
+	bank->selected = set->run.selected;
+	pmuuser_set_restore(set, bank);
+}
+
+void pmuuser_run_save(struct pmuuser_set *set, const struct pmuuser_bank *bank)
+{
+	set->run.selected = bank->selected;
+	set->run.overflowed |= bank->overflowed & set->slots;
+	pmuuser_set_save(set, bank);
 }

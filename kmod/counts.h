@@ -50,29 +50,14 @@ static __always_inline void pmuuser_page_put_sched(struct pmuuser_page *page,
 
 static __always_inline void pmuuser_set_publish(struct pmuuser_set *set)
 {
-	struct pmuuser_page *page = set->page;
+	struct pmuuser_page *page = set->device.page;
 
-	if (!page)
-		return;
 	pmuuser_page_begin(page);
 	pmuuser_page_put_counts(page, set);
 	pmuuser_page_end(page);
 }
 
-/* What a set needs of the PMU besides its counters. */
-static __always_inline void pmuuser_set_ask(const struct pmuuser_set *set,
-					    struct pmuuser_bank *bank)
-{
-	bank->grant |= set->grant;
-	if (likely(!set->selected))
-		return;
-	bank->virtual |= !!set->vpmu;
-	bank->divided |= set->divided;
-	bank->selects = true;
-	bank->selected = *set->selected;
-}
-
-/* Add the counters of one of the device's sets to @bank. */
+/* Add the counters of a set that is not an event's to @bank. */
 static __always_inline void pmuuser_set_restore(struct pmuuser_set *set, struct pmuuser_bank *bank)
 {
 	struct pmuuser_counter *counter = set->counters, *end = counter + set->nr_counters;
@@ -91,8 +76,7 @@ static __always_inline void pmuuser_set_restore(struct pmuuser_set *set, struct 
 		bank->reg[slot].config = config;
 		running |= (types >> type & 1) << slot;
 	}
-	if (set->running)
-		bank->running |= running & ~set->stopped;
+	bank->running |= running & set->counting;
 }
 
 static __always_inline u64 pmuuser_counter_gain(const struct pmuuser_counter *counter,
@@ -114,12 +98,28 @@ static __always_inline void pmuuser_set_save(struct pmuuser_set *set,
 		if (!pmuuser_is_soft(counter) && running & BIT(counter->slot))
 			pmuuser_counter_add(counter, type, pmuuser_counter_gain(counter, bank));
 	}
+}
+
+/* The same two for each kind of set. */
+static __always_inline void pmuuser_device_restore(struct pmuuser_set *set,
+						   struct pmuuser_bank *bank)
+{
+	if (set->device.flags & PMUUSER_OPEN_DIRECT)
+		bank->grant = PMUUSER_GRANT_ALL;
+	pmuuser_set_restore(set, bank);
+}
+
+static __always_inline void pmuuser_device_save(struct pmuuser_set *set,
+						const struct pmuuser_bank *bank)
+{
+	pmuuser_set_save(set, bank);
 	pmuuser_set_publish(set);
 }
 
-/* The same two for the set of a perf event, on a core of type @type. */
 void pmuuser_event_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type);
 void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank,
 			unsigned int type);
+void pmuuser_run_restore(struct pmuuser_set *set, struct pmuuser_bank *bank);
+void pmuuser_run_save(struct pmuuser_set *set, const struct pmuuser_bank *bank);
 
 #endif /* PMUUSER_COUNTS_H */

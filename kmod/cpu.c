@@ -41,44 +41,13 @@ static __always_inline void unload(struct pmuuser_cpu *cpu)
 	cpu->loaded = false;
 	cpu->parked = true;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
-		if (unlikely(set->selected)) {
-			*set->selected = bank->selected;
-			set->overflowed |= bank->overflowed & set->slots;
-		}
-		if (unlikely(set->for_perf))
+		if (likely(set->kind == PMUUSER_SET_DEVICE))
+			pmuuser_device_save(set, bank);
+		else if (set->kind == PMUUSER_SET_EVENT)
 			pmuuser_event_save(set, bank, cpu->type->index);
 		else
-			pmuuser_set_save(set, bank);
+			pmuuser_run_save(set, bank);
 	}
-}
-
-/* The counters of this CPU that neither a set nor a stock event is on. */
-u32 pmuuser_cpu_free_slots(void)
-{
-	const struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
-	unsigned long stock = this_cpu_ptr(cpu->type->pmu->hw_events)->used_mask[0];
-
-	return cpu->type->slots & ~cpu->occupied & ~pmuuser_machine.family->driver_slots(stock);
-}
-
-/* As the driver does for a reader of its own. */
-static void zero_free_slots(struct pmuuser_bank *bank)
-{
-	u32 slots = pmuuser_cpu_free_slots();
-	unsigned int slot;
-
-	bank->slots |= slots;
-	for_each_slot(slot, slots) {
-		bank->reg[slot].value = 0;
-		bank->reg[slot].config = 0;
-	}
-}
-
-static noinline void restore_event(struct pmuuser_cpu *cpu, struct pmuuser_set *set)
-{
-	pmuuser_event_restore(set, &cpu->bank, cpu->type->index);
-	if (set->scrub)
-		zero_free_slots(&cpu->bank);
 }
 
 static __always_inline void load(struct pmuuser_cpu *cpu)
@@ -89,24 +58,22 @@ static __always_inline void load(struct pmuuser_cpu *cpu)
 
 	bank->slots = cpu->occupied;
 	bank->running = 0;
-	bank->grant = false;
+	bank->grant = 0;
 	bank->virtual = false;
-	bank->divided = false;
-	bank->selects = false;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
-		pmuuser_set_ask(set, bank);
-		if (unlikely(set->for_perf))
-			restore_event(cpu, set);
+		if (likely(set->kind == PMUUSER_SET_DEVICE))
+			pmuuser_device_restore(set, bank);
+		else if (set->kind == PMUUSER_SET_EVENT)
+			pmuuser_event_restore(set, bank, cpu->type->index);
 		else
-			pmuuser_set_restore(set, bank);
+			pmuuser_run_restore(set, bank);
 	}
 
 	if (unlikely(cpu->granted && !bank->grant) && family->revoked)
 		family->revoked();
 	cpu->granted = bank->grant;
-	cpu->loaded = bank->slots;
-	if (cpu->loaded)
-		family->load(bank);
+	cpu->loaded = true;
+	family->load(bank);
 }
 
 /* Pause a CPU whose counters are loaded. */
@@ -135,7 +102,7 @@ notrace void __pmuuser_cpu_revoked(struct pmuuser_cpu *cpu)
 	unsigned long daif = mask_nmi();
 
 	cpu->pauses--;
-	cpu->granted = false;
+	cpu->granted = 0;
 	if (pmuuser_machine.family->revoked)
 		pmuuser_machine.family->revoked();
 	restore_nmi(daif);
@@ -173,8 +140,9 @@ bool pmuuser_cpu_irq_enter(void)
 	if (!ours)
 		return false;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
-		if (set->sampler.owed && !pmuuser_sample_deliver(&set->sampler, get_irq_regs()))
-			set->running = false;
+		if (set->kind == PMUUSER_SET_EVENT && set->sampler.owed &&
+		    !pmuuser_sample_deliver(&set->sampler, get_irq_regs()))
+			set->counting = 0;
 	}
 	return true;
 }
@@ -186,12 +154,6 @@ void pmuuser_cpu_irq_exit(bool ours)
 	pmuuser_cpu_resume();
 }
 
-/* A set that shares another's register is restored after that one. The CPU is paused. */
-void pmuuser_cpu_add_sharer(struct pmuuser_set *set)
-{
-	list_add_tail(&set->on_cpu, &this_cpu_ptr(&pmuuser_cpu)->sets);
-}
-
 /* Leave nothing of ours in this CPU's PMU but what its current thread has there. */
 void pmuuser_cpu_tidy(void *unused)
 {
@@ -201,6 +163,13 @@ void pmuuser_cpu_tidy(void *unused)
 	pmuuser_cpu_vacate();
 	pmuuser_cpu_resume();
 	local_irq_restore(flags);
+}
+
+/* The driver forgets to end its last reader's access. Have it work that out afresh. */
+void pmuuser_cpu_review_access(void *unused)
+{
+	if (pmuuser_cpu_type())
+		pmuuser_machine.family->review_access();
 }
 
 bool pmuuser_cpu_is_untidy(int cpu, void *unused)

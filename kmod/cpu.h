@@ -10,13 +10,13 @@
 /**
  * struct pmuuser_cpu - what one CPU counts for its current thread
  * @type: its core type
- * @sets: the thread's sets that hold counters here
+ * @sets: the thread's sets that are wanted here
  * @absent: counters that it lacks, though its driver may believe otherwise
  * @occupied: their slots
  * @pauses: how many callers need the counters out of the PMU
  * @loaded: they are in it
  * @parked: they, or the last thread's, may have left it set up
- * @granted: the thread had EL0 access when the CPU last resumed
+ * @granted: the EL0 access that the thread had when the CPU last resumed
  * @bank: what is loaded
  *
  * Only that CPU touches it, with interrupts off. An NMI looks no further than
@@ -30,7 +30,7 @@ struct pmuuser_cpu {
 	unsigned int pauses;
 	bool loaded;
 	bool parked;
-	bool granted;
+	u8 granted;
 	struct pmuuser_bank bank;
 };
 
@@ -45,6 +45,7 @@ void pmuuser_cpu_init(void);
 bool pmuuser_cpu_online(unsigned int cpu);
 bool pmuuser_cpu_admit(void);
 void pmuuser_cpu_tidy(void *unused);
+void pmuuser_cpu_review_access(void *unused);
 bool pmuuser_cpu_is_untidy(int cpu, void *unused);
 
 void __pmuuser_cpu_pause(struct pmuuser_cpu *cpu);
@@ -53,8 +54,9 @@ void __pmuuser_cpu_revoked(struct pmuuser_cpu *cpu);
 void pmuuser_cpu_vacate(void);
 bool pmuuser_cpu_irq_enter(void);
 void pmuuser_cpu_irq_exit(bool ours);
-u32 pmuuser_cpu_free_slots(void);
-void pmuuser_cpu_add_sharer(struct pmuuser_set *set);
+
+#define pmuuser_assert_paused() \
+	WARN_ON_ONCE(IS_ENABLED(CONFIG_PROVE_LOCKING) && !this_cpu_ptr(&pmuuser_cpu)->pauses)
 
 /*
  * Pauses nest. Call these with interrupts off, or from an NMI. An NMI leaves
@@ -64,6 +66,7 @@ static __always_inline void pmuuser_cpu_pause(void)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
 
+	lockdep_assert_irqs_disabled();
 	if (cpu->loaded) {
 		__pmuuser_cpu_pause(cpu);
 		return;
@@ -76,8 +79,9 @@ static __always_inline void pmuuser_cpu_resume(void)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
 
+	pmuuser_assert_paused();
 	barrier();
-	if (cpu->pauses == 1 && cpu->occupied)
+	if (cpu->pauses == 1 && !list_empty(&cpu->sets))
 		__pmuuser_cpu_resume(cpu);
 	else if (cpu->pauses == 1 && cpu->granted)
 		__pmuuser_cpu_revoked(cpu);
@@ -85,13 +89,16 @@ static __always_inline void pmuuser_cpu_resume(void)
 		WRITE_ONCE(cpu->pauses, cpu->pauses - 1);
 }
 
-/* The CPU is paused for these two. */
 static __always_inline int pmuuser_cpu_add(struct pmuuser_set *set)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
 
+	pmuuser_assert_paused();
+	/* A run's set may have access to give before it has counters. */
+	if (!set->slots && set->kind != PMUUSER_SET_RUN)
+		return 0;
 	/* A CPU has no type yet only while its own kernel threads bring it up. */
-	if (!set->slots || !cpu->type || !(set->types & BIT(cpu->type->index)))
+	if (!cpu->type || !(set->types & BIT(cpu->type->index)))
 		return 0;
 	if (cpu->occupied & set->slots)
 		return -EAGAIN;
@@ -102,6 +109,7 @@ static __always_inline int pmuuser_cpu_add(struct pmuuser_set *set)
 
 static __always_inline void pmuuser_cpu_del(struct pmuuser_set *set)
 {
+	pmuuser_assert_paused();
 	if (list_empty(&set->on_cpu))
 		return;
 	list_del_init(&set->on_cpu);

@@ -15,16 +15,14 @@
 #include "machine.h"
 #include "perf_pmu.h"
 #include "quota.h"
-#include "reaper.h"
+#include "run.h"
 #include "set_file.h"
 #include "soft.h"
 #include "thread.h"
 #include "trap.h"
 #include "vpmu.h"
 
-#define OPEN_FLAGS                                                            \
-	(PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT | \
-	 PMUUSER_OPEN_OWN_CYCLES)
+#define OPEN_FLAGS (PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_OWN_CYCLES)
 #define LEVEL_FLAGS (PMUUSER_EVENT_USER | PMUUSER_EVENT_KERNEL)
 
 static bool apple_el0;
@@ -42,12 +40,6 @@ static bool may_read_directly(void)
 	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 }
 
-/* A right to write the PMU is not to be handed down to other programs. */
-static bool may_inherit(void)
-{
-	return may_read_directly() && !pmuuser_machine.family->el0_can_write;
-}
-
 static void describe(struct pmuuser_ioc_info *info)
 {
 	const struct pmuuser_type *type;
@@ -56,8 +48,8 @@ static void describe(struct pmuuser_ioc_info *info)
 		.size = sizeof(*info),
 		.features = (may_read_directly() ? PMUUSER_FEATURE_DIRECT : 0) |
 			    (pmuuser_trap_is_armed() ? PMUUSER_FEATURE_BACKSTOP : 0) |
-			    (may_inherit() ? PMUUSER_FEATURE_INHERIT : 0) | PMUUSER_FEATURE_RUN |
-			    PMUUSER_FEATURE_CPU_TYPES,
+			    (pmuuser_run_has_registers() ? PMUUSER_FEATURE_OWN_PMU : 0) |
+			    PMUUSER_FEATURE_RUN | PMUUSER_FEATURE_CPU_TYPES,
 		.family = pmuuser_machine.family->id,
 		.nr_types = pmuuser_machine.nr_types,
 		.usable = pmuuser_machine.usable,
@@ -152,16 +144,16 @@ static int read_cpu_types(struct pmuuser_set *set, const struct pmuuser_ioc_open
 
 	if (!arg->cpu_types)
 		return pmuuser_all_types();
-	set->cpu_types = kzalloc(nr_cpu_ids, GFP_KERNEL_ACCOUNT);
-	if (!set->cpu_types)
+	set->device.cpu_types = kzalloc(nr_cpu_ids, GFP_KERNEL_ACCOUNT);
+	if (!set->device.cpu_types)
 		return -ENOMEM;
-	if (copy_from_user(set->cpu_types, u64_to_user_ptr(arg->cpu_types),
+	if (copy_from_user(set->device.cpu_types, u64_to_user_ptr(arg->cpu_types),
 			   min_t(u64, arg->nr_cpus, nr_cpu_ids)))
 		return -EFAULT;
 	for_each_possible_cpu(cpu) {
-		if (set->cpu_types[cpu] >= PMUUSER_ABI_TYPES)
+		if (set->device.cpu_types[cpu] >= PMUUSER_ABI_TYPES)
 			return -EINVAL;
-		types |= BIT(set->cpu_types[cpu]);
+		types |= BIT(set->device.cpu_types[cpu]);
 	}
 	return types;
 }
@@ -187,7 +179,7 @@ static int read_events(struct pmuuser_set *set, const struct pmuuser_ioc_event _
 		memcpy(counter->code, event.code, sizeof(counter->code));
 		counter->filter = pmuuser_machine.family->filter(
 			event.flags & PMUUSER_EVENT_USER, event.flags & PMUUSER_EVENT_KERNEL);
-		set->has_soft |= pmuuser_is_soft(counter);
+		set->device.nr_soft += pmuuser_is_soft(counter);
 	}
 	return 0;
 }
@@ -198,13 +190,7 @@ static int check_open(const struct pmuuser_ioc_open *arg)
 		return -EINVAL;
 	if (!arg->nr_events || arg->nr_events > PMUUSER_ABI_EVENTS)
 		return -EINVAL;
-	if (!arg->cpu_types != !arg->nr_cpus)
-		return -EINVAL;
-	if (!(arg->flags & PMUUSER_OPEN_INHERIT))
-		return 0;
-	if (arg->flags != (PMUUSER_OPEN_INHERIT | PMUUSER_OPEN_DIRECT) || arg->cpu_types)
-		return -EINVAL;
-	return may_inherit() ? 0 : -EOPNOTSUPP;
+	return !arg->cpu_types == !arg->nr_cpus ? 0 : -EINVAL;
 }
 
 static long device_open_set(struct pmuuser_ioc_open __user *user)
@@ -222,47 +208,31 @@ static long device_open_set(struct pmuuser_ioc_open __user *user)
 	if (ret)
 		return ret;
 
-	set = pmuuser_set_new(arg.nr_events);
+	set = pmuuser_set_new(PMUUSER_SET_DEVICE, arg.nr_events);
 	if (!set)
 		return -ENOMEM;
 	/* The owner may read a register on any core, even where its event is not counted. */
 	set->types = pmuuser_all_types();
-	set->running = !(arg.flags & PMUUSER_OPEN_DISABLED);
-	set->grant = arg.flags & PMUUSER_OPEN_DIRECT && may_read_directly();
-	set->raw_cycles = !(arg.flags & PMUUSER_OPEN_OWN_CYCLES);
+	set->counting = arg.flags & PMUUSER_OPEN_DISABLED ? 0 : U32_MAX;
+	set->device.flags = may_read_directly() ? arg.flags : arg.flags & ~PMUUSER_OPEN_DIRECT;
+	/* With this set's access, the thread's first read of its own PMU would not trap. */
+	if (set->device.flags & PMUUSER_OPEN_DIRECT)
+		pmuuser_vpmu_wake();
 
 	ret = read_cpu_types(set, &arg);
 	if (ret >= 0)
 		ret = read_events(set, u64_to_user_ptr(arg.events), ret);
 	if (!ret)
-		ret = pmuuser_set_file_open(set, arg.owner, arg.flags & PMUUSER_OPEN_INHERIT);
+		ret = pmuuser_set_file_open(set, arg.owner);
 	if (ret < 0 && put_user(set->failed, &user->failed_event))
 		ret = -EFAULT;
 	pmuuser_set_put(set);
 	return ret;
 }
 
-static int start_run(bool registers, bool kernel)
-{
-	struct pmuuser_set *set = pmuuser_vpmu_new(registers, kernel);
-	struct perf_event *carrier;
-	int err;
-
-	if (!set)
-		return -ENOMEM;
-	carrier = pmuuser_pmu_carry(set, true);
-	err = PTR_ERR_OR_ZERO(carrier);
-	if (!err)
-		pmuuser_reaper_keep(set);
-	pmuuser_set_put(set);
-	return err;
-}
-
 static long device_run(const struct pmuuser_ioc_run __user *user)
 {
 	struct pmuuser_ioc_run arg;
-	struct pmuuser_set *set;
-	bool registers;
 	int err;
 
 	err = pmuuser_copy_arg(&arg, sizeof(arg), PMUUSER_RUN_SIZE_VER0, user);
@@ -274,15 +244,9 @@ static long device_run(const struct pmuuser_ioc_run __user *user)
 	if (arg.flags & PMUUSER_RUN_KERNEL && compat_allow_kernel())
 		return -EACCES;
 
-	registers = may_inherit() && !(arg.flags & PMUUSER_RUN_PERF_ONLY);
-	set = pmuuser_vpmu_current();
-	if (!set)
-		return start_run(registers, arg.flags & PMUUSER_RUN_KERNEL);
-	if (registers != !!set->slots)
-		return -EEXIST;
-	if (arg.flags & PMUUSER_RUN_KERNEL)
-		pmuuser_vpmu_allow_kernel(set);
-	return 0;
+	err = pmuuser_run(arg.flags);
+	/* With no backstop the first access would be a SIGILL. */
+	return err || pmuuser_trap_is_armed() ? err : pmuuser_vpmu_wake();
 }
 
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)

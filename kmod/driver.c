@@ -10,32 +10,33 @@
  *
  * The wrappers that a context switch calls are in place only while sets exist.
  */
-#include <linux/cpu.h>
 #include <linux/cpu_pm.h>
 #include <linux/kallsyms.h>
 #include <linux/sort.h>
+#include <linux/stop_machine.h>
 #include <linux/workqueue.h>
 
 #include "adopt.h"
 #include "compat.h"
 #include "cpu.h"
 #include "driver.h"
-#include "flex.h"
 #include "machine.h"
 #include "perf_core.h"
+#include "reader.h"
 #include "thread.h"
 
 #define RETIRE_AFTER HZ
 
 static_assert(ARMPMU_MAX_HWEVENTS <= BITS_PER_LONG);
 
-/* One driver's own operations. */
+/* One driver's operations: its own, or those that guest.c has given it. */
 struct driver_ops {
 	void (*pmu_enable)(struct pmu *pmu);
 	void (*pmu_disable)(struct pmu *pmu);
 	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
 	int (*get_event_idx)(struct pmu_hw_events *hw_events, struct perf_event *event);
 	int (*map_event)(struct perf_event *event);
+	int (*event_idx)(struct perf_event *event);
 	void (*start)(struct perf_event *event, int flags);
 	void (*stop)(struct perf_event *event, int flags);
 	void (*read)(struct perf_event *event);
@@ -60,6 +61,7 @@ struct driver_cpu {
 static DEFINE_PER_CPU(struct driver_cpu, driver_cpu);
 static struct driver_ops originals[PMUUSER_ABI_TYPES] __ro_after_init;
 static u32 hidden; /* from CPU-wide events */
+static bool watching_access;
 
 /* How many sets need the wrappers, and whether those are in place. */
 static DEFINE_MUTEX(awake_mutex);
@@ -112,8 +114,8 @@ static void wrap_pmu_enable(struct pmu *pmu)
 	original(to_arm_pmu(pmu))->pmu_enable(pmu);
 	if (!is_local(to_arm_pmu(pmu)))
 		return;
-	if (__this_cpu_read(driver_cpu.disabled))
-		pmuuser_flex_keep_promises();
+	if (READ_ONCE(watching_access))
+		pmuuser_cpu_review_access(NULL);
 	resume_once(&this_cpu_ptr(&driver_cpu)->disabled);
 }
 
@@ -181,8 +183,6 @@ static int wrap_map_event(struct perf_event *event)
 			return -ENOMEM;
 		pmuuser_thread_forking();
 	}
-	if (pmuuser_adopt_declines(event))
-		return -ENOENT;
 	/* A stock event would confine a group of ours to its own cluster. */
 	if (leader != event) {
 		if (pmuuser_is_our_event(leader))
@@ -192,16 +192,21 @@ static int wrap_map_event(struct perf_event *event)
 				return -EINVAL;
 		}
 	}
-	return original(to_arm_pmu(event->pmu))->map_event(event);
+	return pmuuser_adopt_map(event);
+}
+
+static int wrap_event_idx(struct perf_event *event)
+{
+	return pmuuser_reader_index(event, original(to_arm_pmu(event->pmu))->event_idx(event));
 }
 
 /*
- * Let the driver pick a counter outside *@used and @slots, and add it to *@used. It
- * works on a copy, as when it validates a group: a bit in the real mask promises an event.
+ * Let the event's driver pick a counter outside *@used and @avoided, and add it to *@used.
+ * It works on a copy, as when it validates a group: a bit in the real mask promises an event.
  */
-static noinline int pick_counter(struct perf_event *event, unsigned long *used, u32 slots)
+static noinline int pick_counter(struct perf_event *event, unsigned long *used,
+				 unsigned long avoided)
 {
-	unsigned long avoided = pmuuser_machine.family->driver_mask(slots);
 	struct pmu_hw_events copy;
 	int idx;
 
@@ -216,107 +221,55 @@ static bool is_for_task(const struct perf_event *event)
 	return event->attach_state & PERF_ATTACH_TASK;
 }
 
-/**
- * struct room - where a stock event may go
- * @avoided: the slots that are not for it
- * @outranked: the flexible events' slots that it may take, if there are no others
- */
-struct room {
-	u32 avoided;
-	u32 outranked;
-};
+/* The counters that @cpu lacks, or that its driver never uses. Another driver might pick them. */
+static unsigned long lacking(unsigned int cpu)
+{
+	const struct pmuuser_cpu *state = per_cpu_ptr(&pmuuser_cpu, cpu);
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	bool shuns = state->type && compat_avoids_pmccntr(state->type->pmu);
+
+	if (!state->type)
+		return 0;
+	return ~compat_driver_counters(state->type->pmu) |
+	       family->driver_mask(state->absent | (shuns ? BIT(family->cycle_slot) : 0));
+}
 
 /* perf places a task's events only while that task is current. */
-static struct room room_for(const struct perf_event *event)
+static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
-	bool pinned = event->group_leader->attr.pinned;
-	const struct pmuuser_thread *thread;
-	struct room room = {};
-	u32 share;
+	struct driver_cpu *cpu = this_cpu_ptr(&driver_cpu);
+	unsigned long picked = hw_events->used_mask[0];
+	u32 slots = __this_cpu_read(pmuuser_cpu.occupied);
+	int idx;
 
-	if (!is_for_task(event))
-		return (struct room){ READ_ONCE(hidden), pmuuser_flex_slots(pinned) };
-
-	rcu_read_lock();
-	thread = pmuuser_thread_find(current);
-	if (thread)
-		room.avoided = READ_ONCE(thread->slots);
-	if (thread && READ_ONCE(thread->flexible)) {
-		if (pinned) {
-			room.outranked = pmuuser_flex_slots(false);
-		} else if (pmuuser_flex_share(thread, &share)) {
-			room.avoided |= share;
-			room.outranked = pmuuser_flex_slots(false) &
-					 ~pmuuser_machine.family->fixed_slots;
-		}
-	}
-	rcu_read_unlock();
-	return room;
-}
-
-/* An event with this as its overflow handler gets no counter. */
-void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_data *data,
-				struct pt_regs *regs)
-{
-	WARN_ON_ONCE(1);
-}
-
-/* The driver accepts a group that takes every counter. It does not count a leader that is off. */
-static int validate(struct pmu_hw_events *trial, struct perf_event *event)
-{
-	const struct driver_ops *ops = original(to_arm_pmu(event->pmu));
-	const struct pmuuser_family *family = pmuuser_machine.family;
-	const struct perf_event *leader = event->group_leader;
-	int idx = ops->get_event_idx(trial, event);
-	bool uncounted = leader->pmu == event->pmu && leader->attr.disabled &&
-			 !leader->attr.enable_on_exec;
-	u32 left = pmuuser_machine.types[ops - originals].slots &
-		   ~family->driver_slots(trial->used_mask[0]);
-
-	if (uncounted && left == BIT(family->cycle_slot))
-		uncounted = (u16)leader->hw.config_base == family->generic[PMUUSER_GENERIC_CYCLES];
-	if (idx >= 0 && !event->parent && hweight32(left) <= uncounted)
-		pmuuser_thread_blame_run(event->hw.target);
+	raw_spin_lock(&cpu->lock);
+	slots |= is_for_task(event) ? pmuuser_thread_slots(current) : READ_ONCE(hidden);
+	idx = pick_counter(event, hw_events->used_mask,
+			   pmuuser_machine.family->driver_mask(slots) |
+				   lacking(smp_processor_id()));
+	picked ^= hw_events->used_mask[0];
+	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
+	raw_spin_unlock(&cpu->lock);
 	return idx;
 }
 
 static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
 	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
-	struct driver_cpu *cpu;
-	struct room room;
-	u32 occupied, taken;
-	unsigned long picked;
-	int idx;
 
 	/* Validation, which is preemptible. What is borrowed today must not decide it. */
 	if (hw_events != raw_cpu_ptr(pmu->hw_events))
-		return validate(hw_events, event);
-	if (event->overflow_handler == pmuuser_driver_never_place)
-		return -EAGAIN;
+		return original(pmu)->get_event_idx(hw_events, event);
+	return pmuuser_perf_is_kick(event) ? -EAGAIN : pick_beside_sets(hw_events, event);
+}
 
-	cpu = this_cpu_ptr(&driver_cpu);
-	raw_spin_lock(&cpu->lock);
-	picked = hw_events->used_mask[0];
-	room = room_for(event);
-	/* What we borrow must not push an event onto a counter that this core lacks. */
-	room.avoided |= __this_cpu_read(pmuuser_cpu.absent);
-	if (!event->group_leader->attr.pinned)
-		room.avoided |= pmuuser_flex_promised();
-	occupied = __this_cpu_read(pmuuser_cpu.occupied);
-	taken = occupied & ~pmuuser_flex_spare_slots();
-	idx = pick_counter(event, hw_events->used_mask, room.avoided | taken);
-	if (idx < 0 && room.outranked)
-		idx = pick_counter(event, hw_events->used_mask,
-				   room.avoided | (taken & ~room.outranked));
-	picked ^= hw_events->used_mask[0];
-	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
-	raw_spin_unlock(&cpu->lock);
-
-	occupied &= pmuuser_machine.family->driver_slots(picked);
-	if (occupied)
-		pmuuser_flex_yield(occupied);
-	return idx;
+/* Pick a counter of this CPU's for a guest, as its home's driver would. */
+int pmuuser_driver_pick_away(struct pmu_hw_events *hw_events, struct perf_event *event)
+{
+	lockdep_assert_irqs_disabled();
+	if (READ_ONCE(to_arm_pmu(event->pmu)->get_event_idx) == wrap_get_event_idx)
+		return pick_beside_sets(hw_events, event);
+	return pick_counter(event, hw_events->used_mask, lacking(smp_processor_id()));
 }
 
 /* From now on the driver picks none of @slots for a CPU-wide event, and may pick any other. */
@@ -329,13 +282,16 @@ void pmuuser_driver_hide(u32 slots)
  * Whether any event, or with @cpu_wide one of that kind, is on one of @slots.
  * Looks from afar, so as not to interrupt an isolated CPU.
  */
-bool pmuuser_driver_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots, bool cpu_wide)
+bool pmuuser_driver_uses(unsigned int cpu, u32 slots, bool cpu_wide)
 {
+	const struct pmuuser_type *type = pmuuser_type_of_cpu(cpu);
 	struct driver_cpu *state = per_cpu_ptr(&driver_cpu, cpu);
 	unsigned long flags, used;
 
+	if (!type)
+		return false;
 	raw_spin_lock_irqsave(&state->lock, flags);
-	used = READ_ONCE(per_cpu_ptr(pmu->hw_events, cpu)->used_mask[0]);
+	used = READ_ONCE(per_cpu_ptr(type->pmu->hw_events, cpu)->used_mask[0]);
 	if (cpu_wide)
 		used &= ~state->for_task;
 	raw_spin_unlock_irqrestore(&state->lock, flags);
@@ -357,11 +313,13 @@ static struct perf_event *unplaced(const struct perf_event *event)
 }
 
 /* Would @cpu's pinned events fit: its own outside @borrowed, its task's outside @task_slots? */
-bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 borrowed, u32 task_slots)
+bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots)
 {
-	struct pmu_hw_events *hw_events = per_cpu_ptr(pmu->hw_events, cpu);
+	struct pmu_hw_events *hw_events =
+		per_cpu_ptr(pmuuser_type_of_cpu(cpu)->pmu->hw_events, cpu);
+	const struct pmuuser_family *family = pmuuser_machine.family;
 	struct perf_event *pinned[ARMPMU_MAX_HWEVENTS];
-	unsigned long used = pmuuser_machine.family->driver_mask(per_cpu(pmuuser_cpu.absent, cpu));
+	unsigned long used = lacking(cpu);
 	unsigned int i, nr = 0;
 	bool fit = true;
 
@@ -376,7 +334,8 @@ bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 borrow
 	sort(pinned, nr, sizeof(pinned[0]), pmuuser_perf_by_placement, NULL);
 	for (i = 0; i < nr && fit; i++)
 		fit = pick_counter(unplaced(pinned[i]), &used,
-				   is_for_task(pinned[i]) ? task_slots : borrowed) >= 0;
+				   family->driver_mask(is_for_task(pinned[i]) ? task_slots :
+										borrowed)) >= 0;
 	rcu_read_unlock();
 	return fit;
 }
@@ -404,7 +363,8 @@ static const char *__init what_is_amiss(struct arm_pmu *pmu)
 	    !is_builtin(pmu->handle_irq) || !is_builtin(pmu->get_event_idx) ||
 	    !is_builtin(pmu->map_event) || !is_builtin(pmu->pmu.start) ||
 	    !is_builtin(pmu->pmu.stop) || !is_builtin(pmu->pmu.read) || !is_builtin(pmu->start) ||
-	    !is_builtin(pmu->stop) ||
+	    !is_builtin(pmu->stop) || !is_builtin(pmu->pmu.add) || !is_builtin(pmu->pmu.del) ||
+	    !is_builtin(pmu->pmu.event_idx) || !is_builtin(pmu->set_event_filter) ||
 	    (IS_ENABLED(CONFIG_CPU_PM) && !is_builtin(pmu->cpu_pm_nb.notifier_call)))
 		return "an operation is missing, or another module has replaced it";
 	return NULL;
@@ -416,6 +376,7 @@ static const struct driver_ops wrappers = {
 	.handle_irq = wrap_handle_irq,
 	.get_event_idx = wrap_get_event_idx,
 	.map_event = wrap_map_event,
+	.event_idx = wrap_event_idx,
 	.start = wrap_start,
 	.stop = wrap_stop,
 	.read = wrap_read,
@@ -435,11 +396,19 @@ static void install_busy(struct arm_pmu *pmu, const struct driver_ops *ops)
 	}
 }
 
-static void install_always(struct arm_pmu *pmu, const struct driver_ops *ops)
+/* The machine is stopped. With no @ops, each driver gets its own back. */
+static int install_always(void *ops)
 {
-	WRITE_ONCE(pmu->map_event, ops->map_event);
-	if (IS_ENABLED(CONFIG_CPU_PM))
-		WRITE_ONCE(pmu->cpu_pm_nb.notifier_call, ops->pm_notify);
+	const struct pmuuser_type *type;
+
+	for_each_core_type(type) {
+		const struct driver_ops *new = ops ?: &originals[type->index];
+
+		type->pmu->map_event = new->map_event;
+		type->pmu->pmu.event_idx = new->event_idx;
+		type->pmu->cpu_pm_nb.notifier_call = new->pm_notify;
+	}
+	return 0;
 }
 
 /* These operations run with interrupts off, so a grace period sees every CPU out of them. */
@@ -508,10 +477,36 @@ void pmuuser_driver_get(void)
 void pmuuser_driver_put(void)
 {
 	if (atomic_dec_and_test(&users))
-		queue_delayed_work(system_unbound_wq, &retire_work, RETIRE_AFTER);
+		queue_delayed_work(system_dfl_wq, &retire_work, RETIRE_AFTER);
 }
 
-int __init pmuuser_driver_wrap(void)
+/* While this is on, the driver's EL0 access ends as soon as its last reader leaves. */
+void pmuuser_driver_watch_access(bool on)
+{
+	WRITE_ONCE(watching_access, on);
+	if (!on)
+		return pmuuser_driver_put();
+	pmuuser_driver_get();
+	on_each_cpu(pmuuser_cpu_review_access, NULL, true);
+}
+
+int __init pmuuser_driver_check(void)
+{
+	const struct pmuuser_type *type;
+
+	for_each_core_type(type) {
+		const char *amiss = what_is_amiss(type->pmu);
+
+		if (amiss) {
+			pr_err("cannot borrow from the driver of %s: %s\n", type->pmu->pmu.name,
+			       amiss);
+			return -EPROTO;
+		}
+	}
+	return 0;
+}
+
+void __init pmuuser_driver_wrap(void)
 {
 	const struct pmuuser_type *type;
 	unsigned int cpu;
@@ -521,33 +516,21 @@ int __init pmuuser_driver_wrap(void)
 
 	for_each_core_type(type) {
 		struct arm_pmu *pmu = type->pmu;
-		const char *amiss = what_is_amiss(pmu);
 
-		if (amiss) {
-			pr_err("cannot borrow from the driver of %s: %s\n", pmu->pmu.name, amiss);
-			return -EPROTO;
-		}
 		originals[type->index] = (struct driver_ops){
 			.pmu_enable = pmu->pmu.pmu_enable,
 			.pmu_disable = pmu->pmu.pmu_disable,
 			.handle_irq = pmu->handle_irq,
 			.get_event_idx = pmu->get_event_idx,
 			.map_event = pmu->map_event,
+			.event_idx = pmu->pmu.event_idx,
 			.start = pmu->pmu.start,
 			.stop = pmu->pmu.stop,
 			.read = pmu->pmu.read,
 			.pm_notify = pmu->cpu_pm_nb.notifier_call,
 		};
 	}
-
-	/* Each wrapper needs originals[], and each CPU to be out of the driver afterwards. */
-	cpus_read_lock();
-	kick_all_cpus_sync();
-	for_each_core_type(type)
-		install_always(type->pmu, &wrappers);
-	kick_all_cpus_sync();
-	cpus_read_unlock();
-	return 0;
+	stop_machine(install_always, (void *)&wrappers, NULL);
 }
 
 /*
@@ -556,13 +539,7 @@ int __init pmuuser_driver_wrap(void)
  */
 void pmuuser_driver_unwrap(void)
 {
-	const struct pmuuser_type *type;
-
 	cancel_delayed_work_sync(&retire_work);
 	retire_if_unused(NULL);
-	cpus_read_lock();
-	for_each_core_type(type)
-		install_always(type->pmu, &originals[type->index]);
-	kick_all_cpus_sync();
-	cpus_read_unlock();
+	stop_machine(install_always, NULL, NULL);
 }

@@ -4,14 +4,15 @@
 
 #include <linux/perf/arm_pmu.h>
 
-void pmuuser_driver_never_place(struct perf_event *event, struct perf_sample_data *data,
-				struct pt_regs *regs);
+int pmuuser_driver_pick_away(struct pmu_hw_events *hw_events, struct perf_event *event);
 void pmuuser_driver_hide(u32 slots);
-bool pmuuser_driver_uses(const struct arm_pmu *pmu, unsigned int cpu, u32 slots, bool cpu_wide);
-bool pmuuser_driver_pinned_fit(struct arm_pmu *pmu, unsigned int cpu, u32 borrowed, u32 task_slots);
+bool pmuuser_driver_uses(unsigned int cpu, u32 slots, bool cpu_wide);
+bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots);
+void pmuuser_driver_watch_access(bool on);
 void pmuuser_driver_get(void);
 void pmuuser_driver_put(void);
-int pmuuser_driver_wrap(void);
+int pmuuser_driver_check(void);
+void pmuuser_driver_wrap(void);
 void pmuuser_driver_unwrap(void);
 
 #endif /* PMUUSER_DRIVER_H */

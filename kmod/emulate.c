@@ -10,8 +10,9 @@
 #include "emulate.h"
 #include "machine.h"
 #include "pmuv3_regs.h"
+#include "reader.h"
+#include "run.h"
 #include "set_file.h"
-#include "thread.h"
 #include "vpmu.h"
 
 /* The slot that @reg is the counter of, or PMUUSER_SLOTS. */
@@ -27,30 +28,12 @@ static unsigned int slot_of(u32 reg)
 	return PMUUSER_SLOTS;
 }
 
-/*
- * A reader of perf's page may be multiplexed out between the index and the mrs.
- * Any value will do, since the page's lock has changed and it will start again.
- */
-static bool serve_page_reader(u32 reg, bool write, u64 *value)
+/* Whether a reader of perf's page would make this access. */
+static bool is_like_a_reader(u32 reg, bool write)
 {
-	struct pmuuser_thread *thread;
-	const struct pmuuser_set *set;
-	bool served = false;
-
-	if (reg != REG_PMSELR && (write || (reg != REG_PMXEVCNTR && slot_of(reg) == PMUUSER_SLOTS)))
-		return false;
-	spin_lock(&pmuuser_threads_lock);
-	thread = pmuuser_thread_find(current);
-	if (thread) {
-		for_each_set_of(set, thread)
-			served |= set->rdpmc && READ_ONCE(set->grant);
-	}
-	if (served && write)
-		WRITE_ONCE(thread->selected, *value & PMSELR_SEL);
-	else if (served)
-		*value = reg == REG_PMSELR ? READ_ONCE(thread->selected) : 0;
-	spin_unlock(&pmuuser_threads_lock);
-	return served;
+	return reg == REG_PMSELR ||
+	       (!write && (reg == REG_PMCCNTR || reg == REG_PMXEVCNTR ||
+			   (reg >= REG_PMEVCNTR(0) && reg < REG_PMEVTYPER(0))));
 }
 
 static bool serve(const struct pt_regs *regs, u32 reg, bool write, u64 *value)
@@ -58,16 +41,21 @@ static bool serve(const struct pt_regs *regs, u32 reg, bool write, u64 *value)
 	struct pmuuser_set *set = pmuuser_vpmu_current();
 	const char *why;
 	char name[16];
+	bool reader;
 
 	if (!write && slot_of(reg) < PMUUSER_SLOTS &&
 	    pmuuser_set_file_peek(regs->regs[0], slot_of(reg), value))
 		return true;
-	if ((!set || !set->slots) && serve_page_reader(reg, write, value))
-		return true;
-	if (!set || !pmuuser_vpmu_name(reg, name, sizeof(name)))
+	if (!pmuuser_vpmu_name(reg, name, sizeof(name)))
 		return false;
-
-	why = pmuuser_vpmu_access(set, reg, write, value);
+	reader = is_like_a_reader(reg, write) && pmuuser_reader_restart(reg == REG_PMCCNTR);
+	if (!set && !reader)
+		set = pmuuser_run_serve();
+	if (!write)
+		*value = 0;
+	why = set ? pmuuser_vpmu_access(set, reg, write, value, reader) : NULL;
+	if (reader || !set)
+		return reader;
 	if (why)
 		pr_info_ratelimited("%s[%d] gets SIGILL for %s %s_el0: %s\n", current->comm,
 				    task_pid_nr(current), write ? "writing" : "reading", name, why);

@@ -13,6 +13,7 @@
 
 struct arm_pmu;
 struct perf_event;
+struct pmu;
 
 /* @slots is a u32 lvalue, which the loop uses up. */
 #define for_each_slot(slot, slots) \
@@ -67,16 +68,20 @@ struct pmuuser_format {
 	u8 page_width;
 };
 
+/* What EL0 may read. Apple's cores have only all or nothing. */
+#define PMUUSER_GRANT_CYCLES BIT(2)
+#define PMUUSER_GRANT_GENERAL BIT(3)
+#define PMUUSER_GRANT_ALL (PMUUSER_GRANT_CYCLES | PMUUSER_GRANT_GENERAL)
+
 /**
  * struct pmuuser_bank - the counters of the thread on one CPU
  * @slots: the counters to load
  * @running: those of them that count
- * @grant: whether EL0 may read them
- * @virtual: they are a PMU that their thread programs, so @overflowed is wanted
+ * @grant: PMUUSER_GRANT_*
+ * @virtual: they are a PMU that their thread programs, and the next three apply
  * @divided: the cycle counter counts one in 64
+ * @selected: the counter that EL0 has chosen to read indirectly
  * @overflowed: set by unloading
- * @selects: EL0 may also have chosen one to read indirectly; @virtual and @divided need this
- * @selected: that choice
  * @reg: for each slot, its value, and its event number ORed with its filter
  *
  * Unloading leaves the new values in @reg. The next thread that may read the PMU
@@ -85,12 +90,11 @@ struct pmuuser_format {
 struct pmuuser_bank {
 	u32 slots;
 	u32 running;
-	bool grant;
+	u8 grant;
 	bool virtual;
 	bool divided;
-	u32 overflowed;
-	bool selects;
 	u8 selected;
+	u32 overflowed;
 	struct {
 		u64 value;
 		u64 config;
@@ -105,12 +109,12 @@ struct pmuuser_bank {
  * @fixed_slots: that one, and any other that counts only one event
  * @generic: the code of each PMUUSER_GENERIC_*, or zero
  * @some_branches: what stands in for branches on cores that lack them, or zero
- * @chain: the code that counts a neighbour's overflows, or zero
  * @describe: fill in a type from its driver, or log why not
  * @admit: optional; the slots of this CPU, or zero if it has less than its type
  * @driver_mask: translate slots to bits of the driver's used_mask
  * @driver_slots: and back
  * @eligible: the slots in which a type can count an event, if any
+ * @is_portable: optional; whether a raw number means the same on every core
  * @prefer: the first of some slots in the family's fixed order
  * @filter: the bits of a config that choose what is counted
  * @format: the format of counters with so many usable bits
@@ -131,12 +135,12 @@ struct pmuuser_family {
 	u32 fixed_slots;
 	u16 generic[PMUUSER_GENERICS];
 	u16 some_branches;
-	u16 chain;
 	int (*describe)(struct pmuuser_type *type);
 	u32 (*admit)(const struct pmuuser_type *type);
 	unsigned long (*driver_mask)(u32 slots);
 	u32 (*driver_slots)(unsigned long mask);
 	u32 (*eligible)(const struct pmuuser_type *type, u16 code);
+	bool (*is_portable)(u16 code);
 	unsigned int (*prefer)(u32 slots);
 	u32 (*filter)(bool user, bool kernel);
 	struct pmuuser_format (*format)(unsigned int width);

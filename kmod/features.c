@@ -10,6 +10,15 @@
 #if defined(PROBE_ONE_CONTEXT) /* 6.2 */
 #define FEATURE MEMBER(perf_event, pmu_ctx)
 
+#elif defined(PROBE_ORIG_TYPE) /* 6.5, when new PMUs began to go first in perf's list */
+#define FEATURE MEMBER(perf_event, orig_type)
+
+#elif defined(PROBE_PMU_NR_FREQ) /* 6.10 */
+#define FEATURE MEMBER(perf_event_pmu_context, nr_freq)
+
+#elif defined(PROBE_TIME_CTX) /* 7.0 */
+#define FEATURE MEMBER(perf_event_context, time.stamp)
+
 #elif defined(PROBE_REMOVE_ON_EXEC) /* 5.13, with sigtrap */
 #define FEATURE (MEMBER(perf_event_attr, remove_on_exec) + MEMBER(perf_event_attr, sigtrap))
 
@@ -44,6 +53,9 @@
 
 #elif defined(PROBE_BRANCH_USERS) /* 6.17 */
 #define FEATURE MEMBER(pmu_hw_events, branch_users)
+
+#elif defined(PROBE_DFL_WQ) /* 6.17 */
+#define FEATURE sizeof(system_dfl_wq)
 
 #elif defined(PROBE_HAS_SMT) /* 6.19 */
 #define FEATURE MEMBER(arm_pmu, has_smt)

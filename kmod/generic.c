@@ -52,13 +52,13 @@ unsigned int pmuuser_generic_of(const struct perf_event_attr *attr)
 	return i;
 }
 
-static u32 types_that_count(u16 code)
+u32 pmuuser_types_that_count(u16 code)
 {
 	const struct pmuuser_type *type;
 	u32 types = 0;
 
 	for_each_core_type(type) {
-		if (code && pmuuser_machine.family->eligible(type, code))
+		if (pmuuser_machine.family->eligible(type, code))
 			types |= BIT(type->index);
 	}
 	return types;
@@ -74,7 +74,7 @@ u16 pmuuser_generic_code(unsigned int generic, u32 types)
 		return 0;
 	code = family->generic[array_index_nospec(generic, PMUUSER_GENERICS)];
 	/* The stand-in leaves some branches out, so it is never added to the real thing. */
-	if (generic == PMUUSER_GENERIC_BRANCHES && !(types_that_count(code) & types))
+	if (generic == PMUUSER_GENERIC_BRANCHES && !(pmuuser_types_that_count(code) & types))
 		code = family->some_branches;
-	return types & ~types_that_count(code) ? 0 : code;
+	return types & ~pmuuser_types_that_count(code) ? 0 : code;
 }

@@ -16,6 +16,29 @@ const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu)
 	return NULL;
 }
 
+/* These two return NULL for any PMU but a core's. */
+const struct pmuuser_type *pmuuser_type_of_pmu(const struct pmu *pmu)
+{
+	const struct pmuuser_type *type;
+
+	for_each_core_type(type) {
+		if (pmu == &type->pmu->pmu)
+			return type;
+	}
+	return NULL;
+}
+
+const struct pmuuser_type *pmuuser_type_numbered(u64 perf_type)
+{
+	const struct pmuuser_type *type;
+
+	for_each_core_type(type) {
+		if (perf_type == type->pmu->pmu.type)
+			return type;
+	}
+	return NULL;
+}
+
 /* The slots that are usable on every one of @types. */
 u32 pmuuser_usable_on(u32 types)
 {

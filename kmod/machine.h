@@ -34,6 +34,8 @@ static inline u32 pmuuser_all_types(void)
 }
 
 const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu);
+const struct pmuuser_type *pmuuser_type_of_pmu(const struct pmu *pmu);
+const struct pmuuser_type *pmuuser_type_numbered(u64 perf_type);
 u32 pmuuser_usable_on(u32 types);
 struct pmuuser_format pmuuser_slot_format(unsigned int slot);
 

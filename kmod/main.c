@@ -14,12 +14,13 @@
 #include "device.h"
 #include "discover.h"
 #include "driver.h"
-#include "evict.h"
-#include "flex.h"
+#include "guest.h"
 #include "machine.h"
 #include "notifier.h"
+#include "perf_core.h"
 #include "perf_pmu.h"
 #include "reaper.h"
+#include "run.h"
 #include "set_file.h"
 #include "trap.h"
 
@@ -57,11 +58,10 @@ static int __init pmuuser_init(void)
 {
 	int err;
 
-	err = pmuuser_discover();
+	err = pmuuser_discover() ?: pmuuser_driver_check();
 	if (err)
 		return err;
 	pmuuser_cpu_init();
-	pmuuser_flex_init();
 	if (pmuuser_machine.family->init)
 		pmuuser_machine.family->init();
 
@@ -72,37 +72,36 @@ static int __init pmuuser_init(void)
 	err = pmuuser_set_file_init();
 	if (err)
 		goto err_hotplug;
-	err = pmuuser_evict_init();
+	err = pmuuser_perf_init(&pmuuser_pmu);
 	if (err)
 		goto err_set_file;
-	err = pmuuser_pmu_register();
+	err = perf_pmu_register(&pmuuser_pmu, KBUILD_MODNAME, -1);
 	if (err)
-		goto err_evict;
+		goto err_perf;
 	err = pmuuser_adopt_init();
 	if (err)
 		goto err_pmu;
-	err = pmuuser_driver_wrap();
-	if (err)
-		goto err_adopt;
+	pmuuser_guest_init();
+	pmuuser_driver_wrap();
 	pmuuser_trap_init();
 	pmuuser_notifiers_init(pmuuser_trap_is_armed());
 	err = misc_register(&pmuuser_device);
 	if (err)
 		goto err_driver;
 	pmuuser_pmu_set_ready();
-	pmuuser_adopt_enable(true);
+	pmuuser_run_ready(true);
 	return 0;
 
 err_driver:
 	pmuuser_notifiers_exit();
 	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
-err_adopt:
+	pmuuser_guest_exit();
 	pmuuser_adopt_exit();
 err_pmu:
-	pmuuser_pmu_unregister();
-err_evict:
-	pmuuser_evict_exit();
+	perf_pmu_unregister(&pmuuser_pmu);
+err_perf:
+	pmuuser_perf_exit();
 err_set_file:
 	pmuuser_set_file_exit();
 err_hotplug:
@@ -113,18 +112,18 @@ err_hotplug:
 static void __exit pmuuser_exit(void)
 {
 	/* First, since perf fails a plain event that it offers to a module on its way out. */
-	pmuuser_adopt_enable(false);
-	pmuuser_pmu_unregister();
+	perf_pmu_unregister(&pmuuser_pmu);
+	pmuuser_run_ready(false);
 	misc_deregister(&pmuuser_device);
 	pmuuser_reaper_exit();
-	pmuuser_flex_exit();
 	pmuuser_notifiers_exit();
 	if (pmuuser_machine.family->exit)
 		pmuuser_machine.family->exit();
 	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
+	pmuuser_guest_exit();
 	pmuuser_adopt_exit();
-	pmuuser_evict_exit();
+	pmuuser_perf_exit();
 	pmuuser_set_file_exit();
 	cpuhp_remove_state_nocalls(hotplug_state);
 }

@@ -57,14 +57,14 @@ static u32 eligible_on(const struct pmuuser_type *only, const struct pmuuser_cou
 /* The slots in which every one of its core types can count @counter, which is of @set. */
 u32 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter *counter)
 {
+	const u8 *cpu_types = set->kind == PMUUSER_SET_DEVICE ? set->device.cpu_types : NULL;
 	const struct pmuuser_type *type;
 	u32 slots = U32_MAX;
 	unsigned int cpu;
 
-	if (set->cpu_types) {
+	if (cpu_types) {
 		for_each_possible_cpu(cpu)
-			slots &=
-				eligible_on(pmuuser_type_of_cpu(cpu), counter, set->cpu_types[cpu]);
+			slots &= eligible_on(pmuuser_type_of_cpu(cpu), counter, cpu_types[cpu]);
 	} else {
 		for_each_core_type(type)
 			slots &= eligible_on(type, counter, type->index);

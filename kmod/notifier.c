@@ -89,7 +89,7 @@ static notrace void sched_in(struct preempt_notifier *preempt, int cpu)
 
 	raw_spin_lock_irqsave(&set->lock, flags);
 	notifier->switched_in = true;
-	if (!set->ended) {
+	if (!set->device.ended) {
 		pmuuser_cpu_pause();
 		pmuuser_arrive(set);
 		pmuuser_cpu_resume();
@@ -135,7 +135,7 @@ bool pmuuser_is_our_notifier(const struct hlist_node *link)
 static void end_set(struct pmuuser_set *set, void *unused)
 {
 	pmuuser_leave(set);
-	WRITE_ONCE(set->ended, true);
+	WRITE_ONCE(set->device.ended, true);
 }
 
 /* Call @action on each of the current thread's notifiers, with its set locked. */

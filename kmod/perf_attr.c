@@ -29,90 +29,72 @@ static bool may_target(struct task_struct *task)
 	return may;
 }
 
-/* An event of our PMU's own type. */
-static int decode_own(const struct perf_event_attr *attr, struct pmuuser_set *set)
+/* perf's generic events can name this PMU in the high half of their config. */
+static int decode(const struct perf_event_attr *attr, struct pmuuser_counter *counter)
 {
-	struct pmuuser_counter *counter = set->counters;
-	const struct pmuuser_type *type;
-	u16 code = attr->config & U16_MAX;
+	const struct pmuuser_type *type = pmuuser_type_numbered(attr->config1);
+	u64 config = attr->config;
+	u16 code;
 
-	if (attr->config & ~CONFIG_BITS || attr->config2)
+	if (pmuuser_is_generic(attr)) {
+		config = pmuuser_generic_of(attr);
+		if (config == PMUUSER_GENERICS)
+			return -ENOENT;
+		config |= PMUUSER_PERF_GENERIC;
+	}
+	if (config & ~CONFIG_BITS || (attr->config1 && !type) || attr->config2)
 		return -EINVAL;
 	if (attr->precise_ip)
 		return -EOPNOTSUPP;
-	for_each_core_type(type) {
-		if (!attr->config1 || attr->config1 == type->pmu->pmu.type)
-			counter->types |= BIT(type->index);
-	}
-	if (!counter->types)
-		return -EINVAL;
+	counter->types = type ? BIT(type->index) : pmuuser_all_types();
 
-	if (attr->config & PMUUSER_PERF_GENERIC) {
+	code = config;
+	if (config & PMUUSER_PERF_GENERIC) {
 		if (code >= PMUUSER_GENERICS)
 			return -EINVAL;
 		code = pmuuser_generic_code(code, counter->types);
 		if (!code)
 			return -EOPNOTSUPP;
 	}
-	for_each_core_type(type) {
-		if (!(counter->types & BIT(type->index)))
-			continue;
-		if (!pmuuser_machine.family->eligible(type, code))
-			return -EOPNOTSUPP;
-		counter->code[type->index] = code;
-	}
-	set->flexible = attr->config & PMUUSER_PERF_FLEXIBLE;
+	if (counter->types & ~pmuuser_types_that_count(code))
+		return -EOPNOTSUPP;
+	memset16(counter->code, code, ARRAY_SIZE(counter->code));
+	counter->filter =
+		pmuuser_machine.family->filter(!attr->exclude_user, !attr->exclude_kernel);
 	return 0;
 }
 
-/* One that was written for a stock driver. */
-static int decode_adopted(struct perf_event *event, struct pmuuser_set *set)
+/* If a PMU changes an event's type as it declines it, perf starts again with that type. */
+static int make_stock(struct perf_event *event, const struct pmuuser_counter *counter)
 {
-	struct pmuuser_counter *counter = set->counters;
+	struct perf_event_attr *attr = &event->attr;
 
-	if (!pmuuser_adopt_understands(&event->attr))
-		return -EINVAL;
-	counter->types = pmuuser_adopt_translate(event, counter->code);
-	set->confines = counter->types != pmuuser_all_types();
-	if (!counter->types || (set->confines && event->group_leader == event))
-		return -EOPNOTSUPP;
-	if (set->confines && event->group_leader->attr.pinned)
-		pr_info_ratelimited(
-			"%s[%d]: event %#llx of a pinned group will miss the time on cores that lack it\n",
-			current->comm, task_pid_nr(current), event->attr.config);
-	set->flexible = true;
-	set->rdpmc = pmuuser_adopt_wants_reads(&event->attr);
-	set->wide = pmuuser_adopt_needs_cycle_counter(&event->attr);
-	return 0;
+	attr->type = attr->config1 ?: PERF_TYPE_RAW;
+	attr->config = counter->code[0];
+	attr->exclude_guest |= pmuuser_machine.family->id == PMUUSER_FAMILY_APPLE;
+	event->pmu_private = attr->config1 ? NULL : pmuuser_mark(PMUUSER_ADOPTED);
+	attr->config1 = 0;
+	return -ENOENT;
 }
 
 struct pmuuser_set *pmuuser_set_from_attr(struct perf_event *event)
 {
-	const struct perf_event_attr *attr = &event->attr;
-	bool adopted = pmuuser_adopt_receive(event);
+	struct pmuuser_counter counter = { .slot = PMUUSER_SLOT_NONE };
+	int err = decode(&event->attr, &counter);
 	struct pmuuser_set *set;
-	int err;
 
-	err = pmuuser_perf_check(event);
+	if (!err && !pmuuser_is_generic(&event->attr) && event->attr.config & PMUUSER_PERF_FLEXIBLE)
+		err = make_stock(event, &counter);
+	err = err ?: pmuuser_perf_check(event);
 	if (err)
 		return ERR_PTR(err);
-	set = pmuuser_set_new(1);
+	if (!may_target(event->hw.target))
+		return ERR_PTR(-EACCES);
+
+	set = pmuuser_set_new(PMUUSER_SET_EVENT, 1);
 	if (!set)
 		return ERR_PTR(-ENOMEM);
-	err = adopted ? decode_adopted(event, set) : decode_own(attr, set);
-	if (!err && !set->flexible && !may_target(event->hw.target))
-		err = -EACCES;
-	if (err) {
-		pmuuser_set_put(set);
-		return ERR_PTR(err);
-	}
-	set->counters[0].filter =
-		pmuuser_machine.family->filter(!attr->exclude_user, !attr->exclude_kernel);
-	set->types = set->counters[0].types;
-	set->for_perf = true;
-
-	/* We could not run a BPF program on overflow. perf attaches none if this is set. */
-	if (!event->overflow_handler_context)
-		event->overflow_handler_context = &pmuuser_machine;
+	set->counters[0] = counter;
+	set->types = counter.types;
 	return set;
 }

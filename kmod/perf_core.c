@@ -4,49 +4,48 @@
  * A change to kernel/events/core.c that breaks the module breaks it here.
  */
 #include <linux/compat.h>
+#include <linux/cred.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unistd.h>
 
-#include "compat.h"
+#include "machine.h"
 #include "perf_core.h"
 
 #define OUR_PIN (1 << 30)
-#define LONGEST_WALK 128
 #define AARCH32_PERF_EVENT_OPEN 364
 
 static const struct pmu *our_pmu __ro_after_init;
+static const struct cred *kick_cred __ro_after_init;
 
-/* @ours has been registered, and has no events. @stock is any core's PMU. */
-void __init pmuuser_perf_init(const struct pmu *ours, const struct pmu *stock)
+int __init pmuuser_perf_init(const struct pmu *ours)
 {
-	unsigned int cpu;
-
 	our_pmu = ours;
-	for_each_possible_cpu(cpu)
-		compat_mux_init(compat_mux(ours, cpu), compat_mux(stock, cpu));
+	/* Only the privileged may make CPU events, and a kick acts for anyone. */
+	kick_cred = prepare_kernel_cred(&init_task);
+	return kick_cred ? 0 : -ENOMEM;
 }
 
 void pmuuser_perf_exit(void)
 {
-	unsigned int cpu;
+	put_cred(kick_cred);
+}
 
-	for_each_possible_cpu(cpu)
-		hrtimer_cancel(&compat_mux(our_pmu, cpu)->hrtimer);
+/* Register @pmu so that perf offers it a plain event before it offers any core's PMU. */
+int __init pmuuser_perf_register_first(struct pmu *pmu, const char *name)
+{
+	int err = perf_pmu_register(pmu, name, COMPAT_FIRST_TYPE);
+
+	/* The perf tool must not take it for the software PMU. */
+	if (!err && pmu->type == PERF_TYPE_SOFTWARE)
+		pmu->type = INT_MAX;
+	return err;
 }
 
 bool pmuuser_is_our_event(const struct perf_event *event)
 {
 	return event->pmu == our_pmu;
-}
-
-u32 pmuuser_perf_our_type(void)
-{
-	return our_pmu->type;
-}
-
-bool pmuuser_perf_keeps_pmu(struct perf_event *event)
-{
-	return compat_context_keeps_pmu(event);
 }
 
 /* Whether perf has taken @event from its thread, at an exit or an exec. */
@@ -131,78 +130,137 @@ int pmuuser_perf_cpu_of(struct task_struct *task)
 	return cpu;
 }
 
-/*
- * Call @visit on the current thread's enabled events. Interrupts are off, and each
- * event may ask for a walk, so one of a thread that has thousands is cut short.
- */
-void pmuuser_perf_walk(void (*visit)(const struct perf_event *event, void *data), void *data)
+static void kick_overflow(struct perf_event *event, struct perf_sample_data *data,
+			  struct pt_regs *regs)
 {
-	struct perf_event_context *ctx;
+	WARN_ONCE(1, "a kick got a counter");
+}
+
+bool pmuuser_perf_is_kick(const struct perf_event *event)
+{
+	return event->overflow_handler == kick_overflow;
+}
+
+/* A new pinned CPU event makes perf take all of its PMU's events off and place them again. */
+int pmuuser_perf_kick(const struct pmuuser_type *type, unsigned int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = type->pmu->pmu.type,
+		.size = sizeof(attr),
+		.config = pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES],
+		.pinned = 1,
+		.exclude_guest = 1,
+	};
+	const struct cred *caller = override_creds(kick_cred);
 	struct perf_event *event;
-	int n, seen = 0;
 
-	rcu_read_lock();
-	for (n = 0; n < COMPAT_TASK_CONTEXTS; n++) {
-		ctx = compat_task_context(current, n);
-		if (!ctx)
-			continue;
-		list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
-			if (++seen > LONGEST_WALK)
-				break;
-			if (READ_ONCE(event->state) > PERF_EVENT_STATE_OFF &&
-			    READ_ONCE(READ_ONCE(event->group_leader)->state) > PERF_EVENT_STATE_OFF)
-				visit(event, data);
-		}
-	}
-	rcu_read_unlock();
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, kick_overflow, NULL);
+	revert_creds(caller);
+	if (!IS_ERR(event))
+		return perf_event_release_kernel(event);
+	/* A CPU that is going offline has shed its events. */
+	return PTR_ERR(event) == -ENODEV ? 0 : PTR_ERR(event);
 }
 
-/* In pmu::add(), a time that is the same for all the events that perf adds at one go. */
-u64 pmuuser_perf_added_at(const struct perf_event *event)
+/* The current thread's events, newest first. Another CPU has to interrupt this one to change them. */
+struct list_head *pmuuser_perf_own_events(void)
 {
-	return event->tstamp;
+	struct perf_event_context *ctx = compat_task_context(current, perf_hw_context);
+	static LIST_HEAD(none);
+
+	lockdep_assert_irqs_disabled();
+	return ctx ? &ctx->event_list : &none;
+}
+
+/* Software events stay with a group's hardware PMU after its last event. That PMU, or NULL. */
+const struct pmu *pmuuser_perf_stranded_on(struct perf_event *event)
+{
+	struct perf_event *sibling;
+
+	if (event->group_leader != event || event->pmu->task_ctx_nr != perf_sw_context ||
+	    compat_group_pmu(event)->task_ctx_nr == perf_sw_context)
+		return NULL;
+	for_each_sibling_event(sibling, event) {
+		if (!is_software_event(sibling))
+			return NULL;
+	}
+	return compat_group_pmu(event);
+}
+
+/* @event has found no counter. Whether that is so with no other unpinned group in its way. */
+bool pmuuser_perf_group_is_too_big(const struct perf_event *event)
+{
+	return event != event->group_leader &&
+	       list_empty(&compat_rotation(event->group_leader)->flexible_active);
 }
 
 /*
- * Have perf take the unpinned events beside @event off this CPU, rotate them and
- * put them back: @now, or when it would next multiplex. @event is on this CPU.
+ * From pmu::cancel_txn(), have perf go on as if it had never offered this group. It
+ * learns of a failure from the leader's state, so that is put back only afterwards,
+ * under the same lock. Active on no CPU is a state that perf itself passes through.
  */
-void pmuuser_perf_rotate(struct perf_event *event, bool now)
+struct perf_event *pmuuser_perf_excuse(struct perf_event *leader)
 {
-	struct perf_event *leader = event->group_leader;
+	lockdep_assert_held(&leader->ctx->lock);
+	if (leader->state != PERF_EVENT_STATE_INACTIVE)
+		return NULL;
+	WRITE_ONCE(leader->state, PERF_EVENT_STATE_ACTIVE);
+	return leader;
+}
+
+void pmuuser_perf_end_excuse(struct perf_event *leader)
+{
+	lockdep_assert_held(&leader->ctx->lock);
+	WRITE_ONCE(leader->state, PERF_EVENT_STATE_INACTIVE);
+}
+
+/* event_sched_out(), which is not exported, at the context's time @now. */
+static void deactivate(struct perf_event *event, struct compat_mux_state *mux, u64 now)
+{
+	if (event->state != PERF_EVENT_STATE_ACTIVE)
+		return;
+	event->pmu->del(event, 0);
+	event->oncpu = -1;
+	event->total_time_enabled += now - event->tstamp;
+	event->total_time_running += now - event->tstamp;
+	event->tstamp = now;
+	WRITE_ONCE(event->state,
+		   event->pending_disable ? PERF_EVENT_STATE_OFF : PERF_EVENT_STATE_INACTIVE);
+	event->pending_disable = 0;
+
+	mux->active_oncpu -= !is_software_event(event);
+	if (event->attr.exclusive)
+		mux->exclusive = 0;
+	if (event->attr.freq && event->attr.sample_freq)
+		compat_drop_freq(event);
+}
+
+/*
+ * Take one of the current thread's groups off this CPU, for which perf has no call.
+ * It is offered again at the next switch or, unless it is pinned, the next rotation.
+ */
+void pmuuser_perf_dismiss(struct perf_event *leader, bool time_is_fresh)
+{
 	struct compat_mux_state *mux = compat_mux(compat_group_pmu(leader), smp_processor_id());
+	u64 now = compat_context_time(leader->ctx);
+	struct perf_event *sibling;
+
+	lockdep_assert_held(&leader->ctx->lock);
+	if (!time_is_fresh)
+		now += local_clock() - compat_context_stamp(leader->ctx);
+	list_del_init(&leader->active_list);
+	deactivate(leader, mux, now);
+	for_each_sibling_event(sibling, leader)
+		deactivate(sibling, mux, now);
 
 	compat_rotation(leader)->rotate_necessary = 1;
 	raw_spin_lock(&mux->hrtimer_lock);
-	/* If its handler has called us, that starts it again. */
-	if ((now || !mux->hrtimer_active) && hrtimer_try_to_cancel(&mux->hrtimer) >= 0) {
+	if (!mux->hrtimer_active) {
 		mux->hrtimer_active = 1;
-		/* Keep its phase, or a thread that runs in short bursts would never see it fire. */
-		if (now)
-			hrtimer_set_expires(&mux->hrtimer, ktime_get());
-		else
-			hrtimer_forward_now(&mux->hrtimer, mux->hrtimer_interval);
+		hrtimer_forward_now(&mux->hrtimer, mux->hrtimer_interval);
 		hrtimer_start_expires(&mux->hrtimer, HRTIMER_MODE_ABS_PINNED_HARD);
 	}
 	raw_spin_unlock(&mux->hrtimer_lock);
-}
-
-/*
- * A rotation sends the first running group to the back. Have that be one which
- * @holds_counter, or another would get two turns. Call from add() of @event.
- */
-void pmuuser_perf_skip_turns(struct perf_event *event,
-			     bool (*holds_counter)(const struct perf_event *event))
-{
-	struct list_head *running = &compat_rotation(event->group_leader)->flexible_active;
-	struct perf_event *leader;
-
-	list_for_each_entry(leader, running, active_list) {
-		if (holds_counter(leader) || leader->nr_siblings) {
-			list_move(&leader->active_list, running);
-			return;
-		}
-	}
 }
 
 static bool group_roams(const struct perf_event *leader)
@@ -253,13 +311,17 @@ int pmuuser_perf_check(struct perf_event *event)
  * be those. But when a member is enabled it reschedules that member's PMU alone.
  * Posing as hardware at first makes it move another PMU's group to ours.
  */
-void pmuuser_perf_init_caps(struct perf_event *event)
+void pmuuser_perf_init_event(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader;
 
-	if (COMPAT_TASK_CONTEXTS > 1 || event->parent || leader == event ||
+	if (!COMPAT_PMU_CONTEXTS || event->parent || leader == event ||
 	    compat_group_pmu(leader) == our_pmu)
 		event->event_caps |= PERF_EV_CAP_SOFTWARE;
+
+	/* We could not run a BPF program on overflow. perf attaches none if this is set. */
+	if (!event->overflow_handler_context)
+		event->overflow_handler_context = &pmuuser_machine;
 }
 
 /* End that pose, once @event is in its group. */
@@ -288,15 +350,6 @@ int pmuuser_perf_by_placement(const void *a, const void *b)
 static struct perf_event *output_event(struct perf_event *event)
 {
 	return event->parent ?: event;
-}
-
-/*
- * Make the times of @event's group show that it has been off the PMU. perf may
- * never hear of that, or may drop what a child has missed when that one exits.
- */
-void pmuuser_perf_note_gap(struct perf_event *event)
-{
-	atomic64_inc(&output_event(event->group_leader)->child_total_time_enabled);
 }
 
 bool pmuuser_perf_has_ring(struct perf_event *event)

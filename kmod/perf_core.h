@@ -2,30 +2,38 @@
 #ifndef PMUUSER_PERF_CORE_H
 #define PMUUSER_PERF_CORE_H
 
-#include <linux/perf_event.h>
+#include "compat.h"
+#include "family.h"
 
-void pmuuser_perf_init(const struct pmu *ours, const struct pmu *stock);
+int pmuuser_perf_init(const struct pmu *ours);
 void pmuuser_perf_exit(void);
+int pmuuser_perf_register_first(struct pmu *pmu, const char *name);
 bool pmuuser_is_our_event(const struct perf_event *event);
-u32 pmuuser_perf_our_type(void);
-bool pmuuser_perf_keeps_pmu(struct perf_event *event);
 bool pmuuser_perf_has_exited(const struct perf_event *event);
 int pmuuser_perf_prepare_context(struct task_struct *task);
 void pmuuser_perf_forbid_swaps(struct task_struct *task, bool forbid);
 int pmuuser_perf_cpu_of(struct task_struct *task);
-void pmuuser_perf_walk(void (*visit)(const struct perf_event *event, void *data), void *data);
-void pmuuser_perf_skip_turns(struct perf_event *event,
-			     bool (*holds_counter)(const struct perf_event *event));
-u64 pmuuser_perf_added_at(const struct perf_event *event);
-void pmuuser_perf_rotate(struct perf_event *event, bool now);
+int pmuuser_perf_kick(const struct pmuuser_type *type, unsigned int cpu);
+bool pmuuser_perf_is_kick(const struct perf_event *event);
+struct list_head *pmuuser_perf_own_events(void);
+const struct pmu *pmuuser_perf_stranded_on(struct perf_event *event);
+bool pmuuser_perf_group_is_too_big(const struct perf_event *event);
+struct perf_event *pmuuser_perf_excuse(struct perf_event *leader);
+void pmuuser_perf_end_excuse(struct perf_event *leader);
+void pmuuser_perf_dismiss(struct perf_event *leader, bool time_is_fresh);
 bool pmuuser_perf_is_from_user(void);
 int pmuuser_perf_check(struct perf_event *event);
-void pmuuser_perf_init_caps(struct perf_event *event);
+void pmuuser_perf_init_event(struct perf_event *event);
 void pmuuser_perf_settle_caps(struct perf_event *event);
 int pmuuser_perf_by_placement(const void *a, const void *b);
-void pmuuser_perf_note_gap(struct perf_event *event);
 bool pmuuser_perf_has_ring(struct perf_event *event);
 int pmuuser_perf_shots_left(const struct perf_event *event);
 bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs *regs);
+
+#define pmuuser_for_each_event(event, events) list_for_each_entry(event, events, event_entry)
+
+/* perf_pmu_disable() and _enable() are not exported. A stock PMU's transactions are those. */
+#define pmuuser_perf_disable(pmu) ((pmu)->start_txn(pmu, PERF_PMU_TXN_ADD))
+#define pmuuser_perf_enable(pmu) ((pmu)->commit_txn(pmu))
 
 #endif /* PMUUSER_PERF_CORE_H */

@@ -5,8 +5,8 @@
  * are our context-switch hooks.
  *
  * Each event carries one set. One from perf_event_open() carries a set of one
- * counter. One of the device's sets gets a kernel event to carry it if it is to
- * be inherited, or if notifier.c cannot switch it.
+ * counter. A run's set gets a kernel event to carry it, so as to be inherited, and
+ * so does one of the device's if notifier.c cannot switch it.
  */
 #include <linux/capability.h>
 #include <linux/cred.h>
@@ -14,12 +14,10 @@
 #include <linux/fs.h>
 #include <linux/module.h>
 
-#include "adopt.h"
 #include "claim.h"
 #include "compat.h"
 #include "cpu.h"
-#include "flex.h"
-#include "machine.h"
+#include "generic.h"
 #include "perf_attr.h"
 #include "perf_core.h"
 #include "perf_pmu.h"
@@ -32,7 +30,7 @@
 /* Until the module has loaded, there must be no event that would keep it from failing. */
 static bool ready;
 
-/* Marks the events that carry the device's sets. They never sample. */
+/* Marks the events that carry the other kinds of set. They never sample. */
 static void carrier_overflow(struct perf_event *event, struct perf_sample_data *data,
 			     struct pt_regs *regs)
 {
@@ -43,15 +41,15 @@ static void carrier_overflow(struct perf_event *event, struct perf_sample_data *
  * Make @set follow the current thread until the event is released. Pinning it
  * would gain nothing, and make perf reschedule the CPU's events at each switch.
  */
-struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set, bool inherit)
+struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set)
 {
 	struct perf_event_attr attr = {
 		.type = pmuuser_pmu.type,
 		.size = sizeof(attr),
-		.inherit = inherit,
+		.inherit = set->kind == PMUUSER_SET_RUN,
 	};
 
-	if (!inherit && !compat_remove_on_exec(&attr)) {
+	if (!attr.inherit && !compat_remove_on_exec(&attr)) {
 		pr_notice_ratelimited(
 			"before Linux 5.13 a set needs notifiers=1, kprobes, tracepoints and KVM\n");
 		return ERR_PTR(-EOPNOTSUPP);
@@ -59,18 +57,11 @@ struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set, bool inherit)
 	return perf_event_create_kernel_counter(&attr, -1, current, carrier_overflow, set);
 }
 
-/*
- * Whether the caller could open the device. The walk runs under perf's locks, so it
- * is not tried in a user namespace, where /dev could be a file system that never answers.
- */
-static bool may_open_device(void)
+bool pmuuser_may_open_device(void)
 {
-	struct file *file;
+	struct file *file = filp_open(PMUUSER_DEVICE, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
 	bool ours;
 
-	if (current_user_ns() != &init_user_ns)
-		return false;
-	file = filp_open(PMUUSER_DEVICE, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
 	if (IS_ERR(file))
 		return false;
 	ours = file->f_op->owner == THIS_MODULE;
@@ -78,13 +69,16 @@ static bool may_open_device(void)
 	return ours;
 }
 
-/* Anyone whom perf allows can hold counters, but not so as to leave CPU-wide events none. */
+/*
+ * Anyone whom perf allows can hold counters, but not so as to leave CPU-wide events
+ * none. This runs under perf's locks, and a user namespace's /dev may never answer.
+ */
 static int claim(struct pmuuser_set *set)
 {
-	int err = pmuuser_claim(set, !set->for_perf);
+	int err = pmuuser_claim(set, set->kind != PMUUSER_SET_EVENT);
 
-	if (err == -EDQUOT &&
-	    (perfmon_capable() || pmuuser_thread_is_under_run() || may_open_device()))
+	if (err == -EDQUOT && (perfmon_capable() || pmuuser_thread_is_under_run(current) ||
+			       (current_user_ns() == &init_user_ns && pmuuser_may_open_device())))
 		err = pmuuser_claim(set, true);
 	return err;
 }
@@ -112,15 +106,18 @@ static struct pmuuser_set *init_first(struct perf_event *event)
 
 static struct pmuuser_set *init_child(struct perf_event *event)
 {
-	struct pmuuser_set *set = pmuuser_set_new_child(event->parent->pmu_private);
+	struct pmuuser_set *parent = event->parent->pmu_private;
+	struct pmuuser_set *set = pmuuser_set_new(parent->kind, parent->room);
 	int err;
 
 	if (!set)
 		return ERR_PTR(-ENOMEM);
+	kref_get(&parent->ref);
+	set->parent = parent;
 	set->event = event;
 	set->task = event->hw.target;
 	err = pmuuser_claim_inherited(set);
-	if (!err && set->parent->vpmu) {
+	if (!err && set->kind == PMUUSER_SET_RUN) {
 		err = pmuuser_vpmu_inherit(set);
 		if (err)
 			pmuuser_release(set);
@@ -133,15 +130,13 @@ static struct pmuuser_set *init_child(struct perf_event *event)
 static void pmuuser_destroy(struct perf_event *event)
 {
 	struct pmuuser_set *set = event->pmu_private;
-	bool run_child = set->vpmu && set->parent;
+	bool run_child = set->kind == PMUUSER_SET_RUN && set->parent;
 
-	if (pmuuser_perf_keeps_pmu(event)) {
+	if (compat_context_keeps_pmu(event)) {
 		pr_notice_once(
 			"a task's perf context refers to the module, so it can no longer be unloaded\n");
 		__module_get(THIS_MODULE);
 	}
-	if (set->flexible)
-		pmuuser_flex_unmark(set);
 	pmuuser_release(set);
 	pmuuser_set_put(set);
 	if (run_child)
@@ -157,8 +152,9 @@ static bool is_for_us(const struct perf_event *event)
 	/* Pairs with pmuuser_pmu_set_ready(). The device opens a moment before that. */
 	if (!smp_load_acquire(&ready))
 		return false;
+	/* The screen has marked a generic event, unless it names this PMU in its config. */
 	return event->attr.type == pmuuser_pmu.type ||
-	       (pmuuser_is_plain(&event->attr) && pmuuser_adopt_accepts(event));
+	       (pmuuser_is_generic(&event->attr) && !event->pmu_private);
 }
 
 static int pmuuser_event_init(struct perf_event *event)
@@ -173,9 +169,7 @@ static int pmuuser_event_init(struct perf_event *event)
 
 	if (is_sampling_event(event))
 		set->sampler.event = event;
-	if (set->flexible)
-		pmuuser_flex_mark(set);
-	pmuuser_perf_init_caps(event);
+	pmuuser_perf_init_event(event);
 	event->pmu_private = set;
 	event->destroy = pmuuser_destroy;
 	return 0;
@@ -187,16 +181,14 @@ static int pmuuser_add(struct perf_event *event, int flags)
 	struct pmuuser_set *set = event->pmu_private;
 	int err;
 
-	if (set->for_perf) {
+	if (set->kind == PMUUSER_SET_EVENT) {
 		pmuuser_perf_settle_caps(event);
-		set->running = flags & PERF_EF_START;
+		set->counting = flags & PERF_EF_START ? U32_MAX : 0;
 		perf_event_update_userpage(event);
-		return set->flexible ? pmuuser_flex_add(set) : pmuuser_flex_add_fixed(set);
+		return pmuuser_cpu_add(set);
 	}
-	if (set->vpmu)
-		pmuuser_vpmu_arrive(set);
 	raw_spin_lock(&set->lock);
-	err = pmuuser_arrive(set);
+	err = set->kind == PMUUSER_SET_RUN ? pmuuser_vpmu_arrive(set) : pmuuser_arrive(set);
 	raw_spin_unlock(&set->lock);
 	return err;
 }
@@ -205,16 +197,17 @@ static void pmuuser_del(struct perf_event *event, int flags)
 {
 	struct pmuuser_set *set = event->pmu_private;
 
-	if (set->for_perf) {
+	if (set->kind == PMUUSER_SET_EVENT) {
 		pmuuser_cpu_del(set);
 		perf_event_update_userpage(event);
 		return;
 	}
 	raw_spin_lock(&set->lock);
-	pmuuser_leave(set);
-	raw_spin_unlock(&set->lock);
-	if (set->vpmu && pmuuser_vpmu_leave(set) && !set->parent)
+	if (set->kind == PMUUSER_SET_DEVICE)
+		pmuuser_leave(set);
+	else if (pmuuser_vpmu_leave(set) && !set->parent)
 		pmuuser_reaper_poke();
+	raw_spin_unlock(&set->lock);
 }
 
 static void set_running(struct perf_event *event, bool running)
@@ -222,7 +215,7 @@ static void set_running(struct perf_event *event, bool running)
 	struct pmuuser_set *set = event->pmu_private;
 
 	pmuuser_cpu_pause();
-	set->running = running;
+	set->counting = running ? U32_MAX : 0;
 	pmuuser_cpu_resume();
 }
 
@@ -244,16 +237,6 @@ static void pmuuser_read(struct perf_event *event)
 	pmuuser_cpu_resume();
 }
 
-/* For perf's mapped page: one more than the counter that its thread may read, or zero. */
-static int pmuuser_event_idx(struct perf_event *event)
-{
-	const struct pmuuser_set *set = event->pmu_private;
-
-	if (!set->rdpmc || !set->grant || list_empty(&set->on_cpu) || !(set->slots || set->shares))
-		return 0;
-	return set->counters[0].slot + 1;
-}
-
 static void pmuuser_pmu_disable(struct pmu *pmu)
 {
 	pmuuser_cpu_pause();
@@ -261,7 +244,6 @@ static void pmuuser_pmu_disable(struct pmu *pmu)
 
 static void pmuuser_pmu_enable(struct pmu *pmu)
 {
-	pmuuser_flex_review_access();
 	pmuuser_cpu_resume();
 }
 
@@ -278,23 +260,7 @@ struct pmu pmuuser_pmu = {
 	.start = pmuuser_start,
 	.stop = pmuuser_stop,
 	.read = pmuuser_read,
-	.event_idx = pmuuser_event_idx,
 };
-
-int __init pmuuser_pmu_register(void)
-{
-	int err = perf_pmu_register(&pmuuser_pmu, KBUILD_MODNAME, -1);
-
-	if (!err)
-		pmuuser_perf_init(&pmuuser_pmu, &pmuuser_machine.types[0].pmu->pmu);
-	return err;
-}
-
-void pmuuser_pmu_unregister(void)
-{
-	pmuuser_perf_exit();
-	perf_pmu_unregister(&pmuuser_pmu);
-}
 
 void __init pmuuser_pmu_set_ready(void)
 {

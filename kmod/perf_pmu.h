@@ -8,9 +8,8 @@ struct pmuuser_set;
 
 extern struct pmu pmuuser_pmu;
 
-int pmuuser_pmu_register(void);
-void pmuuser_pmu_unregister(void);
 void pmuuser_pmu_set_ready(void);
-struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set, bool inherit);
+bool pmuuser_may_open_device(void);
+struct perf_event *pmuuser_pmu_carry(struct pmuuser_set *set);
 
 #endif /* PMUUSER_PERF_PMU_H */

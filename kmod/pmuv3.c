@@ -15,8 +15,8 @@
 
 #define CYCLE_SLOT PMUUSER_SLOT_PMUV3_CYCLES
 
-/* Without UEN, which on PMUv3p9 would hide what the driver's PMUACR_EL1 omits. */
-#define GRANT (USERENR_ER | USERENR_CR)
+/* A grant is without UEN, which on PMUv3p9 would hide what the driver's PMUACR_EL1 omits. */
+static_assert(PMUUSER_GRANT_GENERAL == USERENR_ER && PMUUSER_GRANT_CYCLES == USERENR_CR);
 
 /**
  * struct pmuv3_cpu - what the module has done to one CPU's PMU
@@ -108,6 +108,14 @@ static u32 pmuv3_eligible(const struct pmuuser_type *type, u16 code)
 	u32 slots = pmuv3_counts(&type->common, code) ? type->slots & ~BIT(CYCLE_SLOT) : 0;
 
 	return code == EVENT_CYCLES ? slots | BIT(CYCLE_SLOT) : slots;
+}
+
+/* Arm defines or recommends these numbers. It leaves the others to each core's designer. */
+static bool pmuv3_is_portable(u16 code)
+{
+	if (code >= 0x8000)
+		return code < 0xc000;
+	return code != EVENT_CHAIN && code % ARMV8_PMUV3_EXT_COMMON_EVENT_BASE < 0xc0;
 }
 
 /* From the top, since perf fills from the bottom. */
@@ -246,15 +254,6 @@ static void take(struct pmuv3_cpu *cpu, u32 slots)
 	}
 }
 
-/* Hold just @slots, which are some. */
-static noinline void hold(struct pmuv3_cpu *cpu, u32 slots)
-{
-	if (slots & ~cpu->held)
-		take(cpu, slots & ~cpu->held);
-	if (cpu->held & ~slots)
-		give_back(cpu, cpu->held & ~slots);
-}
-
 static void pmuv3_release(void)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
@@ -264,6 +263,16 @@ static void pmuv3_release(void)
 	give_back(cpu, cpu->held);
 	if (!(cpu->pmcr & PMCR_E))
 		write_sysreg(cpu->pmcr, pmcr_el0);
+}
+
+static noinline void hold(struct pmuv3_cpu *cpu, u32 slots)
+{
+	if (!slots)
+		pmuv3_release();
+	if (slots & ~cpu->held)
+		take(cpu, slots & ~cpu->held);
+	if (cpu->held & ~slots)
+		give_back(cpu, cpu->held & ~slots);
 }
 
 /*
@@ -315,8 +324,11 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 			write_counter(slot, bank->reg[slot].value);
 	}
 
-	if (unlikely(bank->selects)) {
+	if (unlikely(bank->virtual)) {
 		write_sysreg(bank->selected, pmselr_el0);
+		/* Access that the driver has left on would keep a first read from trapping. */
+		if (!bank->grant && cpu->userenr && !(cpu->userenr & USERENR_EN))
+			write_sysreg(0, pmuserenr_el0);
 		if (bank->divided)
 			write_sysreg((cpu->pmcr & ~PMCR_LC) | PMCR_D | PMCR_E, pmcr_el0);
 	}
@@ -324,18 +336,18 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 		if (unlikely(cpu->userenr & USERENR_EN))
 			list_for_uen(bank->slots, true);
 		else
-			write_sysreg(GRANT, pmuserenr_el0);
+			write_sysreg(bank->grant, pmuserenr_el0);
 	}
 	isb();
 	write_sysreg(bank->running, pmcntenset_el0);
 }
 
-static void revoke(const struct pmuv3_cpu *cpu, u32 slots)
+static void revoke(const struct pmuv3_cpu *cpu, const struct pmuuser_bank *bank)
 {
 	if (unlikely(cpu->userenr & USERENR_EN))
-		list_for_uen(slots, false);
+		list_for_uen(bank->slots, false);
 	/* If the driver or KVM has written the register since, theirs is the value to keep. */
-	if (read_sysreg(pmuserenr_el0) != GRANT)
+	if (read_sysreg(pmuserenr_el0) != bank->grant)
 		return;
 	/* If KVM had it when we loaded, only the driver knows whose grant this is. */
 	if (unlikely(cpu->userenr & USERENR_EN))
@@ -361,19 +373,18 @@ static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 		cpu->value[slot] = value;
 	}
 
-	if (unlikely(bank->selects)) {
+	if (unlikely(bank->virtual)) {
 		bank->selected = read_sysreg(pmselr_el0);
 		if (bank->divided)
 			write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
 		/* A counter that its program has set can go all the way round. */
-		if (bank->virtual)
-			overflowed = read_sysreg(pmovsclr_el0) & bank->slots;
+		overflowed = read_sysreg(pmovsclr_el0) & bank->slots;
 		bank->overflowed = overflowed;
 	}
 	if (unlikely(overflowed))
 		write_sysreg(overflowed, pmovsclr_el0);
 	if (bank->grant)
-		revoke(cpu, bank->slots);
+		revoke(cpu, bank);
 	/* After a wrap, KVM times the next overflow rightly only if the counter is written. */
 	if (unlikely(!cpu->may_park || overflowed))
 		pmuv3_release();
@@ -381,7 +392,7 @@ static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 
 static bool pmuv3_has_access(void)
 {
-	return (read_sysreg(pmuserenr_el0) & GRANT) == GRANT;
+	return (read_sysreg(pmuserenr_el0) & PMUUSER_GRANT_ALL) == PMUUSER_GRANT_ALL;
 }
 
 static void pmuv3_review_access(void)
@@ -428,12 +439,12 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 		[PMUUSER_GENERIC_BRANCH_LOAD_MISSES] = 0x10,
 	},
 	.some_branches = 0x0c, /* writes to the PC */
-	.chain = EVENT_CHAIN,
 	.describe = pmuv3_describe,
 	.admit = pmuv3_admit,
 	.driver_mask = compat_pmuv3_to_driver,
 	.driver_slots = compat_pmuv3_from_driver,
 	.eligible = pmuv3_eligible,
+	.is_portable = pmuv3_is_portable,
 	.prefer = pmuv3_prefer,
 	.filter = pmuv3_filter,
 	.format = pmuv3_format,

@@ -27,7 +27,7 @@ static void reap(struct work_struct *work)
 	LIST_HEAD(unused);
 
 	mutex_lock(&kept_mutex);
-	list_for_each_entry_safe(set, next, &kept, kept) {
+	list_for_each_entry_safe(set, next, &kept, run.kept) {
 		/* A bit field, which only that task writes. */
 		bool in_exec = data_race(set->task->in_execve + 0);
 		bool leaving = READ_ONCE(set->task->flags) & PF_EXITING || in_exec;
@@ -36,20 +36,20 @@ static void reap(struct work_struct *work)
 		smp_rmb();
 		if (!pmuuser_perf_has_exited(set->event))
 			again |= leaving;
-		else if (!atomic_read(&set->children))
-			list_move(&set->kept, &unused);
+		else if (kref_read(&set->ref) == 1) /* no children */
+			list_move(&set->run.kept, &unused);
 	}
 	mutex_unlock(&kept_mutex);
 
-	list_for_each_entry_safe(set, next, &unused, kept)
+	list_for_each_entry_safe(set, next, &unused, run.kept)
 		perf_event_release_kernel(set->event);
 	if (again)
-		queue_delayed_work(system_unbound_wq, &reap_work, 1);
+		queue_delayed_work(system_dfl_wq, &reap_work, 1);
 }
 
 static void start_reaping(struct irq_work *work)
 {
-	mod_delayed_work(system_unbound_wq, &reap_work, 0);
+	mod_delayed_work(system_dfl_wq, &reap_work, 0);
 }
 
 static struct irq_work poke = IRQ_WORK_INIT_HARD(start_reaping);
@@ -58,7 +58,7 @@ static struct irq_work poke = IRQ_WORK_INIT_HARD(start_reaping);
 void pmuuser_reaper_keep(struct pmuuser_set *set)
 {
 	mutex_lock(&kept_mutex);
-	list_add(&set->kept, &kept);
+	list_add(&set->run.kept, &kept);
 	mutex_unlock(&kept_mutex);
 }
 

@@ -5,7 +5,7 @@
 
 #include "set.h"
 
-struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
+struct pmuuser_set *pmuuser_set_new(enum pmuuser_kind kind, unsigned int nr_counters)
 {
 	struct pmuuser_counter *counter;
 	struct pmuuser_set *set;
@@ -16,7 +16,7 @@ struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
 	INIT_LIST_HEAD(&set->on_cpu);
 	raw_spin_lock_init(&set->lock);
 	kref_init(&set->ref);
-	init_waitqueue_head(&set->childless);
+	set->kind = kind;
 	set->oncpu = -1;
 	set->sched.cpu = -1;
 	set->failed = nr_counters;
@@ -24,28 +24,6 @@ struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters)
 	set->nr_counters = nr_counters;
 	for_each_counter(counter, set)
 		counter->slot = PMUUSER_SLOT_NONE;
-	return set;
-}
-
-/* A new thread's copy of @parent, from zero and with no events yet. */
-struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent)
-{
-	struct pmuuser_set *set = pmuuser_set_new(parent->room);
-
-	if (!set)
-		return NULL;
-	set->types = parent->types;
-	set->for_perf = parent->for_perf;
-	set->flexible = parent->flexible;
-	set->confines = parent->confines;
-	set->rdpmc = parent->rdpmc;
-	set->wide = parent->wide;
-	set->grant = parent->grant;
-	set->running = true;
-
-	kref_get(&parent->ref);
-	atomic_inc(&parent->children);
-	set->parent = parent;
 	return set;
 }
 
@@ -66,20 +44,19 @@ void pmuuser_set_copy_events(struct pmuuser_set *set, const struct pmuuser_set *
 		memcpy(to->code, from->code, sizeof(to->code));
 	}
 	set->slots = like->slots;
+	set->types = like->types;
 }
 
 static void set_free(struct kref *ref)
 {
 	struct pmuuser_set *set = container_of(ref, struct pmuuser_set, ref);
 
-	if (set->parent) {
-		if (atomic_dec_and_test(&set->parent->children))
-			wake_up_all(&set->parent->childless);
+	if (set->parent)
 		pmuuser_set_put(set->parent);
+	if (set->kind == PMUUSER_SET_DEVICE) {
+		kfree(set->device.cpu_types);
+		free_page((unsigned long)set->device.page);
 	}
-	kfree(set->vpmu);
-	kfree(set->cpu_types);
-	free_page((unsigned long)set->page);
 	kfree(set);
 }
 

@@ -1,10 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Sets, and the module's locks. A lock may be taken under any that is listed above it.
+ *
+ *	set_file::mutex			whether one of the device's sets is open
+ *	the module's parameter lock	run.c's parameter
+ *	(perf's context mutexes)
+ *	claim_mutex			one claim at a time
+ *	awake_mutex			whether driver.c's wrappers are in place
+ *	kept_mutex, quota_mutex		the lists of reaper.c and quota.c
+ *	pmuuser_threads_lock		the threads, their sets, and who holds each slot
+ *	(the scheduler's locks, and perf's context locks)
+ *	pmuuser_set::lock		which CPU has a set, and its counts while none has
+ *	unlink_lock			the links of preempt notifiers
+ *	driver_cpu::lock		the driver's choice of a counter
+ *
+ * While a CPU has a set, only that CPU touches the counts. It does so with
+ * interrupts off, and paused: see cpu.c.
+ */
 #ifndef PMUUSER_SET_H
 #define PMUUSER_SET_H
 
 #include <linux/kref.h>
 #include <linux/perf_event.h>
-#include <linux/wait.h>
 
 #include "family.h"
 #include "sample.h"
@@ -48,94 +65,102 @@ struct pmuuser_sched {
 };
 
 /**
+ * struct pmuuser_device_set - a set that was opened through the device
+ * @page: what its owner maps
+ * @cpu_types: if the opener numbers the core types its own way, that of each CPU
+ * @flags: PMUUSER_OPEN_*, less _DIRECT if that was not granted
+ * @nr_soft: how many of its events are software events
+ * @futile_retries: traps in a row that the backstop has retried
+ * @ended: its notifier switches it no more
+ */
+struct pmuuser_device_set {
+	struct pmuuser_page *page;
+	u8 *cpu_types;
+	u32 flags;
+	unsigned int nr_soft;
+	unsigned int futile_retries;
+	bool ended;
+};
+
+/**
+ * struct pmuuser_run_set - a thread's own PMUv3, as its program has set the registers
+ * @registers: it has any. If not, the set only marks its thread as under "pmuuser run".
+ * @may_count_kernel: a filter that asks for the kernel gets it
+ * @selected: PMSELR
+ * @control: PMCR
+ * @enabled: PMCNTENSET
+ * @overflowed: PMOVSSET
+ * @type: PMEVTYPER<n>, and PMCCFILTR last
+ * @high: the top half of each count when overflows were last looked for
+ * @kept: in the list of reaper.c
+ */
+struct pmuuser_run_set {
+	bool registers;
+	bool may_count_kernel;
+	u8 selected;
+	u32 control;
+	u32 enabled;
+	u32 overflowed;
+	u32 type[PMUUSER_SLOTS];
+	u32 high[PMUUSER_SLOTS];
+	struct list_head kept;
+};
+
+enum pmuuser_kind {
+	PMUUSER_SET_DEVICE, /* from PMUUSER_IOC_OPEN */
+	PMUUSER_SET_EVENT, /* one event from perf_event_open() */
+	PMUUSER_SET_RUN, /* of a thread under "pmuuser run" */
+};
+
+/**
  * struct pmuuser_set - counters that follow a thread together
- * @on_cpu: in pmuuser_cpu::sets, while it holds counters there
+ * @kind: which of @device, @sampler and @run it has
+ * @on_cpu: in pmuuser_cpu::sets, while it is wanted there
+ * @slots: its registers
+ * @counting: those that count, if it has them. The others keep their values.
+ * @types: the core types on which it occupies them
+ * @lock: protects @oncpu
+ * @oncpu: the CPU that has it, or -1. An event's set leaves this and @sched to perf.
+ * @sched: its thread's travels
+ * @device: for PMUUSER_SET_DEVICE
+ * @sampler: for PMUUSER_SET_EVENT
+ * @run: for PMUUSER_SET_RUN
  * @event: the perf event that carries it through context switches, if one does
  * @task: the thread that it was opened for
- * @page: what its owner maps, if anyone does
- * @selected: if its thread reads counters indirectly, where its choice is kept
- * @vpmu: for the set that "pmuuser run" gives a thread; see vpmu.c
- * @cpu_types: if the opener numbers the core types its own way, that of each CPU
- * @slots: its registers
- * @stopped: those of them that do not count, although the set does
- * @overflowed: those that have, for @vpmu
- * @types: the core types on which it occupies them
- * @for_perf: it is one event from perf_event_open(), and not the device's
- * @flexible: such an event that holds no slot for life; see flex.c
- * @rdpmc: and that has asked for direct reads
- * @wide: and for 64 bits, which only the cycle counter has
- * @confines: and that keeps its group to the core types that count it
- * @shares: and that counts in the cycle counter of its thread's @vpmu
- * @lost: and that is pinned, and has lost its counter
- * @running: it counts. If not, it keeps its registers and its grant.
- * @grant: its thread has EL0 access
- * @scrub: which must show it nothing in the counters that are free
- * @raw_cycles: it may have the cycle counter even where that is shunned
- * @divided: its cycle counter counts one in 64
- * @has_soft: some of its events are software events
- * @ended: its notifier switches it no more
- * @lock: for the device's sets; protects @oncpu and @ended
- * @oncpu: the CPU that has it, or -1
- * @sched: for the device's sets
- * @sampler: for perf's sampling events
- * @futile_retries: traps in a row that the backstop has retried
  * @thread: @task's entry, from the claim to the release
  * @of_thread: in its list
  * @held: the slots that it is counted for there, and in what is borrowed
- * @kept: in the list of reaper.c
- * @failed: the counter that did not fit
  * @ref: held by @event or its notifier, by the device's file, and by each child
  * @parent: for an inherited set, the one that was opened
- * @children: how many there are
- * @childless: woken when that reaches zero
+ * @failed: the counter that did not fit
  * @room: entries allocated in @counters
  * @nr_counters: entries in use
  * @counters: in the order given
- *
- * While a CPU has the set, only that CPU touches the counts, and it pauses first.
  */
 struct pmuuser_set {
 	struct list_head on_cpu;
-	struct perf_event *event;
-	struct task_struct *task;
-	struct pmuuser_page *page;
-	u8 *selected;
-	struct pmuuser_vpmu *vpmu;
-	u8 *cpu_types;
+	enum pmuuser_kind kind;
 	u32 slots;
-	u32 stopped;
-	u32 overflowed;
+	u32 counting;
 	u8 types;
-	bool for_perf;
-	bool flexible;
-	bool rdpmc;
-	bool wide;
-	bool confines;
-	bool shares;
-	bool lost;
-	bool running;
-	bool grant;
-	bool scrub;
-	bool raw_cycles;
-	bool divided;
-	bool has_soft;
-	bool ended;
-	raw_spinlock_t lock; /* nests inside the scheduler's and perf's */
+	raw_spinlock_t lock; /* see above for the order */
 	int oncpu;
 	struct pmuuser_sched sched;
-	struct pmuuser_sampler sampler;
-	unsigned int futile_retries;
+	union {
+		struct pmuuser_device_set device;
+		struct pmuuser_sampler sampler;
+		struct pmuuser_run_set run;
+	};
 
+	struct perf_event *event;
+	struct task_struct *task;
 	struct pmuuser_thread *thread;
 	struct list_head of_thread;
 	u32 held;
-	struct list_head kept;
-	unsigned int failed;
 	struct kref ref;
 	struct pmuuser_set *parent;
-	atomic_t children;
-	wait_queue_head_t childless;
 
+	unsigned int failed;
 	unsigned int room;
 	unsigned int nr_counters;
 	struct pmuuser_counter counters[];
@@ -150,9 +175,10 @@ static inline bool pmuuser_is_soft(const struct pmuuser_counter *counter)
 	return !counter->types;
 }
 
-static inline bool pmuuser_is_sampling(const struct pmuuser_set *set)
+/* Whether @set is one of the device's, with @flag. */
+static inline bool pmuuser_opened_with(const struct pmuuser_set *set, u32 flag)
 {
-	return set->sampler.event;
+	return set->kind == PMUUSER_SET_DEVICE && set->device.flags & flag;
 }
 
 static inline void pmuuser_counter_add(struct pmuuser_counter *counter, unsigned int type, u64 n)
@@ -167,8 +193,7 @@ static inline u64 pmuuser_to_register(const struct pmuuser_counter *counter, u64
 	return (count & counter->format.keep) | counter->format.fill;
 }
 
-struct pmuuser_set *pmuuser_set_new(unsigned int nr_counters);
-struct pmuuser_set *pmuuser_set_new_child(struct pmuuser_set *parent);
+struct pmuuser_set *pmuuser_set_new(enum pmuuser_kind kind, unsigned int nr_counters);
 void pmuuser_set_copy_events(struct pmuuser_set *set, const struct pmuuser_set *like);
 void pmuuser_set_put(struct pmuuser_set *set);
 

@@ -4,7 +4,6 @@
 #include <linux/file.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
-#include <linux/poll.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
@@ -104,7 +103,7 @@ static void apply_control(struct pmuuser_set *set, void *data)
 	struct pmuuser_counter *counter;
 
 	if (arg->op != PMUUSER_CONTROL_RESET) {
-		set->running = arg->op == PMUUSER_CONTROL_ENABLE;
+		set->counting = arg->op == PMUUSER_CONTROL_ENABLE ? U32_MAX : 0;
 		return;
 	}
 	for_each_counter(counter, set) {
@@ -124,7 +123,7 @@ static void close_set(struct set_file *sf)
 
 	/* Send every reader to the kernel before the grant goes. */
 	for (i = 0; i < sf->set->nr_counters; i++)
-		WRITE_ONCE(sf->set->page->event[i].owner, PMUUSER_OWNER_NONE);
+		WRITE_ONCE(sf->set->device.page->event[i].owner, PMUUSER_OWNER_NONE);
 	if (sf->notifier)
 		pmuuser_notifier_stop(sf->notifier);
 	else
@@ -173,7 +172,7 @@ static long set_file_ioctl(struct file *file, unsigned int cmd, unsigned long ar
 static vm_fault_t set_file_fault(struct vm_fault *vmf)
 {
 	const struct set_file *sf = vmf->vma->vm_file->private_data;
-	struct pmuuser_page *page = vmf->vma->vm_mm == sf->mm ? sf->set->page : foreign_page;
+	struct pmuuser_page *page = vmf->vma->vm_mm == sf->mm ? sf->set->device.page : foreign_page;
 
 	vmf->page = virt_to_page(page);
 	get_page(vmf->page);
@@ -230,14 +229,6 @@ static int set_file_mmap(struct file *file, struct vm_area_struct *vma)
 	return 0;
 }
 
-static __poll_t set_file_poll(struct file *file, poll_table *wait)
-{
-	const struct set_file *sf = file->private_data;
-
-	poll_wait(file, &sf->set->childless, wait);
-	return atomic_read(&sf->set->children) ? 0 : EPOLLHUP;
-}
-
 static void free_set_file(struct set_file *sf)
 {
 	if (is_open(sf))
@@ -259,7 +250,6 @@ static const struct file_operations set_file_fops = {
 	.unlocked_ioctl = set_file_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = set_file_mmap,
-	.poll = set_file_poll,
 	.release = set_file_release,
 };
 
@@ -278,15 +268,16 @@ static struct pmuuser_page *new_page(gfp_t gfp)
 /* The fields that never change. */
 static void describe_in_page(const struct pmuuser_set *set, u64 owner)
 {
-	struct pmuuser_page_event *event = set->page->event;
+	struct pmuuser_page_event *event = set->device.page->event;
 	const struct pmuuser_counter *counter;
 
-	set->page->size = sizeof(*set->page);
-	set->page->nr_events = set->nr_counters;
+	set->device.page->size = sizeof(*set->device.page);
+	set->device.page->nr_events = set->nr_counters;
 	for_each_counter(counter, set) {
 		bool soft = pmuuser_is_soft(counter);
 
-		if (soft ? pmuuser_soft_is_in_page(counter->code[0]) : set->grant)
+		if (soft ? pmuuser_soft_is_in_page(counter->code[0]) :
+			   set->device.flags & PMUUSER_OPEN_DIRECT)
 			event->owner = owner;
 		event->slot = counter->slot;
 		event->width = counter->format.page_width;
@@ -302,8 +293,8 @@ static struct set_file *new_set_file(struct pmuuser_set *set)
 
 	if (IS_ERR(quota))
 		return ERR_CAST(quota);
-	set->page = new_page(GFP_KERNEL_ACCOUNT);
-	sf = set->page ? kzalloc(sizeof(*sf), GFP_KERNEL_ACCOUNT) : NULL;
+	set->device.page = new_page(GFP_KERNEL_ACCOUNT);
+	sf = set->device.page ? kzalloc(sizeof(*sf), GFP_KERNEL_ACCOUNT) : NULL;
 	if (!sf) {
 		pmuuser_quota_refund(quota);
 		return ERR_PTR(-ENOMEM);
@@ -317,10 +308,10 @@ static struct set_file *new_set_file(struct pmuuser_set *set)
 	return sf;
 }
 
-static int start_following(struct set_file *sf, bool inherit)
+static int start_following(struct set_file *sf)
 {
-	struct pmuuser_notifier *notifier = inherit ? NULL : pmuuser_notifier_start(sf->set);
-	struct perf_event *carrier = notifier ? NULL : pmuuser_pmu_carry(sf->set, inherit);
+	struct pmuuser_notifier *notifier = pmuuser_notifier_start(sf->set);
+	struct perf_event *carrier = notifier ? NULL : pmuuser_pmu_carry(sf->set);
 
 	if (IS_ERR(notifier))
 		return PTR_ERR(notifier);
@@ -332,14 +323,14 @@ static int start_following(struct set_file *sf, bool inherit)
 }
 
 /* Start @set on the current thread. Returns a descriptor, which has its own reference. */
-int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner, bool inherit)
+int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner)
 {
 	struct set_file *sf = new_set_file(set);
 	int ret;
 
 	if (IS_ERR(sf))
 		return PTR_ERR(sf);
-	ret = start_following(sf, inherit);
+	ret = start_following(sf);
 	if (!ret) {
 		describe_in_page(set, owner);
 		ret = anon_inode_getfd("[pmuuser]", &set_file_fops, sf, O_RDONLY | O_CLOEXEC);

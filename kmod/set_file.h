@@ -4,7 +4,7 @@
 
 #include "set.h"
 
-int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner, bool inherit);
+int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner);
 bool pmuuser_set_file_peek(unsigned long address, unsigned int slot, u64 *value);
 int pmuuser_set_file_init(void);
 void pmuuser_set_file_exit(void);

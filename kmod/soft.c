@@ -46,7 +46,7 @@ static void advance(struct pmuuser_set *set, bool was_running_here)
 		if (!pmuuser_is_soft(counter))
 			continue;
 		now = source(set, code);
-		if (set->running && (was_running_here || pmuuser_soft_is_in_page(code)))
+		if (set->counting && (was_running_here || pmuuser_soft_is_in_page(code)))
 			pmuuser_counter_add(counter, set->sched.type, now - counter->start);
 		counter->start = now;
 	}
@@ -55,7 +55,7 @@ static void advance(struct pmuuser_set *set, bool was_running_here)
 /* Bring the software events up to date. The set's thread is current. */
 void pmuuser_soft_update(struct pmuuser_set *set)
 {
-	if (set->has_soft)
+	if (set->kind == PMUUSER_SET_DEVICE && set->device.nr_soft)
 		advance(set, true);
 }
 

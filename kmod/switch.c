@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reaching one of the device's sets, wherever its thread is. */
+/* Reaching a set of the device's or of a run's, wherever its thread is. */
 #include <linux/sched.h>
 #include <linux/smp.h>
 
@@ -12,6 +12,13 @@ struct visit {
 	int cpu; /* where to try next, or -1 once it is done */
 };
 
+static void act(const struct visit *visit)
+{
+	visit->action(visit->set, visit->data);
+	if (visit->set->kind == PMUUSER_SET_DEVICE)
+		pmuuser_set_publish(visit->set);
+}
+
 static void try_visit(void *info)
 {
 	struct visit *visit = info;
@@ -23,13 +30,11 @@ static void try_visit(void *info)
 	if (visit->cpu == smp_processor_id()) {
 		pmuuser_cpu_pause();
 		pmuuser_soft_update(set);
-		visit->action(set, visit->data);
-		pmuuser_set_publish(set);
+		act(visit);
 		pmuuser_cpu_resume();
 		visit->cpu = -1;
 	} else if (visit->cpu < 0) {
-		visit->action(set, visit->data);
-		pmuuser_set_publish(set);
+		act(visit);
 	}
 	raw_spin_unlock_irqrestore(&set->lock, flags);
 }

@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 
 #include "counts.h"
-#include "flex.h"
+#include "cpu.h"
 #include "soft.h"
 
 typedef void pmuuser_action_t(struct pmuuser_set *set, void *data);
@@ -25,26 +25,26 @@ static __always_inline void pmuuser_note_arrival(struct pmuuser_set *set, int cp
 	}
 	sched->task_switches = task_switches;
 	sched->cpu = cpu;
-	sched->type = unlikely(set->cpu_types) ? set->cpu_types[cpu] : pmuuser_cpu_type()->index;
+	sched->type = unlikely(set->device.cpu_types) ? set->device.cpu_types[cpu] :
+							pmuuser_cpu_type()->index;
 }
 
-/* For these two, the set is locked, its thread is current and the CPU is paused. */
+/* For these two, the set's thread is current and the CPU is paused. */
 static __always_inline int pmuuser_arrive(struct pmuuser_set *set)
 {
-	struct pmuuser_page *page = set->page;
+	struct pmuuser_page *page = set->device.page;
 	bool first = set->sched.cpu < 0;
-	int err = pmuuser_flex_add_fixed(set);
+	int err = pmuuser_cpu_add(set);
 
+	lockdep_assert_held(&set->lock);
 	if (err)
 		return err;
 	set->oncpu = smp_processor_id();
 	pmuuser_note_arrival(set, set->oncpu);
-	if (unlikely(set->has_soft))
+	if (unlikely(set->device.nr_soft))
 		pmuuser_soft_switch_in(set);
-	if (!page)
-		return 0;
 	pmuuser_page_begin(page);
-	if (unlikely(set->has_soft || first))
+	if (unlikely(set->device.nr_soft || first))
 		pmuuser_page_put_counts(page, set);
 	pmuuser_page_put_sched(page, &set->sched);
 	pmuuser_page_end(page);
@@ -53,10 +53,11 @@ static __always_inline int pmuuser_arrive(struct pmuuser_set *set)
 
 static __always_inline void pmuuser_leave(struct pmuuser_set *set)
 {
+	lockdep_assert_held(&set->lock);
 	if (set->oncpu < 0)
 		return;
 	pmuuser_cpu_del(set);
-	if (unlikely(set->has_soft)) {
+	if (unlikely(set->device.nr_soft)) {
 		pmuuser_soft_update(set);
 		pmuuser_set_publish(set);
 	}

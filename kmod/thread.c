@@ -47,7 +47,6 @@ static bool try_join(struct pmuuser_set *set, struct pmuuser_thread **spare)
 	if (thread) {
 		list_add_tail(&set->of_thread, &thread->sets);
 		set->thread = thread;
-		WRITE_ONCE(thread->flexible, thread->flexible + set->flexible);
 		pmuuser_perf_forbid_swaps(set->task, true);
 	}
 	spin_unlock(&pmuuser_threads_lock);
@@ -68,15 +67,13 @@ int pmuuser_thread_join(struct pmuuser_set *set)
 	return 0;
 }
 
-/* The lock is held for these two. */
 void pmuuser_thread_leave(struct pmuuser_set *set)
 {
 	struct pmuuser_thread *thread = set->thread;
 
+	lockdep_assert_held(&pmuuser_threads_lock);
 	list_del(&set->of_thread);
 	set->thread = NULL;
-	WRITE_ONCE(thread->flexible, thread->flexible - set->flexible);
-	WRITE_ONCE(thread->crowded, false);
 	if (!list_empty(&thread->sets))
 		return;
 	pmuuser_perf_forbid_swaps(thread->task, false);
@@ -84,43 +81,28 @@ void pmuuser_thread_leave(struct pmuuser_set *set)
 	kfree_rcu(thread, rcu);
 }
 
-void pmuuser_thread_adjust(struct pmuuser_thread *thread, u32 slots, int change)
+u32 pmuuser_thread_slots(const struct task_struct *task)
 {
-	u32 held = thread->slots;
-	unsigned int slot;
+	const struct pmuuser_thread *thread;
+	u32 slots;
 
-	lockdep_assert_held(&pmuuser_threads_lock);
-	for_each_slot(slot, slots) {
-		thread->users[slot] += change;
-		held = thread->users[slot] ? held | BIT(slot) : held & ~BIT(slot);
-	}
-	WRITE_ONCE(thread->slots, held);
+	rcu_read_lock();
+	thread = pmuuser_thread_find(task);
+	slots = thread ? READ_ONCE(thread->holding.slots) : 0;
+	rcu_read_unlock();
+	return slots;
 }
 
-bool pmuuser_thread_is_under_run(void)
+bool pmuuser_thread_is_under_run(const struct task_struct *task)
 {
 	const struct pmuuser_thread *thread;
 	bool under;
 
 	rcu_read_lock();
-	thread = pmuuser_thread_find(current);
+	thread = pmuuser_thread_find(task);
 	under = thread && READ_ONCE(thread->under_run);
 	rcu_read_unlock();
 	return under;
-}
-
-/* Say why a group of @task's may find no room. @task may be NULL. */
-void pmuuser_thread_blame_run(const struct task_struct *task)
-{
-	const struct pmuuser_thread *thread;
-
-	rcu_read_lock();
-	thread = pmuuser_thread_find(task);
-	if (thread && READ_ONCE(thread->shares_cycles))
-		pr_info_ratelimited(
-			"%s[%d]: its perf events need more counters than 'pmuuser run' leaves; --perf-only frees the cycle counter\n",
-			current->comm, task_pid_nr(current));
-	rcu_read_unlock();
 }
 
 /* The current thread's context is being cloned. It may have had none when it joined. */
@@ -162,11 +144,11 @@ unsigned int pmuuser_thread_list(struct pmuuser_ioc_holder *holders, unsigned in
 			continue;
 		spin_lock(&pmuuser_threads_lock);
 		hlist_for_each_entry(thread, &threads[bucket], node) {
-			if (!thread->slots || nr++ >= room)
+			if (!thread->holding.slots || nr++ >= room)
 				continue;
 			*holders++ = (struct pmuuser_ioc_holder){
 				.pid = process_of(thread->task),
-				.slots = thread->slots,
+				.slots = thread->holding.slots,
 			};
 		}
 		spin_unlock(&pmuuser_threads_lock);

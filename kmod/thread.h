@@ -7,32 +7,30 @@
 #include "set.h"
 
 /**
+ * struct pmuuser_holding - what some sets hold between them
+ * @slots: the union of their slots, which may be read with no lock
+ * @users: how many of them hold each
+ */
+struct pmuuser_holding {
+	u32 slots;
+	unsigned int users[PMUUSER_SLOTS];
+};
+
+/**
  * struct pmuuser_thread - what one thread holds
  * @node: in the table
  * @task: the thread. Each of its sets keeps this memory valid.
  * @sets: those sets
- * @slots: the union of what they hold
- * @users: how many of them hold each slot
- * @flexible: how many of them are flexible
- * @crowded: one of those has found spare events in its way, since a set last left
- * @selected: see pmuuser_set::selected
+ * @holding: what they hold
  * @under_run: it is under "pmuuser run"
- * @shares_cycles: and its cycle counter is running, undivided
- * @cycles_filter: with this filter
  * @rcu: perf's scheduling finds it with no lock
  */
 struct pmuuser_thread {
 	struct hlist_node node;
 	struct task_struct *task;
 	struct list_head sets;
-	u32 slots;
-	unsigned int users[PMUUSER_SLOTS];
-	unsigned int flexible;
-	bool crowded;
-	u8 selected;
+	struct pmuuser_holding holding;
 	bool under_run;
-	bool shares_cycles;
-	u32 cycles_filter;
 	struct rcu_head rcu;
 };
 
@@ -44,9 +42,8 @@ extern spinlock_t pmuuser_threads_lock;
 struct pmuuser_thread *pmuuser_thread_find(const struct task_struct *task);
 int pmuuser_thread_join(struct pmuuser_set *set);
 void pmuuser_thread_leave(struct pmuuser_set *set);
-void pmuuser_thread_adjust(struct pmuuser_thread *thread, u32 slots, int change);
-bool pmuuser_thread_is_under_run(void);
-void pmuuser_thread_blame_run(const struct task_struct *task);
+u32 pmuuser_thread_slots(const struct task_struct *task);
+bool pmuuser_thread_is_under_run(const struct task_struct *task);
 void pmuuser_thread_forking(void);
 unsigned int pmuuser_thread_list(struct pmuuser_ioc_holder *holders, unsigned int room);
 

@@ -42,7 +42,7 @@ static struct pmuuser_set *set_read_by(u32 insn, bool gone)
 	unsigned int slot;
 
 	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
-		u32 slots = set->grant && !set->vpmu ? set->slots : 0;
+		u32 slots = pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT) ? set->slots : 0;
 
 		for_each_slot(slot, slots) {
 			if (gone || reads_slot(insn, slot))
@@ -61,8 +61,8 @@ static bool grant_again(u32 insn, bool gone)
 		return false;
 	/* A switch since the trap may have granted again, so one such case proves nothing. */
 	if (!pmuuser_machine.family->has_access())
-		set->futile_retries = 0;
-	else if (++set->futile_retries > MAX_RETRIES)
+		set->device.futile_retries = 0;
+	else if (++set->device.futile_retries > MAX_RETRIES)
 		return false;
 
 	pmuuser_cpu_pause();

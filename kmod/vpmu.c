@@ -4,20 +4,18 @@
  *
  * Reads of a counter do not trap, so the thread's counter n is hardware counter
  * n, and holds the very value that the program expects. Every other access
- * traps, and is played out here on the thread's set. The set starts with the
- * cycle counter, and takes each other when the program first gives it an event
- * or a value.
+ * traps, and is played out here on the thread's set. The set starts with no
+ * counter and no access. It takes the cycle counter at the first trap, and each
+ * other when the program first gives it an event or a value.
  */
 #include <linux/bitfield.h>
 #include <linux/ratelimit.h>
-#include <linux/slab.h>
 
 #include <asm/virt.h>
 
 #include "claim.h"
 #include "compat.h"
 #include "cpu.h"
-#include "flex.h"
 #include "machine.h"
 #include "perf_core.h"
 #include "pmuv3_regs.h"
@@ -31,22 +29,6 @@
 #define PFR0_EL0_AARCH32 BIT(1)
 #define PFR0_EL2 GENMASK(11, 8)
 #define PFR0_EL3 GENMASK(15, 12)
-
-/**
- * struct pmuuser_vpmu - the registers as the program has set them
- * @may_count_kernel: a filter that asks for the kernel gets it
- * @control: PMCR
- * @enabled: PMCNTENSET
- * @type: PMEVTYPER<n>, and PMCCFILTR last
- * @high: the top half of each count when overflows were last looked for
- */
-struct pmuuser_vpmu {
-	bool may_count_kernel;
-	u32 control;
-	u32 enabled;
-	u32 type[PMUUSER_SLOTS];
-	u32 high[PMUUSER_SLOTS];
-};
 
 /* The counters that exist, as far as a program can tell. */
 static u32 implemented(void)
@@ -106,15 +88,10 @@ static struct pmuuser_counter *find_counter(struct pmuuser_set *set, unsigned in
 	return NULL;
 }
 
-static u32 counting(const struct pmuuser_vpmu *vpmu)
-{
-	return vpmu->control & PMCR_E ? vpmu->enabled : 0;
-}
-
 /* Make the set's counters do what the registers say. */
 static void program(struct pmuuser_set *set)
 {
-	const struct pmuuser_vpmu *vpmu = set->vpmu;
+	const struct pmuuser_run_set *vpmu = &set->run;
 	struct pmuuser_counter *counter;
 
 	for_each_counter(counter, set) {
@@ -125,35 +102,13 @@ static void program(struct pmuuser_set *set)
 		memset16(counter->code, counter->slot == CYCLES ? EVENT_CYCLES : type & TYPE_EVENT,
 			 ARRAY_SIZE(counter->code));
 	}
-	set->stopped = ~counting(vpmu);
-	set->divided = (vpmu->control & (PMCR_D | PMCR_LC)) == PMCR_D;
-}
-
-/* Say whether flexible events may count in the cycle counter. Returns whether that is news. */
-static bool offer_cycles(const struct pmuuser_set *set)
-{
-	bool shares = set->slots && !(set->stopped & BIT(CYCLES)) && !set->divided;
-	u32 filter = shares ? set->counters[0].filter : 0;
-	struct pmuuser_thread *thread = set->thread;
-	bool changed = thread->shares_cycles != shares || thread->cycles_filter != filter;
-
-	WRITE_ONCE(thread->shares_cycles, shares);
-	WRITE_ONCE(thread->cycles_filter, filter);
-	return changed;
-}
-
-/* The set is on this CPU, which is paused. */
-static void reprogram(struct pmuuser_set *set)
-{
-	program(set);
-	if (offer_cycles(set))
-		pmuuser_flex_yield(BIT(CYCLES));
+	set->counting = vpmu->control & PMCR_E ? vpmu->enabled : 0;
 }
 
 /* The hardware flags the wrap of a whole register. The program may have asked for half. */
 static void find_overflows(struct pmuuser_set *set)
 {
-	struct pmuuser_vpmu *vpmu = set->vpmu;
+	struct pmuuser_run_set *vpmu = &set->run;
 	const struct pmuuser_counter *counter;
 
 	for_each_counter(counter, set) {
@@ -161,7 +116,7 @@ static void find_overflows(struct pmuuser_set *set)
 
 		if (high != vpmu->high[counter->slot] &&
 		    !(vpmu->control & (counter->slot == CYCLES ? PMCR_LC : PMCR_LP)))
-			set->overflowed |= BIT(counter->slot);
+			set->run.overflowed |= BIT(counter->slot);
 		vpmu->high[counter->slot] = high;
 	}
 }
@@ -169,14 +124,14 @@ static void find_overflows(struct pmuuser_set *set)
 static void set_count(struct pmuuser_set *set, struct pmuuser_counter *counter, u64 value)
 {
 	counter->count = pmuuser_to_register(counter, value);
-	set->vpmu->high[counter->slot] = upper_32_bits(counter->count);
+	set->run.high[counter->slot] = upper_32_bits(counter->count);
 }
 
 static void write_control(struct pmuuser_set *set, u32 value)
 {
 	struct pmuuser_counter *counter;
 
-	set->vpmu->control = writable_control(value);
+	set->run.control = writable_control(value);
 	for_each_counter(counter, set) {
 		if (value & (counter->slot == CYCLES ? PMCR_C : PMCR_P))
 			set_count(set, counter, 0);
@@ -184,13 +139,14 @@ static void write_control(struct pmuuser_set *set, u32 value)
 }
 
 /* Those of @counters that a write of PMSWINC adds one to. */
-static u32 incremented(const struct pmuuser_vpmu *vpmu, u32 counters)
+static u32 incremented(const struct pmuuser_set *set, u32 counters)
 {
-	u32 slots = counters & counting(vpmu) & ~BIT(CYCLES), result = 0;
+	u32 slots = counters & set->counting & ~BIT(CYCLES), result = 0;
 	unsigned int n;
 
 	for_each_slot(n, slots) {
-		if ((vpmu->type[n] & TYPE_EVENT) == EVENT_SW_INCR && counts_user(vpmu->type[n]))
+		if ((set->run.type[n] & TYPE_EVENT) == EVENT_SW_INCR &&
+		    counts_user(set->run.type[n]))
 			result |= BIT(n);
 	}
 	return result;
@@ -202,7 +158,7 @@ static void increment(struct pmuuser_set *set, u32 counters)
 
 	for_each_counter(counter, set) {
 		if (counters & BIT(counter->slot) && !++counter->count)
-			set->overflowed |= BIT(counter->slot);
+			set->run.overflowed |= BIT(counter->slot);
 	}
 }
 
@@ -233,7 +189,7 @@ struct access {
 
 static void read_register(struct pmuuser_set *set, void *data)
 {
-	const struct pmuuser_vpmu *vpmu = set->vpmu;
+	const struct pmuuser_run_set *vpmu = &set->run;
 	const struct pmuuser_counter *counter;
 	struct access *access = data;
 
@@ -249,10 +205,10 @@ static void read_register(struct pmuuser_set *set, void *data)
 	case REG_PMOVSSET:
 	case REG_PMOVSCLR:
 		find_overflows(set);
-		access->value = set->overflowed;
+		access->value = set->run.overflowed;
 		break;
 	case REG_PMSELR:
-		access->value = set->thread->selected;
+		access->value = vpmu->selected;
 		break;
 	case REG_PMCEID0:
 	case REG_PMCEID1:
@@ -272,7 +228,7 @@ static void write_register(struct pmuuser_set *set, void *data)
 {
 	const struct access *access = data;
 	u32 counters = access->value & implemented();
-	struct pmuuser_vpmu *vpmu = set->vpmu;
+	struct pmuuser_run_set *vpmu = &set->run;
 
 	find_overflows(set);
 	switch (access->reg) {
@@ -286,16 +242,16 @@ static void write_register(struct pmuuser_set *set, void *data)
 		vpmu->enabled &= ~counters;
 		break;
 	case REG_PMOVSSET:
-		set->overflowed |= counters;
+		set->run.overflowed |= counters;
 		break;
 	case REG_PMOVSCLR:
-		set->overflowed &= ~counters;
+		set->run.overflowed &= ~counters;
 		break;
 	case REG_PMSWINC:
-		increment(set, incremented(vpmu, counters));
+		increment(set, incremented(set, counters));
 		break;
 	case REG_PMSELR:
-		set->thread->selected = access->value & PMSELR_SEL;
+		vpmu->selected = access->value & PMSELR_SEL;
 		break;
 	case REG_PMEVTYPER(0):
 		vpmu->type[access->n] = writable_type(access->n, access->value);
@@ -304,7 +260,7 @@ static void write_register(struct pmuuser_set *set, void *data)
 		set_count(set, find_counter(set, access->n), access->value);
 		break;
 	}
-	reprogram(set);
+	program(set);
 }
 
 static void add_counter(struct pmuuser_set *set, void *data)
@@ -321,11 +277,10 @@ static void add_counter(struct pmuuser_set *set, void *data)
 	set->nr_counters++;
 	set->slots |= BIT(n);
 	program(set);
-	pmuuser_flex_add_fixed(set);
+	pmuuser_cpu_add(set);
 }
 
-/* Returns why the set cannot have @counters, or NULL once it does. */
-static const char *take_counters(struct pmuuser_set *set, u32 counters)
+static int take_counters(struct pmuuser_set *set, u32 counters)
 {
 	u32 slots = counters & ~set->slots;
 	unsigned int n;
@@ -333,13 +288,19 @@ static const char *take_counters(struct pmuuser_set *set, u32 counters)
 
 	for_each_slot(n, slots) {
 		err = pmuuser_claim_slot(set, n);
-		if (err == -ENOSPC)
-			return "another set or perf event of the thread has that counter; PMCR.N says how many are left";
 		if (err)
-			return "perf's pinned events need that counter; PMCR.N says how many are left";
+			return err;
 		pmuuser_visit(set, add_counter, &n);
 	}
-	return NULL;
+	return 0;
+}
+
+/* If the current thread is to have a PMU of its own, give it the cycle counter and access now. */
+int pmuuser_vpmu_wake(void)
+{
+	struct pmuuser_set *set = pmuuser_vpmu_current();
+
+	return set && set->run.registers ? take_counters(set, BIT(CYCLES)) : 0;
 }
 
 /* The architecture has such an event count nothing, but here that would be a part of the truth. */
@@ -411,24 +372,37 @@ static const char *decode(struct pmuuser_set *set, struct access *access, bool w
 		       "not every core has that counter to give; PMCR.N says how many there are";
 }
 
+/* Take what @access needs. Returns why that cannot be, or NULL. */
+static const char *prepare(struct pmuuser_set *set, const struct access *access, bool write)
+{
+	int err = 0;
+
+	if (write && access->reg == REG_PMSWINC)
+		err = take_counters(set, incremented(set, access->value));
+	else if (write && (access->reg == REG_PMEVCNTR(0) || access->reg == REG_PMEVTYPER(0)))
+		err = take_counters(set, BIT(access->n));
+	if (err == -ENOSPC)
+		return "another set or perf event of the thread has that counter; PMCR.N says how many are left";
+	return err ? "perf's pinned events need that counter; PMCR.N says how many are left" : NULL;
+}
+
 /*
- * Serve the current thread's read or write of @reg, in process context. Returns
- * NULL, or why it cannot be served.
+ * Serve the current thread's read or write of @reg, in process context. Returns NULL,
+ * or why it cannot be served. One @for_reader of perf's page takes no counter.
  */
-const char *pmuuser_vpmu_access(struct pmuuser_set *set, u32 reg, bool write, u64 *value)
+const char *pmuuser_vpmu_access(struct pmuuser_set *set, u32 reg, bool write, u64 *value,
+				bool for_reader)
 {
 	struct access access = { .reg = reg, .value = *value };
 	const char *why;
 
-	if (!set->slots)
-		return pmuuser_machine.family->id == PMUUSER_FAMILY_PMUV3 ?
-			       "'pmuuser run' was given --perf-only" :
-			       "this machine's PMU is not Arm's, and has no such register";
-	why = decode(set, &access, write);
-	if (!why && write && access.reg == REG_PMSWINC)
-		why = take_counters(set, incremented(set->vpmu, access.value));
-	else if (!why && write && (access.reg == REG_PMEVCNTR(0) || access.reg == REG_PMEVTYPER(0)))
-		why = take_counters(set, BIT(access.n));
+	if (pmuuser_machine.family->el0_can_write)
+		return "this machine's PMU is not Arm's, and has no such register";
+	if (!for_reader && !set->run.registers)
+		return "'pmuuser run' was given --perf-only";
+	if (!for_reader && take_counters(set, BIT(CYCLES)))
+		return "the thread's own sets or perf's pinned events need the cycle counter";
+	why = decode(set, &access, write) ?: prepare(set, &access, write);
 	if (why)
 		return why;
 
@@ -479,9 +453,9 @@ bool pmuuser_vpmu_name(u32 reg, char *name, size_t size)
 
 static void allow_kernel(struct pmuuser_set *set, void *unused)
 {
-	set->vpmu->may_count_kernel = true;
-	set->vpmu->type[CYCLES] &= ~TYPE_P;
-	reprogram(set);
+	set->run.may_count_kernel = true;
+	set->run.type[CYCLES] &= ~TYPE_P;
+	program(set);
 }
 
 void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set)
@@ -489,35 +463,30 @@ void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set)
 	pmuuser_visit(set, allow_kernel, NULL);
 }
 
-/* A set for "pmuuser run" to carry. Without @registers it only marks its threads. */
-struct pmuuser_set *pmuuser_vpmu_new(bool registers, bool kernel)
+/* A set for "pmuuser run" to carry: as the driver leaves a PMU, but with the cycle counter on. */
+struct pmuuser_set *pmuuser_vpmu_new(bool registers)
 {
-	struct pmuuser_set *set = pmuuser_set_new(registers ? hweight32(implemented()) : 0);
+	struct pmuuser_set *set =
+		pmuuser_set_new(PMUUSER_SET_RUN, registers ? hweight32(implemented()) : 0);
 
 	if (!set)
 		return NULL;
-	set->vpmu = kzalloc(sizeof(*set->vpmu), GFP_KERNEL_ACCOUNT);
-	if (!set->vpmu) {
-		pmuuser_set_put(set);
-		return NULL;
-	}
-	set->types = pmuuser_all_types();
-	set->running = true;
-	if (!registers)
-		return set;
-
-	/* As the driver leaves a PMU, but with the cycle counter on. */
-	set->vpmu->may_count_kernel = kernel;
-	set->vpmu->control = writable_control(PMCR_E | PMCR_LC | PMCR_LP);
-	set->vpmu->enabled = BIT(CYCLES);
-	set->vpmu->type[CYCLES] = kernel ? 0 : TYPE_P;
-	set->grant = true;
-	set->raw_cycles = true;
-	set->nr_counters = 1;
-	set->counters[0].slot = CYCLES;
-	set->counters[0].types = set->types;
-	program(set);
+	set->nr_counters = 0;
+	set->types = pmuuser_machine.family->el0_can_write ? 0 : pmuuser_all_types();
+	set->run.registers = registers;
+	set->run.control = writable_control(PMCR_E | PMCR_LC | PMCR_LP);
+	set->run.enabled = BIT(CYCLES);
+	set->run.type[CYCLES] = TYPE_P;
 	return set;
+}
+
+static void copy_settings(struct pmuuser_set *creator, void *child)
+{
+	struct pmuuser_run_set *vpmu = &((struct pmuuser_set *)child)->run;
+
+	*vpmu = creator->run;
+	vpmu->overflowed = 0;
+	memset(vpmu->high, 0, sizeof(vpmu->high));
 }
 
 /* Give @set, which has claimed its slots, the settings of the thread that is forking. */
@@ -527,35 +496,35 @@ int pmuuser_vpmu_inherit(struct pmuuser_set *set)
 
 	if (!creator)
 		return -ESRCH;
-	set->vpmu = kmemdup(creator->vpmu, sizeof(*set->vpmu), GFP_KERNEL_ACCOUNT);
-	if (!set->vpmu)
-		return -ENOMEM;
-	memset(set->vpmu->high, 0, sizeof(set->vpmu->high));
+	pmuuser_visit(creator, copy_settings, set);
 	program(set);
-	if (set->slots)
-		set->thread->selected = selected(creator);
-	offer_cycles(set);
 	WRITE_ONCE(set->thread->under_run, true);
 	return 0;
 }
 
-/* perf has put @set on its thread's CPU. */
-void pmuuser_vpmu_arrive(struct pmuuser_set *set)
+/* perf is putting @set on its thread's CPU. */
+int pmuuser_vpmu_arrive(struct pmuuser_set *set)
 {
-	set->selected = set->slots ? &set->thread->selected : NULL;
-	if (!set->thread->under_run) {
-		WRITE_ONCE(set->thread->under_run, true);
-		offer_cycles(set);
-	}
+	int err = pmuuser_cpu_add(set);
+
+	lockdep_assert_held(&set->lock);
+	if (err)
+		return err;
+	WRITE_ONCE(set->thread->under_run, true);
+	set->oncpu = smp_processor_id();
+	set->sched.type = pmuuser_cpu_type()->index;
+	return 0;
 }
 
-/* perf has taken it off. Returns whether that may be for good. */
+/* perf is taking it off. Returns whether that may be for good. */
 bool pmuuser_vpmu_leave(struct pmuuser_set *set)
 {
+	lockdep_assert_held(&set->lock);
+	pmuuser_cpu_del(set);
+	set->oncpu = -1;
 	if (likely(!(current->flags & PF_EXITING) && !current->in_execve))
 		return false;
 	WRITE_ONCE(set->thread->under_run, false);
-	WRITE_ONCE(set->thread->shares_cycles, false);
 	return true;
 }
 
@@ -569,7 +538,7 @@ struct pmuuser_set *pmuuser_vpmu_current(void)
 	thread = pmuuser_thread_find(current);
 	if (thread) {
 		for_each_set_of(set, thread) {
-			if (set->vpmu && !pmuuser_perf_has_exited(set->event))
+			if (set->kind == PMUUSER_SET_RUN && !pmuuser_perf_has_exited(set->event))
 				found = set;
 		}
 	}

@@ -4,12 +4,14 @@
 
 #include "set.h"
 
-const char *pmuuser_vpmu_access(struct pmuuser_set *set, u32 reg, bool write, u64 *value);
+const char *pmuuser_vpmu_access(struct pmuuser_set *set, u32 reg, bool write, u64 *value,
+				bool for_reader);
+int pmuuser_vpmu_wake(void);
 bool pmuuser_vpmu_name(u32 reg, char *name, size_t size);
 void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set);
-struct pmuuser_set *pmuuser_vpmu_new(bool registers, bool kernel);
+struct pmuuser_set *pmuuser_vpmu_new(bool registers);
 int pmuuser_vpmu_inherit(struct pmuuser_set *set);
-void pmuuser_vpmu_arrive(struct pmuuser_set *set);
+int pmuuser_vpmu_arrive(struct pmuuser_set *set);
 bool pmuuser_vpmu_leave(struct pmuuser_set *set);
 struct pmuuser_set *pmuuser_vpmu_current(void);
 

@@ -15,16 +15,18 @@
 #include "common/module.h"
 
 static const char usage[] =
-	"Usage: pmuuser load [--adopt] [FILE] [PARAMETER=VALUE]...\n\n"
+	"Usage: pmuuser load [--serve] [FILE] [PARAMETER=VALUE]...\n\n"
 	"Load the module that is installed for this kernel, or the one in FILE.\n"
 	"If it is loaded already, change its parameters.\n\n"
-	"  adopt=1      make everyone's plain perf events follow their threads, as\n"
-	"               'pmuuser run' does for one program; also --adopt\n"
+	"  adopt=0      leave plain perf events to count on one type of core, except\n"
+	"               under 'pmuuser run'\n"
 	"  apple_el0=1  on Apple cores, give direct reads to all who can open the\n"
 	"               device. They can then also disturb everyone's counters.\n"
 	"  max_sets=N   the most sets that one user may hold\n"
 	"  notifiers=0  switch sets with perf events, which is slower\n"
-	"  reserve=N    keep N general counters for perf's CPU-wide events\n";
+	"  reserve=N    keep N general counters for perf's CPU-wide events\n"
+	"  serve=1      give a PMU of its own to any program that uses the registers\n"
+	"               and could open the device, as 'pmuuser run' does; also --serve\n";
 
 struct parameter {
 	const char *name;
@@ -38,6 +40,7 @@ static struct parameter parameters[] = {
 	{ .name = "max_sets" },
 	{ .name = "notifiers", .is_switch = true },
 	{ .name = "reserve" },
+	{ .name = "serve", .is_switch = true },
 };
 
 static char *trim(char *text)
@@ -174,6 +177,14 @@ static int insert(struct kmod_module *module, bool installed)
 	return ret;
 }
 
+/* Whether @word is @option, which is a parameter by another spelling. */
+static bool is_parameter_option(const char *word, const char *option)
+{
+	const char *rest = pmuuser__after(word, option);
+
+	return rest && (!*rest || *rest == '=');
+}
+
 int cmd_load(int argc, char **argv)
 {
 	int status;
@@ -181,10 +192,9 @@ int cmd_load(int argc, char **argv)
 	const char *file = NULL;
 	struct kmod_ctx *ctx;
 
-	/* An option that is a parameter by another spelling. */
 	for (int i = 1; i < argc; i++)
-		if (!pmuuser__compare_names(argv[i], "--adopt") ||
-		    pmuuser__after(argv[i], "--adopt="))
+		if (is_parameter_option(argv[i], "--adopt") ||
+		    is_parameter_option(argv[i], "--serve"))
 			argv[i] += strlen("--");
 	status = simple_options(argc, argv, usage, NULL);
 	if (status != STATUS_GO_ON)

@@ -95,7 +95,7 @@ _pmuuser()
 		rr:record) _pmuuser_program "$COMP_CWORD" ;;
 		rr:*) compopt -o default ;;
 		load:*)
-			_pmuuser_offer "$word" -W 'adopt= apple_el0= max_sets= notifiers= reserve='
+			_pmuuser_offer "$word" -W 'adopt= apple_el0= max_sets= notifiers= reserve= serve='
 			compopt -o nospace -o default
 			;;
 		esac

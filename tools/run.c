@@ -24,7 +24,7 @@ static const char help[] =
 	"from core to core: those of its plain perf events and, on Arm's PMUv3, of the\n"
 	"registers that it uses itself, such as pmccntr_el0.\n\n"
 	"  -k, --kernel     let those registers count the kernel too\n"
-	"      --perf-only  give no registers, so that perf events have every counter\n"
+	"      --perf-only  give no registers; to use one is then a SIGILL\n"
 	"  -h, --help       show this\n\n"
 	"The exit status is PROGRAM's, or 125 if it cannot be served, 126 if it cannot\n"
 	"be executed and 127 if it is not found.\n";
@@ -87,7 +87,7 @@ static int enter(uint32_t flags)
 	if (err)
 		return explain_refusal(err);
 
-	if (!(flags & PMUUSER_RUN_PERF_ONLY) && info.features & PMUUSER_FEATURE_INHERIT &&
+	if (!(flags & PMUUSER_RUN_PERF_ONLY) && info.features & PMUUSER_FEATURE_OWN_PMU &&
 	    !(info.features & PMUUSER_FEATURE_BACKSTOP))
 		complain(
 			"this kernel has no kprobes, so the program can read pmccntr_el0, but gets SIGILL if it sets the PMU up itself");

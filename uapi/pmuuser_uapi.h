@@ -51,8 +51,8 @@ struct pmuuser_ioc_type {
 #define PMUUSER_FEATURE_DIRECT (1U << 0)
 /* A grant that is lost outside the perf driver's operations is made again. */
 #define PMUUSER_FEATURE_BACKSTOP (1U << 1)
-/* PMUUSER_OPEN_INHERIT works. */
-#define PMUUSER_FEATURE_INHERIT (1U << 2)
+/* PMUUSER_IOC_RUN would give the caller a PMUv3 of its own. */
+#define PMUUSER_FEATURE_OWN_PMU (1U << 2)
 /* PMUUSER_IOC_RUN exists. */
 #define PMUUSER_FEATURE_RUN (1U << 3)
 /* So do PMUUSER_OPEN_OWN_CYCLES and pmuuser_ioc_open::cpu_types. */
@@ -141,12 +141,6 @@ struct pmuuser_ioc_event {
 /* Ask for EL0 access. The page's owner words tell whether it was granted. */
 #define PMUUSER_OPEN_DIRECT (1U << 1)
 /*
- * Outlive exec, and give each new thread and child counters of its own in the
- * same slots, with EL0 access. Only mrs reads those. Needs _DIRECT, and
- * excludes _DISABLED. The set polls as POLLHUP while it has no such child.
- */
-#define PMUUSER_OPEN_INHERIT (1U << 2)
-/*
  * Keep cycles out of the cycle counter where perf's driver does, since there it
  * also counts while the thread waits or only an SMT sibling runs.
  */
@@ -163,13 +157,13 @@ struct pmuuser_ioc_event {
  * @reserved: zero
  * @cpu_types: zero, or the address of a __u8 for each CPU. One PMU may cover unlike
  *	cores, and this gives each CPU a core type of the caller's own. The set's
- *	events, its split and its page then use those numbers. Not with _INHERIT.
+ *	events, its split and its page then use those numbers.
  * @nr_cpus: entries at @cpu_types. Any later CPU is of type 0.
  *
  * The ioctl makes a set that counts the calling thread, and returns a
  * close-on-exec descriptor for it. It fails with:
  *
- * EOPNOTSUPP	a core type cannot count the event, or _INHERIT is not to be had
+ * EOPNOTSUPP	a core type cannot count the event
  * EACCES	the caller may not count the kernel
  * ENOSPC	the event does not fit beside the thread's others or, if none is to
  *		blame, the thread has PMUUSER_ABI_THREAD_SETS sets
@@ -241,7 +235,7 @@ struct pmuuser_ioc_control {
 
 /* Count the kernel in the cycle counter, and wherever the program asks for that. */
 #define PMUUSER_RUN_KERNEL (1U << 0)
-/* Give no PMUv3, and so leave the cycle counter to perf events. */
+/* Give no PMUv3. An access to its registers is then a SIGILL. */
 #define PMUUSER_RUN_PERF_ONLY (1U << 1)
 
 /**
@@ -251,13 +245,14 @@ struct pmuuser_ioc_control {
  * @reserved: zero
  *
  * From now on the calling thread, and every thread and child that it starts, has
- * its plain perf events adopted. With PMUUSER_FEATURE_INHERIT each also has a
- * PMUv3 of its own, whose cycle counter is running; with _BACKSTOP too, it may
- * write the registers. That lasts through exec, unless the exec gains privileges,
+ * its plain perf events adopted, and may read them directly. With
+ * PMUUSER_FEATURE_OWN_PMU each also gets a PMUv3 of its own at its first access, with
+ * the cycle counter running. That lasts through exec, unless the exec gains privileges,
  * and needs no descriptor. A second call can only add PMUUSER_RUN_KERNEL, and
  * fails with EEXIST if it would add or take away the PMUv3.
  *
- * It fails as PMUUSER_IOC_OPEN does, with ENOSPC if the cycle counter is taken.
+ * Without PMUUSER_FEATURE_BACKSTOP the thread can only read the cycle counter. The
+ * call then takes that at once, and fails as PMUUSER_IOC_OPEN does if it cannot.
  */
 struct pmuuser_ioc_run {
 	__u32 size;
@@ -360,10 +355,9 @@ struct pmuuser_page {
  */
 #define PMUUSER_PERF_GENERIC 0x10000
 /*
- * Add this to config for an event that holds no counter for life, but takes a
- * free one whenever its thread runs. Unless it is pinned, it gives way to every
- * other event, and its times say so. One that names this PMU in the high half of
- * a PERF_TYPE_HARDWARE or _HW_CACHE config holds none either, but takes turns.
+ * Add this to config to get a stock event, which holds no counter for life and takes
+ * turns if there are too few. It is an adopted plain event or, with a core type in
+ * config1, an event of that type's PMU.
  */
 #define PMUUSER_PERF_FLEXIBLE 0x20000
 

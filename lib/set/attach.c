@@ -24,8 +24,6 @@
 
 #define KNOWN_FLAGS \
 	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_SYSCALL_READS | PMUUSER_FROM_EXEC)
-/* An older module lacks it. */
-#define FLEXIBLE_FORMAT "/sys/bus/event_source/devices/pmuuser/format/flexible"
 #define MAX_TRIES 100
 
 /**
@@ -73,13 +71,17 @@ static int add_event(const struct attachment *job, unsigned int event, struct pe
 	return fd < 0 ? pmuuser__perf_explain(fd, &job->set->events->event[event], scope.tid) : 0;
 }
 
-static int add_reference(const struct attachment *job, struct perf_scope scope)
+/* Watch over the groups from @first on, which are for @scope's core type or for them all. */
+static int add_reference(const struct attachment *job, size_t first, struct perf_scope scope)
 {
-	size_t first = perf_of(job->set)->nr_groups - job->size[scope.column];
-	unsigned int event = job->order[scope.column][0];
-	struct perf_event_attr attr = attr_for(job, event, scope.column);
-	int ret = pmuuser__perf_add_reference(job->set, &attr, first, scope);
+	unsigned int type = scope.column == ANY_TYPE ? 0 : scope.column;
+	unsigned int event = job->order[type][0];
+	struct perf_event_attr attr = attr_for(job, event, type);
+	int ret;
 
+	if (first == perf_of(job->set)->nr_groups)
+		return 0;
+	ret = pmuuser__perf_add_reference(job->set, &attr, first, scope);
 	/* A thread and its new child can trade contexts between the reference event's two opens. */
 	if (ret == -EINVAL && job->inherit)
 		return -EAGAIN;
@@ -88,12 +90,12 @@ static int add_reference(const struct attachment *job, struct perf_scope scope)
 
 static int add_hardware(const struct attachment *job, struct perf_scope scope)
 {
-	bool watch = job->module_type < 0 || (job->flags & ATTACH_GIVE_WAY && scope.cpu != ANY_CPU);
-	int size = job->size[scope.column], ret = 0;
+	size_t first = perf_of(job->set)->nr_groups;
+	int ret = 0;
 
-	for (int i = 0; !ret && i < size; i++)
+	for (int i = 0; !ret && i < job->size[scope.column]; i++)
 		ret = add_event(job, job->order[scope.column][i], scope);
-	return !ret && size && watch ? add_reference(job, scope) : ret;
+	return !ret && job->module_type < 0 ? add_reference(job, first, scope) : ret;
 }
 
 static int add_thread(const struct attachment *job, pid_t tid)
@@ -101,11 +103,14 @@ static int add_thread(const struct attachment *job, pid_t tid)
 	const struct set *set = job->set;
 	unsigned int nr_types = set->machine->nr_types;
 	struct perf_scope anywhere = { tid, ANY_CPU, nr_types > 1 ? ANY_TYPE : 0 };
+	size_t first = perf_of(set)->nr_groups;
 	int ret = 0;
 
 	for (unsigned int type = 0; type < nr_types; type++)
 		for_each_binding(cpu, &set->machine->types[type])
 			ret = ret ?: add_hardware(job, (struct perf_scope){ tid, cpu, type });
+	if (!ret && job->module_type >= 0 && job->flags & ATTACH_GIVE_WAY)
+		ret = add_reference(job, first, anywhere);
 	for (unsigned int i = 0; !ret && i < set->events->count; i++)
 		if (set->events->event[i].software)
 			ret = add_event(job, i, anywhere);
@@ -301,8 +306,6 @@ static int build(struct attachment *job, pid_t target)
 	job->module_type = pmuuser__perf_module_type();
 	if (job->module_type < 0 && need_module)
 		return job->module_type;
-	if (job->flags & ATTACH_GIVE_WAY && access(FLEXIBLE_FORMAT, F_OK))
-		job->flags &= ~ATTACH_GIVE_WAY;
 	ret = pmuuser__perf_set_init(set, target) ?: add_target(job, target);
 	/* If the module has just been unloaded, that is no fact about the event. */
 	if (ret == -EOPNOTSUPP && job->module_type >= 0 &&

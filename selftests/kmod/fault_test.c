@@ -51,7 +51,7 @@ static int open_set(int device, uint32_t flags)
 	return fd < 0 ? -errno : fd;
 }
 
-enum interface { DEVICE, DEVICE_INHERIT, PERF, NR_INTERFACES };
+enum interface { DEVICE, PERF, NR_INTERFACES };
 
 /* perf is put on the counter that we want, so that opening has to move it. */
 SYSTEM_TEST(in_each_kind_of_open)
@@ -62,16 +62,15 @@ SYSTEM_TEST(in_each_kind_of_open)
 	NEED_FAULTS();
 	stock = stock_cycles(cluster_of(0));
 	for (enum interface via = 0; via < NR_INTERFACES; via++) {
-		uint32_t flags = PMUUSER_OPEN_DIRECT | (via ? PMUUSER_OPEN_INHERIT : 0);
 		int refusals = 0;
-		bool reached = !(via == DEVICE_INHERIT && on_apple());
+		bool reached = true;
 
 		device = open(PMUUSER_DEVICE, O_RDONLY);
 		for (int nth = 1; reached; nth++) {
 			int in_the_way = perf_open(&stock, -1, 0, -1);
 			int fault = fail_nth(nth);
 			int fd = via == PERF ? perf_open(&ours, 0, -1, -1) :
-					       open_set(device, flags);
+					       open_set(device, PMUUSER_OPEN_DIRECT);
 
 			reached = was_reached(fault);
 			if (fd < 0) {
@@ -91,6 +90,37 @@ SYSTEM_TEST(in_each_kind_of_open)
 		close(device);
 		EXPECT_TRUE(module_is_idle());
 	}
+}
+
+enum { RUN_REFUSED, RUN_ENTERED, RUN_UNTOUCHED, RUN_WRONG };
+
+static int enter_run_with_fault(int nth)
+{
+	int fault = fail_nth(nth), ret = enter_run(0);
+
+	if (!was_reached(fault))
+		return ret ? RUN_WRONG : RUN_UNTOUCHED;
+	if (can_mrs() != (!ret && !on_apple()))
+		return RUN_WRONG;
+	return ret ? RUN_REFUSED : RUN_ENTERED;
+}
+
+SYSTEM_TEST(in_entering_pmuuser_run)
+{
+	int outcome = RUN_REFUSED, refusals = 0;
+
+	NEED_FAULTS();
+	for (int nth = 1; outcome != RUN_UNTOUCHED; nth++) {
+		pid_t child = fork();
+
+		if (!child)
+			_exit(enter_run_with_fault(nth));
+		outcome = reap(child);
+		ASSERT_LT((unsigned int)outcome, RUN_WRONG) TH_LOG("fault %d", nth);
+		refusals += outcome == RUN_REFUSED;
+	}
+	EXPECT_GT(refusals, 3);
+	EXPECT_TRUE(module_is_idle());
 }
 
 SYSTEM_TEST(in_the_librarys_open)

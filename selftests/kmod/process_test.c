@@ -93,7 +93,7 @@ SYSTEM_TEST(ptrace_stops)
 	EXPECT_GT(stops, 16);
 }
 
-static void exec_setuid_holding_a_set(uint32_t flags)
+static void exec_setuid_holding_a_set(bool under_run)
 {
 	struct pmuuser_ioc_event event = {
 		.flags = PMUUSER_EVENT_USER,
@@ -101,7 +101,7 @@ static void exec_setuid_holding_a_set(uint32_t flags)
 	};
 	struct pmuuser_ioc_open arg = {
 		.size = sizeof(arg),
-		.flags = flags,
+		.flags = PMUUSER_OPEN_DIRECT,
 		.nr_events = 1,
 		.events = (uintptr_t)&event,
 	};
@@ -109,6 +109,8 @@ static void exec_setuid_holding_a_set(uint32_t flags)
 
 	for (int i = 0; i < clusters(NULL); i++)
 		event.code[i] = stock_cycles(cluster_of(0)).config;
+	if (under_run && enter_run(0))
+		_exit(2);
 	/* Only root gets direct reads on Apple cores, so open first. */
 	if (dup2(ioctl(device, PMUUSER_IOC_OPEN, &arg), 100) == 100 && !become(USER) && can_mrs())
 		execl(SETUID_PROGRAM, "after_exec", "100", NULL);
@@ -117,20 +119,16 @@ static void exec_setuid_holding_a_set(uint32_t flags)
 
 SYSTEM_TEST(setuid_exec_ends_access_and_counting)
 {
-	static const uint32_t flags[] = {
-		PMUUSER_OPEN_DIRECT,
-		PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_INHERIT,
-	};
 	struct reader reader = { .cpu = TOURING };
 
 	NEED_MODEL();
 	ASSERT_EQ(shell("cp after_exec_prog " SETUID_PROGRAM) ?: chmod(SETUID_PROGRAM, 04755), 0);
 	reader_start(&reader);
-	for (int i = 0; i < (on_apple() ? 1 : 2); i++) {
+	for (int i = 0; i < 2; i++) {
 		pid_t child = fork();
 
 		if (!child)
-			exec_setuid_holding_a_set(flags[i]);
+			exec_setuid_holding_a_set(i);
 		EXPECT_EQ(reap(child), 0);
 	}
 	EXPECT_EQ(reader_stop(&reader), 0);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The device's ioctls and page, as pmuuser_uapi.h describes them. */
-#include <poll.h>
 #include <sys/stat.h>
 
 #include <stddef.h>
@@ -116,7 +115,7 @@ TEST_F(device, open_refuses_what_it_does_not_know)
 	OPEN_REFUSES(arg.nr_cpus = 1, -EINVAL);
 	OPEN_REFUSES((arg.nr_cpus = 1, arg.cpu_types = 8), -EFAULT);
 	OPEN_REFUSES((arg.nr_cpus = 1, arg.cpu_types = (uintptr_t)&past_the_last), -EINVAL);
-	OPEN_REFUSES(arg.flags = PMUUSER_OPEN_INHERIT, -EINVAL);
+	OPEN_REFUSES(arg.flags = 1U << 2, -EINVAL);
 	OPEN_REFUSES(arg.reserved[3] = 1, -EINVAL);
 	OPEN_REFUSES(arg.nr_events = 0, -EINVAL);
 	OPEN_REFUSES(arg.nr_events = PMUUSER_ABI_EVENTS + 1, -EINVAL);
@@ -234,31 +233,6 @@ TEST_F(device, closed_set_keeps_its_last_counts)
 	EXPECT_EQ(first_count(set), last);
 	EXPECT_EQ(control(set, PMUUSER_CONTROL_ENABLE, 0), -ESHUTDOWN);
 	EXPECT_EQ(control(set, PMUUSER_CONTROL_CLOSE, 0), -ESHUTDOWN);
-}
-
-TEST_F(device, heirs_get_access_and_are_waited_for)
-{
-	struct pmuuser_ioc_open arg = open_arg(self->events + 1, 1);
-	struct pollfd set = {};
-	int gate[2];
-	pid_t child;
-
-	arg.flags |= PMUUSER_OPEN_INHERIT;
-	set.fd = call(self->fd, PMUUSER_IOC_OPEN, &arg);
-	if (on_apple()) {
-		EXPECT_EQ(set.fd, -EOPNOTSUPP);
-		return;
-	}
-	ASSERT_EQ(pipe(gate), 0);
-	EXPECT_EQ(poll(&set, 1, 0), 1);
-	child = fork();
-	if (!child)
-		_exit(read(gate[0], gate, 1) != 1 || !can_mrs());
-	EXPECT_EQ(poll(&set, 1, 0), 0);
-	ASSERT_EQ(write(gate[1], "", 1), 1);
-	EXPECT_EQ(poll(&set, 1, 20000), 1);
-	EXPECT_EQ(set.revents, POLLHUP);
-	EXPECT_EQ(reap(child), 0);
 }
 
 TEST_F(device, counting_the_kernel_needs_permission)

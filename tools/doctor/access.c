@@ -67,12 +67,13 @@ static void check_loaded(void)
 		cure("install the same release of both, then run 'sudo pmuuser unload' and 'sudo pmuuser load'");
 	} else {
 		report(PASS, "module",
-		       "%s is loaded, with adopt=%s apple_el0=%s max_sets=%s notifiers=%s reserve=%s",
+		       "%s is loaded, with adopt=%s apple_el0=%s max_sets=%s notifiers=%s reserve=%s serve=%s",
 		       version, FILE_TEXT(MODULE_DIR "/parameters/adopt"),
 		       FILE_TEXT(MODULE_DIR "/parameters/apple_el0"),
 		       FILE_TEXT(MODULE_DIR "/parameters/max_sets"),
 		       FILE_TEXT(MODULE_DIR "/parameters/notifiers"),
-		       FILE_TEXT(MODULE_DIR "/parameters/reserve"));
+		       FILE_TEXT(MODULE_DIR "/parameters/reserve"),
+		       FILE_TEXT(MODULE_DIR "/parameters/serve"));
 	}
 	/* Taint E is for a module whose signature the kernel could not verify. */
 	if (mode && strchr(FILE_TEXT(MODULE_DIR "/taint"), 'E')) {

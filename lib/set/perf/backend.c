@@ -27,10 +27,11 @@ struct times {
 	uint64_t running;
 };
 
-/* The times of the last reference event that was read. */
+/* The last reference event that was read, and for how long each flexible event has run since. */
 struct reference {
 	struct times times;
 	unsigned int column;
+	uint64_t *flexible;
 };
 
 struct group_values {
@@ -99,15 +100,11 @@ static int add_group(const struct set *set, const struct perf_group *group,
 	    values.nr != group->size)
 		return bad_descriptor();
 	if (group->role == ROLE_REFERENCE)
-		*reference = (struct reference){ values.times, group->column };
+		*reference = (struct reference){ values.times, group->column, reference->flexible };
 	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, reference))
 		return lost_counter();
-	/* One that is bound to a CPU runs for as long as its reference event does, at best. */
-	if (group->role == ROLE_FLEXIBLE &&
-	    values.times.running < (set->machine->types[group->column].shares_pmu ?
-					    reference->times.running :
-					    values.times.enabled))
-		perf_of(set)->gave_way = true;
+	for (unsigned int i = 0; group->role == ROLE_FLEXIBLE && i < set->events->count; i++)
+		reference->flexible[i] += group->place[i] ? values.times.running : 0;
 
 	/* With no branch on what the group holds: see final_group(). */
 	for (unsigned int i = 0; i < set->events->count; i++) {
@@ -118,15 +115,27 @@ static int add_group(const struct set *set, const struct perf_group *group,
 	return 0;
 }
 
+/* A flexible event is a stock one on each core type. Between them they should always run. */
+static void check_flexible(const struct set *set, const struct reference *reference)
+{
+	for (unsigned int i = 0; i < set->events->count; i++)
+		if (!set->events->event[i].software &&
+		    reference->flexible[i] < reference->times.running)
+			perf_of(set)->gave_way = true;
+}
+
 /* Read the counts since open. */
 static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
 {
 	const struct perf_set *perf = perf_of(set);
 	const struct perf_group *final = final_group(set);
-	struct reference reference = { 0 };
+	uint64_t flexible[PMUUSER_MAX_EVENTS];
+	struct reference reference = { .flexible = flexible };
 	int ret;
 
 	memset(rows, 0, set->events->count * sizeof(rows[0]));
+	if (set->path == PMUUSER_PATH_MODULE)
+		memset(flexible, 0, sizeof(flexible));
 	if (!holds_leaders(perf))
 		return bad_descriptor();
 	for (size_t i = 0; i < perf->nr_groups; i++) {
@@ -136,7 +145,10 @@ static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
 		if (ret)
 			return ret;
 	}
-	return add_group(set, final, rows, &reference);
+	ret = add_group(set, final, rows, &reference);
+	if (set->path == PMUUSER_PATH_MODULE)
+		check_flexible(set, &reference);
+	return ret;
 }
 
 static int perf_read(const struct set *set, uint64_t *counts)
@@ -385,14 +397,14 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 		.size = 1,
 	};
 
-	/* The module's events keep the software's time, and one that joined would hold it back. */
-	if (set->path == PMUUSER_PATH_MODULE)
-		return 0;
 	/*
 	 * Before Linux 6.2, software events have a clock of their own. A leader
 	 * moves to the hardware's when a hardware event joins it, and stays there.
 	 */
 	joiner.pinned = 0;
+	/* The module adopts a flexible event with no core type, so the leader runs on them all. */
+	if (set->path == PMUUSER_PATH_MODULE)
+		joiner.config1 = 0;
 	joiner.disabled = 1;
 	joiner.enable_on_exec = 0;
 	fd = pmuuser__perf_event_open_on(&joiner, scope.tid, scope.cpu, fd);

@@ -26,7 +26,7 @@ struct perf_scope {
 enum perf_role {
 	ROLE_STOCK, /* on a core's own PMU, where it can lose its counter */
 	ROLE_SAFE, /* software, or on the module's PMU */
-	ROLE_FLEXIBLE, /* on the module's PMU, giving way to others */
+	ROLE_FLEXIBLE, /* a stock one that the module made, which gives way to sets */
 	ROLE_REFERENCE, /* see pmuuser__perf_add_reference() */
 };
 
