@@ -36,6 +36,9 @@ $(O)/$(SONAME): $(LIB_OBJECTS) lib/libpmuuser.map
 	$(LINK) -shared -o $@ $(LIB_OBJECTS) \
 		-Wl,-soname,$(SONAME),--version-script,lib/libpmuuser.map,-z,defs,-z,now
 
+# It keeps the machine's description, a descriptor and static TLS for the life of the process.
+$(O)/$(SONAME): private LINK += -Wl,-z,nodelete
+
 $(O)/libpmuuser.so: $(O)/$(SONAME)
 	ln -sf $(SONAME) $@
 
