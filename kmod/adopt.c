@@ -13,10 +13,9 @@
 
 #include "adopt.h"
 #include "compat.h"
-#include "generic.h"
 #include "machine.h"
 #include "perf_core.h"
-#include "pmuv3_regs.h"
+#include "pmuv3.h"
 #include "thread.h"
 
 /* The PMUv3 driver's "long" and "rdpmc". Apple's driver ignores config1. */

@@ -48,4 +48,10 @@ int pmuuser_adopt_map(struct perf_event *event);
 int pmuuser_adopt_init(void);
 void pmuuser_adopt_exit(void);
 
+void pmuuser_guest_init(void);
+void pmuuser_guest_exit(void);
+
+int pmuuser_reader_index(struct perf_event *event, int stock_index);
+bool pmuuser_reader_restart(bool cycles);
+
 #endif /* PMUUSER_ADOPT_H */

@@ -6,14 +6,11 @@
  * nothing in the PMU is trusted. Unloading puts back what loading found.
  */
 #include <linux/bitfield.h>
-#include <linux/percpu.h>
 #include <linux/sched/clock.h>
-#include <linux/string.h>
 
 #include <asm/cputype.h>
 #include <asm/virt.h>
 
-#include "apple.h"
 #include "compat.h"
 #include "cpu.h"
 
@@ -49,16 +46,20 @@ struct apple_found {
 
 static DEFINE_PER_CPU(struct apple_found, apple_found);
 
-void pmuuser_apple_explain_missing(u32 midr)
+/* False if the core is not Apple's. */
+bool pmuuser_apple_explain_missing(u32 midr)
 {
 	unsigned int part = MIDR_PARTNUM(midr), generation = (part >> 4) - 1;
 
+	if (MIDR_IMPLEMENTOR(midr) != ARM_CPU_IMP_APPLE)
+		return false;
 	if (generation >= 1 && generation <= 4)
 		pr_err("no PMU: this Linux has no PMU driver for the Apple M%u's cores (part %#x)\n",
 		       generation, part);
 	else
 		pr_err("no PMU: this Linux has no PMU driver for the Apple core with part %#x\n",
 		       part);
+	return true;
 }
 
 static int apple_describe(struct pmuuser_type *type)
@@ -85,16 +86,6 @@ static int apple_describe(struct pmuuser_type *type)
 		return -EPROTO;
 	}
 	return 0;
-}
-
-static unsigned long apple_driver_mask(u32 slots)
-{
-	return slots;
-}
-
-static u32 apple_driver_slots(unsigned long mask)
-{
-	return mask;
 }
 
 static u32 apple_eligible(const struct pmuuser_type *type, u16 code)
@@ -152,43 +143,22 @@ static struct pmuuser_format apple_format(unsigned int width)
 	return (struct pmuuser_format){ .keep = BIT_ULL(width) - 1, .page_width = width + 1 };
 }
 
-#define FOR_EACH_PMC(op) \
-	op(0);           \
-	op(1);           \
-	op(2);           \
-	op(3);           \
-	op(4);           \
-	op(5);           \
-	op(6);           \
-	op(7);           \
-	op(8);           \
-	op(9)
-
-#define READ_CASE(n)                                             \
-	case n:                                                  \
-		value = read_sysreg_s(SYS_IMP_APL_PMC##n##_EL1); \
-		break
-
-#define WRITE_CASE(n)                                            \
-	case n:                                                  \
-		write_sysreg_s(value, SYS_IMP_APL_PMC##n##_EL1); \
-		break
+/* The counters' encodings skip CRm 8. */
+#define CRM(slot) ((slot) + ((slot) >= 8))
 
 static u64 read_pmc(unsigned int slot)
 {
 	u64 value = 0;
 
-	switch (slot) {
-		FOR_EACH_PMC(READ_CASE);
-	}
+	on_register(CRM(slot), 10, "mrs %[value], s3_2_c15_c\\n\\()_0",
+		    "mrs %[value], s3_2_c15_c10_0", value);
 	return value;
 }
 
 static void write_pmc(unsigned int slot, u64 value)
 {
-	switch (slot) {
-		FOR_EACH_PMC(WRITE_CASE);
-	}
+	on_register(CRM(slot), 10, "msr s3_2_c15_c\\n\\()_0, %[value]",
+		    "msr s3_2_c15_c10_0, %[value]", value);
 }
 
 /* Each control register has a field for PMC0-7, and another 32 bits up for PMC8-9. */
@@ -338,10 +308,9 @@ static bool apple_has_access(void)
 	return read_sysreg_s(SYS_IMP_APL_PMCR0_EL1) & PMCR0_ALLOW_CNT_EN_EL0;
 }
 
-/* The encodings skip CRm 8. */
 static u32 apple_counter_reg(unsigned int slot)
 {
-	return sys_reg(3, 2, 15, slot + (slot >= 8), 0);
+	return sys_reg(3, 2, 15, CRM(slot), 0);
 }
 
 const struct pmuuser_family pmuuser_apple = {
@@ -365,8 +334,6 @@ const struct pmuuser_family pmuuser_apple = {
 		[PMUUSER_GENERIC_BRANCH_LOAD_MISSES] = 0xcb,
 	},
 	.describe = apple_describe,
-	.driver_mask = apple_driver_mask,
-	.driver_slots = apple_driver_slots,
 	.eligible = apple_eligible,
 	.prefer = apple_prefer,
 	.filter = apple_filter,

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Taking slots from perf. A thread's stock events keep off that thread's slots, and
- * CPU-wide events keep off the union of all sets' slots, which is what is borrowed.
- */
-#include "borrow.h"
+/* Taking slots from perf, whose events may be on them. */
+#include "claim.h"
 #include "driver.h"
 #include "machine.h"
 #include "perf_core.h"
@@ -11,37 +8,6 @@
 
 /* One should do, but a kick is lost on a CPU that is going offline. */
 #define MAX_KICKS 3
-
-static struct pmuuser_holding borrowed;
-
-u32 pmuuser_borrowed(void)
-{
-	return READ_ONCE(borrowed.slots);
-}
-
-static void adjust(struct pmuuser_holding *holding, u32 slots, int change)
-{
-	u32 held = holding->slots;
-	unsigned int slot;
-
-	lockdep_assert_held(&pmuuser_threads_lock);
-	for_each_slot(slot, slots) {
-		holding->users[slot] += change;
-		held = holding->users[slot] ? held | BIT(slot) : held & ~BIT(slot);
-	}
-	WRITE_ONCE(holding->slots, held);
-	pmuuser_driver_hide(borrowed.slots);
-}
-
-/* Count @set as holding @slots. No stock event may be on any that it did not hold. */
-void pmuuser_hold(struct pmuuser_set *set, u32 slots)
-{
-	adjust(&borrowed, slots & ~set->held, 1);
-	adjust(&set->thread->holding, slots & ~set->held, 1);
-	adjust(&set->thread->holding, set->held & ~slots, -1);
-	adjust(&borrowed, set->held & ~slots, -1);
-	set->held = slots;
-}
 
 /* Would every pinned event that is counting now still find a counter, if @set held @slots too? */
 bool pmuuser_can_borrow(const struct pmuuser_set *set, u32 slots)
@@ -86,8 +52,8 @@ int pmuuser_borrow(struct pmuuser_set *set, u32 slots)
 
 	/* Hold on to those that we have. Only a claim can borrow the others. */
 	spin_lock(&pmuuser_threads_lock);
-	fresh = slots & ~borrowed.slots;
-	adjust(&borrowed, slots & ~fresh, 1);
+	fresh = slots & ~pmuuser_borrowed();
+	pmuuser_adjust(&pmuuser_all_holdings, slots & ~fresh, 1);
 	spin_unlock(&pmuuser_threads_lock);
 
 	/* Ask first: a pinned event that once finds no counter stays dead. */
@@ -95,7 +61,7 @@ int pmuuser_borrow(struct pmuuser_set *set, u32 slots)
 
 	spin_lock(&pmuuser_threads_lock);
 	pmuuser_hold(set, err ? before : before | slots);
-	adjust(&borrowed, slots & ~fresh, -1);
+	pmuuser_adjust(&pmuuser_all_holdings, slots & ~fresh, -1);
 	spin_unlock(&pmuuser_threads_lock);
 	if (err)
 		return err;

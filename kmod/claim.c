@@ -3,12 +3,10 @@
 #include <linux/mutex.h>
 #include <linux/sched.h>
 
-#include "borrow.h"
 #include "claim.h"
 #include "cpu.h"
 #include "driver.h"
 #include "machine.h"
-#include "match.h"
 #include "perf_core.h"
 #include "thread.h"
 
@@ -152,25 +150,17 @@ static int claim(struct pmuuser_set *set, bool may_take_last)
 	return err;
 }
 
-static int join(struct pmuuser_set *set)
-{
-	int err = pmuuser_thread_join(set);
-
-	if (!err)
-		pmuuser_driver_get();
-	return err;
-}
-
 /*
  * Give slots to a set that is about to follow its task. Unless @may_take_last,
  * one that would need perf's last general counter is refused with -EDQUOT.
  */
 int pmuuser_claim(struct pmuuser_set *set, bool may_take_last)
 {
-	int err = join(set);
+	int err = pmuuser_thread_join(set);
 
 	if (err)
 		return err;
+	pmuuser_driver_get();
 	if (mutex_lock_killable(&claim_mutex)) {
 		err = -EINTR;
 	} else {
@@ -235,10 +225,11 @@ int pmuuser_claim_inherited(struct pmuuser_set *set)
 {
 	const struct pmuuser_set *twin = set->parent, *other;
 	const struct pmuuser_thread *creator;
-	int err = join(set);
+	int err = pmuuser_thread_join(set);
 
 	if (err)
 		return err;
+	pmuuser_driver_get();
 	spin_lock(&pmuuser_threads_lock);
 	creator = pmuuser_thread_find(current);
 	if (creator) {

@@ -10,11 +10,8 @@
 #define PMUUSER_COMPAT_H
 
 #include <linux/irq_work.h>
-#include <linux/mm.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/perf_event.h>
-
-#include <asm/cputype.h>
 
 #include <all.probe>
 
@@ -31,10 +28,8 @@
 #define COMPAT_TASK_CONTEXTS 1
 #define compat_task_context(task, n) rcu_dereference_raw((&(task)->perf_event_ctxp)[n])
 
-static inline bool compat_lacks_context(struct task_struct *task)
-{
-	return false;
-}
+#define compat_lacks_context(task) false
+#define compat_context_keeps_pmu(event) false
 
 /* There is only one context, so this just makes perf schedule a group's other members with ours. */
 #define COMPAT_OUR_CONTEXT perf_hw_context
@@ -55,11 +50,6 @@ static inline struct compat_mux_state *compat_mux(const struct pmu *pmu, unsigne
 #define compat_filter filter
 #define compat_choose_filter(of_pmu, of_event) of_pmu
 #define compat_filter_match(pmu, event) true
-
-static inline bool compat_context_keeps_pmu(struct perf_event *event)
-{
-	return false;
-}
 #else
 /* One for hardware events, and one for software events unless grouped with those. */
 #define COMPAT_PMU_CONTEXTS false
@@ -67,21 +57,14 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 #define compat_task_context(task, n) READ_ONCE((task)->perf_event_ctxp[n])
 
 /* A context points for life at the PMU of the event that created it, and ours may go. */
-static inline bool compat_lacks_context(struct task_struct *task)
-{
-	return !compat_task_context(task, perf_sw_context);
-}
+#define compat_lacks_context(task) (!compat_task_context(task, perf_sw_context))
 
 #define COMPAT_OUR_CONTEXT perf_sw_context
 #define compat_group_pmu(leader) ((leader)->ctx->pmu)
 #define compat_rotation(event) ((event)->ctx)
 
 #define compat_mux_state perf_cpu_context
-
-static inline struct compat_mux_state *compat_mux(const struct pmu *pmu, unsigned int cpu)
-{
-	return per_cpu_ptr(pmu->pmu_cpu_context, cpu);
-}
+#define compat_mux(pmu, cpu) per_cpu_ptr((pmu)->pmu_cpu_context, cpu)
 
 #define compat_filter filter_match
 #define compat_choose_filter(of_pmu, of_event) of_event
@@ -125,13 +108,6 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 #define compat_task_state(task) READ_ONCE((task)->state)
 #endif
 
-#ifndef HAVE_VMA_LOOKUP
-static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned long address)
-{
-	return find_vma_intersection(mm, address, address + 1);
-}
-#endif
-
 #ifndef HAVE_DFL_WQ
 #define system_dfl_wq system_unbound_wq
 #endif
@@ -171,18 +147,8 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 #define compat_records_branches(pmu) ((void)(pmu), false)
 #endif
 
-#ifndef ARM_CPU_IMP_APPLE
-#define ARM_CPU_IMP_APPLE 0x61
-#endif
-
 #ifndef PERF_PMU_CAP_EXTENDED_HW_TYPE
 #define PERF_PMU_CAP_EXTENDED_HW_TYPE 0
-#endif
-
-#ifndef PMU_EVENT_ATTR_ID
-#define PMU_EVENT_ATTR_ID(name, show, number)                                                   \
-	(&(struct perf_pmu_events_attr){ .attr = __ATTR(name, 0444, show, NULL), .id = number } \
-		  .attr.attr)
 #endif
 
 #ifndef IRQ_WORK_INIT_HARD
@@ -190,19 +156,13 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
 #endif
 
-/* False if perf cannot end an event at an exec. */
-static inline bool compat_remove_on_exec(struct perf_event_attr *attr)
-{
+/* The first is false if perf cannot end an event at an exec. */
 #ifdef HAVE_REMOVE_ON_EXEC
-	attr->remove_on_exec = 1;
-#endif
-	return __is_defined(HAVE_REMOVE_ON_EXEC);
-}
-
-#ifdef HAVE_REMOVE_ON_EXEC
+#define compat_remove_on_exec(attr) ((attr)->remove_on_exec = 1)
 #define compat_wants_sigtrap(attr) ((attr)->sigtrap)
 #else
-#define compat_wants_sigtrap(attr) ((void)(attr), false)
+#define compat_remove_on_exec(attr) false
+#define compat_wants_sigtrap(attr) false
 #endif
 
 #ifdef HAVE_PENDING_IRQ
@@ -222,42 +182,13 @@ static inline void compat_disable_inatomic(struct perf_event *event)
 #endif
 }
 
+/* The driver's indices of the counters that @pmu has, and that of PMUv3's counter 0. */
 #ifdef HAVE_CNTR_MASK
-
-/* The driver's indices of the counters that @pmu has. */
-static inline unsigned long compat_driver_counters(const struct arm_pmu *pmu)
-{
-	return pmu->cntr_mask[0];
-}
-
-static inline unsigned long compat_pmuv3_to_driver(u32 slots)
-{
-	return slots;
-}
-
-static inline u32 compat_pmuv3_from_driver(unsigned long indices)
-{
-	return indices;
-}
-
+#define compat_driver_counters(pmu) ((pmu)->cntr_mask[0])
+#define COMPAT_PMUV3_FIRST_INDEX 0
 #else
-
-static inline unsigned long compat_driver_counters(const struct arm_pmu *pmu)
-{
-	return BIT(pmu->num_events) - 1;
-}
-
-/* The driver numbers the cycle counter 0, and counter n as n + 1. */
-static inline unsigned long compat_pmuv3_to_driver(u32 slots)
-{
-	return rol32(slots, 1);
-}
-
-static inline u32 compat_pmuv3_from_driver(unsigned long indices)
-{
-	return ror32(indices, 1);
-}
-
+#define compat_driver_counters(pmu) (BIT((pmu)->num_events) - 1)
+#define COMPAT_PMUV3_FIRST_INDEX 1
 #endif
 
 #ifdef HAVE_ALLOW_KERNEL

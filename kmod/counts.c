@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The sets that perf switches, to and from their registers. */
+/* The counts that are off the fastest path: of the sets that perf switches, and of software. */
+#include <linux/sched/clock.h>
+
 #include "compat.h"
 #include "counts.h"
 #include "machine.h"
-#include "pmuv3_regs.h"
 
 void pmuuser_event_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type)
 {
@@ -44,7 +45,7 @@ static u8 readers_grant(const struct pmuuser_type *type)
 		event = hw_events->events[idx];
 		if (!event || !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
 			continue;
-		grant |= compat_pmuv3_from_driver(BIT(idx)) == BIT(PMUUSER_SLOT_PMUV3_CYCLES) ?
+		grant |= pmuuser_driver_slots(BIT(idx)) == BIT(PMUUSER_SLOT_PMUV3_CYCLES) ?
 				 PMUUSER_GRANT_CYCLES :
 				 PMUUSER_GRANT_GENERAL;
 	}
@@ -57,7 +58,7 @@ void pmuuser_run_restore(struct pmuuser_set *set, struct pmuuser_bank *bank)
 	bank->grant |= set->slots ? PMUUSER_GRANT_ALL :
 				    readers_grant(&pmuuser_machine.types[set->sched.type]);
 	bank->virtual = true;
-	bank->divided = set->slots && (set->run.control & (PMCR_D | PMCR_LC)) == PMCR_D;
+	bank->divided = set->run.divided;
 	bank->selected = set->run.selected;
 	pmuuser_set_restore(set, bank);
 }
@@ -67,4 +68,52 @@ void pmuuser_run_save(struct pmuuser_set *set, const struct pmuuser_bank *bank)
 	set->run.selected = bank->selected;
 	set->run.overflowed |= bank->overflowed & set->slots;
 	pmuuser_set_save(set, bank);
+}
+
+/* These change only while the thread is switched out, so its page is always current. */
+bool pmuuser_soft_is_in_page(u16 code)
+{
+	return code == PERF_COUNT_SW_CONTEXT_SWITCHES || code == PERF_COUNT_SW_CPU_MIGRATIONS;
+}
+
+bool pmuuser_soft_exists(u16 code)
+{
+	return code <= PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+}
+
+static u64 source(const struct pmuuser_set *set, u16 code)
+{
+	switch (code) {
+	case PERF_COUNT_SW_CPU_CLOCK:
+	case PERF_COUNT_SW_TASK_CLOCK:
+		return local_clock();
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		return current->min_flt + current->maj_flt;
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+		return current->min_flt;
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		return current->maj_flt;
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		return set->sched.switches;
+	default:
+		return set->sched.migrations;
+	}
+}
+
+/* Bring the software events up to date. The set's thread is current, or has just become so. */
+void pmuuser_soft_update(struct pmuuser_set *set, bool was_running_here)
+{
+	struct pmuuser_counter *counter;
+
+	for_each_counter(counter, set) {
+		u16 code = counter->code[0];
+		u64 now;
+
+		if (!pmuuser_is_soft(counter))
+			continue;
+		now = source(set, code);
+		if (set->counting && (was_running_here || pmuuser_soft_is_in_page(code)))
+			pmuuser_counter_add(counter, set->sched.type, now - counter->start);
+		counter->start = now;
+	}
 }

@@ -100,26 +100,20 @@ static __always_inline void pmuuser_set_save(struct pmuuser_set *set,
 	}
 }
 
-/* The same two for each kind of set. */
-static __always_inline void pmuuser_device_restore(struct pmuuser_set *set,
-						   struct pmuuser_bank *bank)
-{
-	if (set->device.flags & PMUUSER_OPEN_DIRECT)
-		bank->grant = PMUUSER_GRANT_ALL;
-	pmuuser_set_restore(set, bank);
-}
-
-static __always_inline void pmuuser_device_save(struct pmuuser_set *set,
-						const struct pmuuser_bank *bank)
-{
-	pmuuser_set_save(set, bank);
-	pmuuser_set_publish(set);
-}
-
 void pmuuser_event_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, unsigned int type);
 void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank,
 			unsigned int type);
 void pmuuser_run_restore(struct pmuuser_set *set, struct pmuuser_bank *bank);
 void pmuuser_run_save(struct pmuuser_set *set, const struct pmuuser_bank *bank);
+
+bool pmuuser_soft_exists(u16 code);
+bool pmuuser_soft_is_in_page(u16 code);
+void pmuuser_soft_update(struct pmuuser_set *set, bool was_running_here);
+
+u64 pmuuser_sample_distance(struct pmuuser_sampler *sampler);
+bool pmuuser_sample_account(struct pmuuser_sampler *sampler, u64 gain);
+bool pmuuser_sample_deliver(struct pmuuser_sampler *sampler, struct pt_regs *regs);
+void pmuuser_sample_irq_enter(void);
+void pmuuser_sample_irq_exit(void);
 
 #endif /* PMUUSER_COUNTS_H */

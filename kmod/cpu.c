@@ -14,7 +14,6 @@
 #include "counts.h"
 #include "cpu.h"
 #include "machine.h"
-#include "set.h"
 
 DEFINE_PER_CPU(struct pmuuser_cpu, pmuuser_cpu);
 
@@ -41,12 +40,14 @@ static __always_inline void unload(struct pmuuser_cpu *cpu)
 	cpu->loaded = false;
 	cpu->parked = true;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
-		if (likely(set->kind == PMUUSER_SET_DEVICE))
-			pmuuser_device_save(set, bank);
-		else if (set->kind == PMUUSER_SET_EVENT)
+		if (likely(set->kind == PMUUSER_SET_DEVICE)) {
+			pmuuser_set_save(set, bank);
+			pmuuser_set_publish(set);
+		} else if (set->kind == PMUUSER_SET_EVENT) {
 			pmuuser_event_save(set, bank, cpu->type->index);
-		else
+		} else {
 			pmuuser_run_save(set, bank);
+		}
 	}
 }
 
@@ -61,12 +62,15 @@ static __always_inline void load(struct pmuuser_cpu *cpu)
 	bank->grant = 0;
 	bank->virtual = false;
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
-		if (likely(set->kind == PMUUSER_SET_DEVICE))
-			pmuuser_device_restore(set, bank);
-		else if (set->kind == PMUUSER_SET_EVENT)
+		if (likely(set->kind == PMUUSER_SET_DEVICE)) {
+			if (set->device.flags & PMUUSER_OPEN_DIRECT)
+				bank->grant = PMUUSER_GRANT_ALL;
+			pmuuser_set_restore(set, bank);
+		} else if (set->kind == PMUUSER_SET_EVENT) {
 			pmuuser_event_restore(set, bank, cpu->type->index);
-		else
+		} else {
 			pmuuser_run_restore(set, bank);
+		}
 	}
 
 	if (unlikely(cpu->granted && !bank->grant) && family->revoked)
@@ -165,37 +169,37 @@ void pmuuser_cpu_tidy(void *unused)
 	local_irq_restore(flags);
 }
 
-/* The driver forgets to end its last reader's access. Have it work that out afresh. */
-void pmuuser_cpu_review_access(void *unused)
-{
-	if (pmuuser_cpu_type())
-		pmuuser_machine.family->review_access();
-}
-
 bool pmuuser_cpu_is_untidy(int cpu, void *unused)
 {
 	/* With no set left, a CPU can only become tidy. */
 	return pmuuser_machine.family->release && data_race(per_cpu(pmuuser_cpu.parked, cpu));
 }
 
-/* False if the CPU has no PMU. */
-bool pmuuser_cpu_online(unsigned int cpu)
+/* Under ACPI the driver goes on without one, and merely warns. */
+static bool has_interrupt(const struct arm_pmu *pmu, unsigned int cpu)
 {
-	per_cpu(pmuuser_cpu.type, cpu) = pmuuser_type_of_cpu(cpu);
-	return per_cpu(pmuuser_cpu.type, cpu);
+	if (per_cpu_ptr(pmu->hw_events, cpu)->irq > 0)
+		return true;
+	pr_err("no PMU interrupt: %s would wrap unseen on CPU %u; add one to its device tree node or ACPI table\n",
+	       pmu->name, cpu);
+	return false;
 }
 
-/* False if the CPU that calls this, and is bound to it, has less than sets rely on. */
-bool pmuuser_cpu_admit(void)
+/* An owner would trap on a CPU with less than sets rely on, so none may be online. */
+int pmuuser_cpu_starting(unsigned int cpu)
 {
-	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+	const struct pmuuser_type *type = pmuuser_type_of_cpu(cpu);
 	u32 slots = U32_MAX;
 
+	per_cpu(pmuuser_cpu.type, cpu) = type;
+	if (!type)
+		return pmuuser_explain_missing_pmu();
 	if (pmuuser_machine.family->admit)
-		slots = pmuuser_machine.family->admit(cpu->type);
-	if (slots)
-		cpu->absent = ~slots;
-	return slots;
+		slots = pmuuser_machine.family->admit(type);
+	if (!slots || !has_interrupt(type->pmu, cpu))
+		return -ENODEV;
+	per_cpu(pmuuser_cpu.absent, cpu) = ~slots;
+	return 0;
 }
 
 void __init pmuuser_cpu_init(void)

@@ -2,17 +2,14 @@
 #ifndef PMUUSER_CPU_H
 #define PMUUSER_CPU_H
 
-#include <linux/percpu.h>
-
-#include "family.h"
 #include "set.h"
 
 /**
  * struct pmuuser_cpu - what one CPU counts for its current thread
  * @type: its core type
  * @sets: the thread's sets that are wanted here
- * @absent: counters that it lacks, though its driver may believe otherwise
  * @occupied: their slots
+ * @absent: counters that it lacks, though its driver may believe otherwise
  * @pauses: how many callers need the counters out of the PMU
  * @loaded: they are in it
  * @parked: they, or the last thread's, may have left it set up
@@ -25,8 +22,8 @@
 struct pmuuser_cpu {
 	const struct pmuuser_type *type;
 	struct list_head sets;
-	u32 absent;
 	u32 occupied;
+	u32 absent;
 	unsigned int pauses;
 	bool loaded;
 	bool parked;
@@ -42,10 +39,8 @@ static inline const struct pmuuser_type *pmuuser_cpu_type(void)
 }
 
 void pmuuser_cpu_init(void);
-bool pmuuser_cpu_online(unsigned int cpu);
-bool pmuuser_cpu_admit(void);
+int pmuuser_cpu_starting(unsigned int cpu);
 void pmuuser_cpu_tidy(void *unused);
-void pmuuser_cpu_review_access(void *unused);
 bool pmuuser_cpu_is_untidy(int cpu, void *unused);
 
 void __pmuuser_cpu_pause(struct pmuuser_cpu *cpu);

@@ -8,18 +8,13 @@
 
 #include <pmuuser_release.h>
 
-#include "borrow.h"
 #include "compat.h"
+#include "counts.h"
 #include "device.h"
-#include "ioctl.h"
 #include "machine.h"
 #include "perf_pmu.h"
-#include "quota.h"
 #include "run.h"
-#include "set_file.h"
-#include "soft.h"
 #include "thread.h"
-#include "trap.h"
 #include "vpmu.h"
 
 #define OPEN_FLAGS (PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_OWN_CYCLES)
@@ -40,21 +35,21 @@ static bool may_read_directly(void)
 	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 }
 
-static void describe(struct pmuuser_ioc_info *info)
+static void describe(struct pmuuser_ioc_info *info, u32 size)
 {
 	const struct pmuuser_type *type;
 
 	*info = (struct pmuuser_ioc_info){
-		.size = sizeof(*info),
+		.size = size,
 		.features = (may_read_directly() ? PMUUSER_FEATURE_DIRECT : 0) |
-			    (pmuuser_trap_is_armed() ? PMUUSER_FEATURE_BACKSTOP : 0) |
+			    (pmuuser_trap_armed ? PMUUSER_FEATURE_BACKSTOP : 0) |
 			    (pmuuser_run_has_registers() ? PMUUSER_FEATURE_OWN_PMU : 0) |
 			    PMUUSER_FEATURE_RUN | PMUUSER_FEATURE_CPU_TYPES,
 		.family = pmuuser_machine.family->id,
 		.nr_types = pmuuser_machine.nr_types,
 		.usable = pmuuser_machine.usable,
 		.borrowed = pmuuser_borrowed(),
-		.max_sets = pmuuser_quota_limit(),
+		.max_sets = READ_ONCE(pmuuser_max_sets),
 		.perf_type = pmuuser_pmu.type,
 		.version = PMUUSER_RELEASE,
 	};
@@ -71,21 +66,13 @@ static void describe(struct pmuuser_ioc_info *info)
 
 static long device_info(struct pmuuser_ioc_info __user *user)
 {
-	struct pmuuser_ioc_info *info = kmalloc(sizeof(*info), GFP_KERNEL_ACCOUNT);
-	int err;
+	struct pmuuser_ioc_info info;
+	int err = pmuuser_copy_arg(&info, sizeof(info), PMUUSER_INFO_SIZE_VER0, user);
 
-	if (!info)
-		return -ENOMEM;
-	err = pmuuser_copy_arg(info, sizeof(*info), PMUUSER_INFO_SIZE_VER0, user);
-	if (!err) {
-		u32 size = info->size;
-
-		describe(info);
-		info->size = min(info->size, size);
-		err = pmuuser_return_arg(user, size, info, sizeof(*info));
-	}
-	kfree(info);
-	return err;
+	if (err)
+		return err;
+	describe(&info, min_t(u32, info.size, sizeof(info)));
+	return pmuuser_return_arg(user, info.size, &info, sizeof(info));
 }
 
 static long device_holders(struct pmuuser_ioc_holders __user *user)
@@ -246,7 +233,7 @@ static long device_run(const struct pmuuser_ioc_run __user *user)
 
 	err = pmuuser_run(arg.flags);
 	/* With no backstop the first access would be a SIGILL. */
-	return err || pmuuser_trap_is_armed() ? err : pmuuser_vpmu_wake();
+	return err || pmuuser_trap_armed ? err : pmuuser_vpmu_wake();
 }
 
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)

@@ -22,31 +22,16 @@
 #include "driver.h"
 #include "machine.h"
 #include "perf_core.h"
-#include "reader.h"
 #include "thread.h"
 
 #define RETIRE_AFTER HZ
 
 static_assert(ARMPMU_MAX_HWEVENTS <= BITS_PER_LONG);
 
-/* One driver's operations: its own, or those that guest.c has given it. */
-struct driver_ops {
-	void (*pmu_enable)(struct pmu *pmu);
-	void (*pmu_disable)(struct pmu *pmu);
-	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
-	int (*get_event_idx)(struct pmu_hw_events *hw_events, struct perf_event *event);
-	int (*map_event)(struct perf_event *event);
-	int (*event_idx)(struct perf_event *event);
-	void (*start)(struct perf_event *event, int flags);
-	void (*stop)(struct perf_event *event, int flags);
-	void (*read)(struct perf_event *event);
-	notifier_fn_t pm_notify;
-};
-
 /**
  * struct driver_cpu - the driver's state on one CPU
  * @lock: held while it picks a counter, so that another CPU can tell that it
- *	has seen a new value of hidden
+ *	has seen what is newly borrowed
  * @for_task: the bits of used_mask that it last picked for an event of a task
  * @disabled: we are paused for its pmu_disable()
  * @asleep: we are paused for CPU_PM_ENTER
@@ -59,8 +44,8 @@ struct driver_cpu {
 };
 
 static DEFINE_PER_CPU(struct driver_cpu, driver_cpu);
-static struct driver_ops originals[PMUUSER_ABI_TYPES] __ro_after_init;
-static u32 hidden; /* from CPU-wide events */
+/* Each driver's operations: its own, or those that guest.c has given it. */
+static struct arm_pmu originals[PMUUSER_ABI_TYPES] __ro_after_init;
 static bool watching_access;
 
 /* How many sets need the wrappers, and whether those are in place. */
@@ -68,7 +53,7 @@ static DEFINE_MUTEX(awake_mutex);
 static atomic_t users;
 static bool awake;
 
-static const struct driver_ops *original(const struct arm_pmu *pmu)
+static const struct arm_pmu *original(const struct arm_pmu *pmu)
 {
 	unsigned int i = 0;
 
@@ -106,16 +91,16 @@ static void wrap_pmu_disable(struct pmu *pmu)
 	smp_rmb();
 	if (is_local(to_arm_pmu(pmu)))
 		pause_once(&this_cpu_ptr(&driver_cpu)->disabled);
-	original(to_arm_pmu(pmu))->pmu_disable(pmu);
+	original(to_arm_pmu(pmu))->pmu.pmu_disable(pmu);
 }
 
 static void wrap_pmu_enable(struct pmu *pmu)
 {
-	original(to_arm_pmu(pmu))->pmu_enable(pmu);
+	original(to_arm_pmu(pmu))->pmu.pmu_enable(pmu);
 	if (!is_local(to_arm_pmu(pmu)))
 		return;
 	if (READ_ONCE(watching_access))
-		pmuuser_cpu_review_access(NULL);
+		pmuuser_machine.family->review_access(NULL);
 	resume_once(&this_cpu_ptr(&driver_cpu)->disabled);
 }
 
@@ -142,7 +127,7 @@ static int wrap_pm_notify(struct notifier_block *block, unsigned long action, vo
 
 	if (action == CPU_PM_ENTER && is_local(pmu))
 		pause_once(asleep);
-	ret = original(pmu)->pm_notify(block, action, data);
+	ret = original(pmu)->cpu_pm_nb.notifier_call(block, action, data);
 	if ((action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED) && is_local(pmu))
 		resume_once(asleep);
 	return ret;
@@ -155,21 +140,21 @@ static int wrap_pm_notify(struct notifier_block *block, unsigned long action, vo
 static void wrap_start(struct perf_event *event, int flags)
 {
 	pmuuser_cpu_pause();
-	original(to_arm_pmu(event->pmu))->start(event, flags);
+	original(to_arm_pmu(event->pmu))->pmu.start(event, flags);
 	pmuuser_cpu_resume();
 }
 
 static void wrap_stop(struct perf_event *event, int flags)
 {
 	pmuuser_cpu_pause();
-	original(to_arm_pmu(event->pmu))->stop(event, flags);
+	original(to_arm_pmu(event->pmu))->pmu.stop(event, flags);
 	pmuuser_cpu_resume();
 }
 
 static void wrap_read(struct perf_event *event)
 {
 	pmuuser_cpu_pause();
-	original(to_arm_pmu(event->pmu))->read(event);
+	original(to_arm_pmu(event->pmu))->pmu.read(event);
 	pmuuser_cpu_resume();
 }
 
@@ -179,16 +164,16 @@ static int wrap_map_event(struct perf_event *event)
 
 	if (event->parent) {
 		/* Our PMU has failed to make this child's event, for want of memory. */
-		if (pmuuser_is_our_event(event->parent))
+		if (pmuuser_is_ours(event->parent->pmu))
 			return -ENOMEM;
 		pmuuser_thread_forking();
 	}
 	/* A stock event would confine a group of ours to its own cluster. */
 	if (leader != event) {
-		if (pmuuser_is_our_event(leader))
+		if (pmuuser_is_ours(leader->pmu))
 			return -EINVAL;
 		for_each_sibling_event(sibling, leader) {
-			if (pmuuser_is_our_event(sibling))
+			if (pmuuser_is_ours(sibling->pmu))
 				return -EINVAL;
 		}
 	}
@@ -197,7 +182,7 @@ static int wrap_map_event(struct perf_event *event)
 
 static int wrap_event_idx(struct perf_event *event)
 {
-	return pmuuser_reader_index(event, original(to_arm_pmu(event->pmu))->event_idx(event));
+	return pmuuser_reader_index(event, original(to_arm_pmu(event->pmu))->pmu.event_idx(event));
 }
 
 /*
@@ -231,7 +216,7 @@ static unsigned long lacking(unsigned int cpu)
 	if (!state->type)
 		return 0;
 	return ~compat_driver_counters(state->type->pmu) |
-	       family->driver_mask(state->absent | (shuns ? BIT(family->cycle_slot) : 0));
+	       pmuuser_driver_mask(state->absent | (shuns ? BIT(family->cycle_slot) : 0));
 }
 
 /* perf places a task's events only while that task is current. */
@@ -243,10 +228,9 @@ static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *
 	int idx;
 
 	raw_spin_lock(&cpu->lock);
-	slots |= is_for_task(event) ? pmuuser_thread_slots(current) : READ_ONCE(hidden);
+	slots |= is_for_task(event) ? pmuuser_thread_slots(current) : pmuuser_borrowed();
 	idx = pick_counter(event, hw_events->used_mask,
-			   pmuuser_machine.family->driver_mask(slots) |
-				   lacking(smp_processor_id()));
+			   pmuuser_driver_mask(slots) | lacking(smp_processor_id()));
 	picked ^= hw_events->used_mask[0];
 	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
 	raw_spin_unlock(&cpu->lock);
@@ -272,12 +256,6 @@ int pmuuser_driver_pick_away(struct pmu_hw_events *hw_events, struct perf_event 
 	return pick_counter(event, hw_events->used_mask, lacking(smp_processor_id()));
 }
 
-/* From now on the driver picks none of @slots for a CPU-wide event, and may pick any other. */
-void pmuuser_driver_hide(u32 slots)
-{
-	WRITE_ONCE(hidden, slots);
-}
-
 /*
  * Whether any event, or with @cpu_wide one of that kind, is on one of @slots.
  * Looks from afar, so as not to interrupt an isolated CPU.
@@ -295,7 +273,7 @@ bool pmuuser_driver_uses(unsigned int cpu, u32 slots, bool cpu_wide)
 	if (cpu_wide)
 		used &= ~state->for_task;
 	raw_spin_unlock_irqrestore(&state->lock, flags);
-	return used & pmuuser_machine.family->driver_mask(slots);
+	return used & pmuuser_driver_mask(slots);
 }
 
 /*
@@ -317,7 +295,6 @@ bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots)
 {
 	struct pmu_hw_events *hw_events =
 		per_cpu_ptr(pmuuser_type_of_cpu(cpu)->pmu->hw_events, cpu);
-	const struct pmuuser_family *family = pmuuser_machine.family;
 	struct perf_event *pinned[ARMPMU_MAX_HWEVENTS];
 	unsigned long used = lacking(cpu);
 	unsigned int i, nr = 0;
@@ -334,7 +311,7 @@ bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots)
 	sort(pinned, nr, sizeof(pinned[0]), pmuuser_perf_by_placement, NULL);
 	for (i = 0; i < nr && fit; i++)
 		fit = pick_counter(unplaced(pinned[i]), &used,
-				   family->driver_mask(is_for_task(pinned[i]) ? task_slots :
+				   pmuuser_driver_mask(is_for_task(pinned[i]) ? task_slots :
 										borrowed)) >= 0;
 	rcu_read_unlock();
 	return fit;
@@ -370,29 +347,29 @@ static const char *__init what_is_amiss(struct arm_pmu *pmu)
 	return NULL;
 }
 
-static const struct driver_ops wrappers = {
-	.pmu_enable = wrap_pmu_enable,
-	.pmu_disable = wrap_pmu_disable,
+static const struct arm_pmu wrappers = {
+	.pmu.pmu_enable = wrap_pmu_enable,
+	.pmu.pmu_disable = wrap_pmu_disable,
 	.handle_irq = wrap_handle_irq,
 	.get_event_idx = wrap_get_event_idx,
 	.map_event = wrap_map_event,
-	.event_idx = wrap_event_idx,
-	.start = wrap_start,
-	.stop = wrap_stop,
-	.read = wrap_read,
-	.pm_notify = wrap_pm_notify,
+	.pmu.event_idx = wrap_event_idx,
+	.pmu.start = wrap_start,
+	.pmu.stop = wrap_stop,
+	.pmu.read = wrap_read,
+	.cpu_pm_nb.notifier_call = wrap_pm_notify,
 };
 
 /* All but pmu_enable(), which must be ours for as long as anything that pauses is. */
-static void install_busy(struct arm_pmu *pmu, const struct driver_ops *ops)
+static void install_busy(struct arm_pmu *pmu, const struct arm_pmu *ops)
 {
-	WRITE_ONCE(pmu->pmu.pmu_disable, ops->pmu_disable);
+	WRITE_ONCE(pmu->pmu.pmu_disable, ops->pmu.pmu_disable);
 	WRITE_ONCE(pmu->handle_irq, ops->handle_irq);
 	WRITE_ONCE(pmu->get_event_idx, ops->get_event_idx);
 	if (pmuuser_machine.family->el0_can_write) {
-		WRITE_ONCE(pmu->pmu.start, ops->start);
-		WRITE_ONCE(pmu->pmu.stop, ops->stop);
-		WRITE_ONCE(pmu->pmu.read, ops->read);
+		WRITE_ONCE(pmu->pmu.start, ops->pmu.start);
+		WRITE_ONCE(pmu->pmu.stop, ops->pmu.stop);
+		WRITE_ONCE(pmu->pmu.read, ops->pmu.read);
 	}
 }
 
@@ -402,11 +379,11 @@ static int install_always(void *ops)
 	const struct pmuuser_type *type;
 
 	for_each_core_type(type) {
-		const struct driver_ops *new = ops ?: &originals[type->index];
+		const struct arm_pmu *new = ops ?: &originals[type->index];
 
 		type->pmu->map_event = new->map_event;
-		type->pmu->pmu.event_idx = new->event_idx;
-		type->pmu->cpu_pm_nb.notifier_call = new->pm_notify;
+		type->pmu->pmu.event_idx = new->pmu.event_idx;
+		type->pmu->cpu_pm_nb.notifier_call = new->cpu_pm_nb.notifier_call;
 	}
 	return 0;
 }
@@ -420,7 +397,7 @@ static void wake_wrappers(void)
 	for_each_possible_cpu(cpu)
 		per_cpu(driver_cpu.for_task, cpu) = 0;
 	for_each_core_type(type)
-		WRITE_ONCE(type->pmu->pmu.pmu_enable, wrappers.pmu_enable);
+		WRITE_ONCE(type->pmu->pmu.pmu_enable, wrappers.pmu.pmu_enable);
 	/* Pairs with wrap_pmu_disable(). */
 	smp_wmb();
 	for_each_core_type(type)
@@ -437,7 +414,7 @@ static void retire_wrappers(void)
 		install_busy(type->pmu, &originals[type->index]);
 	synchronize_rcu_expedited();
 	for_each_core_type(type)
-		WRITE_ONCE(type->pmu->pmu.pmu_enable, originals[type->index].pmu_enable);
+		WRITE_ONCE(type->pmu->pmu.pmu_enable, originals[type->index].pmu.pmu_enable);
 }
 
 static void retire_if_unused(struct work_struct *work)
@@ -487,7 +464,7 @@ void pmuuser_driver_watch_access(bool on)
 	if (!on)
 		return pmuuser_driver_put();
 	pmuuser_driver_get();
-	on_each_cpu(pmuuser_cpu_review_access, NULL, true);
+	on_each_cpu(pmuuser_machine.family->review_access, NULL, true);
 }
 
 int __init pmuuser_driver_check(void)
@@ -514,22 +491,8 @@ void __init pmuuser_driver_wrap(void)
 	for_each_possible_cpu(cpu)
 		raw_spin_lock_init(&per_cpu_ptr(&driver_cpu, cpu)->lock);
 
-	for_each_core_type(type) {
-		struct arm_pmu *pmu = type->pmu;
-
-		originals[type->index] = (struct driver_ops){
-			.pmu_enable = pmu->pmu.pmu_enable,
-			.pmu_disable = pmu->pmu.pmu_disable,
-			.handle_irq = pmu->handle_irq,
-			.get_event_idx = pmu->get_event_idx,
-			.map_event = pmu->map_event,
-			.event_idx = pmu->pmu.event_idx,
-			.start = pmu->pmu.start,
-			.stop = pmu->pmu.stop,
-			.read = pmu->pmu.read,
-			.pm_notify = pmu->cpu_pm_nb.notifier_call,
-		};
-	}
+	for_each_core_type(type)
+		originals[type->index] = *type->pmu;
 	stop_machine(install_always, (void *)&wrappers, NULL);
 }
 

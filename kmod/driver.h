@@ -5,7 +5,6 @@
 #include <linux/perf/arm_pmu.h>
 
 int pmuuser_driver_pick_away(struct pmu_hw_events *hw_events, struct perf_event *event);
-void pmuuser_driver_hide(u32 slots);
 bool pmuuser_driver_uses(unsigned int cpu, u32 slots, bool cpu_wide);
 bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots);
 void pmuuser_driver_watch_access(bool on);

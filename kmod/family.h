@@ -4,7 +4,7 @@
 #define PMUUSER_FAMILY_H
 
 #include <linux/bitops.h>
-#include <linux/types.h>
+#include <linux/stringify.h>
 
 #include <pmuuser_uapi.h>
 
@@ -13,11 +13,38 @@
 
 struct arm_pmu;
 struct perf_event;
-struct pmu;
 
 /* @slots is a u32 lvalue, which the loop uses up. */
 #define for_each_slot(slot, slots) \
 	for (; (slots) && ((slot) = __ffs(slots), true); (slots) &= (slots)-1)
+
+/* Run @insn with \n as @index, by a jump into a table. If that is @last, run @last_insn. */
+/* clang-format off */
+#define on_register(index, last, insn, last_insn, operand)				\
+	do {										\
+		unsigned long target;							\
+											\
+		asm volatile(								\
+		"	adr	%[target], 1f\n"					\
+		"	add	%[target], %[target], %[n], lsl #4\n"			\
+		"	br	%[target]\n"						\
+		"	.balign	16\n"							\
+		"1:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"		\
+				  "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"	\
+		"	.if	\\n < " __stringify(last) "\n"				\
+		"	hint	#36\n" /* bti j */					\
+			insn "\n"							\
+		"	b	2f\n"							\
+		"	.balign	16\n"							\
+		"	.endif\n"							\
+		"	.endr\n"							\
+		"	hint	#36\n"							\
+			last_insn "\n"							\
+		"2:"									\
+		: [target] "=&r"(target), [value] "+r"(operand)				\
+		: [n] "r"((unsigned long)(index) % PMUUSER_SLOTS));			\
+	} while (0)
+/* clang-format on */
 
 /**
  * struct pmuuser_core - what a PMUv3 core says that it has
@@ -106,13 +133,12 @@ struct pmuuser_bank {
  * @id: PMUUSER_FAMILY_*
  * @el0_can_write: a grant lets EL0 write the PMU's registers too
  * @cycle_slot: the counter that counts only cycles
+ * @first_index: the driver's number for slot 0. Its numbers wrap round at 32.
  * @fixed_slots: that one, and any other that counts only one event
  * @generic: the code of each PMUUSER_GENERIC_*, or zero
  * @some_branches: what stands in for branches on cores that lack them, or zero
  * @describe: fill in a type from its driver, or log why not
  * @admit: optional; the slots of this CPU, or zero if it has less than its type
- * @driver_mask: translate slots to bits of the driver's used_mask
- * @driver_slots: and back
  * @eligible: the slots in which a type can count an event, if any
  * @is_portable: optional; whether a raw number means the same on every core
  * @prefer: the first of some slots in the family's fixed order
@@ -132,13 +158,12 @@ struct pmuuser_family {
 	u32 id;
 	bool el0_can_write;
 	u8 cycle_slot;
+	u8 first_index;
 	u32 fixed_slots;
 	u16 generic[PMUUSER_GENERICS];
 	u16 some_branches;
 	int (*describe)(struct pmuuser_type *type);
 	u32 (*admit)(const struct pmuuser_type *type);
-	unsigned long (*driver_mask)(u32 slots);
-	u32 (*driver_slots)(unsigned long mask);
 	u32 (*eligible)(const struct pmuuser_type *type, u16 code);
 	bool (*is_portable)(u16 code);
 	unsigned int (*prefer)(u32 slots);
@@ -149,10 +174,15 @@ struct pmuuser_family {
 	void (*release)(void);
 	bool (*has_access)(void);
 	void (*revoked)(void);
-	void (*review_access)(void);
+	void (*review_access)(void *unused);
 	void (*init)(void);
 	void (*exit)(void);
 	u32 (*counter_reg)(unsigned int slot);
 };
+
+extern const struct pmuuser_family pmuuser_pmuv3;
+extern const struct pmuuser_family pmuuser_apple;
+
+bool pmuuser_apple_explain_missing(u32 midr);
 
 #endif /* PMUUSER_FAMILY_H */

@@ -14,7 +14,6 @@
 #include "compat.h"
 #include "cpu.h"
 #include "driver.h"
-#include "guest.h"
 #include "machine.h"
 #include "perf_core.h"
 
@@ -75,7 +74,7 @@ static void halt(struct host *host)
 static noinline void end_halt(struct host *host)
 {
 	if (unlikely(host->had_reader) && !host->guests)
-		pmuuser_cpu_review_access(NULL);
+		pmuuser_machine.family->review_access(NULL);
 	host->had_reader = false;
 	host->halted = false;
 	pmuuser_perf_enable(&pmuuser_cpu_type()->pmu->pmu);
@@ -123,10 +122,8 @@ static noinline void enable_after_excuse(struct pmu *pmu)
 /* The driver works a counter as the event's flags say. Calling this again undoes it. */
 static __always_inline void resize(struct perf_event *event)
 {
-	const struct pmuuser_family *family = pmuuser_machine.family;
-
 	if (unlikely(pmuuser_visa(event)->resize & BIT(pmuuser_cpu_type()->index)) &&
-	    family->driver_slots(BIT(event->hw.idx)) & ~family->fixed_slots)
+	    pmuuser_driver_slots(BIT(event->hw.idx)) & ~pmuuser_machine.family->fixed_slots)
 		event->hw.flags ^= ARMPMU_EVT_64BIT;
 }
 

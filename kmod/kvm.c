@@ -5,18 +5,13 @@
  * KVM then restores its copy, which would hand our grant to the next task.
  * The cure is to have the driver work out the register's value afresh.
  */
-#include <linux/sched.h>
-#include <linux/workqueue.h>
-
-#include <asm/sysreg.h>
 #include <asm/virt.h>
 
 #include "compat.h"
 #include "cpu.h"
-#include "kvm.h"
 #include "machine.h"
 #include "notifier.h"
-#include "pmuv3_regs.h"
+#include "pmuv3.h"
 
 /* KVM's notifier is the latest, since no set can be opened while a vCPU is loaded. */
 static bool in_vcpu_thread(void)
@@ -50,7 +45,7 @@ void pmuuser_kvm_reset_access(void)
 		pmu->stop(pmu);
 }
 
-static void reset_access_later(struct work_struct *work)
+void pmuuser_kvm_vacate_and_reset(struct work_struct *unused)
 {
 	unsigned long flags;
 
@@ -71,10 +66,9 @@ static void after_switch(struct irq_work *irq_work)
 	struct work_struct *work = this_cpu_ptr(&reset_work);
 
 	if (!(read_sysreg(pmuserenr_el0) & USERENR_EN))
-		reset_access_later(work);
-	if (!in_vcpu_thread())
-		return;
-	queue_work_on(smp_processor_id(), system_highpri_wq, work);
+		pmuuser_kvm_vacate_and_reset(work);
+	if (in_vcpu_thread())
+		queue_work_on(smp_processor_id(), system_highpri_wq, work);
 }
 
 static DEFINE_PER_CPU(struct irq_work, switch_work);
@@ -95,7 +89,7 @@ void pmuuser_kvm_init(void)
 
 	for_each_possible_cpu(cpu) {
 		per_cpu(switch_work, cpu) = IRQ_WORK_INIT_HARD(after_switch);
-		INIT_WORK(per_cpu_ptr(&reset_work, cpu), reset_access_later);
+		INIT_WORK(per_cpu_ptr(&reset_work, cpu), pmuuser_kvm_vacate_and_reset);
 	}
 }
 

@@ -2,6 +2,8 @@
 #ifndef PMUUSER_MACHINE_H
 #define PMUUSER_MACHINE_H
 
+#include <linux/perf_event.h>
+
 #include "family.h"
 
 /**
@@ -33,10 +35,29 @@ static inline u32 pmuuser_all_types(void)
 	return BIT(pmuuser_machine.nr_types) - 1;
 }
 
+#define pmuuser_type_of_pmu(pmu) pmuuser_type_numbered((pmu)->type)
+
+/* From slots to bits of the driver's used_mask, and back. */
+#define pmuuser_driver_mask(slots) rol32(slots, pmuuser_machine.family->first_index)
+#define pmuuser_driver_slots(mask) ror32(mask, pmuuser_machine.family->first_index)
+
 const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu);
-const struct pmuuser_type *pmuuser_type_of_pmu(const struct pmu *pmu);
 const struct pmuuser_type *pmuuser_type_numbered(u64 perf_type);
 u32 pmuuser_usable_on(u32 types);
 struct pmuuser_format pmuuser_slot_format(unsigned int slot);
+
+int pmuuser_discover(void);
+int pmuuser_explain_missing_pmu(void);
+
+extern const struct attribute_group *pmuuser_attr_groups[];
+
+static inline bool pmuuser_is_generic(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
+
+unsigned int pmuuser_generic_of(const struct perf_event_attr *attr);
+u32 pmuuser_types_that_count(u16 code);
+u16 pmuuser_generic_code(unsigned int generic, u32 types);
 
 #endif /* PMUUSER_MACHINE_H */

@@ -5,8 +5,8 @@
  * Threads choose independently but in the same order, so that the union of their
  * slots, which perf's CPU-wide events have to do without, stays small.
  */
+#include "claim.h"
 #include "machine.h"
-#include "match.h"
 
 /* A bipartite matching of a set's counters to slots. */
 struct matching {
@@ -72,32 +72,20 @@ u32 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter
 	return slots;
 }
 
-static int find_eligible(struct pmuuser_set *set, struct matching *matching, u32 available)
-{
-	unsigned int i;
-
-	for (i = 0; i < set->nr_counters; i++) {
-		u32 slots = pmuuser_eligible(set, &set->counters[i]);
-
-		if (!slots) {
-			set->failed = i;
-			return -EOPNOTSUPP;
-		}
-		matching->eligible[i] = slots & available;
-	}
-	return 0;
-}
-
 /* Give each of the counters of @set one of the @available slots. */
 int pmuuser_match(struct pmuuser_set *set, u32 available)
 {
 	struct matching matching = {};
 	unsigned int i, slot;
-	int err;
 
-	err = find_eligible(set, &matching, available);
-	if (err)
-		return err;
+	for (i = 0; i < set->nr_counters; i++) {
+		matching.eligible[i] = pmuuser_eligible(set, &set->counters[i]);
+		if (!matching.eligible[i]) {
+			set->failed = i;
+			return -EOPNOTSUPP;
+		}
+		matching.eligible[i] &= available;
+	}
 	for (i = 0; i < set->nr_counters; i++) {
 		matching.tried = 0;
 		if (!pmuuser_is_soft(&set->counters[i]) && !place(&matching, i)) {

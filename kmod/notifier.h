@@ -2,8 +2,6 @@
 #ifndef PMUUSER_NOTIFIER_H
 #define PMUUSER_NOTIFIER_H
 
-#include <linux/err.h>
-
 #include "set.h"
 
 struct pmuuser_notifier;
@@ -20,27 +18,11 @@ void pmuuser_notifier_stop(struct pmuuser_notifier *notifier);
 
 #else
 
-static inline void pmuuser_notifiers_init(bool backstop)
-{
-}
-
-static inline void pmuuser_notifiers_exit(void)
-{
-}
-
-static inline bool pmuuser_is_our_notifier(const struct hlist_node *link)
-{
-	return false;
-}
-
-static inline struct pmuuser_notifier *pmuuser_notifier_start(struct pmuuser_set *set)
-{
-	return NULL;
-}
-
-static inline void pmuuser_notifier_stop(struct pmuuser_notifier *notifier)
-{
-}
+#define pmuuser_notifiers_init(backstop) ((void)0)
+#define pmuuser_notifiers_exit() ((void)0)
+#define pmuuser_is_our_notifier(link) false
+#define pmuuser_notifier_start(set) NULL
+#define pmuuser_notifier_stop(notifier) ((void)0)
 
 #endif
 

@@ -4,11 +4,9 @@
 #include <linux/cred.h>
 
 #include "adopt.h"
-#include "compat.h"
-#include "generic.h"
 #include "machine.h"
-#include "perf_attr.h"
 #include "perf_core.h"
+#include "perf_pmu.h"
 
 #define CONFIG_BITS (PMUUSER_PERF_GENERIC | PMUUSER_PERF_FLEXIBLE | (u64)U16_MAX)
 

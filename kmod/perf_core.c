@@ -16,22 +16,6 @@
 #define OUR_PIN (1 << 30)
 #define AARCH32_PERF_EVENT_OPEN 364
 
-static const struct pmu *our_pmu __ro_after_init;
-static const struct cred *kick_cred __ro_after_init;
-
-int __init pmuuser_perf_init(const struct pmu *ours)
-{
-	our_pmu = ours;
-	/* Only the privileged may make CPU events, and a kick acts for anyone. */
-	kick_cred = prepare_kernel_cred(&init_task);
-	return kick_cred ? 0 : -ENOMEM;
-}
-
-void pmuuser_perf_exit(void)
-{
-	put_cred(kick_cred);
-}
-
 /* Register @pmu so that perf offers it a plain event before it offers any core's PMU. */
 int __init pmuuser_perf_register_first(struct pmu *pmu, const char *name)
 {
@@ -41,17 +25,6 @@ int __init pmuuser_perf_register_first(struct pmu *pmu, const char *name)
 	if (!err && pmu->type == PERF_TYPE_SOFTWARE)
 		pmu->type = INT_MAX;
 	return err;
-}
-
-bool pmuuser_is_our_event(const struct perf_event *event)
-{
-	return event->pmu == our_pmu;
-}
-
-/* Whether perf has taken @event from its thread, at an exit or an exec. */
-bool pmuuser_perf_has_exited(const struct perf_event *event)
-{
-	return READ_ONCE(event->state) <= PERF_EVENT_STATE_EXIT;
 }
 
 /* Before an event of ours is opened on @task: see compat_lacks_context(). */
@@ -151,7 +124,8 @@ int pmuuser_perf_kick(const struct pmuuser_type *type, unsigned int cpu)
 		.pinned = 1,
 		.exclude_guest = 1,
 	};
-	const struct cred *caller = override_creds(kick_cred);
+	/* Only the privileged may make CPU events, and a kick acts for anyone. */
+	const struct cred *caller = override_creds(rcu_dereference_raw(init_task.cred));
 	struct perf_event *event;
 
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, kick_overflow, NULL);
@@ -269,7 +243,7 @@ static bool group_roams(const struct perf_event *leader)
 
 	rcu_read_lock();
 	roams = READ_ONCE(leader->group_caps) & PERF_EV_CAP_SOFTWARE ||
-		compat_group_pmu(leader) == our_pmu;
+		pmuuser_is_ours(compat_group_pmu(leader));
 	rcu_read_unlock();
 	return roams;
 }
@@ -316,7 +290,7 @@ void pmuuser_perf_init_event(struct perf_event *event)
 	struct perf_event *leader = event->group_leader;
 
 	if (!COMPAT_PMU_CONTEXTS || event->parent || leader == event ||
-	    compat_group_pmu(leader) == our_pmu)
+	    pmuuser_is_ours(compat_group_pmu(leader)))
 		event->event_caps |= PERF_EV_CAP_SOFTWARE;
 
 	/* We could not run a BPF program on overflow. perf attaches none if this is set. */
@@ -330,7 +304,7 @@ void pmuuser_perf_settle_caps(struct perf_event *event)
 	if (is_software_event(event))
 		return;
 	event->event_caps |= PERF_EV_CAP_SOFTWARE;
-	if (compat_group_pmu(event->group_leader) == our_pmu)
+	if (pmuuser_is_ours(compat_group_pmu(event->group_leader)))
 		event->group_leader->group_caps |= PERF_EV_CAP_SOFTWARE;
 }
 
@@ -345,22 +319,6 @@ int pmuuser_perf_by_placement(const void *a, const void *b)
 	if (x_task != y_task)
 		return x_task - y_task;
 	return (x->id > y->id) - (x->id < y->id);
-}
-
-static struct perf_event *output_event(struct perf_event *event)
-{
-	return event->parent ?: event;
-}
-
-bool pmuuser_perf_has_ring(struct perf_event *event)
-{
-	return READ_ONCE(output_event(event)->rb);
-}
-
-/* What is left of PERF_EVENT_IOC_REFRESH's limit, or zero if there is none. */
-int pmuuser_perf_shots_left(const struct perf_event *event)
-{
-	return atomic_read(&event->event_limit);
 }
 
 /*
@@ -382,7 +340,7 @@ bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs 
 		READ_ONCE(event->overflow_handler)(event, &data, regs);
 	}
 
-	if (READ_ONCE(output_event(event)->fasync)) {
+	if (READ_ONCE((event->parent ?: event)->fasync)) {
 		event->pending_wakeup = 1;
 		irq_work_queue(compat_pending_irq(event));
 	}

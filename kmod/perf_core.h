@@ -2,14 +2,14 @@
 #ifndef PMUUSER_PERF_CORE_H
 #define PMUUSER_PERF_CORE_H
 
+#include <linux/module.h>
+
 #include "compat.h"
 #include "family.h"
 
-int pmuuser_perf_init(const struct pmu *ours);
-void pmuuser_perf_exit(void);
+#define pmuuser_is_ours(pmu) ((pmu)->module == THIS_MODULE)
+
 int pmuuser_perf_register_first(struct pmu *pmu, const char *name);
-bool pmuuser_is_our_event(const struct perf_event *event);
-bool pmuuser_perf_has_exited(const struct perf_event *event);
 int pmuuser_perf_prepare_context(struct task_struct *task);
 void pmuuser_perf_forbid_swaps(struct task_struct *task, bool forbid);
 int pmuuser_perf_cpu_of(struct task_struct *task);
@@ -26,10 +26,13 @@ int pmuuser_perf_check(struct perf_event *event);
 void pmuuser_perf_init_event(struct perf_event *event);
 void pmuuser_perf_settle_caps(struct perf_event *event);
 int pmuuser_perf_by_placement(const void *a, const void *b);
-bool pmuuser_perf_has_ring(struct perf_event *event);
-int pmuuser_perf_shots_left(const struct perf_event *event);
 bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs *regs);
 
+/* Whether perf has taken @event from its thread, at an exit or an exec. */
+#define pmuuser_perf_has_exited(event) (READ_ONCE((event)->state) <= PERF_EVENT_STATE_EXIT)
+/* What is left of PERF_EVENT_IOC_REFRESH's limit, or zero if there is none. */
+#define pmuuser_perf_shots_left(event) atomic_read(&(event)->event_limit)
+#define pmuuser_perf_has_ring(event) READ_ONCE(((event)->parent ?: (event))->rb)
 #define pmuuser_for_each_event(event, events) list_for_each_entry(event, events, event_entry)
 
 /* perf_pmu_disable() and _enable() are not exported. A stock PMU's transactions are those. */

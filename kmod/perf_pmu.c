@@ -17,18 +17,12 @@
 #include "claim.h"
 #include "compat.h"
 #include "cpu.h"
-#include "generic.h"
-#include "perf_attr.h"
+#include "machine.h"
 #include "perf_core.h"
 #include "perf_pmu.h"
-#include "perf_sysfs.h"
-#include "reaper.h"
 #include "switch.h"
 #include "thread.h"
 #include "vpmu.h"
-
-/* Until the module has loaded, there must be no event that would keep it from failing. */
-static bool ready;
 
 /* Marks the events that carry the other kinds of set. They never sample. */
 static void carrier_overflow(struct perf_event *event, struct perf_sample_data *data,
@@ -146,11 +140,11 @@ static void pmuuser_destroy(struct perf_event *event)
 static bool is_for_us(const struct perf_event *event)
 {
 	if (event->parent)
-		return pmuuser_is_our_event(event->parent);
+		return pmuuser_is_ours(event->parent->pmu);
 	if (event->overflow_handler == carrier_overflow)
 		return true;
-	/* Pairs with pmuuser_pmu_set_ready(). The device opens a moment before that. */
-	if (!smp_load_acquire(&ready))
+	/* Until the module has loaded, there must be no event that would keep it from failing. */
+	if (READ_ONCE(THIS_MODULE->state) != MODULE_STATE_LIVE)
 		return false;
 	/* The screen has marked a generic event, unless it names this PMU in its config. */
 	return event->attr.type == pmuuser_pmu.type ||
@@ -261,9 +255,3 @@ struct pmu pmuuser_pmu = {
 	.stop = pmuuser_stop,
 	.read = pmuuser_read,
 };
-
-void __init pmuuser_pmu_set_ready(void)
-{
-	/* An event that sees this sees all that loading has set up. */
-	smp_store_release(&ready, true);
-}

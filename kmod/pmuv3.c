@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Arm's architected PMU. */
-#include <linux/cpumask.h>
-#include <linux/percpu.h>
-
-#include <asm/sysreg.h>
 #include <asm/virt.h>
 
 #include "compat.h"
 #include "cpu.h"
-#include "kvm.h"
 #include "pmuv3.h"
-#include "pmuv3_cores.h"
-#include "pmuv3_regs.h"
 
 #define CYCLE_SLOT PMUUSER_SLOT_PMUV3_CYCLES
 
@@ -57,7 +50,7 @@ static int pmuv3_describe(struct pmuuser_type *type)
 	unsigned int cpu;
 	u32 general;
 
-	type->slots = compat_pmuv3_from_driver(compat_driver_counters(pmu));
+	type->slots = ror32(compat_driver_counters(pmu), COMPAT_PMUV3_FIRST_INDEX);
 	general = type->slots & ~BIT(CYCLE_SLOT);
 	if (!pmu->pmuver || general == type->slots || general & (general + 1)) {
 		pr_err("%s numbers its counters in an unknown way (%#lx, PMU version %d)\n",
@@ -145,53 +138,28 @@ static struct pmuuser_format pmuv3_format(unsigned int width)
 	return (struct pmuuser_format){ .keep = keep, .fill = ~keep, .page_width = width };
 }
 
-/*
- * Run @insn on the register of @slot, by a jump into a table. PMSELR_EL0 would be
- * shorter, but it is the owner's to use, and would be one more access.
- */
-/* clang-format off */
-#define ON_SLOT(slot, insn, cycles_insn, operand)					\
-	do {										\
-		unsigned long target;							\
-											\
-		asm volatile(								\
-		"	adr	%[target], 1f\n"					\
-		"	add	%[target], %[target], %[n], lsl #4\n"			\
-		"	br	%[target]\n"						\
-		"	.balign	16\n"							\
-		"1:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"		\
-				  "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"	\
-		"	hint	#36\n" /* bti j */					\
-			insn "\n"							\
-		"	b	2f\n"							\
-		"	.balign	16\n"							\
-		"	.endr\n"							\
-		"	hint	#36\n"							\
-			cycles_insn "\n"						\
-		"2:"									\
-		: [target] "=&r"(target), [value] "+r"(operand)				\
-		: [n] "r"((unsigned long)(slot) % PMUUSER_SLOTS));			\
-	} while (0)
-/* clang-format on */
-
+/* PMSELR_EL0 would be shorter than these, but it is the owner's, and would be one more access. */
 static __always_inline u64 read_counter(unsigned int slot)
 {
 	u64 value = 0;
 
-	ON_SLOT(slot, "mrs %[value], pmevcntr\\n\\()_el0", "mrs %[value], pmccntr_el0", value);
+	on_register(slot, CYCLE_SLOT, "mrs %[value], pmevcntr\\n\\()_el0",
+		    "mrs %[value], pmccntr_el0", value);
 	return value;
 }
 
 static __always_inline void write_counter(unsigned int slot, u64 value)
 {
-	ON_SLOT(slot, "msr pmevcntr\\n\\()_el0, %[value]", "msr pmccntr_el0, %[value]", value);
+	on_register(slot, CYCLE_SLOT, "msr pmevcntr\\n\\()_el0, %[value]",
+		    "msr pmccntr_el0, %[value]", value);
 }
 
 static u64 read_type(unsigned int slot)
 {
 	u64 value = 0;
 
-	ON_SLOT(slot, "mrs %[value], pmevtyper\\n\\()_el0", "mrs %[value], pmccfiltr_el0", value);
+	on_register(slot, CYCLE_SLOT, "mrs %[value], pmevtyper\\n\\()_el0",
+		    "mrs %[value], pmccfiltr_el0", value);
 	return value;
 }
 
@@ -199,7 +167,8 @@ static noinline void write_type(unsigned int slot, u64 value)
 {
 	if (slot == CYCLE_SLOT)
 		value &= ~TYPE_EVENT;
-	ON_SLOT(slot, "msr pmevtyper\\n\\()_el0, %[value]", "msr pmccfiltr_el0, %[value]", value);
+	on_register(slot, CYCLE_SLOT, "msr pmevtyper\\n\\()_el0, %[value]",
+		    "msr pmccfiltr_el0, %[value]", value);
 }
 
 /* Put back what was in @slots, so that nobody finds an owner's counts there. */
@@ -395,15 +364,13 @@ static bool pmuv3_has_access(void)
 	return (read_sysreg(pmuserenr_el0) & PMUUSER_GRANT_ALL) == PMUUSER_GRANT_ALL;
 }
 
-static void pmuv3_review_access(void)
+/* The driver forgets to end its last reader's access. Have it work that out afresh. */
+static void pmuv3_review_access(void *unused)
 {
-	u64 access = read_sysreg(pmuserenr_el0);
+	u64 access = pmuuser_cpu_type() ? read_sysreg(pmuserenr_el0) : 0;
 
-	if (!access || access & USERENR_EN)
-		return;
-	pmuuser_cpu_vacate();
-	pmuuser_kvm_reset_access();
-	pmuuser_cpu_resume();
+	if (access && !(access & USERENR_EN))
+		pmuuser_kvm_vacate_and_reset(NULL);
 }
 
 static u32 pmuv3_counter_reg(unsigned int slot)
@@ -414,6 +381,7 @@ static u32 pmuv3_counter_reg(unsigned int slot)
 const struct pmuuser_family pmuuser_pmuv3 = {
 	.id = PMUUSER_FAMILY_PMUV3,
 	.cycle_slot = CYCLE_SLOT,
+	.first_index = COMPAT_PMUV3_FIRST_INDEX,
 	.fixed_slots = BIT(CYCLE_SLOT),
 	.generic = {
 		[PMUUSER_GENERIC_CYCLES] = EVENT_CYCLES,
@@ -441,8 +409,6 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 	.some_branches = 0x0c, /* writes to the PC */
 	.describe = pmuv3_describe,
 	.admit = pmuv3_admit,
-	.driver_mask = compat_pmuv3_to_driver,
-	.driver_slots = compat_pmuv3_from_driver,
 	.eligible = pmuv3_eligible,
 	.is_portable = pmuv3_is_portable,
 	.prefer = pmuv3_prefer,

@@ -1,9 +1,77 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The registers of Arm's PMUv3, and what its family's files share. */
 #ifndef PMUUSER_PMUV3_H
 #define PMUUSER_PMUV3_H
 
+#include <linux/workqueue.h>
+
+#include <asm/sysreg.h>
+
 #include "family.h"
 
-extern const struct pmuuser_family pmuuser_pmuv3;
+#define PMCR_E BIT(0)
+#define PMCR_P BIT(1)
+#define PMCR_C BIT(2)
+#define PMCR_D BIT(3)
+#define PMCR_X BIT(4)
+#define PMCR_DP BIT(5)
+#define PMCR_LC BIT(6)
+#define PMCR_LP BIT(7)
+#define PMCR_N GENMASK(15, 11)
+#define PMCR_ID GENMASK(31, 16)
+
+#define USERENR_EN BIT(0)
+#define USERENR_CR BIT(2)
+#define USERENR_ER BIT(3)
+
+#define TYPE_P BIT(31) /* not at EL1 */
+#define TYPE_U BIT(30) /* not at EL0 */
+#define TYPE_NSK BIT(29) /* inverts P outside the secure state */
+#define TYPE_NSU BIT(28) /* likewise U */
+#define TYPE_NSH BIT(27) /* at EL2 */
+#define TYPE_M BIT(26)
+#define TYPE_EVENT GENMASK(15, 0)
+#define TYPE_EVENT_V3 GENMASK(9, 0)
+
+#define EVENT_SW_INCR 0x00
+#define EVENT_CYCLES 0x11
+#define EVENT_CHAIN 0x1e
+
+#define PMUVER_V3P1 4 /* 16-bit event numbers */
+#define PMUVER_V3P5 6 /* 64-bit counters */
+#define PMUVER_V3P9 9 /* access by counter */
+
+#define REG_PMCR sys_reg(3, 3, 9, 12, 0)
+#define REG_PMCNTENSET sys_reg(3, 3, 9, 12, 1)
+#define REG_PMCNTENCLR sys_reg(3, 3, 9, 12, 2)
+#define REG_PMOVSCLR sys_reg(3, 3, 9, 12, 3)
+#define REG_PMSWINC sys_reg(3, 3, 9, 12, 4)
+#define REG_PMSELR sys_reg(3, 3, 9, 12, 5)
+#define REG_PMCEID0 sys_reg(3, 3, 9, 12, 6)
+#define REG_PMCEID1 sys_reg(3, 3, 9, 12, 7)
+#define REG_PMCCNTR sys_reg(3, 3, 9, 13, 0)
+#define REG_PMXEVTYPER sys_reg(3, 3, 9, 13, 1)
+#define REG_PMXEVCNTR sys_reg(3, 3, 9, 13, 2)
+#define REG_PMUSERENR sys_reg(3, 3, 9, 14, 0)
+#define REG_PMOVSSET sys_reg(3, 3, 9, 14, 3)
+#define REG_PMEVCNTR(n) sys_reg(3, 3, 14, 8 + (n) / 8, (n) % 8)
+#define REG_PMEVTYPER(n) sys_reg(3, 3, 14, 12 + (n) / 8, (n) % 8) /* 31 is PMCCFILTR */
+#define REG_COUNTER(reg) ((reg) >> Op2_shift & 31) /* the n of either */
+#define REG_PMZR sys_reg(3, 3, 9, 13, 4)
+#define REG_PMICNTR sys_reg(3, 3, 9, 4, 0)
+#define REG_PMICFILTR sys_reg(3, 3, 9, 6, 0)
+#define REG_PMUACR sys_reg(3, 0, 9, 14, 4)
+
+#define PMSELR_SEL GENMASK(4, 0)
+
+void pmuuser_pmuv3_ask_core(struct pmuuser_core *core);
+void pmuuser_pmuv3_survey(struct pmuuser_type *type);
+bool pmuuser_pmuv3_measures_up(const struct pmuuser_core *core, const struct pmuuser_type *type);
+
+void pmuuser_kvm_init(void);
+void pmuuser_kvm_reset_access(void);
+void pmuuser_kvm_vacate_and_reset(struct work_struct *unused);
+void pmuuser_kvm_revoked(void);
+void pmuuser_kvm_exit(void);
 
 #endif /* PMUUSER_PMUV3_H */

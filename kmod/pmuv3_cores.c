@@ -10,8 +10,7 @@
 #include <asm/cputype.h>
 
 #include "compat.h"
-#include "pmuv3_cores.h"
-#include "pmuv3_regs.h"
+#include "pmuv3.h"
 
 #define DFR0_PMUVER GENMASK(11, 8)
 #define PMUVER_NOT_V3 15

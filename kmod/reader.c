@@ -8,7 +8,6 @@
 #include "cpu.h"
 #include "machine.h"
 #include "perf_core.h"
-#include "reader.h"
 #include "thread.h"
 
 static bool is_reader(const struct perf_event *event)

@@ -12,7 +12,7 @@
 
 #include "compat.h"
 #include "perf_core.h"
-#include "reaper.h"
+#include "vpmu.h"
 
 static DEFINE_MUTEX(kept_mutex);
 static LIST_HEAD(kept);

@@ -6,8 +6,8 @@
 #include "driver.h"
 #include "machine.h"
 #include "perf_pmu.h"
-#include "reaper.h"
 #include "run.h"
+#include "switch.h"
 #include "vpmu.h"
 
 /* The module's parameter lock protects these. */
@@ -79,7 +79,7 @@ int pmuuser_run(u32 flags)
 	if (registers != set->run.registers)
 		return -EEXIST;
 	if (flags & PMUUSER_RUN_KERNEL)
-		pmuuser_vpmu_allow_kernel(set);
+		pmuuser_visit(set, pmuuser_vpmu_allow_kernel, NULL);
 	return 0;
 }
 

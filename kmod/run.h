@@ -9,4 +9,9 @@ int pmuuser_run(u32 flags);
 struct pmuuser_set *pmuuser_run_serve(void);
 void pmuuser_run_ready(bool ready);
 
+extern bool pmuuser_trap_armed;
+
+void pmuuser_trap_init(void);
+void pmuuser_trap_exit(void);
+
 #endif /* PMUUSER_RUN_H */

@@ -11,8 +11,8 @@
 #include <linux/sched/clock.h>
 #include <linux/sched/task_stack.h>
 
+#include "counts.h"
 #include "perf_core.h"
-#include "sample.h"
 
 /* perf's default limits: 100,000 samples a second, and a quarter of the CPU. */
 #define MIN_INTERVAL_NS (10 * NSEC_PER_USEC)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A set's life. */
-#include <linux/gfp.h>
 #include <linux/slab.h>
 
 #include "set.h"

@@ -7,7 +7,7 @@
  *	(perf's context mutexes)
  *	claim_mutex			one claim at a time
  *	awake_mutex			whether driver.c's wrappers are in place
- *	kept_mutex, quota_mutex		the lists of reaper.c and quota.c
+ *	kept_mutex, quota_mutex		the list of reaper.c, and the count of each user's sets
  *	pmuuser_threads_lock		the threads, their sets, and who holds each slot
  *	(the scheduler's locks, and perf's context locks)
  *	pmuuser_set::lock		which CPU has a set, and its counts while none has
@@ -24,7 +24,6 @@
 #include <linux/perf_event.h>
 
 #include "family.h"
-#include "sample.h"
 
 /**
  * struct pmuuser_counter - one event of a set
@@ -83,9 +82,27 @@ struct pmuuser_device_set {
 };
 
 /**
+ * struct pmuuser_sampler - a sampling event's state beyond perf's own
+ * @event: the event, or NULL if it does not sample
+ * @owed: the events that a sample not yet written stands for, or zero. This
+ *	cannot be told from period_left, which perf zeroes to ask for a reload.
+ * @floor: the shortest period that throttling allows
+ * @last: when a period last ended
+ * @strikes: how many in a row have ended too soon
+ */
+struct pmuuser_sampler {
+	struct perf_event *event;
+	u64 owed;
+	u64 floor;
+	u64 last;
+	unsigned int strikes;
+};
+
+/**
  * struct pmuuser_run_set - a thread's own PMUv3, as its program has set the registers
  * @registers: it has any. If not, the set only marks its thread as under "pmuuser run".
  * @may_count_kernel: a filter that asks for the kernel gets it
+ * @divided: it has the cycle counter, and PMCR makes that count one in 64
  * @selected: PMSELR
  * @control: PMCR
  * @enabled: PMCNTENSET
@@ -97,6 +114,7 @@ struct pmuuser_device_set {
 struct pmuuser_run_set {
 	bool registers;
 	bool may_count_kernel;
+	bool divided;
 	u8 selected;
 	u32 control;
 	u32 enabled;

@@ -2,21 +2,28 @@
 /* The file that stands for one of the device's sets. Any thread or process may hold it. */
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <linux/xarray.h>
 
 #include "compat.h"
-#include "ioctl.h"
+#include "counts.h"
+#include "device.h"
 #include "notifier.h"
 #include "perf_pmu.h"
-#include "quota.h"
-#include "set_file.h"
-#include "soft.h"
 #include "switch.h"
 
 static_assert(sizeof(struct pmuuser_page) <= SZ_4K);
+
+unsigned int pmuuser_max_sets = 16384;
+module_param_named(max_sets, pmuuser_max_sets, uint, 0644);
+MODULE_PARM_DESC(max_sets, "How many sets one user may hold (default 16384)");
+
+static DEFINE_MUTEX(quota_mutex);
+static DEFINE_XARRAY_FLAGS(sets_of_user, XA_FLAGS_ACCOUNT);
 
 /**
  * struct set_file - a set's file
@@ -25,7 +32,7 @@ static_assert(sizeof(struct pmuuser_page) <= SZ_4K);
  * @notifier: what switches the set
  * @carrier: or the perf event that does
  * @mm: the address space that opened it
- * @quota: what it is charged to
+ * @user: whom it is charged to
  */
 struct set_file {
 	struct pmuuser_set *set;
@@ -33,11 +40,23 @@ struct set_file {
 	struct pmuuser_notifier *notifier;
 	struct perf_event *carrier;
 	struct mm_struct *mm;
-	struct pmuuser_quota *quota;
+	kuid_t user;
 };
 
-/* What other address spaces see, so that a forked child does not take itself for the owner. */
-static struct pmuuser_page *foreign_page __ro_after_init;
+/* Charge @user for one set more, or for one fewer, which cannot fail. */
+static int charge(kuid_t user, int change)
+{
+	unsigned long uid = __kuid_val(user), sets;
+	int err = -EDQUOT;
+
+	mutex_lock(&quota_mutex);
+	sets = xa_to_value(xa_load(&sets_of_user, uid)) + change;
+	if (change < 0 || sets <= READ_ONCE(pmuuser_max_sets))
+		err = xa_err(
+			xa_store(&sets_of_user, uid, sets ? xa_mk_value(sets) : NULL, GFP_KERNEL));
+	mutex_unlock(&quota_mutex);
+	return err;
+}
 
 struct reading {
 	u64 counts[PMUUSER_ABI_EVENTS];
@@ -169,13 +188,38 @@ static long set_file_ioctl(struct file *file, unsigned int cmd, unsigned long ar
 	}
 }
 
+/* A page that sends every read to the kernel. */
+static struct pmuuser_page *new_page(void)
+{
+	struct pmuuser_page *page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	unsigned int i;
+
+	for (i = 0; page && i < PMUUSER_ABI_EVENTS; i++) {
+		page->event[i].owner = PMUUSER_OWNER_NONE;
+		page->event[i].slot = PMUUSER_SLOT_NONE;
+	}
+	return page;
+}
+
+/* Another address space gets a blank, so that a forked child does not pose as the owner. */
 static vm_fault_t set_file_fault(struct vm_fault *vmf)
 {
 	const struct set_file *sf = vmf->vma->vm_file->private_data;
-	struct pmuuser_page *page = vmf->vma->vm_mm == sf->mm ? sf->set->device.page : foreign_page;
+	bool own = vmf->vma->vm_mm == sf->mm;
+	struct pmuuser_page *page = own ? sf->set->device.page : new_page();
+	unsigned int i;
 
+	if (!page)
+		return VM_FAULT_OOM;
 	vmf->page = virt_to_page(page);
-	get_page(vmf->page);
+	if (own) {
+		get_page(vmf->page);
+		return 0;
+	}
+	/* No counter's offset is odd. */
+	page->epoch = U32_MAX;
+	for (i = 0; i < PMUUSER_ABI_EVENTS; i++)
+		page->event[i].offset = U64_MAX;
 	return 0;
 }
 
@@ -200,7 +244,7 @@ bool pmuuser_set_file_peek(unsigned long address, unsigned int slot, u64 *value)
 
 	address = untagged_addr(address);
 	mmap_read_lock(current->mm);
-	vma = vma_lookup(current->mm, address);
+	vma = find_vma_intersection(current->mm, address, address + 1);
 	if (vma && vma->vm_ops == &set_file_vm_ops) {
 		unsigned long offset =
 			address - vma->vm_start - offsetof(struct pmuuser_page, event);
@@ -235,7 +279,7 @@ static void free_set_file(struct set_file *sf)
 		close_set(sf);
 	pmuuser_set_put(sf->set);
 	mmdrop(sf->mm);
-	pmuuser_quota_refund(sf->quota);
+	charge(sf->user, -1);
 	kfree(sf);
 }
 
@@ -252,18 +296,6 @@ static const struct file_operations set_file_fops = {
 	.mmap = set_file_mmap,
 	.release = set_file_release,
 };
-
-static struct pmuuser_page *new_page(gfp_t gfp)
-{
-	struct pmuuser_page *page = (void *)get_zeroed_page(gfp);
-	unsigned int i;
-
-	for (i = 0; page && i < PMUUSER_ABI_EVENTS; i++) {
-		page->event[i].owner = PMUUSER_OWNER_NONE;
-		page->event[i].slot = PMUUSER_SLOT_NONE;
-	}
-	return page;
-}
 
 /* The fields that never change. */
 static void describe_in_page(const struct pmuuser_set *set, u64 owner)
@@ -288,19 +320,18 @@ static void describe_in_page(const struct pmuuser_set *set, u64 owner)
 
 static struct set_file *new_set_file(struct pmuuser_set *set)
 {
-	struct pmuuser_quota *quota = pmuuser_quota_charge();
 	struct set_file *sf;
+	int err;
 
-	if (IS_ERR(quota))
-		return ERR_CAST(quota);
-	set->device.page = new_page(GFP_KERNEL_ACCOUNT);
+	set->device.page = new_page();
 	sf = set->device.page ? kzalloc(sizeof(*sf), GFP_KERNEL_ACCOUNT) : NULL;
-	if (!sf) {
-		pmuuser_quota_refund(quota);
-		return ERR_PTR(-ENOMEM);
+	err = sf ? charge(current_uid(), 1) : -ENOMEM;
+	if (err) {
+		kfree(sf);
+		return ERR_PTR(err);
 	}
 	mutex_init(&sf->mutex);
-	sf->quota = quota;
+	sf->user = current_uid();
 	kref_get(&set->ref);
 	sf->set = set;
 	mmgrab(current->mm);
@@ -338,23 +369,4 @@ int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner)
 	if (ret < 0)
 		free_set_file(sf);
 	return ret;
-}
-
-int __init pmuuser_set_file_init(void)
-{
-	unsigned int i;
-
-	foreign_page = new_page(GFP_KERNEL);
-	if (!foreign_page)
-		return -ENOMEM;
-	/* No counter's offset is odd. */
-	foreign_page->epoch = U32_MAX;
-	for (i = 0; i < PMUUSER_ABI_EVENTS; i++)
-		foreign_page->event[i].offset = U64_MAX;
-	return 0;
-}
-
-void pmuuser_set_file_exit(void)
-{
-	free_page((unsigned long)foreign_page);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reaching a set of the device's or of a run's, wherever its thread is. */
-#include <linux/sched.h>
 #include <linux/smp.h>
 
 #include "switch.h"
@@ -12,13 +11,6 @@ struct visit {
 	int cpu; /* where to try next, or -1 once it is done */
 };
 
-static void act(const struct visit *visit)
-{
-	visit->action(visit->set, visit->data);
-	if (visit->set->kind == PMUUSER_SET_DEVICE)
-		pmuuser_set_publish(visit->set);
-}
-
 static void try_visit(void *info)
 {
 	struct visit *visit = info;
@@ -26,15 +18,19 @@ static void try_visit(void *info)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&set->lock, flags);
-	visit->cpu = set->oncpu;
-	if (visit->cpu == smp_processor_id()) {
-		pmuuser_cpu_pause();
-		pmuuser_soft_update(set);
-		act(visit);
-		pmuuser_cpu_resume();
-		visit->cpu = -1;
-	} else if (visit->cpu < 0) {
-		act(visit);
+	visit->cpu = set->oncpu == smp_processor_id() ? -1 : set->oncpu;
+	if (visit->cpu < 0) {
+		bool here = set->oncpu >= 0, device = set->kind == PMUUSER_SET_DEVICE;
+
+		if (here)
+			pmuuser_cpu_pause();
+		if (here && device && set->device.nr_soft)
+			pmuuser_soft_update(set, true);
+		visit->action(set, visit->data);
+		if (device)
+			pmuuser_set_publish(set);
+		if (here)
+			pmuuser_cpu_resume();
 	}
 	raw_spin_unlock_irqrestore(&set->lock, flags);
 }

@@ -3,11 +3,8 @@
 #ifndef PMUUSER_SWITCH_H
 #define PMUUSER_SWITCH_H
 
-#include <linux/sched.h>
-
 #include "counts.h"
 #include "cpu.h"
-#include "soft.h"
 
 typedef void pmuuser_action_t(struct pmuuser_set *set, void *data);
 
@@ -42,7 +39,7 @@ static __always_inline int pmuuser_arrive(struct pmuuser_set *set)
 	set->oncpu = smp_processor_id();
 	pmuuser_note_arrival(set, set->oncpu);
 	if (unlikely(set->device.nr_soft))
-		pmuuser_soft_switch_in(set);
+		pmuuser_soft_update(set, false);
 	pmuuser_page_begin(page);
 	if (unlikely(set->device.nr_soft || first))
 		pmuuser_page_put_counts(page, set);
@@ -58,7 +55,7 @@ static __always_inline void pmuuser_leave(struct pmuuser_set *set)
 		return;
 	pmuuser_cpu_del(set);
 	if (unlikely(set->device.nr_soft)) {
-		pmuuser_soft_update(set);
+		pmuuser_soft_update(set, true);
 		pmuuser_set_publish(set);
 	}
 	set->oncpu = -1;

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The threads that have sets.
+ * The threads that have sets, and the slots that those hold.
  *
  * While a thread runs, no other owner does on that CPU. So its own stock perf
  * events need keep off its own slots alone, and those of any other thread off
  * none. For that, perf must place them afresh whenever such a thread arrives,
  * and not hand it a sibling's context with the events left where they were.
+ * CPU-wide events keep off the union of all sets' slots, which is what is borrowed.
  */
 #include <linux/hashtable.h>
 #include <linux/sched.h>
@@ -17,6 +18,7 @@
 
 DEFINE_SPINLOCK(pmuuser_threads_lock);
 static DEFINE_HASHTABLE(threads, 12);
+struct pmuuser_holding pmuuser_all_holdings;
 
 /* Call with the lock held, or under RCU. NULL if @task has no set. */
 struct pmuuser_thread *pmuuser_thread_find(const struct task_struct *task)
@@ -31,38 +33,25 @@ struct pmuuser_thread *pmuuser_thread_find(const struct task_struct *task)
 	return NULL;
 }
 
-/* False if the thread has no entry, and *@spare is none to give it. */
-static bool try_join(struct pmuuser_set *set, struct pmuuser_thread **spare)
+/* Make @set one of its task's. It holds nothing yet. */
+int pmuuser_thread_join(struct pmuuser_set *set)
 {
-	struct pmuuser_thread *thread;
+	struct pmuuser_thread *spare = kzalloc(sizeof(*spare), GFP_KERNEL_ACCOUNT), *thread;
 
+	if (!spare)
+		return -ENOMEM;
 	spin_lock(&pmuuser_threads_lock);
 	thread = pmuuser_thread_find(set->task);
-	if (!thread && *spare) {
-		swap(thread, *spare);
+	if (!thread) {
+		swap(thread, spare);
 		thread->task = set->task;
 		INIT_LIST_HEAD(&thread->sets);
 		hash_add_rcu(threads, &thread->node, (unsigned long)set->task);
 	}
-	if (thread) {
-		list_add_tail(&set->of_thread, &thread->sets);
-		set->thread = thread;
-		pmuuser_perf_forbid_swaps(set->task, true);
-	}
+	list_add_tail(&set->of_thread, &thread->sets);
+	set->thread = thread;
+	pmuuser_perf_forbid_swaps(set->task, true);
 	spin_unlock(&pmuuser_threads_lock);
-	return thread;
-}
-
-/* Make @set one of its task's. It holds nothing yet. */
-int pmuuser_thread_join(struct pmuuser_set *set)
-{
-	struct pmuuser_thread *spare = NULL;
-
-	while (!try_join(set, &spare)) {
-		spare = kzalloc(sizeof(*spare), GFP_KERNEL_ACCOUNT);
-		if (!spare)
-			return -ENOMEM;
-	}
 	kfree(spare);
 	return 0;
 }
@@ -79,6 +68,29 @@ void pmuuser_thread_leave(struct pmuuser_set *set)
 	pmuuser_perf_forbid_swaps(thread->task, false);
 	hash_del_rcu(&thread->node);
 	kfree_rcu(thread, rcu);
+}
+
+void pmuuser_adjust(struct pmuuser_holding *holding, u32 slots, int change)
+{
+	u32 held = holding->slots;
+	unsigned int slot;
+
+	lockdep_assert_held(&pmuuser_threads_lock);
+	for_each_slot(slot, slots) {
+		holding->users[slot] += change;
+		held = holding->users[slot] ? held | BIT(slot) : held & ~BIT(slot);
+	}
+	WRITE_ONCE(holding->slots, held);
+}
+
+/* Count @set as holding @slots. No stock event may be on any that it did not hold. */
+void pmuuser_hold(struct pmuuser_set *set, u32 slots)
+{
+	pmuuser_adjust(&pmuuser_all_holdings, slots & ~set->held, 1);
+	pmuuser_adjust(&set->thread->holding, slots & ~set->held, 1);
+	pmuuser_adjust(&set->thread->holding, set->held & ~slots, -1);
+	pmuuser_adjust(&pmuuser_all_holdings, set->held & ~slots, -1);
+	set->held = slots;
 }
 
 u32 pmuuser_thread_slots(const struct task_struct *task)

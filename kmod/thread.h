@@ -2,8 +2,6 @@
 #ifndef PMUUSER_THREAD_H
 #define PMUUSER_THREAD_H
 
-#include <linux/spinlock.h>
-
 #include "set.h"
 
 /**
@@ -36,12 +34,16 @@ struct pmuuser_thread {
 
 /* Protects the table, every thread in it, and which slots their sets hold. */
 extern spinlock_t pmuuser_threads_lock;
+extern struct pmuuser_holding pmuuser_all_holdings;
 
+#define pmuuser_borrowed() READ_ONCE(pmuuser_all_holdings.slots)
 #define for_each_set_of(set, thread) list_for_each_entry(set, &(thread)->sets, of_thread)
 
 struct pmuuser_thread *pmuuser_thread_find(const struct task_struct *task);
 int pmuuser_thread_join(struct pmuuser_set *set);
 void pmuuser_thread_leave(struct pmuuser_set *set);
+void pmuuser_adjust(struct pmuuser_holding *holding, u32 slots, int change);
+void pmuuser_hold(struct pmuuser_set *set, u32 slots);
 u32 pmuuser_thread_slots(const struct task_struct *task);
 bool pmuuser_thread_is_under_run(const struct task_struct *task);
 void pmuuser_thread_forking(void);

@@ -5,30 +5,45 @@
  * Two things take EL0 access away without passing a wrapper: a write of 0 to
  * kernel.perf_user_access, and KVM restoring a copy that the driver cleared. For
  * those this is the backstop: grant again, and let the read run again. Anything
- * else that could be ours goes to emulate.c.
+ * else that could be ours is emulated, in the process context of its thread.
  */
 #include <linux/compat.h>
 #include <linux/kprobes.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
+#include <asm/debug-monitors.h>
+
+#include "adopt.h"
 #include "cpu.h"
-#include "emulate.h"
+#include "device.h"
 #include "machine.h"
-#include "set.h"
-#include "trap.h"
+#include "pmuv3.h"
+#include "run.h"
+#include "vpmu.h"
+
+/* The fields of mrs and msr. */
+#define INSN_RT GENMASK(4, 0)
+#define INSN_SYSREG GENMASK(20, 5)
+#define INSN_READS BIT(21)
 
 /* If a read traps this often with access on, something else forbids it. */
 #define MAX_RETRIES 1000
 
 static struct kprobe probe;
-static bool registered __ro_after_init;
+bool pmuuser_trap_armed __ro_after_init;
 static bool diverted;
+
+static bool moves_sysreg(u32 insn)
+{
+	return (insn & 0xffd00000) == 0xd5100000;
+}
 
 static bool reads_slot(u32 insn, unsigned int slot)
 {
-	return pmuuser_moves_sysreg(insn) && insn & INSN_READS &&
+	return moves_sysreg(insn) && insn & INSN_READS &&
 	       (insn & INSN_SYSREG) == pmuuser_machine.family->counter_reg(slot);
 }
 
@@ -70,12 +85,95 @@ static bool grant_again(u32 insn, bool gone)
 	return true;
 }
 
+/* The slot that @reg is the counter of, or PMUUSER_SLOTS. */
+static unsigned int slot_of(u32 reg)
+{
+	u32 slots = pmuuser_machine.usable;
+	unsigned int slot;
+
+	for_each_slot(slot, slots) {
+		if (pmuuser_machine.family->counter_reg(slot) == reg)
+			return slot;
+	}
+	return PMUUSER_SLOTS;
+}
+
+/* Whether a reader of perf's page would make this access. */
+static bool is_like_a_reader(u32 reg, bool write)
+{
+	return reg == REG_PMSELR ||
+	       (!write && (reg == REG_PMCCNTR || reg == REG_PMXEVCNTR ||
+			   (reg >= REG_PMEVCNTR(0) && reg < REG_PMEVTYPER(0))));
+}
+
+static bool serve(const struct pt_regs *regs, u32 reg, bool write, u64 *value)
+{
+	struct pmuuser_set *set = pmuuser_vpmu_current();
+	const char *why;
+	char name[16];
+	bool reader;
+
+	if (!write && slot_of(reg) < PMUUSER_SLOTS &&
+	    pmuuser_set_file_peek(regs->regs[0], slot_of(reg), value))
+		return true;
+	if (!pmuuser_vpmu_name(reg, name, sizeof(name)))
+		return false;
+	reader = is_like_a_reader(reg, write) && pmuuser_reader_restart(reg == REG_PMCCNTR);
+	if (!set && !reader)
+		set = pmuuser_run_serve();
+	if (!write)
+		*value = 0;
+	why = set ? pmuuser_vpmu_access(set, reg, write, value, reader) : NULL;
+	if (reader || !set)
+		return reader;
+	if (why)
+		pr_info_ratelimited("%s[%d] gets SIGILL for %s %s_el0: %s\n", current->comm,
+				    task_pid_nr(current), write ? "writing" : "reading", name, why);
+	return !why;
+}
+
+/* arm64_skip_faulting_instruction(), which is not exported. */
+static void skip_instruction(struct pt_regs *regs)
+{
+	regs->pc += AARCH64_INSN_SIZE;
+	regs->pstate &= ~PSR_BTYPE_MASK;
+	if (test_thread_flag(TIF_SINGLESTEP))
+		regs->pstate &= ~DBG_SPSR_SS;
+}
+
+/* Returns whether the instruction at the current thread's pc has now been done. */
+static bool emulate(void)
+{
+	struct pt_regs *regs = current_pt_regs();
+	unsigned int rt;
+	__le32 code;
+	u64 value;
+	u32 insn;
+
+	/* The code may be execute-only. */
+	if (get_user(code, (__le32 __user *)regs->pc) &&
+	    access_process_vm(current, regs->pc, &code, sizeof(code), FOLL_FORCE) != sizeof(code))
+		return false;
+	insn = le32_to_cpu(code);
+	if (!moves_sysreg(insn))
+		return false;
+
+	rt = insn & INSN_RT;
+	value = pt_regs_read_reg(regs, rt);
+	if (!serve(regs, insn & INSN_SYSREG, !(insn & INSN_READS), &value))
+		return false;
+	if (insn & INSN_READS)
+		pt_regs_write_reg(regs, rt, value);
+	skip_instruction(regs);
+	return true;
+}
+
 /* Runs in the place of force_signal_inject(), where it may sleep. */
 static void signal_unless_emulated(int signal, int code, unsigned long address, unsigned long err)
 {
 	typeof(&signal_unless_emulated) send_signal = (void *)probe.addr;
 
-	if (!pmuuser_emulate())
+	if (!emulate())
 		send_signal(signal, code, address, err);
 	module_put(THIS_MODULE);
 }
@@ -96,7 +194,7 @@ static int before_signal(struct kprobe *unused, struct pt_regs *regs)
 		instruction_pointer_set(regs, caller);
 		return 1;
 	}
-	if (!(gone || pmuuser_moves_sysreg(le32_to_cpu(code))) ||
+	if (!(gone || moves_sysreg(le32_to_cpu(code))) ||
 	    READ_ONCE(THIS_MODULE->state) != MODULE_STATE_LIVE || !try_module_get(THIS_MODULE))
 		return 0;
 	WRITE_ONCE(diverted, true);
@@ -111,7 +209,7 @@ void __init pmuuser_trap_init(void)
 	probe.symbol_name = "force_signal_inject";
 	probe.pre_handler = before_signal;
 	err = register_kprobe(&probe);
-	registered = !err;
+	pmuuser_trap_armed = !err;
 	if (err)
 		pr_notice(
 			"no backstop, since a kprobe failed (%pe): writing kernel.perf_user_access or sampling a KVM guest can make a read trap\n",
@@ -120,14 +218,9 @@ void __init pmuuser_trap_init(void)
 
 void pmuuser_trap_exit(void)
 {
-	if (registered)
+	if (pmuuser_trap_armed)
 		unregister_kprobe(&probe);
 	/* A thread may have been preempted between its module_put() and its return. */
 	if (READ_ONCE(diverted))
 		synchronize_rcu_tasks();
-}
-
-bool pmuuser_trap_is_armed(void)
-{
-	return registered;
 }

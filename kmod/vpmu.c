@@ -18,7 +18,7 @@
 #include "cpu.h"
 #include "machine.h"
 #include "perf_core.h"
-#include "pmuv3_regs.h"
+#include "pmuv3.h"
 #include "switch.h"
 #include "thread.h"
 #include "vpmu.h"
@@ -91,7 +91,7 @@ static struct pmuuser_counter *find_counter(struct pmuuser_set *set, unsigned in
 /* Make the set's counters do what the registers say. */
 static void program(struct pmuuser_set *set)
 {
-	const struct pmuuser_run_set *vpmu = &set->run;
+	struct pmuuser_run_set *vpmu = &set->run;
 	struct pmuuser_counter *counter;
 
 	for_each_counter(counter, set) {
@@ -103,6 +103,7 @@ static void program(struct pmuuser_set *set)
 			 ARRAY_SIZE(counter->code));
 	}
 	set->counting = vpmu->control & PMCR_E ? vpmu->enabled : 0;
+	vpmu->divided = set->slots && (vpmu->control & (PMCR_D | PMCR_LC)) == PMCR_D;
 }
 
 /* The hardware flags the wrap of a whole register. The program may have asked for half. */
@@ -242,10 +243,10 @@ static void write_register(struct pmuuser_set *set, void *data)
 		vpmu->enabled &= ~counters;
 		break;
 	case REG_PMOVSSET:
-		set->run.overflowed |= counters;
+		vpmu->overflowed |= counters;
 		break;
 	case REG_PMOVSCLR:
-		set->run.overflowed &= ~counters;
+		vpmu->overflowed &= ~counters;
 		break;
 	case REG_PMSWINC:
 		increment(set, incremented(set, counters));
@@ -306,19 +307,13 @@ int pmuuser_vpmu_wake(void)
 /* The architecture has such an event count nothing, but here that would be a part of the truth. */
 static void warn_if_partial(unsigned int n, u16 code)
 {
-	const struct pmuuser_type *type, *lacking = NULL;
-	bool counted = false;
+	u32 counted = pmuuser_types_that_count(code), lacking = pmuuser_all_types() & ~counted;
 
-	for_each_core_type(type) {
-		if (pmuuser_machine.family->eligible(type, code))
-			counted = true;
-		else
-			lacking = type;
-	}
 	if (counted && lacking)
 		pr_info_ratelimited(
 			"%s[%d]: pmevcntr%u_el0 will miss the time on %s, which lacks event %#x\n",
-			current->comm, task_pid_nr(current), n, lacking->pmu->name, code);
+			current->comm, task_pid_nr(current), n,
+			pmuuser_machine.types[__fls(lacking)].pmu->name, code);
 }
 
 static unsigned int selected(struct pmuuser_set *set)
@@ -451,16 +446,12 @@ bool pmuuser_vpmu_name(u32 reg, char *name, size_t size)
 	return true;
 }
 
-static void allow_kernel(struct pmuuser_set *set, void *unused)
+/* An action for pmuuser_visit(). */
+void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set, void *unused)
 {
 	set->run.may_count_kernel = true;
 	set->run.type[CYCLES] &= ~TYPE_P;
 	program(set);
-}
-
-void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set)
-{
-	pmuuser_visit(set, allow_kernel, NULL);
 }
 
 /* A set for "pmuuser run" to carry: as the driver leaves a PMU, but with the cycle counter on. */

@@ -8,11 +8,15 @@ const char *pmuuser_vpmu_access(struct pmuuser_set *set, u32 reg, bool write, u6
 				bool for_reader);
 int pmuuser_vpmu_wake(void);
 bool pmuuser_vpmu_name(u32 reg, char *name, size_t size);
-void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set);
+void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set, void *unused);
 struct pmuuser_set *pmuuser_vpmu_new(bool registers);
 int pmuuser_vpmu_inherit(struct pmuuser_set *set);
 int pmuuser_vpmu_arrive(struct pmuuser_set *set);
 bool pmuuser_vpmu_leave(struct pmuuser_set *set);
 struct pmuuser_set *pmuuser_vpmu_current(void);
+
+void pmuuser_reaper_keep(struct pmuuser_set *set);
+void pmuuser_reaper_poke(void);
+void pmuuser_reaper_exit(void);
 
 #endif /* PMUUSER_VPMU_H */
