@@ -103,7 +103,7 @@ static bool gather(struct listing *listing)
 	if (listing->events)
 		qsort(listing->events + portable, listing->count - portable, sizeof(event),
 		      by_topic);
-	for (const struct portable_entry *entry = pmuuser__stat_events; entry->name; entry++)
+	for (const struct portable_entry *entry = pmuuser__program_events; entry->name; entry++)
 		fine &= add(listing, &(struct pmuuser_event_info){
 					     entry->name, entry->description, KIND_STAT_ONLY,
 					     all_types(listing->machine), .topic = "" });

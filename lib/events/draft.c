@@ -120,9 +120,8 @@ static int unknown_event(const struct pmuuser__machine *machine, const char *wor
 	for (const struct named_metric *named = pmuuser__named_metrics; named->name; named++)
 		if (!pmuuser__compare_names(word, named->name) ||
 		    !pmuuser__compare_names(word, named->group))
-			return pmuuser__fail(
-				ENOENT, "'%s' is not an event; ask for it as a metric, with -M",
-				word);
+			return pmuuser__fail(ENOENT, "'%s' is not an event; ask for it as a metric",
+					     word);
 	if (pmuuser__parse_u64(word, 16, &number) && word[0] <= '9')
 		return pmuuser__fail(
 			ENOENT,

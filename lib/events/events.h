@@ -7,7 +7,7 @@
 
 #include "machine/machine.h"
 
-/* perf's tool events: times that the command measures by itself. */
+/* perf's tool events: times that whoever runs a program measures for it. */
 enum tool_event { NOT_A_TOOL, TOOL_DURATION, TOOL_USER, TOOL_SYSTEM };
 
 /* Only an attached set can have these. Each is @software too, since it takes no core's counter. */
@@ -20,7 +20,7 @@ struct pmuuser__event {
 	bool labelled; /* @name is the user's, from name= */
 	uint8_t tool; /* a tool event is @software too, but can be in no set */
 	uint8_t outside; /* then config[0] is UINT64_MAX, and config[1] a tracepoint's id */
-	bool stat_only; /* a tool event, or one that the module's sets lack */
+	bool of_program; /* a tool event, or one that the module's sets lack */
 	bool software; /* then config[0] is a PERF_COUNT_SW_*, and @types is 0 */
 	bool cycles; /* core cycles, however spelled */
 	bool instructions; /* likewise, instructions retired */

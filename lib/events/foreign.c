@@ -92,7 +92,7 @@ const char *pmuuser__mistaken_for_event(const char *word)
 	static const char *const carriers[] = { "dummy", "bpf-output", NULL };
 
 	if (pmuuser__after(word, "PAPI_"))
-		return "a PAPI preset that no single event stands for; 'pmuuser list' shows the events, and 'pmuuser stat -M' can combine them";
+		return "a PAPI preset that no single event stands for; 'pmuuser list' shows the events, and a metric can combine them";
 	if (!pmuuser__compare_names(word, "cgroup-switches"))
 		return "one of perf's software events that pmuuser does not count; use 'perf stat' for it";
 	if (is_among(word, figures))

@@ -93,10 +93,8 @@ static int bind_event(struct builder *builder, const struct pmuuser__event *even
 static int parse_one(const struct builder *builder, const char *text,
 		     struct pmuuser__events **events)
 {
-	const struct pmuuser__machine *machine = builder->metrics->machine;
-	int ret = builder->flags & METRICS_FOR_STAT ?
-			  pmuuser__events_parse_for_stat(machine, text, events) :
-			  pmuuser__events_parse(machine, text, events);
+	enum purpose purpose = builder->flags & METRICS_OF_A_PROGRAM ? FOR_A_PROGRAM : FOR_A_SET;
+	int ret = pmuuser__events_parse(builder->metrics->machine, text, purpose, events);
 
 	if (!ret && (*events)->count > 1)
 		return pmuuser__fail(EINVAL, "braces in an expression hold one event");

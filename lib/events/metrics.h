@@ -39,7 +39,7 @@ struct pmuuser_metrics {
 	struct operand operands[MAX_OPERANDS];
 };
 
-#define METRICS_FOR_STAT BIT(0) /* allow the events that only stat can count */
+#define METRICS_OF_A_PROGRAM BIT(0) /* parse its events FOR_A_PROGRAM */
 #define METRICS_FIXED_EVENTS BIT(1) /* fail rather than add one */
 
 /* pmuuser_metrics_open() on any machine. @events, which may be NULL, are copied. */

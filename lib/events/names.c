@@ -179,16 +179,17 @@ static void resolve_portable(const struct pmuuser__machine *machine,
 	}
 }
 
-static bool resolve_for_stat(const char *word, struct pmuuser__event *event, char tidy[NAME_BYTES])
+static bool resolve_of_program(const char *word, struct pmuuser__event *event,
+			       char tidy[NAME_BYTES])
 {
-	const struct portable_entry *entry = pmuuser__stat_events;
+	const struct portable_entry *entry = pmuuser__program_events;
 
 	while (entry->name && pmuuser__compare_names(word, entry->name))
 		entry++;
 	if (!entry->name)
 		return false;
 	event->software = true;
-	event->stat_only = true;
+	event->of_program = true;
 	event->tool = entry->perf_type == TYPE_TOOL ? entry->config : NOT_A_TOOL;
 	event->perf_type[0] = entry->perf_type;
 	event->config[0] = event->tool ? PERF_COUNT_SW_DUMMY : entry->config;
@@ -229,7 +230,7 @@ bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *w
 	listed = pmuuser__find_listed(word);
 	if (foreign || listed)
 		stpcpy(tidy, foreign ? foreign->name : listed->name);
-	return foreign || listed || resolve_for_stat(word, event, tidy);
+	return foreign || listed || resolve_of_program(word, event, tidy);
 }
 
 bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pmuuser__event *event,

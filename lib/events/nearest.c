@@ -73,7 +73,7 @@ const char *pmuuser__nearest_name(const struct pmuuser__machine *machine, const 
 		if (entry->alias)
 			pmuuser__consider(&best, word, entry->alias);
 	}
-	for (entry = pmuuser__stat_events; entry->name; entry++)
+	for (entry = pmuuser__program_events; entry->name; entry++)
 		pmuuser__consider(&best, word, entry->name);
 	for (unsigned int i = 0; i < machine->nr_natives; i++)
 		if (machine->natives[i].types)

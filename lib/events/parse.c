@@ -26,9 +26,6 @@
 #include "events/uncore.h"
 #include "machine/current.h"
 
-/* Each can count all that the one before can. */
-enum purpose { FOR_A_SET, FOR_ATTACHING, FOR_STAT };
-
 struct parser {
 	const struct pmuuser__machine *machine;
 	const char *at;
@@ -321,7 +318,7 @@ static int take_tracepoint(struct parser *parser, struct draft *draft, char syst
 	if (is(system, "mem"))
 		refusal = "is a breakpoint; use 'perf stat' for it";
 	else if (parser->purpose == FOR_A_SET)
-		refusal = "is a tracepoint, which only an attached set or 'pmuuser stat' can count";
+		refusal = "is a tracepoint, which only an attached set can count";
 	else if (length > name_length(parser->at))
 		refusal = "is a pattern; name each tracepoint";
 	if (refusal)
@@ -464,10 +461,11 @@ static int finish(const struct parser *parser, struct draft *draft, struct pmuus
 	draft->modes &= ~MODE_NOT_KERNEL;
 	if (draft->event.outside)
 		return finish_outside(draft, event);
-	if (draft->event.stat_only && parser->purpose != FOR_STAT)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' is for 'pmuuser stat' alone, and cannot be in a set%s",
-				     draft->body, draft->event.tool ? "; task-clock can" : "");
+	if (draft->event.of_program && parser->purpose != FOR_A_PROGRAM)
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"'%s' is for the whole run of a program, and cannot be in a set%s",
+			draft->body, draft->event.tool ? "; task-clock can" : "");
 	return pmuuser__draft_finish(parser->machine, draft, event);
 }
 
@@ -496,13 +494,16 @@ static int parse(struct parser *parser, struct pmuuser__events **result)
 	return ret;
 }
 
-static int parse_text(const struct pmuuser__machine *machine, const char *text,
-		      enum purpose purpose, struct pmuuser__events **events)
+int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
+			  enum purpose purpose, struct pmuuser__events **events)
 {
 	struct parser *parser;
 	int ret;
 
 	*events = NULL;
+	ret = machine ? 0 : pmuuser__machine(&machine);
+	if (ret)
+		return ret;
 	if (!text)
 		text = "";
 	if (strnlen(text, PMUUSER_MAX_LIST + 1) > PMUUSER_MAX_LIST)
@@ -521,34 +522,4 @@ static int parse_text(const struct pmuuser__machine *machine, const char *text,
 	ret = parse(parser, events);
 	free(parser);
 	return ret;
-}
-
-int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
-			  struct pmuuser__events **events)
-{
-	return parse_text(machine, text, FOR_A_SET, events);
-}
-
-int pmuuser__events_parse_for_stat(const struct pmuuser__machine *machine, const char *text,
-				   struct pmuuser__events **events)
-{
-	return parse_text(machine, text, FOR_STAT, events);
-}
-
-int pmuuser__events_parse_to_attach(const char *text, struct pmuuser__events **events)
-{
-	const struct pmuuser__machine *machine;
-	int ret = pmuuser__machine(&machine);
-
-	*events = NULL;
-	return ret ?: parse_text(machine, text, FOR_ATTACHING, events);
-}
-
-int pmuuser__events_parse_here(const char *text, struct pmuuser__events **events)
-{
-	const struct pmuuser__machine *machine;
-	int ret = pmuuser__machine(&machine);
-
-	*events = NULL;
-	return ret ?: pmuuser__events_parse(machine, text, events);
 }

@@ -5,18 +5,15 @@
 
 #include "events/events.h"
 
-/* The caller frees *@events, which is NULL on failure. */
+/* Each of these allows all that the one before does. */
+enum purpose {
+	FOR_A_SET,
+	FOR_ATTACHING, /* tracepoints and uncore events too */
+	FOR_A_PROGRAM, /* and what describes a program's run from its start to its end */
+};
+
+/* A NULL @machine is this one. The caller frees *@events, which is NULL on failure. */
 int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
-			  struct pmuuser__events **events);
-
-/* The same, with the events that only 'pmuuser stat' can count. */
-int pmuuser__events_parse_for_stat(const struct pmuuser__machine *machine, const char *text,
-				   struct pmuuser__events **events);
-
-/* The first for this machine. */
-int pmuuser__events_parse_here(const char *text, struct pmuuser__events **events);
-
-/* Likewise, with tracepoints and uncore events. */
-int pmuuser__events_parse_to_attach(const char *text, struct pmuuser__events **events);
+			  enum purpose purpose, struct pmuuser__events **events);
 
 #endif /* PMUUSER_LIB_EVENTS_PARSE_H */

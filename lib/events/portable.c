@@ -74,7 +74,7 @@ const struct portable_entry pmuuser__portable_events[] = {
 	{ 0 },
 };
 
-const struct portable_entry pmuuser__stat_events[] = {
+const struct portable_entry pmuuser__program_events[] = {
 	{ "duration_time", NULL, TYPE_TOOL, TOOL_DURATION, NO_CODE, NO_CODE,
 	  "nanoseconds elapsed" },
 	{ "user_time", NULL, TYPE_TOOL, TOOL_USER, NO_CODE, NO_CODE,

@@ -22,7 +22,7 @@ struct portable_entry {
 };
 
 extern const struct portable_entry pmuuser__portable_events[];
-/* Those that only 'pmuuser stat' can count. */
-extern const struct portable_entry pmuuser__stat_events[];
+/* Those that are counted only over the whole run of a program. */
+extern const struct portable_entry pmuuser__program_events[];
 
 #endif /* PMUUSER_LIB_EVENTS_PORTABLE_H */

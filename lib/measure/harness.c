@@ -504,7 +504,7 @@ static int settle_events(struct pmuuser_harness *harness, const char *events)
 
 	harness->options.metrics = NULL;
 	if (!metrics || (events && *events))
-		ret = pmuuser__events_parse(harness->machine, events, &harness->events);
+		ret = pmuuser__events_parse(harness->machine, events, FOR_A_SET, &harness->events);
 	harness->nr_asked = harness->events ? harness->events->count : 0;
 	if (ret || !metrics)
 		return ret;

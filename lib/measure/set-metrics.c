@@ -43,7 +43,7 @@ int pmuuser_metrics_open(struct pmuuser_metrics **metrics, const char *list, con
 	*metrics = NULL;
 	ret = pmuuser__machine(&machine);
 	if (!ret && text && *text)
-		ret = pmuuser__events_parse(machine, text, &events);
+		ret = pmuuser__events_parse(machine, text, FOR_A_SET, &events);
 	if (!ret)
 		ret = pmuuser__metrics_new(metrics, machine, list, events, 0);
 	if (!ret)

@@ -161,7 +161,7 @@ static void add_hardware(struct plan *plan, const struct pmuuser__event *event)
 static int add_core_event(struct plan *plan, const char *text)
 {
 	struct pmuuser__events *events;
-	int ret = pmuuser__events_parse(plan->machine, text, &events);
+	int ret = pmuuser__events_parse(plan->machine, text, FOR_A_SET, &events);
 
 	if (ret)
 		return ret;
@@ -252,10 +252,9 @@ static int add_event(struct plan *plan)
 	if (!text)
 		return add_core_event(plan, plan->machine->nr_types ? "cycles" : "task-clock");
 	if (sets_rate(text))
-		return pmuuser__fail(EINVAL,
-				     "give the period or frequency as an option, such as -c or -F, "
-				     "and not within '%s'",
-				     text);
+		return pmuuser__fail(
+			EINVAL, "give the period or frequency as an option, and not within '%s'",
+			text);
 	if (is_tracepoint_name(text)) {
 		const char *rest = strchrnul(text, ',');
 

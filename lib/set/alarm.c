@@ -80,7 +80,7 @@ static int open_event(const char *text, pid_t tid)
 	ret = pmuuser__machine(&machine);
 	if (ret < 0)
 		return ret;
-	ret = pmuuser__events_parse(machine, text, &events);
+	ret = pmuuser__events_parse(machine, text, FOR_A_SET, &events);
 	if (ret < 0)
 		return ret;
 	ret = make_attr(machine, events, &attr);

@@ -301,7 +301,7 @@ static int build(struct attachment *job, pid_t target)
 		if (set->events->event[i].outside == OUTSIDE_UNCORE)
 			return pmuuser__fail(
 				EOPNOTSUPP,
-				"'%s' is an uncore event, and cannot follow a thread; count CPUs, with -a or pmuuser_attach_cpus()",
+				"'%s' is an uncore event, and cannot follow a thread; count it on CPUs",
 				set->events->event[i].name);
 	job->module_type = pmuuser__perf_module_type();
 	if (job->module_type < 0 && need_module)
@@ -374,8 +374,8 @@ int pmuuser_attach(struct pmuuser **set, const char *text, pid_t tid, unsigned i
 {
 	struct pmuuser__events *events;
 
-	return check_request(set, tid, flags)			      ?:
-		       pmuuser__events_parse_to_attach(text, &events) ?:
+	return check_request(set, tid, flags)					 ?:
+		       pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events) ?:
 		       attach(set, events, tid, flags, false);
 }
 
@@ -383,7 +383,7 @@ int pmuuser_attach_process(struct pmuuser **set, const char *text, pid_t pid, un
 {
 	struct pmuuser__events *events;
 
-	return check_request(set, pid, flags)			      ?:
-		       pmuuser__events_parse_to_attach(text, &events) ?:
+	return check_request(set, pid, flags)					 ?:
+		       pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events) ?:
 		       attach(set, events, pid, flags, true);
 }

@@ -84,7 +84,7 @@ static int gather(const struct set *set, struct reading *totals,
 		if (now.running < now.enabled && !counters->estimate)
 			return pmuuser__fail_safely(
 				EBUSY,
-				"perf had to multiplex the counters, so the counts are not exact; count fewer events, stop the counters' other users, or accept estimates with --scale or PMUUSER_ESTIMATE");
+				"perf had to multiplex the counters, so the counts are not exact; count fewer events, stop the counters' other users, or ask for estimates");
 		if (now.running && now.running < now.enabled)
 			now.count = (uint64_t)((double)now.count * (double)now.enabled /
 					       (double)now.running);
@@ -386,7 +386,7 @@ int pmuuser_attach_cpus(struct pmuuser **set, const char *text, const char *list
 		return pmuuser__fail(EINVAL, "a set of CPUs cannot have the flags %#x", unknown);
 	ret = pmuuser__choose_cpus(list, false, &cpus);
 	if (!ret)
-		ret = pmuuser__events_parse_to_attach(text, &events);
+		ret = pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events);
 	if (!ret)
 		ret = pmuuser__attach_cpus(set, events, &cpus, cgroup, flags);
 	pmuuser__events_free(events);

@@ -154,7 +154,7 @@ int pmuuser_open(struct pmuuser **head, const char *text, unsigned int flags)
 	if (!head)
 		return pmuuser__fail(EINVAL, "the place to put the set in is NULL");
 	*head = NULL;
-	return check_flags(flags)				 ?:
-		       pmuuser__events_parse_here(text, &events) ?:
+	return check_flags(flags)					     ?:
+		       pmuuser__events_parse(NULL, text, FOR_A_SET, &events) ?:
 		       open_set(head, events, flags, false);
 }

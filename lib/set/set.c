@@ -156,7 +156,7 @@ int pmuuser_index(const struct pmuuser *head, const char *name)
 	for (unsigned int i = 0; name && i < events->count; i++)
 		if (!strcmp(events->event[i].name, name))
 			return (int)i;
-	if (!pmuuser__events_parse_to_attach(name, &sought) && sought->count == 1)
+	if (!pmuuser__events_parse(NULL, name, FOR_ATTACHING, &sought) && sought->count == 1)
 		for (unsigned int i = events->count; i--;)
 			if (sought->event->types == events->event[i].types &&
 			    pmuuser__same_event(sought->event, &events->event[i]))

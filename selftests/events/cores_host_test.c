@@ -18,7 +18,7 @@ static struct pmuuser__machine *machine;
 static int64_t number(const char *name, unsigned int type)
 {
 	struct pmuuser__events *events;
-	int64_t ret = pmuuser__events_parse(machine, name, &events);
+	int64_t ret = pmuuser__events_parse(machine, name, FOR_A_SET, &events);
 
 	if (!ret)
 		ret = events->event[0].config[type];

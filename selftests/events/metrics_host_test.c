@@ -24,7 +24,7 @@ static int compute(const char *list, const char *text, unsigned int second)
 {
 	uint64_t split[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES] = {}, counts[PMUUSER_MAX_EVENTS];
 	struct pmuuser__events *events = NULL;
-	int ret = text ? pmuuser__events_parse(machine, text, &events) : 0;
+	int ret = text ? pmuuser__events_parse(machine, text, FOR_A_SET, &events) : 0;
 
 	pmuuser_metrics_close(metrics);
 	ret = ret ?: pmuuser__metrics_new(&metrics, machine, list, events, 0);

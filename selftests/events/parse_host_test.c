@@ -44,7 +44,7 @@ static const char *parsed(const char *list)
 	size_t before = __sanitizer_get_current_allocated_bytes();
 	struct pmuuser__events *events;
 	static char text[8192];
-	int ret = pmuuser__events_parse(machine, list, &events);
+	int ret = pmuuser__events_parse(machine, list, FOR_A_SET, &events);
 
 	text[0] = '\0';
 	if (ret)
@@ -159,7 +159,7 @@ TEST(a_refusal_names_the_real_cause)
 	REFUSED("syscalls:*", EOPNOTSUPP, "is a tracepoint");
 	REFUSED("mem:0x1000:w", EOPNOTSUPP, "is a breakpoint");
 	REFUSED("cylces:k", ENOENT, "'cycles'?");
-	REFUSED("duration_time", EOPNOTSUPP, "for 'pmuuser stat' alone");
+	REFUSED("duration_time", EOPNOTSUPP, "for the whole run of a program");
 	REFUSED("num_cpus", ENOENT, "a constant");
 	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++)
 		REFUSED(strangers[i], ENOENT, "'; 'pmuuser list' shows");
@@ -393,7 +393,7 @@ static unsigned int types_of(const char *pmu, const char *name)
 	char list[256];
 
 	snprintf(list, sizeof(list), pmu ? "%2$s/%1$s/" : "%1$s", name, pmu);
-	if (!pmuuser__events_parse(machine, list, &events))
+	if (!pmuuser__events_parse(machine, list, FOR_A_SET, &events))
 		types = events->event[0].software ? all_types(machine) : events->event[0].types;
 	pmuuser__events_free(events);
 	return types;

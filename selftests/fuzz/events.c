@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pmuuser__events *events;
 
 	/* With tracepoints and uncore events, which are those of the real machine. */
-	pmuuser__events_parse_for_stat(machines[size % ARRAY_SIZE(machines)], list, &events);
+	pmuuser__events_parse(machines[size % ARRAY_SIZE(machines)], list, FOR_A_PROGRAM, &events);
 	pmuuser__events_free(events);
 	check_list(machines[size % ARRAY_SIZE(machines)], list);
 	free(list);

@@ -17,7 +17,7 @@ static inline void check_event(const struct pmuuser__machine *machine,
 {
 	struct pmuuser__events *again;
 	const struct pmuuser__event *twin;
-	int ret = pmuuser__events_parse(machine, event->name, &again);
+	int ret = pmuuser__events_parse(machine, event->name, FOR_A_SET, &again);
 
 	assert(event->user || event->kernel);
 	assert(event->software == !event->types);
@@ -45,7 +45,7 @@ static inline void check_list(const struct pmuuser__machine *machine, const char
 	int ret;
 
 	pmuuser__fail_safely(0, "\n");
-	ret = pmuuser__events_parse(machine, list, &events);
+	ret = pmuuser__events_parse(machine, list, FOR_A_SET, &events);
 	assert(ret <= 0 && !ret == !!events);
 	if (ret) {
 		/* There is a new message, and it is safe to show on a terminal. */

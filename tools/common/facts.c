@@ -42,7 +42,7 @@ int plain_event(const struct pmuuser__machine *machine, unsigned int type,
 
 	(void)snprintf(name, sizeof(name), "%s/%s/", machine->types[type].name,
 		       machine->family->plain_event);
-	return pmuuser__events_parse(machine, name, events);
+	return pmuuser__events_parse(machine, name, FOR_A_SET, events);
 }
 
 static unsigned int general_counters(const struct facts *facts, uint32_t slots)

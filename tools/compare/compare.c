@@ -111,8 +111,8 @@ static void parse_limits(struct request *request)
 	const struct pmuuser__machine *machine;
 
 	for (unsigned int i = 0; i < request->nr_limits && !pmuuser__machine(&machine); i++)
-		pmuuser__events_parse_for_stat(machine, request->limits[i].event,
-					       &request->limits[i].parsed);
+		pmuuser__events_parse(machine, request->limits[i].event, FOR_A_PROGRAM,
+				      &request->limits[i].parsed);
 }
 
 static bool counts_alike(const struct pmuuser__event *a, const struct pmuuser__event *b)
@@ -130,7 +130,7 @@ static bool is_limited(const struct limit *limit, const char *event)
 		return true;
 	if (!limit->parsed)
 		return false;
-	alike = !pmuuser__events_parse_here(event, &parsed) &&
+	alike = !pmuuser__events_parse(NULL, event, FOR_A_SET, &parsed) &&
 		counts_alike(parsed->event, limit->parsed->event);
 	pmuuser__events_free(parsed);
 	return alike || is_same_event(event, limit->parsed->event[0].name);
@@ -141,7 +141,7 @@ static bool is_metric(const struct stat_job *job, const char *name)
 	const struct pmuuser__machine *machine;
 	struct pmuuser_metrics *metrics = NULL;
 	bool known = !strcasestr(job->metric_list, name) && !pmuuser__machine(&machine) &&
-		     !pmuuser__metrics_new(&metrics, machine, name, NULL, METRICS_FOR_STAT);
+		     !pmuuser__metrics_new(&metrics, machine, name, NULL, METRICS_OF_A_PROGRAM);
 
 	pmuuser_metrics_close(metrics);
 	return known;
@@ -177,7 +177,8 @@ static bool will_check(const struct stat_job *job, const struct limit *limit)
 	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++)
 		if (is_limited(limit, pmuuser_metrics_name(job->metrics, i)))
 			return true;
-	if (limit->parsed || !pmuuser__events_parse_for_stat(job->machine, limit->event, &none))
+	if (limit->parsed ||
+	    !pmuuser__events_parse(job->machine, limit->event, FOR_A_PROGRAM, &none))
 		return !complain("--fail-above names '%s', which -e leaves out", limit->event);
 	return !complain("--fail-above: %s", pmuuser_error());
 }

@@ -63,7 +63,7 @@ static int add_default(struct stat_job *job, const char *name)
 {
 	struct pmuuser__events *one, *before = job->events, *tried = NULL;
 	unsigned int index = before ? before->count : 0;
-	int ret = pmuuser__events_parse(job->machine, name, &one);
+	int ret = pmuuser__events_parse(job->machine, name, FOR_A_SET, &one);
 
 	if (!ret && before)
 		ret = pmuuser__events_copy(before, ALL_EVENTS, &tried);
@@ -121,7 +121,7 @@ static int add_metrics(struct stat_job *job)
 		return 0;
 	pmuuser_metrics_close(job->metrics);
 	ret = pmuuser__metrics_new(&job->metrics, job->machine, job->metric_list, job->events,
-				   METRICS_FOR_STAT);
+				   METRICS_OF_A_PROGRAM);
 	if (ret)
 		return ret;
 	pmuuser__events_free(job->events);
@@ -206,6 +206,9 @@ static int choose_cpus(struct stat_job *job)
 			EINVAL,
 			"an uncore event belongs to no core, so cannot be used with --per-core or -A");
 	job->on_cpus |= uncore && !others;
+	if (uncore && !job->on_cpus)
+		return pmuuser__fail(EINVAL,
+				     "an uncore event cannot follow a thread; count CPUs, with -a");
 	job->estimate &= job->on_cpus;
 	return job->on_cpus ? pmuuser__choose_cpus(job->cpu_list, false, &job->cpus) : 0;
 }
@@ -230,7 +233,7 @@ bool stat_choose(struct stat_job *job)
 	int ret = pmuuser__machine(&job->machine);
 
 	if (!ret && job->list[0])
-		ret = pmuuser__events_parse_for_stat(job->machine, job->list, &job->events);
+		ret = pmuuser__events_parse(job->machine, job->list, FOR_A_PROGRAM, &job->events);
 	if (ret || add_metrics(job) || choose_cpus(job))
 		return !complain_of_library();
 	add_defaults(job);

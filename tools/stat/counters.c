@@ -220,9 +220,14 @@ bool counters_add(const struct counters *counters, const struct stat_job *job,
 {
 	uint64_t split[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES], counts[PMUUSER_MAX_EVENTS];
 	uint32_t events = target->set ? in_set(job, counters->chosen) : 0;
+	int ret = 0;
 
-	if (events && (pmuuser_read_split(target->set, split) < 0 ||
-		       pmuuser_read_all(target->set, counts) < 0))
+	if (events)
+		ret = pmuuser_read_split(target->set, split) ?:
+							       pmuuser_read_all(target->set, counts);
+	if (ret == -EBUSY && job->on_cpus && !job->estimate)
+		return !complain("%s, with --scale", pmuuser_error());
+	if (ret)
 		return !complain_of_library();
 
 	/* The target may be running, so a total must come from the same read as its parts. */
