@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "base/progress.h"
-#include "base/scope.h"
+#include "target/scope.h"
 #include "base/table.h"
 #include "base/text.h"
 
@@ -34,6 +34,6 @@
 /* Trying the device and perf one at a time, to say which is at fault. */
 #include "set/module/device.h"
 #include "set/module/preset.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 
 #endif /* PMUUSER_LIB_PRIVATE_H */

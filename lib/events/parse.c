@@ -23,7 +23,7 @@
 #include "events/draft.h"
 #include "events/parse.h"
 #include "events/tracefs.h"
-#include "events/uncore.h"
+#include "events/pmus.h"
 #include "machine/current.h"
 
 struct parser {

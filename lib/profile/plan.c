@@ -10,7 +10,7 @@
 #include "profile/options.h"
 #include "profile/plan.h"
 #include "profile/pmu.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 
 /* Not a round number, so as not to keep step with a program's timers. */
 #define DEFAULT_FREQUENCY 999

@@ -6,7 +6,7 @@
 
 #include "profile/reader.h"
 #include "profile/stops.h"
-#include "profile/target.h"
+#include "profile/channels.h"
 
 /**
  * struct pmuuser_profile - a profile
@@ -23,7 +23,7 @@
  * @aux_overflows: times that SPE has found its area full
  * @plan: the events
  * @reader: what the records have told
- * @target: their descriptors and rings
+ * @channels: their descriptors and rings
  */
 struct pmuuser_profile {
 	bool *is_opener;
@@ -39,7 +39,7 @@ struct pmuuser_profile {
 	uint64_t aux_overflows;
 	struct plan plan;
 	struct reader reader;
-	struct target target;
+	struct channels channels;
 };
 
 const char *pmuuser_profile_error(void)
@@ -51,7 +51,8 @@ const char *pmuuser_profile_error(void)
 static int start(struct pmuuser_profile *profile, const struct pmuuser_profile_options *given)
 {
 	const struct pmuuser_profile_options *options = &profile->plan.options;
-	int ret = plan_make(&profile->plan, given) ?: target_open(&profile->target, &profile->plan);
+	int ret = plan_make(&profile->plan, given) ?:
+			  channels_open(&profile->channels, &profile->plan);
 
 	if (!ret && options->perf_data)
 		ret = perfdata_open(&profile->reader.file, options->perf_data, &profile->plan);
@@ -60,7 +61,7 @@ static int start(struct pmuuser_profile *profile, const struct pmuuser_profile_o
 	profile->disabled = options->flags & PMUUSER_PROFILE_DISABLED;
 	if (ret || profile->disabled || options->flags & PMUUSER_PROFILE_FROM_EXEC)
 		return ret;
-	return target_enable(&profile->target, true);
+	return channels_enable(&profile->channels, true);
 }
 
 int pmuuser_profile_open(struct pmuuser_profile **result,
@@ -85,8 +86,8 @@ int pmuuser_profile_open(struct pmuuser_profile **result,
 	(void)madvise(profile->is_opener, 1, MADV_WIPEONFORK);
 	*profile->is_opener = true;
 	stops_init(&profile->stops);
-	profile->target.epoll = -1;
-	profile->target.bell = -1;
+	profile->channels.epoll = -1;
+	profile->channels.bell = -1;
 	reader_init(&profile->reader, &profile->plan);
 	ret = start(profile, options);
 	if (ret)
@@ -105,10 +106,10 @@ void pmuuser_profile_close(struct pmuuser_profile *profile)
 	forked = !*profile->is_opener;
 	/* A child does not inherit the rings, and may have put something else in their place. */
 	if (forked)
-		profile->target.rings.count = 0;
+		profile->channels.rings.count = 0;
 	else if (profile->reader.file)
 		perfdata_flush(profile->reader.file);
-	target_close(&profile->target);
+	channels_close(&profile->channels);
 	reader_free(&profile->reader);
 	plan_free(&profile->plan, forked);
 	stops_free(&profile->stops);
@@ -134,7 +135,7 @@ int pmuuser_profile_enable(struct pmuuser_profile *profile)
 	    stops_add(&profile->stops, stopped_at(profile)))
 		return no_memory();
 	__atomic_store_n(&profile->disabled, false, __ATOMIC_RELEASE);
-	return target_enable(&profile->target, true);
+	return channels_enable(&profile->channels, true);
 }
 
 int pmuuser_profile_disable(struct pmuuser_profile *profile)
@@ -143,24 +144,25 @@ int pmuuser_profile_disable(struct pmuuser_profile *profile)
 
 	if (!*profile->is_opener)
 		return refuse_child();
-	ret = target_enable(&profile->target, false);
+	ret = channels_enable(&profile->channels, false);
 	if (!__atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE))
 		__atomic_store_n(&profile->stopped_at, clock_now(CLOCK_MONOTONIC),
 				 __ATOMIC_RELEASE);
 	__atomic_store_n(&profile->disabled, true, __ATOMIC_RELEASE);
-	eventfd_write(profile->target.bell, 1);
+	eventfd_write(profile->channels.bell, 1);
 	return ret;
 }
 
 static bool has_ended(const struct pmuuser_profile *profile)
 {
-	return __atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE) || !profile->target.nr_watched;
+	return __atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE) ||
+	       !profile->channels.nr_watched;
 }
 
 static void release_record(struct pmuuser_profile *profile)
 {
 	if (profile->holding)
-		rings_pop(&profile->target.rings);
+		rings_pop(&profile->channels.rings);
 	profile->holding = false;
 }
 
@@ -173,7 +175,7 @@ static bool is_drained(const struct pmuuser_profile *profile)
 	    profile->cut_at != stopped_at(profile))
 		return false;
 	return (__atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE) && !profile->in_round) ||
-	       rings_are_empty(&profile->target.rings);
+	       rings_are_empty(&profile->channels.rings);
 }
 
 int pmuuser_profile_wait(struct pmuuser_profile *profile, int timeout_ms)
@@ -184,7 +186,7 @@ int pmuuser_profile_wait(struct pmuuser_profile *profile, int timeout_ms)
 	if (!*profile->is_opener)
 		return refuse_child();
 	release_record(profile);
-	ret = target_wait(&profile->target, ended || profile->in_round ? 0 : timeout_ms);
+	ret = channels_wait(&profile->channels, ended || profile->in_round ? 0 : timeout_ms);
 	if (ret)
 		return ret;
 	if (has_ended(profile) && is_drained(profile))
@@ -195,7 +197,7 @@ int pmuuser_profile_wait(struct pmuuser_profile *profile, int timeout_ms)
 
 int pmuuser_profile_fd(const struct pmuuser_profile *profile)
 {
-	return profile->target.epoll;
+	return profile->channels.epoll;
 }
 
 static void begin_round(struct pmuuser_profile *profile)
@@ -204,7 +206,7 @@ static void begin_round(struct pmuuser_profile *profile)
 	profile->next_cut = stops_next(&profile->stops, profile->cut_at, profile->round_stop);
 	profile->in_round = true;
 	profile->reader.stacks.round++;
-	rings_begin(&profile->target.rings);
+	rings_begin(&profile->channels.rings);
 }
 
 /* perf disables an event that fills its AUX area. */
@@ -220,11 +222,12 @@ static int take_aux(struct pmuuser_profile *profile, const struct aux_record *re
 		return no_memory();
 	ring_take_aux(ring, record->offset, record->size, bytes);
 	if (profile->reader.file && record->size)
-		perfdata_aux(profile->reader.file, record, bytes, ring - profile->target.rings.all);
+		perfdata_aux(profile->reader.file, record, bytes,
+			     ring - profile->channels.rings.all);
 	if (!(record->flags & PERF_AUX_FLAG_TRUNCATED))
 		return 0;
 	profile->aux_overflows++;
-	return has_ended(profile) ? 0 : target_enable(&profile->target, true);
+	return has_ended(profile) ? 0 : channels_enable(&profile->channels, true);
 }
 
 static int take_record(struct pmuuser_profile *profile, const struct perf_event_header *record,
@@ -236,9 +239,9 @@ static int take_record(struct pmuuser_profile *profile, const struct perf_event_
 	profile->holding = true;
 	if (!record_is_whole(record))
 		return 0;
-	source = target_source(&profile->target, record->type == PERF_RECORD_SAMPLE ?
-							 sample->id :
-							 record_end(record)->id);
+	source = channels_source(&profile->channels, record->type == PERF_RECORD_SAMPLE ?
+							     sample->id :
+							     record_end(record)->id);
 	if (!source)
 		return 0;
 	if (record->type == PERF_RECORD_AUX)
@@ -259,7 +262,7 @@ static int next_sample(struct pmuuser_profile *profile)
 		release_record(profile);
 		if (!profile->in_round)
 			begin_round(profile);
-		record = rings_peek(&profile->target.rings, &ring);
+		record = rings_peek(&profile->channels.rings, &ring);
 		if (profile->cut_at != profile->round_stop &&
 		    (!record || ring->time > profile->next_cut)) {
 			profile->cut_at = profile->next_cut;
@@ -297,16 +300,16 @@ int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 		.throttled = profile->reader.throttled,
 		.with_module = profile->plan.with_module,
 	};
-	target_read_lost(&profile->target, &status->lost, &status->lost_other);
+	channels_read_lost(&profile->channels, &status->lost, &status->lost_other);
 	if (status->lost + status->lost_other < profile->reader.lost)
 		status->lost = profile->reader.lost - status->lost_other;
 	status->lost += profile->aux_overflows;
 	if (profile->plan.may_wait)
-		status->missed_ns = target_read_missed(&profile->target);
+		status->missed_ns = channels_read_missed(&profile->channels);
 	if (profile->reader.tasks.objects.starved)
 		return pmuuser__fail(EMFILE, "some frames have no names, since there were no file "
 					     "descriptors to read symbols with; raise 'ulimit -n'");
-	return profile->target.watch ? pmuuser__watch_check(profile->target.watch) : 0;
+	return profile->channels.watch ? pmuuser__watch_check(profile->channels.watch) : 0;
 }
 
 int pmuuser_profile_source(struct pmuuser_profile *profile, const struct pmuuser_frame *frame,

@@ -13,9 +13,9 @@
 #include "base/util.h"
 #include "events/parse.h"
 #include "machine/current.h"
-#include "set/held.h"
+#include "target/held.h"
 #include "set/module/device.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 
 /**
  * struct pmuuser_alarm - an alarm

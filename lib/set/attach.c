@@ -19,7 +19,7 @@
 #include "set/attach.h"
 #include "set/module/device.h"
 #include "set/perf/backend.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 #include "set/perf/order.h"
 
 #define KNOWN_FLAGS \

@@ -9,14 +9,14 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/scope.h"
+#include "target/scope.h"
 #include "base/text.h"
 #include "events/parse.h"
-#include "events/uncore.h"
+#include "events/pmus.h"
 #include "set/attach.h"
-#include "set/hotplug.h"
+#include "target/hotplug.h"
 #include "set/module/device.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 #include "set/perf/order.h"
 #include "set/perf/state.h"
 

@@ -3,7 +3,7 @@
  * libFuzzer on sysfs text. An input is the contents of the files below, with
  * '|' between them; those that it does not reach keep their usual contents.
  */
-#include "events/uncore.h"
+#include "events/pmus.h"
 #include "fuzz.h"
 
 static const char *const pairs[][2] = {

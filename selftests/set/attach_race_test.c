@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "counting.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 
 static void *do_nothing(void *unused)
 {

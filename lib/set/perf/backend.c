@@ -17,7 +17,7 @@
 #include "base/util.h"
 #include "set/perf/backend.h"
 #include "set/perf/direct.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 #include "set/perf/sched.h"
 
 #define BASE_SIZE sizeof(uint64_t[PMUUSER_MAX_EVENTS][PERF_COLUMNS])

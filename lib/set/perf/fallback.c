@@ -5,7 +5,7 @@
 #include "base/util.h"
 #include "set/perf/backend.h"
 #include "set/perf/direct.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 #include "set/perf/fallback.h"
 #include "set/perf/order.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 #include "set/perf/order.h"
 
 /* An event that has no counter of its own. */

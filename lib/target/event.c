@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "set/perf/event.h"
+#include "target/event.h"
 
 struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, unsigned int type)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Events of uncore PMUs, which are those that have a cpumask in sysfs. */
-#ifndef PMUUSER_LIB_EVENTS_UNCORE_H
-#define PMUUSER_LIB_EVENTS_UNCORE_H
+#ifndef PMUUSER_LIB_EVENTS_PMUS_H
+#define PMUUSER_LIB_EVENTS_PMUS_H
 
 #include "events/events.h"
 #include "events/terms.h"
@@ -26,4 +26,4 @@ int pmuuser__uncore_each(const char *devices, const char *text,
 /* The same, to check @text and to give @event its scale and unit. */
 int pmuuser__uncore_describe(const char *devices, const char *text, struct pmuuser__event *event);
 
-#endif /* PMUUSER_LIB_EVENTS_UNCORE_H */
+#endif /* PMUUSER_LIB_EVENTS_PMUS_H */

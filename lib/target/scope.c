@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "base/scope.h"
+#include "target/scope.h"
 #include "base/text.h"
 #include "base/trim.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Noticing that a CPU has been offline, which ends its perf events and says nothing. */
-#ifndef PMUUSER_LIB_SET_HOTPLUG_H
-#define PMUUSER_LIB_SET_HOTPLUG_H
+#ifndef PMUUSER_LIB_TARGET_HOTPLUG_H
+#define PMUUSER_LIB_TARGET_HOTPLUG_H
 
 #include <sched.h>
 
@@ -13,4 +13,4 @@ int pmuuser__watch_open(struct cpu_watch **watch, const cpu_set_t *cpus);
 int pmuuser__watch_check(const struct cpu_watch *watch);
 void pmuuser__watch_close(struct cpu_watch *watch);
 
-#endif /* PMUUSER_LIB_SET_HOTPLUG_H */
+#endif /* PMUUSER_LIB_TARGET_HOTPLUG_H */

@@ -8,9 +8,9 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "set/held.h"
-#include "set/hotplug.h"
-#include "set/perf/event.h"
+#include "target/held.h"
+#include "target/hotplug.h"
+#include "target/event.h"
 
 struct cpu_watch {
 	int count;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Opening one perf event, and saying why it would not open. */
-#ifndef PMUUSER_LIB_SET_PERF_EVENT_H
-#define PMUUSER_LIB_SET_PERF_EVENT_H
+#ifndef PMUUSER_LIB_TARGET_EVENT_H
+#define PMUUSER_LIB_TARGET_EVENT_H
 
 #include <linux/perf_event.h>
 #include <sys/types.h>
@@ -23,4 +23,4 @@ static inline int pmuuser__perf_event_open(struct perf_event_attr *attr, pid_t t
 /* Set the message for that failure, and return the errno that the caller should. */
 int pmuuser__perf_explain(int ret, const struct pmuuser__event *event, pid_t tid);
 
-#endif /* PMUUSER_LIB_SET_PERF_EVENT_H */
+#endif /* PMUUSER_LIB_TARGET_EVENT_H */

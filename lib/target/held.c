@@ -12,7 +12,7 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
-#include "set/held.h"
+#include "target/held.h"
 
 #define MARKS 64
 #define BUCKETS 1024

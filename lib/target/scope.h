@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The CPUs and the cgroup that a user names. */
-#ifndef PMUUSER_LIB_BASE_SCOPE_H
-#define PMUUSER_LIB_BASE_SCOPE_H
+#ifndef PMUUSER_LIB_TARGET_SCOPE_H
+#define PMUUSER_LIB_TARGET_SCOPE_H
 
 #include <sched.h>
 #include <stdbool.h>
@@ -12,4 +12,4 @@ int pmuuser__choose_cpus(const char *list, bool offline_too, cpu_set_t *cpus);
 /* @name is under the mount that perf uses, or is a whole path. */
 int pmuuser__open_cgroup(const char *name, int *fd);
 
-#endif /* PMUUSER_LIB_BASE_SCOPE_H */
+#endif /* PMUUSER_LIB_TARGET_SCOPE_H */

@@ -13,7 +13,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/trim.h"
-#include "events/uncore.h"
+#include "events/pmus.h"
 
 static void fold_all(char *to, const char *from)
 {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* A plan's events, open on each thread and CPU of its target. */
-#ifndef PMUUSER_LIB_PROFILE_TARGET_H
-#define PMUUSER_LIB_PROFILE_TARGET_H
+#ifndef PMUUSER_LIB_PROFILE_CHANNELS_H
+#define PMUUSER_LIB_PROFILE_CHANNELS_H
 
 #include "profile/plan.h"
 #include "profile/ring.h"
-#include "set/hotplug.h"
+#include "target/hotplug.h"
 
 /* @of is its thread, or if it has none its CPU. */
 struct channel {
@@ -16,9 +16,9 @@ struct channel {
 };
 
 /**
- * struct target - the open events
- * @channels: in the order of their ids
- * @nr_channels: entries in @channels
+ * struct channels - the open events
+ * @all: in the order of their ids
+ * @count: entries in @all
  * @room: for so many
  * @epoll: wakes for a ring, for the end of a tracker's tasks, and for @bell
  * @bell: an eventfd
@@ -26,9 +26,9 @@ struct channel {
  * @watch: on the CPUs of a profile of CPUs, or NULL
  * @rings: one for each CPU, or one for a thread
  */
-struct target {
-	struct channel *channels;
-	size_t nr_channels;
+struct channels {
+	struct channel *all;
+	size_t count;
 	size_t room;
 	int epoll;
 	int bell;
@@ -37,19 +37,19 @@ struct target {
 	struct rings rings;
 };
 
-/* @target must be zeroed, and is to be closed even if this fails. Only the trackers start. */
-int target_open(struct target *target, struct plan *plan);
-void target_close(struct target *target);
+/* @channels must be zeroed, and is to be closed even if this fails. Only the trackers start. */
+int channels_open(struct channels *channels, struct plan *plan);
+void channels_close(struct channels *channels);
 
 /* Start or stop all but the trackers. Async-signal-safe. */
-int target_enable(const struct target *target, bool on);
-int target_wait(struct target *target, int timeout_ms);
+int channels_enable(const struct channels *channels, bool on);
+int channels_wait(struct channels *channels, int timeout_ms);
 
 /* The event that wrote the record with @id, or NULL. */
-const struct source *target_source(const struct target *target, uint64_t id);
+const struct source *channels_source(const struct channels *channels, uint64_t id);
 /* Add up what each event has lost, on a kernel that says. */
-void target_read_lost(const struct target *target, uint64_t *samples, uint64_t *others);
+void channels_read_lost(const struct channels *channels, uint64_t *samples, uint64_t *others);
 /* How long the target has run with no counter for its samples, in nanoseconds. */
-uint64_t target_read_missed(const struct target *target);
+uint64_t channels_read_missed(const struct channels *channels);
 
-#endif /* PMUUSER_LIB_PROFILE_TARGET_H */
+#endif /* PMUUSER_LIB_PROFILE_CHANNELS_H */

@@ -4,8 +4,8 @@
  * them, as daemons do, and the number then goes to some other file. So each is
  * recognised before every use. All of this is async-signal-safe.
  */
-#ifndef PMUUSER_LIB_SET_HELD_H
-#define PMUUSER_LIB_SET_HELD_H
+#ifndef PMUUSER_LIB_TARGET_HELD_H
+#define PMUUSER_LIB_TARGET_HELD_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -45,4 +45,4 @@ struct held_event {
 struct held_event pmuuser__hold_event(int fd);
 bool pmuuser__holds_event(struct held_event event);
 
-#endif /* PMUUSER_LIB_SET_HELD_H */
+#endif /* PMUUSER_LIB_TARGET_HELD_H */

@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/scope.h"
+#include "target/scope.h"
 #include "profile/procfs.h"
-#include "profile/target.h"
-#include "set/perf/event.h"
+#include "profile/channels.h"
+#include "target/event.h"
 
 /* What any user may lock for each CPU; and enough for a burst of copied stacks. */
 #define DEFAULT_RING (512 << 10)
@@ -30,7 +30,7 @@
  * have started outside those, so mappings are followed on all of @tracked.
  */
 struct opening {
-	struct target *target;
+	struct channels *channels;
 	struct plan *plan;
 	cpu_set_t cpus;
 	cpu_set_t tracked;
@@ -155,18 +155,18 @@ static int join_ring(struct opening *opening, const struct channel *channel, str
 
 static int add_channel(struct opening *opening, struct source *source, pid_t tid, struct ring *ring)
 {
-	struct target *target = opening->target;
+	struct channels *channels = opening->channels;
 	struct channel *channel =
-		with_room(target->channels, &target->room, target->nr_channels, sizeof(*channel));
+		with_room(channels->all, &channels->room, channels->count, sizeof(*channel));
 	int fd;
 
 	if (!channel)
 		return no_memory();
-	target->channels = channel;
+	channels->all = channel;
 	fd = open_event(opening, source, tid, ring->cpu);
 	if (fd < 0)
 		return explain(opening->plan, source, -fd);
-	channel += target->nr_channels++;
+	channel += channels->count++;
 	*channel = (struct channel){ .fd = fd, .of = tid < 0 ? ring->cpu : tid, .source = source };
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &channel->id))
 		return failed_to("identify an event");
@@ -182,7 +182,7 @@ static bool suits(const struct opening *opening, const struct source *source, in
 
 static int add_thread(struct opening *opening, pid_t tid)
 {
-	struct rings *rings = &opening->target->rings;
+	struct rings *rings = &opening->channels->rings;
 	struct plan *plan = opening->plan;
 	int ret = 0;
 
@@ -209,7 +209,7 @@ static int add_process(struct opening *opening, pid_t pid)
 		if (ret == -ESRCH)
 			ret = 0;
 	}
-	if (!ret && !opening->target->nr_channels)
+	if (!ret && !opening->channels->count)
 		ret = pmuuser__fail(ESRCH, "process %d has ended", pid);
 	if (!ret)
 		procfs_list(pid, &after);
@@ -224,18 +224,18 @@ static int add_process(struct opening *opening, pid_t pid)
 	return ret;
 }
 
-static void close_channels(struct target *target)
+static void close_channels(struct channels *channels)
 {
-	rings_free(&target->rings);
-	while (target->nr_channels)
-		close(target->channels[--target->nr_channels].fd);
+	rings_free(&channels->rings);
+	while (channels->count)
+		close(channels->all[--channels->count].fd);
 }
 
 static int add_channels(struct opening *opening)
 {
 	const struct plan *plan = opening->plan;
 	const struct pmuuser_profile_options *options = &plan->options;
-	struct rings *rings = &opening->target->rings;
+	struct rings *rings = &opening->channels->rings;
 	int ret = rings_init(rings, CPU_COUNT(&opening->tracked));
 
 	if (ret)
@@ -281,58 +281,58 @@ static int open_channels(struct opening *opening)
 		else if (ret != -EAGAIN || tries >= MAX_TRIES)
 			return ret;
 		opening->ring_refused = false;
-		close_channels(opening->target);
+		close_channels(opening->channels);
 	}
 }
 
-static int watch(const struct target *target, int fd)
+static int watch(const struct channels *channels, int fd)
 {
 	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
 
-	return epoll_ctl(target->epoll, EPOLL_CTL_ADD, fd, &event) ? failed_to("poll a ring") : 0;
+	return epoll_ctl(channels->epoll, EPOLL_CTL_ADD, fd, &event) ? failed_to("poll a ring") : 0;
 }
 
-static int start_trackers(struct target *target)
+static int start_trackers(struct channels *channels)
 {
-	int ret = watch(target, target->bell);
+	int ret = watch(channels, channels->bell);
 
-	for (size_t i = 0; !ret && i < target->nr_channels; i++) {
-		const struct channel *channel = &target->channels[i];
+	for (size_t i = 0; !ret && i < channels->count; i++) {
+		const struct channel *channel = &channels->all[i];
 
 		if (channel->source->role != ROLE_TRACK)
 			continue;
 		if (!channel->source->attr.enable_on_exec &&
 		    ioctl(channel->fd, PERF_EVENT_IOC_ENABLE, 0))
 			return failed_to("enable an event");
-		ret = watch(target, channel->fd);
-		target->nr_watched++;
+		ret = watch(channels, channel->fd);
+		channels->nr_watched++;
 	}
 	return ret;
 }
 
 /* Going offline ends a CPU's events, and no record tells of it. */
-static int watch_cpus(struct target *target, const struct opening *opening)
+static int watch_cpus(struct channels *channels, const struct opening *opening)
 {
 	bool sampled = false;
 	int ret;
 
-	for (size_t i = 0; i < target->nr_channels; i++)
-		sampled |= target->channels[i].source->role != ROLE_TRACK;
+	for (size_t i = 0; i < channels->count; i++)
+		sampled |= channels->all[i].source->role != ROLE_TRACK;
 	if (!sampled)
 		return pmuuser__fail(EOPNOTSUPP, "none of those CPUs counts '%s'",
 				     opening->plan->name);
-	ret = pmuuser__watch_open(&target->watch, &opening->cpus);
+	ret = pmuuser__watch_open(&channels->watch, &opening->cpus);
 	return ret ? explain(opening->plan, opening->plan->sources, -ret) : 0;
 }
 
-int target_open(struct target *target, struct plan *plan)
+int channels_open(struct channels *channels, struct plan *plan)
 {
-	struct opening opening = { .target = target, .plan = plan, .cgroup = -1 };
+	struct opening opening = { .channels = channels, .plan = plan, .cgroup = -1 };
 	int ret;
 
-	target->epoll = epoll_create1(EPOLL_CLOEXEC);
-	target->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (target->epoll < 0 || target->bell < 0)
+	channels->epoll = epoll_create1(EPOLL_CLOEXEC);
+	channels->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (channels->epoll < 0 || channels->bell < 0)
 		return failed_to("prepare to wait");
 	/* A task's events can wait on a CPU that is offline. */
 	ret = pmuuser__choose_cpus(NULL, plan->options.pid, &opening.tracked);
@@ -343,48 +343,48 @@ int target_open(struct target *target, struct plan *plan)
 	if (!ret)
 		ret = open_channels(&opening);
 	if (!ret && plan->options.target == PMUUSER_TARGET_CPUS)
-		ret = watch_cpus(target, &opening);
+		ret = watch_cpus(channels, &opening);
 	if (opening.cgroup >= 0)
 		close(opening.cgroup);
-	return ret ?: start_trackers(target);
+	return ret ?: start_trackers(channels);
 }
 
-void target_close(struct target *target)
+void channels_close(struct channels *channels)
 {
-	close_channels(target);
-	free(target->channels);
-	pmuuser__watch_close(target->watch);
-	if (target->epoll >= 0)
-		close(target->epoll);
-	if (target->bell >= 0)
-		close(target->bell);
+	close_channels(channels);
+	free(channels->all);
+	pmuuser__watch_close(channels->watch);
+	if (channels->epoll >= 0)
+		close(channels->epoll);
+	if (channels->bell >= 0)
+		close(channels->bell);
 }
 
-int target_enable(const struct target *target, bool on)
+int channels_enable(const struct channels *channels, bool on)
 {
 	unsigned long request = on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
 
-	for (size_t i = 0; i < target->nr_channels; i++)
-		if (target->channels[i].source->role != ROLE_TRACK &&
-		    ioctl(target->channels[i].fd, request, 0))
+	for (size_t i = 0; i < channels->count; i++)
+		if (channels->all[i].source->role != ROLE_TRACK &&
+		    ioctl(channels->all[i].fd, request, 0))
 			return pmuuser__fail_safely(errno, "cannot enable or disable an event");
 	return 0;
 }
 
-int target_wait(struct target *target, int timeout_ms)
+int channels_wait(struct channels *channels, int timeout_ms)
 {
 	struct epoll_event events[64];
-	int count = epoll_wait(target->epoll, events, ARRAY_SIZE(events), timeout_ms);
+	int count = epoll_wait(channels->epoll, events, ARRAY_SIZE(events), timeout_ms);
 	eventfd_t rings;
 
 	if (count < 0 && errno != EINTR)
 		return failed_to("wait for samples");
 	for (int i = 0; i < count; i++) {
-		if (events[i].data.fd == target->bell)
-			eventfd_read(target->bell, &rings);
+		if (events[i].data.fd == channels->bell)
+			eventfd_read(channels->bell, &rings);
 		else if (events[i].events & EPOLLHUP &&
-			 !epoll_ctl(target->epoll, EPOLL_CTL_DEL, events[i].data.fd, NULL))
-			target->nr_watched--;
+			 !epoll_ctl(channels->epoll, EPOLL_CTL_DEL, events[i].data.fd, NULL))
+			channels->nr_watched--;
 	}
 	return 0;
 }
@@ -394,10 +394,10 @@ static int by_id(const void *id, const void *channel)
 	return THREE_WAY(*(const uint64_t *)id, ((const struct channel *)channel)->id);
 }
 
-const struct source *target_source(const struct target *target, uint64_t id)
+const struct source *channels_source(const struct channels *channels, uint64_t id)
 {
 	const struct channel *channel =
-		bsearch(&id, target->channels, target->nr_channels, sizeof(*channel), by_id);
+		bsearch(&id, channels->all, channels->count, sizeof(*channel), by_id);
 
 	return channel ? channel->source : NULL;
 }
@@ -414,10 +414,10 @@ static struct reading read_channel(const struct channel *channel)
 	return read(channel->fd, &reading, sizeof(reading)) > 0 ? reading : (struct reading){ 0 };
 }
 
-void target_read_lost(const struct target *target, uint64_t *samples, uint64_t *others)
+void channels_read_lost(const struct channels *channels, uint64_t *samples, uint64_t *others)
 {
-	for (size_t i = 0; i < target->nr_channels; i++) {
-		const struct channel *channel = &target->channels[i];
+	for (size_t i = 0; i < channels->count; i++) {
+		const struct channel *channel = &channels->all[i];
 
 		*(channel->source->role == ROLE_TRACK ? others : samples) +=
 			read_channel(channel).lost;
@@ -428,9 +428,9 @@ void target_read_lost(const struct target *target, uint64_t *samples, uint64_t *
  * Each of a thread's events is enabled wherever it runs, and one of them should be
  * running. They start, stop and are read one by one, which a hundredth allows for.
  */
-uint64_t target_read_missed(const struct target *target)
+uint64_t channels_read_missed(const struct channels *channels)
 {
-	const struct channel *channel = target->channels, *end = channel + target->nr_channels;
+	const struct channel *channel = channels->all, *end = channel + channels->count;
 	uint64_t missed = 0;
 
 	while (channel < end) {
