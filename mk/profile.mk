@@ -109,7 +109,7 @@ profile-tests: $(PROFILED) $(PROFILE_COPIES) $(addprefix $(O)/selftests/,profile
 # The fuzzers are for this machine, whatever TARGET is.
 PROFILE_FUZZERS := fuzz-profile-records fuzz-profile-text
 PROFILE_FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,$(wildcard lib/profile/*.c) \
-	lib/target/event.c lib/target/held.c lib/target/hotplug.c)
+	$(wildcard lib/target/*.c) lib/set/set.c lib/set/module/device.c)
 
 .PHONY: need-profile-libraries $(PROFILE_FUZZERS)
 fuzz: $(PROFILE_FUZZERS)

@@ -6,6 +6,7 @@
 #ifndef PMUUSER_LIB_BASE_FILE_H
 #define PMUUSER_LIB_BASE_FILE_H
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <sys/types.h>
 

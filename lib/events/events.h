@@ -43,6 +43,27 @@ struct pmuuser__events {
 
 #define ALL_EVENTS UINT32_MAX
 
+/* Put the places in @events of those that count on core type @type in @order. Returns how many. */
+static inline int events_on(const struct pmuuser__events *events, unsigned int type, uint8_t *order)
+{
+	int size = 0;
+
+	for (unsigned int i = 0; i < events->count; i++)
+		if (events->event[i].types & 1U << type)
+			order[size++] = i;
+	return size;
+}
+
+/* Whether one number stands for @event on every core type. */
+static inline bool is_same_everywhere(const struct pmuuser__machine *machine,
+				      const struct pmuuser__event *event)
+{
+	for (unsigned int type = 0; type < machine->nr_types; type++)
+		if (!(event->types & 1U << type) || event->config[type] != event->config[0])
+			return false;
+	return true;
+}
+
 /* Add a copy of @event to *@events, which may be NULL, and is kept as it was on failure. */
 int pmuuser__events_add(struct pmuuser__events **events, const struct pmuuser__event *event);
 

@@ -4,29 +4,23 @@
  * bound to a CPU, so a process takes one for each thread and CPU. A lone thread
  * takes one that goes with it, if that can keep to a core type.
  */
-#include <fcntl.h>
-#include <limits.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "target/scope.h"
-#include "profile/procfs.h"
 #include "profile/channels.h"
-#include "target/event.h"
+#include "target/threads.h"
 
 /* What any user may lock for each CPU; and enough for a burst of copied stacks. */
 #define DEFAULT_RING (512 << 10)
 #define DEFAULT_DWARF_RING (4 << 20)
 /* For a CPU that is only tracked. */
 #define TRACKER_RING (128 << 10)
-#define MAX_TRIES 20
 
 /*
- * Samples come from @cpus, and @cgroup is a descriptor or -1. A program may
+ * Samples come from @cpus, and for a profile of CPUs from @scope. A program may
  * have started outside those, so mappings are followed on all of @tracked.
  */
 struct opening {
@@ -34,64 +28,10 @@ struct opening {
 	struct plan *plan;
 	cpu_set_t cpus;
 	cpu_set_t tracked;
-	int cgroup;
+	struct perf_scope scope;
 	size_t ring_bytes;
 	bool ring_refused;
 };
-
-static int explain_denial(const struct plan *plan, const struct source *source, int err)
-{
-	long level = pmuuser__read_number("/proc/sys/kernel/perf_event_paranoid", LONG_MIN);
-	int enough = source->attr.exclude_kernel ? 2 : 1;
-
-	if (plan->options.target == PMUUSER_TARGET_CPUS)
-		enough = 0;
-	/* But a task's own syscalls are no secret. */
-	if (source->attr.type == PERF_TYPE_TRACEPOINT &&
-	    (!enough || !strstr(source->name, "syscalls:")))
-		enough = -1;
-	if (level > enough && (err == EACCES || enough < 0))
-		return pmuuser__fail(
-			EACCES,
-			"perf refuses to sample '%s'%s while kernel.perf_event_paranoid "
-			"is %ld; set it to %d, or run with CAP_PERFMON",
-			plan->name, plan->options.pid ? "" : " on whole CPUs", level, enough);
-	return 0;
-}
-
-static int explain(const struct plan *plan, const struct source *source, int err)
-{
-	struct pmuuser__event event = { .name = (char *)plan->name };
-	bool unsupported = err == EOPNOTSUPP || err == EINVAL || err == ENOENT;
-
-	if ((err == EACCES || err == EPERM) && explain_denial(plan, source, err))
-		return -EACCES;
-	if (unsupported && source->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' comes with no branch records here; on arm64 they take a "
-				     "core with BRBE, and CONFIG_ARM64_BRBE from Linux 6.17",
-				     plan->name);
-	if (plan->options.cgroup && err == EBADF)
-		return pmuuser__fail(ENOENT, "'%s' is not a cgroup", plan->options.cgroup);
-	if (plan->options.cgroup && err == ENOENT)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "perf cannot watch the cgroup '%s' until some controller is "
-				     "enabled in the root's cgroup.subtree_control",
-				     plan->options.cgroup);
-	if (plan->options.cgroup && err == EINVAL)
-		return pmuuser__fail(
-			EOPNOTSUPP,
-			"cannot sample '%s' in a cgroup, which takes CONFIG_CGROUP_PERF",
-			plan->name);
-	if (unsupported)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "this machine cannot sample '%s'; 'task-clock' needs no PMU",
-				     plan->name);
-	if (err == EMFILE)
-		return pmuuser__fail(EMFILE, "out of file descriptors, at two or three for each "
-					     "thread and CPU; raise the limit with 'ulimit -n'");
-	return pmuuser__perf_explain(-err, &event, plan->options.pid);
-}
 
 static bool is_sampled(const struct opening *opening, int cpu)
 {
@@ -108,24 +48,22 @@ static size_t ring_size(const struct opening *opening, int cpu)
 /* Linux counts each event's losses from 6.0, and reports build-ids from 5.12. */
 static int open_event(const struct opening *opening, struct source *source, pid_t tid, int cpu)
 {
-	bool in_cgroup = opening->cgroup >= 0 && source->role != ROLE_TRACK;
+	bool in_cgroup = opening->scope.in_cgroup && source->role != ROLE_TRACK;
+	struct perf_scope scope = in_cgroup ? opening->scope : on_thread(tid);
 	struct perf_event_attr *attr = &source->attr;
+	int fd;
 
+	scope.cpu = cpu;
 	attr->wakeup_watermark = ring_size(opening, cpu) / 4;
-	for (;;) {
-		int fd = (int)syscall(
-			SYS_perf_event_open, attr, in_cgroup ? opening->cgroup : tid, cpu, -1,
-			PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
-
-		if (fd >= 0 || errno != EINVAL)
-			return fd < 0 ? -errno : fd;
+	while ((fd = pmuuser__perf_try(attr, scope, -1)) == -EINVAL) {
 		if (attr->read_format & PERF_FORMAT_LOST)
 			attr->read_format &= ~PERF_FORMAT_LOST;
 		else if (attr->build_id)
 			attr->build_id = 0;
 		else
-			return -EINVAL;
+			break;
 	}
+	return fd < 0 ? pmuuser__perf_explain(fd, opening->plan->name, attr, scope) : fd;
 }
 
 static int failed_to(const char *what)
@@ -165,7 +103,7 @@ static int add_channel(struct opening *opening, struct source *source, pid_t tid
 	channels->all = channel;
 	fd = open_event(opening, source, tid, ring->cpu);
 	if (fd < 0)
-		return explain(opening->plan, source, -fd);
+		return fd;
 	channel += channels->count++;
 	*channel = (struct channel){ .fd = fd, .of = tid < 0 ? ring->cpu : tid, .source = source };
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &channel->id))
@@ -180,8 +118,9 @@ static bool suits(const struct opening *opening, const struct source *source, in
 	return is_sampled(opening, cpu) && (!source->has_cpus || CPU_ISSET(cpu, &source->cpus));
 }
 
-static int add_thread(struct opening *opening, pid_t tid)
+static int add_thread(void *arg, pid_t tid)
 {
+	struct opening *opening = arg;
 	struct rings *rings = &opening->channels->rings;
 	struct plan *plan = opening->plan;
 	int ret = 0;
@@ -194,63 +133,46 @@ static int add_thread(struct opening *opening, pid_t tid)
 	return ret;
 }
 
-/* A thread born meanwhile has inherited all of the events, some or none. -EAGAIN is for that. */
-static int add_process(struct opening *opening, pid_t pid)
-{
-	struct pids before, after = { 0 };
-	int ret = procfs_list(pid, &before);
-
-	if (ret == -ENOENT)
-		ret = pmuuser__fail(ESRCH, "there is no process %d", pid);
-	else if (ret)
-		ret = pmuuser__fail(-ret, "cannot list the threads of %d: %s", pid, strerror(-ret));
-	for (size_t i = 0; !ret && i < before.count; i++) {
-		ret = add_thread(opening, before.all[i]);
-		if (ret == -ESRCH)
-			ret = 0;
-	}
-	if (!ret && !opening->channels->count)
-		ret = pmuuser__fail(ESRCH, "process %d has ended", pid);
-	if (!ret)
-		procfs_list(pid, &after);
-	for (size_t i = 0; !ret && i < after.count; i++)
-		if (!pids_contain(&before, after.all[i]))
-			ret = pmuuser__fail(EAGAIN,
-					    "process %d starts threads too often to attach to them "
-					    "all; stop it with SIGSTOP while attaching",
-					    pid);
-	free(before.all);
-	free(after.all);
-	return ret;
-}
-
 static void close_channels(struct channels *channels)
 {
-	rings_free(&channels->rings);
+	rings_unmap(&channels->rings);
 	while (channels->count)
 		close(channels->all[--channels->count].fd);
 }
 
+static void clear(void *opening)
+{
+	close_channels(((struct opening *)opening)->channels);
+}
+
 static int add_channels(struct opening *opening)
 {
+	const struct pmuuser_profile_options *options = &opening->plan->options;
+	struct inheritance events = { add_thread, clear, opening,
+				      options->flags & PMUUSER_PROFILE_FROM_EXEC, false };
+
+	if (options->target == PMUUSER_TARGET_PROCESS)
+		return pmuuser__attach_threads(options->pid, &events);
+	return add_thread(opening, options->pid ?: EVERY_THREAD);
+}
+
+static int choose_rings(const struct opening *opening)
+{
 	const struct plan *plan = opening->plan;
-	const struct pmuuser_profile_options *options = &plan->options;
 	struct rings *rings = &opening->channels->rings;
 	int ret = rings_init(rings, CPU_COUNT(&opening->tracked));
 
 	if (ret)
 		return ret;
-	if (options->target == PMUUSER_TARGET_THREAD &&
+	if (plan->options.target == PMUUSER_TARGET_THREAD &&
 	    (plan->spe || !plan->machine->has_shared_pmu || !plan->sources[0].has_cpus)) {
-		rings->all[rings->count++].cpu = -1;
-		return add_thread(opening, options->pid);
+		rings->all[rings->count++].cpu = ANY_CPU;
+		return 0;
 	}
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &opening->tracked))
 			rings->all[rings->count++].cpu = cpu;
-	if (options->target == PMUUSER_TARGET_PROCESS)
-		return add_process(opening, options->pid);
-	return add_thread(opening, options->pid ?: -1);
+	return 0;
 }
 
 /* A ring has to hold a few of the largest records. */
@@ -273,12 +195,10 @@ static int open_channels(struct opening *opening)
 									DEFAULT_RING;
 	if (options->ring_bytes)
 		opening->ring_bytes = least;
-	for (int tries = 1;; tries++) {
+	for (;; opening->ring_bytes /= 2) {
 		int ret = add_channels(opening);
 
-		if (opening->ring_refused && opening->ring_bytes > least)
-			opening->ring_bytes /= 2;
-		else if (ret != -EAGAIN || tries >= MAX_TRIES)
+		if (!opening->ring_refused || opening->ring_bytes <= least)
 			return ret;
 		opening->ring_refused = false;
 		close_channels(opening->channels);
@@ -314,20 +234,18 @@ static int start_trackers(struct channels *channels)
 static int watch_cpus(struct channels *channels, const struct opening *opening)
 {
 	bool sampled = false;
-	int ret;
 
 	for (size_t i = 0; i < channels->count; i++)
 		sampled |= channels->all[i].source->role != ROLE_TRACK;
 	if (!sampled)
 		return pmuuser__fail(EOPNOTSUPP, "none of those CPUs counts '%s'",
 				     opening->plan->name);
-	ret = pmuuser__watch_open(&channels->watch, &opening->cpus);
-	return ret ? explain(opening->plan, opening->plan->sources, -ret) : 0;
+	return pmuuser__watch_open(&channels->watch, &opening->cpus, opening->plan->name);
 }
 
 int channels_open(struct channels *channels, struct plan *plan)
 {
-	struct opening opening = { .channels = channels, .plan = plan, .cgroup = -1 };
+	struct opening opening = { .channels = channels, .plan = plan };
 	int ret;
 
 	channels->epoll = epoll_create1(EPOLL_CLOEXEC);
@@ -338,20 +256,20 @@ int channels_open(struct channels *channels, struct plan *plan)
 	ret = pmuuser__choose_cpus(NULL, plan->options.pid, &opening.tracked);
 	if (!ret)
 		ret = pmuuser__choose_cpus(plan->options.cpus, plan->options.pid, &opening.cpus);
-	if (!ret && plan->options.cgroup)
-		ret = pmuuser__open_cgroup(plan->options.cgroup, &opening.cgroup);
 	if (!ret)
-		ret = open_channels(&opening);
+		ret = pmuuser__scope_open(&opening.scope, plan->options.cgroup);
+	if (!ret)
+		ret = choose_rings(&opening) ?: open_channels(&opening);
 	if (!ret && plan->options.target == PMUUSER_TARGET_CPUS)
 		ret = watch_cpus(channels, &opening);
-	if (opening.cgroup >= 0)
-		close(opening.cgroup);
+	pmuuser__scope_close(&opening.scope);
 	return ret ?: start_trackers(channels);
 }
 
 void channels_close(struct channels *channels)
 {
 	close_channels(channels);
+	rings_free(&channels->rings);
 	free(channels->all);
 	pmuuser__watch_close(channels->watch);
 	if (channels->epoll >= 0)

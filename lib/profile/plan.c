@@ -2,7 +2,6 @@
 /* Choosing the perf events of a profile. */
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "events/parse.h"
 #include "machine/current.h"
@@ -116,23 +115,14 @@ static int add_software(struct plan *plan, const struct pmuuser__event *event)
 	return 0;
 }
 
-static bool is_same_everywhere(const struct pmuuser__machine *machine,
-			       const struct pmuuser__event *event)
-{
-	for (unsigned int type = 0; type < machine->nr_types; type++)
-		if (!(event->types & BIT(type)) || event->config[type] != event->config[0])
-			return false;
-	return true;
-}
-
 /* The module's PMU takes only a task's events, and records no branches. */
 static void add_hardware(struct plan *plan, const struct pmuuser__event *event)
 {
 	const struct pmuuser__machine *machine = plan->machine;
-	long module = pmuuser__read_number(PMU_DEVICES "/pmuuser/type", -1);
 	bool one;
 
-	plan->with_module = module >= 0 && plan->options.target != PMUUSER_TARGET_CPUS &&
+	plan->with_module = plan->module_type != STOCK_PERF &&
+			    plan->options.target != PMUUSER_TARGET_CPUS &&
 			    !(plan->options.flags & PMUUSER_PROFILE_BRANCHES);
 	plan->may_wait = !plan->with_module && (plan->options.target == PMUUSER_TARGET_CPUS ||
 						event->types == all_types(machine));
@@ -144,9 +134,7 @@ static void add_hardware(struct plan *plan, const struct pmuuser__event *event)
 		if (!(event->types & BIT(type)))
 			continue;
 		if (plan->with_module)
-			pmuuser__perf_attr_to_module(&attr, module);
-		if (one)
-			attr.config1 = 0;
+			move_to_module(&attr, plan->module_type, one);
 		source = add_source(plan, ROLE_SAMPLE, attr.type, attr.config);
 		source->has_cpus = !one;
 		source->cpus = machine->types[type].cpus;
@@ -361,10 +349,11 @@ static int add_sources(struct plan *plan)
 	}
 }
 
-int plan_make(struct plan *plan, const struct pmuuser_profile_options *options)
+int plan_make(struct plan *plan, const struct pmuuser_profile_options *options, int module_type)
 {
 	int ret = options_take(&plan->options, options) ?: pmuuser__machine(&plan->machine);
 
+	plan->module_type = module_type;
 	if (!ret)
 		ret = add_sources(plan);
 	if (!ret)

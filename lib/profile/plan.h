@@ -35,7 +35,8 @@ struct source {
  * @options: the caller's, with the defaults filled in; its strings last only through the open
  * @machine: this one
  * @name: of what is sampled
- * @with_module: the samples come from its PMU
+ * @module_type: as plan_make() was given it
+ * @with_module: the samples come from the module's PMU
  * @may_wait: they come from stock PMUs, which may lack a counter, on all CPUs or given ones
  * @spe: they come in an AUX area
  * @sources: the tracker is the last
@@ -49,6 +50,7 @@ struct plan {
 	struct pmuuser_profile_options options;
 	const struct pmuuser__machine *machine;
 	char name[EVENT_NAME_SIZE];
+	int module_type;
 	bool with_module;
 	bool may_wait;
 	bool spe;
@@ -60,8 +62,11 @@ struct plan {
 	char probes[PROBE_GROUP_SIZE];
 };
 
-/* @plan must be zeroed, and is to be freed even if this fails. */
-int plan_make(struct plan *plan, const struct pmuuser_profile_options *options);
+/*
+ * @plan must be zeroed, and is to be freed even if this fails. @module_type is the perf type
+ * of the module's PMU, or STOCK_PERF.
+ */
+int plan_make(struct plan *plan, const struct pmuuser_profile_options *options, int module_type);
 /* Its events must have been closed. A forked child leaves the probes to its parent. */
 void plan_free(struct plan *plan, bool forked);
 

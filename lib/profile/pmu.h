@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 
+#include "events/terms.h"
 #include "profile/common.h"
 
 #define SPE_PREFIX "arm_spe"

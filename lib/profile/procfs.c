@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Reading threads and mappings from /proc. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "profile/procfs.h"
+#include "target/threads.h"
 
 union made_record {
 	struct perf_event_header header;
@@ -14,47 +14,6 @@ union made_record {
 	struct comm_record comm;
 	char bytes[sizeof(struct mmap_record) + PATH_MAX + sizeof(struct record_end)];
 };
-
-static int by_pid(const void *a, const void *b)
-{
-	return THREE_WAY(*(const pid_t *)a, *(const pid_t *)b);
-}
-
-int procfs_list(pid_t pid, struct pids *pids)
-{
-	char path[32] = "/proc";
-	struct dirent *entry;
-	size_t room = 0;
-	int ret = 0;
-	DIR *dir;
-
-	*pids = (struct pids){ 0 };
-	if (pid)
-		(void)snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	dir = opendir(path);
-	if (!dir)
-		return -errno;
-	while (!ret && (entry = readdir(dir))) {
-		pid_t *all = with_room(pids->all, &room, pids->count, sizeof(*all));
-
-		if (!all) {
-			ret = -ENOMEM;
-			break;
-		}
-		pids->all = all;
-		all[pids->count] = (pid_t)strtol(entry->d_name, NULL, 10);
-		pids->count += all[pids->count] > 0;
-	}
-	closedir(dir);
-	if (pids->count)
-		qsort(pids->all, pids->count, sizeof(pid_t), by_pid);
-	return ret;
-}
-
-bool pids_contain(const struct pids *pids, pid_t pid)
-{
-	return pids->count && bsearch(&pid, pids->all, pids->count, sizeof(pid), by_pid);
-}
 
 pid_t procfs_process_of(pid_t tid)
 {
@@ -149,7 +108,7 @@ static int scan_thread(pid_t pid, pid_t tid, record_fn *report, void *data)
 int procfs_scan(pid_t pid, record_fn *report, void *data)
 {
 	struct pids threads;
-	int ret = procfs_list(pid, &threads) == -ENOMEM ? no_memory() : 0;
+	int ret = pmuuser__list_pids(pid, &threads) == -ENOMEM ? -ENOMEM : 0;
 	bool mapped = false;
 
 	for (size_t i = 0; !ret && i < threads.count; i++)

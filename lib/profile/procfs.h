@@ -10,15 +10,6 @@
 
 typedef int record_fn(void *data, const struct perf_event_header *record);
 
-struct pids {
-	pid_t *all;
-	size_t count;
-};
-
-/* The threads of @pid, or every process if it is 0, in order. Returns 0 or -errno alone. */
-int procfs_list(pid_t pid, struct pids *pids);
-bool pids_contain(const struct pids *pids, pid_t pid);
-
 /* The process that has thread @tid, or 0. */
 pid_t procfs_process_of(pid_t tid);
 

@@ -6,6 +6,7 @@
 
 #include "profile/reader.h"
 #include "profile/stops.h"
+#include "set/module/device.h"
 #include "profile/channels.h"
 
 /**
@@ -48,10 +49,11 @@ const char *pmuuser_profile_error(void)
 }
 
 /* /proc is read after the trackers have started, so that nothing falls between the two. */
-static int start(struct pmuuser_profile *profile, const struct pmuuser_profile_options *given)
+static int start(struct pmuuser_profile *profile, const struct pmuuser_profile_options *given,
+		 int module_type)
 {
 	const struct pmuuser_profile_options *options = &profile->plan.options;
-	int ret = plan_make(&profile->plan, given) ?:
+	int ret = plan_make(&profile->plan, given, module_type) ?:
 			  channels_open(&profile->channels, &profile->plan);
 
 	if (!ret && options->perf_data)
@@ -64,17 +66,17 @@ static int start(struct pmuuser_profile *profile, const struct pmuuser_profile_o
 	return channels_enable(&profile->channels, true);
 }
 
-int pmuuser_profile_open(struct pmuuser_profile **result,
-			 const struct pmuuser_profile_options *options)
+struct request {
+	struct pmuuser_profile **result;
+	const struct pmuuser_profile_options *options;
+};
+
+static int open_profile(void *arg, int module_type)
 {
-	struct pmuuser_profile *profile;
+	const struct request *request = arg;
+	struct pmuuser_profile *profile = calloc(1, sizeof(*profile));
 	int ret;
 
-	if (!result)
-		return pmuuser__fail(EINVAL,
-				     "there is nowhere to put the profile: the pointer is NULL");
-	*result = NULL;
-	profile = calloc(1, sizeof(*profile));
 	if (!profile)
 		return no_memory();
 	profile->is_opener =
@@ -89,12 +91,22 @@ int pmuuser_profile_open(struct pmuuser_profile **result,
 	profile->channels.epoll = -1;
 	profile->channels.bell = -1;
 	reader_init(&profile->reader, &profile->plan);
-	ret = start(profile, options);
+	ret = start(profile, request->options, module_type);
 	if (ret)
 		pmuuser_profile_close(profile);
 	else
-		*result = profile;
+		*request->result = profile;
 	return ret;
+}
+
+int pmuuser_profile_open(struct pmuuser_profile **result,
+			 const struct pmuuser_profile_options *options)
+{
+	if (!result)
+		return pmuuser__fail(EINVAL,
+				     "there is nowhere to put the profile: the pointer is NULL");
+	*result = NULL;
+	return pmuuser__prefer_module(open_profile, &(struct request){ result, options }, false);
 }
 
 void pmuuser_profile_close(struct pmuuser_profile *profile)

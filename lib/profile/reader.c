@@ -4,6 +4,7 @@
 #include "profile/procfs.h"
 #include "profile/reader.h"
 #include "profile/unwind.h"
+#include "target/threads.h"
 
 /* Both of raw_syscalls' tracepoints start so. Only the exit has the result. */
 struct syscall_data {
@@ -55,7 +56,7 @@ int reader_scan(struct reader *reader)
 	if (options->pid)
 		return procfs_scan(procfs_process_of(options->pid) ?: options->pid, take_scanned,
 				   reader);
-	ret = procfs_list(0, &pids) == -ENOMEM ? no_memory() : 0;
+	ret = pmuuser__list_pids(0, &pids) == -ENOMEM ? -ENOMEM : 0;
 	for (size_t i = 0; !ret && i < pids.count; i++)
 		ret = procfs_scan(pids.all[i], take_scanned, reader);
 	free(pids.all);

@@ -18,7 +18,7 @@ int rings_init(struct rings *rings, size_t most)
 	return rings->all && rings->heap ? 0 : no_memory();
 }
 
-void rings_free(struct rings *rings)
+void rings_unmap(struct rings *rings)
 {
 	for (size_t i = 0; i < rings->count; i++) {
 		struct ring *ring = &rings->all[i];
@@ -27,12 +27,14 @@ void rings_free(struct rings *rings)
 			munmap((void *)ring->aux, ring->size);
 		if (ring->page)
 			munmap(ring->page, getpagesize() + ring->size);
+		*ring = (struct ring){ .cpu = ring->cpu };
 	}
+}
+
+void rings_free(struct rings *rings)
+{
 	free(rings->all);
 	free(rings->heap);
-	rings->all = NULL;
-	rings->heap = NULL;
-	rings->count = 0;
 }
 
 /*

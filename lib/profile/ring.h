@@ -50,6 +50,8 @@ struct rings {
 };
 
 int rings_init(struct rings *rings, size_t most);
+/* Undo each ring_map(), which must be done before they are freed. */
+void rings_unmap(struct rings *rings);
 void rings_free(struct rings *rings);
 bool rings_are_empty(const struct rings *rings);
 

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* A signal after so many events: one shot of a sampling event on the module's PMU. */
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/util.h"
+#include "base/memory.h"
 #include "events/parse.h"
 #include "machine/current.h"
 #include "target/held.h"
@@ -29,12 +27,11 @@ struct pmuuser_alarm {
 	uint64_t period;
 };
 
-static int make_attr(const struct pmuuser__machine *machine, const struct pmuuser__events *events,
-		     struct perf_event_attr *attr)
+/* One perf event has one number, and counts on one core type or on all. */
+static int check_event(const struct pmuuser__machine *machine, const struct pmuuser__events *events)
 {
 	const struct pmuuser__event *event = &events->event[0];
-	bool everywhere = event->types == BIT(machine->nr_types) - 1;
-	int module_type;
+	const struct pmuuser__core_type *first;
 
 	if (events->count > 1)
 		return pmuuser__fail(EINVAL, "an alarm takes one event, not %u; open one for each",
@@ -42,53 +39,45 @@ static int make_attr(const struct pmuuser__machine *machine, const struct pmuuse
 	if (event->software)
 		return pmuuser__fail(EOPNOTSUPP, "an alarm needs a hardware event, not '%s'",
 				     event->name);
-	module_type = pmuuser__perf_module_type();
-	if (module_type < 0)
-		return pmuuser__fail(-module_type, "an alarm needs the module, and %s",
-				     pmuuser_error());
-
-	*attr = pmuuser__perf_attr(event, __builtin_ctz(event->types));
-	pmuuser__perf_attr_to_module(attr, module_type);
-	attr->read_format = 0;
-	attr->sample_period = INT64_MAX;
-	if (everywhere)
-		attr->config1 = 0;
-
-	if (!everywhere && machine->types[__builtin_ctz(event->types)].shares_pmu)
+	first = &machine->types[__builtin_ctz(event->types)];
+	if (event->types != all_types(machine) && first->shares_pmu)
 		return pmuuser__fail(
 			EOPNOTSUPP,
 			"no alarm can keep to some of the cores that share a PMU, as '%s' asks; name no core type",
 			event->name);
-	/* One event has one number, and counts on one core type or on all. */
-	for (unsigned int type = __builtin_ctz(event->types) + 1; type < machine->nr_types; type++)
-		if (event->types & BIT(type) &&
-		    (!everywhere || event->config[type] != attr->config))
-			return pmuuser__fail(EOPNOTSUPP,
-					     "'%s' differs between core types, so no alarm can "
-					     "follow it; name one, as in %s/EVENT/",
-					     event->name, machine->types[type].name);
+	if (__builtin_popcount(event->types) > 1 && !is_same_everywhere(machine, event))
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' differs between core types, so no alarm can "
+				     "follow it; name one, as in %s/EVENT/",
+				     event->name, first->name);
 	return 0;
+}
+
+static int open_on_module(const struct pmuuser__machine *machine,
+			  const struct pmuuser__event *event, pid_t tid)
+{
+	struct perf_event_attr attr = pmuuser__perf_attr(event, __builtin_ctz(event->types));
+	int module_type = pmuuser__perf_module_type();
+
+	if (module_type < 0)
+		return pmuuser__fail(-module_type, "an alarm needs the module, and %s",
+				     pmuuser_error());
+	move_to_module(&attr, module_type, is_same_everywhere(machine, event));
+	attr.read_format = 0;
+	attr.sample_period = INT64_MAX;
+	return pmuuser__perf_open_event(event->name, &attr, on_thread(tid), -1);
 }
 
 static int open_event(const char *text, pid_t tid)
 {
 	const struct pmuuser__machine *machine;
 	struct pmuuser__events *events;
-	struct perf_event_attr attr;
-	int ret;
+	int ret = pmuuser__machine(&machine) ?:
+			  pmuuser__events_parse(machine, text, FOR_A_SET, &events);
 
-	ret = pmuuser__machine(&machine);
-	if (ret < 0)
+	if (ret)
 		return ret;
-	ret = pmuuser__events_parse(machine, text, FOR_A_SET, &events);
-	if (ret < 0)
-		return ret;
-	ret = make_attr(machine, events, &attr);
-	if (!ret) {
-		ret = pmuuser__perf_event_open(&attr, tid, -1);
-		if (ret < 0)
-			ret = pmuuser__perf_explain(ret, &events->event[0], tid);
-	}
+	ret = check_event(machine, events) ?: open_on_module(machine, events->event, tid);
 	pmuuser__events_free(events);
 	return ret;
 }
@@ -126,7 +115,7 @@ int pmuuser_alarm_open(struct pmuuser_alarm **result, const char *event, pid_t c
 
 	alarm = calloc(1, sizeof(*alarm));
 	if (!alarm)
-		return pmuuser__fail(ENOMEM, "no memory for an alarm");
+		return no_memory();
 	alarm->opener = getpid();
 	ret = open_event(event, counted);
 	if (ret < 0) {

@@ -1,24 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Sets that count CPUs or a cgroup. */
-#include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "target/scope.h"
-#include "base/text.h"
+#include "base/memory.h"
 #include "events/parse.h"
 #include "events/pmus.h"
 #include "set/attach.h"
 #include "target/hotplug.h"
 #include "set/module/device.h"
-#include "target/event.h"
 #include "set/perf/order.h"
-#include "set/perf/state.h"
 
 struct reading {
 	uint64_t count;
@@ -38,16 +31,16 @@ struct counter {
 struct cpu_counters {
 	struct counter *all;
 	size_t count;
+	size_t room;
 	struct cpu_watch *watch;
 	bool estimate;
 };
 
-/* An attach in progress. @cgroup is a descriptor or -1. */
+/* An attach in progress, which has got as far as @event, and the CPU and column of @scope. */
 struct opening {
 	struct set *set;
-	const char *cgroup_name;
-	int cgroup;
 	unsigned int event;
+	struct perf_scope scope;
 };
 
 static int bad_descriptor(void)
@@ -154,8 +147,7 @@ static void cpus_close(struct set *set)
 	struct cpu_counters *counters = set->backend_data;
 
 	while (counters->count--)
-		if (pmuuser__holds_event(counters->all[counters->count].held))
-			pmuuser__close_file(counters->all[counters->count].held.fd);
+		pmuuser__close_event(counters->all[counters->count].held);
 	pmuuser__watch_close(counters->watch);
 	free(counters->all);
 	free(counters);
@@ -169,92 +161,46 @@ static const struct set_backend cpus_backend = {
 	.close = cpus_close,
 };
 
-static int open_event(const struct opening *opening, struct perf_event_attr *attr, int cpu)
+static int add_counter(const struct opening *opening, const struct perf_event_attr *attr)
 {
-	int fd;
-
-	attr->size = sizeof(*attr);
-	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr->pinned = 0;
-	attr->disabled = 1;
-	fd = (int)syscall(SYS_perf_event_open, attr, opening->cgroup, cpu, -1,
-			  PERF_FLAG_FD_CLOEXEC | (opening->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP));
-	return fd < 0 ? -errno : fd;
-}
-
-/* Blame the cgroup if it refuses even an event that needs no PMU. */
-static int check_cgroup(const struct opening *opening, int cpu)
-{
-	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
-	int fd = open_event(opening, &attr, cpu);
-
-	if (fd >= 0)
-		pmuuser__close_file(fd);
-	if (fd == -EBADF)
-		return pmuuser__fail(ENOENT, "'%s' is not a cgroup", opening->cgroup_name);
-	if (fd == -ENOENT)
-		return pmuuser__fail(
-			EOPNOTSUPP,
-			"perf cannot watch the cgroup '%s' until some controller is enabled in the root's cgroup.subtree_control; as root, write one such as +cpu there",
-			opening->cgroup_name);
-	if (fd == -EINVAL)
-		return pmuuser__fail(EOPNOTSUPP, "counting a cgroup takes CONFIG_CGROUP_PERF");
-	return 0;
-}
-
-static int explain(const struct opening *opening, int ret, int cpu)
-{
-	long level = pmuuser__read_number("/proc/sys/kernel/perf_event_paranoid", LONG_MIN);
 	const struct pmuuser__event *event = &opening->set->events->event[opening->event];
-	int cause = opening->cgroup < 0 ? 0 : check_cgroup(opening, cpu);
-
-	if (cause)
-		return cause;
-	if (ret == -EACCES && level > 0)
-		return pmuuser__fail(
-			EACCES,
-			"perf refuses to count whole CPUs while kernel.perf_event_paranoid is %ld; set it to 0, or run with CAP_PERFMON",
-			level);
-	if (ret == -EINVAL && event->outside == OUTSIDE_UNCORE)
-		return pmuuser__fail(
-			EOPNOTSUPP, "the PMU's driver refuses '%s'; see its events in " PMU_DEVICES,
-			event->name);
-	if (ret == -EMFILE)
-		return pmuuser__fail(
-			EMFILE,
-			"out of file descriptors, at one for each event and CPU; raise the limit with 'ulimit -n'");
-	return pmuuser__perf_explain(ret, event, 0);
-}
-
-static int add_counter(const struct opening *opening, struct perf_event_attr attr, int cpu,
-		       unsigned int column)
-{
 	struct cpu_counters *counters = opening->set->backend_data;
-	struct counter *all = reallocarray(counters->all, counters->count + 1, sizeof(*all));
+	struct counter *all =
+		with_room(counters->all, &counters->room, counters->count, sizeof(*all));
 	int fd;
 
 	if (!all)
-		return pmuuser__fail(ENOMEM, "no memory for a set");
+		return no_memory();
 	counters->all = all;
-	fd = open_event(opening, &attr, cpu);
+	fd = pmuuser__perf_open_event(event->name, attr, opening->scope, -1);
+	if (fd == -EOPNOTSUPP && event->outside == OUTSIDE_UNCORE)
+		return pmuuser__fail(
+			EOPNOTSUPP, "the PMU's driver refuses '%s'; see its events in " PMU_DEVICES,
+			event->name);
 	if (fd < 0)
-		return explain(opening, fd, cpu);
+		return fd;
 	all[counters->count++] = (struct counter){
 		.held = pmuuser__hold_event(fd),
 		.event = opening->event,
-		.column = column,
+		.column = opening->scope.column,
 	};
 	return 0;
 }
 
-static int add_on_each(const struct opening *opening, struct perf_event_attr attr,
-		       const cpu_set_t *cpus, unsigned int column)
+static int add_on_each(struct opening *opening, struct perf_event_attr attr, const cpu_set_t *cpus,
+		       unsigned int column)
 {
+	struct perf_scope *scope = &opening->scope;
 	int ret = 0;
 
-	for (int cpu = 0; !ret && cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, cpus))
-			ret = add_counter(opening, attr, cpu, column);
+	attr.size = sizeof(attr);
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.pinned = 0;
+	attr.disabled = 1;
+	scope->column = column;
+	for (scope->cpu = 0; !ret && scope->cpu < CPU_SETSIZE; scope->cpu++)
+		if (CPU_ISSET(scope->cpu, cpus))
+			ret = add_counter(opening, &attr);
 	return ret;
 }
 
@@ -263,20 +209,18 @@ static int add_hardware(struct opening *opening, const cpu_set_t *chosen, unsign
 	const struct cpu_counters *counters = opening->set->backend_data;
 	const struct pmuuser__events *events = opening->set->events;
 	uint8_t order[PMUUSER_MAX_EVENTS] = { 0 };
-	int size = 0, ret = 0;
+	int size, ret = 0;
 	cpu_set_t cpus;
 
 	CPU_AND(&cpus, chosen, &opening->set->machine->types[type].cpus);
-	for (unsigned int i = 0; CPU_COUNT(&cpus) && i < events->count; i++)
-		if (events->event[i].types & BIT(type))
-			order[size++] = i;
+	size = CPU_COUNT(&cpus) ? events_on(events, type, order) : 0;
 	/* This refuses at once what can never fit. */
 	if (size && !counters->estimate)
 		size = pmuuser__perf_order(opening->set, type, order);
 	else if (size && pmuuser__perf_module_type() < 0)
 		size = pmuuser__perf_check_shared(opening->set, type) ?: size;
 	if (size < 0)
-		return size == -EACCES ? explain(opening, size, 0) : size;
+		return size;
 	for (int i = 0; !ret && i < size; i++) {
 		opening->event = order[i];
 		ret = add_on_each(opening, pmuuser__perf_attr(&events->event[order[i]], type),
@@ -302,7 +246,7 @@ static int add_other(struct opening *opening, const cpu_set_t *cpus)
 	if (event->outside != OUTSIDE_UNCORE)
 		return add_on_each(opening, attr, cpus,
 				   opening->set->machine->nr_types > 1 ? ANY_TYPE : 0);
-	if (opening->cgroup >= 0)
+	if (opening->scope.in_cgroup)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "'%s' is an uncore event, and cannot follow a cgroup",
 				     event->name);
@@ -316,38 +260,30 @@ static int add_all(struct opening *opening, const cpu_set_t *cpus)
 {
 	const struct set *set = opening->set;
 	struct cpu_counters *counters = set->backend_data;
-	int ret = 0;
+	int ret = pmuuser__watch_open(&counters->watch, cpus, set->events->event[0].name);
 
 	for (unsigned int type = 0; !ret && type < set->machine->nr_types; type++)
 		ret = add_hardware(opening, cpus, type);
 	for (opening->event = 0; !ret && opening->event < set->events->count; opening->event++)
 		if (set->events->event[opening->event].software)
 			ret = add_other(opening, cpus);
-	if (ret)
-		return ret;
-	opening->event = 0;
-	ret = pmuuser__watch_open(&counters->watch, cpus);
-	return ret ? explain(opening, ret, 0) : 0;
+	return ret;
 }
 
 static int build(struct set *set, const cpu_set_t *cpus, const char *cgroup, unsigned int flags)
 {
-	struct opening opening = { .set = set, .cgroup_name = cgroup, .cgroup = -1 };
+	struct opening opening = { .set = set };
 	struct cpu_counters *counters = calloc(1, sizeof(*counters));
-	int ret = 0;
+	int ret;
 
 	if (!counters)
-		return pmuuser__fail(ENOMEM, "no memory for a set");
+		return no_memory();
 	counters->estimate = flags & PMUUSER_ESTIMATE;
 	set->backend = &cpus_backend;
 	set->backend_data = counters;
 	set->path = PMUUSER_PATH_PERF;
-	if (cgroup)
-		ret = pmuuser__open_cgroup(cgroup, &opening.cgroup);
-	if (!ret)
-		ret = add_all(&opening, cpus);
-	if (opening.cgroup >= 0)
-		pmuuser__close_file(opening.cgroup);
+	ret = pmuuser__scope_open(&opening.scope, cgroup) ?: add_all(&opening, cpus);
+	pmuuser__scope_close(&opening.scope);
 	return ret || flags & PMUUSER_DISABLED ? ret : cpus_control(set, SET_ENABLE);
 }
 

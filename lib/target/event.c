@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Opening one perf event, and saying why it would not open. */
+/* Opening one perf event, to count or to sample, and saying why it would not open. */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -36,115 +36,123 @@ struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, un
 	return attr;
 }
 
-void pmuuser__perf_attr_to_module(struct perf_event_attr *attr, uint32_t module_type)
+int pmuuser__perf_try(const struct perf_event_attr *attr, struct perf_scope scope, int leader)
 {
-	attr->config1 = attr->type;
-	attr->type = module_type;
-}
-
-/* Switches and migrations happen in the kernel, so without it they would read zero. */
-static bool needs_kernel(uint64_t software_config)
-{
-	return software_config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-	       software_config == PERF_COUNT_SW_CPU_MIGRATIONS;
-}
-
-static int try_open(struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
-{
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (scope.in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 	/* A signal interrupts the wait for a target that is in execve(). */
 	int fd = (int)TEMP_FAILURE_RETRY(
-		syscall(SYS_perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC));
+		syscall(SYS_perf_event_open, attr, scope.tid, scope.cpu, leader, flags));
 
 	if (fd >= 0)
 		return fd;
-	/*
-	 * The leader's thread has ended. If events are inherited, that may have
-	 * been a child with which the target had traded contexts.
-	 */
-	if (errno == ENODEV && leader >= 0)
-		return attr->inherit ? -EAGAIN : -ESRCH;
-	return -errno;
+	/* The thread has traded contexts with a new child, which may since have ended. */
+	if (leader >= 0 && attr->inherit && (errno == EINVAL || errno == ENODEV))
+		return -EAGAIN;
+	return leader >= 0 && errno == ENODEV ? -ESRCH : -errno;
 }
 
-int pmuuser__perf_event_open_on(struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
+/* The highest kernel.perf_event_paranoid at which a user may open @attr. */
+static int most_paranoia(const char *name, const struct perf_event_attr *attr, bool whole_cpu)
 {
-	int fd = try_open(attr, tid, cpu, leader);
-
-	if (fd == -EACCES && attr->type == PERF_TYPE_SOFTWARE && !needs_kernel(attr->config)) {
-		attr->exclude_kernel = 1;
-		fd = try_open(attr, tid, cpu, leader);
-	}
-	return fd;
+	/* A tracepoint's data is secret, but for that of a task's own syscalls. */
+	if (attr->sample_type & PERF_SAMPLE_RAW && (whole_cpu || !strstr(name, "syscalls")))
+		return -1;
+	if (whole_cpu)
+		return 0;
+	return attr->exclude_kernel ? 2 : 1;
 }
 
-static int explain_denial(int err, const struct pmuuser__event *event, pid_t tid)
+static int explain_denial(int err, const char *name, const struct perf_event_attr *attr,
+			  struct perf_scope scope)
 {
 	long level = pmuuser__read_number("/proc/sys/kernel/perf_event_paranoid", LONG_MIN);
-	bool kernel = event->kernel || (event->software && needs_kernel(event->config[0]));
-	int enough = kernel ? 1 : 2;
+	bool whole_cpu = scope.in_cgroup || scope.tid == EVERY_THREAD;
+	int enough = most_paranoia(name, attr, whole_cpu);
 
-	if (err == EACCES && level > enough)
-		return pmuuser__fail(err,
-				     "perf refuses '%s' while kernel.perf_event_paranoid is %ld; "
+	if (level > enough && (err == EACCES || enough < 0))
+		return pmuuser__fail(EACCES,
+				     "perf refuses '%s'%s while kernel.perf_event_paranoid is %ld; "
 				     "set it to %d, or run with CAP_PERFMON",
-				     event->name, level, enough);
-	if (err == EACCES && tid)
+				     name, whole_cpu ? " on whole CPUs" : "", level, enough);
+	if (err == EACCES && scope.tid && !whole_cpu)
 		return pmuuser__fail(err,
 				     "perf refuses to count thread %d, which this user may not "
 				     "trace; run as its user, or with CAP_PERFMON",
-				     tid);
+				     scope.tid);
 	return pmuuser__fail(err,
 			     "a seccomp filter or security policy forbids perf_event_open(); in a "
 			     "container, add CAP_PERFMON");
 }
 
-int pmuuser__perf_explain(int ret, const struct pmuuser__event *event, pid_t tid)
+static int explain_lack(const char *name, const struct perf_event_attr *attr)
+{
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' comes with no branch records here; on arm64 they take a "
+				     "core with BRBE, and CONFIG_ARM64_BRBE from Linux 6.17",
+				     name);
+	if (attr->sample_type)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "this machine cannot sample '%s'; 'task-clock' needs no PMU",
+				     name);
+	return pmuuser__fail(EOPNOTSUPP,
+			     "this machine cannot count '%s'; 'pmuuser list' shows what it can",
+			     name);
+}
+
+int pmuuser__perf_explain(int ret, const char *name, const struct perf_event_attr *attr,
+			  struct perf_scope scope)
 {
 	switch (-ret) {
 	case EACCES:
 	case EPERM:
-		return explain_denial(-ret, event, tid);
+		return explain_denial(-ret, name, attr, scope);
 	case ESRCH:
-		return pmuuser__fail(ESRCH, "there is no thread or process %d", tid);
+		return pmuuser__fail(ESRCH, "there is no thread or process %d", scope.tid);
 	case EAGAIN:
 		return pmuuser__fail(EAGAIN,
-				     "a thread ended while '%s' was being opened; try again",
-				     event->name);
+				     "a thread ended while '%s' was being opened; try again", name);
 	case EBADF:
 		return pmuuser__fail(EBADF,
 				     "another thread closed a descriptor of '%s' while it was "
 				     "being opened",
-				     event->name);
+				     name);
 	case EDQUOT:
 		return pmuuser__fail(EDQUOT,
 				     "'%s' needs the last counter that the module lends, which is "
 				     "kept for the group pmuuser; join it, or run with CAP_PERFMON",
-				     event->name);
+				     name);
 	case ENOSPC:
 		return pmuuser__fail(ENOSPC,
 				     "'%s' does not fit in the counters beside the thread's other "
 				     "events; ask for fewer at once",
-				     event->name);
+				     name);
 	case EBUSY:
 		return pmuuser__fail(EBUSY,
 				     "perf's pinned or exclusive events leave no counter for '%s'; "
 				     "stop some of them",
-				     event->name);
+				     name);
 	case ENOENT:
 	case ENODEV:
 	case EINVAL:
 	case EOPNOTSUPP:
-		return pmuuser__fail(EOPNOTSUPP,
-				     "this machine cannot count '%s'; 'pmuuser list' shows what it "
-				     "can",
-				     event->name);
+		return explain_lack(name, attr);
 	case ENOSYS:
 		return pmuuser__fail(ENOSYS, "there is no perf_event_open(): the kernel lacks "
 					     "CONFIG_PERF_EVENTS, or a sandbox hides it");
 	case EMFILE:
-		return pmuuser__fail(EMFILE, "out of file descriptors, at one for each event, core "
-					     "type and thread; raise the limit with 'ulimit -n'");
+		return pmuuser__fail(EMFILE,
+				     "out of file descriptors, at one for each event, thread "
+				     "and core type or CPU; raise the limit with 'ulimit -n'");
 	default:
-		return pmuuser__fail(-ret, "cannot open '%s': %s", event->name, strerror(-ret));
+		return pmuuser__fail(-ret, "cannot open '%s': %s", name, strerror(-ret));
 	}
+}
+
+int pmuuser__perf_open_event(const char *name, const struct perf_event_attr *attr,
+			     struct perf_scope scope, int leader)
+{
+	int fd = pmuuser__perf_try(attr, scope, leader);
+
+	return fd < 0 ? pmuuser__perf_explain(fd, name, attr, scope) : fd;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Opening one perf event, and saying why it would not open. */
+/* Opening one perf event, to count or to sample, and saying why it would not open. */
 #ifndef PMUUSER_LIB_TARGET_EVENT_H
 #define PMUUSER_LIB_TARGET_EVENT_H
 
@@ -8,19 +8,61 @@
 
 #include "events/events.h"
 
-/* A pinned, disabled leader for @event on core type @type, on that type's own PMU. */
-struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, unsigned int type);
-/* Move @attr to the module's PMU, still for that core type alone. */
-void pmuuser__perf_attr_to_module(struct perf_event_attr *attr, uint32_t module_type);
-/* Returns a descriptor or a negative errno, and sets no message. */
-int pmuuser__perf_event_open_on(struct perf_event_attr *attr, pid_t tid, int cpu, int leader);
+#define EVERY_THREAD (-1)
+/* The column for events that cannot be told apart by core type. */
+#define ANY_TYPE PMUUSER_MAX_CORE_TYPES
+/* In the place of the perf type of the module's PMU. */
+#define STOCK_PERF (-1)
 
-static inline int pmuuser__perf_event_open(struct perf_event_attr *attr, pid_t tid, int leader)
+/**
+ * struct perf_scope - what an event watches
+ * @tid: this thread, 0 being the caller, or EVERY_THREAD
+ * @cpu: on this CPU, or ANY_CPU
+ * @column: of this core type, or ANY_TYPE
+ * @in_cgroup: then @tid is a cgroup's descriptor, as perf takes it
+ */
+struct perf_scope {
+	pid_t tid;
+	int cpu;
+	unsigned int column;
+	bool in_cgroup;
+};
+
+static inline struct perf_scope on_thread(pid_t tid)
 {
-	return pmuuser__perf_event_open_on(attr, tid, ANY_CPU, leader);
+	return (struct perf_scope){ .tid = tid, .cpu = ANY_CPU, .column = ANY_TYPE };
 }
 
-/* Set the message for that failure, and return the errno that the caller should. */
-int pmuuser__perf_explain(int ret, const struct pmuuser__event *event, pid_t tid);
+/* Switches and migrations happen in the kernel, so without it they would read zero. */
+static inline bool needs_kernel(const struct pmuuser__event *software)
+{
+	return software->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+	       software->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS;
+}
+
+/* An event that takes no counter and counts nothing. */
+#define DUMMY_EVENT \
+	.size = PERF_ATTR_SIZE_VER7, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY
+
+/* A pinned, disabled leader for @event on core type @type, on that type's own PMU. */
+struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, unsigned int type);
+
+/* Move @attr to the module's PMU, for every core type or still for its own alone. */
+static inline void move_to_module(struct perf_event_attr *attr, int module_type, bool everywhere)
+{
+	attr->config1 = everywhere ? 0 : attr->type;
+	attr->type = module_type;
+}
+
+/* Returns a descriptor or a negative errno, and sets no message. Async-signal-safe. */
+int pmuuser__perf_try(const struct perf_event_attr *attr, struct perf_scope scope, int leader);
+
+/* Set the message for that failure of the event @name, and return the errno to pass on. */
+int pmuuser__perf_explain(int ret, const char *name, const struct perf_event_attr *attr,
+			  struct perf_scope scope);
+
+/* The two together. */
+int pmuuser__perf_open_event(const char *name, const struct perf_event_attr *attr,
+			     struct perf_scope scope, int leader);
 
 #endif /* PMUUSER_LIB_TARGET_EVENT_H */

@@ -12,6 +12,7 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
+#include "base/file.h"
 #include "target/held.h"
 
 #define MARKS 64
@@ -73,4 +74,10 @@ struct held_event pmuuser__hold_event(int fd)
 bool pmuuser__holds_event(struct held_event event)
 {
 	return pmuuser__hold_event(event.fd).id == event.id;
+}
+
+void pmuuser__close_event(struct held_event event)
+{
+	if (pmuuser__holds_event(event))
+		pmuuser__close_file(event.fd);
 }

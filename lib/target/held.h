@@ -44,5 +44,7 @@ struct held_event {
 
 struct held_event pmuuser__hold_event(int fd);
 bool pmuuser__holds_event(struct held_event event);
+/* Close it, unless the program has. */
+void pmuuser__close_event(struct held_event event);
 
 #endif /* PMUUSER_LIB_TARGET_HELD_H */

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Noticing that a CPU has been offline, by an event on it whose clock has stopped. */
-#include <errno.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/util.h"
+#include "base/memory.h"
 #include "target/held.h"
 #include "target/hotplug.h"
 #include "target/event.h"
@@ -16,40 +14,34 @@ struct cpu_watch {
 	int count;
 	struct {
 		struct held_event held;
-		int cpu;
+		struct perf_scope scope;
 	} all[];
 };
 
-static int open_clock(int cpu)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-	};
+static const struct perf_event_attr clock_attr = {
+	DUMMY_EVENT,
+	.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+};
 
-	return pmuuser__perf_event_open_on(&attr, -1, cpu, -1);
-}
-
-int pmuuser__watch_open(struct cpu_watch **result, const cpu_set_t *cpus)
+int pmuuser__watch_open(struct cpu_watch **result, const cpu_set_t *cpus, const char *name)
 {
 	struct cpu_watch *watch =
 		calloc(1, sizeof(*watch) + CPU_COUNT(cpus) * sizeof(watch->all[0]));
 
 	*result = watch;
 	if (!watch)
-		return -ENOMEM;
+		return no_memory();
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		struct perf_scope scope = { .tid = EVERY_THREAD, .cpu = cpu };
 		int fd;
 
 		if (!CPU_ISSET(cpu, cpus))
 			continue;
-		fd = open_clock(cpu);
+		fd = pmuuser__perf_open_event(name, &clock_attr, scope, -1);
 		if (fd < 0)
 			return fd;
 		watch->all[watch->count].held = pmuuser__hold_event(fd);
-		watch->all[watch->count++].cpu = cpu;
+		watch->all[watch->count++].scope = scope;
 	}
 	return 0;
 }
@@ -83,7 +75,7 @@ int pmuuser__watch_check(const struct cpu_watch *watch)
 				EBADF, "one of the set's file descriptors has been closed");
 		if (!has_stopped(watch->all[i].held))
 			continue;
-		fd = open_clock(watch->all[i].cpu);
+		fd = pmuuser__perf_try(&clock_attr, watch->all[i].scope, -1);
 		if (fd == -ENODEV)
 			continue;
 		if (fd >= 0)
@@ -98,7 +90,6 @@ int pmuuser__watch_check(const struct cpu_watch *watch)
 void pmuuser__watch_close(struct cpu_watch *watch)
 {
 	for (int i = 0; watch && i < watch->count; i++)
-		if (pmuuser__holds_event(watch->all[i].held))
-			pmuuser__close_file(watch->all[i].held.fd);
+		pmuuser__close_event(watch->all[i].held);
 	free(watch);
 }

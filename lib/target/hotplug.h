@@ -7,8 +7,8 @@
 
 struct cpu_watch;
 
-/* Returns 0 or a negative errno, and sets no message. Close *@watch either way. */
-int pmuuser__watch_open(struct cpu_watch **watch, const cpu_set_t *cpus);
+/* A refusal blames the event @name, for whose sake this is. Close *@watch either way. */
+int pmuuser__watch_open(struct cpu_watch **watch, const cpu_set_t *cpus, const char *name);
 /* Fails if one has come back, and so may have run uncounted. Async-signal-safe. */
 int pmuuser__watch_check(const struct cpu_watch *watch);
 void pmuuser__watch_close(struct cpu_watch *watch);

@@ -9,7 +9,22 @@
 #include "base/file.h"
 #include "target/scope.h"
 #include "base/text.h"
+#include "machine/current.h"
 #include "base/trim.h"
+
+/* After pmuuser_prepare() and chroot(), the machine's description can still say. */
+static int remember_cpus(cpu_set_t *cpus)
+{
+	const struct pmuuser__machine *machine;
+	int ret = pmuuser__machine(&machine);
+
+	if (ret)
+		return ret;
+	*cpus = machine->driverless;
+	for (unsigned int type = 0; type < machine->nr_types; type++)
+		CPU_OR(cpus, cpus, &machine->types[type].cpus);
+	return 0;
+}
 
 int pmuuser__choose_cpus(const char *list, bool offline_too, cpu_set_t *cpus)
 {
@@ -22,7 +37,9 @@ int pmuuser__choose_cpus(const char *list, bool offline_too, cpu_set_t *cpus)
 					 "/sys/devices/system/cpu/online",
 			   all, sizeof(all));
 	if (!pmuuser__parse_cpus(all, cpus) || !CPU_COUNT(cpus))
-		return pmuuser__fail(ENOENT, "cannot list the CPUs; is /sys mounted?");
+		return offline_too && !list ?
+			       remember_cpus(cpus) :
+			       pmuuser__fail(ENOENT, "cannot list the CPUs; is /sys mounted?");
 	if (!list)
 		return 0;
 
@@ -54,21 +71,54 @@ static void find_cgroup_mount(char *path, size_t size)
 		endmntent(mounts);
 }
 
-int pmuuser__open_cgroup(const char *name, int *fd)
+/* Blame the cgroup if perf refuses it even an event that needs no PMU. */
+static int check_cgroup(struct perf_scope scope, const char *name)
+{
+	int fd;
+
+	scope.cpu = sched_getcpu();
+	fd = pmuuser__perf_try(&(struct perf_event_attr){ DUMMY_EVENT, .disabled = 1 }, scope, -1);
+	if (fd >= 0)
+		pmuuser__close_file(fd);
+	if (fd == -EBADF)
+		return pmuuser__fail(ENOENT, "'%s' is not a cgroup", name);
+	if (fd == -ENOENT)
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"perf cannot watch the cgroup '%s' until some controller is enabled in the root's cgroup.subtree_control; as root, write one such as +cpu there",
+			name);
+	if (fd == -EINVAL)
+		return pmuuser__fail(EOPNOTSUPP, "watching a cgroup takes CONFIG_CGROUP_PERF");
+	return 0;
+}
+
+int pmuuser__scope_open(struct perf_scope *scope, const char *name)
 {
 	char mount[PATH_MAX] = "", path[2 * PATH_MAX];
+	int fd;
 
+	*scope = on_thread(EVERY_THREAD);
+	if (!name)
+		return 0;
 	find_cgroup_mount(mount, sizeof(mount));
 	if (!*mount)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "no cgroups are mounted; as root: mount -t cgroup2 "
 				     "none /sys/fs/cgroup");
 	(void)snprintf(path, sizeof(path), "%s/%s", mount, name);
-	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (*fd < 0 && *name == '/')
-		*fd = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (*fd < 0)
-		return pmuuser__fail(errno, "cannot open the cgroup '%s' under %s: %s", name, mount,
-				     strerror(errno));
-	return 0;
+	fd = pmuuser__open_file(AT_FDCWD, path, O_DIRECTORY);
+	if (fd < 0 && *name == '/')
+		fd = pmuuser__open_file(AT_FDCWD, name, O_DIRECTORY);
+	if (fd < 0)
+		return pmuuser__fail(-fd, "cannot open the cgroup '%s' under %s: %s", name, mount,
+				     strerror(-fd));
+	scope->tid = fd;
+	scope->in_cgroup = true;
+	return check_cgroup(*scope, name);
+}
+
+void pmuuser__scope_close(const struct perf_scope *scope)
+{
+	if (scope->in_cgroup)
+		pmuuser__close_file(scope->tid);
 }

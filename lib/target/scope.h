@@ -3,13 +3,16 @@
 #ifndef PMUUSER_LIB_TARGET_SCOPE_H
 #define PMUUSER_LIB_TARGET_SCOPE_H
 
-#include <sched.h>
-#include <stdbool.h>
+#include "target/event.h"
 
 /* Those of @list, such as "0-3, 6", or all if it is NULL. */
 int pmuuser__choose_cpus(const char *list, bool offline_too, cpu_set_t *cpus);
 
-/* @name is under the mount that perf uses, or is a whole path. */
-int pmuuser__open_cgroup(const char *name, int *fd);
+/*
+ * Make @scope that of every thread, or of the cgroup @name unless that is NULL. The name is
+ * under the mount that perf uses, or is a whole path. Close @scope even if this fails.
+ */
+int pmuuser__scope_open(struct perf_scope *scope, const char *name);
+void pmuuser__scope_close(const struct perf_scope *scope);
 
 #endif /* PMUUSER_LIB_TARGET_SCOPE_H */

@@ -60,14 +60,14 @@ TEST(an_ended_leader_is_no_fact_about_the_machine)
 	if (!child)
 		_exit(pause());
 	attr.inherit = 1;
-	leader = pmuuser__perf_event_open(&attr, child, -1);
+	leader = pmuuser__perf_try(&attr, on_thread(child), -1);
 	kill(child, SIGKILL);
 	reap(child);
 	ASSERT_GE(leader, 0);
 
 	attr.pinned = 0;
-	ret = pmuuser__perf_event_open(&attr, child, leader);
-	ret = pmuuser__perf_explain(ret, &event, child);
+	ret = pmuuser__perf_try(&attr, on_thread(child), leader);
+	ret = pmuuser__perf_explain(ret, event.name, &attr, on_thread(child));
 	EXPECT_TRUE(ret == -EAGAIN || ret == -ESRCH) TH_LOG("%s", pmuuser_error());
 }
 

@@ -78,7 +78,7 @@ static unsigned int largest_group(struct perf_event_attr attr)
 	/* Arm's driver leaves a disabled event out of the reckoning, but for this. */
 	attr.enable_on_exec = 1;
 	for (size = 0; size < ARRAY_SIZE(fds); size++) {
-		fds[size] = pmuuser__perf_event_open(&attr, 0, size ? fds[0] : -1);
+		fds[size] = pmuuser__perf_try(&attr, on_thread(0), size ? fds[0] : -1);
 		if (fds[size] < 0)
 			break;
 		attr.disabled = attr.enable_on_exec = 0;
@@ -97,7 +97,7 @@ static unsigned int pmuv3_width(struct perf_event_attr attr)
 	if (access("/proc/sys/kernel/perf_user_access", F_OK))
 		return 0;
 	attr.config1 = PMUV3_CONFIG1_LONG | PMUV3_CONFIG1_RDPMC;
-	fd = pmuuser__perf_event_open(&attr, 0, -1);
+	fd = pmuuser__perf_try(&attr, on_thread(0), -1);
 	if (fd < 0)
 		return fd == -EOPNOTSUPP ? 32 : 0;
 	close(fd);

@@ -181,7 +181,7 @@ static int try_perf(uint32_t size)
 		.disabled = 1,
 		.exclude_kernel = 1,
 	};
-	int fd = pmuuser__perf_event_open(&attr, 0, -1);
+	int fd = pmuuser__perf_try(&attr, on_thread(0), -1);
 
 	if (fd < 0)
 		return -fd;

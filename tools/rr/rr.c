@@ -144,12 +144,12 @@ static bool can_count_ticks(int module_type, enum profile profile)
 	event.config[0] = profiles[profile].ticks;
 	attr = pmuuser__perf_attr(&event, 0);
 	attr.type = module_type;
-	ticks = pmuuser__perf_event_open(&attr, 0, -1);
+	ticks = pmuuser__perf_try(&attr, on_thread(0), -1);
 	companion = ticks;
 	if (ticks >= 0) {
 		attr.config = profiles[profile].companion;
 		attr.pinned = 0;
-		companion = pmuuser__perf_event_open(&attr, 0, ticks);
+		companion = pmuuser__perf_try(&attr, on_thread(0), ticks);
 		close(ticks);
 	}
 	if (companion >= 0) {
@@ -160,7 +160,7 @@ static bool can_count_ticks(int module_type, enum profile profile)
 		complain("rr needs two general counters for each thread, and the module has fewer "
 			 "to lend here; use rr alone, which stays on one core");
 	} else {
-		pmuuser__perf_explain(companion, &event, 0);
+		pmuuser__perf_explain(companion, event.name, &attr, on_thread(0));
 		complain_of_library();
 	}
 	return false;

@@ -12,6 +12,7 @@
 #include "machine/current.h"
 #include "set/module/device.h"
 #include "set/set.h"
+#include "target/event.h"
 
 static_assert(PMUUSER_MAX_EVENTS == PMUUSER_ABI_EVENTS, "the limits on events differ");
 static_assert(PMUUSER_MAX_CORE_TYPES == PMUUSER_ABI_TYPES, "the limits on core types differ");
@@ -126,6 +127,19 @@ int pmuuser__perf_module_type(void)
 	/* After pmuuser_prepare() and chroot(), the device can still say. So can its failure. */
 	ret = pmuuser__device_info(&info);
 	return ret ? ret : (int)info.perf_type;
+}
+
+int pmuuser__prefer_module(int (*open)(void *arg, int module_type), void *arg, bool need)
+{
+	int type = pmuuser__perf_module_type(), ret;
+
+	if (type < 0)
+		return need ? type : open(arg, STOCK_PERF);
+	ret = open(arg, type);
+	/* If the module has just been unloaded, that is no fact about the event. */
+	if (ret == -EOPNOTSUPP && pmuuser__perf_module_type() != type)
+		ret = pmuuser__fail(ENODEV, "the pmuuser module was unloaded during the attach");
+	return (ret == -EDQUOT || ret == -ENODEV) && !need ? open(arg, STOCK_PERF) : ret;
 }
 
 int pmuuser_prepare(void)

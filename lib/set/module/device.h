@@ -27,4 +27,10 @@ bool pmuuser__device_is_too_small(const struct pmuuser__events *events);
 /* The perf type of the module's PMU, or a negative errno with a message. */
 int pmuuser__perf_module_type(void);
 
+/*
+ * Call @open with the perf type of the module's PMU. Unless the caller has a @need of that,
+ * call it with STOCK_PERF if there is no module, and after a failure that stock perf might not share.
+ */
+int pmuuser__prefer_module(int (*open)(void *arg, int module_type), void *arg, bool need);
+
 #endif /* PMUUSER_LIB_SET_MODULE_DEVICE_H */

@@ -3,8 +3,6 @@
  * The backend for a set that is made of perf events, one for each core type.
  * They are pinned and their counts are summed, so nothing is ever scaled.
  */
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -14,10 +12,9 @@
 #include <pmuuser_uapi.h>
 
 #include "base/file.h"
-#include "base/util.h"
+#include "base/memory.h"
 #include "set/perf/backend.h"
 #include "set/perf/direct.h"
-#include "target/event.h"
 #include "set/perf/sched.h"
 
 #define BASE_SIZE sizeof(uint64_t[PMUUSER_MAX_EVENTS][PERF_COLUMNS])
@@ -236,14 +233,13 @@ static int perf_control(struct set *set, enum set_op op)
 	return 0;
 }
 
-void pmuuser__perf_truncate(struct set *set, size_t nr_fds, size_t nr_groups)
+void pmuuser__perf_clear(struct set *set)
 {
 	struct perf_set *perf = perf_of(set);
 
-	while (perf->nr_fds > nr_fds)
-		if (pmuuser__holds_event(perf->fds[--perf->nr_fds]))
-			pmuuser__close_file(perf->fds[perf->nr_fds].fd);
-	perf->nr_groups = nr_groups;
+	while (perf->nr_fds)
+		pmuuser__close_event(perf->fds[--perf->nr_fds]);
+	perf->nr_groups = 0;
 }
 
 /* A forked child's descriptors would keep the events on the counters. */
@@ -261,7 +257,7 @@ static void perf_close(struct set *set)
 
 	if (perf->opener == getpid())
 		stop_for_good(perf);
-	pmuuser__perf_truncate(set, 0, 0);
+	pmuuser__perf_clear(set);
 	pmuuser__perf_sched_close(set);
 	pmuuser__perf_direct_close(set);
 	munmap(perf->base, BASE_SIZE);
@@ -287,7 +283,7 @@ int pmuuser__perf_set_init(struct set *set, pid_t tid)
 				  MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (!perf || perf->base == MAP_FAILED) {
 		free(perf);
-		return pmuuser__fail(ENOMEM, "no memory for a set");
+		return no_memory();
 	}
 	perf->opener = getpid();
 	set->backend = &perf_backend;
@@ -297,24 +293,30 @@ int pmuuser__perf_set_init(struct set *set, pid_t tid)
 	return 0;
 }
 
+/* Make room for one more event, which may lead a group. */
 static int make_room(struct perf_set *perf)
 {
-	size_t room = 2 * perf->room + 8;
-	struct perf_group *groups;
-	struct held_event *fds;
+	size_t room = perf->room;
+	struct held_event *fds = with_room(perf->fds, &room, perf->nr_fds, sizeof(*fds));
+	struct perf_group *groups =
+		fds ? with_room(perf->groups, &perf->room, perf->nr_fds, sizeof(*groups)) : NULL;
 
-	if (perf->nr_fds < perf->room)
-		return 0;
-	fds = reallocarray(perf->fds, room, sizeof(*fds));
-	if (!fds)
-		return -ENOMEM;
-	perf->fds = fds;
-	groups = reallocarray(perf->groups, room, sizeof(*groups));
-	if (!groups)
-		return -ENOMEM;
-	perf->groups = groups;
-	perf->room = room;
-	return 0;
+	perf->fds = fds ?: perf->fds;
+	perf->groups = groups ?: perf->groups;
+	return groups ? 0 : no_memory();
+}
+
+/* Where perf forbids counting the kernel, a software event settles for user mode if it can. */
+static int open_counter(const struct pmuuser__event *event, struct perf_event_attr *attr,
+			struct perf_scope scope, int leader)
+{
+	int fd = pmuuser__perf_try(attr, scope, leader);
+
+	if (fd == -EACCES && event->software && !event->kernel && !needs_kernel(event)) {
+		attr->exclude_kernel = 1;
+		fd = pmuuser__perf_try(attr, scope, leader);
+	}
+	return fd < 0 ? pmuuser__perf_explain(fd, event->name, attr, scope) : fd;
 }
 
 static enum perf_role role_of(const struct set *set, const struct perf_event_attr *attr)
@@ -341,14 +343,10 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, unsigned in
 	if (role == ROLE_FLEXIBLE)
 		attr->pinned = 0;
 	group = &perf->groups[perf->nr_groups - !leads];
-	fd = pmuuser__perf_event_open_on(attr, scope.tid, scope.cpu, leads ? -1 : group->leader.fd);
+	fd = open_counter(&set->events->event[event], attr, scope, leads ? -1 : group->leader.fd);
 	if (fd < 0)
 		return fd;
 	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
-	/* A software event has settled for user mode, which will not do if it says :k. */
-	if (attr->exclude_kernel && set->events->event[event].kernel)
-		return -EACCES;
-
 	if (leads) {
 		*group = (struct perf_group){
 			.leader = perf->fds[perf->nr_fds - 1],
@@ -368,9 +366,10 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, unsigned in
  * and is enabled after the others and disabled and read before them: if it has
  * been enabled for longer than one of them, that one is short.
  */
-int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *like, size_t first,
-				struct perf_scope scope)
+int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *like,
+				unsigned int event, size_t first, struct perf_scope scope)
 {
+	const char *name = set->events->event[event].name;
 	struct perf_event_attr attr = *like, joiner = *like;
 	struct perf_set *perf = perf_of(set);
 	int fd;
@@ -383,7 +382,7 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	attr.disabled = 1;
 	/* Otherwise it would fail along with the others, which are pinned if they are stock. */
 	attr.pinned = set->path == PMUUSER_PATH_MODULE;
-	fd = pmuuser__perf_event_open_on(&attr, scope.tid, scope.cpu, -1);
+	fd = pmuuser__perf_open_event(name, &attr, scope, -1);
 	if (fd < 0)
 		return fd;
 	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
@@ -407,7 +406,7 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 		joiner.config1 = 0;
 	joiner.disabled = 1;
 	joiner.enable_on_exec = 0;
-	fd = pmuuser__perf_event_open_on(&joiner, scope.tid, scope.cpu, fd);
+	fd = pmuuser__perf_open_event(name, &joiner, scope, fd);
 	if (fd < 0)
 		return fd;
 	pmuuser__close_file(fd);

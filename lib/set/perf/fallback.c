@@ -5,7 +5,6 @@
 #include "base/util.h"
 #include "set/perf/backend.h"
 #include "set/perf/direct.h"
-#include "target/event.h"
 #include "set/perf/fallback.h"
 #include "set/perf/order.h"
 
@@ -21,7 +20,7 @@ static int open_software(struct set *set, struct perf_scope scope, bool lead)
 		attr.pinned = attr.disabled = lead;
 		fd = pmuuser__perf_add(set, &attr, i, scope);
 		if (fd < 0)
-			return pmuuser__perf_explain(fd, event, 0);
+			return fd;
 		lead = false;
 	}
 	return 0;
@@ -39,7 +38,7 @@ static int open_hardware(struct set *set, struct perf_scope scope, const uint8_t
 			pmuuser__perf_direct_ask(&attr);
 		fd = pmuuser__perf_add(set, &attr, order[i], scope);
 		if (fd < 0)
-			return pmuuser__perf_explain(fd, event, 0);
+			return fd;
 		if (perf_of(set)->direct)
 			pmuuser__perf_direct_map(set, order[i], fd);
 	}
@@ -83,18 +82,14 @@ static int open_type(struct set *set, unsigned int type, bool with_software)
 
 static int open_reference(struct set *set)
 {
-	struct perf_scope anywhere = { .cpu = ANY_CPU, .column = ANY_TYPE };
-
 	for (unsigned int i = 0; i < set->events->count; i++) {
 		const struct pmuuser__event *event = &set->events->event[i];
 		struct perf_event_attr attr;
-		int ret;
 
 		if (event->software)
 			continue;
 		attr = pmuuser__perf_attr(event, __builtin_ctz(event->types));
-		ret = pmuuser__perf_add_reference(set, &attr, 0, anywhere);
-		return ret ? pmuuser__perf_explain(ret, event, 0) : 0;
+		return pmuuser__perf_add_reference(set, &attr, i, 0, on_thread(0));
 	}
 	return 0;
 }

@@ -27,7 +27,7 @@ static int try_order(const struct pmuuser__event *events, unsigned int type, con
 		attr.pinned = attr.disabled = !opened;
 		/* The driver leaves a disabled leader out of its reckoning, unless it has this. */
 		attr.enable_on_exec = !opened;
-		fds[opened] = pmuuser__perf_event_open(&attr, 0, opened ? fds[0] : -1);
+		fds[opened] = pmuuser__perf_try(&attr, on_thread(0), opened ? fds[0] : -1);
 		if (fds[opened] < 0) {
 			*error = fds[opened];
 			break;
@@ -36,6 +36,13 @@ static int try_order(const struct pmuuser__event *events, unsigned int type, con
 	for (int i = opened - 1; i >= 0; i--)
 		pmuuser__close_file(fds[i]);
 	return opened;
+}
+
+static int explain(int error, const struct pmuuser__event *event, unsigned int type)
+{
+	struct perf_event_attr attr = pmuuser__perf_attr(event, type);
+
+	return pmuuser__perf_explain(error, event->name, &attr, on_thread(0));
 }
 
 static bool is_lack_of_room(int opened, int error)
@@ -57,7 +64,7 @@ int pmuuser__perf_overcounts(const struct set *set, const struct pmuuser__event 
 	opened = try_order(&general, type, repeated, sizeof(repeated), &error);
 	if (opened == sizeof(repeated))
 		return 1;
-	return is_lack_of_room(opened, error) ? 0 : pmuuser__perf_explain(error, event, 0);
+	return is_lack_of_room(opened, error) ? 0 : explain(error, event, type);
 }
 
 int pmuuser__perf_check_shared(const struct set *set, unsigned int type)
@@ -93,14 +100,11 @@ int pmuuser__perf_check_shared(const struct set *set, unsigned int type)
 int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
 {
 	const struct pmuuser__event *events = set->events->event;
-	int size = 0, culprit = -1, error = pmuuser__perf_check_shared(set, type);
+	int size = events_on(set->events, type, order);
+	int culprit = -1, error = pmuuser__perf_check_shared(set, type);
 
 	if (error)
 		return error;
-	for (unsigned int i = 0; i < set->events->count; i++)
-		if (events[i].types & BIT(type))
-			order[size++] = i;
-
 	for (int tries = 0; tries <= 2 * size; tries++) {
 		int opened = try_order(events, type, order, size, &error);
 		uint8_t refused;
@@ -109,11 +113,11 @@ int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
 			return size;
 		refused = order[opened];
 		if (!is_lack_of_room(opened, error))
-			return pmuuser__perf_explain(error, &events[refused], 0);
+			return explain(error, &events[refused], type);
 		if (culprit < 0)
 			culprit = refused;
 		memmove(order + 1, order, opened);
 		order[0] = refused;
 	}
-	return pmuuser__perf_explain(-ENOSPC, &events[culprit], 0);
+	return explain(-ENOSPC, &events[culprit], type);
 }

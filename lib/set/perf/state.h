@@ -3,25 +3,10 @@
 #ifndef PMUUSER_LIB_SET_PERF_STATE_H
 #define PMUUSER_LIB_SET_PERF_STATE_H
 
-#include <sys/types.h>
-
 #include "set/set.h"
+#include "target/event.h"
 
-/* The column for software events that cannot be told apart by core type. */
-#define ANY_TYPE PMUUSER_MAX_CORE_TYPES
 #define PERF_COLUMNS (ANY_TYPE + 1)
-
-/**
- * struct perf_scope - what an event counts
- * @tid: this thread, 0 being the caller
- * @cpu: on this CPU, or ANY_CPU
- * @column: of this core type, or ANY_TYPE
- */
-struct perf_scope {
-	pid_t tid;
-	int cpu;
-	unsigned int column;
-};
 
 enum perf_role {
 	ROLE_STOCK, /* on a core's own PMU, where it can lose its counter */

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+/* The threads of a process, and opening events on all of them while it runs. */
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "target/event.h"
+#include "target/threads.h"
+
+#define MAX_TRIES 100
+
+static int by_pid(const void *a, const void *b)
+{
+	return THREE_WAY(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+static int cannot_list(pid_t pid, const char *path, int err)
+{
+	/* /proc cannot say, since it may hide other users' processes. */
+	if (pid && kill(pid, 0) && errno == ESRCH)
+		return pmuuser__fail(ESRCH, "there is no process %d", pid);
+	return pmuuser__fail(err, "cannot list the threads in %s: %s", path, strerror(err));
+}
+
+int pmuuser__list_pids(pid_t pid, struct pids *pids)
+{
+	char path[32] = "/proc";
+	struct dirent *entry;
+	size_t room = 0;
+	DIR *dir;
+
+	*pids = (struct pids){ 0 };
+	if (!pmuuser__proc_is_ours())
+		return pmuuser__fail(
+			ENOENT,
+			"cannot list the threads of process %d, since /proc is missing "
+			"or is another PID namespace's; mount one for this namespace",
+			pid);
+	if (pid)
+		(void)snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	dir = opendir(path);
+	if (!dir)
+		return cannot_list(pid, path, errno);
+	while ((entry = readdir(dir))) {
+		pid_t *all = with_room(pids->all, &room, pids->count, sizeof(*all));
+
+		if (!all)
+			break;
+		pids->all = all;
+		all[pids->count] = (pid_t)strtol(entry->d_name, NULL, 10);
+		pids->count += all[pids->count] > 0;
+	}
+	closedir(dir);
+	if (pids->count)
+		qsort(pids->all, pids->count, sizeof(pid_t), by_pid);
+	return entry ? no_memory() : 0;
+}
+
+/*
+ * A child born while a thread's events are being opened inherits only some.
+ * Open the two halves of a group around them: perf then refuses to read that
+ * group while any child has one half alone. -EAGAIN asks for a fresh start,
+ * and -ESRCH means that the thread had ended before anything was opened.
+ */
+static int add_thread(const struct inheritance *events, pid_t tid)
+{
+	struct perf_event_attr half = {
+		DUMMY_EVENT,	     .read_format = PERF_FORMAT_GROUP, .disabled = 1, .inherit = 1,
+		.exclude_kernel = 1,
+	};
+	int first = pmuuser__perf_try(&half, on_thread(tid), -1), last, ret;
+	uint64_t values[3];
+
+	/* If perf forbids this, the refusal of the real events has the better cure. */
+	ret = first == -ESRCH ? 0 : events->add(events->arg, tid);
+	if (first < 0)
+		return ret ?: pmuuser__perf_explain(first, "dummy", &half, on_thread(tid));
+	last = ret ?: pmuuser__perf_open_event("dummy", &half, on_thread(tid), first);
+	if (last < 0) {
+		ret = last == -ESRCH ? -EAGAIN : last;
+	} else {
+		ret = syscall(SYS_read, first, values, sizeof(values)) == sizeof(values) ? 0 :
+											   -EAGAIN;
+		pmuuser__close_file(last);
+	}
+	pmuuser__close_file(first);
+	return ret;
+}
+
+/* Threads that have ended are no failure, unless all of them have. */
+static int add_listed(const struct inheritance *events, const struct pids *threads, pid_t pid)
+{
+	size_t added = 0;
+
+	for (size_t i = 0; i < threads->count; i++) {
+		int ret = add_thread(events, threads->all[i]);
+
+		if (ret && ret != -ESRCH)
+			return ret;
+		added += !ret;
+	}
+	return added ? 0 : pmuuser__fail(ESRCH, "process %d has ended", pid);
+}
+
+/*
+ * A thread born meanwhile has inherited all of the events, some or none, and
+ * there is no telling which. So -EAGAIN asks for a fresh start if one is seen.
+ */
+static int add_process(const struct inheritance *events, pid_t pid)
+{
+	struct pids before, after = { 0 };
+	int ret = pmuuser__list_pids(pid, &before);
+
+	if (!ret)
+		ret = add_listed(events, &before, pid) ?: pmuuser__list_pids(pid, &after);
+	for (size_t i = 0; !ret && before.all && i < after.count; i++)
+		if (!bsearch(&after.all[i], before.all, before.count, sizeof(pid_t), by_pid))
+			ret = -EAGAIN;
+	free(before.all);
+	free(after.all);
+	return ret;
+}
+
+int pmuuser__attach_threads(pid_t pid, const struct inheritance *events)
+{
+	/* A child that waits to exec has no other thread, so it can do without /proc. */
+	bool alone = events->one_thread || (events->from_exec && !pmuuser__proc_is_ours());
+
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
+		int ret = alone ? add_thread(events, pid) : add_process(events, pid);
+
+		if (ret != -EAGAIN)
+			return ret;
+		events->clear(events->arg);
+	}
+	return pmuuser__fail(EAGAIN,
+			     "process %d starts threads or children too often to attach to them "
+			     "all; stop it with SIGSTOP while attaching",
+			     pid);
+}
