@@ -50,6 +50,25 @@ static int ask_driver(struct perf_event *event, const struct pmuuser_type *type)
 	return code;
 }
 
+/*
+ * Older drivers count branches by a number that only some cores have. If they all have ours,
+ * use that. "pmuuser run" also serves the generic events that no driver has a number for.
+ */
+static void use_common_code(struct perf_event *event, const struct pmuuser_type *home)
+{
+	u16 code = pmuuser_generic_code(pmuuser_generic_of(&event->attr), pmuuser_all_types());
+	const struct pmuuser_type *type;
+	u32 mapped = 0;
+
+	for_each_core_type(type)
+		mapped |= code && ask_driver(event, type) >= 0 ? BIT(type->index) : 0;
+	if (!code || mapped == pmuuser_all_types() ||
+	    !(mapped ? mapped & BIT(home->index) : pmuuser_thread_is_under_run(current)))
+		return;
+	event->attr.type = PERF_TYPE_RAW;
+	event->attr.config = code;
+}
+
 /* Whether a 64-bit count had better be made from one 32-bit counter, as any other count is. */
 static bool should_shorten(struct perf_event *event, const struct pmuuser_type *home, int code)
 {
@@ -73,10 +92,10 @@ static bool should_shorten(struct perf_event *event, const struct pmuuser_type *
 /* Apple's driver may insist that KVM's guests be left out. */
 static void waive_exclude_guest(struct perf_event *event, const struct pmuuser_type *home)
 {
-	if (event->attr.exclude_guest || ask_driver(event, home) >= 0)
+	if (event->attr.exclude_guest || !home->pmu->set_event_filter(&event->hw, &event->attr))
 		return;
 	event->attr.exclude_guest = 1;
-	if (ask_driver(event, home) < 0)
+	if (home->pmu->set_event_filter(&event->hw, &event->attr))
 		event->attr.exclude_guest = 0;
 }
 
@@ -138,19 +157,19 @@ int pmuuser_adopt_map(struct perf_event *event)
 	if (!event->parent && !pmuuser_is_adopted(event) &&
 	    event->group_leader->attr.type == PERF_TYPE_SOFTWARE)
 		event->group_leader->pmu_private = pmuuser_mark(PMUUSER_AT_HOME);
-	code = home->map_event(event);
-	if (event->parent || !pmuuser_is_adopted(event) || code == -ENOENT)
-		return code;
+	if (event->parent || !pmuuser_is_adopted(event))
+		return home->map_event(event);
 
-	if (should_shorten(event, home, code)) {
+	waive_exclude_guest(event, home);
+	use_common_code(event, home);
+	code = home->map_event(event);
+	if (code != -ENOENT && should_shorten(event, home, code)) {
 		attr->config1 &= ~CONFIG1_LONG;
 		event->hw.flags &= ~ARMPMU_EVT_64BIT;
 		code = home->map_event(event);
 	}
-	if (code >= 0) {
-		waive_exclude_guest(event, home);
+	if (code >= 0)
 		issue_visa(event, home, code);
-	}
 	return code;
 }
 

@@ -25,7 +25,9 @@ int pmuuser_reader_index(struct perf_event *event, int stock_index)
 	/* A reader extends the sign of a 32-bit counter, and the driver's read() does not. */
 	if (pmuuser_is_adopted(event) && !(event->hw.flags & ARMPMU_EVT_64BIT))
 		local64_cmpxchg(&event->hw.prev_count, prev, (s32)prev);
-	return stock_index || pmuuser_thread_is_under_run(event->hw.target) ? event->hw.idx + 1 : 0;
+	if (stock_index || !pmuuser_thread_is_under_run(event->hw.target))
+		return stock_index;
+	return (event->hw.idx - pmuuser_machine.family->first_index) % (u32)PMUUSER_SLOTS + 1;
 }
 
 /* The driver shows kernel.perf_user_access only in whether it gives an event an index. */

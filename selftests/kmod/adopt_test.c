@@ -1,83 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Plain perf events, under "pmuuser run" and with adopt=1. */
+/* Plain perf events, as guests on the clusters that are not their home. */
 #include <ctype.h>
+#include <linux/bpf.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
-#include "perf_events.h"
-#include "upset.h"
-
-#define ROUNDS 20000
-#define ADOPT "/sys/module/pmuuser/parameters/adopt"
-#define TURN 4000000 /* a tick of the lab's kernels, in instructions */
-#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
-struct timed {
-	uint64_t count, enabled, running;
-};
-
-FIXTURE(plain)
-{
-	struct perf_event_attr attr;
-};
-
-FIXTURE_VARIANT(plain)
-{
-	bool by_parameter;
-};
-
-/* clang-format off */
-FIXTURE_VARIANT_ADD(plain, under_run) { .by_parameter = false };
-FIXTURE_VARIANT_ADD(plain, for_everyone) { .by_parameter = true };
-/* clang-format on */
-
-static struct perf_event_attr plain_event(uint32_t type, uint64_t config)
-{
-	return (struct perf_event_attr){ .type = type,
-					 .config = config,
-					 .read_format = TIMES,
-					 .exclude_kernel = 1,
-					 .exclude_hv = 1 };
-}
-
-#define hardware_event(name) plain_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name)
-
-FIXTURE_SETUP(plain)
-{
-	NEED_MODULE();
-	NEED_EXACT();
-	ASSERT_EQ(variant->by_parameter ? shell("pmuuser load --adopt") : enter_run(0), 0);
-	self->attr = hardware_event(INSTRUCTIONS);
-	pin(0, 0);
-}
-
-FIXTURE_TEARDOWN(plain)
-{
-	write_file(ADOPT, "0");
-	write_file(USER_ACCESS, "0");
-}
-
-static struct timed read_timed(int fd)
-{
-	struct timed timed = {};
-
-	read(fd, &timed, sizeof(timed));
-	return timed;
-}
-
-#define EXPECT_WHOLE(fd, least)                                      \
-	do {                                                         \
-		struct timed timed_ = read_timed(fd);                \
-		EXPECT_ABOUT(least, 2 * HOP_OVERHEAD, timed_.count); \
-		EXPECT_EQ(timed_.running, timed_.enabled);           \
-	} while (0)
-
-static int general_counters(void)
-{
-	struct pmuuser_ioc_info info;
-
-	module_info(&info);
-	return __builtin_popcount(info.usable) - 1 - on_apple();
-}
+#include "plain.h"
 
 TEST_F(plain, generic_and_raw_events_are_whole)
 {
@@ -104,7 +32,28 @@ TEST_F(plain, a_cache_event_runs_on_every_cluster)
 	EXPECT_EQ(timed.running, timed.enabled);
 }
 
-/* Under "pmuuser run" its cycles share a register with the thread's own PMU. */
+/* Before Linux 6.4 the drivers count them by a number that only some cores have. */
+TEST_F(plain, branches_are_whole)
+{
+	struct perf_event_attr attr = hardware_event(BRANCH_INSTRUCTIONS);
+	int fd = perf_open(&attr, 0, -1, -1);
+
+	hop(ROUNDS);
+	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS) / 2);
+}
+
+/* Apple's driver refuses such an event. */
+TEST_F(plain, guests_of_kvm_need_not_be_excluded)
+{
+	int fd;
+
+	self->attr.size = sizeof(self->attr);
+	fd = syscall(SYS_perf_event_open, &self->attr, 0, -1, -1, 0);
+	ASSERT_GE(fd, 0);
+	hop(ROUNDS);
+	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS));
+}
+
 TEST_F(plain, a_group_that_fills_the_core_is_whole)
 {
 	struct perf_event_attr attr = hardware_event(CPU_CYCLES);
@@ -163,6 +112,64 @@ TEST_F(plain, one_period_follows_the_thread)
 	EXPECT_EQ(signals, HOP_WORK(5 * ROUNDS) / self->attr.sample_period);
 }
 
+TEST_F(plain, sigtrap_comes_on_every_cluster)
+{
+	NEED(!linux_is_before(5, 13), "this kernel has no sigtrap");
+	self->attr.sample_period = 5 * ROUNDS * 3 / 2;
+	self->attr.sigtrap = 1;
+	self->attr.remove_on_exec = 1;
+	signal(SIGTRAP, on_overflow);
+	ASSERT_GE(perf_open(&self->attr, 0, -1, -1), 0);
+	hop(5 * ROUNDS);
+	EXPECT_EQ(signals, HOP_WORK(5 * ROUNDS) / self->attr.sample_period);
+}
+
+static int bpf(int command, union bpf_attr attr)
+{
+	return syscall(SYS_bpf, command, &attr, sizeof(attr));
+}
+
+/* A program that adds one to the only element of @map. */
+static int load_tally(int map)
+{
+	const struct bpf_insn code[] = {
+		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_MAP_VALUE, 0, map },
+		{},
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 1 },
+		{ BPF_STX | BPF_DW | BPF_XADD, BPF_REG_1, BPF_REG_0 },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	static union bpf_attr attr = { .prog_type = BPF_PROG_TYPE_PERF_EVENT };
+
+	attr.insns = (uintptr_t)code;
+	attr.insn_cnt = ARRAY_SIZE(code);
+	attr.license = (uintptr_t) "GPL";
+	return bpf(BPF_PROG_LOAD, attr);
+}
+
+TEST_F(plain, a_bpf_program_runs_on_every_cluster)
+{
+	static union bpf_attr array = { .map_type = BPF_MAP_TYPE_ARRAY,
+					.key_size = 4,
+					.value_size = 8,
+					.max_entries = 1 },
+			      lookup;
+	int map = bpf(BPF_MAP_CREATE, array), fd;
+	uint32_t key = 0;
+	uint64_t runs;
+
+	NEED(map >= 0 || errno != ENOSYS, "this kernel has no BPF");
+	self->attr.sample_period = 5 * ROUNDS * 3 / 2;
+	fd = perf_open(&self->attr, 0, -1, -1);
+	ASSERT_EQ(ioctl(fd, PERF_EVENT_IOC_SET_BPF, load_tally(map)), 0);
+	hop(5 * ROUNDS);
+	lookup.map_fd = map;
+	lookup.key = (uintptr_t)&key;
+	lookup.value = (uintptr_t)&runs;
+	ASSERT_EQ(bpf(BPF_MAP_LOOKUP_ELEM, lookup), 0);
+	EXPECT_EQ(runs, HOP_WORK(5 * ROUNDS) / self->attr.sample_period);
+}
+
 TEST_F(plain, events_that_name_their_pmus_add_up_once)
 {
 	const struct cluster *list;
@@ -175,7 +182,7 @@ TEST_F(plain, events_that_name_their_pmus_add_up_once)
 		fds[0][i] = perf_open(&attr, 0, -1, -1);
 		attr = self->attr;
 		attr.config |= (uint64_t)list[i].perf_type << 32;
-		fds[1][i] = on_apple() ? -1 : perf_open(&attr, 0, -1, -1);
+		fds[1][i] = perf_open(&attr, 0, -1, -1);
 	}
 	hop(ROUNDS);
 	for (int i = 0; i < count; i++) {
@@ -183,50 +190,56 @@ TEST_F(plain, events_that_name_their_pmus_add_up_once)
 		sums[1] += read_timed(fds[1][i]).count;
 	}
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), 2 * HOP_OVERHEAD, sums[0]);
-	/* Older drivers take no PMU in the high half of a config. */
-	if (fds[1][0] >= 0)
+	/* With one PMU, older drivers take none in the high half of a config. */
+	if (count > 1 || fds[1][0] >= 0)
 		EXPECT_ABOUT(HOP_WORK(ROUNDS), 2 * HOP_OVERHEAD, sums[1]);
 }
 
-/* Each must get most of its fair share, on a CPU that it never leaves. */
-static void expect_fair_turns(struct __test_metadata *_metadata, int ours, int stock,
-			      bool stock_first)
+/* An event that any general counter can count. */
+static struct perf_event_attr general_event(uint32_t type)
 {
-	struct perf_event_attr attr[] = { plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08),
-					  plain_event(cluster_of(0)->perf_type,
-						      on_apple() ? 0x04 : 0x08) };
-	int fds[64], total = ours + stock;
+	return plain_event(type, on_apple() ? 0x04 : 0x08);
+}
 
-	for (int i = 0; i < total; i++)
-		ASSERT_GE(fds[i] = perf_open(&attr[stock_first ? i < stock : i >= ours], 0, -1, -1),
-			  0);
-	/* Two that share one counter are only 1/18 above the bound, so a turn must be much less. */
+static int counters_of(const struct cluster *cluster)
+{
+	struct pmuuser_ioc_info info;
+	int i = 0;
+
+	module_info(&info);
+	while (info.types[i].perf_type != cluster->perf_type)
+		i++;
+	return __builtin_popcount(info.types[i].slots) - 1 - on_apple();
+}
+
+static void open_many(int *fds, int count, struct perf_event_attr attr)
+{
+	while (count--)
+		*fds++ = perf_open(&attr, 0, -1, -1);
+}
+
+/* Each must get most of its fair share, on a CPU that it never leaves. */
+TEST_F(plain, more_than_fits_takes_turns)
+{
+	int fds[33], room = counters_of(home_cluster(true)), total = room + 2;
+
+	pin(0, home_cluster(true)->first_cpu);
+	open_many(fds, total, general_event(PERF_TYPE_RAW));
 	stride(10 * total * TURN / STRIDE);
 	prctl(PR_TASK_PERF_EVENTS_DISABLE);
 	for (int i = 0; i < total; i++) {
 		struct timed timed = read_timed(fds[i]);
 
-		EXPECT_GT(timed.running * total, timed.enabled * general_counters() * 2 / 3)
+		EXPECT_GT(timed.running * total, timed.enabled * room * 2 / 3)
 		TH_LOG("event %d", i);
 		if (!on_apple() && !strstr(getenv("PMUUSER_LAB_KERNEL"), "debug"))
 			EXPECT_GT(timed.count, timed.running * 9 / 10 / 2);
 	}
-	close_all(fds, total);
-}
-
-TEST_F(plain, more_than_fits_takes_turns)
-{
-	if (variant->by_parameter) {
-		expect_fair_turns(_metadata, general_counters() + 2, 0, false);
-		return;
-	}
-	expect_fair_turns(_metadata, general_counters(), general_counters() / 2, false);
-	expect_fair_turns(_metadata, general_counters() / 2, general_counters(), true);
 }
 
 TEST_F(plain, a_thread_that_runs_in_bursts_takes_turns_too)
 {
-	struct perf_event_attr attr = plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08);
+	struct perf_event_attr attr = general_event(PERF_TYPE_RAW);
 	struct pmuuser_ioc_info info;
 	int fds[33], total;
 
@@ -242,34 +255,81 @@ TEST_F(plain, a_thread_that_runs_in_bursts_takes_turns_too)
 		EXPECT_GT(read_timed(fds[i]).running, 0);
 }
 
-TEST_F(plain, a_member_may_name_its_pmu)
+/* With stock perf they would have every counter there, whichever came first. */
+TEST_F(plain, a_clusters_own_events_lose_nothing_to_guests)
 {
-	struct perf_event_attr named = stock_instructions(cluster_of(0));
-	int leader = perf_open(&self->attr, 0, -1, -1), member = perf_open(&named, 0, -1, leader);
+	const struct cluster *away = home_cluster(true);
+	int guests[2], own[32], room = counters_of(away);
+	struct timed timed;
 
+	NEED_CLUSTERS();
+	NEED(!linux_is_before(6, 2), "perf rotates all of a thread's events together");
+	pin(0, away->first_cpu);
+	open_many(guests, 2, general_event(PERF_TYPE_RAW));
+	open_many(own, room, general_event(away->perf_type));
+	EXPECT_EQ(percent_running(guests[0]), 0);
+	for (int i = 0; i < room; i++) {
+		timed = read_timed(own[i]);
+		EXPECT_EQ(timed.running, timed.enabled);
+	}
+	close_all(own, 2);
+	stride(2 * TURN / STRIDE);
+	EXPECT_EQ(percent_running(guests[0]), 100);
+	EXPECT_EQ(percent_running(guests[1]), 100);
+}
+
+/* perf would end it for good. */
+TEST_F(plain, a_pinned_event_that_finds_no_room_away_counts_on_at_home)
+{
+	const struct cluster *away = home_cluster(true);
+	int hogs[33], fd;
+	struct timed timed;
+
+	NEED_CLUSTERS();
+	NEED(!on_apple(), "nothing can fill the counter of instructions");
+	hog_counters(away, hogs);
+	self->attr.pinned = 1;
+	pin(0, home_cluster(false)->first_cpu);
+	fd = perf_open(&self->attr, 0, -1, -1);
+	pin(0, away->first_cpu);
+	spin(ROUNDS);
+	pin(0, home_cluster(false)->first_cpu);
+	spin(ROUNDS);
+	timed = read_timed(fd);
+	EXPECT_ABOUT(2 * ROUNDS, HOP_OVERHEAD, timed.count);
+	EXPECT_LT(timed.running, timed.enabled);
+}
+
+TEST_F(plain, a_member_that_names_its_pmu_keeps_its_group_there)
+{
+	struct perf_event_attr named = stock_instructions(home_cluster(false));
+	int leader = perf_open(&self->attr, 0, -1, -1), member = perf_open(&named, 0, -1, leader);
+	int alone = perf_open(&self->attr, 0, -1, -1);
+
+	NEED_CLUSTERS();
 	ASSERT_GE(member, 0);
 	hop(ROUNDS);
+	EXPECT_WHOLE(alone, HOP_WORK(ROUNDS));
 	EXPECT_GE(perf_count(member), HOP_WORK(ROUNDS) / HOPS * (HOPS / clusters(NULL)));
+	EXPECT_LT(perf_count(member), HOP_WORK(ROUNDS) * 2 / 3);
 	EXPECT_ABOUT(perf_count(member) - 1000, 2000, read_timed(leader).count);
 }
 
-/* 0x0c is on the A55 alone. */
-TEST_F(plain, an_event_that_some_cores_lack_stays_stock_even_in_a_group)
+/* 0x0c is on the A55 alone, and 0xc0 is a different event on each core. */
+TEST_F(plain, a_number_that_is_not_the_same_everywhere_stays_at_home)
 {
-	struct perf_event_attr lacking = plain_event(PERF_TYPE_RAW, 0x0c);
-	int leader, member, alone;
-	struct timed timed;
+	struct perf_event_attr lacking = plain_event(PERF_TYPE_RAW, 0x0c),
+			       own = plain_event(PERF_TYPE_RAW, 0xc0);
+	int fds[] = { perf_open(&lacking, 0, -1, -1), perf_open(&own, 0, -1, -1) };
 
 	NEED(strstr(cluster_of(0)->name, "a55") && clusters(NULL) == 2, "needs an A55 and another");
-	alone = perf_open(&lacking, 0, -1, -1);
-	leader = perf_open(&self->attr, 0, -1, -1);
-	member = perf_open(&lacking, 0, -1, leader);
-	ASSERT_GE(member, 0);
 	hop(ROUNDS);
-	timed = read_timed(alone);
-	EXPECT_LT(timed.running, timed.enabled * 2 / 3);
-	EXPECT_ABOUT(HOP_WORK(ROUNDS) / 2, 2 * HOP_OVERHEAD, read_timed(leader).count);
-	EXPECT_GT(read_timed(member).running, 0);
+	for (int i = 0; i < 2; i++) {
+		struct timed timed = read_timed(fds[i]);
+
+		EXPECT_GT(timed.running, 0);
+		EXPECT_LT(timed.running, timed.enabled * 2 / 3);
+	}
 }
 
 /* 0x4030 is on no core of the lab's, and the driver lets it count nothing. */
@@ -284,157 +344,9 @@ TEST_F(plain, a_member_that_no_core_counts_does_not_stop_its_group)
 	EXPECT_EQ(read_timed(member).count, 0);
 }
 
-/* It counts its neighbour's overflows. Older drivers open it, and never give it a counter. */
-TEST_F(plain, a_chain_event_cannot_join_a_group)
-{
-	struct perf_event_attr chain = plain_event(PERF_TYPE_RAW, 0x1e);
-	int leader = perf_open(&self->attr, 0, -1, -1);
-
-	NEED(!on_apple(), "needs a PMUv3");
-	ASSERT_GE(leader, 0);
-	EXPECT_LT(perf_open(&chain, 0, -1, leader), 0);
-}
-
-/* Open @size general events and then cycles as a group of @type, and start it. Returns the leader. */
-static int start_group(uint32_t type, int size)
-{
-	struct perf_event_attr attr = plain_event(type, on_apple() ? 0x04 : 0x08);
-	int leader = -1, fd = 0;
-
-	for (int i = 0; i <= size && fd >= 0; i++) {
-		attr.disabled = !i;
-		attr.config = i < size ? attr.config : on_apple() ? 0x02 : 0x11;
-		fd = perf_open(&attr, 0, -1, leader);
-		leader = i ? leader : fd;
-	}
-	return fd < 0 ? fd : ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) ?: leader;
-}
-
-/* The share of a long spin, with a switch in it, for which @fd has a counter; in percent. */
-static uint64_t percent_running(int fd)
-{
-	struct timed before = read_timed(fd), after;
-
-	stride(3 * TURN / STRIDE);
-	usleep(1000);
-	stride(3 * TURN / STRIDE);
-	after = read_timed(fd);
-	return 100 * (after.running - before.running) / (after.enabled - before.enabled);
-}
-
-static int open_spare(int generic)
-{
-	struct perf_event_attr attr =
-		plain_event(read_number(MODULE_PMU "type"),
-			    PMUUSER_PERF_GENERIC | PMUUSER_PERF_FLEXIBLE | generic);
-
-	return perf_open(&attr, 0, -1, -1);
-}
-
-/* Those of "pmuuser stat" with no -e are such. */
-TEST(spare_events_get_only_what_stock_and_adopted_events_leave)
-{
-	NEED_MODULE();
-	NEED_EXACT();
-	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
-	pin(0, 0);
-	for (int adopted = 0; adopted < 2; adopted++) {
-		ASSERT_EQ(adopted ? enter_run(0) : 0, 0);
-		for (int left = 0; left <= 3; left += 3) {
-			int spares[] = { open_spare(PMUUSER_GENERIC_CYCLES),
-					 open_spare(PMUUSER_GENERIC_INSTRUCTIONS) };
-			struct pmuuser_ioc_info info;
-			struct timed timed;
-			int size, group;
-
-			module_info(&info);
-			size = __builtin_popcount(info.types[0].slots) - 1 - left;
-			group = start_group(adopted ? PERF_TYPE_RAW : cluster_of(0)->perf_type,
-					    size);
-			ASSERT_GE(group, 0);
-			EXPECT_EQ(percent_running(group), 100);
-			timed = read_timed(group);
-			EXPECT_EQ(timed.running, timed.enabled);
-			for (int i = 0; i < 2; i++)
-				EXPECT_EQ(percent_running(spares[i]), left ? 100 : 0);
-			for (int fd = spares[0]; fd <= group + size; fd++)
-				close(fd);
-		}
-	}
-}
-
-/* It ends before perf would next look at the times of its events. */
-TEST(a_spare_event_shows_that_a_brief_child_displaced_it)
-{
-	struct perf_event_attr attr = raw_event(PMUUSER_PERF_GENERIC | PMUUSER_PERF_FLEXIBLE);
-	struct pmuuser_ioc_info info;
-	struct timed timed;
-	pid_t child;
-	int fd;
-
-	NEED_MODULE();
-	NEED_EXACT();
-	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
-	module_info(&info);
-	pin(0, 0);
-	attr.read_format = TIMES;
-	attr.disabled = 0;
-	attr.inherit = 1;
-	fd = perf_open(&attr, 0, -1, -1);
-	child = fork();
-	if (!child)
-		_exit(start_group(cluster_of(0)->perf_type,
-				  __builtin_popcount(info.types[0].slots) - 1) < 0);
-	ASSERT_EQ(reap(child), 0);
-	timed = read_timed(fd);
-	EXPECT_LT(timed.running, timed.enabled);
-}
-
-/* On Apple's cores only some counters count these. */
-TEST(an_adopted_group_runs_beside_the_default_events_of_stat)
-{
-	struct perf_event_attr instructions = hardware_event(INSTRUCTIONS);
-	struct perf_event_attr branches = hardware_event(BRANCH_INSTRUCTIONS);
-	int leader;
-
-	NEED_MODULE();
-	NEED_EXACT();
-	ASSERT_EQ(enter_run(0), 0);
-	for (int i = PMUUSER_GENERIC_CYCLES; i <= PMUUSER_GENERIC_BRANCH_MISSES; i++)
-		ASSERT_GE(open_spare(i), 0);
-	leader = perf_open(&instructions, 0, -1, -1);
-	ASSERT_GE(perf_open(&branches, 0, -1, leader), 0);
-	EXPECT_EQ(percent_running(leader), 100);
-}
-
-static bool full_stock_group_runs(uint32_t flags)
-{
-	pid_t child = fork();
-	struct pmuuser_ioc_info info;
-
-	if (child)
-		return !reap(child);
-	module_info(&info);
-	_exit(pin(0, 0) || enter_run(flags) ||
-	      enter_run(flags ^ PMUUSER_RUN_PERF_ONLY) != -EEXIST ||
-	      percent_running(start_group(cluster_of(0)->perf_type,
-					  __builtin_popcount(info.types[0].slots) - 1)) != 100);
-}
-
-TEST(perf_only_leaves_a_stock_group_every_counter)
-{
-	NEED_MODULE();
-	NEED_EXACT();
-	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
-	ASSERT_EQ(shell("dmesg -c >/dev/null"), 0);
-	EXPECT_TRUE(full_stock_group_runs(PMUUSER_RUN_PERF_ONLY));
-	EXPECT_FALSE(full_stock_group_runs(0));
-	EXPECT_EQ(shell("dmesg | grep -q -e --perf-only.frees"), 0);
-}
-
 TEST_F(plain, sets_and_cpu_wide_events_come_first)
 {
-	struct perf_event_attr attr = plain_event(PERF_TYPE_RAW, on_apple() ? 0x04 : 0x08);
+	struct perf_event_attr attr = general_event(PERF_TYPE_RAW);
 	struct perf_event_attr wide = stock_cycles(cluster_of(0));
 	struct workload workload = {};
 	int fds[32], pinned[2];
@@ -468,37 +380,107 @@ TEST_F(plain, a_pinned_event_outranks_unpinned_stock_events)
 	for (int i = 0; i < 33; i++)
 		fds[i] = perf_open(&wide, -1, 0, -1);
 	self->attr.pinned = 1;
+	pin(0, home_cluster(false)->first_cpu);
 	fd = perf_open(&self->attr, 0, -1, -1);
 	hop(ROUNDS);
 	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS));
 	EXPECT_GT(perf_count(fds[0]), 0);
 }
 
-/* It has the top counter, which a new set takes, and the others are full. */
-TEST_F(plain, a_displaced_pinned_event_outranks_unpinned_ones)
+TEST_F(plain, a_pinned_event_keeps_counting_when_a_set_opens)
 {
-	struct perf_event_attr attr = plain_event(PERF_TYPE_RAW, 0x08);
+	int fds[32], fd;
+	struct pmuuser *set;
 
 	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
+	pin(0, home_cluster(true)->first_cpu);
+	open_many(fds, general_counters() - 1, general_event(PERF_TYPE_RAW));
 	self->attr.pinned = 1;
-	for (int spare = 0; spare < 2; spare++) {
-		int fd = perf_open(&self->attr, 0, -1, -1), last = fd;
-		struct pmuuser *set;
-		uint64_t before;
+	fd = perf_open(&self->attr, 0, -1, -1);
+	ASSERT_EQ(pmuuser_open(&set, "branches", PMUUSER_NEED_MODULE), 0);
+	ioctl(fd, PERF_EVENT_IOC_RESET, 0);
+	hop(ROUNDS);
+	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS));
+}
 
-		for (int i = 1; i < general_counters(); i++)
-			last = spare ? open_spare(PMUUSER_GENERIC_INSTRUCTIONS) :
-				       perf_open(&attr, 0, -1, -1);
-		ASSERT_GT(last, fd);
-		ASSERT_EQ(pmuuser_open(&set, "branches", PMUUSER_NEED_MODULE), 0);
-		before = read_timed(fd).count;
-		hop(ROUNDS);
-		EXPECT_WHOLE(fd, before + HOP_WORK(ROUNDS));
-		pmuuser_close(set);
-		while (last >= fd)
-			close(last--);
-		pin(0, 0);
-	}
+TEST_F(plain, a_flexible_event_of_our_pmu_is_a_plain_one)
+{
+	struct perf_event_attr attr = plain_event(read_number(MODULE_PMU "type"),
+						  PMUUSER_PERF_GENERIC | PMUUSER_PERF_FLEXIBLE |
+							  PMUUSER_GENERIC_INSTRUCTIONS);
+	struct pmuuser_ioc_info info;
+	int fd;
+
+	ASSERT_EQ(write_file(ADOPT, "0"), 0);
+	fd = perf_open(&attr, 0, -1, -1);
+	hop(ROUNDS);
+	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS));
+	module_info(&info);
+	EXPECT_EQ(info.borrowed, 0);
+}
+
+TEST(adoption_can_be_turned_off)
+{
+	struct perf_event_attr attr = hardware_event(INSTRUCTIONS);
+	struct timed timed;
+	int fd;
+
+	NEED_MODULE();
+	NEED_LAB();
+	NEED_CLUSTERS();
+	ASSERT_EQ(write_file(ADOPT, "0"), 0);
+	fd = perf_open(&attr, 0, -1, -1);
+	ASSERT_EQ(write_file(ADOPT, "1"), 0);
+	hop(ROUNDS);
+	timed = read_timed(fd);
+	EXPECT_LT(timed.running, timed.enabled);
+	EXPECT_LT(timed.count, HOP_WORK(ROUNDS));
+}
+
+static void spin_for_good(uint64_t cpu)
+{
+	pin(0, cpu);
+	for (;;)
+		spin(ROUNDS);
+}
+
+/* One thread is on its counter, away from home, as the module goes. */
+TEST(open_events_go_home_when_the_module_is_unloaded)
+{
+	struct perf_event_attr attr = hardware_event(INSTRUCTIONS);
+	const char *parameters;
+	struct timed before, after;
+	int fd, busy_fd;
+	pid_t busy;
+
+	NEED_MODULE();
+	NEED_LAB();
+	NEED_CLUSTERS();
+	parameters = uses_notifiers() ? "" : "notifiers=0";
+	busy = fork();
+	if (!busy)
+		spin_for_good(home_cluster(true)->last_cpu);
+	busy_fd = perf_open(&attr, busy, -1, -1);
+	fd = perf_open(&attr, 0, -1, -1);
+	hop(ROUNDS);
+	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS));
+	EXPECT_GT(read_timed(busy_fd).count, 0);
+
+	EXPECT_EQ(unload_module(), 0);
+	before = read_timed(busy_fd);
+	pin(0, home_cluster(true)->first_cpu);
+	ioctl(fd, PERF_EVENT_IOC_RESET, 0);
+	spin(ROUNDS);
+	pin(0, home_cluster(false)->first_cpu);
+	spin(ROUNDS);
+	EXPECT_ABOUT(2 * ROUNDS, HOP_OVERHEAD, read_timed(fd).count);
+	after = read_timed(busy_fd);
+	EXPECT_EQ(after.count, before.count);
+	EXPECT_EQ(after.running, before.running);
+	EXPECT_GT(after.enabled, before.enabled);
+	kill(busy, SIGKILL);
+	reap(busy);
+	EXPECT_EQ(load_module(parameters), 0);
 }
 
 /* Under "pmuuser run", setting a counter's type makes it the thread's own. */
@@ -509,7 +491,6 @@ static void claim_counter(uint64_t number)
 			     : "r"(number), "r"(0x08UL));
 }
 
-/* Only one of the two can share the cycle counter. */
 TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
 {
 	struct perf_event_attr cycles = hardware_event(CPU_CYCLES);
@@ -518,11 +499,11 @@ TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
 
 	NEED_MODULE();
 	NEED_EXACT();
-	NEED(!on_apple() && general_counters() > 2, "needs a PMUv3 with three counters");
+	NEED(!on_apple() && general_counters() > 3, "needs a PMUv3 with four counters");
 	ASSERT_EQ(enter_run(0), 0);
 	for (int i = 0; i < 3; i++)
 		fds[i] = perf_open(i < 2 ? &cycles : &instructions, 0, -1, -1);
-	claim_counter(general_counters() - 1);
+	claim_counter(0);
 	hop(ROUNDS);
 	for (int i = 0; i < 3; i++) {
 		struct timed timed = read_timed(fds[i]);
@@ -580,161 +561,6 @@ TEST(a_cpu_wide_leader_is_refused)
 	for (int i = 0; i < 33; i++)
 		perf_open(&wide, -1, 0, -1);
 	EXPECT_EQ(perf_open(&ours, 0, 0, perf_open(&clock, -1, 0, -1)), -EINVAL);
-}
-
-/* perf_event_open(2)'s protocol, by PMSELR as DPDK has it. Returns 0 if there is no index. */
-static uint64_t read_page(const volatile struct perf_event_mmap_page *page)
-{
-	uint64_t count, value;
-	uint32_t seq, index;
-
-	do {
-		seq = page->lock;
-		index = page->cap_user_rdpmc ? page->index : 0;
-		count = page->offset;
-		if (index == 32)
-			__asm__ __volatile__("mrs %0, pmccntr_el0" : "=r"(value));
-		else if (index)
-			__asm__ __volatile__("msr pmselr_el0, %x1\n isb\n mrs %0, pmxevcntr_el0"
-					     : "=r"(value)
-					     : "r"(index - 1UL));
-		if (index)
-			count += (int64_t)(value << (64 - page->pmc_width)) >>
-				 (64 - page->pmc_width);
-	} while (page->lock != seq);
-	return index ? count : 0;
-}
-
-static struct perf_event_mmap_page *map_event(struct perf_event_attr attr, int *fd)
-{
-	attr.config1 |= STOCK_RDPMC;
-	*fd = perf_open(&attr, 0, -1, -1);
-	return mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, *fd, 0);
-}
-
-TEST_F(plain, the_page_gives_direct_reads_on_every_cluster)
-{
-	struct perf_event_mmap_page *pages[2];
-	uint64_t last[2] = {};
-	struct mover mover;
-	int fds[2];
-
-	NEED_USER_ACCESS();
-	if (variant->by_parameter) {
-		EXPECT_EQ(read_page(map_event(self->attr, fds)), 0);
-		EXPECT_FALSE(can_mrs());
-		close(fds[0]);
-		ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
-	}
-	pages[0] = map_event(self->attr, &fds[0]);
-	pages[1] = map_event(hardware_event(CPU_CYCLES), &fds[1]);
-	mover_start(&mover, 100);
-	while (mover_moves(&mover) < scaled(100, 5000)) {
-		for (int i = 0; i < 2; i++) {
-			uint64_t now = read_page(pages[i]);
-
-			ASSERT_LT(now - last[i] - 1, last[i] ? 2000 : 1000000);
-			last[i] = now;
-		}
-	}
-	mover_stop(&mover);
-	for (int i = 0; i < 2; i++) {
-		uint64_t direct = read_page(pages[i]);
-
-		EXPECT_ABOUT(direct, 3000, read_timed(fds[i]).count);
-	}
-}
-
-/* Some readers ask for all 64 bits of cycles, and some take their counter to be number 0. */
-TEST_F(plain, direct_reads_are_of_the_registers_that_the_driver_gives)
-{
-	struct perf_event_attr cycles = hardware_event(CPU_CYCLES);
-	struct perf_event_mmap_page *wide, *first;
-	int fds[2];
-
-	NEED_USER_ACCESS();
-	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
-	cycles.config1 = 1;
-	wide = map_event(cycles, &fds[0]);
-	first = map_event(self->attr, &fds[1]);
-	ASSERT_GE(fds[0], 0);
-	hop(ROUNDS);
-	EXPECT_EQ(wide->pmc_width, 64);
-	EXPECT_GE(read_page(wide), HOP_WORK(ROUNDS));
-	EXPECT_EQ(percent_running(fds[0]), 100);
-	EXPECT_EQ(first->index, 1);
-}
-
-TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
-{
-	struct perf_event_mmap_page *page;
-	uint64_t value = 1;
-	int fd;
-
-	NEED_USER_ACCESS();
-	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
-	page = map_event(self->attr, &fd);
-	ASSERT_GT(read_page(page), 0);
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	EXPECT_EQ(page->index, 0);
-	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
-}
-
-TEST(with_perf_only_a_reader_that_is_multiplexed_out_does_not_trap)
-{
-	uint64_t value = 1;
-	int fd;
-
-	NEED_MODULE();
-	NEED_USER_ACCESS();
-	ASSERT_EQ(enter_run(PMUUSER_RUN_PERF_ONLY), 0);
-	ASSERT_GT(read_page(map_event(hardware_event(INSTRUCTIONS), &fd)), 0);
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
-	EXPECT_EQ(value, 0);
-}
-
-static void *try_to_read(void *could)
-{
-	*(bool *)could = can_mrs();
-	return NULL;
-}
-
-/* Starting a CPU's event makes the driver give the reader access, too. */
-TEST(a_readers_access_leaves_with_it)
-{
-	struct perf_event_attr wide;
-	pthread_t thread;
-	bool could = true;
-	int fd;
-
-	NEED_MODULE();
-	NEED_USER_ACCESS();
-	pin(0, 0);
-	wide = stock_cycles(cluster_of(0));
-	ASSERT_EQ(write_file(USER_ACCESS, "1") | write_file(ADOPT, "1"), 0);
-	map_event(hardware_event(INSTRUCTIONS), &fd);
-	EXPECT_GE(perf_open(&wide, -1, 0, -1), 0);
-	pthread_create(&thread, NULL, try_to_read, &could);
-	pthread_join(thread, NULL);
-	write_file(ADOPT, "0");
-	write_file(USER_ACCESS, "0");
-	EXPECT_FALSE(could);
-}
-
-TEST(nothing_is_adopted_unasked)
-{
-	struct perf_event_attr attr = hardware_event(INSTRUCTIONS);
-	struct timed timed;
-	int fd;
-
-	NEED_MODULE();
-	NEED_CLUSTERS();
-	fd = perf_open(&attr, 0, -1, -1);
-	hop(ROUNDS);
-	timed = read_timed(fd);
-	EXPECT_LT(timed.running, timed.enabled);
-	EXPECT_LT(timed.count, HOP_WORK(ROUNDS));
 }
 
 TEST(the_extended_type_needs_no_wrapper)

@@ -8,6 +8,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
+#include "full_group.h"
 #include "random.h"
 #include "registers.h"
 #include "system.h"
@@ -120,6 +121,7 @@ SYSTEM_TEST(counters_are_taken_when_first_used)
 	ASSERT_TRUE(module_is_idle());
 	NEED_RUN(0);
 	module_info(&info);
+	EXPECT_EQ(info.borrowed, 0);
 	all = __builtin_popcount(info.usable) - 1;
 	EXPECT_EQ(PMCR_N(MRS(pmcr)), all);
 	MSR(pmcntenset, ~0U);
@@ -133,6 +135,36 @@ SYSTEM_TEST(counters_are_taken_when_first_used)
 	EXPECT_EQ(PMCR_N(MRS(pmcr)), all - 3);
 	EXPECT_TRUE(tour_is_exact(&meter));
 	EXPECT_EQ(selected_gain(1000), 2000 + mrs_cost());
+}
+
+SYSTEM_TEST(a_program_that_touches_no_register_keeps_every_counter)
+{
+	struct full_group group;
+
+	NEED_RUN(0);
+	ASSERT_EQ(enter_run(PMUUSER_RUN_PERF_ONLY), -EEXIST);
+	pin(0, 0);
+	full_group_open(&group, cluster_of(0), 33, false);
+	EXPECT_TRUE(full_group_is_exact(&group));
+}
+
+/* A trap costs the kernel thousands of instructions, and the lab's clock counts those. */
+static uint64_t time_of_a_read(void)
+{
+	uint64_t before = MRS(cntvct);
+
+	MRS(pmccntr);
+	return MRS(cntvct) - before;
+}
+
+SYSTEM_TEST(only_the_first_read_traps)
+{
+	uint64_t first;
+
+	NEED_RUN(0);
+	first = time_of_a_read();
+	pin(0, tour_cpu(1));
+	EXPECT_LT(20 * time_of_a_read(), first);
 }
 
 static uint32_t cost_of_a_syscall(void)
@@ -326,6 +358,49 @@ SYSTEM_TEST(random_accesses_disturb_no_bystander)
 	EXPECT_EQ(reader_stop(&bystander), 0);
 	reference_close(&reference);
 	EXPECT_TRUE(module_is_idle());
+}
+
+#define SERVE "/sys/module/pmuuser/parameters/serve"
+
+/* The status of a program that enables the PMU and reads it, with no wrapper. */
+static int status_of_bare_program(const char *user)
+{
+	char command[100];
+
+	snprintf(command, sizeof(command), "su %s -c '/tmp/bare enable' >/dev/null 2>&1", user);
+	return shell(command);
+}
+
+SYSTEM_TEST(serving_needs_the_parameter_and_the_device)
+{
+	NEED_MODEL();
+	NEED(!on_apple(), "Apple cores have no PMUv3");
+	ASSERT_EQ(shell("cp bare_mrs_prog /tmp/bare"), 0);
+	EXPECT_EQ(status_of_bare_program("user"), 128 + SIGILL);
+	ASSERT_EQ(shell("pmuuser load --serve >/dev/null"), 0);
+	EXPECT_EQ(status_of_bare_program("user"), 0);
+	EXPECT_EQ(status_of_bare_program("other"), 128 + SIGILL);
+	ASSERT_EQ(write_file(SERVE, "0"), 0);
+	EXPECT_EQ(status_of_bare_program("user"), 128 + SIGILL);
+	unlink("/tmp/bare");
+	EXPECT_TRUE(module_is_idle());
+}
+
+SYSTEM_TEST(served_threads_are_exact)
+{
+	pthread_t threads[2];
+	void *wrong;
+
+	NEED_MODEL();
+	NEED(!on_apple(), "Apple cores have no PMUv3");
+	ASSERT_EQ(write_file(SERVE, "1"), 0);
+	for (uintptr_t i = 0; i < 2; i++)
+		pthread_create(&threads[i], NULL, count_own_event, (void *)i);
+	for (int i = 0; i < 2; i++) {
+		pthread_join(threads[i], &wrong);
+		EXPECT_EQ((long)wrong, 0);
+	}
+	EXPECT_EQ(write_file(SERVE, "0"), 0);
 }
 
 SYSTEM_TEST(a_setuid_exec_ends_it)

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Direct reads of plain perf events, by their mapped pages. */
+#include "plain.h"
+
+/* perf_event_open(2)'s protocol, by PMSELR as DPDK has it. Returns 0 if there is no index. */
+static uint64_t read_page(const volatile struct perf_event_mmap_page *page)
+{
+	uint64_t count, value;
+	uint32_t seq, index;
+
+	do {
+		seq = page->lock;
+		index = page->cap_user_rdpmc ? page->index : 0;
+		count = page->offset;
+		if (index == 32)
+			__asm__ __volatile__("mrs %0, pmccntr_el0" : "=r"(value));
+		else if (index)
+			__asm__ __volatile__("msr pmselr_el0, %x1\n isb\n mrs %0, pmxevcntr_el0"
+					     : "=r"(value)
+					     : "r"(index - 1UL));
+		if (index)
+			count += (int64_t)(value << (64 - page->pmc_width)) >>
+				 (64 - page->pmc_width);
+	} while (page->lock != seq);
+	return index ? count : 0;
+}
+
+static struct perf_event_mmap_page *map_event(struct perf_event_attr attr, int *fd)
+{
+	attr.config1 |= STOCK_RDPMC;
+	*fd = perf_open(&attr, 0, -1, -1);
+	return mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, *fd, 0);
+}
+
+TEST_F(plain, the_page_gives_direct_reads_on_every_cluster)
+{
+	struct perf_event_mmap_page *pages[2];
+	uint64_t last[2] = {};
+	struct mover mover;
+	int fds[2];
+
+	NEED_USER_ACCESS();
+	if (!variant->under_run) {
+		EXPECT_EQ(read_page(map_event(self->attr, fds)), 0);
+		EXPECT_FALSE(can_mrs());
+		close(fds[0]);
+		ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	}
+	pages[0] = map_event(self->attr, &fds[0]);
+	pages[1] = map_event(hardware_event(CPU_CYCLES), &fds[1]);
+	mover_start(&mover, 100);
+	while (mover_moves(&mover) < scaled(100, 5000)) {
+		for (int i = 0; i < 2; i++) {
+			uint64_t now = read_page(pages[i]);
+
+			ASSERT_LT(now - last[i] - 1, last[i] ? 2000 : 1000000);
+			last[i] = now;
+		}
+	}
+	mover_stop(&mover);
+	for (int i = 0; i < 2; i++) {
+		uint64_t direct = read_page(pages[i]);
+
+		EXPECT_ABOUT(direct, 3000, read_timed(fds[i]).count);
+	}
+}
+
+/* Some readers ask for all 64 bits of cycles, and some take their counter to be number 0. */
+TEST_F(plain, direct_reads_are_of_the_registers_that_the_driver_gives)
+{
+	struct perf_event_attr cycles = hardware_event(CPU_CYCLES);
+	struct perf_event_mmap_page *wide, *first;
+	int fds[2];
+
+	NEED_USER_ACCESS();
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	cycles.config1 = 1;
+	wide = map_event(cycles, &fds[0]);
+	first = map_event(self->attr, &fds[1]);
+	ASSERT_GE(fds[0], 0);
+	hop(ROUNDS);
+	EXPECT_EQ(wide->pmc_width, 64);
+	EXPECT_GE(read_page(wide), HOP_WORK(ROUNDS));
+	EXPECT_EQ(percent_running(fds[0]), 100);
+	EXPECT_EQ(first->index, 1);
+}
+
+/* All of DPDK's events are such. Stock perf refuses them where counters have 32 bits. */
+TEST_F(plain, a_group_of_long_readers_is_whole)
+{
+	struct perf_event_attr attr[] = { hardware_event(CPU_CYCLES), self->attr };
+	struct perf_event_mmap_page *page;
+	struct pmuuser_ioc_info info;
+	bool served = variant->under_run;
+	int leader, member;
+	uint64_t before;
+
+	NEED_USER_ACCESS();
+	ASSERT_EQ(write_file(USER_ACCESS, variant->under_run ? "0" : "1"), 0);
+	module_info(&info);
+	for (int i = 0; i < info.nr_types; i++)
+		served |= info.types[i].width == 64;
+	attr[0].config1 = STOCK_LONG | STOCK_RDPMC;
+	attr[1].config1 = STOCK_LONG | STOCK_RDPMC;
+	leader = perf_open(&attr[0], 0, -1, -1);
+	member = perf_open(&attr[1], 0, -1, leader);
+	if (!served) {
+		EXPECT_EQ(member, -EOPNOTSUPP);
+		return;
+	}
+	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, member, 0);
+	ASSERT_NE(page, MAP_FAILED);
+	before = read_page(page);
+	for (int i = 0; i < HOPS; i++) {
+		uint64_t now;
+
+		pin(0, tour_cpu(i));
+		spin(ROUNDS);
+		now = read_page(page);
+		EXPECT_ABOUT(2 * ROUNDS, HOP_OVERHEAD, now - before);
+		before = now;
+	}
+	EXPECT_WHOLE(member, HOP_WORK(ROUNDS));
+}
+
+TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
+{
+	struct perf_event_mmap_page *page;
+	uint64_t value = 1;
+	int fd;
+
+	NEED_USER_ACCESS();
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	page = map_event(self->attr, &fd);
+	ASSERT_GT(read_page(page), 0);
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	EXPECT_EQ(page->index, 0);
+	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
+}
+
+TEST(with_perf_only_a_reader_that_is_multiplexed_out_does_not_trap)
+{
+	uint64_t value = 1;
+	int fd;
+
+	NEED_MODULE();
+	NEED_USER_ACCESS();
+	ASSERT_EQ(enter_run(PMUUSER_RUN_PERF_ONLY), 0);
+	ASSERT_GT(read_page(map_event(hardware_event(INSTRUCTIONS), &fd)), 0);
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
+	EXPECT_EQ(value, 0);
+}
+
+static void *try_to_read(void *could)
+{
+	*(bool *)could = can_mrs();
+	return NULL;
+}
+
+/* Starting a CPU's event makes the driver give the reader access, too. */
+TEST(a_readers_access_leaves_with_it)
+{
+	struct perf_event_attr wide;
+	pthread_t thread;
+	bool could = true;
+	int fd;
+
+	NEED_MODULE();
+	NEED_USER_ACCESS();
+	NEED_CLUSTERS();
+	pin(0, home_cluster(true)->first_cpu);
+	wide = stock_cycles(home_cluster(true));
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	map_event(hardware_event(INSTRUCTIONS), &fd);
+	EXPECT_GE(perf_open(&wide, -1, home_cluster(true)->first_cpu, -1), 0);
+	pthread_create(&thread, NULL, try_to_read, &could);
+	pthread_join(thread, NULL);
+	write_file(USER_ACCESS, "0");
+	EXPECT_FALSE(could);
+}
+
+TEST_HARNESS_MAIN
