@@ -49,7 +49,7 @@ copy_needed()
 build_base_layer()
 {
 	umask 022
-	debian_unpack bookworm arm64 tree busybox-static libkmod2 linux-perf rr
+	debian_unpack bookworm arm64 tree busybox-static libkmod2 libtraceevent1 linux-perf rr
 
 	mkdir -p root/{dev,etc,home/{user,other},proc,root,run,sys,tmp,usr/{bin,share},var} \
 		"root/$GUEST_LIBS"
@@ -65,7 +65,7 @@ build_base_layer()
 	cp -R tree/usr/lib/rr root/usr/lib
 	cp -R tree/usr/share/rr root/usr/share
 	copy_needed tree "root/$GUEST_LIBS" root/usr/bin/{perf,rr} root/usr/lib/rr/*.so
-	copy_libraries tree "root/$GUEST_LIBS" libkmod.so.2 libstdc++.so.6 \
+	copy_libraries tree "root/$GUEST_LIBS" libkmod.so.2 libstdc++.so.6 libtraceevent.so.1 \
 		libdl.so.2 libpthread.so.0 librt.so.1
 
 	cat >root/etc/passwd <<-EOF

@@ -138,7 +138,7 @@ $(PROFILE_FUZZERS): fuzz-profile-%: build/fuzz/profile-%
 .PHONY: bench-profile
 bench: $(if $(ON_HARDWARE),,bench-profile)
 bench-profile: product $(O)/selftests/profiled $(O)/selftests/profiled-bare
-	@lab/run --machine biglittle --kernel 6.12 --lean --package libtraceevent1 --timeout 1800 \
+	@lab/run --machine biglittle --kernel 6.12 --lean --timeout 1800 \
 		$(addprefix --copy ,$(O)/pmuuser-profile $(filter $(O)/%,$^)) \
 		--copy selftests/profile/bench -- ./bench
 

@@ -123,18 +123,16 @@ static int run(uint32_t flags, char **argv)
 
 int cmd_run(int argc, char **argv)
 {
-	/* --force does nothing, but scripts have it. */
 	static const struct option options[] = {
 		{ "kernel", no_argument, NULL, 'k' },
 		{ "perf-only", no_argument, NULL, 'P' },
-		{ "force", no_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
 	uint32_t flags = 0;
 	int option;
 
-	while ((option = next_option(argc, argv, "+:kfh", options)) != -1) {
+	while ((option = next_option(argc, argv, "+:kh", options)) != -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return STATUS_OK;
