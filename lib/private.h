@@ -11,7 +11,6 @@
 #include "base/output.h"
 #include "base/progress.h"
 #include "target/scope.h"
-#include "base/table.h"
 #include "base/text.h"
 
 /* The core types in full, with their family and each CPU's MIDR. */

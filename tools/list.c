@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "commands.h"
 #include "common/cli.h"
@@ -128,82 +127,77 @@ static void describe_types(const struct pmuuser__machine *machine, uint32_t type
 					machine->types[i].name);
 }
 
+static void fill_table(struct pmuuser__table *table, const void *arg)
+{
+	const struct listing *listing = arg;
+	char types[PMUUSER_MAX_CORE_TYPES * NAME_BYTES];
+
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct pmuuser_event_info *event = &listing->events[i];
+		const char *alias = pmuuser__alias_of(event->name);
+
+		if (!table->measuring && (!i || event->kind != event[-1].kind ||
+					  strcmp(event->topic, event[-1].topic) != 0))
+			printf("\n%s%s%s:\n", kinds[event->kind].heading,
+			       event->topic[0] ? ", " : "", event->topic);
+		describe_types(listing->machine, event->core_types, types, sizeof(types));
+		pmuuser__cells(table, "  %s|%s|%s%s%s\n", event->name, types, event->description,
+			       alias ? "; also " : "", alias);
+	}
+}
+
 static void print_text(const struct listing *listing)
 {
-	const struct pmuuser_event_info *event, *end = listing->events + listing->count;
 	const struct pmuuser__machine *machine = listing->machine;
-	char types[PMUUSER_MAX_CORE_TYPES * NAME_BYTES];
-	int name_width = 0, types_width = 0;
-
-	for (event = listing->events; event < end; event++) {
-		describe_types(machine, event->core_types, types, sizeof(types));
-		name_width = MAX(name_width, (int)strlen(event->name));
-		types_width = MAX(types_width, (int)strlen(types));
-	}
 
 	fputs(machine->nr_types ? "Core types:" : "No PMU; 'pmuuser doctor' says why.", stdout);
 	for (unsigned int i = 0; i < machine->nr_types; i++)
 		printf("%s %s (%s)", i ? "," : "", machine->types[i].name,
 		       machine->types[i].cpu_list);
 	putchar('\n');
-	for (event = listing->events; event < end; event++) {
-		const char *alias = pmuuser__alias_of(event->name);
-
-		if (event == listing->events || event->kind != event[-1].kind ||
-		    strcmp(event->topic, event[-1].topic) != 0)
-			printf("\n%s%s%s:\n", kinds[event->kind].heading,
-			       event->topic[0] ? ", " : "", event->topic);
-		describe_types(machine, event->core_types, types, sizeof(types));
-		printf("  %-*s  %s", name_width, event->name, types);
-		if (event->description[0])
-			printf("%*s  %s", types_width - (int)strlen(types), "", event->description);
-		if (alias)
-			printf("; also %s", alias);
-		putchar('\n');
-	}
+	pmuuser__table(&(struct pmuuser__table){ .file = stdout, .left = ~0U }, fill_table,
+		       listing);
 	if (machine->nr_types && !listing->words[0])
 		puts("\nRaw events are rHEX or 0xHEX. TYPE/EVENT/ counts on one type of core alone.");
 }
 
-static void json_types(struct json *json, const struct pmuuser__machine *machine, uint32_t types)
+static void json_types(struct pmuuser__json *json, const struct pmuuser__machine *machine,
+		       uint32_t types)
 {
-	pmuuser__json_open(json, "core_types", JSON_ARRAY);
+	pmuuser__json(json, "core_types: [");
 	for (; types; types &= types - 1)
-		pmuuser__json_text(json, NULL, machine->types[__builtin_ctz(types)].name);
-	pmuuser__json_close(json);
+		pmuuser__json(json, "%s", machine->types[__builtin_ctz(types)].name);
+	pmuuser__json(json, "]");
 }
 
-static void json_events(struct json *json, const struct listing *listing, const char *key,
+static void json_events(struct pmuuser__json *json, const struct listing *listing, const char *key,
 			unsigned int first_kind, unsigned int last_kind)
 {
-	pmuuser__json_open(json, key, JSON_ARRAY | JSON_LINES);
+	pmuuser__json(json, "%s: [\n", key);
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct pmuuser_event_info *event = &listing->events[i];
 
 		if (event->kind < first_kind || event->kind > last_kind)
 			continue;
-		pmuuser__json_open(json, NULL, JSON_OBJECT);
-		pmuuser__json_text(json, "name", event->name);
-		pmuuser__json_text(json, "alias", pmuuser__alias_of(event->name));
-		pmuuser__json_text(json, "kind", kinds[event->kind].json);
-		pmuuser__json_text(json, "topic", event->topic);
-		pmuuser__json_text(json, "description", event->description);
+		pmuuser__json(json, "{name: %s, alias: %s, kind: %s, topic: %s, description: %s",
+			      event->name, pmuuser__alias_of(event->name), kinds[event->kind].json,
+			      event->topic, event->description);
 		json_types(json, listing->machine, event->core_types);
-		pmuuser__json_close(json);
+		pmuuser__json(json, "}");
 	}
-	pmuuser__json_close(json);
+	pmuuser__json(json, "]");
 }
 
 static void print_json(const struct listing *listing)
 {
-	struct json json = { .file = stdout };
+	struct pmuuser__json json = { .file = stdout };
 
-	pmuuser__json_open(&json, NULL, JSON_OBJECT | JSON_LINES);
+	pmuuser__json(&json, "{\n");
 	json_types(&json, listing->machine, all_types(listing->machine));
 	json_events(&json, listing, "events", PMUUSER_KIND_GENERIC, PMUUSER_KIND_NATIVE);
 	json_events(&json, listing, "stat_events", KIND_STAT_ONLY, KIND_STAT_ONLY);
 	json_events(&json, listing, "metrics", KIND_METRIC, KIND_METRIC);
-	pmuuser__json_close(&json);
+	pmuuser__json(&json, "}");
 }
 
 int cmd_list(int argc, char **argv)

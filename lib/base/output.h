@@ -3,77 +3,81 @@
 #ifndef PMUUSER_LIB_BASE_OUTPUT_H
 #define PMUUSER_LIB_BASE_OUTPUT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/util.h"
+
+#define NUMBER_SIZE 48
+#define TABLE_COLUMNS 144
+
 /* Write @text with '?' for each control character, which could break a row or reach a terminal. */
 void pmuuser__print_text(FILE *file, const char *text);
 
-/* The same for the text of an XML element. */
-void pmuuser__xml_text(FILE *file, const char *text);
-
-#define NUMBER_SIZE 48
-
-/* To so many places, whatever the locale; with an exponent if it would otherwise look like 0. */
-const char *pmuuser__format_real(char text[NUMBER_SIZE], double value, int places);
 /* For people: to two places, or four if it is small. What is not finite is "n/a". */
 const char *pmuuser__format_figure(char text[NUMBER_SIZE], double value);
 
-enum json_shape {
-	JSON_OBJECT = 0,
-	JSON_ARRAY = 1,
-	JSON_LINES = 2, /* ORed in: each member gets a line of its own */
-};
-
-#define JSON_MAX_DEPTH 8
-
-/**
- * struct json - a document that is being written; set the first two, and zero the rest
- * @file: where to
- * @compact: with no space after a comma or colon
- * @has_member: the innermost container does
- * @depth: how many containers are open
- * @indent: how many of them have JSON_LINES
- * @shapes: of each
+/*
+ * The formats below take these conversions, and heed no locale:
+ *
+ *   %s        text
+ *   %u, %ju   a count
+ *   %f        a real number, to six places unless it has a precision
+ *   %d        true or false
+ *
+ * A NULL text, or a number that is not finite, is null in JSON and empty in a row.
  */
-struct json {
+
+/* A document that is being written. Set the first two, and zero the rest. */
+struct pmuuser__json {
 	FILE *file;
-	bool compact;
-	bool has_member;
+	bool compact; /* with no space after a comma or colon */
+	enum { JSON_OPENING, JSON_KEY, JSON_VALUE } last;
 	unsigned int depth;
-	unsigned int indent;
-	uint8_t shapes[JSON_MAX_DEPTH];
+	unsigned int in_lines; /* a bit for each open container, the innermost lowest */
 };
 
-/* Each adds a member to the innermost container. @key is NULL unless that is an object. */
-void pmuuser__json_open(struct json *json, const char *key, unsigned int shape);
-/* NULL is null. Each byte that is not valid UTF-8 becomes U+FFFD. */
-void pmuuser__json_text(struct json *json, const char *key, const char *text);
-void pmuuser__json_count(struct json *json, const char *key, uint64_t count);
-/* To six places. What is not finite is null. */
-void pmuuser__json_real(struct json *json, const char *key, double value);
-void pmuuser__json_bool(struct json *json, const char *key, bool value);
-/* Closing the outermost container ends the line. */
-void pmuuser__json_close(struct json *json);
-
-/**
- * struct csv - rows that are being written; set the first two, and zero the rest
- * @file: where to
- * @separator: between fields
- * @in_row: a field has been written since the last row ended
+/*
+ * Add to a document, as in "{name: %s, counts: [". A key is a word or a %s, and a value
+ * is a conversion or null. A "\n" after a bracket gives each member a line. The
+ * outermost bracket ends the line. Each byte that is not valid UTF-8 becomes U+FFFD.
  */
-struct csv {
+__printf(2, 3) void pmuuser__json(struct pmuuser__json *json, const char *format, ...);
+
+/* Rows that are being written. Set any of the first four, and zero the rest. */
+struct pmuuser__table {
 	FILE *file;
-	const char *separator;
-	bool in_row;
+	const char *separator; /* if they are CSV, whose fields are one word or conversion each */
+	uint32_t left; /* bit n: column n is set to the left */
+	int widest; /* unless 0, a wider cell overflows its column */
+	bool measuring;
+	unsigned int column;
+	int owed; /* spaces, which are dropped at the end of a row */
+	int widths[TABLE_COLUMNS];
 };
 
-/* Text that a spreadsheet would take for a formula gets an apostrophe before it. */
-void pmuuser__csv_text(struct csv *csv, const char *text);
-void pmuuser__csv_count(struct csv *csv, uint64_t count);
-/* To six places. What is not finite is an empty field. */
-void pmuuser__csv_real(struct csv *csv, double value);
-void pmuuser__csv_end_row(struct csv *csv);
+/* Call @fill twice: to measure the cells, and to print them. CSV needs none of this. */
+void pmuuser__table(struct pmuuser__table *table,
+		    void (*fill)(struct pmuuser__table *table, const void *arg), const void *arg);
+
+/*
+ * Add cells, as in "total|%18ju|%.2f%%\n". A "\n" ends the row. A conversion's width
+ * is the least of its column, and a column whose cells are all empty is left out.
+ * In CSV, text that a spreadsheet would take for a formula gets an apostrophe.
+ */
+__printf(2, 3) void pmuuser__cells(struct pmuuser__table *table, const char *format, ...);
+
+/* One conversion of a format, or the text up to the next of some stops. */
+struct piece {
+	const char *text; /* NULL if there is no value */
+	bool is_text;
+	int width;
+	char buffer[NUMBER_SIZE];
+};
+
+void pmuuser__take_piece(const char **format, va_list *args, const char *stops,
+			 struct piece *piece);
 
 #endif /* PMUUSER_LIB_BASE_OUTPUT_H */

@@ -4,35 +4,24 @@
 
 #include "measure/origin.h"
 
-static void json_core_type(struct json *json, const struct pmuuser__core_type *type)
-{
-	char midr[16];
-
-	pmuuser__json_open(json, NULL, JSON_OBJECT);
-	pmuuser__json_text(json, "name", type->name);
-	pmuuser__json_text(json, "cpus", type->cpu_list);
-	pmuuser__json_open(json, "midrs", JSON_ARRAY);
-	for (unsigned int i = 0; i < type->nr_midrs; i++) {
-		(void)snprintf(midr, sizeof(midr), "0x%08x", type->midrs[i]);
-		pmuuser__json_text(json, NULL, midr);
-	}
-	pmuuser__json_close(json);
-	pmuuser__json_close(json);
-}
-
-void pmuuser__json_origin(struct json *json, const struct pmuuser__machine *machine)
+void pmuuser__json_origin(struct pmuuser__json *json, const struct pmuuser__machine *machine)
 {
 	struct utsname system = { 0 };
+	char midr[16];
 
 	uname(&system);
-	pmuuser__json_count(json, "version", RESULTS_VERSION);
-	pmuuser__json_text(json, "release", pmuuser_version());
-	pmuuser__json_text(json, "kernel", system.release);
-	pmuuser__json_open(json, "machine", JSON_OBJECT);
-	pmuuser__json_text(json, "architecture", system.machine);
-	pmuuser__json_open(json, "core_types", JSON_ARRAY);
-	for (unsigned int type = 0; type < machine->nr_types; type++)
-		json_core_type(json, &machine->types[type]);
-	pmuuser__json_close(json);
-	pmuuser__json_close(json);
+	pmuuser__json(json, "version: %u, release: %s, kernel: %s", RESULTS_VERSION,
+		      pmuuser_version(), system.release);
+	pmuuser__json(json, "machine: {architecture: %s, core_types: [", system.machine);
+	for (unsigned int i = 0; i < machine->nr_types; i++) {
+		const struct pmuuser__core_type *type = &machine->types[i];
+
+		pmuuser__json(json, "{name: %s, cpus: %s, midrs: [", type->name, type->cpu_list);
+		for (unsigned int n = 0; n < type->nr_midrs; n++) {
+			(void)snprintf(midr, sizeof(midr), "0x%08x", type->midrs[n]);
+			pmuuser__json(json, "%s", midr);
+		}
+		pmuuser__json(json, "]}");
+	}
+	pmuuser__json(json, "]}");
 }

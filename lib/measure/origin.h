@@ -10,6 +10,6 @@
 #define RESULTS_VERSION 2
 
 /* Add "version", "release", "kernel" and "machine" to an object. */
-void pmuuser__json_origin(struct json *json, const struct pmuuser__machine *machine);
+void pmuuser__json_origin(struct pmuuser__json *json, const struct pmuuser__machine *machine);
 
 #endif /* PMUUSER_LIB_MEASURE_ORIGIN_H */

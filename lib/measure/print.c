@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The harness's results as JSON or CSV. */
 #include <errno.h>
-#include <math.h>
 
 #include "base/output.h"
 #include "base/util.h"
@@ -9,159 +8,122 @@
 #include "measure/origin.h"
 #include "measure/tables.h"
 
-static void json_sweep(struct json *json, const struct pmuuser_result *result)
+static void json_sweep(struct pmuuser__json *json, const struct pmuuser_result *result)
 {
-	if (result->parameter) {
-		pmuuser__json_text(json, "parameter", result->parameter);
-		pmuuser__json_count(json, "value", result->value);
-	}
+	if (result->parameter)
+		pmuuser__json(json, "parameter: %s, value: %ju", result->parameter, result->value);
 }
 
-static void json_result(struct json *json, const struct pmuuser_result *result)
+static void json_result(struct pmuuser__json *json, const struct pmuuser_result *result)
 {
-	pmuuser__json_open(json, NULL, JSON_OBJECT);
-	pmuuser__json_text(json, "name", result->name);
-	pmuuser__json_text(json, "core_type", result->core_name);
-	pmuuser__json_text(json, "event", result->event);
-	pmuuser__json_count(json, "min", result->min);
-	pmuuser__json_count(json, "median", result->median);
-	pmuuser__json_count(json, "max", result->max);
-	pmuuser__json_count(json, "spread", result->spread);
-	pmuuser__json_count(json, "overhead", result->overhead);
-	pmuuser__json_count(json, "samples", result->samples);
-	pmuuser__json_count(json, "dropped", result->dropped);
-	pmuuser__json_bool(json, "disturbed", result->disturbed);
-	pmuuser__json_count(json, "pass", result->pass);
+	pmuuser__json(json, "{name: %s, core_type: %s, event: %s", result->name, result->core_name,
+		      result->event);
+	pmuuser__json(json, "min: %ju, median: %ju, max: %ju, spread: %ju, overhead: %ju",
+		      result->min, result->median, result->max, result->spread, result->overhead);
+	pmuuser__json(json, "samples: %u, dropped: %u, disturbed: %d, pass: %u", result->samples,
+		      result->dropped, result->disturbed, result->pass);
 	json_sweep(json, result);
-	if (result->unit) {
-		pmuuser__json_text(json, "unit", result->unit);
-		pmuuser__json_count(json, "amount", result->amount);
-		pmuuser__json_real(json, "per_unit", pmuuser__per_unit(result));
-	}
+	if (result->unit)
+		pmuuser__json(json, "unit: %s, amount: %ju, per_unit: %f", result->unit,
+			      result->amount, pmuuser__per_unit(result));
 	if (result->counts) {
-		pmuuser__json_open(json, "counts", JSON_ARRAY);
+		pmuuser__json(json, "counts: [");
 		for (unsigned int i = 0; i < result->samples; i++)
-			pmuuser__json_count(json, NULL, result->counts[i]);
-		pmuuser__json_close(json);
+			pmuuser__json(json, "%ju", result->counts[i]);
+		pmuuser__json(json, "]");
 	}
-	pmuuser__json_close(json);
+	pmuuser__json(json, "}");
 }
 
-static void json_metrics(struct json *json, const struct pmuuser_harness *harness)
+static void json_metrics(struct pmuuser__json *json, const struct pmuuser_harness *harness)
 {
 	double values[PMUUSER_MAX_METRICS];
 
-	pmuuser__json_open(json, "metrics", JSON_ARRAY | JSON_LINES);
 	for (struct row row = { 0 }; pmuuser__next_row(harness, &row);) {
 		unsigned int count = pmuuser__row_metrics(harness, &row, values);
 
 		for (unsigned int i = 0; i < count; i++) {
-			pmuuser__json_open(json, NULL, JSON_OBJECT);
-			pmuuser__json_text(json, "name", row.first->name);
-			pmuuser__json_text(json, "core_type", row.first->core_name);
-			pmuuser__json_text(json, "metric",
-					   pmuuser_metrics_name(harness->metrics, i));
-			pmuuser__json_real(json, "median", values[i]);
+			pmuuser__json(json, "{name: %s, core_type: %s, metric: %s, median: %f",
+				      row.first->name, row.first->core_name,
+				      pmuuser_metrics_name(harness->metrics, i), values[i]);
 			json_sweep(json, row.first);
-			pmuuser__json_close(json);
+			pmuuser__json(json, "}");
 		}
 	}
-	pmuuser__json_close(json);
 }
 
 static void print_json(const struct pmuuser_harness *harness, FILE *file)
 {
 	bool module = harness->runs, direct = harness->runs;
-	struct json json = { .file = file };
+	struct pmuuser__json json = { .file = file };
 
-	pmuuser__json_open(&json, NULL, JSON_OBJECT);
-	pmuuser__json_open(&json, "results", JSON_ARRAY | JSON_LINES);
+	pmuuser__json(&json, "{results: [\n");
 	for (const struct run *run = harness->runs; run; run = run->next) {
 		for (unsigned int i = 0; i < run->count; i++)
 			json_result(&json, &run->results[i]);
 		module &= run->path == PMUUSER_PATH_MODULE;
 		direct &= run->direct;
 	}
-	pmuuser__json_close(&json);
+	pmuuser__json(&json, "], metrics: [\n");
 	json_metrics(&json, harness);
-	pmuuser__json_text(&json, "path", !harness->runs ? NULL : module ? "module" : "perf");
-	pmuuser__json_bool(&json, "direct_reads", direct);
+	pmuuser__json(&json, "], path: %s, direct_reads: %d",
+		      !harness->runs ? NULL :
+		      module	     ? "module" :
+				       "perf",
+		      direct);
 	pmuuser__json_origin(&json, harness->machine);
-	pmuuser__json_close(&json);
+	pmuuser__json(&json, "}");
 }
 
-static void csv_header(struct csv *csv, const char *const *titles)
-{
-	static const char *const first[] = { "name", "parameter", "value", "core_type", "event" };
+#define CSV_SUBJECT "name|parameter|value|core_type|event"
 
-	for (size_t i = 0; i < ARRAY_SIZE(first); i++)
-		pmuuser__csv_text(csv, first[i]);
-	while (*titles)
-		pmuuser__csv_text(csv, *titles++);
-	pmuuser__csv_end_row(csv);
-}
-
-static void csv_begin(struct csv *csv, const struct pmuuser_result *result, const char *event)
+static void csv_subject(struct pmuuser__table *csv, const struct pmuuser_result *result,
+			const char *event)
 {
-	pmuuser__csv_text(csv, result->name);
-	pmuuser__csv_text(csv, result->parameter ?: "");
 	if (result->parameter)
-		pmuuser__csv_count(csv, result->value);
+		pmuuser__cells(csv, "%s|%s|%ju", result->name, result->parameter, result->value);
 	else
-		pmuuser__csv_text(csv, "");
-	pmuuser__csv_text(csv, result->core_name);
-	pmuuser__csv_text(csv, event);
+		pmuuser__cells(csv, "%s||", result->name);
+	pmuuser__cells(csv, "%s|%s", result->core_name, event);
 }
 
-static void csv_result(struct csv *csv, const struct pmuuser_result *result)
+static void csv_result(struct pmuuser__table *csv, const struct pmuuser_result *result)
 {
-	const uint64_t numbers[] = { result->median,   result->min,	result->max,
-				     result->spread,   result->samples, result->dropped,
-				     result->disturbed };
-
-	csv_begin(csv, result, result->event);
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		pmuuser__csv_count(csv, numbers[i]);
-	pmuuser__csv_text(csv, result->unit ?: "");
-	pmuuser__csv_real(csv, pmuuser__per_unit(result));
-	pmuuser__csv_end_row(csv);
+	csv_subject(csv, result, result->event);
+	pmuuser__cells(csv, "%ju|%ju|%ju|%ju|%u|%u|%u|%s|%f\n", result->median, result->min,
+		       result->max, result->spread, result->samples, result->dropped,
+		       result->disturbed, result->unit, pmuuser__per_unit(result));
 }
 
 static void print_csv(const struct pmuuser_harness *harness, FILE *file)
 {
-	static const char *const titles[] = { "median",	 "min",	      "max",  "spread",	  "samples",
-					      "dropped", "disturbed", "unit", "per_unit", NULL };
-	struct csv csv = { .file = file, .separator = "," };
+	struct pmuuser__table csv = { .file = file, .separator = "," };
 	double values[PMUUSER_MAX_METRICS];
 
-	csv_header(&csv, titles);
+	pmuuser__cells(&csv, CSV_SUBJECT);
+	pmuuser__cells(&csv, "median|min|max|spread|samples|dropped|disturbed|unit|per_unit\n");
 	for (struct row row = { 0 }; pmuuser__next_row(harness, &row);) {
 		unsigned int metrics = pmuuser__row_metrics(harness, &row, values);
 
 		for (unsigned int i = 0; i < row.count; i++)
 			csv_result(&csv, &row.first[i]);
 		for (unsigned int i = 0; i < metrics; i++) {
-			csv_begin(&csv, row.first, pmuuser_metrics_name(harness->metrics, i));
-			for (size_t column = 0; titles[column]; column++)
-				pmuuser__csv_real(&csv, column ? NAN : values[i]);
-			pmuuser__csv_end_row(&csv);
+			csv_subject(&csv, row.first, pmuuser_metrics_name(harness->metrics, i));
+			pmuuser__cells(&csv, "%f||||||||\n", values[i]);
 		}
 	}
 }
 
 static void print_samples(const struct pmuuser_harness *harness, FILE *file)
 {
-	struct csv csv = { .file = file, .separator = "," };
+	struct pmuuser__table csv = { .file = file, .separator = "," };
 	const struct pmuuser_result *result;
 
-	csv_header(&csv, (const char *const[]){ "pass", "sample", "count", NULL });
+	pmuuser__cells(&csv, CSV_SUBJECT "|pass|sample|count\n");
 	for (unsigned int n = 0; (result = pmuuser_harness_result(harness, n)); n++) {
 		for (unsigned int i = 0; i < result->samples; i++) {
-			csv_begin(&csv, result, result->event);
-			pmuuser__csv_count(&csv, result->pass);
-			pmuuser__csv_count(&csv, i);
-			pmuuser__csv_count(&csv, result->counts[i]);
-			pmuuser__csv_end_row(&csv);
+			csv_subject(&csv, result, result->event);
+			pmuuser__cells(&csv, "%u|%u|%ju\n", result->pass, i, result->counts[i]);
 		}
 	}
 }

@@ -1,68 +1,51 @@
 // SPDX-License-Identifier: MIT
 /* The harness's results as tables. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/output.h"
-#include "base/table.h"
 #include "base/util.h"
 #include "measure/harness.h"
 #include "measure/tables.h"
 
-#define CELL_SIZE (2 * NAME_BYTES + NUMBER_SIZE)
+#define CASE_HEADINGS "function||core type"
 
-static void count_cell(struct table *table, uint64_t count)
+static void figure_cell(struct pmuuser__table *table, double value, const char *before,
+			const char *after)
 {
-	char cell[NUMBER_SIZE];
+	char figure[NUMBER_SIZE];
 
-	(void)snprintf(cell, sizeof(cell), "%" PRIu64, count);
-	pmuuser__cell(table, cell);
+	if (isfinite(value))
+		pmuuser__cells(table, "%s%s%s", before, pmuuser__format_figure(figure, value),
+			       after);
+	else
+		pmuuser__cells(table, "n/a");
 }
 
-static void figure_cell(struct table *table, double value, const char *before, const char *after)
-{
-	char figure[NUMBER_SIZE], cell[CELL_SIZE];
-
-	(void)snprintf(cell, sizeof(cell), "%s%s%s", before, pmuuser__format_figure(figure, value),
-		       after);
-	pmuuser__cell(table, isfinite(value) ? cell : "n/a");
-}
-
-static void metric_cell(struct table *table, const struct pmuuser_harness *harness,
+static void metric_cell(struct pmuuser__table *table, const struct pmuuser_harness *harness,
 			unsigned int index, const double *values)
 {
 	figure_cell(table, values[index], "", pmuuser_metrics_unit(harness->metrics, index));
 }
 
-static void name_row(struct table *table, const struct pmuuser_result *result)
+static void name_row(struct pmuuser__table *table, const struct pmuuser_result *result)
 {
-	char cell[CELL_SIZE] = "";
-
 	if (result->parameter)
-		(void)snprintf(cell, sizeof(cell), "%s=%" PRIu64, result->parameter, result->value);
-	pmuuser__cell(table, result->name);
-	pmuuser__cell(table, cell);
-	pmuuser__cell(table, result->core_name);
+		pmuuser__cells(table, "%s|%s=%ju|%s", result->name, result->parameter,
+			       result->value, result->core_name);
+	else
+		pmuuser__cells(table, "%s||%s", result->name, result->core_name);
 }
 
-static void name_columns(struct table *table)
+/* The first @text_columns are set to the left. */
+static void print_table(const struct pmuuser_harness *harness, FILE *file,
+			unsigned int text_columns,
+			void (*fill)(struct pmuuser__table *, const void *))
 {
-	pmuuser__cell(table, "function");
-	pmuuser__cell(table, "");
-	pmuuser__cell(table, "core type");
-}
-
-static void end_row(struct table *table, bool disturbed)
-{
-	pmuuser__cell(table, disturbed ? "*" : "");
-	pmuuser__end_row(table);
-}
-
-static void explain_marks(const struct pmuuser_harness *harness, FILE *file)
-{
+	struct pmuuser__table table = { .file = file, .left = BIT(text_columns) - 1 };
 	bool disturbed = false;
 
+	pmuuser__table(&table, fill, harness);
 	for (const struct run *run = harness->runs; run; run = run->next)
 		for (unsigned int i = 0; i < run->count; i++)
 			disturbed |= run->results[i].disturbed;
@@ -73,46 +56,34 @@ static void explain_marks(const struct pmuuser_harness *harness, FILE *file)
 
 /* A row for each event */
 
-static void fill_details(struct table *table, const void *arg)
+static void fill_details(struct pmuuser__table *table, const void *arg)
 {
-	static const char *const headings[] = { "event",  "min",     "median",
-						"spread", "samples", "dropped" };
 	const struct pmuuser_harness *harness = arg;
 	double values[PMUUSER_MAX_METRICS];
-	struct row row = { 0 };
 
-	name_columns(table);
-	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
-		pmuuser__cell(table, headings[i]);
-	pmuuser__end_row(table);
-	while (pmuuser__next_row(harness, &row)) {
+	pmuuser__cells(table, CASE_HEADINGS "|event|min|median|spread|samples|dropped\n");
+	for (struct row row = { 0 }; pmuuser__next_row(harness, &row);) {
 		unsigned int metrics = pmuuser__row_metrics(harness, &row, values);
 
 		for (const struct pmuuser_result *result = row.first;
 		     result < row.first + row.count; result++) {
-			const uint64_t numbers[] = { result->min, result->median, result->spread,
-						     result->samples, result->dropped };
-
 			name_row(table, result);
-			pmuuser__cell(table, result->event);
-			for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-				count_cell(table, numbers[i]);
-			end_row(table, result->disturbed);
+			pmuuser__cells(table, "%s|%ju|%ju|%ju|%u|%u|%s\n", result->event,
+				       result->min, result->median, result->spread, result->samples,
+				       result->dropped, result->disturbed ? "*" : "");
 		}
 		for (unsigned int i = 0; i < metrics; i++) {
 			name_row(table, row.first);
-			pmuuser__cell(table, pmuuser_metrics_name(harness->metrics, i));
-			pmuuser__cell(table, "");
+			pmuuser__cells(table, "%s|", pmuuser_metrics_name(harness->metrics, i));
 			metric_cell(table, harness, i, values);
-			pmuuser__end_row(table);
+			pmuuser__cells(table, "\n");
 		}
 	}
 }
 
 void pmuuser__print_details(const struct pmuuser_harness *harness, FILE *file)
 {
-	pmuuser__table(file, 4, fill_details, harness);
-	explain_marks(harness, file);
+	print_table(harness, file, 4, fill_details);
 }
 
 /* A row for each case */
@@ -130,34 +101,33 @@ static double figure_of(const struct pmuuser_result *result)
 }
 
 /* With no @first to compare with, the unit is left out too. */
-static void summarize_row(struct table *table, const struct pmuuser_harness *harness,
+static void summarize_row(struct pmuuser__table *table, const struct pmuuser_harness *harness,
 			  const struct row *row, const struct row *first)
 {
 	double values[PMUUSER_MAX_METRICS];
 	unsigned int metrics = pmuuser__row_metrics(harness, row, values), at = 0;
-	char per[CELL_SIZE] = "";
+	char per[NAME_BYTES + 1] = "";
 	bool disturbed = false;
 
 	if (first) {
 		(void)snprintf(per, sizeof(per), "/%s", row->run->unit);
 		name_row(table, row->first);
 	} else {
-		pmuuser__cell(table, row->first->core_name);
+		pmuuser__cells(table, "%s", row->first->core_name);
 	}
 	for (unsigned int i = 0; i < harness->nr_asked; i++) {
 		const struct pmuuser_result *result = &row->first[at];
 
 		if (at == row->count || result->index != i) {
-			pmuuser__cell(table, "");
-			pmuuser__cell(table, "");
+			pmuuser__cells(table, "|");
 			continue;
 		}
 		if (result->unit)
 			figure_cell(table, figure_of(result), "", per);
 		else
-			count_cell(table, result->median);
+			pmuuser__cells(table, "%ju", result->median);
 		if (!first || row->first == first->first)
-			pmuuser__cell(table, "");
+			pmuuser__cells(table, "%s", "");
 		else
 			figure_cell(table, figure_of(result) / figure_of(&first->first[at]), "(",
 				    "x)");
@@ -167,7 +137,7 @@ static void summarize_row(struct table *table, const struct pmuuser_harness *har
 		metric_cell(table, harness, i, values);
 	for (unsigned int i = 0; i < row->count; i++)
 		disturbed |= row->first[i].disturbed;
-	end_row(table, disturbed);
+	pmuuser__cells(table, "%s\n", disturbed ? "*" : "");
 }
 
 static bool is_first(const struct pmuuser_harness *harness, const struct row *row)
@@ -179,23 +149,21 @@ static bool is_first(const struct pmuuser_harness *harness, const struct row *ro
 	return earlier.first == row->first;
 }
 
-static void name_figures(struct table *table, const struct pmuuser_harness *harness)
+static void name_figures(struct pmuuser__table *table, const struct pmuuser_harness *harness)
 {
-	for (unsigned int i = 0; i < harness->nr_asked; i++) {
-		pmuuser__cell(table, harness->events->event[i].name);
-		pmuuser__cell(table, "");
-	}
+	for (unsigned int i = 0; i < harness->nr_asked; i++)
+		pmuuser__cells(table, "%s|", harness->events->event[i].name);
 	for (unsigned int i = 0; harness->metrics && i < pmuuser_metrics_size(harness->metrics);
 	     i++)
-		pmuuser__cell(table, pmuuser_metrics_name(harness->metrics, i));
-	pmuuser__end_row(table);
+		pmuuser__cells(table, "%s", pmuuser_metrics_name(harness->metrics, i));
+	pmuuser__cells(table, "\n");
 }
 
-static void fill_summary(struct table *table, const void *arg)
+static void fill_summary(struct pmuuser__table *table, const void *arg)
 {
 	const struct pmuuser_harness *harness = arg;
 
-	name_columns(table);
+	pmuuser__cells(table, CASE_HEADINGS);
 	name_figures(table, harness);
 
 	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
@@ -214,13 +182,12 @@ static void fill_summary(struct table *table, const void *arg)
 
 void pmuuser__print_summary(const struct pmuuser_harness *harness, FILE *file)
 {
-	pmuuser__table(file, 3, fill_summary, harness);
-	explain_marks(harness, file);
+	print_table(harness, file, 3, fill_summary);
 }
 
-static void fill_per_unit(struct table *table, const void *harness)
+static void fill_per_unit(struct pmuuser__table *table, const void *harness)
 {
-	pmuuser__cell(table, "core type");
+	pmuuser__cells(table, "core type");
 	name_figures(table, harness);
 	for (struct row row = { 0 }; pmuuser__next_row(harness, &row);)
 		summarize_row(table, harness, &row, NULL);
@@ -228,6 +195,5 @@ static void fill_per_unit(struct table *table, const void *harness)
 
 void pmuuser__print_per_unit(const struct pmuuser_harness *harness, FILE *file)
 {
-	pmuuser__table(file, 1, fill_per_unit, harness);
-	explain_marks(harness, file);
+	print_table(harness, file, 1, fill_per_unit);
 }

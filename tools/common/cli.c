@@ -118,6 +118,15 @@ bool add_to_list(char *list, const char *option, const char *text)
 	return !complain("the list of %s is longer than %d bytes", option, PMUUSER_MAX_LIST);
 }
 
+void json_cpus(struct pmuuser__json *json, const char *key, const cpu_set_t *cpus)
+{
+	pmuuser__json(json, "%s: [", key);
+	for (unsigned int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus))
+			pmuuser__json(json, "%u", cpu);
+	pmuuser__json(json, "]");
+}
+
 int own_failure(const char *what)
 {
 	complain("cannot %s: %s", what, strerror(errno));

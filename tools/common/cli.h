@@ -47,6 +47,9 @@ bool parse_number(const char *option, const char *text, unsigned long min, unsig
 /* Add the argument of an option that may be repeated to a list of PMUUSER_MAX_LIST bytes. Likewise. */
 bool add_to_list(char *list, const char *option, const char *text);
 
+/* Add @cpus to a document, as an array. */
+void json_cpus(struct pmuuser__json *json, const char *key, const cpu_set_t *cpus);
+
 /* Complain that we cannot do @what, because of errno. Returns STATUS_OWN_FAILURE. */
 int own_failure(const char *what);
 

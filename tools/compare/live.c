@@ -178,14 +178,13 @@ static bool run_on_each_type(struct runner *runner)
 static struct json_object *this_origin(const struct stat_job *job)
 {
 	char text[8192] = "";
-	struct json json = { .file = fmemopen(text, sizeof(text), "w") };
+	struct pmuuser__json json = { .file = fmemopen(text, sizeof(text), "w") };
 
 	if (!json.file)
 		return NULL;
-	pmuuser__json_open(&json, NULL, JSON_OBJECT);
-	pmuuser__json_text(&json, "path", job->with_module ? "module" : "perf");
+	pmuuser__json(&json, "{path: %s", job->with_module ? "module" : "perf");
 	pmuuser__json_origin(&json, job->machine);
-	pmuuser__json_close(&json);
+	pmuuser__json(&json, "}");
 	fclose(json.file);
 	return json_tokener_parse(text);
 }

@@ -6,8 +6,10 @@
 
 const char *format_value(char text[NUMBER_SIZE], double value)
 {
-	return value == floor(value) ? pmuuser__format_real(text, value, 0) :
-				       pmuuser__format_figure(text, value);
+	if (value != floor(value) || fabs(value) >= 1e20)
+		return pmuuser__format_figure(text, value);
+	(void)snprintf(text, NUMBER_SIZE, "%.0f", value);
+	return text;
 }
 
 const char *format_change(char text[CHANGE_SIZE], struct change change)
@@ -25,32 +27,25 @@ const char *format_change(char text[CHANGE_SIZE], struct change change)
 	return text;
 }
 
-static void fill_table(struct table *table, const void *arg)
+static void fill_table(struct pmuuser__table *table, const void *arg)
 {
 	const struct comparison *comparison = arg;
-	char cell[CHANGE_SIZE];
+	char value[NUMBER_SIZE], change[CHANGE_SIZE];
 
-	pmuuser__cell(table, "");
-	pmuuser__cell(table, "core type");
-	pmuuser__cell(table, "event");
-	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
-		(void)snprintf(cell, sizeof(cell), "[%u]", side + 1);
-		pmuuser__cell(table, cell);
-		pmuuser__cell(table, side ? "change" : "");
-	}
-	pmuuser__end_row(table);
+	pmuuser__cells(table, "|core type|event");
+	for (unsigned int side = 0; side < comparison->nr_sides; side++)
+		pmuuser__cells(table, "[%u]|%s", side + 1, side ? "change" : "");
+	pmuuser__cells(table, "\n");
 	for (size_t i = 0; i < comparison->nr_lines; i++) {
 		const struct line *line = &comparison->lines[i];
 
-		pmuuser__cell(table, line->subject.name);
-		pmuuser__cell(table, line->subject.core_type);
-		pmuuser__cell(table, line->subject.event);
-		for (unsigned int side = 0; side < comparison->nr_sides; side++) {
-			pmuuser__cell(table, format_value(cell, line->figures[side].value));
-			pmuuser__cell(table,
-				      side ? format_change(cell, change_of(line, side)) : "");
-		}
-		pmuuser__end_row(table);
+		pmuuser__cells(table, "%s|%s|%s", line->subject.name, line->subject.core_type,
+			       line->subject.event);
+		for (unsigned int side = 0; side < comparison->nr_sides; side++)
+			pmuuser__cells(table, "%s|%s",
+				       format_value(value, line->figures[side].value),
+				       side ? format_change(change, change_of(line, side)) : "");
+		pmuuser__cells(table, "\n");
 	}
 }
 
@@ -62,41 +57,31 @@ void show_table(const struct comparison *comparison, FILE *file)
 		fputc('\n', file);
 	}
 	fputc('\n', file);
-	pmuuser__table(file, 3, fill_table, comparison);
+	pmuuser__table(&(struct pmuuser__table){ .file = file, .left = BIT(3) - 1 }, fill_table,
+		       comparison);
 }
 
-static void json_line(struct json *json, const struct line *line, unsigned int sides)
+static void json_line(struct pmuuser__json *json, const struct line *line, unsigned int sides)
 {
-	pmuuser__json_open(json, NULL, JSON_OBJECT);
-	pmuuser__json_text(json, "name", line->subject.name);
-	pmuuser__json_text(json, "core_type", line->subject.core_type);
-	pmuuser__json_text(json, "event", line->subject.event);
-	pmuuser__json_open(json, "sides", JSON_ARRAY);
-	for (unsigned int side = 0; side < sides; side++) {
-		pmuuser__json_open(json, NULL, JSON_OBJECT);
-		pmuuser__json_real(json, "value", line->figures[side].value);
-		if (side) {
-			pmuuser__json_real(json, "change_percent", change_of(line, side).percent);
-			pmuuser__json_real(json, "margin_percent", change_of(line, side).margin);
-		}
-		pmuuser__json_close(json);
-	}
-	pmuuser__json_close(json);
-	pmuuser__json_close(json);
+	pmuuser__json(json, "{name: %s, core_type: %s, event: %s, sides: [{value: %f}",
+		      line->subject.name, line->subject.core_type, line->subject.event,
+		      line->figures[0].value);
+	for (unsigned int side = 1; side < sides; side++)
+		pmuuser__json(json, "{value: %f, change_percent: %f, margin_percent: %f}",
+			      line->figures[side].value, change_of(line, side).percent,
+			      change_of(line, side).margin);
+	pmuuser__json(json, "]}");
 }
 
 void show_json(const struct comparison *comparison, FILE *file)
 {
-	struct json json = { .file = file };
+	struct pmuuser__json json = { .file = file };
 
-	pmuuser__json_open(&json, NULL, JSON_OBJECT);
-	pmuuser__json_open(&json, "sides", JSON_ARRAY);
+	pmuuser__json(&json, "{sides: [");
 	for (unsigned int side = 0; side < comparison->nr_sides; side++)
-		pmuuser__json_text(&json, NULL, comparison->sides[side].label);
-	pmuuser__json_close(&json);
-	pmuuser__json_open(&json, "lines", JSON_ARRAY | JSON_LINES);
+		pmuuser__json(&json, "%s", comparison->sides[side].label);
+	pmuuser__json(&json, "], lines: [\n");
 	for (size_t i = 0; i < comparison->nr_lines; i++)
 		json_line(&json, &comparison->lines[i], comparison->nr_sides);
-	pmuuser__json_close(&json);
-	pmuuser__json_close(&json);
+	pmuuser__json(&json, "]}");
 }

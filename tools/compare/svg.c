@@ -2,6 +2,7 @@
 /* pmuuser compare: a bar for each figure, to the scale of the longest in its line. */
 #include <math.h>
 
+#include "common/xml.h"
 #include "compare/show.h"
 
 #define WIDTH 820
@@ -27,11 +28,11 @@ static void draw_line(FILE *file, const struct line *line, unsigned int sides, s
 	double most = 0;
 
 	fprintf(file, "<text x=\"%d\" y=\"%zu\" font-weight=\"bold\">", MARGIN, y);
-	pmuuser__xml_text(file, line->subject.name);
+	put_xml(file, line->subject.name, SIZE_MAX);
 	fputs(line->subject.name[0] ? ": " : "", file);
-	pmuuser__xml_text(file, line->subject.event);
+	put_xml(file, line->subject.event, SIZE_MAX);
 	fputs(" on ", file);
-	pmuuser__xml_text(file, line->subject.core_type);
+	put_xml(file, line->subject.core_type, SIZE_MAX);
 	fputs("</text>\n", file);
 
 	for (unsigned int side = 0; side < sides; side++)
@@ -68,7 +69,7 @@ void show_svg(const struct comparison *comparison, FILE *file)
 		y += ROW;
 		draw_bar(file, side, BAR_LEFT, y, 13);
 		fprintf(file, "<text x=\"%d\" y=\"%zu\">", BAR_LEFT + 20, y);
-		pmuuser__xml_text(file, comparison->sides[side].label);
+		put_xml(file, comparison->sides[side].label, SIZE_MAX);
 		fputs("</text>\n", file);
 	}
 	for (size_t i = 0; i < comparison->nr_lines; i++)

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Folded stacks, and a flame graph in plain SVG: it has no script, so it is safe to pass around. */
 #include <inttypes.h>
-#include <locale.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
+#include "common/xml.h"
 #include "flame.h"
 
 /* In pixels. */
@@ -42,25 +40,6 @@ void write_folded(FILE *file, const struct list *paths)
 			put_folded_name(file, path->names[depth]);
 		}
 		fprintf(file, " %" PRIu64 "\n", path->sum.weight);
-	}
-}
-
-/* At most @most characters. One that XML forbids, or a byte that is not UTF-8, becomes '?'. */
-static void put_xml(FILE *file, const char *text, size_t most)
-{
-	for (size_t left = strlen(text), length; left && most--; text += length, left -= length) {
-		mbstate_t state = { 0 };
-		wchar_t c;
-
-		length = mbrtowc(&c, text, left, &state);
-		if (length > left || !iswprint(c)) {
-			fputc('?', file);
-			length = 1;
-		} else if (c > '~' || strchr("<>&\"'", c)) {
-			fprintf(file, "&#%d;", (int)c);
-		} else {
-			fputc(c, file);
-		}
 	}
 }
 
@@ -147,7 +126,6 @@ void write_flame_graph(FILE *file, const struct list *paths, const char *title, 
 	struct graph graph = { .file = file, .paths = paths, .unit = unit };
 	size_t levels = 0;
 
-	setlocale(LC_CTYPE, "C.UTF-8");
 	for (size_t i = 0; i < paths->count; i++)
 		graph.weight += ((const struct path *)paths->all[i])->sum.weight;
 	while (graph.weight && put_level(&graph, levels, false))

@@ -70,6 +70,7 @@ struct stat_job {
 
 	/* So far */
 	FILE *out;
+	struct pmuuser__table table; /* whose columns keep their widths from one report to the next */
 	unsigned long reports;
 	bool with_module; /* as opposed to stock perf */
 };

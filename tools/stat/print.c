@@ -6,12 +6,17 @@
 
 #include <linux/perf_event.h>
 
+#include "common/cli.h"
 #include "stat/derive.h"
 #include "stat/print.h"
 
-#define COUNT_WIDTH 18
-#define TIME_WIDTH 12
 #define CELL_SIZE 64
+
+struct report {
+	const struct stat_job *job;
+	const struct stat_result *result;
+	struct derived derived;
+};
 
 static bool is_clock(const struct pmuuser__event *event)
 {
@@ -75,45 +80,6 @@ static unsigned int text_columns(const struct stat_job *job)
 	return 0;
 }
 
-static int wider(int width, const char *text)
-{
-	return (int)strlen(text) > width ? (int)strlen(text) : width;
-}
-
-static int name_width(const struct stat_job *job)
-{
-	int width = wider(0, "insn per cycle");
-
-	for (unsigned int i = 0; i < job->events->count; i++)
-		width = wider(width, job->events->event[i].name);
-	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++)
-		width = wider(width, pmuuser_metrics_name(job->metrics, i));
-	return width;
-}
-
-static void begin_line(const struct stat_job *job, const char *time, const char *count,
-		       const char *name, bool more)
-{
-	if (job->interval_ms)
-		fprintf(job->out, "%*s", TIME_WIDTH, time);
-	fprintf(job->out, " %*s  %-*s", COUNT_WIDTH, count, more ? name_width(job) : 0, name);
-}
-
-static void text_cell(const struct stat_job *job, unsigned int type, const char *text)
-{
-	fprintf(job->out, "  %*s", wider(COUNT_WIDTH, job->machine->types[type].name), text);
-}
-
-static void end_line(const struct stat_job *job, const struct stat_result *result,
-		     const struct stat_row *row)
-{
-	if (result->runs > 1)
-		fprintf(job->out, "  ( +- %.2f%% )", row->error_percent);
-	if (row->missed > 0)
-		fprintf(job->out, "  (estimated from %.2f%% of the time)", 100 * (1 - row->missed));
-	fputc('\n', job->out);
-}
-
 static void text_header(const struct stat_job *job, const struct stat_result *result)
 {
 	FILE *out = job->out;
@@ -146,306 +112,319 @@ static void text_header(const struct stat_job *job, const struct stat_result *re
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
 		fprintf(out, " Left out: %s\n%s", job->skipped[i].reason,
 			i + 1 == job->nr_skipped ? "\n" : "");
-	begin_line(job, "time", "total", "event", text_columns(job));
-	for (unsigned int type = 0; type < text_columns(job); type++)
-		text_cell(job, type, job->machine->types[type].name);
-	fputc('\n', out);
 }
 
-static void text_event(const struct stat_job *job, const struct stat_result *result,
-		       const char *time, unsigned int index)
+/* The time of an interval, a total, and what that is of. */
+static void begin_row(struct pmuuser__table *table, const struct report *report, const char *total,
+		      const char *name)
 {
-	const struct pmuuser__event *event = &job->events->event[index];
-	unsigned int columns = event->software && result->runs == 1 ? 0 : text_columns(job);
-	const struct stat_row *row = &result->event[index];
-	char cell[CELL_SIZE];
-
-	begin_line(job, time,
-		   is_clock(event) ? with_decimals(cell, (double)row->count / NS_PER_MS, " ms") :
-				     with_commas(job, cell, row->count),
-		   event->name, columns || result->runs > 1);
-	for (unsigned int type = 0; type < columns; type++)
-		text_cell(job, type,
-			  counts_on(event, type) ? with_commas(job, cell, row->split[type]) : "");
-	if (has_unit(event)) {
-		fprintf(job->out, "  # %s ",
-			with_decimals(cell, in_unit(job, result, index, false), ""));
-		fprintf(job->out, "%s, %s %s/s", event->unit,
-			with_decimals(cell, in_unit(job, result, index, true), ""), event->unit);
-	}
-	end_line(job, result, row);
+	pmuuser__cells(table, "%.6f|%s|%s",
+		       report->job->interval_ms ? seconds(report->result->time_ns) : NAN, total,
+		       name);
 }
 
-static void text_metric(const struct stat_job *job, const char *time, const char *name,
+static void note_error(struct pmuuser__table *table, const struct stat_result *result,
+		       const struct stat_row *row)
+{
+	if (result->runs > 1)
+		pmuuser__cells(table, "( +- %.2f%% )", row->error_percent);
+	if (row->missed > 0)
+		pmuuser__cells(table, "(estimated from %.2f%% of the time)",
+			       100 * (1 - row->missed));
+	pmuuser__cells(table, "\n");
+}
+
+static void text_event(struct pmuuser__table *table, const struct report *report,
+		       unsigned int index)
+{
+	const struct stat_job *job = report->job;
+	const struct pmuuser__event *event = &job->events->event[index];
+	const struct stat_row *row = &report->result->event[index];
+	char cell[CELL_SIZE], rate[CELL_SIZE];
+
+	begin_row(table, report,
+		  is_clock(event) ? with_decimals(cell, (double)row->count / NS_PER_MS, " ms") :
+				    with_commas(job, cell, row->count),
+		  event->name);
+	for (unsigned int type = 0; type < text_columns(job); type++)
+		pmuuser__cells(table, "%s",
+			       counts_on(event, type) ? with_commas(job, cell, row->split[type]) :
+							"");
+	if (has_unit(event))
+		pmuuser__cells(table, "# %s %s, %s %s/s",
+			       with_decimals(cell, in_unit(job, report->result, index, false), ""),
+			       event->unit,
+			       with_decimals(rate, in_unit(job, report->result, index, true), ""),
+			       event->unit);
+	note_error(table, report->result, row);
+}
+
+static void text_metric(struct pmuuser__table *table, const struct report *report, const char *name,
 			const char *unit, const struct pmuuser_metric_value *value)
 {
 	char cell[CELL_SIZE];
 
-	begin_line(job, time, with_decimals(cell, value->all, unit), name, text_columns(job));
-	for (unsigned int type = 0; type < text_columns(job); type++)
-		text_cell(job, type, with_decimals(cell, value->core_types[type], unit));
-	fputc('\n', job->out);
+	begin_row(table, report, with_decimals(cell, value->all, unit), name);
+	for (unsigned int type = 0; type < text_columns(report->job); type++)
+		pmuuser__cells(table, "%s", with_decimals(cell, value->core_types[type], unit));
+	pmuuser__cells(table, "\n");
 }
 
-static void print_text(const struct stat_job *job, const struct stat_result *result,
-		       const struct derived *derived)
+/* The columns leave room for the larger counts of later reports. */
+static void text_headings(struct pmuuser__table *table, const struct stat_job *job)
 {
-	char time[CELL_SIZE];
+	table->left = BIT(2) | ~0U << (3 + text_columns(job));
+	if (job->interval_ms)
+		pmuuser__cells(table, "%12s|%17s|event", "time", "total");
+	else
+		pmuuser__cells(table, "|%19s|event", "total");
+	for (unsigned int type = 0; type < text_columns(job); type++)
+		pmuuser__cells(table, "%18s", job->machine->types[type].name);
+	pmuuser__cells(table, "\n");
+}
+
+static void fill_table(struct pmuuser__table *table, const void *arg)
+{
+	const struct report *report = arg;
+	const struct derived *derived = &report->derived;
+	const struct stat_job *job = report->job;
+
+	if (!job->reports)
+		text_headings(table, job);
+	if (in_parts(job) && !table->measuring) {
+		fputs(job->per_thread ? " Thread " : " CPU ", job->out);
+		pmuuser__print_text(job->out, report->result->part);
+		fputs(":\n", job->out);
+	}
+	for (unsigned int i = 0; i < job->events->count; i++)
+		text_event(table, report, i);
+	if (derived->has_ipc && !derived->ipc_is_a_metric)
+		text_metric(table, report, "insn per cycle", "", &derived->ipc);
+	for (unsigned int i = 0; i < derived->nr_metrics; i++)
+		text_metric(table, report, pmuuser_metrics_name(job->metrics, i),
+			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i]);
+}
+
+static void print_text(struct pmuuser__table *table, const struct report *report)
+{
+	const struct stat_result *result = report->result;
+	const struct stat_job *job = report->job;
 
 	if (!job->reports)
 		text_header(job, result);
-	if (in_parts(job)) {
-		fputs(job->per_thread ? " Thread " : " CPU ", job->out);
-		pmuuser__print_text(job->out, result->part);
-		fputs(":\n", job->out);
-	}
-	(void)snprintf(time, sizeof(time), "%.6f", seconds(result->time_ns));
-	for (unsigned int i = 0; i < job->events->count; i++)
-		text_event(job, result, time, i);
-	if (derived->has_ipc && !derived->ipc_is_a_metric)
-		text_metric(job, time, "insn per cycle", "", &derived->ipc);
-	for (unsigned int i = 0; i < derived->nr_metrics; i++)
-		text_metric(job, time, pmuuser_metrics_name(job->metrics, i),
-			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i]);
-	if (derived->unlike_passes)
+	pmuuser__table(table, fill_table, report);
+	if (report->derived.unlike_passes)
 		fputs("\n Some metrics have no value, because the passes ran on unlike cores; use taskset.\n",
 		      job->out);
 	if (job->interval_ms)
 		return;
-
-	fprintf(job->out, "\n %*.9f  seconds elapsed", COUNT_WIDTH,
-		seconds(result->elapsed_ns.count));
-	end_line(job, result, &result->elapsed_ns);
-	fputc('\n', job->out);
+	fprintf(job->out, "\n%19.9f  seconds elapsed", seconds(result->elapsed_ns.count));
+	if (result->runs > 1)
+		fprintf(job->out, "  ( +- %.2f%% )", result->elapsed_ns.error_percent);
+	fputs("\n\n", job->out);
 }
 
 /* JSON */
 
-static void json_event(struct json *json, const struct stat_job *job,
+static void json_event(struct pmuuser__json *json, const struct stat_job *job,
 		       const struct stat_result *result, unsigned int index)
 {
 	const struct pmuuser__event *event = &job->events->event[index];
 	const struct stat_row *row = &result->event[index];
 
-	pmuuser__json_open(json, NULL, JSON_OBJECT);
-	pmuuser__json_text(json, "name", event->name);
-	pmuuser__json_count(json, "count", row->count);
+	pmuuser__json(json, "{name: %s, count: %ju", event->name, row->count);
 	if (row->missed > 0)
-		pmuuser__json_real(json, "estimated_from_percent", 100 * (1 - row->missed));
-	if (has_unit(event)) {
-		pmuuser__json_text(json, "unit", event->unit);
-		pmuuser__json_real(json, "value", in_unit(job, result, index, false));
-		pmuuser__json_real(json, "per_second", in_unit(job, result, index, true));
-	}
+		pmuuser__json(json, "estimated_from_percent: %f", 100 * (1 - row->missed));
+	if (has_unit(event))
+		pmuuser__json(json, "unit: %s, value: %f, per_second: %f", event->unit,
+			      in_unit(job, result, index, false),
+			      in_unit(job, result, index, true));
 	if (result->runs > 1)
-		pmuuser__json_real(json, "error_percent", row->error_percent);
-	pmuuser__json_open(json, "core_types", JSON_OBJECT);
+		pmuuser__json(json, "error_percent: %f", row->error_percent);
+	pmuuser__json(json, "core_types: {");
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
 		if (counts_on(event, type))
-			pmuuser__json_count(json, job->machine->types[type].name, row->split[type]);
-	pmuuser__json_close(json);
+			pmuuser__json(json, "%s: %ju", job->machine->types[type].name,
+				      row->split[type]);
 	if (result->runs > 1) {
-		pmuuser__json_open(json, "core_types_error_percent", JSON_OBJECT);
+		pmuuser__json(json, "}, core_types_error_percent: {");
 		for (unsigned int type = 0; type < job->machine->nr_types; type++)
 			if (counts_on(event, type))
-				pmuuser__json_real(json, job->machine->types[type].name,
-						   row->split_error_percent[type]);
-		pmuuser__json_close(json);
+				pmuuser__json(json, "%s: %f", job->machine->types[type].name,
+					      row->split_error_percent[type]);
 	}
+	pmuuser__json(json, "}");
 	for (unsigned int pass = 0; job->in_passes && pass < job->nr_passes; pass++)
 		if (job->passes[pass] & BIT(index))
-			pmuuser__json_count(json, "pass", pass);
-	pmuuser__json_close(json);
+			pmuuser__json(json, "pass: %u", pass);
+	pmuuser__json(json, "}");
 }
 
-static void json_split(struct json *json, const char *key, const struct stat_job *job,
+static void json_split(struct pmuuser__json *json, const struct stat_job *job,
 		       const struct pmuuser_metric_value *value)
 {
-	pmuuser__json_open(json, key, JSON_OBJECT);
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
-		pmuuser__json_real(json, job->machine->types[type].name, value->core_types[type]);
-	pmuuser__json_close(json);
+		pmuuser__json(json, "%s: %f", job->machine->types[type].name,
+			      value->core_types[type]);
 }
 
-static void json_derived(struct json *json, const struct stat_job *job,
+static void json_derived(struct pmuuser__json *json, const struct stat_job *job,
 			 const struct derived *derived)
 {
 	if (derived->has_ipc) {
-		pmuuser__json_real(json, "ipc", derived->ipc.all);
-		json_split(json, "ipc_core_types", job, &derived->ipc);
+		pmuuser__json(json, "ipc: %f, ipc_core_types: {", derived->ipc.all);
+		json_split(json, job, &derived->ipc);
+		pmuuser__json(json, "}");
 	}
-	pmuuser__json_open(json, "metrics", JSON_ARRAY);
+	pmuuser__json(json, "metrics: [");
 	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
-		pmuuser__json_open(json, NULL, JSON_OBJECT);
-		pmuuser__json_text(json, "name", pmuuser_metrics_name(job->metrics, i));
-		pmuuser__json_text(json, "unit", pmuuser_metrics_unit(job->metrics, i));
-		pmuuser__json_real(json, "value", derived->metrics[i].all);
-		json_split(json, "core_types", job, &derived->metrics[i]);
-		pmuuser__json_close(json);
+		pmuuser__json(json, "{name: %s, unit: %s, value: %f, core_types: {",
+			      pmuuser_metrics_name(job->metrics, i),
+			      pmuuser_metrics_unit(job->metrics, i), derived->metrics[i].all);
+		json_split(json, job, &derived->metrics[i]);
+		pmuuser__json(json, "}}");
 	}
-	pmuuser__json_close(json);
+	pmuuser__json(json, "]");
 }
 
-static void json_target(struct json *json, const struct stat_job *job)
+static void json_target(struct pmuuser__json *json, const struct stat_job *job)
 {
-	pmuuser__json_open(json, "command", JSON_ARRAY);
+	pmuuser__json(json, "command: [");
 	for (unsigned int i = 0; job->command && job->command[i]; i++)
-		pmuuser__json_text(json, NULL, job->command[i]);
-	pmuuser__json_close(json);
-	pmuuser__json_open(json, "pids", JSON_ARRAY);
+		pmuuser__json(json, "%s", job->command[i]);
+	pmuuser__json(json, "], pids: [");
 	for (unsigned int i = 0; i < job->nr_pids; i++)
-		pmuuser__json_count(json, NULL, job->pids[i]);
-	pmuuser__json_close(json);
+		pmuuser__json(json, "%u", job->pids[i]);
+	pmuuser__json(json, "]");
 	if (job->cgroup)
-		pmuuser__json_text(json, "cgroup", job->cgroup);
-	if (!job->on_cpus)
-		return;
-	pmuuser__json_open(json, "cpus", JSON_ARRAY);
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &job->cpus))
-			pmuuser__json_count(json, NULL, cpu);
-	pmuuser__json_close(json);
+		pmuuser__json(json, "cgroup: %s", job->cgroup);
+	if (job->on_cpus)
+		json_cpus(json, "cpus", &job->cpus);
 }
 
 static void print_json(const struct stat_job *job, const struct stat_result *result,
 		       const struct derived *derived)
 {
-	struct json json = { .file = job->out, .compact = true };
+	struct pmuuser__json json = { .file = job->out, .compact = true };
 
-	pmuuser__json_open(&json, NULL, JSON_OBJECT);
+	pmuuser__json(&json, "{");
 	json_target(&json, job);
-	pmuuser__json_text(&json, "path", job->with_module ? "module" : "perf");
-	pmuuser__json_count(&json, "runs", result->runs);
-	pmuuser__json_count(&json, "elapsed_ns", result->elapsed_ns.count);
+	pmuuser__json(&json, "path: %s, runs: %ju, elapsed_ns: %ju",
+		      job->with_module ? "module" : "perf", result->runs, result->elapsed_ns.count);
 	if (job->interval_ms)
-		pmuuser__json_count(&json, "time_ns", result->time_ns);
+		pmuuser__json(&json, "time_ns: %ju", result->time_ns);
 	if (in_parts(job))
-		pmuuser__json_text(&json, part_title(job), result->part);
+		pmuuser__json(&json, "%s: %s", part_title(job), result->part);
 
-	pmuuser__json_open(&json, "events", JSON_ARRAY);
+	pmuuser__json(&json, "events: [");
 	for (unsigned int i = 0; i < job->events->count; i++)
 		json_event(&json, job, result, i);
-	pmuuser__json_close(&json);
-	pmuuser__json_open(&json, "skipped", JSON_OBJECT);
+	pmuuser__json(&json, "], skipped: {");
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
-		pmuuser__json_text(&json, job->skipped[i].name, job->skipped[i].reason);
-	pmuuser__json_close(&json);
+		pmuuser__json(&json, "%s: %s", job->skipped[i].name, job->skipped[i].reason);
+	pmuuser__json(&json, "}");
 
 	json_derived(&json, job, derived);
 	pmuuser__json_origin(&json, job->machine);
-	pmuuser__json_close(&json);
+	pmuuser__json(&json, "}");
 }
 
 /* CSV: time, event, count, error_percent, and a column for each core type */
 
-static void csv_header(struct csv *csv, const struct stat_job *job)
+static void csv_header(struct pmuuser__table *csv, const struct stat_job *job)
 {
-	static const char *const titles[] = { "time", "event", "count", "error_percent" };
 	struct stat file;
 
 	if (job->append && !fstat(fileno(job->out), &file) && file.st_size)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		pmuuser__csv_text(csv, titles[i]);
+	pmuuser__cells(csv, "time|event|count|error_percent");
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
-		pmuuser__csv_text(csv, job->machine->types[type].name);
+		pmuuser__cells(csv, "%s", job->machine->types[type].name);
 	if (in_parts(job))
-		pmuuser__csv_text(csv, part_title(job));
-	if (job->estimate)
-		pmuuser__csv_text(csv, "estimated_from_percent");
-	pmuuser__csv_end_row(csv);
+		pmuuser__cells(csv, "%s", part_title(job));
+	pmuuser__cells(csv, job->estimate ? "estimated_from_percent\n" : "\n");
 }
 
-static void csv_end(struct csv *csv, const struct stat_job *job, const struct stat_result *result,
-		    double missed)
+static void csv_end(struct pmuuser__table *csv, const struct report *report, double missed)
 {
-	if (result->part[0])
-		pmuuser__csv_text(csv, result->part);
-	if (job->estimate)
-		pmuuser__csv_real(csv, missed > 0 ? 100 * (1 - missed) : NAN);
-	pmuuser__csv_end_row(csv);
+	if (report->result->part[0])
+		pmuuser__cells(csv, "%s", report->result->part);
+	if (report->job->estimate)
+		pmuuser__cells(csv, "%f", missed > 0 ? 100 * (1 - missed) : NAN);
+	pmuuser__cells(csv, "\n");
 }
 
-static double csv_time(const struct stat_job *job, const struct stat_result *result)
+static double csv_time(const struct report *report)
 {
-	return seconds(job->interval_ms ? result->time_ns : result->elapsed_ns.count);
+	const struct stat_result *result = report->result;
+
+	return seconds(report->job->interval_ms ? result->time_ns : result->elapsed_ns.count);
 }
 
-static void csv_metric(struct csv *csv, const struct stat_job *job,
-		       const struct stat_result *result, const char *name,
-		       const struct pmuuser_metric_value *value)
+/* A row of what is no count. @split may be NULL. */
+static void csv_figure(struct pmuuser__table *csv, const struct report *report, const char *name,
+		       double all, const double *split, double missed)
 {
-	pmuuser__csv_real(csv, csv_time(job, result));
-	pmuuser__csv_text(csv, name);
-	pmuuser__csv_real(csv, value ? value->all : NAN);
-	pmuuser__csv_text(csv, "");
-	for (unsigned int type = 0; type < job->machine->nr_types; type++)
-		pmuuser__csv_real(csv, value ? value->core_types[type] : NAN);
-	csv_end(csv, job, result, 0);
+	pmuuser__cells(csv, "%f|%s|%f|", csv_time(report), name, all);
+	for (unsigned int type = 0; type < report->job->machine->nr_types; type++)
+		pmuuser__cells(csv, "%f", split ? split[type] : NAN);
+	csv_end(csv, report, missed);
 }
 
-static void csv_in_unit(struct csv *csv, const struct stat_job *job,
-			const struct stat_result *result, unsigned int index)
+static void csv_event(struct pmuuser__table *csv, const struct report *report, unsigned int index)
 {
+	const struct stat_job *job = report->job;
 	const struct pmuuser__event *event = &job->events->event[index];
+	const struct stat_row *row = &report->result->event[index];
 	char name[512];
 
-	for (int rate = 0; rate < 2; rate++) {
+	pmuuser__cells(csv, "%f|%s|%ju|%f", csv_time(report), event->name, row->count,
+		       report->result->runs > 1 ? row->error_percent : NAN);
+	for (unsigned int type = 0; type < job->machine->nr_types; type++) {
+		if (counts_on(event, type))
+			pmuuser__cells(csv, "%ju", row->split[type]);
+		else
+			pmuuser__cells(csv, "%s", "");
+	}
+	csv_end(csv, report, row->missed);
+	for (int rate = 0; has_unit(event) && rate < 2; rate++) {
 		(void)snprintf(name, sizeof(name), "%s (%s%s)", event->name, event->unit,
 			       rate ? "/s" : "");
-		pmuuser__csv_real(csv, csv_time(job, result));
-		pmuuser__csv_text(csv, name);
-		pmuuser__csv_real(csv, in_unit(job, result, index, rate));
-		for (unsigned int i = 0; i <= job->machine->nr_types; i++)
-			pmuuser__csv_text(csv, "");
-		csv_end(csv, job, result, result->event[index].missed);
+		csv_figure(csv, report, name, in_unit(job, report->result, index, rate), NULL,
+			   row->missed);
 	}
 }
 
-static void print_csv(const struct stat_job *job, const struct stat_result *result,
-		      const struct derived *derived)
+static void print_csv(const struct report *report)
 {
-	struct csv csv = { .file = job->out, .separator = job->separator };
+	const struct derived *derived = &report->derived;
+	const struct stat_job *job = report->job;
+	struct pmuuser__table csv = { .file = job->out, .separator = job->separator };
 
 	if (!job->reports)
 		csv_header(&csv, job);
-	for (unsigned int i = 0; i < job->events->count; i++) {
-		const struct pmuuser__event *event = &job->events->event[i];
-		const struct stat_row *row = &result->event[i];
-
-		pmuuser__csv_real(&csv, csv_time(job, result));
-		pmuuser__csv_text(&csv, event->name);
-		pmuuser__csv_count(&csv, row->count);
-		pmuuser__csv_real(&csv, result->runs > 1 ? row->error_percent : NAN);
-		for (unsigned int type = 0; type < job->machine->nr_types; type++) {
-			if (counts_on(event, type))
-				pmuuser__csv_count(&csv, row->split[type]);
-			else
-				pmuuser__csv_text(&csv, "");
-		}
-		csv_end(&csv, job, result, row->missed);
-		if (has_unit(event))
-			csv_in_unit(&csv, job, result, i);
-	}
+	for (unsigned int i = 0; i < job->events->count; i++)
+		csv_event(&csv, report, i);
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
-		csv_metric(&csv, job, result, job->skipped[i].name, NULL);
+		csv_figure(&csv, report, job->skipped[i].name, NAN, NULL, 0);
 	if (derived->has_ipc && !derived->ipc_is_a_metric)
-		csv_metric(&csv, job, result, "ipc", &derived->ipc);
+		csv_figure(&csv, report, "ipc", derived->ipc.all, derived->ipc.core_types, 0);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++)
-		csv_metric(&csv, job, result, pmuuser_metrics_name(job->metrics, i),
-			   &derived->metrics[i]);
+		csv_figure(&csv, report, pmuuser_metrics_name(job->metrics, i),
+			   derived->metrics[i].all, derived->metrics[i].core_types, 0);
 }
 
 void stat_print(struct stat_job *job, const struct stat_result *result)
 {
-	struct derived derived;
+	struct report report = { .job = job, .result = result };
 
-	stat_derive(job, result, &derived);
+	stat_derive(job, result, &report.derived);
+	job->table.file = job->out;
 	if (job->format == FORMAT_JSON)
-		print_json(job, result, &derived);
+		print_json(job, result, &report.derived);
 	else if (job->format == FORMAT_CSV)
-		print_csv(job, result, &derived);
+		print_csv(&report);
 	else
-		print_text(job, result, &derived);
+		print_text(&job->table, &report);
 	job->reports++;
 }
