@@ -17,9 +17,8 @@
 #include "machine/current.h"
 #include "machine/sysfs.h"
 
-/* Results: their tables, and what their JSON says of the machine. */
+/* What the JSON of results says of the machine. */
 #include "measure/origin.h"
-#include "measure/tables.h"
 
 /* Parsed events, and sets made from them. */
 #include "events/metrics.h"

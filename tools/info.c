@@ -181,9 +181,10 @@ int cmd_info(int argc, char **argv)
 	if (status != STATUS_GO_ON)
 		return status;
 	if (optind < argc)
-		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
-	if (gather_facts(&facts))
-		return complain_of_library();
+		return usage_error("unexpected argument '%s'", argv[optind]);
+	status = gather_facts(&facts);
+	if (status)
+		return check_library(status);
 	if (json)
 		print_json(&facts);
 	else

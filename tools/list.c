@@ -74,43 +74,35 @@ static int by_topic(const void *left, const void *right)
 	return strcmp(a->topic, b->topic) ?: pmuuser__compare_names(a->name, b->name);
 }
 
-static bool add(struct listing *listing, const struct pmuuser_event_info *event)
+static void add(struct listing *listing, const struct pmuuser_event_info *event)
 {
-	struct pmuuser_event_info *more;
-
 	if (!is_wanted(listing, event))
-		return true;
-	more = reallocarray(listing->events, listing->count + 1, sizeof(*event));
-	if (!more)
-		return false;
-	listing->events = more;
+		return;
+	listing->events = must(reallocarray(listing->events, listing->count + 1, sizeof(*event)));
 	listing->events[listing->count++] = *event;
-	return true;
 }
 
-static bool gather(struct listing *listing)
+static void gather(struct listing *listing)
 {
 	struct pmuuser_metric_info metric;
 	struct pmuuser_event_info event;
 	size_t portable = 0;
-	bool fine = true;
 
 	for (unsigned int i = 0; pmuuser_list_event(i, &event) > 0; i++) {
-		fine &= add(listing, &event);
+		add(listing, &event);
 		portable = event.kind == PMUUSER_KIND_NATIVE ? portable : listing->count;
 	}
 	if (listing->events)
 		qsort(listing->events + portable, listing->count - portable, sizeof(event),
 		      by_topic);
 	for (const struct portable_entry *entry = pmuuser__program_events; entry->name; entry++)
-		fine &= add(listing, &(struct pmuuser_event_info){
-					     entry->name, entry->description, KIND_STAT_ONLY,
-					     all_types(listing->machine), .topic = "" });
+		add(listing,
+		    &(struct pmuuser_event_info){ entry->name, entry->description, KIND_STAT_ONLY,
+						  all_types(listing->machine), .topic = "" });
 	for (unsigned int i = 0; pmuuser_list_metric(i, &metric) > 0; i++)
-		fine &= add(listing, &(struct pmuuser_event_info){ metric.name, metric.description,
-								   KIND_METRIC, metric.core_types,
-								   .topic = metric.group });
-	return fine;
+		add(listing,
+		    &(struct pmuuser_event_info){ metric.name, metric.description, KIND_METRIC,
+						  metric.core_types, .topic = metric.group });
 }
 
 static void describe_types(const struct pmuuser__machine *machine, uint32_t types, char *text,
@@ -208,18 +200,15 @@ int cmd_list(int argc, char **argv)
 
 	if (status != STATUS_GO_ON)
 		return status;
-	if (pmuuser__machine(&listing.machine))
-		return complain_of_library();
+	status = pmuuser__machine(&listing.machine);
+	if (status)
+		return check_library(status);
 	listing.words = argv + optind;
-	status = STATUS_OK;
-	if (!gather(&listing))
-		status = complain("out of memory");
-	else if (json)
+	gather(&listing);
+	if (json)
 		print_json(&listing);
 	else if (listing.count)
 		print_text(&listing);
 	free(listing.events);
-	if (!status && !listing.count)
-		return complain("no event here matches '%s'", listing.words[0]);
-	return status;
+	return listing.count ? 0 : complain("no event here matches '%s'", listing.words[0]);
 }

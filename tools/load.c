@@ -52,7 +52,7 @@ static char *trim(char *text)
 	return text + strspn(text, " \t");
 }
 
-static bool set_switch(struct parameter *parameter, const char *value)
+static int set_switch(struct parameter *parameter, const char *value)
 {
 	static const char *const words[] = { "0",   "1",   "n",	 "y",	  "no",
 					     "yes", "off", "on", "false", "true" };
@@ -60,18 +60,18 @@ static bool set_switch(struct parameter *parameter, const char *value)
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (!pmuuser__compare_names(value, words[i])) {
 			parameter->value[0] = i % 2 ? 'Y' : 'N';
-			return true;
+			return 0;
 		}
 	}
-	complain("%s takes 1 or 0, not '%s'", parameter->name, value);
-	return false;
+	return usage_error("%s takes 1 or 0, not '%s'", parameter->name, value);
 }
 
 /* The kernel would only log an unknown parameter, and load the module without it. */
-static bool take_parameter(char *argument)
+static int take_parameter(char *argument)
 {
 	const char *name = trim(strsep(&argument, "="));
 	unsigned long number;
+	int ret;
 
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
 		struct parameter *parameter = &parameters[i];
@@ -80,12 +80,11 @@ static bool take_parameter(char *argument)
 			continue;
 		if (parameter->is_switch)
 			return set_switch(parameter, argument ? trim(argument) : "1");
-		return parse_number(parameter->name, argument ? argument : "", 0, UINT_MAX,
-				    &number) &&
-		       snprintf(parameter->value, sizeof(parameter->value), "%lu", number) > 0;
+		ret = parse_number(parameter->name, argument ? argument : "", 0, UINT_MAX, &number);
+		(void)snprintf(parameter->value, sizeof(parameter->value), "%lu", number);
+		return ret;
 	}
-	usage_error("load", "the module has no parameter '%s'", name);
-	return false;
+	return usage_error("the module has no parameter '%s'", name);
 }
 
 static int change_parameter(const struct parameter *parameter)
@@ -127,25 +126,22 @@ static int update_loaded(const char *file)
 	return status;
 }
 
-/* Complains and returns NULL if there is no such module. */
-static struct kmod_module *find_module(struct kmod_ctx *ctx, const char *file)
+static int find_module(struct kmod_ctx *ctx, const char *file, struct kmod_module **module)
 {
-	struct kmod_module *module = NULL;
 	struct utsname running;
 	int err;
 
-	if (!file) {
-		module = installed_module(ctx);
-		if (!module && !uname(&running))
-			complain("the module is not installed for kernel %s; " INSTALL_CURE
-				 ", or name its file",
-				 running.release);
-		return module;
+	if (file) {
+		err = access(file, R_OK) ? errno : -kmod_module_new_from_path(ctx, file, module);
+		return err ? complain("cannot read %s: %s", file, strerror(err)) : 0;
 	}
-	err = access(file, R_OK) ? errno : -kmod_module_new_from_path(ctx, file, &module);
-	if (err)
-		complain("cannot read %s: %s", file, strerror(err));
-	return module;
+	*module = installed_module(ctx);
+	if (*module)
+		return 0;
+	uname(&running);
+	return complain("the module is not installed for kernel %s; " INSTALL_CURE
+			", or name its file",
+			running.release);
 }
 
 static int insert(struct kmod_module *module, bool installed)
@@ -188,7 +184,7 @@ static bool is_parameter_option(const char *word, const char *option)
 int cmd_load(int argc, char **argv)
 {
 	int status;
-	struct kmod_module *module;
+	struct kmod_module *module = NULL;
 	const char *file = NULL;
 	struct kmod_ctx *ctx;
 
@@ -203,10 +199,10 @@ int cmd_load(int argc, char **argv)
 		bool is_file = strchr(*word, '/') || strstr(*word, ".ko");
 
 		if (is_file && file)
-			return usage_error(argv[0], "'%s' is a second file", *word);
+			return usage_error("'%s' is a second file", *word);
 		if (is_file)
 			file = *word;
-		else if (!take_parameter(*word))
+		else if (take_parameter(*word))
 			return STATUS_USAGE;
 	}
 	if (!ON_ARM64)
@@ -218,8 +214,7 @@ int cmd_load(int argc, char **argv)
 	ctx = quiet_kmod();
 	if (!ctx)
 		return complain("libkmod cannot start; check /etc/modprobe.d");
-	module = find_module(ctx, file);
-	status = module ? insert(module, !file) : STATUS_FAILED;
+	status = find_module(ctx, file, &module) ?: insert(module, !file);
 	kmod_module_unref(module);
 	kmod_unref(ctx);
 	return status;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The pmuuser command: find the subcommand and run it. */
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -9,28 +8,36 @@
 
 #include "commands.h"
 #include "common/cli.h"
+#include "common/outfile.h"
 
 struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
+	enum status failure;
 	const char *summary;
 };
 
 static int cmd_help(int argc, char **argv);
 
 static const struct command commands[] = {
-	{ "info", cmd_info, "show the types of core, and whether reads are direct" },
-	{ "list", cmd_list, "show the events, and which types of core count each" },
-	{ "stat", cmd_stat, "count a command or a process, on every type of core" },
-	{ "profile", cmd_profile, "sample a command, and show its hot functions" },
-	{ "compare", cmd_compare, "show the change between commands, or between saved results" },
-	{ "asm", cmd_asm, "count each repetition of a few instructions" },
-	{ "run", cmd_run, "give an unchanged program whole counts, by perf or by mrs" },
-	{ "rr", cmd_rr, "record and replay with rr, unbound from any one core" },
-	{ "load", cmd_load, "load the module" },
-	{ "unload", cmd_unload, "unload it" },
-	{ "doctor", cmd_doctor, "check everything, and name the cure for what is broken" },
-	{ "help", cmd_help, "show this, or the options of one command" },
+	{ "info", cmd_info, STATUS_FAILED, "show the types of core, and whether reads are direct" },
+	{ "list", cmd_list, STATUS_FAILED, "show the events, and which types of core count each" },
+	{ "stat", cmd_stat, STATUS_OWN_FAILURE,
+	  "count a command or a process, on every type of core" },
+	{ "profile", cmd_profile, STATUS_OWN_FAILURE,
+	  "sample a command, and show its hot functions" },
+	{ "compare", cmd_compare, STATUS_USAGE,
+	  "show the change between commands, or between saved results" },
+	{ "asm", cmd_asm, STATUS_FAILED, "count each repetition of a few instructions" },
+	{ "run", cmd_run, STATUS_OWN_FAILURE,
+	  "give an unchanged program whole counts, by perf or by mrs" },
+	{ "rr", cmd_rr, STATUS_OWN_FAILURE,
+	  "record and replay with rr, unbound from any one core" },
+	{ "load", cmd_load, STATUS_FAILED, "load the module" },
+	{ "unload", cmd_unload, STATUS_FAILED, "unload it" },
+	{ "doctor", cmd_doctor, STATUS_FAILED,
+	  "check everything, and name the cure for what is broken" },
+	{ "help", cmd_help, STATUS_FAILED, "show this, or the options of one command" },
 };
 
 static void usage(FILE *file)
@@ -47,12 +54,12 @@ static int dispatch(int argc, char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcasecmp(argv[0], commands[i].name)) {
-			argv[0] = (char *)commands[i].name;
+			begin_command(commands[i].name, commands[i].failure);
 			return commands[i].run(argc, argv);
 		}
 	}
-	return usage_error(NULL, "unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
-			   argv[0]);
+	begin_command("", STATUS_FAILED);
+	return usage_error("unknown %s '%s'", argv[0][0] == '-' ? "option" : "command", argv[0]);
 }
 
 static bool asks_for_help(const char *word)
@@ -86,14 +93,6 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	static char lines[16384];
-	int status;
-
-	/* Each line in one write, since the program that is counted shares stderr. */
-	(void)setvbuf(stderr, lines, _IOLBF, sizeof(lines));
-	status = run(argc - 1, argv + 1);
-	errno = EIO;
-	if ((fflush(stdout) || ferror(stdout)) && status == STATUS_OK)
-		return complain("cannot write the output: %s", strerror(errno));
-	return status;
+	prepare_outputs();
+	return end_command(run(argc - 1, argv + 1));
 }

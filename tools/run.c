@@ -29,24 +29,14 @@ static const char help[] =
 	"The exit status is PROGRAM's, or 125 if it cannot be served, 126 if it cannot\n"
 	"be executed and 127 if it is not found.\n";
 
-static int cannot_execute(const char *name, int err)
+static int check_arm64(const char *path, const Elf64_Ehdr *header)
 {
-	complain("cannot run '%s': %s", name, strerror(err));
-	return status_of_exec(err);
-}
-
-static bool is_arm64(int fd, const char *path, const Elf64_Ehdr *header)
-{
-	(void)fd;
 	if (header->e_ident[EI_CLASS] == ELFCLASS32)
-		complain("'%s' is a 32-bit program, and only 64-bit ones can read a counter; "
-			 "build it for arm64",
-			 path);
-	else if (header->e_machine != EM_AARCH64)
-		complain("'%s' is not an arm64 program", path);
-	else
-		return true;
-	return false;
+		return complain(
+			"'%s' is a 32-bit program, and only 64-bit ones can read a counter; "
+			"build it for arm64",
+			path);
+	return header->e_machine == EM_AARCH64 ? 0 : complain("'%s' is not an arm64 program", path);
 }
 
 static int explain_refusal(int err)
@@ -72,10 +62,10 @@ static int enter(uint32_t flags)
 {
 	struct pmuuser_ioc_run arg = { .size = sizeof(arg), .flags = flags };
 	struct pmuuser_ioc_info info;
-	int device, err;
+	int device, err = pmuuser__device_info(&info);
 
-	if (pmuuser__device_info(&info))
-		return complain_of_library();
+	if (err)
+		return check_library(err);
 	if (!(info.features & PMUUSER_FEATURE_RUN))
 		return complain(
 			"version %s of the module is too old for this; run 'sudo pmuuser unload' and 'sudo pmuuser load'",
@@ -102,23 +92,16 @@ static int run(uint32_t flags, char **argv)
 
 	ret = find_program(argv[0], path);
 	if (ret)
-		return cannot_execute(argv[0], -ret);
-	if (pmuuser__machine(&machine) < 0) {
-		complain_of_library();
-		return STATUS_OWN_FAILURE;
-	}
-	if (!machine->family->id) {
-		complain("%s", machine->family->no_pmccntr);
-		return STATUS_OWN_FAILURE;
-	}
-	ret = check_program(path, is_arm64);
+		return cannot_run(argv[0], -ret);
+	ret = check_library(pmuuser__machine(&machine));
+	if (!ret && !machine->family->id)
+		ret = complain("%s", machine->family->no_pmccntr);
+	ret = ret ?: check_program(path, check_arm64) ?: enter(flags);
 	if (ret)
 		return ret;
-	if (enter(flags))
-		return STATUS_OWN_FAILURE;
 	/* No search, since the path has a slash; but a script without "#!" gets a shell. */
 	execvp(path, argv);
-	return cannot_execute(argv[0], errno);
+	return cannot_run(argv[0], errno);
 }
 
 int cmd_run(int argc, char **argv)
@@ -138,13 +121,11 @@ int cmd_run(int argc, char **argv)
 			return STATUS_OK;
 		}
 		if (option == '?')
-			return STATUS_OWN_FAILURE;
+			return bad_option();
 		flags |= option == 'k' ? PMUUSER_RUN_KERNEL : 0;
 		flags |= option == 'P' ? PMUUSER_RUN_PERF_ONLY : 0;
 	}
-	if (optind == argc) {
-		usage_error("run", "there is no program to run");
-		return STATUS_OWN_FAILURE;
-	}
+	if (optind == argc)
+		return usage_error("there is no program to run");
 	return run(flags, argv + optind);
 }

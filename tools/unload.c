@@ -90,7 +90,7 @@ int cmd_unload(int argc, char **argv)
 	if (status != STATUS_GO_ON)
 		return status;
 	if (optind < argc)
-		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+		return usage_error("unexpected argument '%s'", argv[optind]);
 	if (!module_is_loaded())
 		return STATUS_OK;
 	ctx = quiet_kmod();

@@ -136,6 +136,7 @@ int pmuuser_harness_print(const struct pmuuser_harness *harness, FILE *file, uns
 		[PMUUSER_FORMAT_SUMMARY] = pmuuser__print_summary,
 		[PMUUSER_FORMAT_CSV] = print_csv,
 		[PMUUSER_FORMAT_SAMPLES] = print_samples,
+		[PMUUSER_FORMAT_CORE_TYPES] = pmuuser__print_per_unit,
 	};
 
 	if (!harness || !file)

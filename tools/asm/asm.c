@@ -33,7 +33,7 @@ struct sources {
 	bool hex;
 };
 
-static bool take_option(struct trial *trial, struct sources *sources, int option, const char *value)
+static int take_option(struct trial *trial, struct sources *sources, int option, const char *value)
 {
 	switch (option) {
 	case 'e':
@@ -48,25 +48,24 @@ static bool take_option(struct trial *trial, struct sources *sources, int option
 		return parse_number("--timeout", value, 1, MAX_TIMEOUT_MS, &trial->timeout_ms);
 	case 'i':
 		if (sources->init)
-			return !usage_error("asm",
-					    "give --init once, with ';' between its instructions");
+			return usage_error("give --init once, with ';' between its instructions");
 		sources->init = value;
-		return true;
+		return 0;
 	case 'f':
 		sources->file = value;
-		return true;
+		return 0;
 	case 'x':
 		sources->hex = true;
-		return true;
+		return 0;
 	case 'j':
 		trial->json = true;
-		return true;
+		return 0;
 	default:
-		return false;
+		return bad_option();
 	}
 }
 
-static const char *read_source(const char *path)
+static int read_source(const char *path, const char **source)
 {
 	static char text[MAX_CODE + 2];
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
@@ -78,27 +77,28 @@ static const char *read_source(const char *path)
 
 	if (file && file != stdin)
 		fclose(file);
-	if (!problem)
-		return pmuuser__after(text, "\ufeff") ?: text;
-	complain("cannot read '%s': %s", path, problem);
-	return NULL;
+	*source = pmuuser__after(text, "\ufeff") ?: text;
+	return problem ? complain("cannot read '%s': %s", path, problem) : 0;
 }
 
-static bool prepare(struct trial *trial, const struct sources *sources)
+static int prepare(struct trial *trial, const struct sources *sources)
 {
-	const char *text = sources->file ? read_source(sources->file) : sources->snippet;
+	const char *text = sources->snippet;
+	int ret = sources->file ? read_source(sources->file, &text) : 0;
 
-	if (!text || !make_code(text, "the snippet", sources->hex, &trial->snippet) ||
-	    (sources->init && !make_code(sources->init, "--init", sources->hex, &trial->init)))
-		return false;
+	ret = ret ?: make_code(text, "the snippet", sources->hex, &trial->snippet);
+	if (!ret && sources->init)
+		ret = make_code(sources->init, "--init", sources->hex, &trial->init);
+	if (ret)
+		return ret;
 	if (!trial->snippet.size)
-		return !complain("the snippet has no instruction");
+		return complain("the snippet has no instruction");
 	if (2 * trial->unroll * trial->snippet.size > MAX_UNROLLED)
-		return !complain("%lu copies would take more than %lu MB; lower --unroll",
-				 2 * trial->unroll, MAX_UNROLLED >> 20);
+		return complain("%lu copies would take more than %lu MB; lower --unroll",
+				2 * trial->unroll, MAX_UNROLLED >> 20);
 	if (!trial->events[0])
 		strcpy(trial->events, "cycles,instructions");
-	return true;
+	return 0;
 }
 
 int cmd_asm(int argc, char **argv)
@@ -118,20 +118,21 @@ int cmd_asm(int argc, char **argv)
 	};
 	static struct trial trial = { .unroll = 100, .timeout_ms = 5000 };
 	struct sources sources = { 0 };
-	int option;
+	int option, ret;
 
 	while ((option = next_option(argc, argv, ":e:M:r:jh", options)) != -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return STATUS_OK;
 		}
-		if (!take_option(&trial, &sources, option, optarg))
-			return STATUS_USAGE;
+		ret = take_option(&trial, &sources, option, optarg);
+		if (ret)
+			return ret;
 	}
 	if (argc - optind != !sources.file)
-		return usage_error("asm", "give one snippet, quoted as one argument, or --file");
+		return usage_error("give one snippet, quoted as one argument, or --file");
 	if (!ON_ARM64)
 		return complain("snippets are arm64 code, and this machine is not one");
 	sources.snippet = argv[optind];
-	return prepare(&trial, &sources) ? measure_snippet(&trial) : STATUS_FAILED;
+	return prepare(&trial, &sources) ?: measure_snippet(&trial);
 }

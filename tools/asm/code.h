@@ -13,7 +13,7 @@ struct code {
 	size_t size;
 };
 
-/* Assemble @text, or with @hex take it as bytes. Complains and returns false on failure. */
-bool make_code(const char *text, const char *what, bool hex, struct code *code);
+/* Assemble @text, or with @hex take it as bytes. */
+int make_code(const char *text, const char *what, bool hex, struct code *code);
 
 #endif /* PMUUSER_TOOLS_ASM_CODE_H */

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser asm: running a snippet, in a child. */
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "asm/measure.h"
+#include "common/child.h"
 #include "common/cli.h"
 
 #define SCRATCH_SIZE (1 << 20)
@@ -141,22 +138,25 @@ static int measure(const struct trial *trial)
 	struct bench bench = { middle_of_new_area(), middle_of_new_area(),
 			       unroll(trial, trial->unroll), unroll(trial, 2 * trial->unroll) };
 	struct pmuuser_harness *harness;
+	unsigned int format = trial->json ? PMUUSER_FORMAT_JSON : PMUUSER_FORMAT_CORE_TYPES;
 	uint64_t copies = trial->unroll;
+	int ret;
 
 	if (!bench.once || !bench.twice || !bench.scratch || !bench.stack)
-		return !!own_failure("map the snippet");
-	if (pmuuser_harness_open(&harness, trial->events, &options) < 0 ||
-	    pmuuser_harness_per(harness, "repetition", &copies) < 0 ||
-	    pmuuser_harness_run_against(harness, "snippet", run_twice, run_once, &bench) < 0)
-		return complain_of_library();
-	if (trial->json)
-		return pmuuser_harness_print(harness, stdout, PMUUSER_FORMAT_JSON) < 0 ?
-			       complain_of_library() :
-			       STATUS_OK;
-	printf("For each repetition, from %lu copies less %lu:\n\n", 2 * trial->unroll,
-	       trial->unroll);
-	pmuuser__print_per_unit(harness, stdout);
-	return fflush(stdout) || ferror(stdout) ? !!own_failure("write the output") : STATUS_OK;
+		return complain("cannot map the snippet: %m");
+	ret = pmuuser_harness_open(&harness, trial->events, &options);
+	ret = ret ?: pmuuser_harness_per(harness, "repetition", &copies);
+	ret = ret ?: pmuuser_harness_run_against(harness, "snippet", run_twice, run_once, &bench);
+	if (!ret && !trial->json)
+		printf("For each repetition, from %lu copies less %lu:\n\n", 2 * trial->unroll,
+		       trial->unroll);
+	return check_library(ret ?: pmuuser_harness_print(harness, stdout, format));
+}
+
+static int be_child(const void *trial)
+{
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	return CHILD_STATUS + measure(trial);
 }
 
 static int explain(int status)
@@ -179,36 +179,11 @@ static int explain(int status)
 
 int measure_snippet(const struct trial *trial)
 {
-	struct timespec timeout = { (time_t)(trial->timeout_ms / 1000),
-				    (long)(trial->timeout_ms % 1000 * 1000000) };
-	sigset_t ended;
-	pid_t child;
-	int status;
+	int ret = child_call(be_child, trial, now() + trial->timeout_ms * NS_PER_MS);
 
-	/* A snippet that stops itself is as endless as one that loops. */
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP },
-		  NULL);
-	sigemptyset(&ended);
-	sigaddset(&ended, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &ended, NULL);
-	child = fork();
-	if (child < 0)
-		return !!own_failure("start a child");
-	if (!child) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-		status = measure(trial);
-		fflush(stderr);
-		_exit(CHILD_STATUS + status);
-	}
-	while (waitpid(child, &status, WNOHANG) != child) {
-		if (sigtimedwait(&ended, NULL, &timeout) >= 0 || errno == EINTR)
-			continue;
-		kill(child, SIGKILL);
-		waitpid(child, NULL, 0);
+	if (ret == -ETIMEDOUT)
 		return complain(
 			"the snippet did not end within %lu ms; it may loop for ever, or need a longer --timeout",
 			trial->timeout_ms);
-	}
-	return explain(status);
+	return ret < 0 ? complain("cannot start a child: %s", strerror(-ret)) : explain(ret);
 }

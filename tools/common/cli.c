@@ -6,16 +6,27 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include <pmuuser.h>
 
 #include "common/cli.h"
 
+static const char *command = "";
+static enum status failure_status = STATUS_FAILED;
+
+void begin_command(const char *name, enum status failure)
+{
+	command = name;
+	failure_status = failure;
+}
+
 static __printf(1, 0) void begin_message(const char *format, va_list args)
 {
+	int err = errno;
+
 	fflush(stdout);
 	fputs("pmuuser: ", stderr);
+	errno = err;
 	vfprintf(stderr, format, args);
 }
 
@@ -27,23 +38,35 @@ int complain(const char *format, ...)
 	begin_message(format, args);
 	va_end(args);
 	fputc('\n', stderr);
-	return STATUS_FAILED;
+	return failure_status;
 }
 
-int complain_of_library(void)
+int check_library(int ret)
 {
-	return complain("%s", pmuuser_error());
+	return ret < 0 ? complain("%s", pmuuser_error()) : 0;
 }
 
-int usage_error(const char *command, const char *format, ...)
+void *must(void *memory)
+{
+	if (!memory)
+		exit(complain("out of memory"));
+	return memory;
+}
+
+int bad_option(void)
+{
+	return failure_status > STATUS_USAGE ? failure_status : STATUS_USAGE;
+}
+
+int usage_error(const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	begin_message(format, args);
 	va_end(args);
-	fprintf(stderr, "; see 'pmuuser %s%s--help'\n", command ? command : "", command ? " " : "");
-	return STATUS_USAGE;
+	fprintf(stderr, "; see 'pmuuser %s%s--help'\n", command, *command ? " " : "");
+	return bad_option();
 }
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options)
@@ -59,11 +82,11 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	if (optind > before && !strncmp(argv[optind - 1], "--", 2))
 		word = argv[optind - 1];
 	if (option == ':')
-		usage_error(argv[0], "option '%s' needs a value", word);
+		usage_error("option '%s' needs a value", word);
 	else if (word != letter && optopt)
-		usage_error(argv[0], "option '%.*s' takes no value", (int)strcspn(word, "="), word);
+		usage_error("option '%.*s' takes no value", (int)strcspn(word, "="), word);
 	else
-		usage_error(argv[0], "unknown option '%s'", word);
+		usage_error("unknown option '%s'", word);
 	return '?';
 }
 
@@ -89,8 +112,8 @@ int simple_options(int argc, char **argv, const char *usage, bool *json)
 	return STATUS_OK;
 }
 
-bool parse_number(const char *option, const char *text, unsigned long min, unsigned long max,
-		  unsigned long *value)
+int parse_number(const char *option, const char *text, unsigned long min, unsigned long max,
+		 unsigned long *value)
 {
 	const char *start = text + strspn(text, " \t");
 	char *end;
@@ -99,48 +122,21 @@ bool parse_number(const char *option, const char *text, unsigned long min, unsig
 	*value = strtoul(start, &end, 10);
 	if (isdigit((unsigned char)*start) && !errno && !end[strspn(end, " \t\r\n")] &&
 	    *value >= min && *value <= max)
-		return true;
+		return 0;
 	complain("%s takes a whole number from %lu to %lu, not '%s'", option, min, max, text);
-	return false;
+	return bad_option();
 }
 
-bool add_to_list(char *list, const char *option, const char *text)
+int add_to_list(char *list, const char *option, const char *text)
 {
 	size_t used = strlen(list), room;
 
 	if (!text[strspn(text, " \t\r\n")])
-		return !complain("the list after %s is empty", option);
+		return usage_error("the list after %s is empty", option);
 	while (used && strchr(", \t\r\n", list[used - 1]))
 		used--;
 	room = PMUUSER_MAX_LIST + 1 - used;
 	if ((size_t)snprintf(list + used, room, "%s%s", used ? "," : "", text) < room)
-		return true;
-	return !complain("the list of %s is longer than %d bytes", option, PMUUSER_MAX_LIST);
-}
-
-void json_cpus(struct pmuuser__json *json, const char *key, const cpu_set_t *cpus)
-{
-	pmuuser__json(json, "%s: [", key);
-	for (unsigned int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, cpus))
-			pmuuser__json(json, "%u", cpu);
-	pmuuser__json(json, "]");
-}
-
-int own_failure(const char *what)
-{
-	complain("cannot %s: %s", what, strerror(errno));
-	return STATUS_OWN_FAILURE;
-}
-
-int status_of_wait(int wait_status)
-{
-	if (WIFSIGNALED(wait_status))
-		return STATUS_SIGNALLED + WTERMSIG(wait_status);
-	return WEXITSTATUS(wait_status);
-}
-
-int status_of_exec(int err)
-{
-	return err == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+		return 0;
+	return usage_error("the list of %s is longer than %d bytes", option, PMUUSER_MAX_LIST);
 }

@@ -35,6 +35,15 @@ void offline_cpus(const struct pmuuser__core_type *type, cpu_set_t *offline)
 	CPU_XOR(offline, &online, &type->cpus);
 }
 
+void json_cpus(struct pmuuser__json *json, const char *key, const cpu_set_t *cpus)
+{
+	pmuuser__json(json, "%s: [", key);
+	for (unsigned int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus))
+			pmuuser__json(json, "%u", cpu);
+	pmuuser__json(json, "]");
+}
+
 int plain_event(const struct pmuuser__machine *machine, unsigned int type,
 		struct pmuuser__events **events)
 {

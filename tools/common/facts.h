@@ -59,6 +59,8 @@ char *file_text(const char *path, char *text, size_t size);
 
 bool module_is_loaded(void);
 void offline_cpus(const struct pmuuser__core_type *type, cpu_set_t *offline);
+/* Add @cpus to a document, as an array. */
+void json_cpus(struct pmuuser__json *json, const char *key, const cpu_set_t *cpus);
 
 /* The general counters that one thread's sets may hold. */
 unsigned int usable_counters(const struct facts *facts);

@@ -62,6 +62,32 @@ int find_program(const char *name, char *path)
 	return err;
 }
 
+int find_own_file(const char *name, const char *cure, char *path)
+{
+	static const char *const places[] = { "", "../lib/pmuuser/" };
+	char dir[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", dir))
+		return complain("cannot find %s without /proc: %m", name);
+	*strrchr(dir, '/') = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		if (snprintf(path, PATH_MAX, "%s/%s%s", dir, places[i], name) < PATH_MAX &&
+		    !access(path, F_OK))
+			return 0;
+	return complain("there is no %s in %s or %s/%s; %s", name, dir, dir, places[1], cure);
+}
+
+static int status_of_exec(int err)
+{
+	return err == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+}
+
+int cannot_run(const char *name, int err)
+{
+	complain("cannot run '%s': %s", name, strerror(err));
+	return status_of_exec(err);
+}
+
 /* The kernel takes every perf event from a process that gains privileges at exec. */
 static const char *privilege_gained(int fd)
 {
@@ -80,15 +106,16 @@ static const char *privilege_gained(int fd)
 	return NULL;
 }
 
-static bool keeps_counters(int fd, const char *path)
+static int check_elf(int fd, const char *path, const Elf64_Ehdr *header, elf_check_t *check)
 {
 	const char *privilege = privilege_gained(fd);
 
 	if (privilege)
-		complain("'%s' %s, so the kernel would take its counters away; run a plain copy, "
-			 "or run it as its owner",
-			 path, privilege);
-	return !privilege;
+		return complain(
+			"'%s' %s, so the kernel would take its counters away; run a plain copy, "
+			"or run it as its owner",
+			path, privilege);
+	return check ? check(path, header) : 0;
 }
 
 static char *interpreter_of(char *first_line)
@@ -104,12 +131,10 @@ static int cannot_read(const char *path, bool interpreter)
 {
 	int err = errno;
 
-	if (err == EACCES && !eaccess(path, X_OK)) {
-		complain("'%s' is not readable, so the kernel would take its counters away; "
-			 "give it read permission",
-			 path);
-		return STATUS_OWN_FAILURE;
-	}
+	if (err == EACCES && !eaccess(path, X_OK))
+		return complain("'%s' is not readable, so the kernel would take its counters away; "
+				"give it read permission",
+				path);
 	complain("cannot run %s'%s': %s", interpreter ? "the interpreter " : "", path,
 		 strerror(err));
 	return status_of_exec(err);
@@ -120,26 +145,23 @@ int check_program(const char *path, elf_check_t *check)
 	/* Two, because each path after the first lies in the previous one. */
 	union file_start starts[2];
 
-	if (getuid() != geteuid() || getgid() != getegid()) {
-		complain("the real and effective IDs differ, so the kernel would take the "
-			 "program's counters away; make them the same");
-		return STATUS_OWN_FAILURE;
-	}
+	if (getuid() != geteuid() || getgid() != getegid())
+		return complain("the real and effective IDs differ, so the kernel would take the "
+				"program's counters away; make them the same");
 
 	for (unsigned int depth = 0; depth <= MAX_SCRIPTS; depth++) {
 		union file_start *start = &starts[depth % 2];
 		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-		bool served = true;
+		int ret = 0;
 
 		if (fd < 0)
 			return cannot_read(path, depth);
 		memset(start, 0, sizeof(*start));
 		if (read(fd, start, MAX_FIRST_LINE) >= SELFMAG && !memcmp(start, ELFMAG, SELFMAG))
-			served = keeps_counters(fd, path) &&
-				 (!check || check(fd, path, &start->elf));
+			ret = check_elf(fd, path, &start->elf, check);
 		close(fd);
 		if (strncmp(start->text, "#!", 2) != 0)
-			return served ? STATUS_OK : STATUS_OWN_FAILURE;
+			return ret;
 		path = interpreter_of(start->text);
 		if (!*path)
 			break;

@@ -4,18 +4,22 @@
 #define PMUUSER_TOOLS_COMMON_PROGRAM_H
 
 #include <elf.h>
-#include <stdbool.h>
 
 /* Find the file that execvp() would run, into PATH_MAX bytes. Returns 0 or -errno. */
 int find_program(const char *name, char *path);
 
-/* Whether the ELF file @path, open as @fd, will do. It says why if not. */
-typedef bool elf_check_t(int fd, const char *path, const Elf64_Ehdr *header);
+/* Find one of our own, such as the profiler, in the build tree or where it is installed. */
+int find_own_file(const char *name, const char *cure, char *path);
+
+/* Complain that exec fails with @err, and return the status that a shell would. */
+int cannot_run(const char *name, int err);
+
+/* Refuse the ELF file @path if it will not do. */
+typedef int elf_check_t(const char *path, const Elf64_Ehdr *header);
 
 /*
- * Decide whether the program at @path, or its interpreter, would keep its perf
- * events through exec, and passes @check unless that is NULL. Says why if not,
- * and returns an exit status.
+ * Refuse the program at @path unless it, or its interpreter, would keep its perf
+ * events through exec, and passes any @check.
  */
 int check_program(const char *path, elf_check_t *check);
 

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser compare: its options, and its verdict. */
-#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "commands.h"
-#include "common/cli.h"
 #include "compare/live.h"
 #include "compare/saved.h"
 #include "compare/show.h"
@@ -44,19 +43,19 @@ struct limit {
 struct request {
 	struct stat_job job;
 	struct limit limits[MAX_LIMITS];
-	const char *svg;
+	struct outfile svg;
 	unsigned int nr_limits;
 	bool json;
 	bool for_commands; /* an option was given that is about them alone */
 };
 
-static bool add_limit(struct request *request, char *text)
+static int add_limit(struct request *request, char *text)
 {
 	struct limit *limit = &request->limits[request->nr_limits];
 	char *equals = strrchr(text, '='), *end = NULL;
 
 	if (request->nr_limits++ == MAX_LIMITS)
-		return !complain("--fail-above takes at most %d limits", MAX_LIMITS);
+		return complain("--fail-above takes at most %d limits", MAX_LIMITS);
 	if (equals) {
 		limit->event = text + strspn(text, " \t");
 		limit->most = strtod(equals + 1, &end);
@@ -69,16 +68,18 @@ static bool add_limit(struct request *request, char *text)
 			while (equals[-1] == ' ' || equals[-1] == '\t')
 				equals--;
 			*equals = '\0';
-			return true;
+			return 0;
 		}
 	}
-	return !complain(
+	return complain(
 		"--fail-above takes EVENT=PERCENT%% or EVENT=COUNT, such as instructions=1%%, not '%s'",
 		text);
 }
 
-static bool take_option(struct request *request, int option, char *value)
+static int take_option(struct request *request, int option, char *value)
 {
+	int ret = 0;
+
 	request->for_commands |= option == 'e' || option == 'M' || option == 'r';
 	switch (option) {
 	case 'e':
@@ -91,18 +92,17 @@ static bool take_option(struct request *request, int option, char *value)
 		/* A comma can be part of an event's name, but not straight after a limit. */
 		for (char *comma; (comma = strstr(value, "%,")) && comma[2]; value = comma + 2) {
 			comma[1] = '\0';
-			if (!add_limit(request, value))
-				return false;
+			ret = ret ?: add_limit(request, value);
 		}
-		return add_limit(request, value);
+		return ret ?: add_limit(request, value);
 	case 's':
-		request->svg = value;
-		return true;
+		request->svg.path = value;
+		return 0;
 	case 'j':
 		request->json = true;
-		return true;
+		return 0;
 	default:
-		return false;
+		return bad_option();
 	}
 }
 
@@ -167,43 +167,44 @@ static void list_defaults(struct request *request)
 }
 
 /* Say so before the runs, and not after. */
-static bool will_check(const struct stat_job *job, const struct limit *limit)
+static int check_counted(const struct stat_job *job, const struct limit *limit)
 {
 	struct pmuuser__events *none;
 
 	for (unsigned int i = 0; i < job->events->count; i++)
 		if (is_limited(limit, job->events->event[i].name))
-			return true;
+			return 0;
 	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++)
 		if (is_limited(limit, pmuuser_metrics_name(job->metrics, i)))
-			return true;
+			return 0;
 	if (limit->parsed ||
 	    !pmuuser__events_parse(job->machine, limit->event, FOR_A_PROGRAM, &none))
-		return !complain("--fail-above names '%s', which -e leaves out", limit->event);
-	return !complain("--fail-above: %s", pmuuser_error());
+		return complain("--fail-above names '%s', which -e leaves out", limit->event);
+	return complain("--fail-above: %s", pmuuser_error());
 }
 
-static bool gather(struct comparison *comparison, struct request *request)
+static int gather(struct comparison *comparison, struct request *request)
 {
-	bool live = false, fine;
+	bool live = false;
+	int ret = 0;
 
-	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
+	for (unsigned int side = 0; !ret && side < comparison->nr_sides; side++) {
 		comparison->sides[side].saved = is_saved(comparison->sides[side].label);
 		live |= !comparison->sides[side].saved;
-		if (comparison->sides[side].saved && !load_saved(comparison, side))
-			return false;
+		if (comparison->sides[side].saved)
+			ret = load_saved(comparison, side);
 	}
-	if (!live)
-		return !request->for_commands ||
-		       !usage_error("compare",
-				    "-e, -M and -r are for commands, and these are all files");
+	if (!ret && !live && request->for_commands)
+		return usage_error("-e, -M and -r are for commands, and these are all files");
+	if (ret || !live)
+		return ret;
 	list_defaults(request);
-	fine = stat_choose(&request->job);
-	for (unsigned int i = 0; fine && i < request->nr_limits; i++)
-		fine = will_check(&request->job, &request->limits[i]);
-	fine = fine && run_commands(comparison, &request->job);
+	ret = stat_choose(&request->job);
+	for (unsigned int i = 0; !ret && i < request->nr_limits; i++)
+		ret = check_counted(&request->job, &request->limits[i]);
+	ret = ret ?: run_commands(comparison, &request->job);
 	stat_forget(&request->job);
-	return fine;
+	return ret;
 }
 
 static void tell(const struct line *line, unsigned int side, const char *what)
@@ -251,38 +252,47 @@ static int check_limit(const struct comparison *comparison, const struct limit *
 	}
 	if (checked)
 		return status;
-	complain("--fail-above names '%s', which [1] and [%u] have no figures of in common",
-		 limit->event, side + 1);
-	return STATUS_TROUBLE;
+	return complain("--fail-above names '%s', which [1] and [%u] have no figures of in common",
+			limit->event, side + 1);
 }
 
 /* With its file's name forgotten, --svg would take the first operand. */
-static bool may_draw(const char *path)
+static int check_drawing(const char *path)
 {
 	char start[2] = "";
 	struct stat file;
 
-	if (!stat(path, &file) && S_ISREG(file.st_mode))
+	if (path && !stat(path, &file) && S_ISREG(file.st_mode))
 		pmuuser__read_file(AT_FDCWD, path, start, sizeof(start));
-	return start[0] != '{' ||
-	       !complain("--svg would overwrite the results in '%s'; name a file for the drawing",
-			 path);
+	if (start[0] == '{')
+		return complain(
+			"--svg would overwrite the results in '%s'; name a file for the drawing",
+			path);
+	return 0;
 }
 
-static bool draw(const struct comparison *comparison, const char *path)
+static int draw(const struct comparison *comparison, struct outfile *svg)
 {
-	FILE *file = fopen(path, "we");
-	bool failed = !file;
+	int ret = outfile_open(svg) ?: outfile_begin(svg);
 
-	if (file) {
-		show_svg(comparison, file);
-		failed = ferror(file);
-		failed |= fclose(file) != 0;
-	}
-	return !failed || !complain("cannot write to '%s': %s", path, strerror(errno));
+	if (ret)
+		return ret;
+	show_svg(comparison, svg->file);
+	return outfile_flush(svg) ?: outfile_close(svg);
 }
 
-static bool has_something_in_common(const struct comparison *comparison)
+/* A failure to write one does not cost the other. */
+static int show(const struct comparison *comparison, struct request *request)
+{
+	int ret;
+
+	(request->json ? show_json : show_table)(comparison, stdout);
+	ret = outfile_flush(&(struct outfile){ .file = stdout });
+	warn_of_differences(comparison);
+	return (request->svg.path ? draw(comparison, &request->svg) : 0) ?: ret;
+}
+
+static int check_common(const struct comparison *comparison)
 {
 	for (unsigned int side = 1; side < comparison->nr_sides; side++) {
 		size_t i = 0;
@@ -291,25 +301,16 @@ static bool has_something_in_common(const struct comparison *comparison)
 		       isnan(change_of(&comparison->lines[i], side).amount))
 			i++;
 		if (i == comparison->nr_lines)
-			return !complain("[1] and [%u] have no case, core type and event in common",
-					 side + 1);
+			return complain("[1] and [%u] have no case, core type and event in common",
+					side + 1);
 	}
-	return true;
+	return 0;
 }
 
-static int conclude(const struct comparison *comparison, const struct request *request)
+static int check_limits(const struct comparison *comparison, const struct request *request)
 {
 	int status = STATUS_OK;
 
-	(request->json ? show_json : show_table)(comparison, stdout);
-	warn_of_differences(comparison);
-	if ((request->svg && !draw(comparison, request->svg)) ||
-	    !has_something_in_common(comparison))
-		return STATUS_TROUBLE;
-	if (fflush(stdout) || ferror(stdout)) {
-		complain("cannot write the output");
-		return STATUS_TROUBLE;
-	}
 	for (unsigned int i = 0; i < request->nr_limits; i++) {
 		for (unsigned int side = 1; side < comparison->nr_sides; side++) {
 			int verdict = check_limit(comparison, &request->limits[i], side);
@@ -318,6 +319,18 @@ static int conclude(const struct comparison *comparison, const struct request *r
 		}
 	}
 	return status;
+}
+
+static int compare(struct comparison *comparison, struct request *request)
+{
+	if (!gather(comparison, request)) {
+		int ret = show(comparison, request) ?: check_common(comparison);
+
+		return ret ?: check_limits(comparison, request);
+	}
+	if (interrupted() && comparison->nr_lines)
+		show(comparison, request);
+	return STATUS_TROUBLE;
 }
 
 int cmd_compare(int argc, char **argv)
@@ -333,7 +346,7 @@ int cmd_compare(int argc, char **argv)
 		{ 0 },
 	};
 	static struct request request = {
-		.job = { .in_passes = true, .apart = true, .repeat = 10 }
+		.job = { .in_passes = true, .apart = true, .repeat = 10, .out.fd = STDERR_FILENO }
 	};
 	struct comparison comparison = { 0 };
 	int option, status;
@@ -343,21 +356,18 @@ int cmd_compare(int argc, char **argv)
 			fputs(help, stdout);
 			return STATUS_OK;
 		}
-		if (!take_option(&request, option, optarg))
-			return STATUS_TROUBLE;
+		status = take_option(&request, option, optarg);
+		if (status)
+			return status;
 	}
 	if (argc - optind < 2 || argc - optind > MAX_SIDES)
 		return usage_error(
-			"compare",
 			"give from 2 to %d files or commands, each command as one argument",
 			MAX_SIDES);
 	while (optind < argc)
 		comparison.sides[comparison.nr_sides++].label = argv[optind++];
-	if (request.svg && !may_draw(request.svg))
-		return STATUS_TROUBLE;
 	parse_limits(&request);
-	request.job.out = stderr;
-	status = gather(&comparison, &request) ? conclude(&comparison, &request) : STATUS_TROUBLE;
+	status = check_drawing(request.svg.path) ?: compare(&comparison, &request);
 	comparison_free(&comparison);
 	while (request.nr_limits)
 		pmuuser__events_free(request.limits[--request.nr_limits].parsed);

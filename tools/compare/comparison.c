@@ -9,14 +9,6 @@
 #include "common/cli.h"
 #include "compare/comparison.h"
 
-static void *must(void *memory)
-{
-	if (memory)
-		return memory;
-	complain("out of memory");
-	exit(STATUS_USAGE);
-}
-
 static size_t new_line(struct comparison *comparison, const struct subject *subject)
 {
 	size_t count = comparison->nr_lines++;

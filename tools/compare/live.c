@@ -7,7 +7,6 @@
 
 #include <json-c/json.h>
 
-#include "common/cli.h"
 #include "common/mean.h"
 #include "common/program.h"
 #include "compare/live.h"
@@ -19,7 +18,7 @@
 
 struct runner {
 	struct comparison *comparison;
-	struct session session;
+	struct stat_job *job;
 	struct progress progress;
 	wordexp_t words[MAX_SIDES];
 	bool by_shell;
@@ -27,12 +26,13 @@ struct runner {
 };
 
 /* A shell's own work would blur a small change, so one is used only if a command needs it. */
-static bool split_commands(struct runner *runner)
+static int split_commands(struct runner *runner)
 {
 	const struct comparison *comparison = runner->comparison;
 	char path[PATH_MAX];
+	int ret = 0;
 
-	for (unsigned int i = 0; i < comparison->nr_sides; i++) {
+	for (unsigned int i = 0; !ret && i < comparison->nr_sides; i++) {
 		wordexp_t *words = &runner->words[i];
 
 		if (comparison->sides[i].saved)
@@ -43,19 +43,19 @@ static bool split_commands(struct runner *runner)
 			*words = (wordexp_t){ 0 };
 			runner->by_shell = true;
 		} else if (!words->we_wordc) {
-			return !complain("command [%u] is empty", i + 1);
+			return complain("command [%u] is empty", i + 1);
 		} else if (find_program(words->we_wordv[0], path)) {
 			runner->by_shell = true;
-		} else if (check_program(path, NULL)) {
-			return false;
+		} else {
+			ret = check_program(path, NULL);
 		}
 	}
-	return true;
+	return ret;
 }
 
 static void record(struct runner *runner, unsigned int side, const struct stat_result *result)
 {
-	const struct stat_job *job = runner->session.job;
+	const struct stat_job *job = runner->job;
 	struct mean(*means)[WHOLE + 1] = runner->means[side];
 	struct derived derived;
 
@@ -73,26 +73,26 @@ static void record(struct runner *runner, unsigned int side, const struct stat_r
 	}
 }
 
-static bool run_one(struct runner *runner, unsigned int side, bool warm_up)
+static int run_one(struct runner *runner, unsigned int side, bool warm_up)
 {
 	char *shell[4] = { "sh", "-c", runner->comparison->sides[side].label, NULL };
-	struct session *session = &runner->session;
+	struct stat_job *job = runner->job;
 	struct stat_result result;
 	int ret;
 
-	session->job->command = runner->by_shell ? shell : runner->words[side].we_wordv;
-	ret = stat_run(session, &result);
-	session->job->command = NULL;
+	job->command = runner->by_shell ? shell : runner->words[side].we_wordv;
+	ret = stat_run(job, &result);
+	job->command = NULL;
 	if (ret)
-		return false;
-	if (session->interrupted)
-		return !complain("interrupted");
-	if (session->status)
-		return !complain("'%s' failed with status %d, so its counts say little", shell[2],
-				 session->status);
+		return ret;
+	if (interrupted())
+		return complain("interrupted");
+	if (job->status)
+		return complain("'%s' failed with status %d, so its counts say little", shell[2],
+				job->status);
 	if (!warm_up)
 		record(runner, side, &result);
-	return true;
+	return 0;
 }
 
 static void put(struct runner *runner, unsigned int side, struct subject subject,
@@ -108,7 +108,7 @@ static void put(struct runner *runner, unsigned int side, struct subject subject
 /* Move the means to the comparison. They are of runs on core type @on, or of unpinned ones. */
 static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 {
-	const struct stat_job *job = runner->session.job;
+	const struct stat_job *job = runner->job;
 	unsigned int events = job->events->count;
 
 	for (unsigned int i = 0;
@@ -138,41 +138,42 @@ static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 }
 
 /* The commands take turns, so that a drift in the machine falls on them alike. */
-static bool run_rounds(struct runner *runner, unsigned int on)
+static int run_rounds(struct runner *runner, unsigned int on)
 {
 	const struct comparison *comparison = runner->comparison;
-	const struct stat_job *job = runner->session.job;
+	const struct stat_job *job = runner->job;
+	int ret = 0;
 
-	for (unsigned long round = 0; round <= job->repeat; round++) {
+	for (unsigned long round = 0; !ret && round <= job->repeat; round++) {
 		pmuuser__progress(&runner->progress,
 				  on == WHOLE ? "runs" : job->machine->types[on].name, round,
 				  job->repeat + 1);
-		for (unsigned int side = 0; side < comparison->nr_sides; side++)
-			if (!comparison->sides[side].saved && !run_one(runner, side, !round))
-				return false;
+		for (unsigned int side = 0; !ret && side < comparison->nr_sides; side++)
+			if (!comparison->sides[side].saved)
+				ret = run_one(runner, side, !round);
 	}
 	for (unsigned int side = 0; side < comparison->nr_sides; side++)
 		put_means(runner, side, on);
-	return true;
+	return ret;
 }
 
-static bool run_on_each_type(struct runner *runner)
+static int run_on_each_type(struct runner *runner)
 {
-	const struct pmuuser__machine *machine = runner->session.job->machine;
+	const struct pmuuser__machine *machine = runner->job->machine;
 	cpu_set_t allowed, cpus;
+	int ret = 0;
 
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return !own_failure("read the affinity");
-	for (unsigned int type = 0; type < machine->nr_types; type++) {
+		return complain("cannot read the affinity: %m");
+	for (unsigned int type = 0; !ret && type < machine->nr_types; type++) {
 		CPU_AND(&cpus, &allowed, &machine->types[type].cpus);
 		if (!CPU_COUNT(&cpus))
 			continue;
 		if (sched_setaffinity(0, sizeof(cpus), &cpus))
-			return !own_failure("set the affinity");
-		if (!run_rounds(runner, type))
-			return false;
+			return complain("cannot set the affinity: %m");
+		ret = run_rounds(runner, type);
 	}
-	return true;
+	return ret;
 }
 
 static struct json_object *this_origin(const struct stat_job *job)
@@ -189,25 +190,25 @@ static struct json_object *this_origin(const struct stat_job *job)
 	return json_tokener_parse(text);
 }
 
-bool run_commands(struct comparison *comparison, struct stat_job *job)
+int run_commands(struct comparison *comparison, struct stat_job *job)
 {
 	static struct runner runner;
-	bool pin = job->machine->nr_types, fine;
+	bool pin = job->machine->nr_types;
+	int ret;
 
 	/* What stat saved was not pinned, so nor is what it is compared with. */
 	for (unsigned int side = 0; side < comparison->nr_sides; side++)
 		pin &= !comparison->sides[side].saved;
 	runner.comparison = comparison;
-	runner.session.job = job;
-	fine = split_commands(&runner) && !stat_begin(&runner.session) &&
-	       (pin ? run_on_each_type(&runner) : run_rounds(&runner, WHOLE));
+	runner.job = job;
+	ret = split_commands(&runner) ?: catch_signals();
+	if (!ret)
+		ret = pin ? run_on_each_type(&runner) : run_rounds(&runner, WHOLE);
 	pmuuser__progress_erase(&runner.progress);
-	if (runner.session.signals)
-		sigprocmask(SIG_SETMASK, &runner.session.mask, NULL);
 	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
 		if (!comparison->sides[side].saved)
 			comparison->sides[side].origin = this_origin(job);
 		wordfree(&runner.words[side]);
 	}
-	return fine;
+	return ret;
 }

@@ -6,7 +6,7 @@
 #include "compare/comparison.h"
 #include "stat/job.h"
 
-/* Fill in the sides that are not saved, as @job says. Complains and returns false on failure. */
-bool run_commands(struct comparison *comparison, struct stat_job *job);
+/* Fill in the sides that are not saved, as @job says. After a signal, the runs so far count. */
+int run_commands(struct comparison *comparison, struct stat_job *job);
 
 #endif /* PMUUSER_TOOLS_COMPARE_LIVE_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser compare: reading the JSON of stat and of the harness. */
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -179,13 +178,13 @@ static void load_report(struct loader *loader, struct json_object *report,
 			   member(report, "ipc_core_types", json_type_object), NULL, false);
 }
 
-static bool foreign(const struct loader *loader)
+static int foreign(const struct loader *loader)
 {
-	return !complain("'%s' is not the JSON of 'pmuuser stat' or of the harness%s", loader->path,
-			 ends_in_json(loader->path) ? "" : ", nor an executable file");
+	return complain("'%s' is not the JSON of 'pmuuser stat' or of the harness%s", loader->path,
+			ends_in_json(loader->path) ? "" : ", nor an executable file");
 }
 
-static bool load_document(struct loader *loader, struct json_object *document)
+static int load_document(struct loader *loader, struct json_object *document)
 {
 	struct json_object **origin = &loader->comparison->sides[loader->side].origin;
 	struct json_object *results = member(document, "results", json_type_array);
@@ -194,8 +193,8 @@ static bool load_document(struct loader *loader, struct json_object *document)
 	if (!results && !events)
 		return foreign(loader);
 	if (number(document, "version") > RESULTS_VERSION)
-		return !complain("'%s' is of version %.0f, and this pmuuser reads up to %d",
-				 loader->path, number(document, "version"), RESULTS_VERSION);
+		return complain("'%s' is of version %.0f, and this pmuuser reads up to %d",
+				loader->path, number(document, "version"), RESULTS_VERSION);
 	*origin = *origin ?: json_object_get(document);
 	if (results) {
 		load_results(loader, results, "event");
@@ -203,22 +202,22 @@ static bool load_document(struct loader *loader, struct json_object *document)
 	} else {
 		load_report(loader, document, events);
 	}
-	return !loader->foreign || foreign(loader);
+	return loader->foreign ? foreign(loader) : 0;
 }
 
 /* stat writes a document for each report. */
-static bool load_text(struct loader *loader, struct json_tokener *tokener, const char *text,
-		      const char *end)
+static int load_text(struct loader *loader, struct json_tokener *tokener, const char *text,
+		     const char *end)
 {
 	const char *at = pmuuser__after(text, "\ufeff") ?: text;
 
 	at += strspn(at, " \t\r\n");
 	if (at == end)
-		return !complain("'%s' is empty", loader->path);
+		return complain("'%s' is empty", loader->path);
 	for (; at < end; at += strspn(at, " \t\r\n")) {
 		struct json_object *document;
 		enum json_tokener_error error;
-		bool fine;
+		int ret;
 
 		if (*at != '{')
 			return foreign(loader);
@@ -226,44 +225,41 @@ static bool load_text(struct loader *loader, struct json_tokener *tokener, const
 		error = json_tokener_get_error(tokener);
 		at += json_tokener_get_parse_end(tokener);
 		if (error == json_tokener_continue)
-			return !complain("'%s' is truncated: its JSON does not end", loader->path);
+			return complain("'%s' is truncated: its JSON does not end", loader->path);
 		if (!document)
-			return !complain("'%s' is not valid JSON: %s at byte %td", loader->path,
-					 json_tokener_error_desc(error), at - text);
-		fine = load_document(loader, document);
+			return complain("'%s' is not valid JSON: %s at byte %td", loader->path,
+					json_tokener_error_desc(error), at - text);
+		ret = load_document(loader, document);
 		json_object_put(document);
-		if (!fine)
-			return false;
+		if (ret)
+			return ret;
 	}
-	return true;
+	return 0;
 }
 
-bool load_saved(struct comparison *comparison, unsigned int side)
+int load_saved(struct comparison *comparison, unsigned int side)
 {
 	struct loader loader = { comparison, comparison->sides[side].label, side, .time = NAN };
-	struct json_tokener *tokener = json_tokener_new();
-	char *text = malloc(MAX_BYTES + 2);
-	FILE *file = text && tokener ?
-			     fopen(strcmp(loader.path, "-") ? loader.path : "/dev/stdin", "re") :
-			     NULL;
+	struct json_tokener *tokener = must(json_tokener_new());
+	char *text = must(malloc(MAX_BYTES + 2));
+	FILE *file = fopen(strcmp(loader.path, "-") ? loader.path : "/dev/stdin", "re");
 	size_t size = MAX_BYTES + 1;
 	struct stat status;
-	bool fine = false;
+	int ret;
 
 	if (file && (fstat(fileno(file), &status) || status.st_size <= MAX_BYTES))
 		size = fread(text, 1, size, file);
 	if (!file || ferror(file)) {
-		complain("cannot read '%s': %s", loader.path, strerror(errno));
+		ret = complain("cannot read '%s': %m", loader.path);
 	} else if (size > MAX_BYTES) {
-		complain("'%s' is too large: the limit is %d MB", loader.path, MAX_MB);
+		ret = complain("'%s' is too large: the limit is %d MB", loader.path, MAX_MB);
 	} else {
 		text[size] = '\0';
-		fine = load_text(&loader, tokener, text, text + size);
+		ret = load_text(&loader, tokener, text, text + size);
 	}
 	if (file)
 		fclose(file);
-	if (tokener)
-		json_tokener_free(tokener);
+	json_tokener_free(tokener);
 	free(text);
-	return fine;
+	return ret;
 }

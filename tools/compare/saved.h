@@ -8,7 +8,7 @@
 /* Whether an operand names a file of results, and not a command. */
 bool is_saved(const char *operand);
 
-/* Fill in @side from the file that its label names. Complains and returns false on failure. */
-bool load_saved(struct comparison *comparison, unsigned int side);
+/* Fill in @side from the file that its label names. */
+int load_saved(struct comparison *comparison, unsigned int side);
 
 #endif /* PMUUSER_TOOLS_COMPARE_SAVED_H */

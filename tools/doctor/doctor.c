@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "common/child.h"
 #include "doctor/access.h"
 #include "doctor/backstop.h"
 #include "doctor/costs.h"
@@ -16,7 +17,7 @@
 #include "doctor/pmu.h"
 #include "doctor/report.h"
 
-#define PATIENCE_SECONDS 10
+#define PATIENCE_NS (10 * NS_PER_S)
 #define DEFAULT_REPORT "pmuuser-report.txt"
 
 static const char usage[] =
@@ -51,37 +52,45 @@ static void check_bare_mrs(const struct facts *facts)
 		       "with no kprobes, 'pmuuser run PROGRAM' cures SIGILL on reading pmccntr_el0, but not on setting the PMU up");
 }
 
+/* One check of one core type. */
+struct trial {
+	const char *link;
+	void (*check)(const struct facts *facts, unsigned int type);
+	const struct facts *facts;
+	unsigned int type;
+};
+
+static int be_child(const void *arg)
+{
+	const struct trial *trial = arg;
+	const struct pmuuser__core_type *core = &trial->facts->machine->types[trial->type];
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	if (enter_type(core))
+		trial->check(trial->facts, trial->type);
+	else
+		report(SKIP, trial->link, "%s: its CPUs are offline, or outside this cpuset",
+		       core->name);
+	return 0;
+}
+
 /* Run a check in a child, so that the report goes on if it traps or hangs. */
 static void trial(const char *link, void (*check)(const struct facts *, unsigned int),
 		  const struct facts *facts, unsigned int type)
 {
-	const struct pmuuser__core_type *core = &facts->machine->types[type];
-	int status;
-	pid_t child;
+	int ret = child_call(be_child, &(struct trial){ link, check, facts, type },
+			     now() + PATIENCE_NS);
+	const char *name = facts->machine->types[type].name;
 
-	fflush(stdout);
-	child = fork();
-	if (!child) {
-		sigset_t none;
-
-		sigemptyset(&none);
-		sigprocmask(SIG_SETMASK, &none, NULL);
-		signal(SIGALRM, SIG_DFL);
-		alarm(PATIENCE_SECONDS);
-		if (enter_type(core))
-			check(facts, type);
-		else
-			report(SKIP, link, "%s: its CPUs are offline, or outside this cpuset",
-			       core->name);
-		_exit(0);
-	}
-	if (child < 0 || waitpid(child, &status, 0) < 0) {
-		report(FAIL, link, "%s: cannot run the check: %s", core->name, strerror(errno));
-		cure("it needs a new process: raise 'ulimit -u' or the container's limit");
-	} else if (WIFSIGNALED(status)) {
-		report(FAIL, link, "%s: the check %s (%s)", core->name,
-		       WTERMSIG(status) == SIGALRM ? "hung" : "died", strsignal(WTERMSIG(status)));
+	if (ret == -ETIMEDOUT || (ret > 0 && WIFSIGNALED(ret))) {
+		report(FAIL, link, "%s: the check %s (%s)", name, ret < 0 ? "hung" : "died",
+		       ret < 0 ? strerror(-ret) : strsignal(WTERMSIG(ret)));
 		cure("report this as a bug, with this output and dmesg");
+	} else if (ret < 0) {
+		report(FAIL, link, "%s: cannot run the check: %s", name, strerror(-ret));
+		cure("it needs a new process: raise 'ulimit -u' or the container's limit");
 	}
 }
 
@@ -149,10 +158,7 @@ static void run_checks(bool with_costs)
 
 static int examine(bool for_report)
 {
-	if (!begin_report(for_report))
-		return complain("out of memory");
-	signal(SIGCHLD, SIG_DFL);
-
+	begin_report(for_report);
 	describe_system();
 	putchar('\n');
 	run_checks(for_report);
@@ -167,10 +173,10 @@ static int write_report(const char *path)
 	if (!strcmp(path, "-"))
 		return examine(true);
 	if (!freopen(path, "we", stdout))
-		return complain("cannot write %s: %s", path, strerror(errno));
+		return complain("cannot write %s: %m", path);
 	status = examine(true);
 	if (fflush(stdout) || ferror(stdout))
-		return complain("cannot write %s: %s", path, strerror(errno));
+		return complain("cannot write %s: %m", path);
 	dprintf(terminal, "Wrote %s: %s.\n", path, status ? "a check failed" : "no check failed");
 	return status;
 }
@@ -199,6 +205,6 @@ int cmd_doctor(int argc, char **argv)
 	if (to_file && !path && optind < argc)
 		path = argv[optind++];
 	if (optind < argc)
-		return usage_error(argv[0], "unexpected argument '%s'", argv[optind]);
+		return usage_error("unexpected argument '%s'", argv[optind]);
 	return to_file ? write_report(path ?: DEFAULT_REPORT) : examine(false);
 }

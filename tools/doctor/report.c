@@ -52,12 +52,12 @@ bool report_is_anonymous(void)
 	return anonymous;
 }
 
-bool begin_report(bool for_strangers)
+void begin_report(bool for_strangers)
 {
 	anonymous = for_strangers;
 	tally = mmap(NULL, NR_VERDICTS * sizeof(*tally), PROT_READ | PROT_WRITE,
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	return tally != MAP_FAILED;
+	must(tally == MAP_FAILED ? NULL : tally);
 }
 
 int end_report(void)

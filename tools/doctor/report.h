@@ -13,8 +13,8 @@ enum verdict {
 	NR_VERDICTS,
 };
 
-/* False if there is no memory. Children forked afterwards write to the same report. */
-bool begin_report(bool for_strangers);
+/* Children forked afterwards write to the same report. */
+void begin_report(bool for_strangers);
 
 bool report_is_anonymous(void);
 /* @text, which may name the host or a user, or a stand-in if the report is anonymous. */

@@ -3,10 +3,9 @@
 #ifndef PMUUSER_TOOLS_PROFILE_JOB_H
 #define PMUUSER_TOOLS_PROFILE_JOB_H
 
-#include <stdbool.h>
-#include <stdio.h>
-
 #include <pmuuser/profile.h>
+
+#include "common/outfile.h"
 
 enum output { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAME_GRAPH, NR_OUTPUTS };
 
@@ -17,8 +16,7 @@ enum output { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAME_GRAPH, NR_OUTPUTS };
  * @top: how many rows to report, or 0 for all
  * @json: report in that
  * @lines: find each function's hottest line
- * @paths: of the outputs that are wanted
- * @files: the same, once open
+ * @outputs: those with a path or a descriptor are wanted
  * @status: how the sampling went
  */
 struct profile_job {
@@ -27,8 +25,7 @@ struct profile_job {
 	unsigned long top;
 	bool json;
 	bool lines;
-	const char *paths[NR_OUTPUTS];
-	FILE *files[NR_OUTPUTS];
+	struct outfile outputs[NR_OUTPUTS];
 	struct pmuuser_profile_status status;
 };
 

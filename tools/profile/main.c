@@ -2,6 +2,7 @@
 /* pmuuser profile: its options. It is a program apart, so that the rest needs no libdw. */
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/cli.h"
 #include "run.h"
@@ -83,30 +84,24 @@ static const struct option long_options[] = {
 	{ 0 },
 };
 
-static bool misuse(const char *why)
-{
-	usage_error("profile", "%s", why);
-	return false;
-}
-
-static bool set_kind(struct pmuuser_profile_options *options, uint32_t kind)
+static int set_kind(struct pmuuser_profile_options *options, uint32_t kind)
 {
 	if (options->kind && (options->kind != kind || options->function))
-		return misuse("give only one of --off-cpu, --syscalls and --calls");
+		return usage_error("give only one of --off-cpu, --syscalls and --calls");
 	options->kind = kind;
-	return true;
+	return 0;
 }
 
-static bool set_target(struct pmuuser_profile_options *options, uint32_t target, unsigned long pid)
+static int set_target(struct pmuuser_profile_options *options, uint32_t target, unsigned long pid)
 {
 	if (options->pid || (options->target && options->target != target))
-		return misuse("give one process or one thread, or else CPUs or a cgroup");
+		return usage_error("give one process or one thread, or else CPUs or a cgroup");
 	options->target = target;
 	options->pid = (int32_t)pid;
-	return true;
+	return 0;
 }
 
-static bool set_stacks(struct pmuuser_profile_options *options, const char *how)
+static int set_stacks(struct pmuuser_profile_options *options, const char *how)
 {
 	static const char *const names[] = {
 		[PMUUSER_STACKS_FRAME_POINTER] = "fp",
@@ -119,129 +114,137 @@ static bool set_stacks(struct pmuuser_profile_options *options, const char *how)
 		const char *rest = pmuuser__after(how, names[options->stacks]);
 
 		if (rest && !rest[strspn(rest, " \t\r\n")])
-			return true;
+			return 0;
 	}
-	return misuse("--call-graph takes fp, dwarf or none");
+	return usage_error("--call-graph takes fp, dwarf or none");
 }
 
-static bool take_number(struct profile_job *job, int option)
+static int take_number(struct profile_job *job, int option)
 {
 	struct pmuuser_profile_options *options = &job->options;
 	unsigned long number;
-	bool ok;
+	int ret;
 
 	switch (option) {
 	case 'F':
-		ok = parse_number("-F", optarg, 1, INT_MAX, &number);
+		ret = parse_number("-F", optarg, 1, INT_MAX, &number);
 		options->frequency = number;
-		return ok;
+		return ret;
 	case 'c':
-		ok = parse_number("-c", optarg, 1, LONG_MAX, &number);
+		ret = parse_number("-c", optarg, 1, LONG_MAX, &number);
 		options->period = number;
-		return ok;
+		return ret;
 	case OPT_STACK_BYTES:
-		ok = parse_number("--stack-bytes", optarg, 1, UINT16_MAX - 7, &number);
+		ret = parse_number("--stack-bytes", optarg, 1, UINT16_MAX - 7, &number);
 		options->stack_bytes = number;
-		return ok;
+		return ret;
 	case OPT_RING:
-		ok = parse_number("--ring", optarg, 1, MAX_RING_KIB, &number);
+		ret = parse_number("--ring", optarg, 1, MAX_RING_KIB, &number);
 		options->ring_bytes = number << 10;
-		return ok;
+		return ret;
 	case 'p':
-		return parse_number("-p", optarg, 1, INT_MAX, &number) &&
-		       set_target(options, PMUUSER_TARGET_PROCESS, number);
+		return parse_number("-p", optarg, 1, INT_MAX, &number) ?:
+			       set_target(options, PMUUSER_TARGET_PROCESS, number);
 	case 't':
-		return parse_number("-t", optarg, 1, INT_MAX, &number) &&
-		       set_target(options, PMUUSER_TARGET_THREAD, number);
+		return parse_number("-t", optarg, 1, INT_MAX, &number) ?:
+			       set_target(options, PMUUSER_TARGET_THREAD, number);
 	case 'n':
 		return parse_number("--top", optarg, 0, INT_MAX, &job->top);
 	default:
-		return false;
+		return bad_option();
 	}
 }
 
-static bool take_option(struct profile_job *job, int option)
+static int take_option(struct profile_job *job, int option)
 {
 	struct pmuuser_profile_options *options = &job->options;
+	int ret;
 
 	switch (option) {
 	case 'e':
 		if (options->event)
-			return misuse("a profile samples one event");
+			return usage_error("a profile samples one event");
 		options->event = optarg;
-		return true;
+		return 0;
 	case OPT_OFF_CPU:
 		return set_kind(options, PMUUSER_PROFILE_OFF_CPU);
 	case OPT_SYSCALLS:
 		return set_kind(options, PMUUSER_PROFILE_SYSCALLS);
 	case OPT_CALLS:
-		if (!set_kind(options, PMUUSER_PROFILE_CALLS))
-			return false;
+		ret = set_kind(options, PMUUSER_PROFILE_CALLS);
 		options->function = optarg;
-		return true;
+		return ret;
 	case OPT_IN:
 		options->object = optarg;
-		return true;
+		return 0;
 	case 'g': /* perf's habit; stacks are always taken */
-		return true;
+		return 0;
 	case OPT_CALL_GRAPH:
 		return set_stacks(options, optarg);
 	case 'b':
 		options->flags |= PMUUSER_PROFILE_BRANCHES;
-		return true;
+		return 0;
 	case 'C':
 		if (options->cpus)
-			return misuse("give -C once, with a list such as 0,2-3");
+			return usage_error("give -C once, with a list such as 0,2-3");
 		options->cpus = optarg;
 		return set_target(options, PMUUSER_TARGET_CPUS, 0);
 	case 'G':
 		if (options->cgroup)
-			return misuse("a profile samples one cgroup");
+			return usage_error("a profile samples one cgroup");
 		options->cgroup = optarg;
 		return set_target(options, PMUUSER_TARGET_CPUS, 0);
 	case 'a':
 		return set_target(options, PMUUSER_TARGET_CPUS, 0);
 	case OPT_LINES:
 		job->lines = true;
-		return true;
+		return 0;
 	case 'j':
 		job->json = true;
-		return true;
+		return 0;
 	case 'o':
 		options->perf_data = strcmp(optarg, "-") ? optarg : "/dev/stdout";
-		return true;
+		return 0;
 	case OPT_OUTPUTS ... OPT_OUTPUTS + NR_OUTPUTS - 1:
-		job->paths[option - OPT_OUTPUTS] = optarg;
-		return true;
+		job->outputs[option - OPT_OUTPUTS].path = optarg;
+		return 0;
 	default:
 		return take_number(job, option);
 	}
 }
 
-int main(int argc, char **argv)
+static int cmd_profile(int argc, char **argv)
 {
-	static struct profile_job job = { .options.size = sizeof(job.options), .top = ULONG_MAX };
+	static struct profile_job job = { .options.size = sizeof(job.options),
+					  .top = ULONG_MAX,
+					  .outputs[OUTPUT_REPORT].fd = STDERR_FILENO };
 	bool has_target;
-	int option;
+	int option, ret;
 
-	argv[0] = (char *)"profile"; /* for next_option()'s messages */
 	while ((option = next_option(argc, argv, "+:e:F:c:gbp:t:aC:G:n:jo:h", long_options)) !=
 	       -1) {
-		if (option == 'h')
-			return fputs(usage, stdout) < 0 || fflush(stdout) ? STATUS_OWN_FAILURE :
-									    STATUS_OK;
-		if (!take_option(&job, option))
-			return STATUS_OWN_FAILURE;
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return STATUS_OK;
+		}
+		ret = take_option(&job, option);
+		if (ret)
+			return ret;
 	}
 	job.command = optind < argc ? argv + optind : NULL;
 	has_target = job.options.pid || job.options.target;
-	if (!job.command && !has_target) {
-		misuse("give a command to run, or -p, -t, -a, -C or -G");
-		return STATUS_OWN_FAILURE;
-	}
+	if (!job.command && !has_target)
+		return usage_error("give a command to run, or -p, -t, -a, -C or -G");
 	if (!has_target)
 		job.options.flags |= PMUUSER_PROFILE_FROM_EXEC;
 	if (job.top == ULONG_MAX)
 		job.top = job.json ? 0 : DEFAULT_TOP;
 	return profile_run(&job);
+}
+
+int main(int argc, char **argv)
+{
+	prepare_outputs();
+	begin_command("profile", STATUS_OWN_FAILURE);
+	return end_command(cmd_profile(argc, argv));
 }

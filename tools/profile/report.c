@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/child.h"
 #include "common/cli.h"
 #include "report.h"
 
 #define JSON_VERSION 1
-#define NS_PER_MS 1e6
 #define NS_PER_US 1e3
 #define MAX_NAME_WIDTH 48
 

@@ -23,15 +23,6 @@ struct note {
 static struct note *notes;
 static size_t nr_notes;
 
-static void *must(void *pointer)
-{
-	if (!pointer) {
-		complain("out of memory");
-		exit(STATUS_OWN_FAILURE);
-	}
-	return pointer;
-}
-
 /* The member that equals @key. If there is none, its first @size bytes become one. */
 static void *list_get(struct list *list, const void *key, size_t size, compare_fn *compare)
 {

@@ -11,16 +11,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "commands.h"
+#include "common/child.h"
 #include "common/cli.h"
 #include "common/program.h"
 #include "rr/shim.h"
@@ -93,16 +92,13 @@ static enum profile profile_of(unsigned long midr)
 	return UNTRUSTED;
 }
 
-/* Keep to the trusted CPUs among those that we may use, and return their profile. */
-static enum profile choose_cpus(const struct pmuuser__machine *machine)
+/* Keep to the trusted CPUs among those that we may use, and find their profile. */
+static int choose_cpus(const struct pmuuser__machine *machine, enum profile *chosen)
 {
-	enum profile chosen = UNTRUSTED;
 	cpu_set_t allowed, kept;
 
-	if (sched_getaffinity(0, sizeof(allowed), &allowed)) {
-		complain("cannot find out which CPUs may be used: %s", strerror(errno));
-		return UNTRUSTED;
-	}
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return complain("cannot find out which CPUs may be used: %m");
 	CPU_ZERO(&kept);
 	for (unsigned int i = 0; i < machine->nr_types; i++) {
 		const struct pmuuser__core_type *type = &machine->types[i];
@@ -115,7 +111,7 @@ static enum profile choose_cpus(const struct pmuuser__machine *machine)
 				continue;
 			profile = profile_of(pmuuser__read_midr(cpu));
 			left_out |= profile == UNTRUSTED;
-			chosen = profile > chosen ? profile : chosen;
+			*chosen = profile > *chosen ? profile : *chosen;
 			if (profile != UNTRUSTED)
 				CPU_SET(cpu, &kept);
 		}
@@ -124,18 +120,16 @@ static enum profile choose_cpus(const struct pmuuser__machine *machine)
 				 type->name, type->cpu_list);
 	}
 
-	if (chosen == UNTRUSTED) {
-		complain("no CPU is left for rr; it needs a Cortex-A76 or later big core, a "
-			 "Neoverse, or an Apple M1 or M2");
-	} else if (sched_setaffinity(0, sizeof(kept), &kept)) {
-		complain("cannot keep rr to the CPUs that it trusts: %s", strerror(errno));
-		chosen = UNTRUSTED;
-	}
-	return chosen;
+	if (*chosen == UNTRUSTED)
+		return complain("no CPU is left for rr; it needs a Cortex-A76 or later big core, a "
+				"Neoverse, or an Apple M1 or M2");
+	if (sched_setaffinity(0, sizeof(kept), &kept))
+		return complain("cannot keep rr to the CPUs that it trusts: %m");
+	return 0;
 }
 
 /* rr would only say that a syscall failed. */
-static bool can_count_ticks(int module_type, enum profile profile)
+static int check_ticks(int module_type, enum profile profile)
 {
 	struct pmuuser__event event = { .name = "rr's ticks", .user = true };
 	struct perf_event_attr attr;
@@ -154,155 +148,98 @@ static bool can_count_ticks(int module_type, enum profile profile)
 	}
 	if (companion >= 0) {
 		close(companion);
-		return true;
+		return 0;
 	}
-	if (companion == -ENOSPC) {
-		complain("rr needs two general counters for each thread, and the module has fewer "
-			 "to lend here; use rr alone, which stays on one core");
-	} else {
-		pmuuser__perf_explain(companion, event.name, &attr, on_thread(0));
-		complain_of_library();
-	}
-	return false;
+	if (companion == -ENOSPC)
+		return complain(
+			"rr needs two general counters for each thread, and the module has fewer "
+			"to lend here; use rr alone, which stays on one core");
+	return check_library(pmuuser__perf_explain(companion, event.name, &attr, on_thread(0)));
 }
 
-static bool find_rr(char *real)
-{
-	char path[PATH_MAX];
-
-	if (!find_program("rr", path) && realpath(path, real))
-		return true;
-	complain("there is no rr on PATH; install your distribution's rr package");
-	return false;
-}
-
-/* The descriptor is for rr to inherit. */
-static int open_shim(void)
-{
-	static const char *const places[] = { "", "../lib/pmuuser/" };
-	char dir[PATH_MAX], path[PATH_MAX + 64];
-
-	if (!realpath("/proc/self/exe", dir)) {
-		complain("cannot find my own executable: %s", strerror(errno));
-		return -1;
-	}
-	*strrchr(dir, '/') = '\0';
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		int fd;
-
-		(void)snprintf(path, sizeof(path), "%s/%s" SHIM, dir, places[i]);
-		fd = open(path, O_RDONLY | O_CLOEXEC);
-		if (fd >= 0)
-			return fcntl(fd, F_DUPFD, STDERR_FILENO + 1);
-	}
-	complain("there is no " SHIM " in %s or %s/%s; reinstall pmuuser", dir, dir, places[1]);
-	return -1;
-}
-
-static bool preload_shim(int module_type)
+static int preload_shim(int module_type)
 {
 	const char *old = getenv("LD_PRELOAD");
-	char *preload, type[16];
-	int fd = open_shim();
-	bool done;
+	char path[PATH_MAX], *preload, type[16];
+	int fd, ret = find_own_file(SHIM, "reinstall pmuuser", path);
 
+	if (ret)
+		return ret;
+	/* This descriptor is for rr to inherit. */
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	fd = fd < 0 ? fd : fcntl(fd, F_DUPFD, STDERR_FILENO + 1);
 	if (fd < 0)
-		return false;
+		return complain("cannot open %s: %m", path);
 	(void)snprintf(type, sizeof(type), "%d", module_type);
 	if (asprintf(&preload, RR_PRELOAD_PREFIX "%d%s%s", fd, old ? ":" : "", old ? old : "") < 0)
-		preload = NULL;
-	done = preload && !setenv("LD_PRELOAD", preload, 1) && !setenv(RR_TYPE_VARIABLE, type, 1) &&
-	       !unsetenv(RR_PROBE_VARIABLE);
+		return complain("out of memory");
+	if (setenv("LD_PRELOAD", preload, 1) || setenv(RR_TYPE_VARIABLE, type, 1) ||
+	    unsetenv(RR_PROBE_VARIABLE))
+		ret = complain("cannot set rr's environment: %m");
 	free(preload);
-	if (!done)
-		complain("no memory for rr's environment");
-	return done;
+	return ret;
+}
+
+static int be_probe(const void *rr)
+{
+	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+	setenv(RR_PROBE_VARIABLE, rr, 1);
+	execl(rr, rr, "--version", NULL);
+	return STATUS_CANNOT_EXECUTE;
 }
 
 /* Without the shim, rr would count on one type of core and make a trace that cannot replay. */
-static bool shim_takes_effect(const char *rr)
+static int check_shim(const char *rr)
 {
-	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-	pid_t child = fork();
-	int status = 0;
+	int ret = child_call(be_probe, rr, NEVER);
 
-	if (!child) {
-		int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-
-		dup2(null, STDOUT_FILENO);
-		setenv(RR_PROBE_VARIABLE, rr, 1);
-		execl(rr, rr, "--version", NULL);
-		_exit(STATUS_CANNOT_EXECUTE);
-	}
-	if (child < 0 || waitpid(child, &status, 0) < 0) {
-		complain("cannot try %s: %s", rr, strerror(errno));
-		return false;
-	}
-	(void)signal(SIGCHLD, on_child);
-	if (status_of_wait(status) == RR_PROBE_STATUS)
-		return true;
-	complain(SHIM " has no effect on %s, which may be a wrapper, static or set-user-ID; put a "
-		      "dynamically linked rr first on PATH",
-		 rr);
-	return false;
+	if (ret < 0)
+		return complain("cannot try %s: %s", rr, strerror(-ret));
+	if (WEXITSTATUS(ret) == RR_PROBE_STATUS)
+		return 0;
+	return complain(
+		SHIM " has no effect on %s, which may be a wrapper, static or set-user-ID; put a "
+		     "dynamically linked rr first on PATH",
+		rr);
 }
 
-static enum profile prepare(const char *rr)
+static int prepare(const char *rr, enum profile *profile)
 {
 	const struct pmuuser__machine *machine;
-	int module_type = pmuuser__perf_module_type();
-	enum profile profile;
+	int ret, module_type = pmuuser__perf_module_type();
 
-	if (module_type < 0) {
-		complain("rr can change cores only with the module, and %s", pmuuser_error());
-		return UNTRUSTED;
-	}
-	if (pmuuser__machine(&machine) < 0) {
-		complain_of_library();
-		return UNTRUSTED;
-	}
-	profile = choose_cpus(machine);
-	if (profile == UNTRUSTED || !can_count_ticks(module_type, profile) ||
-	    !preload_shim(module_type) || !shim_takes_effect(rr))
-		return UNTRUSTED;
-	return profile;
-}
-
-static char *tunables_option(void)
-{
-	const char *old = getenv("GLIBC_TUNABLES");
-	char *option;
-
-	if (asprintf(&option, "--env=GLIBC_TUNABLES=%s%s" TUNABLES, old ? old : "",
-		     old && *old ? ":" : "") < 0)
-		return NULL;
-	return option;
+	if (module_type < 0)
+		return complain("rr can change cores only with the module, and %s",
+				pmuuser_error());
+	ret = check_library(pmuuser__machine(&machine)) ?: choose_cpus(machine, profile);
+	ret = ret ?: check_ticks(module_type, *profile);
+	return ret ?: preload_shim(module_type) ?: check_shim(rr);
 }
 
 /* @argv follows rr's @command, and has @argc words. Returns only on failure. */
 static int exec_rr(char *rr, const char *command, enum profile profile, int argc, char **argv)
 {
-	char **args = calloc(MAX_OWN_ARGS + argc, sizeof(*args));
-	char *tunables = tunables_option();
-	int n = 0, err = ENOMEM;
+	const char *old = getenv("GLIBC_TUNABLES") ?: "";
+	char **args, *tunables;
+	int n = 0, ret;
 
-	if (args && tunables) {
-		args[n++] = rr;
-		if (profile != UNTRUSTED) {
-			args[n++] = "-A";
-			args[n++] = (char *)profiles[profile].microarch;
-		}
-		args[n++] = (char *)command;
-		if (!strcmp(command, "record"))
-			args[n++] = tunables;
-		memcpy(args + n, argv, argc * sizeof(*args));
-		execv(rr, args);
-		err = errno;
+	if (asprintf(&tunables, "--env=GLIBC_TUNABLES=%s%s" TUNABLES, old, *old ? ":" : "") < 0)
+		return complain("out of memory");
+	args = must(calloc(MAX_OWN_ARGS + argc, sizeof(*args)));
+	args[n++] = rr;
+	if (profile != UNTRUSTED) {
+		args[n++] = "-A";
+		args[n++] = (char *)profiles[profile].microarch;
 	}
+	args[n++] = (char *)command;
+	if (!strcmp(command, "record"))
+		args[n++] = tunables;
+	memcpy(args + n, argv, argc * sizeof(*args));
+	execv(rr, args);
+	ret = cannot_run(rr, errno);
 	free(tunables);
 	free(args);
-	complain("cannot run %s: %s", rr, strerror(err));
-	return STATUS_CANNOT_EXECUTE;
+	return ret;
 }
 
 int cmd_rr(int argc, char **argv)
@@ -319,8 +256,9 @@ int cmd_rr(int argc, char **argv)
 		{ "pack", false },	  { "ps", false },	 { "rm", false },
 	};
 	enum profile profile = UNTRUSTED;
-	char rr[PATH_MAX];
+	char path[PATH_MAX], rr[PATH_MAX];
 	size_t i = 0;
+	int ret;
 
 	if (argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
 		fputs(help, stdout);
@@ -328,17 +266,13 @@ int cmd_rr(int argc, char **argv)
 	}
 	while (argc > 1 && i < ARRAY_SIZE(commands) && strcasecmp(argv[1], commands[i].name) != 0)
 		i++;
-	if (argc < 2 || i == ARRAY_SIZE(commands)) {
-		usage_error("rr", "say 'record' or 'replay' first, and rr's options after it");
-		return STATUS_OWN_FAILURE;
-	}
+	if (argc < 2 || i == ARRAY_SIZE(commands))
+		return usage_error("say 'record' or 'replay' first, and rr's options after it");
 
-	if (!find_rr(rr))
+	if (find_program("rr", path) || !realpath(path, rr)) {
+		complain("there is no rr on PATH; install your distribution's rr package");
 		return STATUS_NOT_FOUND;
-	if (commands[i].counts) {
-		profile = prepare(rr);
-		if (profile == UNTRUSTED)
-			return STATUS_OWN_FAILURE;
 	}
-	return exec_rr(rr, commands[i].name, profile, argc - 2, argv + 2);
+	ret = commands[i].counts ? prepare(rr, &profile) : 0;
+	return ret ?: exec_rr(rr, commands[i].name, profile, argc - 2, argv + 2);
 }

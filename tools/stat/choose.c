@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/cli.h"
 #include "stat/choose.h"
 #include "stat/counters.h"
 
@@ -176,18 +175,18 @@ static int divide(struct stat_job *job)
 }
 
 /* These come from wait4(), and so are of a whole command. */
-static bool check_times(const struct stat_job *job)
+static int check_times(const struct stat_job *job)
 {
 	for (unsigned int i = 0; i < job->events->count; i++) {
 		if (job->events->event[i].tool > TOOL_DURATION &&
 		    (job->nr_pids || job->on_cpus || job->interval_ms || job->delay_ms ||
 		     job->no_inherit))
-			return !complain(
+			return complain(
 				"'%s' is known only for the whole of a command, so not with "
 				"-p, -t, -a, -I, -D or -i; task-clock is",
 				job->events->event[i].name);
 	}
-	return true;
+	return 0;
 }
 
 /* As in perf, uncore events alone imply -a. */
@@ -202,19 +201,19 @@ static int choose_cpus(struct stat_job *job)
 		others |= event->outside != OUTSIDE_UNCORE && !event->tool;
 	}
 	if (uncore && job->cpu_parts)
-		return pmuuser__fail(
-			EINVAL,
+		return complain(
 			"an uncore event belongs to no core, so cannot be used with --per-core or -A");
 	job->on_cpus |= uncore && !others;
 	if (uncore && !job->on_cpus)
-		return pmuuser__fail(EINVAL,
-				     "an uncore event cannot follow a thread; count CPUs, with -a");
+		return complain("an uncore event cannot follow a thread; count CPUs, with -a");
 	job->estimate &= job->on_cpus;
-	return job->on_cpus ? pmuuser__choose_cpus(job->cpu_list, false, &job->cpus) : 0;
+	return job->on_cpus ?
+		       check_library(pmuuser__choose_cpus(job->cpu_list, false, &job->cpus)) :
+		       0;
 }
 
 /* An event for one core type would read as zero on the CPUs of another. */
-static bool check_types(const struct stat_job *job)
+static int check_types(const struct stat_job *job)
 {
 	uint32_t types = 0;
 
@@ -223,25 +222,26 @@ static bool check_types(const struct stat_job *job)
 			types |= BIT(pmuuser__type_of_cpu(job->machine, cpu));
 	for (unsigned int i = 0; types && i < job->events->count; i++)
 		if (!job->events->event[i].software && !(job->events->event[i].types & types))
-			return !complain("none of those CPUs counts '%s'",
-					 job->events->event[i].name);
-	return true;
+			return complain("none of those CPUs counts '%s'",
+					job->events->event[i].name);
+	return 0;
 }
 
-bool stat_choose(struct stat_job *job)
+int stat_choose(struct stat_job *job)
 {
 	int ret = pmuuser__machine(&job->machine);
 
 	if (!ret && job->list[0])
 		ret = pmuuser__events_parse(job->machine, job->list, FOR_A_PROGRAM, &job->events);
-	if (ret || add_metrics(job) || choose_cpus(job))
-		return !complain_of_library();
+	ret = check_library(ret ?: add_metrics(job)) ?: choose_cpus(job);
+	if (ret)
+		return ret;
 	add_defaults(job);
 	if (!job->events)
-		return !complain("%s", job->skipped[0].reason);
-	if ((job->detail && add_metrics(job)) || divide(job))
-		return !complain_of_library();
-	return check_times(job) && check_types(job);
+		return complain("%s", job->skipped[0].reason);
+	if (job->detail)
+		ret = add_metrics(job);
+	return check_library(ret ?: divide(job)) ?: check_times(job) ?: check_types(job);
 }
 
 /* They come after the software events, so those keep their places. */

@@ -5,8 +5,8 @@
 
 #include "stat/job.h"
 
-/* Complains and returns false on failure. Either way, stat_forget() frees what it made. */
-bool stat_choose(struct stat_job *job);
+/* Whether or not it fails, stat_forget() frees what it made. */
+int stat_choose(struct stat_job *job);
 /* Leave out the default hardware events, which have given way to others. */
 void stat_drop_hardware(struct stat_job *job);
 void stat_forget(struct stat_job *job);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/cli.h"
 #include "stat/counters.h"
 
 #define MAX_TRIES 100
@@ -68,9 +67,7 @@ static int add_target(struct counters *counters, struct stat_job *job, pid_t id,
 	char path[32], name[32] = "";
 	int ret;
 
-	if (!target)
-		return pmuuser__fail(ENOMEM, "out of memory");
-	counters->targets = target;
+	counters->targets = must(target);
 	target += counters->count;
 	*target = (struct target){ .id = id };
 	(void)snprintf(path, sizeof(path), "/proc/%d/comm", id);
@@ -169,9 +166,7 @@ static int add_cpus(struct counters *counters, const struct stat_job *job)
 	cpu_set_t left = job->cpus, part;
 	int ret = 0;
 
-	counters->targets = calloc(CPU_COUNT(&left), sizeof(*counters->targets));
-	if (!counters->targets)
-		return pmuuser__fail(ENOMEM, "out of memory");
+	counters->targets = must(calloc(CPU_COUNT(&left), sizeof(*counters->targets)));
 	for (int cpu = 0; !ret && cpu < CPU_SETSIZE; cpu++) {
 		struct target *target = &counters->targets[counters->count];
 
@@ -186,7 +181,7 @@ static int add_cpus(struct counters *counters, const struct stat_job *job)
 	return ret;
 }
 
-bool counters_open(struct counters *counters, struct stat_job *job, pid_t child)
+int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 {
 	bool singly = !job->by_tid && (job->per_thread || job->no_inherit);
 	int ret = 0;
@@ -199,36 +194,35 @@ bool counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 		ret = singly ? add_threads(counters, job, job->pids[i]) :
 			       add_target(counters, job, job->pids[i], !job->by_tid);
 	if (lacks_room(ret) && job->on_cpus)
-		complain("%s, or add --scale or --passes", pmuuser_error());
-	else if (ret)
-		complain("%s%s", pmuuser_error(),
-			 lacks_room(ret) && !job->nr_pids && !job->in_passes ? ", or add --passes" :
-									       "");
-	return !ret;
+		return complain("%s, or add --scale or --passes", pmuuser_error());
+	if (lacks_room(ret) && !job->nr_pids && !job->in_passes)
+		return complain("%s, or add --passes", pmuuser_error());
+	return check_library(ret);
 }
 
-bool counters_enable(const struct counters *counters)
+int counters_enable(const struct counters *counters)
 {
-	for (size_t i = 0; i < counters->count; i++)
-		if (counters->targets[i].set && pmuuser_enable(counters->targets[i].set) < 0)
-			return !complain_of_library();
-	return true;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < counters->count; i++)
+		if (counters->targets[i].set)
+			ret = pmuuser_enable(counters->targets[i].set);
+	return check_library(ret);
 }
 
-bool counters_add(const struct counters *counters, const struct stat_job *job,
-		  const struct target *target, struct stat_result *result)
+int counters_add(const struct counters *counters, const struct stat_job *job,
+		 const struct target *target, struct stat_result *result)
 {
 	uint64_t split[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES], counts[PMUUSER_MAX_EVENTS];
 	uint32_t events = target->set ? in_set(job, counters->chosen) : 0;
-	int ret = 0;
+	int ret = events ? pmuuser_read_split(target->set, split) : 0;
 
-	if (events)
-		ret = pmuuser_read_split(target->set, split) ?:
-							       pmuuser_read_all(target->set, counts);
+	if (events && !ret)
+		ret = pmuuser_read_all(target->set, counts);
 	if (ret == -EBUSY && job->on_cpus && !job->estimate)
-		return !complain("%s, with --scale", pmuuser_error());
+		return complain("%s, with --scale", pmuuser_error());
 	if (ret)
-		return !complain_of_library();
+		return check_library(ret);
 
 	/* The target may be running, so a total must come from the same read as its parts. */
 	for (unsigned int i = 0; events; events &= events - 1, i++) {
@@ -245,7 +239,7 @@ bool counters_add(const struct counters *counters, const struct stat_job *job,
 			row->count += split[i][type];
 		}
 	}
-	return true;
+	return 0;
 }
 
 void counters_close(struct counters *counters)

@@ -26,12 +26,12 @@ struct counters {
 int stat_attach(const struct stat_job *job, uint32_t chosen, pid_t id, unsigned int flags,
 		bool whole, struct pmuuser **set);
 
-/* These complain and return false on failure. The first counts the job's processes, or @child. */
-bool counters_open(struct counters *counters, struct stat_job *job, pid_t child);
-bool counters_enable(const struct counters *counters);
+/* Count the job's processes, or @child. */
+int counters_open(struct counters *counters, struct stat_job *job, pid_t child);
+int counters_enable(const struct counters *counters);
 /* Add what @target has counted to @result. */
-bool counters_add(const struct counters *counters, const struct stat_job *job,
-		  const struct target *target, struct stat_result *result);
+int counters_add(const struct counters *counters, const struct stat_job *job,
+		 const struct target *target, struct stat_result *result);
 void counters_close(struct counters *counters);
 
 #endif /* PMUUSER_TOOLS_STAT_COUNTERS_H */

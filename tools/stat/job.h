@@ -5,13 +5,13 @@
 
 #include <stdio.h>
 
-#include "private.h"
+#include "common/child.h"
+#include "common/cli.h"
+#include "common/outfile.h"
 
 #define MAX_PIDS 256
 #define MAX_SKIPPED 24
 #define THREAD_NAME_SIZE 64
-#define NS_PER_MS 1000000ULL
-#define NS_PER_S 1000000000ULL
 
 enum stat_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
 
@@ -40,7 +40,7 @@ struct stat_job {
 	const char *cgroup; /* or NULL */
 	enum { CPUS_TOGETHER, PER_CORE, PER_CPU } cpu_parts;
 	bool estimate; /* let perf multiplex them */
-	bool apart; /* give the command /dev/null for input and output, and fixed addresses */
+	bool apart; /* see CHILD_APART */
 
 	/* When. Each is 0 if it was not asked for. */
 	unsigned long delay_ms;
@@ -51,10 +51,8 @@ struct stat_job {
 
 	/* How to report */
 	const char *separator; /* between CSV fields */
-	const char *path; /* or NULL */
+	struct outfile out;
 	enum stat_format format;
-	int log_fd; /* where there is no path */
-	bool append;
 	bool plain_numbers;
 
 	/* What stat_choose() makes of all that */
@@ -69,7 +67,7 @@ struct stat_job {
 	unsigned int nr_passes;
 
 	/* So far */
-	FILE *out;
+	int status; /* the last failure of the command, or 0 */
 	struct pmuuser__table table; /* whose columns keep their widths from one report to the next */
 	unsigned long reports;
 	bool with_module; /* as opposed to stock perf */

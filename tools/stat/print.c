@@ -6,7 +6,7 @@
 
 #include <linux/perf_event.h>
 
-#include "common/cli.h"
+#include "common/facts.h"
 #include "stat/derive.h"
 #include "stat/print.h"
 
@@ -82,7 +82,7 @@ static unsigned int text_columns(const struct stat_job *job)
 
 static void text_header(const struct stat_job *job, const struct stat_result *result)
 {
-	FILE *out = job->out;
+	FILE *out = job->out.file;
 
 	fputs("\n Counts for ", out);
 	for (unsigned int i = 0; i < job->nr_pids; i++)
@@ -192,9 +192,9 @@ static void fill_table(struct pmuuser__table *table, const void *arg)
 	if (!job->reports)
 		text_headings(table, job);
 	if (in_parts(job) && !table->measuring) {
-		fputs(job->per_thread ? " Thread " : " CPU ", job->out);
-		pmuuser__print_text(job->out, report->result->part);
-		fputs(":\n", job->out);
+		fputs(job->per_thread ? " Thread " : " CPU ", job->out.file);
+		pmuuser__print_text(job->out.file, report->result->part);
+		fputs(":\n", job->out.file);
 	}
 	for (unsigned int i = 0; i < job->events->count; i++)
 		text_event(table, report, i);
@@ -215,13 +215,13 @@ static void print_text(struct pmuuser__table *table, const struct report *report
 	pmuuser__table(table, fill_table, report);
 	if (report->derived.unlike_passes)
 		fputs("\n Some metrics have no value, because the passes ran on unlike cores; use taskset.\n",
-		      job->out);
+		      job->out.file);
 	if (job->interval_ms)
 		return;
-	fprintf(job->out, "\n%19.9f  seconds elapsed", seconds(result->elapsed_ns.count));
+	fprintf(job->out.file, "\n%19.9f  seconds elapsed", seconds(result->elapsed_ns.count));
 	if (result->runs > 1)
-		fprintf(job->out, "  ( +- %.2f%% )", result->elapsed_ns.error_percent);
-	fputs("\n\n", job->out);
+		fprintf(job->out.file, "  ( +- %.2f%% )", result->elapsed_ns.error_percent);
+	fputs("\n\n", job->out.file);
 }
 
 /* JSON */
@@ -305,7 +305,7 @@ static void json_target(struct pmuuser__json *json, const struct stat_job *job)
 static void print_json(const struct stat_job *job, const struct stat_result *result,
 		       const struct derived *derived)
 {
-	struct pmuuser__json json = { .file = job->out, .compact = true };
+	struct pmuuser__json json = { .file = job->out.file, .compact = true };
 
 	pmuuser__json(&json, "{");
 	json_target(&json, job);
@@ -335,7 +335,7 @@ static void csv_header(struct pmuuser__table *csv, const struct stat_job *job)
 {
 	struct stat file;
 
-	if (job->append && !fstat(fileno(job->out), &file) && file.st_size)
+	if (job->out.append && !fstat(fileno(job->out.file), &file) && file.st_size)
 		return;
 	pmuuser__cells(csv, "time|event|count|error_percent");
 	for (unsigned int type = 0; type < job->machine->nr_types; type++)
@@ -399,7 +399,7 @@ static void print_csv(const struct report *report)
 {
 	const struct derived *derived = &report->derived;
 	const struct stat_job *job = report->job;
-	struct pmuuser__table csv = { .file = job->out, .separator = job->separator };
+	struct pmuuser__table csv = { .file = job->out.file, .separator = job->separator };
 
 	if (!job->reports)
 		csv_header(&csv, job);
@@ -414,12 +414,15 @@ static void print_csv(const struct report *report)
 			   derived->metrics[i].all, derived->metrics[i].core_types, 0);
 }
 
-void stat_print(struct stat_job *job, const struct stat_result *result)
+int stat_print(struct stat_job *job, const struct stat_result *result)
 {
 	struct report report = { .job = job, .result = result };
+	int ret = job->reports ? 0 : outfile_begin(&job->out);
 
+	if (ret)
+		return ret;
 	stat_derive(job, result, &report.derived);
-	job->table.file = job->out;
+	job->table.file = job->out.file;
 	if (job->format == FORMAT_JSON)
 		print_json(job, result, &report.derived);
 	else if (job->format == FORMAT_CSV)
@@ -427,4 +430,5 @@ void stat_print(struct stat_job *job, const struct stat_result *result)
 	else
 		print_text(&job->table, &report);
 	job->reports++;
+	return outfile_flush(&job->out);
 }

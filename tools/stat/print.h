@@ -5,7 +5,6 @@
 
 #include "stat/job.h"
 
-/* Errors are left in ferror(). */
-void stat_print(struct stat_job *job, const struct stat_result *result);
+int stat_print(struct stat_job *job, const struct stat_result *result);
 
 #endif /* PMUUSER_TOOLS_STAT_PRINT_H */

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: the mean of several runs. */
-#include "common/cli.h"
 #include "common/mean.h"
+#include "stat/print.h"
 #include "stat/repeat.h"
-#include "stat/report.h"
 #include "stat/run.h"
 
 struct means {
@@ -30,19 +29,18 @@ static void average_row(struct means *means, const struct stat_row *row, struct 
 			&result->split_error_percent[type]);
 }
 
-static int run_repeatedly(struct session *session)
+int stat_repeat(struct stat_job *job)
 {
 	struct means events[PMUUSER_MAX_EVENTS] = { 0 }, elapsed = { 0 };
 	struct stat_result one, mean = { 0 };
-	struct stat_job *job = session->job;
 	struct progress progress = { 0 };
 	int ret = 0;
 
-	while (mean.runs < job->repeat && !session->interrupted) {
+	while (mean.runs < job->repeat && !interrupted()) {
 		pmuuser__progress(&progress, "runs", mean.runs, job->repeat);
-		ret = stat_run(session, &one);
+		ret = stat_run(job, &one);
 		/* A run that was cut short would spoil the mean of whole ones. */
-		if (ret || !one.runs || (session->interrupted && mean.runs))
+		if (ret || !one.runs || (interrupted() && mean.runs))
 			break;
 		mean.runs++;
 		average_row(&elapsed, &one.elapsed_ns, &mean.elapsed_ns);
@@ -51,23 +49,11 @@ static int run_repeatedly(struct session *session)
 	}
 	pmuuser__progress_erase(&progress);
 	if (!ret && !mean.runs && job->nr_passes > 1) {
-		complain("there is no report, since not all of the %u passes were made",
-			 job->nr_passes);
-		return session->status ?: STATUS_OWN_FAILURE;
+		ret = complain("there is no report, since not all of the %u passes were made",
+			       job->nr_passes);
+		return job->status ?: ret;
 	}
-	if (mean.runs && !job->interval_ms && !in_parts(job) && report_write(job, &mean))
-		return STATUS_OWN_FAILURE;
-	return ret;
-}
-
-int stat_repeat(struct stat_job *job)
-{
-	struct session session = { .job = job };
-	int ret = stat_begin(&session);
-
-	if (!ret)
-		ret = run_repeatedly(&session);
-	if (!ret)
-		ret = report_close(job);
-	return ret ?: session.status;
+	if (mean.runs && !job->interval_ms && !in_parts(job))
+		ret = stat_print(job, &mean) ?: ret;
+	return ret ?: outfile_close(&job->out) ?: job->status;
 }

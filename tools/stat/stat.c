@@ -7,8 +7,6 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "common/cli.h"
-#include "common/program.h"
 #include "stat/choose.h"
 #include "stat/repeat.h"
 
@@ -70,69 +68,66 @@ static const char help[] =
 	"The exit status is COMMAND's, or 125 if counting fails.\n";
 
 /* Commas or blanks separate them, as pgrep and pidof print them. */
-static bool add_pids(struct stat_job *job, const char *option, char *text)
+static int add_pids(struct stat_job *job, const char *option, char *text)
 {
 	static const char separators[] = ", \t\r\n";
 	unsigned long pid;
 	char *rest;
 
 	if (job->nr_pids && job->by_tid != (option[1] == 't'))
-		return !usage_error("stat", "-p and -t cannot be used together");
+		return usage_error("-p and -t cannot be used together");
 	job->by_tid = option[1] == 't';
 	if (!text[strspn(text, separators)])
 		return parse_number(option, text, 1, INT_MAX, &pid);
 	for (char *word = strtok_r(text, separators, &rest); word;
 	     word = strtok_r(NULL, separators, &rest)) {
+		int ret = parse_number(option, word, 1, INT_MAX, &pid);
 		unsigned int i = 0;
 
-		if (!parse_number(option, word, 1, INT_MAX, &pid))
-			return false;
+		if (ret)
+			return ret;
 		while (i < job->nr_pids && job->pids[i] != (pid_t)pid)
 			i++;
-		if (i == MAX_PIDS) {
-			complain("%s takes at most %d numbers", option, MAX_PIDS);
-			return false;
-		}
+		if (i == MAX_PIDS)
+			return complain("%s takes at most %d numbers", option, MAX_PIDS);
 		job->pids[i] = (pid_t)pid;
 		job->nr_pids += i == job->nr_pids;
 	}
-	return true;
+	return 0;
 }
 
-static bool set_format(struct stat_job *job, enum stat_format format)
+static int set_format(struct stat_job *job, enum stat_format format)
 {
-	if (job->format != FORMAT_TEXT && job->format != format) {
-		usage_error("stat", "choose JSON or CSV, not both");
-		return false;
-	}
+	if (job->format != FORMAT_TEXT && job->format != format)
+		return usage_error("choose JSON or CSV, not both");
 	job->format = format;
-	return true;
+	return 0;
 }
 
-static bool set_log_fd(struct stat_job *job, const char *value)
+static int set_log_fd(struct stat_job *job, const char *value)
 {
 	unsigned long fd;
+	int ret = parse_number("--log-fd", value, 0, INT_MAX, &fd);
 
-	if (!parse_number("--log-fd", value, 0, INT_MAX, &fd))
-		return false;
+	job->out.fd = (int)fd;
 	/* Later on, the number could be one of our own. */
-	job->log_fd = (int)fd;
-	return fcntl(job->log_fd, F_GETFD) >= 0 ||
-	       !complain("descriptor %lu of --log-fd is not open", fd);
+	if (!ret && fcntl(job->out.fd, F_GETFD) < 0)
+		return complain("descriptor %lu of --log-fd is not open", fd);
+	return ret;
 }
 
-static bool set_scope(struct stat_job *job, int option, const char *value)
+static int set_scope(struct stat_job *job, int option, const char *value)
 {
 	const char **scope = option == 'C' ? &job->cpu_list : &job->cgroup;
 
 	if (*scope || !*value)
-		return !usage_error("stat", "give -%c once, and not empty", option);
+		return usage_error("give -%c once, and not empty", option);
 	*scope = value;
 	job->on_cpus = true;
-	return true;
+	return 0;
 }
 
-static bool take_option(struct stat_job *job, int option, char *value)
+static int take_option(struct stat_job *job, int option, char *value)
 {
 	switch (option) {
 	case 'e':
@@ -142,19 +137,19 @@ static bool take_option(struct stat_job *job, int option, char *value)
 		return add_to_list(job->metric_list, "-M", option == 'M' ? value : "topdown");
 	case 'd':
 		job->detail++;
-		return true;
+		return 0;
 	case PASSES:
 		job->in_passes = true;
-		return true;
+		return 0;
 	case 'p':
 	case 't':
 		return add_pids(job, option == 'p' ? "-p" : "-t", value);
 	case PER_THREAD:
 		job->per_thread = true;
-		return true;
+		return 0;
 	case 'i':
 		job->no_inherit = true;
-		return true;
+		return 0;
 	case 'D':
 		return parse_number("-D", value, 0, MAX_MS, &job->delay_ms);
 	case TIMEOUT:
@@ -171,73 +166,69 @@ static bool take_option(struct stat_job *job, int option, char *value)
 		job->separator = strcmp(value, "\\t") ? value : "\t";
 		if (*value && !strpbrk(value, "\"\r\n"))
 			return set_format(job, FORMAT_CSV);
-		usage_error("stat", "a separator cannot be empty, or hold a quote or a line break");
-		return false;
+		return usage_error("a separator cannot be empty, or hold a quote or a line break");
 	case CSV:
 		return set_format(job, FORMAT_CSV);
 	case 'o':
-		job->path = value;
-		return true;
+		job->out.path = value;
+		return 0;
 	case APPEND:
-		job->append = true;
-		return true;
+		job->out.append = true;
+		return 0;
 	case LOG_FD:
 		return set_log_fd(job, value);
 	case 'B':
 	case PLAIN:
 		job->plain_numbers = option == PLAIN;
-		return true;
+		return 0;
 	case SCALE:
 	case NO_SCALE:
 		job->estimate = option == SCALE;
-		return true;
+		return 0;
 	case 'a':
 		job->on_cpus = true;
-		return true;
+		return 0;
 	case 'C':
 	case 'G':
 		return set_scope(job, option, value);
 	case 'A':
 	case BY_CORE:
 		job->cpu_parts = option == 'A' ? PER_CPU : PER_CORE;
-		return true;
+		return 0;
 	case BY_OTHER:
-		return !complain(
+		return complain(
 			"CPUs are reported together, by --per-core or by -A; choose others with -C");
 	default:
-		return false;
+		return bad_option();
 	}
 }
 
 static int check_job(const struct stat_job *job)
 {
 	if (!job->command && !job->nr_pids && !job->on_cpus)
-		return usage_error("stat", "give a command to run, or -p PID, or -a");
+		return usage_error("give a command to run, or -p PID, or -a");
 	if (job->on_cpus && (job->nr_pids || job->no_inherit))
-		return usage_error("stat", "-a, -C and -G cannot be used with -p, -t or -i");
+		return usage_error("-a, -C and -G cannot be used with -p, -t or -i");
 	if (job->cpu_parts && (!job->on_cpus || job->repeat > 1 || job->in_passes))
 		return usage_error(
-			"stat",
 			"--per-core and -A need -a, -C or -G, and cannot be used with -r or --passes");
 	if (job->in_passes && job->on_cpus && !job->command)
-		return usage_error("stat", "--passes needs a command to run again");
+		return usage_error("--passes needs a command to run again");
 	if (job->repeat > 1 && !job->command)
-		return usage_error("stat", "-r needs a command to repeat");
+		return usage_error("-r needs a command to repeat");
 	if (job->repeat > 1 && job->interval_ms)
-		return usage_error("stat", "-r and -I cannot be used together");
+		return usage_error("-r and -I cannot be used together");
 	if (job->interval_count && !job->interval_ms)
-		return usage_error("stat", "--interval-count needs -I MS");
+		return usage_error("--interval-count needs -I MS");
 	if (job->per_thread && (!job->nr_pids || job->repeat > 1))
-		return usage_error("stat",
-				   "--per-thread needs -p or -t, and cannot be used with -r");
+		return usage_error("--per-thread needs -p or -t, and cannot be used with -r");
 	if (job->in_passes && (job->nr_pids || job->interval_ms))
 		return usage_error(
-			"stat",
 			"--passes runs a command again, so cannot be used with -p, -t or -I");
-	if (job->path && job->log_fd != STDERR_FILENO)
-		return usage_error("stat", "-o and --log-fd cannot be used together");
-	if (job->append && !job->path && job->log_fd == STDERR_FILENO)
-		return usage_error("stat", "--append needs -o FILE");
+	if (job->out.path && job->out.fd != STDERR_FILENO)
+		return usage_error("-o and --log-fd cannot be used together");
+	if (job->out.append && !job->out.path && job->out.fd == STDERR_FILENO)
+		return usage_error("--append needs -o FILE");
 	return STATUS_OK;
 }
 
@@ -283,8 +274,7 @@ int cmd_stat(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	static struct stat_job job = { .repeat = 1, .separator = ",", .log_fd = STDERR_FILENO };
-	char path[PATH_MAX];
+	static struct stat_job job = { .repeat = 1, .separator = ",", .out.fd = STDERR_FILENO };
 	int option, status;
 
 	while ((option = next_option(argc, argv, "+:e:M:dp:t:iD:I:r:jBx:o:haAC:G:", options)) !=
@@ -293,19 +283,12 @@ int cmd_stat(int argc, char **argv)
 			fputs(help, stdout);
 			return STATUS_OK;
 		}
-		if (!take_option(&job, option, optarg))
-			return STATUS_OWN_FAILURE;
+		status = take_option(&job, option, optarg);
+		if (status)
+			return status;
 	}
 	job.command = optind < argc ? argv + optind : NULL;
-	if (check_job(&job) || !stat_choose(&job))
-		return STATUS_OWN_FAILURE;
-
-	/* What cannot be found is left for exec to explain. */
-	status = job.nr_pids || !job.command || find_program(job.command[0], path) ?
-			 STATUS_OK :
-			 check_program(path, NULL);
-	if (!status)
-		status = stat_repeat(&job);
+	status = check_job(&job) ?: stat_choose(&job) ?: catch_signals() ?: stat_repeat(&job);
 	stat_forget(&job);
 	return status;
 }

@@ -315,6 +315,7 @@ int pmuuser_harness_metric(const struct pmuuser_harness *harness,
 #define PMUUSER_FORMAT_SUMMARY 2 /* a row for each case, with ratios to the first function */
 #define PMUUSER_FORMAT_CSV 3
 #define PMUUSER_FORMAT_SAMPLES 4 /* CSV with a row for each count; needs keep_samples */
+#define PMUUSER_FORMAT_CORE_TYPES 5 /* for a single case: a row for each core type */
 
 /**
  * pmuuser_harness_print() - write every result, and flush
