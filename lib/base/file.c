@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 int pmuuser__open_file(int dir, const char *path, int flags)
 {
@@ -19,6 +20,32 @@ int pmuuser__open_file(int dir, const char *path, int flags)
 void pmuuser__close_file(int fd)
 {
 	(void)syscall(SYS_close, fd);
+}
+
+DIR *pmuuser__open_dir(int dir, const char *path)
+{
+	int fd = pmuuser__open_file(dir, path, O_DIRECTORY);
+	DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!stream && fd >= 0)
+		pmuuser__close_file(fd);
+	return stream;
+}
+
+bool pmuuser__find_entry(int dir, const char *path, const char *name, char found[NAME_MAX + 1])
+{
+	DIR *stream = *name == '.' ? NULL : pmuuser__open_dir(dir, path);
+	struct dirent *entry;
+
+	if (!stream)
+		return false;
+	do
+		entry = readdir(stream);
+	while (entry && pmuuser__compare_names(entry->d_name, name));
+	if (entry)
+		stpcpy(found, entry->d_name);
+	closedir(stream);
+	return entry;
 }
 
 ssize_t pmuuser__read_file(int dir, const char *path, char *data, size_t size)

@@ -7,12 +7,19 @@
 #define PMUUSER_LIB_BASE_FILE_H
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 /* openat() for reading, and close-on-exec. Returns a descriptor or a negative errno. */
 int pmuuser__open_file(int dir, const char *path, int flags);
 void pmuuser__close_file(int fd);
+
+/* opendir() of @path under @dir. */
+DIR *pmuuser__open_dir(int dir, const char *path);
+
+/* Find the entry @name of that directory, however its case and hyphens were typed. */
+bool pmuuser__find_entry(int dir, const char *path, const char *name, char found[NAME_MAX + 1]);
 
 /*
  * Read the start of the file at @path under @dir, and end it with a NUL, which

@@ -6,8 +6,6 @@
 #include "events/events.h"
 
 #define BODY_SIZE 256
-#define MODE_USER BIT(0)
-#define MODE_KERNEL BIT(1)
 
 /* Its name waits for the modifiers of its group. */
 struct draft {

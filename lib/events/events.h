@@ -5,15 +5,21 @@
 
 #include <stdbool.h>
 
+#include "base/util.h"
 #include "machine/machine.h"
 
 /* perf's tool events: times that whoever runs a program measures for it. */
 enum tool_event { NOT_A_TOOL, TOOL_DURATION, TOOL_USER, TOOL_SYSTEM };
 
-/* Only an attached set can have these. Each is @software too, since it takes no core's counter. */
+/*
+ * No thread's own set can have these. Each is @software too, since it takes no core's counter.
+ * In a list for sampling, the last is an event of any PMU that is not a core's.
+ */
 enum outside_event { NOT_OUTSIDE, OUTSIDE_TRACEPOINT, OUTSIDE_UNCORE };
 
 #define UNIT_BYTES 16
+#define MODE_USER BIT(0)
+#define MODE_KERNEL BIT(1)
 
 struct pmuuser__event {
 	char *name; /* tidied; parses back to this same event, unless @labelled */
@@ -26,6 +32,7 @@ struct pmuuser__event {
 	bool instructions; /* likewise, instructions retired */
 	bool user;
 	bool kernel;
+	uint8_t modes; /* MODE_* as written, which no count of a software event heeds */
 	bool joined; /* in one {group} with the event before */
 	uint32_t types; /* bit n: counts on core type n */
 	/* For perf_event_attr. On arm64: the PMU's own type, and a raw number. */
@@ -49,7 +56,7 @@ static inline int events_on(const struct pmuuser__events *events, unsigned int t
 	int size = 0;
 
 	for (unsigned int i = 0; i < events->count; i++)
-		if (events->event[i].types & 1U << type)
+		if (events->event[i].types & BIT(type))
 			order[size++] = i;
 	return size;
 }
@@ -59,7 +66,7 @@ static inline bool is_same_everywhere(const struct pmuuser__machine *machine,
 				      const struct pmuuser__event *event)
 {
 	for (unsigned int type = 0; type < machine->nr_types; type++)
-		if (!(event->types & 1U << type) || event->config[type] != event->config[0])
+		if (!(event->types & BIT(type)) || event->config[type] != event->config[0])
 			return false;
 	return true;
 }

@@ -12,7 +12,8 @@
  * Spaces may stand between any two of these, and must if the comma is left
  * out. The first colon is optional straight after a slash. The word before a
  * slash is a PMU or an event. "::" and a modifier's value are libpfm's. The
- * other two forms of an event are a tracepoint and an uncore PMU's.
+ * other two forms of an event are a tracepoint and that of a PMU which is not
+ * a core's. To be sampled, such a PMU needs no terms, and takes modifiers.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -128,6 +129,17 @@ static bool is(const char *word, const char *name)
 /* Beside those of a draft, until it is finished. */
 #define MODE_NOT_KERNEL BIT(31)
 
+/* A count ignores these. A profile has options for them, which must not be contradicted. */
+static int check_rate(const struct parser *parser, const char *word)
+{
+	if (parser->purpose != FOR_SAMPLING || (!is(word, "period") && !is(word, "freq")))
+		return 0;
+	return pmuuser__fail(
+		EINVAL,
+		"give the period or frequency as an option, and not as '%s=' within the event",
+		word);
+}
+
 static int take_letters(struct parser *parser, unsigned int *modes)
 {
 	char word[NAME_BYTES], value[NAME_BYTES] = "1";
@@ -136,7 +148,7 @@ static int take_letters(struct parser *parser, unsigned int *modes)
 	if (!ret && take(parser, '='))
 		ret = take_word(parser, "0 or 1", value);
 	if (ret || is(word, "period") || is(word, "freq") || is(word, "precise"))
-		return ret;
+		return ret ?: check_rate(parser, word);
 	if (word[strspn(word, "uUkK" HARMLESS_LETTERS)] && !(is(word, "h") && is(value, "0")))
 		return pmuuser__fail(
 			EINVAL,
@@ -157,7 +169,8 @@ static int take_letters(struct parser *parser, unsigned int *modes)
 
 static int take_modifiers(struct parser *parser, unsigned int *modes)
 {
-	int ret = 0;
+	bool bare = parser->at[-1] == '/' && name_length(parser->at);
+	int ret = bare ? take_letters(parser, modes) : 0;
 
 	while (!ret && take(parser, ':'))
 		ret = take_letters(parser, modes);
@@ -222,7 +235,7 @@ static int take_term(struct parser *parser, struct draft *draft, char name[NAME_
 		ret = take_word(parser, "a number", number);
 	}
 	if (ret || is_harmless_term(word))
-		return ret;
+		return ret ?: check_rate(parser, word);
 	field = number[0] || is_field(parser->machine, word);
 	if (name[0] || (draft->body[0] && !field))
 		return pmuuser__fail(
@@ -264,8 +277,6 @@ static int take_terms(struct parser *parser, struct draft *draft, const char *wo
 		pmuuser__draft_numbers(machine, draft);
 	else
 		ret = pmuuser__fail(EINVAL, "%s/.../ names no event", word);
-	if (!ret && name_length(parser->at))
-		ret = take_letters(parser, &draft->modes);
 	return ret;
 }
 
@@ -302,19 +313,23 @@ static void take_cache_parts(struct parser *parser, char word[NAME_BYTES])
 /* "sched:sched_switch" and "mem:0x1000" only look like events with modifiers. */
 static bool is_tracepoint(const struct parser *parser, const char *word)
 {
-	return *parser->at == ':' &&
-	       strspn(parser->at + 1, NAME_CHARACTERS "*?") >
-		       strspn(parser->at + 1, "uUkKhHGI" HARMLESS_LETTERS) &&
+	const char *rest = parser->at + strspn(parser->at, " :");
+
+	return peek(parser) == ':' &&
+	       strspn(rest, NAME_CHARACTERS "*?") > strspn(rest, "uUkKhHGI" HARMLESS_LETTERS) &&
 	       !pmuuser__is_event(parser->machine, word);
 }
 
 static int take_tracepoint(struct parser *parser, struct draft *draft, char system[NAME_BYTES])
 {
-	size_t length = strspn(++parser->at, NAME_CHARACTERS "*?");
 	const char *refusal = NULL;
 	char name[NAME_BYTES];
+	size_t length;
 	int ret;
 
+	take(parser, ':');
+	skip_spaces(parser);
+	length = strspn(parser->at, NAME_CHARACTERS "*?");
 	if (is(system, "mem"))
 		refusal = "is a breakpoint; use 'perf stat' for it";
 	else if (parser->purpose == FOR_A_SET)
@@ -335,44 +350,64 @@ static int take_tracepoint(struct parser *parser, struct draft *draft, char syst
 	return take_modifiers(parser, &draft->modes);
 }
 
-/* Returns 1 if an uncore PMU's event comes next, and takes it; or else 0 or a negative errno. */
-static int take_uncore(struct parser *parser, struct draft *draft)
+/* Where the event at @start ends, if it has the form of one of a PMU that is not a core's. */
+static const char *end_of_other_pmu(const struct parser *parser, const char *start, size_t length)
 {
-	const char *start = parser->at + strspn(parser->at, " ");
-	size_t length = strspn(start, NAME_CHARACTERS "*?[]"), used = 0;
 	const char *end = start + length + strspn(start + length, " ");
-	char text[BODY_SIZE];
 	struct draft core = { 0 };
+	char word[NAME_BYTES];
+
+	if (parser->purpose == FOR_A_SET || !length || length >= NAME_BYTES)
+		return NULL;
+	(void)snprintf(word, sizeof(word), "%.*s", (int)length, start);
+	if (pmuuser__draft_pmu(parser->machine, &core, word) ||
+	    pmuuser__is_event(parser->machine, word))
+		return NULL;
+	if (*end != '/')
+		return parser->purpose == FOR_SAMPLING && !*end ? start + length : NULL;
+	/* Its events have names here, though sysfs lists none. */
+	if ((is(word, "software") || is(word, "tool")) && !strstr(end, "config"))
+		return NULL;
+	end += 1 + strspn(end + 1, NAME_CHARACTERS "=, ");
+	return *end == '/' && end - start < BODY_SIZE - 1 ? end + 1 : NULL;
+}
+
+/* Returns 1 if such an event comes next, and takes it; or else 0 or a negative errno. */
+static int take_other_pmu(struct parser *parser, struct draft *draft)
+{
+	bool sampled = parser->purpose == FOR_SAMPLING;
+	const char *start = parser->at + strspn(parser->at, " ");
+	size_t length = strspn(start, sampled ? NAME_CHARACTERS : NAME_CHARACTERS "*?[]"), used = 0;
+	const char *end = end_of_other_pmu(parser, start, length);
+	char text[BODY_SIZE];
 	int ret;
 
-	if (!length || length >= NAME_BYTES || *end != '/')
+	if (!end)
 		return 0;
-	(void)snprintf(text, sizeof(text), "%.*s", (int)length, start);
-	if (pmuuser__draft_pmu(parser->machine, &core, text))
-		return 0;
-	end += 1 + strspn(end + 1, NAME_CHARACTERS "=, ");
-	if (*end != '/' || end - start >= BODY_SIZE - 1)
-		return 0;
-	for (const char *c = start; c <= end; c++)
+	for (const char *c = start; c < end; c++)
 		if (*c != ' ' ||
 		    (c[1] != ' ' && !strchr("/,=", c[1]) && !strchr("/,=", text[used - 1])))
 			text[used++] = *c;
 	text[used] = '\0';
-	ret = pmuuser__uncore_describe(PMU_DEVICES, text, &draft->event);
+	ret = pmuuser__pmus_describe(text, sampled, &draft->event);
 	if (!ret && length > name_length(start))
 		return pmuuser__fail(ENOENT,
 				     "no uncore PMU in " PMU_DEVICES
 				     " matches '%.*s'; its driver may not be loaded",
 				     (int)length, start);
+	if (!ret && sampled && pmuuser__after(text, SPE_PREFIX))
+		return pmuuser__fail(EOPNOTSUPP,
+				     "this machine shows no SPE; it takes a core and firmware that "
+				     "have it, 'modprobe arm_spe_pmu', and on some cores kpti=off");
 	if (ret <= 0)
 		return ret;
 	draft->event.outside = OUTSIDE_UNCORE;
 	stpcpy(draft->body, text);
-	parser->at = end + 1;
-	if (*parser->at == ':' || name_length(parser->at))
+	parser->at = end;
+	if (!sampled && (*end == ':' || name_length(end)))
 		return pmuuser__fail(EINVAL, "'%s' is an uncore event, and takes no modifier",
 				     text);
-	return 1;
+	return take_modifiers(parser, &draft->modes) ?: 1;
 }
 
 static int take_event(struct parser *parser)
@@ -386,7 +421,7 @@ static int take_event(struct parser *parser)
 				     PMUUSER_MAX_EVENTS);
 	draft = &parser->drafts[parser->count++];
 	*draft = (struct draft){ .wanted = all_types(parser->machine) };
-	ret = parser->purpose == FOR_A_SET ? 0 : take_uncore(parser, draft);
+	ret = take_other_pmu(parser, draft);
 	if (ret)
 		return ret < 0 ? ret : 0;
 	ret = take_word(parser, "an event", word);
@@ -459,6 +494,7 @@ static int finish(const struct parser *parser, struct draft *draft, struct pmuus
 			"the modifiers of '%s' leave nothing to count, or contradict each other",
 			draft->body);
 	draft->modes &= ~MODE_NOT_KERNEL;
+	draft->event.modes = draft->modes;
 	if (draft->event.outside)
 		return finish_outside(draft, event);
 	if (draft->event.of_program && parser->purpose != FOR_A_PROGRAM)

@@ -5,11 +5,11 @@
 
 #include "events/events.h"
 
-/* Each of these allows all that the one before does. */
 enum purpose {
 	FOR_A_SET,
 	FOR_ATTACHING, /* tracepoints and uncore events too */
-	FOR_A_PROGRAM, /* and what describes a program's run from its start to its end */
+	FOR_SAMPLING, /* tracepoints, and any PMU's events, but no period of their own */
+	FOR_A_PROGRAM, /* as to attach, and what describes a program's run from its start to its end */
 };
 
 /* A NULL @machine is this one. The caller frees *@events, which is NULL on failure. */

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Events of uncore PMUs, which are those that have a cpumask in sysfs. */
-#include <dirent.h>
+/* Events of the PMUs that are not a core's, by the terms that they list in sysfs. */
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -15,6 +13,96 @@
 #include "base/trim.h"
 #include "events/pmus.h"
 
+#define TERMS_SIZE 512
+
+/* Read @folder/@name of the directory @pmu, however its case and hyphens were typed. */
+static bool read_entry(int pmu, const char *folder, const char *name, char text[TERMS_SIZE])
+{
+	char found[NAME_MAX + 1], path[PATH_MAX];
+
+	if (!pmuuser__find_entry(pmu, folder, name, found))
+		return false;
+	(void)snprintf(path, sizeof(path), "%s/%s", folder, found);
+	return !pmuuser__read_text(pmu, path, text, TERMS_SIZE);
+}
+
+/* A format is such as "config1:0-7,32". */
+static int set_term(struct perf_event_attr *attr, char *format, const char *name, const char *value)
+{
+	static const char *const words[] = { "config", "config1", "config2" };
+	__u64 *configs[] = { &attr->config, &attr->config1, &attr->config2 };
+	const char *word = strsep(&format, ":");
+	struct pmuuser__field field;
+	uint64_t number, config;
+
+	if (!pmuuser__parse_u64(value, 10, &number))
+		return pmuuser__fail(EINVAL, "the term '%s' takes a number", name);
+	for (size_t i = 0; format && i < ARRAY_SIZE(words); i++) {
+		if (strcmp(word, words[i]) != 0 || !pmuuser__parse_bits(format, &field.bits))
+			continue;
+		config = *configs[i];
+		if (!pmuuser__set_field(&field, number, &config))
+			return pmuuser__fail(ERANGE, "%s is too large for the term '%s'", value,
+					     name);
+		*configs[i] = config;
+		return 0;
+	}
+	return pmuuser__fail(EOPNOTSUPP, "the term '%s' has a format that is not supported", name);
+}
+
+static int take_term(int pmu, const char *pmu_name, struct perf_event_attr *attr, char *term)
+{
+	char *name = trimmed(strsep(&term, "=")), format[TERMS_SIZE];
+
+	if (!*name && !term)
+		return 0;
+	if (!strcmp(name, "config") || !strcmp(name, "config1") || !strcmp(name, "config2"))
+		(void)snprintf(format, sizeof(format), "%s:0-63", name);
+	else if (!read_entry(pmu, "format", name, format))
+		return pmuuser__fail(
+			ENOENT,
+			"%s has no term '%s', and no such event; see format and events in " PMU_DEVICES
+			"/%s",
+			pmu_name, name, pmu_name);
+	return set_term(attr, format, name, term ? trimmed(term) : "1");
+}
+
+/* A listed event has "TERM=?" for what the user must supply. */
+static bool is_supplied(const char *term, const char *typed)
+{
+	char start[TERMS_SIZE];
+	const char *mark = strstr(term, "=?");
+
+	if (!mark)
+		return false;
+	(void)snprintf(start, sizeof(start), "%.*s=", (int)(mark - term), term);
+	for (const char *at = typed; at && *at; at = strchr(at + 1, ','))
+		if (pmuuser__after(at + strspn(at, ", "), start))
+			return true;
+	return false;
+}
+
+/* Put a list of terms in @attr. A word under events/ stands for such a list. */
+static int take_terms(int pmu, const char *name, const char *typed, struct perf_event_attr *attr)
+{
+	char alias[TERMS_SIZE], copy[TERMS_SIZE], *terms = copy;
+	int ret = 0;
+
+	(void)snprintf(copy, sizeof(copy), "%s", typed);
+	while (!ret && terms) {
+		char *term = trimmed(strsep(&terms, ","));
+		char *list = read_entry(pmu, "events", term, alias) ? alias : term;
+		bool listed = list == alias;
+
+		while (!ret && list) {
+			term = strsep(&list, ",");
+			if (!listed || !is_supplied(term, typed))
+				ret = take_term(pmu, name, attr, term);
+		}
+	}
+	return ret;
+}
+
 static void fold_all(char *to, const char *from)
 {
 	do
@@ -22,14 +110,14 @@ static void fold_all(char *to, const char *from)
 	while (*from++);
 }
 
-/* As in perf, "uncore_" and an instance's number may be left out. SPE only samples. */
+/* As in perf, "uncore_" and an instance's number may be left out. */
 static bool is_named(const char *entry, const char *pattern)
 {
 	char name[NAME_MAX + 1], *number;
 	const char *shorter;
 
 	fold_all(name, entry);
-	if (*name == '.' || pmuuser__after(name, "arm_spe"))
+	if (*name == '.')
 		return false;
 	shorter = pmuuser__after(name, "uncore_") ?: name;
 	if (!fnmatch(pattern, name, 0) || !fnmatch(pattern, shorter, 0))
@@ -53,7 +141,7 @@ static bool parse_scale(const char *text, double *scale)
 	return !*end && isfinite(*scale) && *scale > 0;
 }
 
-static int read_scale(int pmu, char *terms, struct uncore_instance *instance)
+static int read_scale(int pmu, char *terms, struct pmu_instance *instance)
 {
 	char file[TERMS_SIZE + sizeof(".scale")], text[TERMS_SIZE];
 
@@ -61,16 +149,15 @@ static int read_scale(int pmu, char *terms, struct uncore_instance *instance)
 		const char *term = trimmed(strsep(&terms, ","));
 
 		(void)snprintf(file, sizeof(file), "%s.scale", term);
-		if (pmuuser__pmu_entry(pmu, "events", file, text) &&
-		    !parse_scale(text, &instance->scale))
+		if (read_entry(pmu, "events", file, text) && !parse_scale(text, &instance->scale))
 			return pmuuser__fail(EBADMSG, "%s's %s is not a positive number",
 					     instance->pmu, file);
 		(void)snprintf(file, sizeof(file), "%s.unit", term);
-		if (pmuuser__pmu_entry(pmu, "events", file, text))
+		if (read_entry(pmu, "events", file, text))
 			(void)snprintf(instance->unit, UNIT_BYTES, "%.*s", UNIT_BYTES - 1, text);
 		/* Such a figure is a level, which neither a sum nor a difference would keep. */
 		(void)snprintf(file, sizeof(file), "%s.snapshot", term);
-		if (pmuuser__pmu_entry(pmu, "events", file, text))
+		if (read_entry(pmu, "events", file, text))
 			return pmuuser__fail(EOPNOTSUPP,
 					     "%s's %s is not a count; use 'perf stat' for it",
 					     instance->pmu, term);
@@ -78,33 +165,37 @@ static int read_scale(int pmu, char *terms, struct uncore_instance *instance)
 	return 0;
 }
 
-/* Returns 1, or 0 if @pmu is not an uncore PMU, or a negative errno. */
-static int read_instance(int pmu, const char *terms, struct uncore_instance *instance)
+/*
+ * Returns 1, or 0 if @pmu cannot serve, or a negative errno. Only an uncore PMU counts: one
+ * that has a cpumask, and is not SPE. Any may be @sampled, and may then need no terms.
+ */
+static int read_instance(int pmu, const char *terms, bool sampled, struct pmu_instance *instance)
 {
 	char text[TERMS_SIZE];
 	uint64_t type;
 	int ret = pmuuser__read_text(pmu, "cpumask", text, sizeof(text));
 
-	if (ret == -ENOENT)
+	if (!sampled && (ret == -ENOENT || pmuuser__after(instance->pmu, SPE_PREFIX)))
 		return 0;
-	if (ret || !pmuuser__parse_cpus(text, &instance->cpus) || !CPU_COUNT(&instance->cpus))
+	if (ret != -ENOENT &&
+	    (!pmuuser__parse_cpus(text, &instance->cpus) || !CPU_COUNT(&instance->cpus)))
 		return pmuuser__fail(ENODEV, "the cpumask of %s names no CPU to reach it through",
 				     instance->pmu);
 	if (pmuuser__read_text(pmu, "type", text, sizeof(text)) ||
 	    !pmuuser__parse_u64(text, 10, &type))
 		return pmuuser__fail(ENODEV, "cannot read the type of the PMU %s", instance->pmu);
 	instance->attr.type = type;
-	if (!terms[strspn(terms, BLANKS ",")])
+	if (!sampled && !terms[strspn(terms, BLANKS ",")])
 		return pmuuser__fail(EINVAL, "%s/.../ names no event", instance->pmu);
 	(void)snprintf(text, sizeof(text), "%s", terms);
-	ret = pmuuser__pmu_terms(pmu, instance->pmu, terms, &instance->attr);
+	ret = take_terms(pmu, instance->pmu, terms, &instance->attr);
 	if (!ret)
 		ret = read_scale(pmu, text, instance);
 	return ret ?: 1;
 }
 
-int pmuuser__uncore_each(const char *devices, const char *text,
-			 int (*visit)(const struct uncore_instance *instance, void *arg), void *arg)
+int pmuuser__pmus_visit(const char *devices, const char *text, bool sampled,
+			int (*visit)(const struct pmu_instance *instance, void *arg), void *arg)
 {
 	char copy[TERMS_SIZE], *rest = copy, *pattern;
 	struct dirent *entry;
@@ -120,7 +211,7 @@ int pmuuser__uncore_each(const char *devices, const char *text,
 	if (!dir)
 		return pmuuser__fail(errno, "cannot list %s: %s", devices, strerror(errno));
 	while (ret >= 0 && (entry = readdir(dir))) {
-		struct uncore_instance instance = { .pmu = entry->d_name };
+		struct pmu_instance instance = { .pmu = entry->d_name };
 		int pmu;
 
 		if (!is_named(entry->d_name, pattern))
@@ -131,7 +222,7 @@ int pmuuser__uncore_each(const char *devices, const char *text,
 					    strerror(-pmu));
 			break;
 		}
-		ret = read_instance(pmu, terms, &instance);
+		ret = read_instance(pmu, terms, sampled, &instance);
 		pmuuser__close_file(pmu);
 		count += ret > 0;
 		if (ret > 0)
@@ -141,7 +232,7 @@ int pmuuser__uncore_each(const char *devices, const char *text,
 	return ret < 0 ? ret : count;
 }
 
-static int take_scale(const struct uncore_instance *instance, void *arg)
+static int take_scale(const struct pmu_instance *instance, void *arg)
 {
 	struct pmuuser__event *event = arg;
 	double scale = instance->scale ? instance->scale : 1;
@@ -156,7 +247,7 @@ static int take_scale(const struct uncore_instance *instance, void *arg)
 	return 0;
 }
 
-int pmuuser__uncore_describe(const char *devices, const char *text, struct pmuuser__event *event)
+int pmuuser__pmus_describe(const char *text, bool sampled, struct pmuuser__event *event)
 {
-	return pmuuser__uncore_each(devices, text, take_scale, event);
+	return pmuuser__pmus_visit(PMU_DEVICES, text, sampled, take_scale, event);
 }

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Events of uncore PMUs, which are those that have a cpumask in sysfs. */
+/* Events of the PMUs that are not a core's, by the terms that they list in sysfs. */
 #ifndef PMUUSER_LIB_EVENTS_PMUS_H
 #define PMUUSER_LIB_EVENTS_PMUS_H
 
-#include "events/events.h"
-#include "events/terms.h"
+#include <linux/perf_event.h>
 
-/* An event on one instance of a PMU, which is reached through each of @cpus. */
-struct uncore_instance {
+#include "events/events.h"
+
+#define PMU_DEVICES "/sys/bus/event_source/devices"
+#define SPE_PREFIX "arm_spe"
+
+/* An event on one instance of a PMU, which is reached through each of @cpus, or any if none. */
+struct pmu_instance {
 	const char *pmu;
 	struct perf_event_attr attr;
 	cpu_set_t cpus;
@@ -16,14 +20,13 @@ struct uncore_instance {
 };
 
 /*
- * Call @visit for each PMU under @devices that "PATTERN/TERMS/" names, until it
- * fails. Returns how many there are, or a negative errno.
+ * Call @visit for each PMU under @devices that "PATTERN/TERMS/" names and that can count,
+ * or can be @sampled, until it fails. Returns how many there are, or a negative errno.
  */
-int pmuuser__uncore_each(const char *devices, const char *text,
-			 int (*visit)(const struct uncore_instance *instance, void *arg),
-			 void *arg);
+int pmuuser__pmus_visit(const char *devices, const char *text, bool sampled,
+			int (*visit)(const struct pmu_instance *instance, void *arg), void *arg);
 
-/* The same, to check @text and to give @event its scale and unit. */
-int pmuuser__uncore_describe(const char *devices, const char *text, struct pmuuser__event *event);
+/* The same on this machine, to check @text and to give @event its scale and unit. */
+int pmuuser__pmus_describe(const char *text, bool sampled, struct pmuuser__event *event);
 
 #endif /* PMUUSER_LIB_EVENTS_PMUS_H */

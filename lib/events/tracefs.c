@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finding a tracepoint. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,40 +33,31 @@ int pmuuser__tracefs_root(const char **root)
 			     "tracefs is not mounted; as root: mount -t tracefs none %s", roots[0]);
 }
 
-bool pmuuser__tracefs_spell(const char *root, const char *system, const char *name, char *found)
+/* Replace @name with tracefs's own spelling of that entry of events/@system. */
+static bool spell(const char *root, const char *system, char *name)
 {
-	char path[PATH_MAX];
-	struct dirent *entry;
-	DIR *dir;
+	char path[PATH_MAX], found[NAME_MAX + 1];
 
 	(void)snprintf(path, sizeof(path), "%s/events/%s", root, system);
-	dir = opendir(path);
-	if (!dir)
-		return false;
-	while ((entry = readdir(dir)))
-		if (entry->d_name[0] != '.' && !pmuuser__compare_names(entry->d_name, name))
-			memcpy(found, entry->d_name, strlen(entry->d_name) + 1);
-	closedir(dir);
-	return *found;
+	return pmuuser__find_entry(AT_FDCWD, path, name, found) && stpcpy(name, found);
 }
 
 int pmuuser__tracepoint_id(char *system, char *name, uint64_t *id)
 {
-	char its_system[NAME_MAX + 1] = "", its_name[NAME_MAX + 1] = "", path[PATH_MAX], text[32];
+	char path[PATH_MAX], text[32];
 	const char *root;
 	int ret = pmuuser__tracefs_root(&root);
 
 	if (ret)
 		return ret;
-	if (!pmuuser__tracefs_spell(root, "", system, its_system) ||
-	    !pmuuser__tracefs_spell(root, its_system, name, its_name))
+	if (!spell(root, "", system) && strcasestr(system, "syscalls"))
+		return pmuuser__fail(EOPNOTSUPP, "this kernel has no tracepoints for syscalls; "
+						 "build it with CONFIG_FTRACE_SYSCALLS");
+	if (!spell(root, system, name))
 		return pmuuser__fail(ENOENT,
-				     "there is no tracepoint '%s:%s'; see %s/available_events%s",
-				     system, name, root,
-				     !*its_system && pmuuser__after(system, "syscalls") ?
-					     ", which has these only with CONFIG_FTRACE_SYSCALLS" :
-					     "");
-	(void)snprintf(path, sizeof(path), "%s/events/%s/%s/id", root, its_system, its_name);
+				     "there is no tracepoint '%s:%s'; see %s/available_events",
+				     system, name, root);
+	(void)snprintf(path, sizeof(path), "%s/events/%s/%s/id", root, system, name);
 	ret = pmuuser__read_text(AT_FDCWD, path, text, sizeof(text));
 	if (ret == -EACCES)
 		return pmuuser__fail(
@@ -78,7 +67,5 @@ int pmuuser__tracepoint_id(char *system, char *name, uint64_t *id)
 	if (ret || !pmuuser__parse_u64(text, 10, id))
 		return pmuuser__fail(ENOENT, "'%s:%s' cannot be counted: %s holds no number",
 				     system, name, path);
-	stpcpy(system, its_system);
-	stpcpy(name, its_name);
 	return 0;
 }

@@ -3,14 +3,10 @@
 #ifndef PMUUSER_LIB_EVENTS_TRACEFS_H
 #define PMUUSER_LIB_EVENTS_TRACEFS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Find where tracefs is mounted, or fail with the cure. */
 int pmuuser__tracefs_root(const char **root);
-
-/* Put tracefs's spelling of the entry @name of events/@system in @found, which starts empty. */
-bool pmuuser__tracefs_spell(const char *root, const char *system, const char *name, char *found);
 
 /* Get perf's number for a tracepoint, and correct the case and hyphens of its two names. */
 int pmuuser__tracepoint_id(char *system, char *name, uint64_t *id);

@@ -5,10 +5,8 @@
  * A core PMU that cannot be understood is an error, since counts without it
  * would be short. One of its events that cannot be is only left out.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,20 +80,13 @@ static bool is_name(const char *name)
 /* Call @visit with each name in the directory at reader::path, which then is that file's. */
 static int visit_files(struct reader *reader, int (*visit)(struct reader *, const char *))
 {
-	int fd = openat(reader->dir, reader->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *dir = pmuuser__open_dir(reader->dir, reader->path);
 	char parent[sizeof(PMUS) + 2 * (size_t)NAME_BYTES];
 	struct dirent *entry;
 	int ret = 0;
-	DIR *dir;
 
-	if (fd < 0)
+	if (!dir)
 		return -errno;
-	dir = fdopendir(fd);
-	if (!dir) {
-		ret = -errno;
-		close(fd);
-		return ret;
-	}
 	(void)snprintf(parent, sizeof(parent), "%.*s", (int)sizeof(parent) - 1, reader->path);
 	while (!ret) {
 		errno = 0;

@@ -115,7 +115,8 @@ static bool suits(const struct opening *opening, const struct source *source, in
 {
 	if (cpu < 0 || source->role == ROLE_TRACK)
 		return true;
-	return is_sampled(opening, cpu) && (!source->has_cpus || CPU_ISSET(cpu, &source->cpus));
+	return is_sampled(opening, cpu) &&
+	       (!CPU_COUNT(&source->cpus) || CPU_ISSET(cpu, &source->cpus));
 }
 
 static int add_thread(void *arg, pid_t tid)
@@ -165,7 +166,7 @@ static int choose_rings(const struct opening *opening)
 	if (ret)
 		return ret;
 	if (plan->options.target == PMUUSER_TARGET_THREAD &&
-	    (plan->spe || !plan->machine->has_shared_pmu || !plan->sources[0].has_cpus)) {
+	    (plan->spe || !plan->machine->has_shared_pmu || !CPU_COUNT(&plan->sources[0].cpus))) {
 		rings->all[rings->count++].cpu = ANY_CPU;
 		return 0;
 	}

@@ -21,11 +21,10 @@ enum role {
 	ROLE_TRACK, /* mappings and threads, on every CPU and in any cgroup, even while disabled */
 };
 
-/* An event, to be opened for each thread and CPU. Unless it has @cpus, it suits them all. */
+/* An event, to be opened for each thread and CPU. If it has no @cpus, it suits them all. */
 struct source {
 	struct perf_event_attr attr;
 	enum role role;
-	bool has_cpus;
 	cpu_set_t cpus;
 	char name[EVENT_NAME_SIZE];
 };

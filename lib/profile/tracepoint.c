@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Tracepoints, with libtraceevent to parse their formats. */
-#include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include <traceevent/event-parse.h>
 
-#include "base/text.h"
 #include "profile/tracepoint.h"
 
 char *tracefs_read(const char *root, const char *path)
@@ -28,24 +26,18 @@ char *tracefs_read(const char *root, const char *path)
 	return NULL;
 }
 
-bool is_tracepoint_name(const char *text)
+int tracepoint_read(struct tracepoint *point, const char *root, const char *name)
 {
-	const char *colon = strchr(text, ':');
-	const char *end = colon ? colon + strspn(colon, ":ukhpUKHPG" BLANKS) : "";
+	const char *colon = strchr(name, ':');
+	char path[3 * NAME_BYTES];
 
-	return *end && *end != ',' && !strpbrk(text, "/{");
-}
-
-static int parse_format(struct tracepoint *point)
-{
-	char path[2 * NAME_MAX + 16];
-
+	(void)snprintf(point->system, NAME_BYTES, "%.*s", (int)(colon - name), name);
+	(void)snprintf(point->name, NAME_BYTES, "%s", colon + 1);
 	(void)snprintf(path, sizeof(path), "%s/%s/format", point->system, point->name);
-	point->format = tracefs_read(point->root, path);
+	point->format = tracefs_read(root, path);
 	if (!point->format)
 		return pmuuser__fail(errno == EACCES ? EACCES : ENOENT,
-				     "cannot read %s/events/%s: %s", point->root, path,
-				     strerror(errno));
+				     "cannot read %s/events/%s: %s", root, path, strerror(errno));
 	point->tep = tep_alloc();
 	if (!point->tep)
 		return no_memory();
@@ -54,31 +46,8 @@ static int parse_format(struct tracepoint *point)
 	tep_parse_format(point->tep, &point->event, point->format, strlen(point->format),
 			 point->system);
 	if (!point->event)
-		return pmuuser__fail(EBADMSG, "cannot parse %s/events/%s", point->root, path);
-	point->id = point->event->id;
+		return pmuuser__fail(EBADMSG, "cannot parse %s/events/%s", root, path);
 	return 0;
-}
-
-int tracepoint_find(struct tracepoint *point, const char *root, const char *text)
-{
-	char copy[2 * NAME_MAX], *name = copy, *system;
-
-	(void)snprintf(copy, sizeof(copy), "%s", text);
-	system = trimmed(strsep(&name, ":"));
-	/* A modifier changes nothing, since a tracepoint is in the kernel. */
-	if (name)
-		name[strcspn(name, ":,")] = '\0';
-	name = name ? trimmed(name) : system;
-	point->root = root;
-	if (pmuuser__tracefs_spell(root, "", system, point->system) &&
-	    pmuuser__tracefs_spell(root, point->system, name, point->name))
-		return parse_format(point);
-	if (!point->system[0] && strcasestr(system, "syscalls"))
-		return pmuuser__fail(EOPNOTSUPP, "this kernel has no tracepoints for syscalls; "
-						 "build it with CONFIG_FTRACE_SYSCALLS");
-	return pmuuser__fail(ENOENT,
-			     "there is no tracepoint '%s:%s'; %s/available_events lists them",
-			     system, name, root);
 }
 
 void tracepoint_free(struct tracepoint *point)

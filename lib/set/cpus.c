@@ -229,7 +229,7 @@ static int add_hardware(struct opening *opening, const cpu_set_t *chosen, unsign
 	return ret;
 }
 
-static int add_instance(const struct uncore_instance *instance, void *opening)
+static int add_instance(const struct pmu_instance *instance, void *opening)
 {
 	return add_on_each(opening, instance->attr, &instance->cpus, ANY_TYPE);
 }
@@ -250,7 +250,7 @@ static int add_other(struct opening *opening, const cpu_set_t *cpus)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "'%s' is an uncore event, and cannot follow a cgroup",
 				     event->name);
-	ret = pmuuser__uncore_each(PMU_DEVICES, event->name, add_instance, opening);
+	ret = pmuuser__pmus_visit(PMU_DEVICES, event->name, false, add_instance, opening);
 	if (!ret)
 		return pmuuser__fail(ENODEV, "the PMU of '%s' has gone", event->name);
 	return ret < 0 ? ret : 0;

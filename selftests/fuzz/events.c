@@ -27,6 +27,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* With tracepoints and uncore events, which are those of the real machine. */
 	pmuuser__events_parse(machines[size % ARRAY_SIZE(machines)], list, FOR_A_PROGRAM, &events);
 	pmuuser__events_free(events);
+	if (!pmuuser__events_parse(machines[size % ARRAY_SIZE(machines)], list, FOR_SAMPLING,
+				   &events))
+		assert(events->event[0].modes <= (MODE_USER | MODE_KERNEL));
+	pmuuser__events_free(events);
 	check_list(machines[size % ARRAY_SIZE(machines)], list);
 	free(list);
 	return 0;

@@ -8,8 +8,11 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
+#include <traceevent/event-parse.h>
+
+#include "base/file.h"
+#include "events/pmus.h"
 #include "profile/naming.h"
-#include "profile/pmu.h"
 #include "profile/procfs.h"
 #include "profile/symbols.h"
 #include "profile/tracepoint.h"
@@ -80,8 +83,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	atexit(remove_root);
 	for (size_t i = 0; i < ARRAY_SIZE(tree); i++)
 		put(tree[i][0], tree[i][1]);
-	ret = tracepoint_find(&known, root, "some:point");
-	assert(!ret && known.id == 7);
+	ret = tracepoint_read(&known, root, "some:point");
+	assert(!ret && known.event->id == 7);
 	return 0;
 }
 
@@ -121,19 +124,22 @@ static void read_files(char *text, size_t size)
 	fclose(file);
 }
 
+static int check_instance(const struct pmu_instance *instance, void *arg)
+{
+	assert(instance->attr.type == 9);
+	return 0;
+}
+
 static void read_event(const char *text)
 {
-	struct tracepoint point = { 0 };
-	struct pmu_event events[2];
+	char path[2 * PATH_MAX], found[NAME_MAX + 1];
 
-	if (is_tracepoint_name(text) && !tracepoint_find(&point, root, text))
-		assert(point.id == 7);
-	tracepoint_free(&point);
+	snprintf(path, sizeof(path), "%s/events/some", root);
+	if (pmuuser__find_entry(AT_FDCWD, path, text, found))
+		assert(!strcmp(found, "point"));
 	put("arm_spe_0/format/fuzzed", text);
-	pmu_parse(root, "arm_spe/fuzzed=5/", events, ARRAY_SIZE(events));
-	if (pmu_parse(root, text, events, ARRAY_SIZE(events)) > 0)
-		assert(events->attr.type == 9 &&
-		       !(events->attr.exclude_user && events->attr.exclude_kernel));
+	pmuuser__pmus_visit(root, "arm_spe/fuzzed=5/", true, check_instance, NULL);
+	pmuuser__pmus_visit(root, text, true, check_instance, NULL);
 }
 
 static void read_fields(const uint8_t *data, size_t size)
