@@ -11,6 +11,9 @@ PROFILE_LIBRARIES := libdw libelf libtraceevent
 PROFILE_PACKAGES := libdw-dev libtraceevent-dev
 PROFILE_SONAME := libpmuuser-profile.so.0
 
+# This test needs none of them. It extends a structure by naming it inside another.
+$(O)/obj/selftests/profile/options_host_test.o: WARNINGS += -fms-extensions
+
 # A cross build fetches them, and the goals that test install them.
 ifeq ($(filter arm64 x86_64,$(TARGET)),)
 WITH_PROFILER := 0

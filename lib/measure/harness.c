@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The harness: many calls of a function, on each core type, in as many passes as it takes. */
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/memory.h"
+#include "base/options.h"
 #include "base/progress.h"
-#include "base/util.h"
 #include "events/parse.h"
 #include "events/passes.h"
 #include "machine/current.h"
@@ -21,8 +20,6 @@
 #define DEFAULT_WARMUP 10
 /* A function that is always disturbed is given up after this many calls. */
 #define MAX_CALLS(samples) (4 * (samples) + 16)
-#define FIRST_OPTIONS_SIZE (offsetof(struct pmuuser_harness_options, setup) + sizeof(void *))
-#define MAX_OPTIONS_SIZE 4096
 #define OPEN_FLAGS (PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS)
 
 /**
@@ -66,11 +63,6 @@ struct job {
 	unsigned int calls;
 	bool disturbed;
 };
-
-static int no_memory(void)
-{
-	return pmuuser__fail(ENOMEM, "there is no memory for the harness");
-}
 
 /* A machine with no PMU has software events, on what serves as one core type. */
 static unsigned int nr_types(const struct pmuuser__machine *machine)
@@ -463,24 +455,6 @@ const struct pmuuser_result *pmuuser_harness_result(const struct pmuuser_harness
 	return NULL;
 }
 
-/* The caller's structure may be from an earlier release, or from a later if it asks for nothing new. */
-static int copy_options(struct pmuuser_harness_options *to,
-			const struct pmuuser_harness_options *from)
-{
-	bool unknown;
-
-	if (from->size < FIRST_OPTIONS_SIZE || from->size > MAX_OPTIONS_SIZE)
-		return pmuuser__fail(EINVAL, "the options' size is %u; set it to their sizeof",
-				     from->size);
-	unknown = from->reserved;
-	for (size_t i = sizeof(*to); i < from->size; i++)
-		unknown |= ((const char *)from)[i] != 0;
-	if (unknown)
-		return pmuuser__fail(EINVAL, "the options set a field that this libpmuuser lacks");
-	memcpy(to, from, MIN(from->size, sizeof(*to)));
-	return 0;
-}
-
 static int settle_options(struct pmuuser_harness_options *options, unsigned int types)
 {
 	if (options->samples > PMUUSER_MAX_SAMPLES || options->warmup > PMUUSER_MAX_SAMPLES)
@@ -533,7 +507,7 @@ int pmuuser_harness_open(struct pmuuser_harness **result, const char *events,
 
 	ret = pmuuser__machine(&harness->machine);
 	if (!ret && options)
-		ret = copy_options(&harness->options, options);
+		ret = copy_options(&harness->options, options, setup);
 	if (!ret)
 		ret = settle_options(&harness->options, nr_types(harness->machine));
 	if (!ret)

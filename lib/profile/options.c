@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/options.h"
 #include "profile/options.h"
 
 #define KNOWN_FLAGS \
@@ -12,26 +13,10 @@
 #define DEFAULT_STACK_BYTES 16384
 #define MAX_STACK_BYTES 65528
 #define MAX_RING_BYTES (1U << 30)
-#define MAX_OPTIONS_BYTES 4096
 
 static int refuse(const char *why)
 {
 	return pmuuser__fail(EINVAL, "%s", why);
-}
-
-static int copy(struct pmuuser_profile_options *options, const struct pmuuser_profile_options *from)
-{
-	size_t known = offsetof(struct pmuuser_profile_options, reserved);
-
-	if (from->size < sizeof(*from) || from->size > MAX_OPTIONS_BYTES)
-		return refuse(
-			"the options' size must be set to sizeof(struct pmuuser_profile_options)");
-	for (size_t i = known; i < from->size; i++)
-		if (((const char *)from)[i])
-			return pmuuser__fail(E2BIG, "the options have a field that this release "
-						    "does not know; zero what is reserved");
-	*options = *from;
-	return 0;
 }
 
 static int check_target(const struct pmuuser_profile_options *options)
@@ -98,7 +83,7 @@ static int check_sizes(const struct pmuuser_profile_options *options)
 int options_take(struct pmuuser_profile_options *options,
 		 const struct pmuuser_profile_options *from)
 {
-	int ret = from ? copy(options, from) : 0;
+	int ret = from ? copy_options(options, from, reserved) : 0;
 
 	if (ret)
 		return ret;
