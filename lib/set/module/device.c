@@ -7,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <pmuuser_release.h>
+
 #include "base/file.h"
 #include "base/util.h"
 #include "machine/current.h"
@@ -20,9 +22,8 @@ static_assert(PMUUSER_MAX_CORE_TYPES == PMUUSER_ABI_TYPES, "the limits on core t
 /* Set by pmuuser_prepare() alone, since an open device keeps the module loaded. */
 static struct held_file kept_device = NO_FILE;
 
-/* Its features, once the module has been seen to have the library's PMUs, which never change. */
-#define SEEN BIT(31)
-static uint32_t known_features;
+/* The module has been seen to be new enough, and to have the library's PMUs, which never change. */
+static bool checked;
 
 /**
  * struct device - the device, for the length of one call
@@ -70,6 +71,21 @@ static int ask(const struct device *device, struct pmuuser_ioc_info *info)
 {
 	*info = (struct pmuuser_ioc_info){ .size = sizeof(*info) };
 	return ioctl(device->fd, PMUUSER_IOC_INFO, info) ? cannot_ask(errno) : 0;
+}
+
+/* A release's last number is for fixes, which need no other module. */
+static int check_release(const char *version)
+{
+	char series[] = PMUUSER_RELEASE;
+
+	*strrchr(series, '.') = '\0';
+	if (strverscmp(version, series) >= 0)
+		return 0;
+	return pmuuser__fail(
+		ENODEV,
+		"the loaded pmuuser module is %s, and too old for libpmuuser " PMUUSER_RELEASE
+		"; run 'sudo pmuuser unload' and 'sudo pmuuser load'",
+		version);
 }
 
 /* Only proof that the descriptor is another file's counts, and not one thread's failure. */
@@ -122,10 +138,11 @@ int pmuuser__perf_module_type(void)
 	struct pmuuser_ioc_info info = { 0 };
 	int ret;
 
-	if (type >= 0)
-		return (int)type;
+	if (type >= 0 && !pmuuser__read_text(AT_FDCWD, "/sys/module/pmuuser/version", info.version,
+					     sizeof(info.version)))
+		return check_release(info.version) ?: (int)type;
 	/* After pmuuser_prepare() and chroot(), the device can still say. So can its failure. */
-	ret = pmuuser__device_info(&info);
+	ret = pmuuser__device_info(&info) ?: check_release(info.version);
 	return ret ? ret : (int)info.perf_type;
 }
 
@@ -153,7 +170,7 @@ int pmuuser_prepare(void)
 	ret = pmuuser__machine(&machine) ?: get_device(&device, &kept);
 	if (ret)
 		return ret;
-	ret = ask(&device, &info);
+	ret = ask(&device, &info) ?: check_release(info.version);
 	if (!ret && !device.kept) {
 		fresh = pmuuser__hold_file(device.fd);
 		device.kept = __atomic_compare_exchange(&kept_device, &kept, &fresh, false,
@@ -176,24 +193,20 @@ static bool same_pmus(const struct pmuuser__machine *machine, const struct pmuus
 	return pmu + 1 == info->nr_types;
 }
 
-static int check_core_types(const struct device *device, const struct pmuuser__machine *machine)
+static int check_module(const struct device *device, const struct pmuuser__machine *machine)
 {
 	struct pmuuser_ioc_info info;
 	int ret;
 
-	if (READ_ONCE(known_features))
+	if (READ_ONCE(checked))
 		return 0;
-	ret = ask(device, &info);
+	ret = ask(device, &info) ?: check_release(info.version);
 	if (ret)
 		return ret;
 	if (!same_pmus(machine, &info))
 		return pmuuser__fail(ENODEV, "the module and /sys/bus/event_source disagree about "
 					     "the core types; mount sysfs, or reload the module");
-	if (machine->has_shared_pmu && !(info.features & PMUUSER_FEATURE_CPU_TYPES))
-		return pmuuser__fail(
-			ENODEV,
-			"the module is too old to tell apart unlike cores under one PMU; upgrade it");
-	WRITE_ONCE(known_features, info.features | SEEN);
+	WRITE_ONCE(checked, true);
 	return 0;
 }
 
@@ -293,8 +306,6 @@ static int open_on(const struct device *device, const struct pmuuser__machine *m
 	struct pmuuser_ioc_info info;
 	int ret, err;
 
-	if (!(READ_ONCE(known_features) & PMUUSER_FEATURE_CPU_TYPES))
-		arg.flags &= ~PMUUSER_OPEN_OWN_CYCLES;
 	if (machine->has_shared_pmu) {
 		arg.cpu_types = (uintptr_t)cpu_types;
 		arg.nr_cpus = map_cpus(machine, cpu_types);
@@ -339,7 +350,7 @@ int pmuuser__device_open(const struct pmuuser__machine *machine,
 	*absent = is_absence(ret);
 	if (ret)
 		return ret;
-	ret = check_core_types(&device, machine);
+	ret = check_module(&device, machine);
 	*absent = is_absence(ret);
 	if (!ret)
 		ret = open_on(&device, machine, events, flags, absent);
