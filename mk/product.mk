@@ -32,9 +32,13 @@ $(O)/libpmuuser.a: $(LIB_OBJECTS)
 	rm -f $@
 	$(AR) rcsD $@ $^
 
-$(O)/$(SONAME): $(LIB_OBJECTS) lib/libpmuuser.map
-	$(LINK) -shared -o $@ $(LIB_OBJECTS) \
-		-Wl,-soname,$(SONAME),--version-script,lib/libpmuuser.map,-z,defs,-z,now
+$(O)/obj/imports.map: lib/profile/imports.map uapi/pmuuser_release.h
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+$(O)/$(SONAME): $(LIB_OBJECTS) lib/libpmuuser.map $(O)/obj/imports.map
+	$(LINK) -shared -o $@ $(LIB_OBJECTS) -Wl,-soname,$(SONAME),-z,defs,-z,now \
+		-Wl,--version-script,lib/libpmuuser.map,--version-script,$(O)/obj/imports.map
 
 # It keeps the machine's description, a descriptor and static TLS for the life of the process.
 $(O)/$(SONAME): private LINK += -Wl,-z,nodelete

@@ -55,9 +55,9 @@ LIBRARY_CFLAGS += -I$(O)/obj/lib/profile
 		sed -nE -e '/__NR_(syscalls|arch_specific_syscall) /d' \
 			-e 's/^.define __NR_(\w+) .*/[__NR_\1] = "\1",/p' >$@
 
-# The archive supplies what it needs of libpmuuser's lower layers, and the map hides that.
-$(O)/$(PROFILE_SONAME): $(PROFILE_OBJECTS) $(O)/libpmuuser.a $(PROFILE_MAP)
-	$(LINK) -shared -o $@ $(filter-out %.map,$^) $(PROFILE_LIBS) \
+# A program's own run path does not serve its libraries, so this one looks beside itself.
+$(O)/$(PROFILE_SONAME): $(PROFILE_OBJECTS) $(O)/$(SONAME) $(PROFILE_MAP)
+	$(LINK) -shared -o $@ $(filter-out %.map,$^) $(PROFILE_LIBS) -Wl,-rpath,'$$ORIGIN' \
 		-Wl,-soname,$(PROFILE_SONAME),--version-script,$(PROFILE_MAP),-z,defs,-z,now
 
 $(O)/libpmuuser-profile.so: $(O)/$(PROFILE_SONAME)
@@ -91,7 +91,7 @@ $(O)/selftests/profiled-stripped: $(O)/selftests/profiled
 	$(CROSS_COMPILE)objcopy --only-keep-debug $< $<.debug
 	$(CROSS_COMPILE)objcopy --strip-all --add-gnu-debuglink=$<.debug $< $@
 
-PROFILE_COPIES := $(addprefix $(O)/selftests/,pmuuser-profile $(PROFILE_SONAME))
+PROFILE_COPIES := $(addprefix $(O)/selftests/,pmuuser-profile $(PROFILE_SONAME) $(SONAME))
 $(PROFILE_COPIES): $(O)/selftests/%: $(O)/%
 	install -D $< $@
 
@@ -101,6 +101,8 @@ $(O)/selftests/profile.sh: selftests/profile/profile.sh
 PROFILE_USERS := profile_api_test profile_dump_prog
 $(PROFILE_USERS:%=$(O)/selftests/%): | $(O)/libpmuuser-profile.so
 $(PROFILE_USERS:%=$(O)/selftests/%): OWN_LIBS = $(PROFILE_AS_A_USER)
+# Named first, the shared library leaves nothing for the static one to supply.
+$(PROFILE_USERS:%=$(O)/selftests/%): private LINK += -Wl,--no-as-needed $(O)/$(SONAME)
 $(PROFILE_USERS:%=$(O)/obj/selftests/profile/%.o): OWN_CFLAGS += -O2 -g -fno-omit-frame-pointer
 
 .PHONY: profile-tests

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include <kselftest_harness.h>
@@ -524,6 +525,89 @@ TEST(a_forked_child_neither_crashes_nor_stops_it)
 	EXPECT_EQ(0, reap(child));
 	work(MILLION);
 	EXPECT_LE(98, count_in("work"));
+}
+
+TEST(a_prepared_process_profiles_itself_after_chroot)
+{
+	char jail[] = "/tmp/pmuuser-jail.XXXXXX";
+	bool with_module = module_loaded();
+	struct pmuuser_profile_status status;
+
+	ASSERT_EQ(with_module ? 0 : -ENODEV, pmuuser_prepare());
+	ASSERT_NE(NULL, mkdtemp(jail));
+	ASSERT_EQ(0, chdir(jail) || rmdir(jail) || chroot("."));
+	OPEN(THIS_THREAD, EVERY_PERIOD);
+	work(MILLION);
+	pmuuser_profile_disable(profile);
+	EXPECT_LE(48, count_in(""));
+	ASSERT_EQ(0, pmuuser_profile_read_status(profile, &status));
+	EXPECT_EQ(with_module, status.with_module);
+
+	/* The two libraries have one last failure between them. */
+	EXPECT_EQ(-ENOENT, TRY_OPEN(EVERY_PERIOD));
+	EXPECT_NE(NULL, strstr(pmuuser_error(), "/proc is missing"));
+}
+
+/* Returns 0, or the number of the step that went wrong. */
+static int profile_as_process_one(void)
+{
+	if (TRY_OPEN(EVERY_PERIOD) != -ENOENT || !strstr(pmuuser_error(), "PID namespace"))
+		return 1;
+	if (TRY_OPEN(EVERY_PERIOD, .flags = PMUUSER_PROFILE_FROM_EXEC))
+		return 2;
+	if (TRY_OPEN(THIS_THREAD, EVERY_PERIOD))
+		return 3;
+	work(MILLION);
+	/* In that /proc, the name of process 1 is init's. */
+	return next() && !*sample->comm ? 0 : 4;
+}
+
+TEST(another_namespaces_proc_is_not_believed)
+{
+	pid_t child;
+
+	ASSERT_EQ(0, unshare(CLONE_NEWPID));
+	child = fork();
+	if (!child)
+		_exit(profile_as_process_one());
+	EXPECT_EQ(0, reap(child));
+}
+
+static bool fork_at_next_event;
+static pid_t early_child;
+
+/* The profiler asks each event for its id as soon as it has opened it. */
+int ask(int fd, unsigned long request, void *arg) __asm__("ioctl");
+int ask(int fd, unsigned long request, void *arg)
+{
+	if (request == PERF_EVENT_IOC_ID && fork_at_next_event) {
+		fork_at_next_event = false;
+		early_child = fork();
+		if (!early_child) {
+			raise(SIGSTOP);
+			work(MILLION);
+			_exit(0);
+		}
+	}
+	return syscall(SYS_ioctl, fd, request, arg);
+}
+
+/* It has inherited the first CPU's event alone, and would be sampled only there. */
+TEST(a_child_born_during_the_open_is_not_sampled_in_part)
+{
+	int theirs = 0;
+
+	pin(0, 0);
+	fork_at_next_event = true;
+	OPEN(EVERY_PERIOD);
+	ASSERT_LT(0, early_child);
+	ASSERT_EQ(early_child, waitpid(early_child, NULL, WUNTRACED));
+	kill(early_child, SIGCONT);
+	ASSERT_EQ(0, reap(early_child));
+	pmuuser_profile_disable(profile);
+	while (next())
+		theirs += sample->pid == early_child;
+	EXPECT_EQ(0, theirs);
 }
 
 static int open_files(void)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The library beside a module that says it is of another release. */
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
@@ -13,7 +14,8 @@
 static const char *release;
 
 /* The library is linked in, so its requests come here. */
-int ioctl(int fd, unsigned long request, void *arg)
+int ask(int fd, unsigned long request, void *arg) __asm__("ioctl");
+int ask(int fd, unsigned long request, void *arg)
 {
 	int ret = syscall(SYS_ioctl, fd, request, arg);
 
