@@ -4,8 +4,8 @@
 #   make bench-lab   the same in the lab, even on arm64 hardware
 #   make bench-docs  put the lab's figures and their chart in docs/
 
-BENCH_SOURCES := $(addprefix selftests/bench/,bench.c events.c opening.c peers.c reads.c \
-	switches.c table.c)
+BENCH_SOURCES := $(addprefix selftests/bench/,bench.c events.c opening.c peers.c plain.c \
+	reads.c switches.c table.c)
 BENCH_RAW := $(O)/obj/selftests/bench/raw-PMUV3.o $(O)/obj/selftests/bench/raw-APPLE.o
 BENCH_OBJECTS := $(call objects,$(BENCH_SOURCES)) $(BENCH_RAW)
 BENCH_PEERS := build/deps/libperf build/deps/sysroot

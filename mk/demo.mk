@@ -22,5 +22,6 @@ ifneq ($(ON_HARDWARE),)
 	@selftests/support/native demo $(O)/demo
 else
 	@echo "Building the module, and booting a two-cluster arm64 guest." >&2
-	@lab/run --machine stock --kernel 6.12 --lean --copy $(O)/demo -- ./demo
+	@lab/run --machine stock --kernel 6.12 --lean --no-module --copy $(O)/demo -- \
+		sh -c 'exec ./demo "$$PMUUSER_KO"'
 endif

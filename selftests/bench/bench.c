@@ -50,7 +50,22 @@ static void load_module(const char *path, const char *parameters)
 	close(fd);
 }
 
-static void measure_ours(const char *module, enum figure last)
+/* On a machine with one type of core, away is at home. */
+static void measure_guests(int home)
+{
+	const struct cluster *list;
+	int count = clusters(&list);
+	int away = list[meter_cluster() == list ? count - 1 : 0].first_cpu;
+
+	measure_plain(PLAIN_HOME);
+	meter_close();
+	meter_open(away);
+	measure_plain(PLAIN_AWAY);
+	meter_close();
+	meter_open(home);
+}
+
+static void measure_ours(const char *module, enum figure last, int cpu)
 {
 	measure_our_reads();
 	if (last <= GROUP_PAPI)
@@ -58,10 +73,11 @@ static void measure_ours(const char *module, enum figure last)
 	/* The module stands aside a second after the last set is closed. */
 	sleep(2);
 	figures[OWNER_PERF_LOADED] = added_for_owner(PAIR_PERF);
+	if (last >= PLAIN_SWITCH)
+		measure_guests(cpu);
 	measure_switches(PAIR_OURS);
 	if (last >= OPEN_FEW)
 		measure_opening();
-	figures[OWNER_ADOPTED] = added_for_owner(PAIR_ADOPTED);
 	if (!on_apple()) {
 		figures[OWNER_RUN] = added_for_owner(PAIR_RUN);
 		measure_run();
@@ -120,6 +136,8 @@ int main(int argc, char **argv)
 	}
 	if (last >= OPEN_PERF)
 		measure_peer_opening();
+	if (last >= PLAIN_SWITCH)
+		measure_plain(PLAIN_STOCK);
 	measure_peer_reads();
 
 	if (module) {
@@ -127,7 +145,7 @@ int main(int argc, char **argv)
 		atexit(unload_module);
 	}
 	if (module_loaded())
-		measure_ours(module, last);
+		measure_ours(module, last, cpu);
 	else
 		warnx("the module is not loaded, so only the peers were measured; see --help");
 	meter_close();

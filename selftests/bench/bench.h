@@ -7,6 +7,11 @@
 
 #include "meter.h"
 
+/* The figures of stock events have one of each of these for each of plain.c's sizes. */
+enum { PLAIN_STOCK, PLAIN_HOME, PLAIN_AWAY, PLAIN_PLACES };
+#define PLAIN_SIZES 3
+#define MOST_EVENTS 200
+
 enum figure {
 	NO_FIGURE,
 	RAW_CYCLES_FIXED,
@@ -28,7 +33,6 @@ enum figure {
 	OWNER_PERF,
 	OWNER_PERF_LOADED,
 	OWNER_RUN,
-	OWNER_ADOPTED,
 	TURNS_OURS,
 	TURNS_PERF,
 	RUN_READ,
@@ -42,7 +46,10 @@ enum figure {
 	OPEN_FEW,
 	OPEN_MANY,
 	OPEN_PERF,
-	NR_FIGURES,
+	PLAIN_SWITCH,
+	PLAIN_READ = PLAIN_SWITCH + PLAIN_SIZES * PLAIN_PLACES,
+	NAMED_SWITCH = PLAIN_READ + PLAIN_SIZES * PLAIN_PLACES,
+	NR_FIGURES = NAMED_SWITCH + PLAIN_SIZES * PLAIN_PLACES,
 };
 
 extern struct cost figures[NR_FIGURES];
@@ -65,7 +72,6 @@ enum pair_kind {
 	PAIR_PERF,
 	PAIR_OURS,
 	PAIR_RUN, /* which lasts as long as the thread */
-	PAIR_ADOPTED,
 };
 
 struct pair {
@@ -94,8 +100,12 @@ void measure_peer_reads(void);
 void measure_switches(enum pair_kind kind);
 /* What a pair adds to its thread's switch out and in. After measure_switches(). */
 struct cost added_for_owner(enum pair_kind kind);
+/* The same of whatever @open opens, given @arg. It returns how many descriptors. */
+struct cost added_for_events(unsigned int (*open)(int *fds, unsigned int arg), unsigned int arg);
 /* The same for each of two threads that have different pairs. */
 struct cost added_for_two_owners(enum pair_kind kind);
+/* Stock events in one of the PLAIN_PLACES, on the meter's CPU. */
+void measure_plain(unsigned int place);
 void measure_opening(void);
 void measure_peer_opening(void);
 

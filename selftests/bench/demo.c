@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Move a thread between clusters, and compare what it did with what was counted. */
 #include <err.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <pmuuser.h>
@@ -47,26 +49,24 @@ static int open_plain_event(void)
 }
 
 /* The textbook use of perf_event_open(), with nothing of pmuuser's in it. */
-static int plain_program(void)
+static uint64_t plain_count(void)
 {
 	int fd = open_plain_event();
+	uint64_t count;
 
 	tour();
-	printf("%" PRIu64 "\n", perf_count(fd));
-	return 0;
+	count = perf_count(fd);
+	close(fd);
+	return count;
 }
 
-/* What the plain program prints, when @wrapper runs it. */
-static uint64_t count_under(const char *wrapper)
+static void load_module(const char *path)
 {
-	char command[80], line[32];
-	FILE *output;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	snprintf(command, sizeof(command), "%s /proc/%d/exe --plain", wrapper, getpid());
-	output = popen(command, "r");
-	if (!output || !fgets(line, sizeof(line), output) || pclose(output))
-		errx(1, "'%s' failed", command);
-	return strtoull(line, NULL, 10);
+	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+		warn("cannot load %s; 'make doctor' says why", path);
+	close(fd);
 }
 
 static void check(uint64_t count)
@@ -132,9 +132,9 @@ static void print_notes(const struct pmuuser *set, int nr_clusters)
 		     "counts too. 'make check' proves counts exact on a corrected emulator.");
 }
 
-static void compare(void)
+static void compare(const char *module)
 {
-	uint64_t ours, alone, wrapped = 0, split[1][PMUUSER_MAX_CORE_TYPES];
+	uint64_t ours, before = 0, after = 0, split[1][PMUUSER_MAX_CORE_TYPES];
 	struct cost our_cost, perf_cost;
 	const struct cluster *list;
 	int count = clusters(&list);
@@ -145,9 +145,13 @@ static void compare(void)
 	if (!count)
 		errx(1, "this machine has no PMU; run 'pmuuser doctor'");
 
-	alone = count_under("");
+	if (!module_loaded()) {
+		before = plain_count();
+		if (module)
+			load_module(module);
+	}
 	if (module_loaded())
-		wrapped = count_under("pmuuser run --");
+		after = plain_count();
 	pin(0, cpu);
 	fd = open_plain_event();
 	perf_cost = cost_of(perf_read, &fd, cpu);
@@ -165,9 +169,11 @@ static void compare(void)
 
 	print_heading(list, count);
 	print_count("true count", (uint64_t)truth, NULL);
-	print_count("a plain perf program", alone, &perf_cost);
+	if (before)
+		print_count("a plain perf program", before, &perf_cost);
 	if (module_loaded())
-		print_count("  under 'pmuuser run'", wrapped, NULL);
+		print_count(before ? "  the same, after insmod" : "a plain perf program", after,
+			    before ? NULL : &perf_cost);
 	print_count("libpmuuser", ours, &our_cost);
 	for (int i = 0; i < count && count > 1; i++) {
 		snprintf(label, sizeof(label), "  on %s", list[i].name);
@@ -178,13 +184,16 @@ static void compare(void)
 
 	check(ours);
 	if (module_loaded())
-		check(wrapped);
+		check(after);
 }
 
+/* The argument, if any, is a module to load midway and to unload at the end. */
 int main(int argc, char **argv)
 {
-	if (argc > 1 && !strcmp(argv[1], "--plain"))
-		return plain_program();
-	compare();
+	bool was_loaded = module_loaded();
+
+	compare(argv[1]);
+	if (!was_loaded && module_loaded() && syscall(SYS_delete_module, "pmuuser", O_NONBLOCK))
+		err(1, "cannot unload the module");
 	return 0;
 }

@@ -9,7 +9,6 @@
 
 #include "bench.h"
 
-#define ADOPT "/sys/module/pmuuser/parameters/adopt"
 #define HOLDER_STACK (256 << 10)
 
 struct pmuuser *open_set(const char *events, unsigned int flags)
@@ -54,21 +53,7 @@ void close_all(const int *fds, unsigned int count)
 		close(fds[count]);
 }
 
-static void open_adopted(int *fds)
-{
-	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE, .exclude_kernel = 1 };
-
-	if (write_file(ADOPT, "1"))
-		errx(1, "cannot write %s", ADOPT);
-	fds[0] = perf_open(&attr, 0, -1, -1);
-	attr.config = PERF_COUNT_HW_INSTRUCTIONS;
-	fds[1] = perf_open(&attr, 0, -1, fds[0]);
-	write_file(ADOPT, "0");
-	if (fds[1] < 0)
-		errx(1, "cannot open an adopted event: %s", strerror(-fds[1]));
-}
-
-/* The cycle counter is running already. Count instructions on the first of the others. */
+/* The first access starts the cycle counter. Count instructions on the first of the others. */
 static void start_run(void)
 {
 	int err = enter_run(0);
@@ -88,8 +73,6 @@ struct pair open_pair(enum pair_kind kind)
 		pair.set = open_set("cycles,instructions", 0);
 	else if (kind == PAIR_PERF)
 		open_stock_group(pair.fds, 2, 0, 0);
-	else if (kind == PAIR_ADOPTED)
-		open_adopted(pair.fds);
 	else if (kind == PAIR_RUN)
 		start_run();
 	return pair;
@@ -111,7 +94,7 @@ void close_pair(const struct pair *pair)
 {
 	if (pair->kind == PAIR_OURS)
 		pmuuser_close(pair->set);
-	else if (pair->kind == PAIR_PERF || pair->kind == PAIR_ADOPTED)
+	else if (pair->kind == PAIR_PERF)
 		close_all(pair->fds, 2);
 }
 

@@ -20,6 +20,8 @@ struct trip {
 	bool yields;
 	bool both_own;
 	enum pair_kind kind;
+	unsigned int (*open)(int *fds, unsigned int arg);
+	unsigned int arg;
 	struct cost cost;
 };
 
@@ -76,6 +78,8 @@ static void *make_trip(void *arg)
 {
 	struct trip *trip = arg;
 	loop_fn *loop = trip->yields ? yield_loop : wake_loop;
+	unsigned int nr_fds = 0;
+	int fds[MOST_EVENTS];
 	struct pair pair;
 	long switches;
 	char ready;
@@ -93,6 +97,8 @@ static void *make_trip(void *arg)
 	if (read(back[0], &ready, 1) != 1)
 		errx(1, "the partner did not start");
 	pair = open_pair(trip->kind);
+	if (trip->open)
+		nr_fds = trip->open(fds, trip->arg);
 
 	loop(NULL, ROUNDS);
 	switches = switches_so_far();
@@ -104,6 +110,7 @@ static void *make_trip(void *arg)
 	kill(pid, SIGKILL);
 	reap(pid);
 	close_pair(&pair);
+	close_all(fds, nr_fds);
 	close_all(there, 2);
 	close(back[0]);
 	return NULL;
@@ -146,6 +153,11 @@ static struct cost added_by(struct trip trip)
 struct cost added_for_owner(enum pair_kind kind)
 {
 	return added_by((struct trip){ .yields = true, .kind = kind });
+}
+
+struct cost added_for_events(unsigned int (*open)(int *fds, unsigned int arg), unsigned int arg)
+{
+	return added_by((struct trip){ .yields = true, .open = open, .arg = arg });
 }
 
 struct cost added_for_two_owners(enum pair_kind kind)

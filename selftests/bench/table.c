@@ -27,6 +27,17 @@ struct row {
 	int accesses;
 };
 
+/* clang-format off */
+#define PLAIN_ROWS(work, first, away, most)				\
+	{ work, "stock", first },					\
+	{ NULL, "module loaded", (first) + PLAIN_HOME, first, most },	\
+	{ NULL, away, (first) + PLAIN_AWAY, first, most }
+#define PLAIN_TABLE(before, after, first, away, most)				\
+	PLAIN_ROWS(before "2" after, first, away, most),			\
+	PLAIN_ROWS(before "30" after, (first) + PLAIN_PLACES, away, most),	\
+	PLAIN_ROWS(before "200" after, (first) + 2 * PLAIN_PLACES, away, most)
+/* clang-format on */
+
 static const struct row rows[] = {
 	{ "Raw read of cycles", "pmuuser, built for one family", RAW_CYCLES_FIXED, .most = 1 },
 	{ NULL, "pmuuser, built for any", RAW_CYCLES_ANY, .most = 4 },
@@ -50,7 +61,6 @@ static const struct row rows[] = {
 	{ NULL, "pmuuser", OWNER_OURS, OWNER_PERF, 0.2, .in_vm = 0.25, .accesses = 8 },
 	{ NULL, "pmuuser run", OWNER_RUN, OWNER_PERF, 0.4 },
 	{ NULL, "pmuuser, notifiers=0", OWNER_CARRIED, OWNER_PERF },
-	{ NULL, "pmuuser, adopted events", OWNER_ADOPTED, OWNER_PERF },
 	{ "The same, two owners by turns", "perf", TURNS_PERF },
 	{ NULL, "pmuuser", TURNS_OURS, TURNS_PERF },
 
@@ -68,6 +78,12 @@ static const struct row rows[] = {
 	/* The kernel's tree of mappings is a level or two deeper. */
 	{ NULL, "pmuuser, beside 1,000", OPEN_MANY, OPEN_FEW, 1.05 },
 	{ NULL, "perf, with its two mappings", OPEN_PERF, OPEN_FEW },
+
+	PLAIN_TABLE("Switch with ", " plain events", PLAIN_SWITCH, "the same, away from home",
+		    1.15),
+	PLAIN_TABLE("Group read among ", " plain", PLAIN_READ, "the same, away from home", 1.15),
+	PLAIN_TABLE("Switch with ", " named events", NAMED_SWITCH, "the same, on another cluster",
+		    1.03),
 	{},
 };
 
