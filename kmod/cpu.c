@@ -189,16 +189,21 @@ static bool has_interrupt(const struct arm_pmu *pmu, unsigned int cpu)
 int pmuuser_cpu_starting(unsigned int cpu)
 {
 	const struct pmuuser_type *type = pmuuser_type_of_cpu(cpu);
+	struct pmuuser_cpu *state = per_cpu_ptr(&pmuuser_cpu, cpu);
 	u32 slots = U32_MAX;
 
-	per_cpu(pmuuser_cpu.type, cpu) = type;
 	if (!type)
 		return pmuuser_explain_missing_pmu();
+	state->type = type;
 	if (pmuuser_machine.family->admit)
 		slots = pmuuser_machine.family->admit(type);
 	if (!slots || !has_interrupt(type->pmu, cpu))
 		return -ENODEV;
-	per_cpu(pmuuser_cpu.absent, cpu) = ~slots;
+	if (compat_avoids_pmccntr(type->pmu))
+		slots &= ~pmuuser_machine.shunned;
+	state->lacking = ~compat_driver_counters(type->pmu) | pmuuser_driver_mask(~slots);
+	state->hw_events = per_cpu_ptr(type->pmu->hw_events, cpu);
+	state->pmu = &type->pmu->pmu;
 	return 0;
 }
 

@@ -5,11 +5,32 @@
 #include "set.h"
 
 /**
+ * struct pmuuser_host - one CPU's guests: see guest.c
+ * @guests: how many have counters
+ * @disables: how many foreign PMUs perf has disabled
+ * @halted: the local PMU is disabled on their behalf
+ * @had_reader: a guest that reads its counter directly has left it meanwhile
+ * @refused: the group that perf is backing out of, if it is to be excused
+ * @excused: the group that was excused last, until perf has moved on
+ */
+struct pmuuser_host {
+	unsigned int guests;
+	unsigned int disables;
+	bool halted;
+	bool had_reader;
+	struct perf_event *refused;
+	struct perf_event *excused;
+};
+
+/**
  * struct pmuuser_cpu - what one CPU counts for its current thread
+ * @pmu: its driver's PMU
+ * @hw_events: that driver's counters here
+ * @lacking: those that it lacks or never uses, which another driver might pick
+ * @host: its guests
  * @type: its core type
  * @sets: the thread's sets that are wanted here
  * @occupied: their slots
- * @absent: counters that it lacks, though its driver may believe otherwise
  * @pauses: how many callers need the counters out of the PMU
  * @loaded: they are in it
  * @parked: they, or the last thread's, may have left it set up
@@ -20,10 +41,13 @@
  * @pauses unless that is zero.
  */
 struct pmuuser_cpu {
+	struct pmu *pmu;
+	struct pmu_hw_events *hw_events;
+	unsigned long lacking;
+	struct pmuuser_host host;
 	const struct pmuuser_type *type;
 	struct list_head sets;
 	u32 occupied;
-	u32 absent;
 	unsigned int pauses;
 	bool loaded;
 	bool parked;

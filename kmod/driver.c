@@ -206,19 +206,6 @@ static bool is_for_task(const struct perf_event *event)
 	return event->attach_state & PERF_ATTACH_TASK;
 }
 
-/* The counters that @cpu lacks, or that its driver never uses. Another driver might pick them. */
-static unsigned long lacking(unsigned int cpu)
-{
-	const struct pmuuser_cpu *state = per_cpu_ptr(&pmuuser_cpu, cpu);
-	const struct pmuuser_family *family = pmuuser_machine.family;
-	bool shuns = state->type && compat_avoids_pmccntr(state->type->pmu);
-
-	if (!state->type)
-		return 0;
-	return ~compat_driver_counters(state->type->pmu) |
-	       pmuuser_driver_mask(state->absent | (shuns ? BIT(family->cycle_slot) : 0));
-}
-
 /* perf places a task's events only while that task is current. */
 static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
@@ -230,7 +217,7 @@ static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *
 	raw_spin_lock(&cpu->lock);
 	slots |= is_for_task(event) ? pmuuser_thread_slots(current) : pmuuser_borrowed();
 	idx = pick_counter(event, hw_events->used_mask,
-			   pmuuser_driver_mask(slots) | lacking(smp_processor_id()));
+			   pmuuser_driver_mask(slots) | __this_cpu_read(pmuuser_cpu.lacking));
 	picked ^= hw_events->used_mask[0];
 	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
 	raw_spin_unlock(&cpu->lock);
@@ -247,13 +234,18 @@ static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event
 	return pmuuser_perf_is_kick(event) ? -EAGAIN : pick_beside_sets(hw_events, event);
 }
 
-/* Pick a counter of this CPU's for a guest, as its home's driver would. */
-int pmuuser_driver_pick_away(struct pmu_hw_events *hw_events, struct perf_event *event)
+/* Pick a counter of this @cpu for a guest, as its home's driver would. */
+notrace int pmuuser_driver_pick_away(const struct pmuuser_cpu *cpu, struct perf_event *event)
 {
+	struct arm_pmu *home = to_arm_pmu(event->pmu);
+	typeof(home->get_event_idx) pick = READ_ONCE(home->get_event_idx);
+
 	lockdep_assert_irqs_disabled();
-	if (READ_ONCE(to_arm_pmu(event->pmu)->get_event_idx) == wrap_get_event_idx)
-		return pick_beside_sets(hw_events, event);
-	return pick_counter(event, hw_events->used_mask, lacking(smp_processor_id()));
+	if (pick == wrap_get_event_idx)
+		return pick_beside_sets(cpu->hw_events, event);
+	if (cpu->lacking & compat_driver_counters(home))
+		return pick_counter(event, cpu->hw_events->used_mask, cpu->lacking);
+	return pick(cpu->hw_events, event);
 }
 
 /*
@@ -296,7 +288,7 @@ bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots)
 	struct pmu_hw_events *hw_events =
 		per_cpu_ptr(pmuuser_type_of_cpu(cpu)->pmu->hw_events, cpu);
 	struct perf_event *pinned[ARMPMU_MAX_HWEVENTS];
-	unsigned long used = lacking(cpu);
+	unsigned long used = per_cpu(pmuuser_cpu.lacking, cpu);
 	unsigned int i, nr = 0;
 	bool fit = true;
 

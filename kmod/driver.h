@@ -2,9 +2,9 @@
 #ifndef PMUUSER_DRIVER_H
 #define PMUUSER_DRIVER_H
 
-#include <linux/perf/arm_pmu.h>
+#include "cpu.h"
 
-int pmuuser_driver_pick_away(struct pmu_hw_events *hw_events, struct perf_event *event);
+int pmuuser_driver_pick_away(const struct pmuuser_cpu *cpu, struct perf_event *event);
 bool pmuuser_driver_uses(unsigned int cpu, u32 slots, bool cpu_wide);
 bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots);
 void pmuuser_driver_watch_access(bool on);

@@ -17,40 +17,13 @@
 #include "machine.h"
 #include "perf_core.h"
 
-/**
- * struct host - one CPU's guests
- * @guests: how many have counters
- * @disables: how many foreign PMUs perf has disabled
- * @halted: the local PMU is disabled on their behalf
- * @had_reader: a guest that reads its counter directly has left it meanwhile
- * @refused: the group that perf is backing out of, if it is to be excused
- * @excused: the group that was excused last, until perf has moved on
- */
-struct host {
-	unsigned int guests;
-	unsigned int disables;
-	bool halted;
-	bool had_reader;
-	struct perf_event *refused;
-	struct perf_event *excused;
-};
-
-static DEFINE_PER_CPU(struct host, hosts);
-
 /* The operations that every cluster's driver shares. */
 static struct pmu stock __ro_after_init;
 
-/* A CPU that is still coming online has no type, and is left to the driver. */
-static __always_inline bool is_foreign(const struct pmu *pmu)
+/* A CPU that is still coming online has no PMU yet, and is left to the driver. */
+static __always_inline bool is_foreign(const struct pmuuser_cpu *cpu, const struct pmu *pmu)
 {
-	const struct pmuuser_type *type = pmuuser_cpu_type();
-
-	return type && pmu != &type->pmu->pmu;
-}
-
-static struct pmu_hw_events *local_events(void)
-{
-	return this_cpu_ptr(pmuuser_cpu_type()->pmu->hw_events);
+	return pmu != cpu->pmu && cpu->pmu;
 }
 
 static bool is_pinned(const struct perf_event *event)
@@ -58,145 +31,143 @@ static bool is_pinned(const struct perf_event *event)
 	return event->group_leader->attr.pinned;
 }
 
-static __always_inline bool may_visit(struct perf_event *event)
+static __always_inline bool may_visit(const struct pmuuser_cpu *cpu, struct perf_event *event)
 {
-	return pmuuser_is_adopted(event) &&
-	       pmuuser_visa(event)->types & BIT(pmuuser_cpu_type()->index);
+	return pmuuser_is_adopted(event) && pmuuser_visa(event)->types & BIT(cpu->type->index);
 }
 
-static void halt(struct host *host)
+static __always_inline void halt(struct pmuuser_cpu *cpu)
 {
-	if (!host->halted)
-		pmuuser_perf_disable(&pmuuser_cpu_type()->pmu->pmu);
-	host->halted = true;
+	if (cpu->host.halted)
+		return;
+	cpu->host.halted = true;
+	pmuuser_perf_disable(cpu->pmu);
 }
 
-static noinline void end_halt(struct host *host)
-{
-	if (unlikely(host->had_reader) && !host->guests)
-		pmuuser_machine.family->review_access(NULL);
-	host->had_reader = false;
-	host->halted = false;
-	pmuuser_perf_enable(&pmuuser_cpu_type()->pmu->pmu);
-}
-
-static noinline void end_excuse(struct host *host)
-{
-	pmuuser_perf_end_excuse(host->excused);
-	host->excused = NULL;
-}
-
+/* The driver's own two test the CPU and then stop or start. Here that test is already made. */
 static notrace void wrap_pmu_disable(struct pmu *pmu)
 {
-	struct host *host;
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
 
-	if (!is_foreign(pmu))
+	if (pmu == cpu->pmu)
+		return to_arm_pmu(pmu)->stop(to_arm_pmu(pmu));
+	if (!cpu->pmu)
 		return stock.pmu_disable(pmu);
-	host = this_cpu_ptr(&hosts);
-	host->disables++;
-	if (host->guests)
-		halt(host);
+	cpu->host.disables++;
+	if (cpu->host.guests)
+		halt(cpu);
 }
 
-static noinline void enable_after_excuse(struct pmu *pmu);
-
-static notrace void wrap_pmu_enable(struct pmu *pmu)
+static __always_inline void enable(struct pmuuser_cpu *cpu, struct pmu *pmu)
 {
-	struct host *host = this_cpu_ptr(&hosts);
-
-	if (unlikely(host->excused))
-		return enable_after_excuse(pmu);
-	if (!is_foreign(pmu))
+	if (pmu == cpu->pmu) {
+		if (cpu->hw_events->used_mask[0])
+			to_arm_pmu(pmu)->start(to_arm_pmu(pmu));
+		return;
+	}
+	if (!cpu->pmu)
 		return stock.pmu_enable(pmu);
-	if (!--host->disables && host->halted)
-		end_halt(host);
+	if (--cpu->host.disables || !cpu->host.halted)
+		return;
+	cpu->host.halted = false;
+	pmuuser_perf_enable(cpu->pmu);
 }
 
 /* Apart, so that the usual case needs no stack frame. */
-static noinline void enable_after_excuse(struct pmu *pmu)
+static noinline void tidy_and_enable(struct pmuuser_cpu *cpu, struct pmu *pmu)
 {
-	end_excuse(this_cpu_ptr(&hosts));
-	wrap_pmu_enable(pmu);
+	struct pmuuser_host *host = &cpu->host;
+
+	pmuuser_perf_end_excuse(&host->excused);
+	if (host->had_reader && !host->guests) {
+		host->had_reader = false;
+		pmuuser_machine.family->review_access(NULL);
+	}
+	enable(cpu, pmu);
+}
+
+static notrace void wrap_pmu_enable(struct pmu *pmu)
+{
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+
+	if (unlikely(cpu->host.excused || cpu->host.had_reader))
+		return tidy_and_enable(cpu, pmu);
+	enable(cpu, pmu);
 }
 
 /* The driver works a counter as the event's flags say. Calling this again undoes it. */
-static __always_inline void resize(struct perf_event *event)
+static __always_inline void resize(struct perf_event *event, unsigned int type)
 {
-	if (unlikely(pmuuser_visa(event)->resize & BIT(pmuuser_cpu_type()->index)) &&
+	if (unlikely(pmuuser_visa(event)->resize & BIT(type)) &&
 	    pmuuser_driver_slots(BIT(event->hw.idx)) & ~pmuuser_machine.family->fixed_slots)
 		event->hw.flags ^= ARMPMU_EVT_64BIT;
 }
 
 /* The local PMU is disabled for these two. */
-static __always_inline int seat(struct perf_event *event, bool start)
+static __always_inline int seat(struct pmuuser_cpu *cpu, struct perf_event *event, bool start)
 {
-	u16 recode = pmuuser_visa(event)->recode[pmuuser_cpu_type()->index];
-	struct pmu_hw_events *hw_events = local_events();
+	unsigned int type = cpu->type->index;
 	int idx;
 
-	event->hw.config_base ^= recode;
-	idx = pmuuser_driver_pick_away(hw_events, event);
+	event->hw.config_base ^= pmuuser_visa(event)->recode[type];
+	idx = pmuuser_driver_pick_away(cpu, event);
 	if (idx < 0) {
-		event->hw.config_base ^= recode;
+		event->hw.config_base ^= pmuuser_visa(event)->recode[type];
 		return idx;
 	}
-	this_cpu_ptr(&hosts)->guests++;
+	cpu->host.guests++;
+	cpu->hw_events->events[idx] = event;
 	event->hw.idx = idx;
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	resize(event);
-	hw_events->events[idx] = event;
+	resize(event, type);
 	/* Starting it updates its page too. */
 	if (start)
 		stock.start(event, PERF_EF_RELOAD);
 	return 0;
 }
 
-static noinline void unseat(struct perf_event *event)
+static notrace noinline void unseat(struct perf_event *event, struct pmuuser_cpu *cpu)
 {
-	struct pmu_hw_events *hw_events = local_events();
-	struct host *host = this_cpu_ptr(&hosts);
-
 	if (event->hw.idx < 0)
 		return;
 	stock.stop(event, PERF_EF_UPDATE);
-	hw_events->events[event->hw.idx] = NULL;
-	to_arm_pmu(event->pmu)->clear_event_idx(hw_events, event);
-	resize(event);
-	event->hw.config_base ^= pmuuser_visa(event)->recode[pmuuser_cpu_type()->index];
-	perf_event_update_userpage(event);
+	cpu->host.guests--;
+	if (unlikely(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
+		cpu->host.had_reader = true;
+	cpu->hw_events->events[event->hw.idx] = NULL;
+	to_arm_pmu(event->pmu)->clear_event_idx(cpu->hw_events, event);
+	resize(event, cpu->type->index);
+	event->hw.config_base ^= pmuuser_visa(event)->recode[cpu->type->index];
+	if (pmuuser_perf_has_page(event))
+		perf_event_update_userpage(event);
 	event->hw.idx = -1;
-	host->guests--;
-	host->had_reader |= event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT;
 }
 
 /*
  * perf answers a failure by ending a pinned group, or by passing over all later
  * groups until it has rotated them. That is right only if the group could take turns.
  */
-static noinline int add_away(struct perf_event *event, int flags)
+static notrace noinline int add_away(struct perf_event *event, int flags, struct pmuuser_cpu *cpu)
 {
-	struct host *host = this_cpu_ptr(&hosts);
-	bool visits = may_visit(event);
-
-	if (visits) {
-		halt(host);
-		if (!seat(event, flags & PERF_EF_START))
+	if (may_visit(cpu, event)) {
+		halt(cpu);
+		if (!seat(cpu, event, flags & PERF_EF_START))
 			return 0;
+		if (!is_pinned(event) && !pmuuser_perf_group_is_too_big(event))
+			return -EAGAIN;
 	}
-	if (!visits || is_pinned(event) || pmuuser_perf_group_is_too_big(event))
-		host->refused = event->group_leader;
+	cpu->host.refused = event->group_leader;
 	return -EAGAIN;
 }
 
 static void wrap_cancel_txn(struct pmu *pmu)
 {
-	struct host *host = this_cpu_ptr(&hosts);
+	struct pmuuser_host *host = this_cpu_ptr(&pmuuser_cpu.host);
 
 	stock.cancel_txn(pmu);
 	if (!host->refused)
 		return;
-	if (host->excused)
-		end_excuse(host);
+	pmuuser_perf_end_excuse(&host->excused);
 	host->excused = pmuuser_perf_excuse(host->refused);
 	host->refused = NULL;
 }
@@ -205,7 +176,7 @@ static void wrap_cancel_txn(struct pmu *pmu)
  * perf schedules each PMU by itself, so guests may have what the cluster's own
  * @event would have got. Place it first, and then those of them that still fit.
  */
-static noinline int add_among_guests(struct perf_event *event, int flags)
+static noinline int add_among_guests(struct perf_event *event, int flags, struct pmuuser_cpu *cpu)
 {
 	struct perf_event *lifted[ARMPMU_MAX_HWEVENTS] = {}, *guest;
 	int err = stock.add(event, flags), pinned, i;
@@ -214,12 +185,12 @@ static noinline int add_among_guests(struct perf_event *event, int flags)
 	if (err != -EAGAIN)
 		return err;
 	for (i = 0; i < ARMPMU_MAX_HWEVENTS; i++) {
-		guest = local_events()->events[i];
+		guest = cpu->hw_events->events[i];
 		if (!guest || guest->pmu == event->pmu || is_pinned(guest) > is_pinned(event))
 			continue;
 		lifted[i] = guest;
 		throttled |= guest->hw.state & PERF_HES_STOPPED ? BIT(i) : 0;
-		unseat(guest);
+		unseat(guest, cpu);
 	}
 	err = stock.add(event, flags);
 
@@ -228,9 +199,8 @@ static noinline int add_among_guests(struct perf_event *event, int flags)
 			guest = lifted[i];
 			if (guest && is_pinned(guest) == pinned &&
 			    guest->state == PERF_EVENT_STATE_ACTIVE &&
-			    seat(guest, !(throttled & BIT(i))))
-				pmuuser_perf_dismiss(guest->group_leader,
-						     __this_cpu_read(hosts.disables));
+			    seat(cpu, guest, !(throttled & BIT(i))))
+				pmuuser_perf_dismiss(guest->group_leader, cpu->host.disables);
 		}
 	}
 	return err;
@@ -238,17 +208,21 @@ static noinline int add_among_guests(struct perf_event *event, int flags)
 
 static notrace int wrap_add(struct perf_event *event, int flags)
 {
-	if (is_foreign(event->pmu))
-		return add_away(event, flags);
-	if (COMPAT_PMU_CONTEXTS && this_cpu_ptr(&hosts)->guests)
-		return add_among_guests(event, flags);
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+
+	if (is_foreign(cpu, event->pmu))
+		return add_away(event, flags, cpu);
+	if (COMPAT_PMU_CONTEXTS && cpu->host.guests)
+		return add_among_guests(event, flags, cpu);
 	return stock.add(event, flags);
 }
 
 static notrace void wrap_del(struct perf_event *event, int flags)
 {
-	if (is_foreign(event->pmu))
-		return unseat(event);
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+
+	if (is_foreign(cpu, event->pmu))
+		return unseat(event, cpu);
 	stock.del(event, flags);
 }
 
@@ -262,10 +236,9 @@ static const struct pmu *home_of_guest(struct perf_event *event)
 	return pmuuser_perf_stranded_on(event);
 }
 
-/* Whether perf has anything of @pmu's to offer here. A thread with no guests pays for one walk. */
-static noinline bool has_guests(const struct pmu *pmu)
+/* Whether @events have nothing of @pmu's to offer. A thread with no guests pays for one walk. */
+static noinline bool has_no_guests(const struct pmu *pmu, struct list_head *events)
 {
-	struct list_head *events = pmuuser_perf_own_events();
 	struct perf_event *event, *newest = NULL;
 	const struct pmu *home;
 	bool none = true;
@@ -275,29 +248,41 @@ static noinline bool has_guests(const struct pmu *pmu)
 			break;
 		home = home_of_guest(event);
 		if (home == pmu)
-			return true;
+			return false;
 		none &= !home;
 		if (!newest && event->pmu->event_init == stock.event_init)
 			newest = event;
 	}
 	if (none && newest)
 		newest->pmu_private = pmuuser_mark(PMUUSER_NONE_OLDER);
-	return false;
+	return true;
 }
 
-/* From Linux 6.2, whether perf is to pass over all of a PMU's events. */
+/* From Linux 6.2, whether perf is to pass over all of a PMU's events. The newest often tells. */
 static notrace __maybe_unused bool wrap_filter(struct pmu *pmu, int cpu)
 {
-	return !pmuuser_cpu_type() ? !cpumask_test_cpu(cpu, &to_arm_pmu(pmu)->supported_cpus) :
-				     is_foreign(pmu) && !has_guests(pmu);
+	const struct pmu *local = __this_cpu_read(pmuuser_cpu.pmu);
+	struct list_head *events;
+	struct perf_event *newest;
+
+	if (pmu == local)
+		return false;
+	if (!local)
+		return !cpumask_test_cpu(cpu, &to_arm_pmu(pmu)->supported_cpus);
+	events = pmuuser_perf_own_events();
+	newest = events ? list_first_entry_or_null(events, struct perf_event, event_entry) : NULL;
+	if (!newest || newest->pmu_private == pmuuser_mark(PMUUSER_NONE_OLDER))
+		return true;
+	return !(newest->pmu == pmu && pmuuser_is_adopted(newest)) && has_no_guests(pmu, events);
 }
 
 /* Before that, whether it may offer one event. */
 static notrace __maybe_unused int wrap_filter_match(struct perf_event *event)
 {
-	if (is_foreign(event->pmu))
-		return may_visit(event);
-	return compat_filter_match(&stock, event);
+	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
+
+	return is_foreign(cpu, event->pmu) ? may_visit(cpu, event) :
+					     compat_filter_match(&stock, event);
 }
 
 static const struct pmu wrappers = {

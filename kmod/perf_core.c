@@ -136,16 +136,6 @@ int pmuuser_perf_kick(const struct pmuuser_type *type, unsigned int cpu)
 	return PTR_ERR(event) == -ENODEV ? 0 : PTR_ERR(event);
 }
 
-/* The current thread's events, newest first. Another CPU has to interrupt this one to change them. */
-struct list_head *pmuuser_perf_own_events(void)
-{
-	struct perf_event_context *ctx = compat_task_context(current, perf_hw_context);
-	static LIST_HEAD(none);
-
-	lockdep_assert_irqs_disabled();
-	return ctx ? &ctx->event_list : &none;
-}
-
 /* Software events stay with a group's hardware PMU after its last event. That PMU, or NULL. */
 const struct pmu *pmuuser_perf_stranded_on(struct perf_event *event)
 {
@@ -182,10 +172,13 @@ struct perf_event *pmuuser_perf_excuse(struct perf_event *leader)
 	return leader;
 }
 
-void pmuuser_perf_end_excuse(struct perf_event *leader)
+void pmuuser_perf_end_excuse(struct perf_event **leader)
 {
-	lockdep_assert_held(&leader->ctx->lock);
-	WRITE_ONCE(leader->state, PERF_EVENT_STATE_INACTIVE);
+	if (!*leader)
+		return;
+	lockdep_assert_held(&(*leader)->ctx->lock);
+	WRITE_ONCE((*leader)->state, PERF_EVENT_STATE_INACTIVE);
+	*leader = NULL;
 }
 
 /* event_sched_out(), which is not exported, at the context's time @now. */

@@ -15,11 +15,10 @@ void pmuuser_perf_forbid_swaps(struct task_struct *task, bool forbid);
 int pmuuser_perf_cpu_of(struct task_struct *task);
 int pmuuser_perf_kick(const struct pmuuser_type *type, unsigned int cpu);
 bool pmuuser_perf_is_kick(const struct perf_event *event);
-struct list_head *pmuuser_perf_own_events(void);
 const struct pmu *pmuuser_perf_stranded_on(struct perf_event *event);
 bool pmuuser_perf_group_is_too_big(const struct perf_event *event);
 struct perf_event *pmuuser_perf_excuse(struct perf_event *leader);
-void pmuuser_perf_end_excuse(struct perf_event *leader);
+void pmuuser_perf_end_excuse(struct perf_event **leader);
 void pmuuser_perf_dismiss(struct perf_event *leader, bool time_is_fresh);
 bool pmuuser_perf_is_from_user(void);
 int pmuuser_perf_check(struct perf_event *event);
@@ -28,11 +27,21 @@ void pmuuser_perf_settle_caps(struct perf_event *event);
 int pmuuser_perf_by_placement(const void *a, const void *b);
 bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs *regs);
 
+/* The current thread's events, newest first, or NULL. Only an interrupt can change them. */
+static inline struct list_head *pmuuser_perf_own_events(void)
+{
+	struct perf_event_context *ctx = compat_task_context(current, perf_hw_context);
+
+	lockdep_assert_irqs_disabled();
+	return ctx ? &ctx->event_list : NULL;
+}
+
 /* Whether perf has taken @event from its thread, at an exit or an exec. */
 #define pmuuser_perf_has_exited(event) (READ_ONCE((event)->state) <= PERF_EVENT_STATE_EXIT)
 /* What is left of PERF_EVENT_IOC_REFRESH's limit, or zero if there is none. */
 #define pmuuser_perf_shots_left(event) atomic_read(&(event)->event_limit)
-#define pmuuser_perf_has_ring(event) READ_ONCE(((event)->parent ?: (event))->rb)
+#define pmuuser_perf_has_page(event) rcu_access_pointer((event)->rb)
+#define pmuuser_perf_has_ring(event) pmuuser_perf_has_page((event)->parent ?: (event))
 #define pmuuser_for_each_event(event, events) list_for_each_entry(event, events, event_entry)
 
 /* perf_pmu_disable() and _enable() are not exported. A stock PMU's transactions are those. */

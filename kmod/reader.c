@@ -52,11 +52,12 @@ bool pmuuser_reader_restart(bool cycles)
 	struct list_head *events;
 	struct perf_event *event;
 	unsigned long flags;
+	LIST_HEAD(none);
 
 	if ((cycles && pmuuser_machine.shunned) || !(under_run || driver_allows_reads()))
 		return false;
 	local_irq_save(flags);
-	events = pmuuser_perf_own_events();
+	events = pmuuser_perf_own_events() ?: &none;
 	pmuuser_for_each_event(event, events) {
 		if (!is_reader(event) || !(under_run || pmuuser_is_adopted(event)) ||
 		    (cycles && (u16)event->hw.config_base != cycles_code))
@@ -66,8 +67,8 @@ bool pmuuser_reader_restart(bool cycles)
 	}
 	/* If it was only the access that was lost, this gives it back. */
 	if (found) {
-		pmuuser_perf_disable(&pmuuser_cpu_type()->pmu->pmu);
-		pmuuser_perf_enable(&pmuuser_cpu_type()->pmu->pmu);
+		pmuuser_perf_disable(__this_cpu_read(pmuuser_cpu.pmu));
+		pmuuser_perf_enable(__this_cpu_read(pmuuser_cpu.pmu));
 	}
 	local_irq_restore(flags);
 	return found;

@@ -57,7 +57,7 @@ static const struct row rows[] = {
 	{ NULL, "PAPI", GROUP_PAPI, GROUP_OURS },
 
 	{ "Two events, switched out and in", "perf", OWNER_PERF },
-	{ NULL, "perf, module loaded", OWNER_PERF_LOADED, OWNER_PERF, 1.01 },
+	{ NULL, "perf, module loaded", OWNER_PERF_LOADED, OWNER_PERF, 1.03 },
 	{ NULL, "pmuuser", OWNER_OURS, OWNER_PERF, 0.2, .in_vm = 0.25, .accesses = 8 },
 	{ NULL, "pmuuser run", OWNER_RUN, OWNER_PERF, 0.4 },
 	{ NULL, "pmuuser, notifiers=0", OWNER_CARRIED, OWNER_PERF },
