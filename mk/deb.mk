@@ -5,8 +5,8 @@
 
 DEB_ARCH := $(patsubst x86_64,amd64,$(TARGET))
 DEB_TREE := build/deb/pmuuser-$(VERSION)
-DEB_SOURCES := CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile README.md bindings debian docs examples \
-	kmod lab lib mk packaging selftests tools uapi
+DEB_SOURCES := CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile NEWS README.md bindings debian docs \
+	examples kmod lab lib mk packaging selftests tools uapi
 
 # The build is in a copy, which dpkg-buildpackage may clean and litter. A cross
 # build links with the lab's libkmod, so dpkg cannot check what it depends on.

@@ -146,12 +146,17 @@ static int find_module(struct kmod_ctx *ctx, const char *file, struct kmod_modul
 
 static int insert(struct kmod_module *module, bool installed)
 {
+	const char *version = MODULE_FIELD(module, "version");
 	char options[128] = "";
 	int log, ret;
 
 	if (strcmp(MODULE_FIELD(module, "name"), MODULE_NAME) != 0)
 		return complain("%s is not the pmuuser module, or is damaged",
 				kmod_module_get_path(module));
+	if (strcmp(version, PMUUSER_RELEASE) != 0)
+		return complain("%s is version %s of the module, and this is " PMUUSER_RELEASE
+				"; install the same release of both",
+				kmod_module_get_path(module), version);
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
 		if (parameters[i].value[0])
 			pmuuser__append(options, sizeof(options), "%s=%s ", parameters[i].name,

@@ -3,6 +3,6 @@
 #ifndef _UAPI_PMUUSER_RELEASE_H
 #define _UAPI_PMUUSER_RELEASE_H
 
-#define PMUUSER_RELEASE "1.0.0"
+#define PMUUSER_RELEASE "1.1.0"
 
 #endif /* _UAPI_PMUUSER_RELEASE_H */
