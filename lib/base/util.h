@@ -14,7 +14,9 @@
 #define ON_ARM64 0
 #endif
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
 #define BIT(n) (1U << (n))
 #define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 #define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)

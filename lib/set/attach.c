@@ -131,11 +131,17 @@ static int add_target(void *arg, int module_type)
 			      add_thread(job, job->target);
 }
 
-static int build(struct attachment *job)
+static int build(struct set *set, void *arg)
 {
-	struct set *set = job->set;
+	struct attachment *job = arg;
 	int ret;
 
+	if (job->target < 0)
+		return pmuuser__fail(EINVAL, "%d is not the number of a thread or process",
+				     job->target);
+	if (!job->target)
+		job->target = job->inherit ? getpid() : gettid();
+	job->set = set;
 	for (unsigned int i = 0; i < set->events->count; i++)
 		if (set->events->event[i].outside == OUTSIDE_UNCORE)
 			return pmuuser__fail(
@@ -150,47 +156,16 @@ static int build(struct attachment *job)
 	return set->backend->control(set, SET_ENABLE);
 }
 
-static int check_request(struct pmuuser **head, pid_t target, unsigned int flags)
-{
-	if (!head)
-		return pmuuser__fail(EINVAL,
-				     "there is nowhere to put the set: the pointer is NULL");
-	*head = NULL;
-	if (flags & ~KNOWN_FLAGS)
-		return pmuuser__fail(EINVAL, "an attached set cannot have the flags %#x",
-				     flags & ~KNOWN_FLAGS);
-	if (target < 0)
-		return pmuuser__fail(EINVAL, "%d is not the number of a thread or process", target);
-	return 0;
-}
-
-/* Takes @events. */
-static int attach(struct pmuuser **head, struct pmuuser__events *events, pid_t target,
-		  unsigned int flags, bool inherit)
-{
-	struct attachment job = { .flags = flags, .inherit = inherit };
-	int ret;
-
-	job.target = target ?: inherit ? getpid() : gettid();
-	ret = pmuuser__set_new(events, &job.set);
-	if (ret)
-		return ret;
-	ret = build(&job);
-	if (ret)
-		pmuuser_close(&job.set->head);
-	else
-		*head = &job.set->head;
-	return ret;
-}
-
 int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, pid_t target,
 		    unsigned int flags, bool inherit)
 {
+	struct attachment job = { .target = target, .flags = flags, .inherit = inherit };
 	struct pmuuser__events *copy;
+	int ret = pmuuser__set_check(set, flags, KNOWN_FLAGS | ATTACH_ONE_THREAD | ATTACH_GIVE_WAY);
 
-	return check_request(set, target, flags & ~(ATTACH_ONE_THREAD | ATTACH_GIVE_WAY)) ?:
-		       pmuuser__events_copy(events, ALL_EVENTS, &copy)			  ?:
-		       attach(set, copy, target, flags, inherit);
+	return ret						       ?:
+		       pmuuser__events_copy(events, ALL_EVENTS, &copy) ?:
+		       pmuuser__set_open(set, copy, build, &job);
 }
 
 bool pmuuser__gave_way(const struct pmuuser *set)
@@ -198,20 +173,23 @@ bool pmuuser__gave_way(const struct pmuuser *set)
 	return pmuuser_path(set) == PMUUSER_PATH_MODULE && perf_of(to_set(set))->gave_way;
 }
 
+static int attach(struct pmuuser **set, const char *text, pid_t target, unsigned int flags,
+		  bool inherit)
+{
+	struct attachment job = { .target = target, .flags = flags, .inherit = inherit };
+	struct pmuuser__events *events;
+	int ret = pmuuser__set_check(set, flags, KNOWN_FLAGS) ?:
+			  pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events);
+
+	return ret ?: pmuuser__set_open(set, events, build, &job);
+}
+
 int pmuuser_attach(struct pmuuser **set, const char *text, pid_t tid, unsigned int flags)
 {
-	struct pmuuser__events *events;
-
-	return check_request(set, tid, flags)					 ?:
-		       pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events) ?:
-		       attach(set, events, tid, flags, false);
+	return attach(set, text, tid, flags, false);
 }
 
 int pmuuser_attach_process(struct pmuuser **set, const char *text, pid_t pid, unsigned int flags)
 {
-	struct pmuuser__events *events;
-
-	return check_request(set, pid, flags)					 ?:
-		       pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events) ?:
-		       attach(set, events, pid, flags, true);
+	return attach(set, text, pid, flags, true);
 }

@@ -39,6 +39,9 @@ struct cpu_counters {
 /* An attach in progress, which has got as far as @event, and the CPU and column of @scope. */
 struct opening {
 	struct set *set;
+	cpu_set_t cpus;
+	const char *cgroup;
+	unsigned int flags;
 	unsigned int event;
 	struct perf_scope scope;
 };
@@ -204,7 +207,7 @@ static int add_on_each(struct opening *opening, struct perf_event_attr attr, con
 	return ret;
 }
 
-static int add_hardware(struct opening *opening, const cpu_set_t *chosen, unsigned int type)
+static int add_hardware(struct opening *opening, unsigned int type)
 {
 	const struct cpu_counters *counters = opening->set->backend_data;
 	const struct pmuuser__events *events = opening->set->events;
@@ -212,7 +215,7 @@ static int add_hardware(struct opening *opening, const cpu_set_t *chosen, unsign
 	int size, ret = 0;
 	cpu_set_t cpus;
 
-	CPU_AND(&cpus, chosen, &opening->set->machine->types[type].cpus);
+	CPU_AND(&cpus, &opening->cpus, &opening->set->machine->types[type].cpus);
 	size = CPU_COUNT(&cpus) ? events_on(events, type, order) : 0;
 	/* This refuses at once what can never fit. */
 	if (size && !counters->estimate)
@@ -235,7 +238,7 @@ static int add_instance(const struct pmu_instance *instance, void *opening)
 }
 
 /* What takes none of a core's counters. */
-static int add_other(struct opening *opening, const cpu_set_t *cpus)
+static int add_other(struct opening *opening)
 {
 	const struct pmuuser__event *event = &opening->set->events->event[opening->event];
 	struct perf_event_attr attr = pmuuser__perf_attr(event, 0);
@@ -244,7 +247,7 @@ static int add_other(struct opening *opening, const cpu_set_t *cpus)
 	if (event->config[0] == PERF_COUNT_SW_TASK_CLOCK)
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	if (event->outside != OUTSIDE_UNCORE)
-		return add_on_each(opening, attr, cpus,
+		return add_on_each(opening, attr, &opening->cpus,
 				   opening->set->machine->nr_types > 1 ? ANY_TYPE : 0);
 	if (opening->scope.in_cgroup)
 		return pmuuser__fail(EOPNOTSUPP,
@@ -256,77 +259,53 @@ static int add_other(struct opening *opening, const cpu_set_t *cpus)
 	return ret < 0 ? ret : 0;
 }
 
-static int add_all(struct opening *opening, const cpu_set_t *cpus)
+static int build(struct set *set, void *arg)
 {
-	const struct set *set = opening->set;
-	struct cpu_counters *counters = set->backend_data;
-	int ret = pmuuser__watch_open(&counters->watch, cpus, set->events->event[0].name);
-
-	for (unsigned int type = 0; !ret && type < set->machine->nr_types; type++)
-		ret = add_hardware(opening, cpus, type);
-	for (opening->event = 0; !ret && opening->event < set->events->count; opening->event++)
-		if (set->events->event[opening->event].software)
-			ret = add_other(opening, cpus);
-	return ret;
-}
-
-static int build(struct set *set, const cpu_set_t *cpus, const char *cgroup, unsigned int flags)
-{
-	struct opening opening = { .set = set };
 	struct cpu_counters *counters = calloc(1, sizeof(*counters));
+	struct opening *opening = arg;
 	int ret;
 
 	if (!counters)
 		return no_memory();
-	counters->estimate = flags & PMUUSER_ESTIMATE;
+	counters->estimate = opening->flags & PMUUSER_ESTIMATE;
+	opening->set = set;
 	set->backend = &cpus_backend;
 	set->backend_data = counters;
 	set->path = PMUUSER_PATH_PERF;
-	ret = pmuuser__scope_open(&opening.scope, cgroup) ?: add_all(&opening, cpus);
-	pmuuser__scope_close(&opening.scope);
-	return ret || flags & PMUUSER_DISABLED ? ret : cpus_control(set, SET_ENABLE);
+	ret = pmuuser__scope_open(&opening->scope, opening->cgroup);
+	if (!ret)
+		ret = pmuuser__watch_open(&counters->watch, &opening->cpus,
+					  set->events->event->name);
+	for (unsigned int type = 0; !ret && type < set->machine->nr_types; type++)
+		ret = add_hardware(opening, type);
+	for (opening->event = 0; !ret && opening->event < set->events->count; opening->event++)
+		if (set->events->event[opening->event].software)
+			ret = add_other(opening);
+	pmuuser__scope_close(&opening->scope);
+	return ret || opening->flags & PMUUSER_DISABLED ? ret : cpus_control(set, SET_ENABLE);
 }
 
-int pmuuser__attach_cpus(struct pmuuser **head, const struct pmuuser__events *events,
+int pmuuser__attach_cpus(struct pmuuser **set, const struct pmuuser__events *events,
 			 const cpu_set_t *cpus, const char *cgroup, unsigned int flags)
 {
+	struct opening opening = { .cpus = *cpus, .cgroup = cgroup, .flags = flags };
 	struct pmuuser__events *copy;
-	struct set *set;
 	int ret = pmuuser__events_copy(events, ALL_EVENTS, &copy);
 
-	if (!ret)
-		ret = pmuuser__set_new(copy, &set);
-	if (ret)
-		return ret;
-	ret = build(set, cpus, cgroup, flags);
-	if (ret)
-		pmuuser_close(&set->head);
-	else
-		*head = &set->head;
-	return ret;
+	return ret ?: pmuuser__set_open(set, copy, build, &opening);
 }
 
 int pmuuser_attach_cpus(struct pmuuser **set, const char *text, const char *list,
 			const char *cgroup, unsigned int flags)
 {
-	unsigned int unknown = flags & ~(PMUUSER_DISABLED | PMUUSER_ESTIMATE);
-	struct pmuuser__events *events = NULL;
-	cpu_set_t cpus;
-	int ret;
+	struct opening opening = { .cgroup = cgroup, .flags = flags };
+	struct pmuuser__events *events;
+	int ret = pmuuser__set_check(set, flags, PMUUSER_DISABLED | PMUUSER_ESTIMATE) ?:
+			  pmuuser__choose_cpus(list, false, &opening.cpus);
 
-	if (!set)
-		return pmuuser__fail(EINVAL,
-				     "there is nowhere to put the set: the pointer is NULL");
-	*set = NULL;
-	if (unknown)
-		return pmuuser__fail(EINVAL, "a set of CPUs cannot have the flags %#x", unknown);
-	ret = pmuuser__choose_cpus(list, false, &cpus);
 	if (!ret)
 		ret = pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events);
-	if (!ret)
-		ret = pmuuser__attach_cpus(set, events, &cpus, cgroup, flags);
-	pmuuser__events_free(events);
-	return ret;
+	return ret ?: pmuuser__set_open(set, events, build, &opening);
 }
 
 double pmuuser_coverage(const struct pmuuser *head, unsigned int index)

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include <pmuuser_uapi.h>
-
 #include "base/util.h"
 #include "events/parse.h"
 #include "set/module/backend.h"
@@ -16,21 +14,19 @@
 	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS | \
 	 RAW_CYCLES)
 
-static int check_flags(unsigned int flags)
-{
-	if (flags & ~KNOWN_FLAGS)
-		return pmuuser__fail(EINVAL, "pmuuser_open() has no flag %#x in libpmuuser %s",
-				     flags & ~KNOWN_FLAGS, pmuuser_version());
-	if (flags & PMUUSER_SYSCALL_READS && flags & (PMUUSER_NEED_DIRECT | BARE_MRS))
-		return pmuuser__fail(EINVAL, "PMUUSER_SYSCALL_READS contradicts a flag that needs "
-					     "direct reads; leave one out");
-	return 0;
-}
+/* If its events are @divisible, the caller would rather count fewer than use perf. */
+struct request {
+	unsigned int flags;
+	bool divisible;
+};
 
-static int check_raw_cycles(const struct set *set, unsigned int flags)
+static int check_flags(const struct set *set, unsigned int flags)
 {
 	unsigned int foreign = flags & BARE_MRS & ~set->machine->family->raw_cycles;
 
+	if (flags & PMUUSER_SYSCALL_READS && flags & (PMUUSER_NEED_DIRECT | BARE_MRS))
+		return pmuuser__fail(EINVAL, "PMUUSER_SYSCALL_READS contradicts a flag that needs "
+					     "direct reads; leave one out");
 	if (flags & RAW_CYCLES && !set->events->event[0].cycles)
 		return pmuuser__fail(
 			EINVAL, "PMUUSER_RAW_CYCLES needs 'cycles' first in the list, not '%s'",
@@ -107,54 +103,34 @@ static int open_backend(struct set *set, unsigned int flags, bool divisible)
 	return ret == -ENOSPC && !divisible ? squeeze_into_perf(set, flags) : ret;
 }
 
-/* Takes @events. If they are @divisible, the caller would rather count fewer than use perf. */
-static int open_set(struct pmuuser **head, struct pmuuser__events *events, unsigned int flags,
-		    bool divisible)
+static int build(struct set *set, void *arg)
 {
-	struct set *set;
+	const struct request *request = arg;
+	unsigned int flags = request->flags;
 	int ret;
 
-	ret = pmuuser__set_new(events, &set);
-	if (ret)
-		return ret;
-
 	set->owner = pmuuser__thread_token();
-	ret = check_raw_cycles(set, flags);
-	if (!ret)
-		ret = open_backend(set, flags, divisible);
-	if (!ret)
-		ret = check_direct(set, flags);
-	if (!ret)
-		ret = check_cycle_counter(set, flags);
-	if (ret) {
-		pmuuser_close(&set->head);
-		return ret;
-	}
-
-	set->head.cycles = set->head.raw[0];
-	*head = &set->head;
-	return 0;
+	ret = check_flags(set, flags) ?: open_backend(set, flags, request->divisible);
+	return ret ?: check_direct(set, flags) ?: check_cycle_counter(set, flags);
 }
 
 int pmuuser__open(struct pmuuser **head, const struct pmuuser__events *events, uint32_t chosen,
 		  unsigned int flags)
 {
 	struct pmuuser__events *copy;
+	int ret = pmuuser__set_check(head, flags, KNOWN_FLAGS) ?:
+			  pmuuser__events_copy(events, chosen, &copy);
 
-	*head = NULL;
-	return check_flags(flags)				   ?:
-		       pmuuser__events_copy(events, chosen, &copy) ?:
-		       open_set(head, copy, flags, copy->count > 1);
+	return ret   ?:
+		       pmuuser__set_open(head, copy, build,
+					 &(struct request){ flags, copy->count > 1 });
 }
 
 int pmuuser_open(struct pmuuser **head, const char *text, unsigned int flags)
 {
 	struct pmuuser__events *events;
+	int ret = pmuuser__set_check(head, flags, KNOWN_FLAGS) ?:
+			  pmuuser__events_parse(NULL, text, FOR_A_SET, &events);
 
-	if (!head)
-		return pmuuser__fail(EINVAL, "the place to put the set in is NULL");
-	*head = NULL;
-	return check_flags(flags)					     ?:
-		       pmuuser__events_parse(NULL, text, FOR_A_SET, &events) ?:
-		       open_set(head, events, flags, false);
+	return ret ?: pmuuser__set_open(head, events, build, &(struct request){ flags, false });
 }

@@ -92,9 +92,22 @@ static void unmap_set(struct set *set)
 		munmap(set, 2 * size);
 }
 
-int pmuuser__set_new(struct pmuuser__events *events, struct set **result)
+int pmuuser__set_check(struct pmuuser **head, unsigned int flags, unsigned int known)
+{
+	if (!head)
+		return pmuuser__fail(EINVAL, "the place to put the set in is NULL");
+	*head = NULL;
+	if (flags & ~known)
+		return pmuuser__fail(EINVAL, "this kind of set has no flag %#x in libpmuuser %s",
+				     flags & ~known, PMUUSER_RELEASE);
+	return 0;
+}
+
+int pmuuser__set_open(struct pmuuser **head, struct pmuuser__events *events,
+		      int (*build)(struct set *set, void *arg), void *arg)
 {
 	struct set *set = map_set();
+	int ret;
 
 	if (set == MAP_FAILED) {
 		pmuuser__events_free(events);
@@ -111,10 +124,14 @@ int pmuuser__set_new(struct pmuuser__events *events, struct set **result)
 		set->head.raw[i] = set->head.read[i];
 		set->head.raw_mask[i] = UINT64_MAX;
 	}
-	set->head.cycles = set->head.raw[0];
 	set->head.read_all = pmuuser__read_all_slowly;
-	*result = set;
-	return 0;
+	ret = build(set, arg);
+	set->head.cycles = set->head.raw[0];
+	if (ret)
+		pmuuser_close(&set->head);
+	else
+		*head = &set->head;
+	return ret;
 }
 
 void pmuuser_close(struct pmuuser *head)

@@ -83,12 +83,15 @@ static inline struct set *to_set(const struct pmuuser *head)
 	return (struct set *)((const char *)head - offsetof(struct set, head));
 }
 
+/* The first step of an open: clear *@head, and refuse @flags that are not @known. */
+int pmuuser__set_check(struct pmuuser **head, unsigned int flags, unsigned int known);
+
 /*
- * Make a set with no backend, whose readers all go through set_backend::read.
- * A backend may then point some at faster code. pmuuser_close() frees it, and
- * @events too, as a failure does.
+ * Make a set that takes @events, even on failure, and have @build give it a backend. Its readers
+ * all go through set_backend::read, unless the backend points some at faster code.
  */
-int pmuuser__set_new(struct pmuuser__events *events, struct set **set);
+int pmuuser__set_open(struct pmuuser **head, struct pmuuser__events *events,
+		      int (*build)(struct set *set, void *arg), void *arg);
 
 extern size_t pmuuser__known_page_size __attribute__((__visibility__("hidden")));
 
