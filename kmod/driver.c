@@ -192,11 +192,21 @@ static int wrap_event_idx(struct perf_event *event)
 static noinline int pick_counter(struct perf_event *event, unsigned long *used,
 				 unsigned long avoided)
 {
+	struct arm_pmu *home = to_arm_pmu(event->pmu);
 	struct pmu_hw_events copy;
+	unsigned long beyond;
 	int idx;
 
 	copy.used_mask[0] = *used | avoided;
-	idx = original(to_arm_pmu(event->pmu))->get_event_idx(&copy, event);
+	idx = original(home)->get_event_idx(&copy, event);
+	/* A guest that needs no pair can also use the general counters that its home lacks. */
+	beyond = pmuuser_driver_mask(~pmuuser_machine.family->fixed_slots) &
+		 ~(copy.used_mask[0] | compat_driver_counters(home));
+	if (idx < 0 && beyond && pmuuser_is_adopted(event) &&
+	    !(event->hw.flags & ARMPMU_EVT_64BIT)) {
+		idx = __ffs(beyond);
+		copy.used_mask[0] |= BIT(idx);
+	}
 	WRITE_ONCE(*used, *used | (copy.used_mask[0] & ~avoided));
 	return idx;
 }
@@ -243,7 +253,7 @@ notrace int pmuuser_driver_pick_away(const struct pmuuser_cpu *cpu, struct perf_
 	lockdep_assert_irqs_disabled();
 	if (pick == wrap_get_event_idx)
 		return pick_beside_sets(cpu->hw_events, event);
-	if (cpu->lacking & compat_driver_counters(home))
+	if (cpu->lacking != ~compat_driver_counters(home))
 		return pick_counter(event, cpu->hw_events->used_mask, cpu->lacking);
 	return pick(cpu->hw_events, event);
 }

@@ -255,6 +255,16 @@ TEST_F(plain, a_thread_that_runs_in_bursts_takes_turns_too)
 		EXPECT_GT(read_timed(fds[i]).running, 0);
 }
 
+TEST_F(plain, guests_use_every_counter_of_the_core)
+{
+	int fds[32], room = counters_of(home_cluster(true));
+
+	pin(0, home_cluster(true)->first_cpu);
+	open_many(fds, room, general_event(PERF_TYPE_RAW));
+	EXPECT_EQ(percent_running(fds[0]), 100);
+	EXPECT_EQ(percent_running(fds[room - 1]), 100);
+}
+
 /* With stock perf they would have every counter there, whichever came first. */
 TEST_F(plain, a_clusters_own_events_lose_nothing_to_guests)
 {

@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Under "pmuuser run" and thrown between clusters, each program must give the
-# count that it gives alone when pinned.
+# whole.sh [dpdk]: thrown between clusters, each program must give the count that
+# stock perf gives it when pinned.
 # shellcheck disable=SC2317,SC2030,SC2031 # each measurement has a subshell, and its own $run
 
 # shellcheck source=selftests/support/tap.sh
@@ -13,6 +13,14 @@ export LIBPFM_FORCE_PMU=arm_n1
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 # Sampling must not be throttled, however slow the emulator.
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+
+# stock COMMAND...: with no adoption.
+stock()
+(
+	echo 0 >/sys/module/pmuuser/parameters/adopt
+	trap 'echo 1 >/sys/module/pmuuser/parameters/adopt' EXIT
+	"$@"
+)
 
 # Each of these prints a count. $run is the wrapper, if any.
 program()
@@ -46,7 +54,7 @@ google()
 pinned()
 {
 	for cpu in 0 2; do
-		(export ON="$cpu" && run="taskset -c $cpu" && "$@")
+		(export ON="$cpu" && run="taskset -c $cpu" && stock "$@")
 	done | sort -n | tail -n 1
 }
 
@@ -56,7 +64,7 @@ whole()
 	parts=$1
 	shift
 	alone=$(pinned "$@")
-	thrown=$(run='pmuuser run --' && "$@")
+	thrown=$("$@")
 	echo "$*: $alone pinned, $thrown thrown" | tee -a /tmp/figures
 	[ "$alone" -ge 7900000 ] && [ $((thrown - alone)) -le $((alone / parts)) ] &&
 		[ $((alone - thrown)) -le $((alone / parts)) ]
@@ -64,7 +72,7 @@ whole()
 
 halved()
 {
-	[ "$(run='' && "$@")" -lt 4400000 ]
+	[ "$(stock "$@")" -lt 4400000 ]
 }
 
 # Print each event that perf could count, with the share of the time that it ran.
@@ -79,11 +87,11 @@ detailed()
 # Events take turns, so the shares vary from run to run; their sum does not.
 no_worse()
 {
-	(run='' && detailed "$1") >/tmp/alone
-	(run='pmuuser run --' && detailed "$1") >/tmp/wrapped
+	stock detailed "$1" >/tmp/alone
+	detailed "$1" >/tmp/wrapped
 	awk 'NR == FNR { alone += $2; events++; next } { wrapped += $2; found++ }
-	     END { print name, "-ddd:", events, "events and", alone, "% alone;", found, "and",
-			 wrapped, "% under run"
+	     END { print name, "-ddd:", events, "events and", alone, "% stock;", found, "and",
+			 wrapped, "% adopted"
 		   exit !(events > 5 && found >= events && wrapped >= alone * 0.97) }' \
 		name="$1" /tmp/alone /tmp/wrapped >/tmp/line
 	status=$?
@@ -95,22 +103,42 @@ no_worse()
 libperf_direct()
 {
 	if [ -z "${ON-}" ]; then
-		NO_SYSCALL=1 program libperf
+		NO_SYSCALL=1 pmuuser run ./libperf
 	else
 		program libperf
 	fi
 }
+
+# Stock perf gives DPDK its 64-bit direct reads only on cores that have 64-bit counters.
+dpdk_whole()
+{
+	count=$("$@" ./dpdk)
+	echo "$count"
+	[ "$count" -ge 8000000 ] && [ "$count" -le 8008000 ]
+}
+
+run=
+if [ "${1-}" = dpdk ]; then
+	check "DPDK under pmuuser run" dpdk_whole pmuuser run
+	echo 1 >/proc/sys/kernel/perf_user_access
+	if [ "$PMUUSER_LAB_MACHINE" = uneven ]; then
+		check "DPDK" dpdk_whole env
+	else
+		check "stock perf refuses DPDK's events" says 0 '^0$' sh -c './dpdk 2>/dev/null'
+	fi
+	finish
+fi
 
 for perf in perf perf-new; do
 	check "$perf stat" whole 1000 perf_stat $perf
 	check "$perf stat -ddd" no_worse $perf
 	check "$perf record" whole 100 perf_record $perf
 done
-check "perf alone sees half" halved perf_stat perf
+check "perf sees half with no adoption" halved perf_stat perf
 check "PAPI" whole 1000 program papi
-check "PAPI alone sees half" halved program papi
+check "PAPI sees half with no adoption" halved program papi
 check "Google Benchmark" whole 1000 google
-check "Google Benchmark alone sees half" halved google
+check "Google Benchmark sees half with no adoption" halved google
 check "libperf, with no syscall" whole 1000 libperf_direct
 check "libcpucycles picks arm64-pmc" says 0 '^arm64-pmc [0-9]{7,8}$' pmuuser run ./cpucycles
 check "and alone it cannot" says 0 '^(arm64-vct|default-)' ./cpucycles
