@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "events/draft.h"
 #include "events/foreign.h"
@@ -335,5 +336,5 @@ int pmuuser__draft_finish(const struct pmuuser__machine *machine, const struct d
 	if (draft->pmu[0] || draft->modes)
 		append_name(name, sizeof(name), draft->pmu, draft);
 	event->name = strdup(event->labelled ? draft->label : name[0] ? name : draft->body);
-	return event->name ? 0 : pmuuser__fail(ENOMEM, "out of memory");
+	return event->name ? 0 : no_memory();
 }

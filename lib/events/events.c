@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/util.h"
+#include "base/memory.h"
 #include "events/events.h"
 
 int pmuuser__events_add(struct pmuuser__events **events, const struct pmuuser__event *event)
@@ -20,7 +20,7 @@ int pmuuser__events_add(struct pmuuser__events **events, const struct pmuuser__e
 	longer = name ? realloc(*events, sizeof(*longer) + (count + 1) * sizeof(*event)) : NULL;
 	if (!longer) {
 		free(name);
-		return pmuuser__fail(ENOMEM, "out of memory");
+		return no_memory();
 	}
 	longer->event[count] = *event;
 	longer->event[count].name = name;

@@ -15,10 +15,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
+#include "base/trim.h"
 #include "events/expression.h"
 
-#define BLANKS " \t\r\n"
 #define OPERAND_SIZE 256
 /* Each level can leave a function's first argument, a sum and a product waiting. */
 #define STACK_SIZE (3 * (MAX_NESTING + 1) + 1)
@@ -79,7 +80,7 @@ static int take_number(struct compiler *compiler)
 	char *end;
 
 	if (!plain)
-		return pmuuser__fail(ENOMEM, "out of memory");
+		return no_memory();
 	number = strtod_l(compiler->at, &end, plain);
 	freelocale(plain);
 	if (end == compiler->at || !isfinite(number))
@@ -225,7 +226,7 @@ int pmuuser__compile(const char **text, const struct vocabulary *vocabulary,
 	compiler.result =
 		malloc(sizeof(struct expression) + 2 * strlen(*text) * sizeof(struct step));
 	if (!compiler.result)
-		return pmuuser__fail(ENOMEM, "out of memory");
+		return no_memory();
 	compiler.result->count = 0;
 	ret = take_sum(&compiler);
 	if (!ret && peek(&compiler) && *compiler.at != ',')

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
+#include "base/trim.h"
 #include "events/draft.h"
 #include "events/expression.h"
 #include "events/formulas.h"
@@ -14,7 +16,6 @@
 #include "events/parse.h"
 #include "machine/current.h"
 
-#define BLANKS " \t\r\n"
 #define EVENT_SIZE 384
 
 /**
@@ -447,7 +448,7 @@ int pmuuser__metrics_new(struct pmuuser_metrics **result, const struct pmuuser__
 
 	*result = NULL;
 	if (!builder.metrics)
-		return pmuuser__fail(ENOMEM, "out of memory");
+		return no_memory();
 	builder.metrics->machine = machine;
 	if (events)
 		ret = pmuuser__events_copy(events, ALL_EVENTS, &builder.metrics->events);
@@ -484,7 +485,7 @@ int pmuuser_list_metric(unsigned int index, struct pmuuser_metric_info *info)
 	int ret;
 
 	if (!builder.metrics)
-		return pmuuser__fail(ENOMEM, "out of memory");
+		return no_memory();
 	memset(info, 0, sizeof(*info));
 	for (ret = pmuuser__machine(&builder.metrics->machine); !ret && named->name; named++) {
 		int types = types_with(&builder, named);

@@ -20,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "events/draft.h"
 #include "events/parse.h"
@@ -483,7 +484,7 @@ static int finish_outside(const struct draft *draft, struct pmuuser__event *even
 	event->kernel = true;
 	event->config[0] = UINT64_MAX;
 	event->name = strdup(draft->body);
-	return event->name ? 0 : pmuuser__fail(ENOMEM, "out of memory");
+	return event->name ? 0 : no_memory();
 }
 
 static int finish(const struct parser *parser, struct draft *draft, struct pmuuser__event *event)
@@ -519,7 +520,7 @@ static int parse(struct parser *parser, struct pmuuser__events **result)
 		return ret;
 	events = calloc(1, sizeof(*events) + parser->count * sizeof(events->event[0]));
 	if (!events)
-		return pmuuser__fail(ENOMEM, "out of memory");
+		return no_memory();
 	events->count = parser->count;
 	for (unsigned int i = 0; !ret && i < events->count; i++)
 		ret = finish(parser, &parser->drafts[i], &events->event[i]);
@@ -548,7 +549,7 @@ int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *te
 	/* It is large, and a short list touches little of it. */
 	parser = malloc(sizeof(*parser));
 	if (!parser)
-		return pmuuser__fail(ENOMEM, "out of memory");
+		return no_memory();
 	parser->machine = machine;
 	parser->at = parser->text;
 	parser->purpose = purpose;

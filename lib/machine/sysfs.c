@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "machine/cores.h"
 #include "machine/sysfs.h"
@@ -451,7 +452,7 @@ int pmuuser__machine_read(const char *sys, struct pmuuser__machine **result)
 		free(natives);
 		free(machine);
 		free(reader);
-		return pmuuser__fail(ENOMEM, "out of memory");
+		return no_memory();
 	}
 	machine->family = pmuuser__family_of(NULL);
 	machine->natives = natives;

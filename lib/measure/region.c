@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/util.h"
+#include "base/memory.h"
 #include "measure/region.h"
 
 #define CALIBRATION_ROUNDS 32
@@ -173,7 +173,7 @@ int pmuuser__region_new(struct pmuuser_region **result, const struct pmuuser *se
 	struct region *region = calloc(1, sizeof(*region));
 
 	if (!region)
-		return pmuuser__fail(ENOMEM, "there is no memory for a region");
+		return no_memory();
 	region->set = set;
 	region->size = pmuuser_size(set);
 	region->status = NOT_BEGUN;
