@@ -231,7 +231,8 @@ struct pmuuser_sample {
  * It needs what perf would ask for. It uses the module if that is loaded.
  *
  * Return: 0 or a negative errno. -EACCES means that a permission is missing,
- * and -EOPNOTSUPP that the machine or its kernel cannot do it.
+ * and -EOPNOTSUPP that the machine or its kernel cannot do it. For a process,
+ * -ENOENT and -EAGAIN are as from pmuuser_attach_process().
  */
 int pmuuser_profile_open(struct pmuuser_profile **profile,
 			 const struct pmuuser_profile_options *options);

@@ -60,7 +60,7 @@ const char *pmuuser_error(void);
  * pmuuser_prepare() - get ready to lose privileges
  *
  * Opens the device and keeps it open, so that the process and its forked
- * children can open sets after changing user or root directory.
+ * children can open sets and profiles after changing user or root directory.
  *
  * Return: 0 or a negative errno.
  */
