@@ -496,15 +496,20 @@ TEST(a_tracepoint_has_fields_by_name)
 TEST(faults_have_addresses_and_keep_to_a_period)
 {
 	size_t page = getpagesize();
-	char *area = mmap(NULL, 64 * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	int count = 0;
 
-	OPEN(THIS_THREAD, .event = "page-faults", .period = 8);
-	for (int i = 0; i < 64; i++)
-		area[i * page] = 1;
-	while (next())
-		count += sample->weight == 8 && sample->data_address - (uintptr_t)area < 64 * page;
-	EXPECT_EQ(8, count);
+	for (int minor = 0; minor < 2; minor++) {
+		char *area = mmap(NULL, 64 * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		int count = 0;
+
+		OPEN(THIS_THREAD, .event = minor ? "minor-faults" : "page-faults", .period = 8);
+		for (int i = 0; i < 64; i++)
+			area[i * page] = 1;
+		while (next())
+			count += sample->weight == 8 &&
+				 sample->data_address - (uintptr_t)area < 64 * page;
+		EXPECT_EQ(8, count);
+		pmuuser_profile_close(profile);
+	}
 }
 
 TEST(a_forked_child_neither_crashes_nor_stops_it)
@@ -571,6 +576,38 @@ TEST(another_namespaces_proc_is_not_believed)
 	if (!child)
 		_exit(profile_as_process_one());
 	EXPECT_EQ(0, reap(child));
+}
+
+/* Each of these profiles holds a counter, until the module has only its last to lend. */
+static int profile_as_a_stranger(void)
+{
+	struct pmuuser_profile_status status = { .with_module = 1 };
+
+	if (become(65534) || prctl(PR_SET_DUMPABLE, 1))
+		return 1;
+	while (status.with_module)
+		if (TRY_OPEN(THIS_THREAD, EVERY_PERIOD, .ring_bytes = 16384) ||
+		    pmuuser_profile_read_status(profile, &status))
+			return 2;
+	work(MILLION);
+	return next() ? 0 : 3;
+}
+
+TEST(stock_perf_samples_when_the_module_will_not)
+{
+	static const char paranoid[] = "/proc/sys/kernel/perf_event_paranoid";
+	char level[24];
+	pid_t child;
+
+	if (!in_lab())
+		SKIP(return, "it changes the system, so runs in the lab only");
+	snprintf(level, sizeof(level), "%ld", read_number(paranoid));
+	ASSERT_EQ(0, write_file(paranoid, "2"));
+	child = fork();
+	if (!child)
+		_exit(profile_as_a_stranger());
+	EXPECT_EQ(0, reap(child));
+	write_file(paranoid, level);
 }
 
 static bool fork_at_next_event;
