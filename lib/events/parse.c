@@ -390,7 +390,7 @@ static int take_other_pmu(struct parser *parser, struct draft *draft)
 		    (c[1] != ' ' && !strchr("/,=", c[1]) && !strchr("/,=", text[used - 1])))
 			text[used++] = *c;
 	text[used] = '\0';
-	ret = pmuuser__pmus_describe(text, sampled, &draft->event);
+	ret = pmuuser__pmus_describe(PMU_DEVICES, text, sampled, &draft->event);
 	if (!ret && length > name_length(start))
 		return pmuuser__fail(ENOENT,
 				     "no uncore PMU in " PMU_DEVICES

@@ -247,7 +247,8 @@ static int take_scale(const struct pmu_instance *instance, void *arg)
 	return 0;
 }
 
-int pmuuser__pmus_describe(const char *text, bool sampled, struct pmuuser__event *event)
+int pmuuser__pmus_describe(const char *devices, const char *text, bool sampled,
+			   struct pmuuser__event *event)
 {
-	return pmuuser__pmus_visit(PMU_DEVICES, text, sampled, take_scale, event);
+	return pmuuser__pmus_visit(devices, text, sampled, take_scale, event);
 }

@@ -26,7 +26,8 @@ struct pmu_instance {
 int pmuuser__pmus_visit(const char *devices, const char *text, bool sampled,
 			int (*visit)(const struct pmu_instance *instance, void *arg), void *arg);
 
-/* The same on this machine, to check @text and to give @event its scale and unit. */
-int pmuuser__pmus_describe(const char *text, bool sampled, struct pmuuser__event *event);
+/* The same, to check @text and to give @event its scale and unit. */
+int pmuuser__pmus_describe(const char *devices, const char *text, bool sampled,
+			   struct pmuuser__event *event);
 
 #endif /* PMUUSER_LIB_EVENTS_PMUS_H */

@@ -74,7 +74,7 @@ check 'each core' says 0 "$CALLS,1000,.*,1\$" count -a --per-core -e $CALLS task
 check 'from a program' says 0 '^50/1/1 50/1/1 0/1/1 $' taskset -c 1 ./counted_prog 50 attach
 check 'too many events' says 125 'does not fit.*--scale' count -a -e $MANY true
 check 'estimates' says 0 'estimated from [5-8]' pmuuser stat -a --scale -e $MANY sleep 0.2
-check 'are near' between 15000000 30000000 3 -a --scale -e $MANY ./workload_prog tree 200000
+check 'are near' between 150000000 300000000 3 -a --scale -e $MANY ./workload_prog tree 2000000
 check 'a rival for the counters' says 125 multiplex \
 	pmuuser stat -a --scale -e $MANY pmuuser stat -a -e r8 sleep 0.2
 online=/sys/devices/system/cpu/cpu$last/online

@@ -71,7 +71,8 @@ static void check_uncore(const uint8_t *data, const uint8_t *end)
 	put_part(PMUS "ddr_0/cpumask", "0", &data, end);
 	snprintf(devices, sizeof(devices), "%s/" PMUS, sys);
 	typed = strndup((const char *)data, end - data);
-	if (pmuuser__uncore_describe(devices, *typed ? typed : "ddr/reads,port=1/", &event) > 0)
+	if (pmuuser__pmus_describe(devices, *typed ? typed : "ddr/reads,port=1/", false, &event) >
+	    0)
 		assert(event.scale > 0);
 	free(typed);
 }

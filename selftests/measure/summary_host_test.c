@@ -55,10 +55,10 @@ TEST(refuses_bad_options)
 	EXPECT_EQ(-E2BIG, try_open("task-clock", OPTIONS(.warmup = -1)));
 	EXPECT_EQ(-EINVAL, try_open("task-clock", OPTIONS(.core_types = 1 << 8)));
 	EXPECT_EQ(-EINVAL, try_open("task-clock", OPTIONS(.open_flags = PMUUSER_DISABLED)));
-	EXPECT_EQ(-EINVAL, try_open("task-clock", OPTIONS(.reserved = 1)));
+	EXPECT_EQ(-E2BIG, try_open("task-clock", OPTIONS(.reserved = 1)));
 	EXPECT_EQ(0, try_open("task-clock", &grown));
 	grown.later = 1;
-	EXPECT_EQ(-EINVAL, try_open("task-clock", &grown));
+	EXPECT_EQ(-E2BIG, try_open("task-clock", &grown));
 }
 
 static const char *printed(const struct pmuuser_harness *harness, unsigned int format)

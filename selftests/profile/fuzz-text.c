@@ -5,6 +5,7 @@
  * formats, a tracepoint's name and data, and a function's name.
  */
 #include <assert.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <sys/stat.h>
 
