@@ -111,12 +111,20 @@ static void fill_a_core(void)
 static void start_perf(void)
 {
 	fill_a_core();
+	run->watching++;
 	/* The tool gives up if a CPU goes offline as it starts. */
 	if (one_in(64) && !shell("perf stat -a -e cycles,instructions sleep 0.05 2>/dev/null"))
 		run->total[PERF_TOOLS]++;
 	else
 		watch_every_cpu();
+	run->watching++;
 	run->total[PERF_STARTS]++;
+}
+
+static void serve(bool on)
+{
+	must(write_file(SERVE, on ? "1" : "0"), "setting serve");
+	run->serving = on && !on_apple();
 }
 
 static void reload(void)
@@ -124,6 +132,7 @@ static void reload(void)
 	run->reload++;
 	must(unload_module(), "unloading");
 	must(load_module(one_in(3) ? "notifiers=0" : ""), "loading");
+	serve(one_in(2));
 	run->reload++;
 	run->total[RELOADS]++;
 }
@@ -199,13 +208,14 @@ static void disturb_a_worker(void)
 	}
 }
 
-/* The watchdog is one more pinned event, and the smallest PMU has no room for it. */
 void prepare_hazards(void)
 {
 	struct pmuuser_ioc_info info;
 
 	must(module_info(&info), "asking the module");
+	/* The watchdog is one more pinned event, and the smallest PMU has no room for it. */
 	watchdog_fits = __builtin_popcount(info.usable) > 5;
+	serve(true);
 }
 
 const struct hazard hazards[] = {

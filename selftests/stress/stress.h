@@ -8,7 +8,10 @@
 #include "../kmod/random.h"
 #include "../kmod/upset.h"
 
+#define SERVE "/sys/module/pmuuser/parameters/serve"
+
 #define NR_WORKERS 10
+#define NR_UNMODIFIED 2
 
 enum total {
 	MIGRATIONS,
@@ -19,6 +22,11 @@ enum total {
 	STOCK_PERF,
 	PERF_PMU,
 	FULL_GROUPS,
+	PLAIN_WHOLE,
+	PLAIN_SHARED,
+	PLAIN_RELOADS,
+	RUN_WORKLOADS,
+	SERVED_WORKLOADS,
 	BYSTANDERS,
 	SETS,
 	OVERFLOWS,
@@ -45,6 +53,8 @@ enum total {
  * @cpus: nr_cpus(), which reads sysfs each time
  * @total: what has happened so far
  * @reload: odd while the module is wanted out, or is out
+ * @watching: odd while CPU-wide events may take counters from plain ones
+ * @serving: the module has serve=1, and there are registers to serve
  * @upsetting: CPUs or the watchdog are coming or going
  * @over: the workers may end
  * @stock_rdpmc: workers ask the driver for access too. It then leaves access on
@@ -56,6 +66,8 @@ struct run {
 	int cpus;
 	atomic_ulong total[NR_TOTALS];
 	atomic_uint reload;
+	atomic_uint watching;
+	atomic_bool serving;
 	atomic_uint upsetting;
 	atomic_bool over;
 	bool stock_rdpmc;
@@ -67,6 +79,12 @@ struct run {
 };
 
 extern struct run *run;
+
+/* Whether a count that is odd during an upset has been even since it was @before. */
+static inline bool steady(unsigned int now, unsigned int before)
+{
+	return now == before && !(now % 2);
+}
 
 /**
  * struct hazard - a process that upsets the machine
@@ -85,6 +103,7 @@ extern const unsigned int nr_hazards;
 
 void prepare_hazards(void);
 void worker_main(unsigned int index);
+void unmodified_main(unsigned int index);
 void check_no_access(void);
 void await_migrations(unsigned long total);
 

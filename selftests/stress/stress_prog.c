@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * One boot's worth of stress: workers that know their own counts, a bystander,
- * and hazards that upset the machine under them. docs/stress.md is the manual.
+ * One boot's worth of stress: workers that know their own counts, unmodified programs,
+ * a bystander, and hazards that upset the machine under them. docs/stress.md is the manual.
  *
  * The run's clock is its number of migrations, so a seed means the same mix on
  * a fast host and a slow one.
@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #include "stress.h"
 
 #define BYSTANDER_NAP_US 60000
+#define STRANGER 1001
 #define MIN_POLL_US 5000
 #define MIN_US_PER_MIGRATION 100
 
@@ -30,6 +32,11 @@ static const char *const names[NR_TOTALS] = {
 	[STOCK_PERF] = "exact-stock-perf-workloads",
 	[PERF_PMU] = "exact-pmuuser-pmu-workloads",
 	[FULL_GROUPS] = "exact-full-stock-groups",
+	[PLAIN_WHOLE] = "whole-plain-workloads",
+	[PLAIN_SHARED] = "plain-workloads-with-true-times",
+	[PLAIN_RELOADS] = "plain-groups-open-at-a-reload",
+	[RUN_WORKLOADS] = "exact-workloads-under-run",
+	[SERVED_WORKLOADS] = "exact-served-workloads",
 	[BYSTANDERS] = "bystander-checks",
 	[SETS] = "sets",
 	[OVERFLOWS] = "forced-overflows",
@@ -81,11 +88,22 @@ void await_migrations(unsigned long total)
 		usleep(MIN_POLL_US + left * MIN_US_PER_MIGRATION);
 }
 
+/* With serve=1, whoever can open the device is given a PMU. */
+static bool stranger_can_mrs(void)
+{
+	bool can;
+
+	setfsuid(STRANGER);
+	can = can_mrs();
+	setfsuid(0);
+	return can;
+}
+
 void check_no_access(void)
 {
 	if (run->stock_rdpmc)
 		return;
-	if (can_mrs())
+	if (stranger_can_mrs())
 		fail("a thread with no set can read the counters");
 	run->total[BYSTANDERS]++;
 }
@@ -155,7 +173,7 @@ static void supervise(void)
 		int index = worker_index(pid);
 
 		if (WIFSIGNALED(status) && (index < 0 || WTERMSIG(status) != SIGKILL))
-			fail("a %s died: %s", index < 0 ? "hazard or bystander" : "worker",
+			fail("a %s died: %s", index < 0 ? "hazard, program or bystander" : "worker",
 			     strsignal(WTERMSIG(status)));
 		if (WIFEXITED(status) && WEXITSTATUS(status))
 			fail("giving up");
@@ -174,7 +192,8 @@ int main(int argc, char **argv)
 
 	/* What a worker execs. */
 	if (argc == 2 && !strcmp(argv[1], "--expect-no-access"))
-		return can_mrs() && fputs("stress: access has outlived exec\n", stderr) >= 0;
+		return stranger_can_mrs() &&
+		       fputs("stress: access has outlived exec\n", stderr) >= 0;
 
 	if (argc < 3 || !counts_are_exact()) {
 		fputs("Usage, on the lab's model: stress_prog SEED MIGRATIONS [rdpmc]\n", stderr);
@@ -197,6 +216,8 @@ int main(int argc, char **argv)
 
 	for (int i = 0; i < NR_WORKERS; i++)
 		spawn_worker(i);
+	for (int i = 0; i < NR_UNMODIFIED; i++)
+		spawn("unmodified", unmodified_main, i, 50 + i);
 	spawn("bystander", bystander_main, 0, 0);
 	for (unsigned int i = 0; i < nr_hazards; i++)
 		spawn(hazards[i].name, hazard_main, i, 1 + i);
@@ -204,6 +225,7 @@ int main(int argc, char **argv)
 	/* The hazards leave these as chance has it. */
 	write_file(USER_ACCESS, "0");
 	write_file(NMI_WATCHDOG, "0");
+	write_file(SERVE, "0");
 	set_perf_throttle(true);
 	if (!module_is_idle())
 		fail("nothing is open, yet the module is in use");

@@ -139,7 +139,7 @@ static bool open_meter(struct meter *meter)
 	unsigned int reload = run->reload;
 	int err = meter_open(meter, one_in(16) ? PMUUSER_SYSCALL_READS : PMUUSER_NEED_DIRECT);
 
-	if (err == -ENODEV && (reload % 2 || reload != run->reload))
+	if (err == -ENODEV && !steady(run->reload, reload))
 		return false;
 	if (err)
 		fail("open: %s", pmuuser_error());
