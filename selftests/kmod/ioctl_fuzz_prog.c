@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * ioctl_fuzz_prog SEED CALLS: random requests to the device, to its sets and to
- * the pmuuser PMU, from the threads of an unprivileged process.
+ * ioctl_fuzz_prog SEED CALLS: random requests to the device, to its sets and to perf,
+ * and random uses of the PMU's registers, from the threads of an unprivileged process.
  *
  * Most requests are valid or nearly so, to get past the first check. Besides a
  * report from the kernel, it is a finding if a request that must be refused
@@ -12,24 +12,31 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "random.h"
 #include "reader.h"
+#include "registers.h"
 #include "upset.h"
 
 #define USER 1000
+#define MEMBER 900 /* of the group that may open the device */
 #define NR_THREADS 3
 #define CALLS_PER_PROCESS 1500
 #define CALLS_PER_WORKLOAD 25
+#define CALLS_PER_RELOAD 200
 #define APPLE_EL0 "/sys/module/pmuuser/parameters/apple_el0"
+#define SERVE "/sys/module/pmuuser/parameters/serve"
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 
 /* Sets and events are kept at fixed numbers, so that threads can race on them safely. */
@@ -37,14 +44,23 @@
 #define FDS_PER_KIND 5
 enum kind { SET, EVENT };
 
-enum total { CALLS, SETS, EVENTS, REQUESTS, REFUSALS, WORKLOADS, NR_TOTALS };
+enum total {
+	CALLS,
+	SETS,
+	EVENTS,
+	PLAIN_EVENTS,
+	RUNS,
+	ACCESSES,
+	REQUESTS,
+	REFUSALS,
+	WORKLOADS,
+	RELOADS,
+	NR_TOTALS,
+};
 static const char *const total_names[] = {
-	"calls",
-	"sets-opened",
-	"events-opened",
-	"requests-granted",
-	"bad-requests-refused",
-	"exact-workloads",
+	"calls",	   "sets-opened",     "events-opened",	  "plain-events-opened",
+	"runs-granted",	   "accesses-served", "requests-granted", "bad-requests-refused",
+	"exact-workloads", "reloads",
 };
 static atomic_ulong *totals;
 
@@ -53,6 +69,7 @@ static _Atomic pid_t tids[NR_THREADS];
 static char *forbidden; /* a page with no access, after one of zeroes */
 static long page_size;
 static int device, cpus;
+static bool reloading; /* the module comes and goes, so nothing may hold it */
 
 static int some_fd(enum kind kind)
 {
@@ -191,6 +208,62 @@ static void control_set(void)
 	request(some_fd(SET), PMUUSER_IOC_CONTROL, &arg, sizeof(arg), bad);
 }
 
+/* It lasts for the thread's life, so let most threads go without for a while. */
+static void ask_to_run(void)
+{
+	struct pmuuser_ioc_run arg = { .flags = mostly(one_in(4) ? below(4) : 0) };
+	bool bad = spoil(arg.reserved, sizeof(arg.reserved)) || arg.flags & ~PMUUSER_RUN_PERF_ONLY;
+
+	if (bad || one_in(16))
+		totals[RUNS] += !request(device, PMUUSER_IOC_RUN, &arg, sizeof(arg), bad);
+}
+
+static __thread sigjmp_buf refused;
+static __thread volatile bool may_be_refused;
+
+static void on_sigill(int signo)
+{
+	if (!may_be_refused)
+		errx(1, "an owner's read got SIGILL");
+	siglongjmp(refused, 1);
+}
+
+static void use_a_register(void)
+{
+	switch (below(8)) {
+	case 0:
+		MSR(pmselr, mostly(below(4)));
+		break;
+	case 1:
+		MSR(pmxevtyper, mostly(some_code()));
+		break;
+	case 2:
+		MSR(pmxevcntr, -some_number());
+		break;
+	case 3:
+		MSR(pmcntenset, mostly(CYCLES_BIT | below(16)));
+		break;
+	case 4:
+		MSR(pmcntenclr, some_number());
+		break;
+	case 5:
+		MSR(pmcr, mostly(PMCR_E | below(8)));
+		break;
+	default:
+		(void)(one_in(2) ? MRS(pmccntr) : MRS(pmxevcntr));
+	}
+}
+
+static void try_a_register(void)
+{
+	may_be_refused = true;
+	if (!sigsetjmp(refused, 1)) {
+		use_a_register();
+		totals[ACCESSES]++;
+	}
+	may_be_refused = false;
+}
+
 static void ask_anything(void)
 {
 	struct pmuuser_ioc_info arg = {};
@@ -206,12 +279,31 @@ static uint64_t some_period(void)
 	return one_in(4) ? some_number() : 1000 + below(20000);
 }
 
+/* An event that the module would adopt, or one that differs from that by naming a PMU. */
+static void make_plain(struct perf_event_attr *attr)
+{
+	static const uint32_t types[] = { PERF_TYPE_HARDWARE, PERF_TYPE_HW_CACHE, PERF_TYPE_RAW };
+	uint64_t named = one_in(2) ? info.perf_type : info.types[below(info.nr_types)].perf_type;
+
+	attr->type = PICK(types);
+	if (attr->type == PERF_TYPE_HARDWARE)
+		attr->config = mostly(below(one_in(4) ? PERF_COUNT_HW_MAX : 2));
+	else if (attr->type == PERF_TYPE_HW_CACHE)
+		attr->config = mostly(below(PERF_COUNT_HW_CACHE_MAX) | below(2) << 16);
+	else
+		attr->config = some_code();
+	if (attr->type != PERF_TYPE_RAW && !reloading && one_in(8))
+		attr->config |= named << 32;
+	attr->config1 = mostly(below((STOCK_LONG | STOCK_RDPMC) + 1));
+}
+
 static void make_attr(struct perf_event_attr *attr)
 {
 	uint64_t *flags = (uint64_t *)&attr->read_format + 1;
 
 	attr->type = info.perf_type;
 	attr->config = mostly(one_in(2) ? PMUUSER_PERF_GENERIC + below(4) : some_code());
+	attr->config |= one_in(8) ? PMUUSER_PERF_FLEXIBLE : 0;
 	attr->config1 = mostly(one_in(4) ? info.types[below(info.nr_types)].perf_type : 0);
 	attr->config2 = mostly(0);
 	attr->read_format = below(16);
@@ -240,6 +332,8 @@ static void make_attr(struct perf_event_attr *attr)
 	} else if (one_in(12)) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = one_in(2) ? PERF_COUNT_SW_DUMMY : PERF_COUNT_SW_PAGE_FAULTS;
+	} else if (reloading || one_in(2)) {
+		make_plain(attr);
 	}
 }
 
@@ -261,6 +355,8 @@ static void open_event(void)
 		fcntl(fd, F_SETOWN, getpid());
 		fcntl(fd, F_SETFL, O_ASYNC);
 	}
+	totals[PLAIN_EVENTS] += fd >= 0 && attr.type != PERF_TYPE_SOFTWARE &&
+				attr.type <= PERF_TYPE_RAW;
 	keep(EVENT, fd);
 }
 
@@ -360,10 +456,11 @@ static void start_a_child(void)
 static void make_calls(unsigned long calls)
 {
 	static void (*const actions[])(void) = {
-		open_set,      open_set,      read_set,	     control_set,   control_set,
-		open_event,    open_event,    control_event, control_event, control_event,
-		close_or_poll, close_or_poll, work,	     work,	    work,
-		map,	       ask_anything,  start_a_child,
+		open_set,      open_set,       read_set,      control_set,   control_set,
+		open_event,    open_event,     control_event, control_event, control_event,
+		close_or_poll, close_or_poll,  work,	      work,	     work,
+		map,	       ask_anything,   start_a_child, ask_to_run,    try_a_register,
+		open_event,    try_a_register,
 	};
 
 	for (; calls; calls--, totals[CALLS]++)
@@ -377,23 +474,35 @@ static void *fuzz_thread(void *tid)
 	return NULL;
 }
 
-/* The first thread has a set of its own too, which all this must leave exact. */
-static void fuzz_process(void)
+static void become_fuzzer(uid_t uid)
 {
-	struct workload workload = {};
-	struct meter meter;
-	pthread_t thread;
-
 	signal(SIGIO, SIG_IGN);
 	signal(SIGTRAP, SIG_IGN);
-	if (become(USER) || prctl(PR_SET_DUMPABLE, 1))
+	signal(SIGILL, on_sigill);
+	if (become(uid) || prctl(PR_SET_DUMPABLE, 1))
 		err(1, "cannot drop privileges");
-	if (meter_open(&meter, 0))
-		errx(1, "%s", pmuuser_error());
+}
+
+static void start_threads(void)
+{
+	pthread_t thread;
+
 	tids[0] = gettid();
 	for (int i = 1; i < NR_THREADS; i++)
 		if (pthread_create(&thread, NULL, fuzz_thread, &tids[i]))
 			errx(1, "cannot start a thread");
+}
+
+/* The first thread has a set of its own too, which all this must leave exact. */
+static void fuzz_process(uid_t uid)
+{
+	struct workload workload = {};
+	struct meter meter;
+
+	become_fuzzer(uid);
+	if (meter_open(&meter, 0))
+		errx(1, "%s", pmuuser_error());
+	start_threads();
 
 	for (int i = 0; i < 2; i++)
 		workload_move(&workload, 0, tour_cpu(i))->rounds = 2000;
@@ -405,6 +514,42 @@ static void fuzz_process(void)
 	}
 	/* The others may still be calling. */
 	_exit(0);
+}
+
+static void await_calls(pid_t child)
+{
+	for (unsigned long goal = totals[CALLS] + CALLS_PER_RELOAD / 2; totals[CALLS] < goal;) {
+		if (waitpid(child, NULL, WNOHANG))
+			errx(1, "the round with reloads failed");
+		usleep(2000);
+	}
+}
+
+/* The events of stock PMUs must not keep the module in. With no device, a set is an EBADF. */
+static void fuzz_across_reloads(unsigned long seed, unsigned long reloads)
+{
+	const char *parameters = uses_notifiers() ? "" : "notifiers=0";
+	pid_t child = fork();
+
+	if (!child) {
+		seed_choices(seed, UINT32_MAX);
+		reloading = true;
+		device = -1;
+		become_fuzzer(USER);
+		start_threads();
+		for (;;)
+			make_calls(CALLS_PER_WORKLOAD);
+	}
+	for (; child > 0 && totals[RELOADS] < reloads; totals[RELOADS]++) {
+		await_calls(child);
+		if (unload_module())
+			errx(1, "plain events keep the module in");
+		await_calls(child);
+		if (load_module(parameters))
+			errx(1, "cannot load the module again");
+	}
+	if (child < 0 || kill(child, SIGKILL) || reap(child) != 128 + SIGKILL)
+		errx(1, "the round with reloads failed");
 }
 
 int main(int argc, char **argv)
@@ -421,26 +566,37 @@ int main(int argc, char **argv)
 	totals = mmap(NULL, page_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	forbidden = mmap(NULL, 2 * page_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	forbidden += page_size;
-	device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
-	if (mprotect(forbidden, page_size, PROT_NONE) || module_info(&info) || pmuuser_prepare() ||
+	if (mprotect(forbidden, page_size, PROT_NONE) || module_info(&info) ||
 	    write_file(PARANOID, "2"))
 		err(1, "cannot set up");
 
+	fuzz_across_reloads(seed, calls / 8 / CALLS_PER_RELOAD + 1);
+	calls += totals[CALLS];
+	device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
+	if (module_info(&info) || pmuuser_prepare())
+		err(1, "cannot open the device");
+
+	/* The bystander must be one whom serve=1 does not serve. */
+	setfsuid(USER);
 	reader_start(&bystander);
+	setfsuid(0);
 	for (unsigned int round = 0; totals[CALLS] < calls; round++) {
+		bool serve = (seed + round) % 3 == 1;
 		pid_t child;
 
 		/* Odd rounds have direct reads on Apple cores too. */
 		write_file(APPLE_EL0, round % 2 ? "1" : "0");
+		write_file(SERVE, serve ? "1" : "0");
 		child = fork();
 		if (!child) {
 			seed_choices(seed, round);
-			fuzz_process();
+			fuzz_process(serve ? MEMBER : USER);
 		}
 		if (child < 0 || reap(child))
 			errx(1, "round %u failed", round);
 	}
 	write_file(APPLE_EL0, "0");
+	write_file(SERVE, "0");
 	if (reader_stop(&bystander))
 		errx(1, "a thread with no set can read the counters");
 	sleep(1);
