@@ -380,7 +380,7 @@ static int take_other_pmu(struct parser *parser, struct draft *draft)
 	const char *start = parser->at + strspn(parser->at, " ");
 	size_t length = strspn(start, sampled ? NAME_CHARACTERS : NAME_CHARACTERS "*?[]"), used = 0;
 	const char *end = end_of_other_pmu(parser, start, length);
-	char text[BODY_SIZE];
+	char text[BODY_SIZE] = "";
 	int ret;
 
 	if (!end)
@@ -389,7 +389,6 @@ static int take_other_pmu(struct parser *parser, struct draft *draft)
 		if (*c != ' ' ||
 		    (c[1] != ' ' && !strchr("/,=", c[1]) && !strchr("/,=", text[used - 1])))
 			text[used++] = *c;
-	text[used] = '\0';
 	ret = pmuuser__pmus_describe(PMU_DEVICES, text, sampled, &draft->event);
 	if (!ret && length > name_length(start))
 		return pmuuser__fail(ENOENT,

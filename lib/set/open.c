@@ -121,9 +121,9 @@ int pmuuser__open(struct pmuuser **head, const struct pmuuser__events *events, u
 	int ret = pmuuser__set_check(head, flags, KNOWN_FLAGS) ?:
 			  pmuuser__events_copy(events, chosen, &copy);
 
-	return ret   ?:
-		       pmuuser__set_open(head, copy, build,
-					 &(struct request){ flags, copy->count > 1 });
+	if (ret)
+		return ret;
+	return pmuuser__set_open(head, copy, build, &(struct request){ flags, copy->count > 1 });
 }
 
 int pmuuser_open(struct pmuuser **head, const char *text, unsigned int flags)

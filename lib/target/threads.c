@@ -69,7 +69,11 @@ int pmuuser__list_pids(pid_t pid, struct pids *pids)
 static int add_thread(const struct inheritance *events, pid_t tid)
 {
 	struct perf_event_attr half = {
-		DUMMY_EVENT,	     .read_format = PERF_FORMAT_GROUP, .disabled = 1, .inherit = 1,
+		DUMMY_EVENT,
+		/* Only the read of a whole group is refused. */
+		.read_format = PERF_FORMAT_GROUP,
+		.disabled = 1,
+		.inherit = 1,
 		.exclude_kernel = 1,
 	};
 	int first = pmuuser__perf_try(&half, on_thread(tid), -1), last, ret;
@@ -83,8 +87,8 @@ static int add_thread(const struct inheritance *events, pid_t tid)
 	if (last < 0) {
 		ret = last == -ESRCH ? -EAGAIN : last;
 	} else {
-		ret = syscall(SYS_read, first, values, sizeof(values)) == sizeof(values) ? 0 :
-											   -EAGAIN;
+		if (syscall(SYS_read, first, values, sizeof(values)) != sizeof(values))
+			ret = -EAGAIN;
 		pmuuser__close_file(last);
 	}
 	pmuuser__close_file(first);

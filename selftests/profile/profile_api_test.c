@@ -556,9 +556,12 @@ TEST(a_prepared_process_profiles_itself_after_chroot)
 /* Returns 0, or the number of the step that went wrong. */
 static int profile_as_process_one(void)
 {
-	if (TRY_OPEN(EVERY_PERIOD) != -ENOENT || !strstr(pmuuser_error(), "PID namespace"))
+	int ret = TRY_OPEN(EVERY_PERIOD);
+
+	if (ret != -ENOENT || !strstr(pmuuser_error(), "PID namespace"))
 		return 1;
-	if (TRY_OPEN(EVERY_PERIOD, .flags = PMUUSER_PROFILE_FROM_EXEC))
+	ret = TRY_OPEN(EVERY_PERIOD, .flags = PMUUSER_PROFILE_FROM_EXEC);
+	if (ret)
 		return 2;
 	if (TRY_OPEN(THIS_THREAD, EVERY_PERIOD))
 		return 3;
@@ -585,10 +588,12 @@ static int profile_as_a_stranger(void)
 
 	if (become(65534) || prctl(PR_SET_DUMPABLE, 1))
 		return 1;
-	while (status.with_module)
-		if (TRY_OPEN(THIS_THREAD, EVERY_PERIOD, .ring_bytes = 16384) ||
-		    pmuuser_profile_read_status(profile, &status))
+	while (status.with_module) {
+		int ret = TRY_OPEN(THIS_THREAD, EVERY_PERIOD, .ring_bytes = 16384);
+
+		if (ret || pmuuser_profile_read_status(profile, &status))
 			return 2;
+	}
 	work(MILLION);
 	return next() ? 0 : 3;
 }

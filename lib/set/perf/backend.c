@@ -100,8 +100,9 @@ static int add_group(const struct set *set, const struct perf_group *group,
 		*reference = (struct reference){ values.times, group->column, reference->flexible };
 	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, reference))
 		return lost_counter();
-	for (unsigned int i = 0; group->role == ROLE_FLEXIBLE && i < set->events->count; i++)
-		reference->flexible[i] += group->place[i] ? values.times.running : 0;
+	if (group->role == ROLE_FLEXIBLE && reference->flexible)
+		for (unsigned int i = 0; i < set->events->count; i++)
+			reference->flexible[i] += group->place[i] ? values.times.running : 0;
 
 	/* With no branch on what the group holds: see final_group(). */
 	for (unsigned int i = 0; i < set->events->count; i++) {
@@ -127,12 +128,12 @@ static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
 	const struct perf_set *perf = perf_of(set);
 	const struct perf_group *final = final_group(set);
 	uint64_t flexible[PMUUSER_MAX_EVENTS];
-	struct reference reference = { .flexible = flexible };
+	struct reference reference = { 0 };
 	int ret;
 
 	memset(rows, 0, set->events->count * sizeof(rows[0]));
 	if (set->path == PMUUSER_PATH_MODULE)
-		memset(flexible, 0, sizeof(flexible));
+		reference.flexible = memset(flexible, 0, sizeof(flexible));
 	if (!holds_leaders(perf))
 		return bad_descriptor();
 	for (size_t i = 0; i < perf->nr_groups; i++) {
@@ -143,7 +144,7 @@ static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
 			return ret;
 	}
 	ret = add_group(set, final, rows, &reference);
-	if (set->path == PMUUSER_PATH_MODULE)
+	if (reference.flexible)
 		check_flexible(set, &reference);
 	return ret;
 }
