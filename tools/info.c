@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "common/borrowed.h"
 #include "common/facts.h"
+#include "common/options.h"
 #include "doctor/virtual.h"
 
 static const char usage[] =
@@ -174,14 +175,12 @@ static void print_json(const struct facts *facts)
 
 int cmd_info(int argc, char **argv)
 {
+	bool json = false;
+	const struct opt options[] = { OPT_FLAG('j', "json", &json), {} };
 	struct facts facts;
-	bool json;
-	int status = simple_options(argc, argv, usage, &json);
+	int status;
 
-	if (status != STATUS_GO_ON)
-		return status;
-	if (optind < argc)
-		return usage_error("unexpected argument '%s'", argv[optind]);
+	parse_options(argc, argv, usage, options, NO_OPERANDS);
 	status = gather_facts(&facts);
 	if (status)
 		return check_library(status);

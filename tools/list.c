@@ -5,9 +5,7 @@
 #include <string.h>
 
 #include "commands.h"
-#include "common/cli.h"
-
-#define BLANKS " \t\r\n"
+#include "common/options.h"
 
 static const char usage[] =
 	"Usage: pmuuser list [--json] [WORD]...\n\n"
@@ -71,7 +69,7 @@ static int by_topic(const void *left, const void *right)
 {
 	const struct pmuuser_event_info *a = left, *b = right;
 
-	return strcmp(a->topic, b->topic) ?: pmuuser__compare_names(a->name, b->name);
+	return strcmp(a->topic, b->topic) ?: strcasecmp(a->name, b->name);
 }
 
 static void add(struct listing *listing, const struct pmuuser_event_info *event)
@@ -194,16 +192,14 @@ static void print_json(const struct listing *listing)
 
 int cmd_list(int argc, char **argv)
 {
-	struct listing listing = { 0 };
-	bool json;
-	int status = simple_options(argc, argv, usage, &json);
+	bool json = false;
+	const struct opt options[] = { OPT_FLAG('j', "json", &json), {} };
+	struct listing listing = { .words = parse_options(argc, argv, usage, options,
+							  SOME_OPERANDS) };
+	int status = pmuuser__machine(&listing.machine);
 
-	if (status != STATUS_GO_ON)
-		return status;
-	status = pmuuser__machine(&listing.machine);
 	if (status)
 		return check_library(status);
-	listing.words = argv + optind;
 	gather(&listing);
 	if (json)
 		print_json(&listing);

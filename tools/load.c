@@ -13,6 +13,7 @@
 
 #include "commands.h"
 #include "common/module.h"
+#include "common/options.h"
 
 static const char usage[] =
 	"Usage: pmuuser load [--serve] [FILE] [PARAMETER=VALUE]...\n\n"
@@ -43,22 +44,13 @@ static struct parameter parameters[] = {
 	{ .name = "serve", .is_switch = true },
 };
 
-static char *trim(char *text)
-{
-	size_t length = strlen(text);
-
-	while (length && strchr(" \t\r\n", text[length - 1]))
-		text[--length] = '\0';
-	return text + strspn(text, " \t");
-}
-
 static int set_switch(struct parameter *parameter, const char *value)
 {
 	static const char *const words[] = { "0",   "1",   "n",	 "y",	  "no",
 					     "yes", "off", "on", "false", "true" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (!pmuuser__compare_names(value, words[i])) {
+		if (is_same_name(value, words[i])) {
 			parameter->value[0] = i % 2 ? 'Y' : 'N';
 			return 0;
 		}
@@ -76,7 +68,7 @@ static int take_parameter(char *argument)
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
 		struct parameter *parameter = &parameters[i];
 
-		if (pmuuser__compare_names(name, parameter->name))
+		if (!is_same_name(name, parameter->name))
 			continue;
 		if (parameter->is_switch)
 			return set_switch(parameter, argument ? trim(argument) : "1");
@@ -188,19 +180,18 @@ static bool is_parameter_option(const char *word, const char *option)
 
 int cmd_load(int argc, char **argv)
 {
-	int status;
 	struct kmod_module *module = NULL;
 	const char *file = NULL;
 	struct kmod_ctx *ctx;
+	char **words;
+	int status;
 
 	for (int i = 1; i < argc; i++)
 		if (is_parameter_option(argv[i], "--adopt") ||
 		    is_parameter_option(argv[i], "--serve"))
 			argv[i] += strlen("--");
-	status = simple_options(argc, argv, usage, NULL);
-	if (status != STATUS_GO_ON)
-		return status;
-	for (char **word = argv + optind; *word; word++) {
+	words = parse_options(argc, argv, usage, &(struct opt){}, SOME_OPERANDS);
+	for (char **word = words; *word; word++) {
 		bool is_file = strchr(*word, '/') || strstr(*word, ".ko");
 
 		if (is_file && file)

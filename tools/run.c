@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "common/cli.h"
+#include "common/options.h"
 #include "common/program.h"
 
 static const char help[] =
@@ -106,26 +106,16 @@ static int run(uint32_t flags, char **argv)
 
 int cmd_run(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "kernel", no_argument, NULL, 'k' },
-		{ "perf-only", no_argument, NULL, 'P' },
-		{ "help", no_argument, NULL, 'h' },
+	bool kernel = false, perf_only = false;
+	const struct opt options[] = {
+		OPT_FLAG('k', "kernel", &kernel),
+		OPT_FLAG(0, "perf-only", &perf_only),
 		{},
 	};
-	uint32_t flags = 0;
-	int option;
+	char **command = parse_options(argc, argv, help, options, A_COMMAND);
 
-	while ((option = next_option(argc, argv, "+:kh", options)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return STATUS_OK;
-		}
-		if (option == '?')
-			return bad_option();
-		flags |= option == 'k' ? PMUUSER_RUN_KERNEL : 0;
-		flags |= option == 'P' ? PMUUSER_RUN_PERF_ONLY : 0;
-	}
-	if (optind == argc)
+	if (!*command)
 		return usage_error("there is no program to run");
-	return run(flags, argv + optind);
+	return run((kernel ? PMUUSER_RUN_KERNEL : 0) | (perf_only ? PMUUSER_RUN_PERF_ONLY : 0),
+		   command);
 }

@@ -10,6 +10,7 @@
 #include "commands.h"
 #include "common/borrowed.h"
 #include "common/module.h"
+#include "common/options.h"
 
 /* The kernel lets go of a closed set a little later, from deferred work. */
 #define TRIES 50
@@ -83,14 +84,11 @@ static int remove_module(struct kmod_module *module)
 
 int cmd_unload(int argc, char **argv)
 {
-	int status = simple_options(argc, argv, usage, NULL);
 	struct kmod_module *module = NULL;
 	struct kmod_ctx *ctx;
+	int status;
 
-	if (status != STATUS_GO_ON)
-		return status;
-	if (optind < argc)
-		return usage_error("unexpected argument '%s'", argv[optind]);
+	parse_options(argc, argv, usage, &(struct opt){}, NO_OPERANDS);
 	if (!module_is_loaded())
 		return STATUS_OK;
 	ctx = quiet_kmod();

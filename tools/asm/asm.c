@@ -6,7 +6,7 @@
 
 #include "asm/measure.h"
 #include "commands.h"
-#include "common/cli.h"
+#include "common/options.h"
 
 #define MAX_TIMEOUT_MS (24 * 60 * 60 * 1000UL)
 
@@ -32,38 +32,6 @@ struct sources {
 	const char *file;
 	bool hex;
 };
-
-static int take_option(struct trial *trial, struct sources *sources, int option, const char *value)
-{
-	switch (option) {
-	case 'e':
-		return add_to_list(trial->events, "-e", value);
-	case 'M':
-		return add_to_list(trial->metrics, "-M", value);
-	case 'u':
-		return parse_number("--unroll", value, 1, MAX_UNROLLED / 8, &trial->unroll);
-	case 'r':
-		return parse_number("-r", value, 1, PMUUSER_MAX_SAMPLES, &trial->samples);
-	case 't':
-		return parse_number("--timeout", value, 1, MAX_TIMEOUT_MS, &trial->timeout_ms);
-	case 'i':
-		if (sources->init)
-			return usage_error("give --init once, with ';' between its instructions");
-		sources->init = value;
-		return 0;
-	case 'f':
-		sources->file = value;
-		return 0;
-	case 'x':
-		sources->hex = true;
-		return 0;
-	case 'j':
-		trial->json = true;
-		return 0;
-	default:
-		return bad_option();
-	}
-}
 
 static int read_source(const char *path, const char **source)
 {
@@ -103,36 +71,26 @@ static int prepare(struct trial *trial, const struct sources *sources)
 
 int cmd_asm(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "event", required_argument, NULL, 'e' },
-		{ "metrics", required_argument, NULL, 'M' },
-		{ "init", required_argument, NULL, 'i' },
-		{ "unroll", required_argument, NULL, 'u' },
-		{ "file", required_argument, NULL, 'f' },
-		{ "hex", no_argument, NULL, 'x' },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "timeout", required_argument, NULL, 't' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	static struct trial trial = { .unroll = 100, .timeout_ms = 5000 };
 	struct sources sources = { 0 };
-	int option, ret;
+	const struct opt options[] = {
+		OPT_LIST('e', "event", trial.events),
+		OPT_LIST('M', "metrics", trial.metrics),
+		OPT_ONCE(0, "init", &sources.init, "with ';' between its instructions"),
+		OPT_NUMBER(0, "unroll", &trial.unroll, 1, MAX_UNROLLED / 8),
+		OPT_TEXT(0, "file", &sources.file),
+		OPT_FLAG(0, "hex", &sources.hex),
+		OPT_NUMBER('r', "repeat", &trial.samples, 1, PMUUSER_MAX_SAMPLES),
+		OPT_NUMBER(0, "timeout", &trial.timeout_ms, 1, MAX_TIMEOUT_MS),
+		OPT_FLAG('j', "json", &trial.json),
+		{},
+	};
+	char **words = parse_options(argc, argv, help, options, SOME_OPERANDS);
 
-	while ((option = next_option(argc, argv, ":e:M:r:jh", options)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return STATUS_OK;
-		}
-		ret = take_option(&trial, &sources, option, optarg);
-		if (ret)
-			return ret;
-	}
-	if (argc - optind != !sources.file)
+	if (argv + argc - words != !sources.file)
 		return usage_error("give one snippet, quoted as one argument, or --file");
 	if (!ON_ARM64)
 		return complain("snippets are arm64 code, and this machine is not one");
-	sources.snippet = argv[optind];
+	sources.snippet = *words;
 	return prepare(&trial, &sources) ?: measure_snippet(&trial);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Messages, options and exit statuses for every subcommand. */
-#include <ctype.h>
+/* Messages and exit statuses for every subcommand. */
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -53,11 +52,6 @@ void *must(void *memory)
 	return memory;
 }
 
-int bad_option(void)
-{
-	return failure_status > STATUS_USAGE ? failure_status : STATUS_USAGE;
-}
-
 int usage_error(const char *format, ...)
 {
 	va_list args;
@@ -66,77 +60,21 @@ int usage_error(const char *format, ...)
 	begin_message(format, args);
 	va_end(args);
 	fprintf(stderr, "; see 'pmuuser %s%s--help'\n", command, *command ? " " : "");
-	return bad_option();
+	return failure_status > STATUS_USAGE ? failure_status : STATUS_USAGE;
 }
 
-int next_option(int argc, char **argv, const char *letters, const struct option *options)
+char *trim(char *text)
 {
-	int before = optind;
-	int option = getopt_long(argc, argv, letters, options, NULL);
-	char letter[] = { '-', (char)optopt, '\0' };
-	const char *word = letter;
+	size_t length = strlen(text);
 
-	if (option != '?' && option != ':')
-		return option;
-	/* Within a run of letters, optind has not moved on yet. */
-	if (optind > before && !strncmp(argv[optind - 1], "--", 2))
-		word = argv[optind - 1];
-	if (option == ':')
-		usage_error("option '%s' needs a value", word);
-	else if (word != letter && optopt)
-		usage_error("option '%.*s' takes no value", (int)strcspn(word, "="), word);
-	else
-		usage_error("unknown option '%s'", word);
-	return '?';
+	while (length && strchr(BLANKS, text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, BLANKS);
 }
 
-int simple_options(int argc, char **argv, const char *usage, bool *json)
+bool is_same_name(const char *a, const char *b)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	bool seen = false;
-	int option;
+	const char *rest = pmuuser__after(a, b);
 
-	while ((option = next_option(argc, argv, json ? ":jh" : ":h", options + !json)) == 'j')
-		seen = true;
-	if (json)
-		*json = seen;
-	if (option == -1)
-		return STATUS_GO_ON;
-	if (option != 'h')
-		return STATUS_USAGE;
-	fputs(usage, stdout);
-	return STATUS_OK;
-}
-
-int parse_number(const char *option, const char *text, unsigned long min, unsigned long max,
-		 unsigned long *value)
-{
-	const char *start = text + strspn(text, " \t");
-	char *end;
-
-	errno = 0;
-	*value = strtoul(start, &end, 10);
-	if (isdigit((unsigned char)*start) && !errno && !end[strspn(end, " \t\r\n")] &&
-	    *value >= min && *value <= max)
-		return 0;
-	complain("%s takes a whole number from %lu to %lu, not '%s'", option, min, max, text);
-	return bad_option();
-}
-
-int add_to_list(char *list, const char *option, const char *text)
-{
-	size_t used = strlen(list), room;
-
-	if (!text[strspn(text, " \t\r\n")])
-		return usage_error("the list after %s is empty", option);
-	while (used && strchr(", \t\r\n", list[used - 1]))
-		used--;
-	room = PMUUSER_MAX_LIST + 1 - used;
-	if ((size_t)snprintf(list + used, room, "%s%s", used ? "," : "", text) < room)
-		return 0;
-	return usage_error("the list of %s is longer than %d bytes", option, PMUUSER_MAX_LIST);
+	return rest && !*rest;
 }

@@ -8,12 +8,14 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "common/options.h"
 #include "compare/live.h"
 #include "compare/saved.h"
 #include "compare/show.h"
 #include "stat/choose.h"
 
 #define MAX_LIMITS 32
+#define DEFAULT_REPEAT 10
 #define MAX_REPEAT 1000000UL
 /* As for diff(1), 1 is the answer "yes" and 2 is trouble. */
 #define STATUS_TROUBLE STATUS_USAGE
@@ -40,21 +42,20 @@ struct limit {
 	bool percent;
 };
 
-struct request {
+static struct {
 	struct stat_job job;
 	struct limit limits[MAX_LIMITS];
 	struct outfile svg;
 	unsigned int nr_limits;
 	bool json;
-	bool for_commands; /* an option was given that is about them alone */
-};
+} request = { .job = { .in_passes = true, .apart = true, .out.fd = STDERR_FILENO } };
 
-static int add_limit(struct request *request, char *text)
+static int add_limit(char *text)
 {
-	struct limit *limit = &request->limits[request->nr_limits];
+	struct limit *limit = &request.limits[request.nr_limits];
 	char *equals = strrchr(text, '='), *end = NULL;
 
-	if (request->nr_limits++ == MAX_LIMITS)
+	if (request.nr_limits++ == MAX_LIMITS)
 		return complain("--fail-above takes at most %d limits", MAX_LIMITS);
 	if (equals) {
 		limit->event = text + strspn(text, " \t");
@@ -76,43 +77,25 @@ static int add_limit(struct request *request, char *text)
 		text);
 }
 
-static int take_option(struct request *request, int option, char *value)
+/* A comma can be part of an event's name, but not straight after a limit. */
+static int add_limits(char *text)
 {
 	int ret = 0;
 
-	request->for_commands |= option == 'e' || option == 'M' || option == 'r';
-	switch (option) {
-	case 'e':
-		return add_to_list(request->job.list, "-e", value);
-	case 'M':
-		return add_to_list(request->job.metric_list, "-M", value);
-	case 'r':
-		return parse_number("-r", value, 1, MAX_REPEAT, &request->job.repeat);
-	case 'f':
-		/* A comma can be part of an event's name, but not straight after a limit. */
-		for (char *comma; (comma = strstr(value, "%,")) && comma[2]; value = comma + 2) {
-			comma[1] = '\0';
-			ret = ret ?: add_limit(request, value);
-		}
-		return ret ?: add_limit(request, value);
-	case 's':
-		request->svg.path = value;
-		return 0;
-	case 'j':
-		request->json = true;
-		return 0;
-	default:
-		return bad_option();
+	for (char *comma; !ret && (comma = strstr(text, "%,")) && comma[2]; text = comma + 2) {
+		comma[1] = '\0';
+		ret = add_limit(text);
 	}
+	return ret ?: add_limit(text);
 }
 
-static void parse_limits(struct request *request)
+static void parse_limits(void)
 {
 	const struct pmuuser__machine *machine;
 
-	for (unsigned int i = 0; i < request->nr_limits && !pmuuser__machine(&machine); i++)
-		pmuuser__events_parse(machine, request->limits[i].event, FOR_A_PROGRAM,
-				      &request->limits[i].parsed);
+	for (unsigned int i = 0; i < request.nr_limits && !pmuuser__machine(&machine); i++)
+		pmuuser__events_parse(machine, request.limits[i].event, FOR_A_PROGRAM,
+				      &request.limits[i].parsed);
 }
 
 static bool counts_alike(const struct pmuuser__event *a, const struct pmuuser__event *b)
@@ -148,15 +131,14 @@ static bool is_metric(const struct stat_job *job, const char *name)
 }
 
 /* The default events, and any other event or metric that has a limit. */
-static void list_defaults(struct request *request)
+static void list_defaults(struct stat_job *job)
 {
-	struct stat_job *job = &request->job;
 	bool no_events = !job->list[0];
 
 	if (no_events)
 		strcpy(job->list, "cycles,instructions");
-	for (unsigned int i = 0; i < request->nr_limits; i++) {
-		const struct limit *limit = &request->limits[i];
+	for (unsigned int i = 0; i < request.nr_limits; i++) {
+		const struct limit *limit = &request.limits[i];
 
 		if (!limit->parsed && is_metric(job, limit->event))
 			add_to_list(job->metric_list, "-M", limit->event);
@@ -183,8 +165,9 @@ static int check_counted(const struct stat_job *job, const struct limit *limit)
 	return complain("--fail-above: %s", pmuuser_error());
 }
 
-static int gather(struct comparison *comparison, struct request *request)
+static int gather(struct comparison *comparison)
 {
+	struct stat_job *job = &request.job;
 	bool live = false;
 	int ret = 0;
 
@@ -194,16 +177,17 @@ static int gather(struct comparison *comparison, struct request *request)
 		if (comparison->sides[side].saved)
 			ret = load_saved(comparison, side);
 	}
-	if (!ret && !live && request->for_commands)
+	if (!ret && !live && (job->list[0] || job->metric_list[0] || job->repeat))
 		return usage_error("-e, -M and -r are for commands, and these are all files");
 	if (ret || !live)
 		return ret;
-	list_defaults(request);
-	ret = stat_choose(&request->job);
-	for (unsigned int i = 0; !ret && i < request->nr_limits; i++)
-		ret = check_counted(&request->job, &request->limits[i]);
-	ret = ret ?: run_commands(comparison, &request->job);
-	stat_forget(&request->job);
+	job->repeat = job->repeat ?: DEFAULT_REPEAT;
+	list_defaults(job);
+	ret = stat_choose(job);
+	for (unsigned int i = 0; !ret && i < request.nr_limits; i++)
+		ret = check_counted(job, &request.limits[i]);
+	ret = ret ?: run_commands(comparison, job);
+	stat_forget(job);
 	return ret;
 }
 
@@ -282,14 +266,14 @@ static int draw(const struct comparison *comparison, struct outfile *svg)
 }
 
 /* A failure to write one does not cost the other. */
-static int show(const struct comparison *comparison, struct request *request)
+static int show(const struct comparison *comparison)
 {
 	int ret;
 
-	(request->json ? show_json : show_table)(comparison, stdout);
+	(request.json ? show_json : show_table)(comparison, stdout);
 	ret = outfile_flush(&(struct outfile){ .file = stdout });
 	warn_of_differences(comparison);
-	return (request->svg.path ? draw(comparison, &request->svg) : 0) ?: ret;
+	return (request.svg.path ? draw(comparison, &request.svg) : 0) ?: ret;
 }
 
 static int check_common(const struct comparison *comparison)
@@ -307,13 +291,13 @@ static int check_common(const struct comparison *comparison)
 	return 0;
 }
 
-static int check_limits(const struct comparison *comparison, const struct request *request)
+static int check_limits(const struct comparison *comparison)
 {
 	int status = STATUS_OK;
 
-	for (unsigned int i = 0; i < request->nr_limits; i++) {
+	for (unsigned int i = 0; i < request.nr_limits; i++) {
 		for (unsigned int side = 1; side < comparison->nr_sides; side++) {
-			int verdict = check_limit(comparison, &request->limits[i], side);
+			int verdict = check_limit(comparison, &request.limits[i], side);
 
 			status = verdict > status ? verdict : status;
 		}
@@ -321,53 +305,41 @@ static int check_limits(const struct comparison *comparison, const struct reques
 	return status;
 }
 
-static int compare(struct comparison *comparison, struct request *request)
+static int compare(struct comparison *comparison)
 {
-	if (!gather(comparison, request)) {
-		int ret = show(comparison, request) ?: check_common(comparison);
+	if (!gather(comparison)) {
+		int ret = show(comparison) ?: check_common(comparison);
 
-		return ret ?: check_limits(comparison, request);
+		return ret ?: check_limits(comparison);
 	}
 	if (interrupted() && comparison->nr_lines)
-		show(comparison, request);
+		show(comparison);
 	return STATUS_TROUBLE;
 }
 
 int cmd_compare(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "event", required_argument, NULL, 'e' },
-		{ "metrics", required_argument, NULL, 'M' },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "fail-above", required_argument, NULL, 'f' },
-		{ "svg", required_argument, NULL, 's' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
+	static const struct opt options[] = {
+		OPT_LIST('e', "event", request.job.list),
+		OPT_LIST('M', "metrics", request.job.metric_list),
+		OPT_NUMBER('r', "repeat", &request.job.repeat, 1, MAX_REPEAT),
+		OPT_VALUE(0, "fail-above", add_limits),
+		OPT_TEXT(0, "svg", &request.svg.path),
+		OPT_FLAG('j', "json", &request.json),
+		{},
 	};
-	static struct request request = {
-		.job = { .in_passes = true, .apart = true, .repeat = 10, .out.fd = STDERR_FILENO }
-	};
+	char **words = parse_options(argc, argv, help, options, SOME_OPERANDS);
 	struct comparison comparison = { 0 };
-	int option, status;
+	int status;
 
-	while ((option = next_option(argc, argv, ":e:M:r:jh", options)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return STATUS_OK;
-		}
-		status = take_option(&request, option, optarg);
-		if (status)
-			return status;
-	}
-	if (argc - optind < 2 || argc - optind > MAX_SIDES)
+	while (*words && comparison.nr_sides < MAX_SIDES)
+		comparison.sides[comparison.nr_sides++].label = *words++;
+	if (comparison.nr_sides < 2 || *words)
 		return usage_error(
 			"give from 2 to %d files or commands, each command as one argument",
 			MAX_SIDES);
-	while (optind < argc)
-		comparison.sides[comparison.nr_sides++].label = argv[optind++];
-	parse_limits(&request);
-	status = check_drawing(request.svg.path) ?: compare(&comparison, &request);
+	parse_limits();
+	status = check_drawing(request.svg.path) ?: compare(&comparison);
 	comparison_free(&comparison);
 	while (request.nr_limits)
 		pmuuser__events_free(request.limits[--request.nr_limits].parsed);

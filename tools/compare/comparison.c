@@ -57,7 +57,7 @@ static int plain_length(const char *event)
 bool is_same_event(const char *a, const char *b)
 {
 	char *x = must(strndup(a, plain_length(a))), *y = must(strndup(b, plain_length(b)));
-	bool same = !pmuuser__compare_names(x, y);
+	bool same = is_same_name(x, y);
 
 	free(x);
 	free(y);

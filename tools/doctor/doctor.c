@@ -10,6 +10,7 @@
 
 #include "commands.h"
 #include "common/child.h"
+#include "common/options.h"
 #include "doctor/access.h"
 #include "doctor/backstop.h"
 #include "doctor/costs.h"
@@ -183,28 +184,14 @@ static int write_report(const char *path)
 
 int cmd_doctor(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "report", optional_argument, NULL, 'r' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	const char *path = NULL;
 	bool to_file = false;
-	int option;
+	const char *path = NULL;
+	const struct opt options[] = { OPT_MAYBE(0, "report", &to_file, &path), {} };
+	char **words = parse_options(argc, argv, usage, options, SOME_OPERANDS);
 
-	while ((option = next_option(argc, argv, ":h", options)) == 'r') {
-		to_file = true;
-		path = optarg;
-	}
-	if (option == 'h') {
-		fputs(usage, stdout);
-		return STATUS_OK;
-	}
-	if (option != -1)
-		return STATUS_USAGE;
-	if (to_file && !path && optind < argc)
-		path = argv[optind++];
-	if (optind < argc)
-		return usage_error("unexpected argument '%s'", argv[optind]);
+	if (to_file && !path && *words)
+		path = *words++;
+	if (*words)
+		return usage_error("unexpected argument '%s'", *words);
 	return to_file ? write_report(path ?: DEFAULT_REPORT) : examine(false);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/cli.h"
+#include "common/options.h"
 #include "run.h"
 
 #define DEFAULT_TOP 20
@@ -44,64 +44,18 @@ static const char usage[] =
 	"      --flamegraph FILE  a flame graph, in SVG\n"
 	"  -o, --output FILE      a perf.data, for perf report\n";
 
-enum {
-	OPT_OFF_CPU = UCHAR_MAX + 1,
-	OPT_SYSCALLS,
-	OPT_CALLS,
-	OPT_IN,
-	OPT_CALL_GRAPH,
-	OPT_STACK_BYTES,
-	OPT_RING,
-	OPT_LINES,
-	OPT_OUTPUTS, /* plus an enum output */
-};
+static struct profile_job job = { .options.size = sizeof(job.options),
+				  .top = ULONG_MAX,
+				  .outputs[OUTPUT_REPORT].fd = STDERR_FILENO };
 
-static const struct option long_options[] = {
-	{ "event", required_argument, NULL, 'e' },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "off-cpu", no_argument, NULL, OPT_OFF_CPU },
-	{ "syscalls", no_argument, NULL, OPT_SYSCALLS },
-	{ "calls", required_argument, NULL, OPT_CALLS },
-	{ "in", required_argument, NULL, OPT_IN },
-	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
-	{ "stack-bytes", required_argument, NULL, OPT_STACK_BYTES },
-	{ "branch-any", no_argument, NULL, 'b' },
-	{ "ring", required_argument, NULL, OPT_RING },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "all-cpus", no_argument, NULL, 'a' },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "cgroup", required_argument, NULL, 'G' },
-	{ "top", required_argument, NULL, 'n' },
-	{ "lines", no_argument, NULL, OPT_LINES },
-	{ "json", no_argument, NULL, 'j' },
-	{ "report", required_argument, NULL, OPT_OUTPUTS + OUTPUT_REPORT },
-	{ "folded", required_argument, NULL, OPT_OUTPUTS + OUTPUT_FOLDED },
-	{ "flamegraph", required_argument, NULL, OPT_OUTPUTS + OUTPUT_FLAME_GRAPH },
-	{ "output", required_argument, NULL, 'o' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
+/* The options that the library takes in another form. */
+static struct {
+	const char *pid, *tid;
+	unsigned long stack_bytes, ring_kib;
+	bool off_cpu, syscalls, branches, all_cpus, stacks;
+} asked;
 
-static int set_kind(struct pmuuser_profile_options *options, uint32_t kind)
-{
-	if (options->kind && (options->kind != kind || options->function))
-		return usage_error("give only one of --off-cpu, --syscalls and --calls");
-	options->kind = kind;
-	return 0;
-}
-
-static int set_target(struct pmuuser_profile_options *options, uint32_t target, unsigned long pid)
-{
-	if (options->pid || (options->target && options->target != target))
-		return usage_error("give one process or one thread, or else CPUs or a cgroup");
-	options->target = target;
-	options->pid = (int32_t)pid;
-	return 0;
-}
-
-static int set_stacks(struct pmuuser_profile_options *options, const char *how)
+static int set_stacks(char *how)
 {
 	static const char *const names[] = {
 		[PMUUSER_STACKS_FRAME_POINTER] = "fp",
@@ -109,137 +63,79 @@ static int set_stacks(struct pmuuser_profile_options *options, const char *how)
 		[PMUUSER_STACKS_NONE] = "none",
 	};
 
-	how += strspn(how, " \t");
-	for (options->stacks = 0; options->stacks < ARRAY_SIZE(names); options->stacks++) {
-		const char *rest = pmuuser__after(how, names[options->stacks]);
-
-		if (rest && !rest[strspn(rest, " \t\r\n")])
+	for (job.options.stacks = 0; job.options.stacks < ARRAY_SIZE(names); job.options.stacks++)
+		if (is_same_name(trim(how), names[job.options.stacks]))
 			return 0;
-	}
 	return usage_error("--call-graph takes fp, dwarf or none");
 }
 
-static int take_number(struct profile_job *job, int option)
+static const struct opt table[] = {
+	OPT_ONCE('e', "event", &job.options.event, "since a profile samples one event"),
+	OPT_NUMBER('F', "freq", &job.options.frequency, 1, INT_MAX),
+	OPT_NUMBER('c', "count", &job.options.period, 1, LONG_MAX),
+	OPT_FLAG(0, "off-cpu", &asked.off_cpu),
+	OPT_FLAG(0, "syscalls", &asked.syscalls),
+	OPT_ONCE(0, "calls", &job.options.function, "with one function"),
+	OPT_TEXT(0, "in", &job.options.object),
+	OPT_FLAG('g', NULL, &asked.stacks), /* perf's habit; stacks are always taken */
+	OPT_VALUE(0, "call-graph", set_stacks),
+	OPT_NUMBER(0, "stack-bytes", &asked.stack_bytes, 1, UINT16_MAX - 7),
+	OPT_FLAG('b', "branch-any", &asked.branches),
+	OPT_NUMBER(0, "ring", &asked.ring_kib, 1, MAX_RING_KIB),
+	OPT_ONCE('p', "pid", &asked.pid, "with one process"),
+	OPT_ONCE('t', "tid", &asked.tid, "with one thread"),
+	OPT_FLAG('a', "all-cpus", &asked.all_cpus),
+	OPT_ONCE('C', "cpu", &job.options.cpus, "with a list such as 0,2-3"),
+	OPT_ONCE('G', "cgroup", &job.options.cgroup, "with one cgroup"),
+	OPT_NUMBER('n', "top", &job.top, 0, INT_MAX),
+	OPT_FLAG(0, "lines", &job.lines),
+	OPT_FLAG('j', "json", &job.json),
+	OPT_TEXT(0, "report", &job.outputs[OUTPUT_REPORT].path),
+	OPT_TEXT(0, "folded", &job.outputs[OUTPUT_FOLDED].path),
+	OPT_TEXT(0, "flamegraph", &job.outputs[OUTPUT_FLAME_GRAPH].path),
+	OPT_TEXT('o', "output", &job.options.perf_data),
+	{},
+};
+
+static int choose_target(struct pmuuser_profile_options *options)
 {
-	struct pmuuser_profile_options *options = &job->options;
-	unsigned long number;
-	int ret;
+	bool cpus = asked.all_cpus || options->cpus || options->cgroup;
+	const char *id = asked.pid ?: asked.tid;
+	unsigned long number = 0;
+	int ret = id ? parse_number(asked.pid ? "-p" : "-t", id, 1, INT_MAX, &number) : 0;
 
-	switch (option) {
-	case 'F':
-		ret = parse_number("-F", optarg, 1, INT_MAX, &number);
-		options->frequency = number;
-		return ret;
-	case 'c':
-		ret = parse_number("-c", optarg, 1, LONG_MAX, &number);
-		options->period = number;
-		return ret;
-	case OPT_STACK_BYTES:
-		ret = parse_number("--stack-bytes", optarg, 1, UINT16_MAX - 7, &number);
-		options->stack_bytes = number;
-		return ret;
-	case OPT_RING:
-		ret = parse_number("--ring", optarg, 1, MAX_RING_KIB, &number);
-		options->ring_bytes = number << 10;
-		return ret;
-	case 'p':
-		return parse_number("-p", optarg, 1, INT_MAX, &number) ?:
-			       set_target(options, PMUUSER_TARGET_PROCESS, number);
-	case 't':
-		return parse_number("-t", optarg, 1, INT_MAX, &number) ?:
-			       set_target(options, PMUUSER_TARGET_THREAD, number);
-	case 'n':
-		return parse_number("--top", optarg, 0, INT_MAX, &job->top);
-	default:
-		return bad_option();
-	}
-}
-
-static int take_option(struct profile_job *job, int option)
-{
-	struct pmuuser_profile_options *options = &job->options;
-	int ret;
-
-	switch (option) {
-	case 'e':
-		if (options->event)
-			return usage_error("a profile samples one event");
-		options->event = optarg;
-		return 0;
-	case OPT_OFF_CPU:
-		return set_kind(options, PMUUSER_PROFILE_OFF_CPU);
-	case OPT_SYSCALLS:
-		return set_kind(options, PMUUSER_PROFILE_SYSCALLS);
-	case OPT_CALLS:
-		ret = set_kind(options, PMUUSER_PROFILE_CALLS);
-		options->function = optarg;
-		return ret;
-	case OPT_IN:
-		options->object = optarg;
-		return 0;
-	case 'g': /* perf's habit; stacks are always taken */
-		return 0;
-	case OPT_CALL_GRAPH:
-		return set_stacks(options, optarg);
-	case 'b':
-		options->flags |= PMUUSER_PROFILE_BRANCHES;
-		return 0;
-	case 'C':
-		if (options->cpus)
-			return usage_error("give -C once, with a list such as 0,2-3");
-		options->cpus = optarg;
-		return set_target(options, PMUUSER_TARGET_CPUS, 0);
-	case 'G':
-		if (options->cgroup)
-			return usage_error("a profile samples one cgroup");
-		options->cgroup = optarg;
-		return set_target(options, PMUUSER_TARGET_CPUS, 0);
-	case 'a':
-		return set_target(options, PMUUSER_TARGET_CPUS, 0);
-	case OPT_LINES:
-		job->lines = true;
-		return 0;
-	case 'j':
-		job->json = true;
-		return 0;
-	case 'o':
-		options->perf_data = strcmp(optarg, "-") ? optarg : "/dev/stdout";
-		return 0;
-	case OPT_OUTPUTS ... OPT_OUTPUTS + NR_OUTPUTS - 1:
-		job->outputs[option - OPT_OUTPUTS].path = optarg;
-		return 0;
-	default:
-		return take_number(job, option);
-	}
+	if (cpus + !!asked.pid + !!asked.tid > 1)
+		return usage_error("give one process or one thread, or else CPUs or a cgroup");
+	if (!cpus && !id && !job.command)
+		return usage_error("give a command to run, or -p, -t, -a, -C or -G");
+	options->target = cpus	    ? PMUUSER_TARGET_CPUS :
+			  asked.tid ? PMUUSER_TARGET_THREAD :
+				      PMUUSER_TARGET_PROCESS;
+	options->pid = (int32_t)number;
+	options->flags |= cpus || id ? 0 : PMUUSER_PROFILE_FROM_EXEC;
+	return ret;
 }
 
 static int cmd_profile(int argc, char **argv)
 {
-	static struct profile_job job = { .options.size = sizeof(job.options),
-					  .top = ULONG_MAX,
-					  .outputs[OUTPUT_REPORT].fd = STDERR_FILENO };
-	bool has_target;
-	int option, ret;
+	char **command = parse_options(argc, argv, usage, table, A_COMMAND);
+	struct pmuuser_profile_options *options = &job.options;
 
-	while ((option = next_option(argc, argv, "+:e:F:c:gbp:t:aC:G:n:jo:h", long_options)) !=
-	       -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return STATUS_OK;
-		}
-		ret = take_option(&job, option);
-		if (ret)
-			return ret;
-	}
-	job.command = optind < argc ? argv + optind : NULL;
-	has_target = job.options.pid || job.options.target;
-	if (!job.command && !has_target)
-		return usage_error("give a command to run, or -p, -t, -a, -C or -G");
-	if (!has_target)
-		job.options.flags |= PMUUSER_PROFILE_FROM_EXEC;
+	if (asked.off_cpu + asked.syscalls + !!options->function > 1)
+		return usage_error("give only one of --off-cpu, --syscalls and --calls");
+	options->kind = asked.off_cpu	  ? PMUUSER_PROFILE_OFF_CPU :
+			asked.syscalls	  ? PMUUSER_PROFILE_SYSCALLS :
+			options->function ? PMUUSER_PROFILE_CALLS :
+					    PMUUSER_PROFILE_EVENT;
+	options->flags = asked.branches ? PMUUSER_PROFILE_BRANCHES : 0;
+	options->stack_bytes = asked.stack_bytes;
+	options->ring_bytes = asked.ring_kib << 10;
+	if (options->perf_data && !strcmp(options->perf_data, "-"))
+		options->perf_data = "/dev/stdout";
+	job.command = *command ? command : NULL;
 	if (job.top == ULONG_MAX)
 		job.top = job.json ? 0 : DEFAULT_TOP;
-	return profile_run(&job);
+	return choose_target(options) ?: profile_run(&job);
 }
 
 int main(int argc, char **argv)

@@ -200,7 +200,7 @@ static int choose_cpus(struct stat_job *job)
 		uncore |= event->outside == OUTSIDE_UNCORE;
 		others |= event->outside != OUTSIDE_UNCORE && !event->tool;
 	}
-	if (uncore && job->cpu_parts)
+	if (uncore && (job->per_core || job->per_cpu))
 		return complain(
 			"an uncore event belongs to no core, so cannot be used with --per-core or -A");
 	job->on_cpus |= uncore && !others;
@@ -262,7 +262,7 @@ void stat_drop_hardware(struct stat_job *job)
 		skipped->name = default_events[next].name;
 		(void)snprintf(skipped->reason, sizeof(skipped->reason), "'%s' %s", skipped->name,
 			       why);
-		if (job->reports && job->format == FORMAT_TEXT)
+		if (job->reports && !job->json && !job->csv)
 			complain("%s", skipped->reason);
 		free(events->event[i].name);
 	}

@@ -154,11 +154,11 @@ static void find_part(const struct stat_job *job, int cpu, const cpu_set_t *left
 
 	(void)snprintf(path, sizeof(path),
 		       "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-	if (job->cpu_parts == PER_CORE)
+	if (!job->per_cpu)
 		pmuuser__read_text(AT_FDCWD, path, text, sizeof(text));
 	pmuuser__parse_cpus(text, part);
 	CPU_SET(cpu, part);
-	CPU_AND(part, job->cpu_parts ? part : left, left);
+	CPU_AND(part, in_parts(job) ? part : left, left);
 }
 
 static int add_cpus(struct counters *counters, const struct stat_job *job)

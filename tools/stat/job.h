@@ -13,8 +13,6 @@
 #define MAX_SKIPPED 24
 #define THREAD_NAME_SIZE 64
 
-enum stat_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
-
 /* A default event that cannot be had here. */
 struct stat_skipped {
 	const char *name;
@@ -38,7 +36,8 @@ struct stat_job {
 	bool on_cpus; /* count whatever runs there instead */
 	const char *cpu_list; /* or NULL for all */
 	const char *cgroup; /* or NULL */
-	enum { CPUS_TOGETHER, PER_CORE, PER_CPU } cpu_parts;
+	bool per_core;
+	bool per_cpu;
 	bool estimate; /* let perf multiplex them */
 	bool apart; /* see CHILD_APART */
 
@@ -52,7 +51,8 @@ struct stat_job {
 	/* How to report */
 	const char *separator; /* between CSV fields */
 	struct outfile out;
-	enum stat_format format;
+	bool json;
+	bool csv;
 	bool plain_numbers;
 
 	/* What stat_choose() makes of all that */
@@ -94,7 +94,7 @@ struct stat_result {
 /* Whether each thread, core or CPU has a report of its own. */
 static inline bool in_parts(const struct stat_job *job)
 {
-	return job->per_thread || job->cpu_parts;
+	return job->per_thread || job->per_core || job->per_cpu;
 }
 
 #endif /* PMUUSER_TOOLS_STAT_JOB_H */

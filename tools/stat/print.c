@@ -423,9 +423,9 @@ int stat_print(struct stat_job *job, const struct stat_result *result)
 		return ret;
 	stat_derive(job, result, &report.derived);
 	job->table.file = job->out.file;
-	if (job->format == FORMAT_JSON)
+	if (job->json)
 		print_json(job, result, &report.derived);
-	else if (job->format == FORMAT_CSV)
+	else if (job->csv)
 		print_csv(&report);
 	else
 		print_text(&job->table, &report);

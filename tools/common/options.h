@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* A subcommand's options, as a table. */
+#ifndef PMUUSER_TOOLS_COMMON_OPTIONS_H
+#define PMUUSER_TOOLS_COMMON_OPTIONS_H
+
+#include "common/cli.h"
+
+/* One option, made by a macro below. Its letter may be 0, or its name NULL. */
+struct opt {
+	char letter;
+	const char *name;
+	bool *flag;
+	bool clears;
+	int (*action)(void);
+	const char **text;
+	const char *once;
+	char *list;
+	unsigned long *number;
+	unsigned long min, max;
+	int (*take)(char *value);
+};
+
+/* clang-format off */
+#define OPT_FLAG(letter, name, to)	  { letter, name, .flag = (to) }
+#define OPT_CLEAR(letter, name, to)	  { letter, name, .flag = (to), .clears = true }
+#define OPT_ACTION(letter, name, call)	  { letter, name, .action = (call) }
+#define OPT_MAYBE(letter, name, to, value) { letter, name, .flag = (to), .text = (value) }
+/* These take a value. The last text wins, unless a second is refused with a @hint. */
+#define OPT_TEXT(letter, name, to)	  { letter, name, .text = (to) }
+#define OPT_ONCE(letter, name, to, hint)  { letter, name, .text = (to), .once = (hint) }
+#define OPT_LIST(letter, name, to)	  { letter, name, .list = (to) }
+#define OPT_VALUE(letter, name, call)	  { letter, name, .take = (call) }
+#define OPT_NUMBER(letter, name, to, least, most) \
+	{ letter, name, .number = (to), .min = (least), .max = (most) }
+/* clang-format on */
+
+/* What the operands are. The options end where a command starts. */
+enum operands { NO_OPERANDS, SOME_OPERANDS, A_COMMAND };
+
+/*
+ * Take the @options, which end with zeros, and return the operands, which end with
+ * NULL. The program ends here after --help, or after a bad option.
+ */
+char **parse_options(int argc, char **argv, const char *help, const struct opt *options,
+		     enum operands operands);
+
+/* Parse the decimal argument of @option. */
+int parse_number(const char *option, const char *text, unsigned long min, unsigned long max,
+		 unsigned long *value);
+
+/* Add the argument of an option that may be repeated to a list of PMUUSER_MAX_LIST bytes. */
+int add_to_list(char *list, const char *option, const char *text);
+
+#endif /* PMUUSER_TOOLS_COMMON_OPTIONS_H */
