@@ -30,16 +30,14 @@ static void fill_types(struct pmuuser__table *table, const void *arg)
 
 	pmuuser__cells(table, "Core type|CPUs|Counters|Bits|Cycle counter bits\n");
 	for (unsigned int i = 0; i < facts->machine->nr_types; i++) {
-		const struct pmuuser__core_type *type = &facts->machine->types[i];
+		const struct core_type *type = &facts->machine->types[i];
 		char list[CPU_LIST_SIZE];
-		cpu_set_t offline;
 
 		pmuuser__cells(table, "%s|%s", type->name, type->cpu_list);
-		count_cell(table, facts->counters[i].general);
-		count_cell(table, facts->counters[i].width);
-		count_cell(table, facts->counters[i].cycle_width);
-		offline_cpus(type, &offline);
-		pmuuser__format_cpus(&offline, list, sizeof(list));
+		count_cell(table, facts->pmus[i].counters);
+		count_cell(table, facts->pmus[i].width);
+		count_cell(table, facts->pmus[i].cycle_width);
+		pmuuser__format_cpus(&type->offline, list, sizeof(list));
 		pmuuser__cells(table, "%s%s\n", list[0] ? "offline: " : "", list);
 	}
 }
@@ -51,7 +49,7 @@ static void print_text(const struct facts *facts)
 		[PMUUSER_PATH_MODULE] = "through the module",
 		[PMUUSER_PATH_PERF] = "through stock perf",
 	};
-	const struct pmuuser__machine *machine = facts->machine;
+	const struct machine *machine = facts->machine;
 	char list[CPU_LIST_SIZE], borrowed[SENTENCE_SIZE];
 
 	printf("Library:       %s\n", pmuuser_version());
@@ -91,18 +89,15 @@ static void json_number(struct pmuuser__json *json, const char *key, unsigned in
 	pmuuser__json(json, "%s: %.0f", key, known ? (double)value : NAN);
 }
 
-static void json_type(struct pmuuser__json *json, const struct pmuuser__core_type *type,
-		      const struct counters *counters)
+static void json_type(struct pmuuser__json *json, const struct core_type *type,
+		      const struct pmuuser_pmu_info *pmu)
 {
-	cpu_set_t offline;
-
-	offline_cpus(type, &offline);
-	pmuuser__json(json, "{name: %s, perf_type: %u", type->name, type->perf_type);
+	pmuuser__json(json, "{name: %s, perf_type: %u", type->name, pmu->perf_type);
 	json_cpus(json, "cpus", &type->cpus);
-	json_cpus(json, "offline_cpus", &offline);
-	json_number(json, "counters", counters->general, counters->general);
-	json_number(json, "width", counters->width, counters->width);
-	json_number(json, "cycle_width", counters->cycle_width, counters->cycle_width);
+	json_cpus(json, "offline_cpus", &type->offline);
+	json_number(json, "counters", pmu->counters, pmu->counters);
+	json_number(json, "width", pmu->width, pmu->width);
+	json_number(json, "cycle_width", pmu->cycle_width, pmu->cycle_width);
 	pmuuser__json(json, "}");
 }
 
@@ -152,7 +147,7 @@ static void print_json(const struct facts *facts)
 		[PMUUSER_PATH_MODULE] = "module",
 		[PMUUSER_PATH_PERF] = "perf",
 	};
-	const struct pmuuser__machine *machine = facts->machine;
+	const struct machine *machine = facts->machine;
 	struct pmuuser__json json = { .file = stdout };
 
 	pmuuser__json(&json, "{\nversion: %s", pmuuser_version());
@@ -169,7 +164,7 @@ static void print_json(const struct facts *facts)
 	json_cpus(&json, "driverless_cpus", &machine->driverless);
 	pmuuser__json(&json, "core_types: [\n");
 	for (unsigned int i = 0; i < machine->nr_types; i++)
-		json_type(&json, &machine->types[i], &facts->counters[i]);
+		json_type(&json, &machine->types[i], &facts->pmus[i]);
 	pmuuser__json(&json, "]}");
 }
 

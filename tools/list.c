@@ -5,7 +5,10 @@
 #include <string.h>
 
 #include "commands.h"
+#include "common/machine.h"
 #include "common/options.h"
+
+#define NAME_SIZE 64
 
 static const char usage[] =
 	"Usage: pmuuser list [--json] [WORD]...\n\n"
@@ -28,9 +31,17 @@ static const struct {
 	[KIND_METRIC] = { "metric", "Metrics for -M" },
 };
 
+static const char *const stat_events[][2] = {
+	{ "duration_time", "nanoseconds elapsed" },
+	{ "user_time", "nanoseconds in user code, as the scheduler accounts them" },
+	{ "system_time", "nanoseconds in the kernel, likewise" },
+	{ "alignment-faults", "unaligned accesses that the kernel put right" },
+	{ "emulation-faults", "instructions that the kernel emulated" },
+};
+
 /* The events that were asked for. */
 struct listing {
-	const struct pmuuser__machine *machine;
+	const struct machine *machine;
 	char **words; /* ends with NULL */
 	struct pmuuser_event_info *events;
 	size_t count;
@@ -41,7 +52,7 @@ static bool holds(const char *text, const char *words)
 {
 	while (*(words += strspn(words, "," BLANKS))) {
 		size_t length = strcspn(words, ",");
-		char word[NAME_BYTES];
+		char word[NAME_SIZE];
 
 		while (strchr(BLANKS, words[length - 1]))
 			length--;
@@ -58,7 +69,7 @@ static bool is_wanted(const struct listing *listing, const struct pmuuser_event_
 {
 	for (char **word = listing->words; *word; word++)
 		if ((event->kind == KIND_METRIC && holds("metrics", *word)) ||
-		    holds(event->name, *word) || holds(pmuuser__alias_of(event->name), *word) ||
+		    holds(event->name, *word) || holds(event->alias, *word) ||
 		    holds(event->topic, *word) || holds(event->description, *word))
 			return true;
 	return !listing->words[0];
@@ -93,21 +104,20 @@ static void gather(struct listing *listing)
 	if (listing->events)
 		qsort(listing->events + portable, listing->count - portable, sizeof(event),
 		      by_topic);
-	for (const struct portable_entry *entry = pmuuser__program_events; entry->name; entry++)
-		add(listing,
-		    &(struct pmuuser_event_info){ entry->name, entry->description, KIND_STAT_ONLY,
-						  all_types(listing->machine), .topic = "" });
+	for (size_t i = 0; i < ARRAY_SIZE(stat_events); i++)
+		add(listing, &(struct pmuuser_event_info){
+				     stat_events[i][0], stat_events[i][1], KIND_STAT_ONLY,
+				     listing->machine->all_types, .topic = "" });
 	for (unsigned int i = 0; pmuuser_list_metric(i, &metric) > 0; i++)
 		add(listing,
 		    &(struct pmuuser_event_info){ metric.name, metric.description, KIND_METRIC,
 						  metric.core_types, .topic = metric.group });
 }
 
-static void describe_types(const struct pmuuser__machine *machine, uint32_t types, char *text,
-			   size_t size)
+static void describe_types(const struct machine *machine, uint32_t types, char *text, size_t size)
 {
 	text[0] = '\0';
-	if (types == all_types(machine)) {
+	if (types == machine->all_types) {
 		pmuuser__append(text, size, "all");
 		return;
 	}
@@ -120,11 +130,10 @@ static void describe_types(const struct pmuuser__machine *machine, uint32_t type
 static void fill_table(struct pmuuser__table *table, const void *arg)
 {
 	const struct listing *listing = arg;
-	char types[PMUUSER_MAX_CORE_TYPES * NAME_BYTES];
+	char types[PMUUSER_MAX_CORE_TYPES * NAME_SIZE];
 
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct pmuuser_event_info *event = &listing->events[i];
-		const char *alias = pmuuser__alias_of(event->name);
 
 		if (!table->measuring && (!i || event->kind != event[-1].kind ||
 					  strcmp(event->topic, event[-1].topic) != 0))
@@ -132,13 +141,13 @@ static void fill_table(struct pmuuser__table *table, const void *arg)
 			       event->topic[0] ? ", " : "", event->topic);
 		describe_types(listing->machine, event->core_types, types, sizeof(types));
 		pmuuser__cells(table, "  %s|%s|%s%s%s\n", event->name, types, event->description,
-			       alias ? "; also " : "", alias);
+			       event->alias ? "; also " : "", event->alias);
 	}
 }
 
 static void print_text(const struct listing *listing)
 {
-	const struct pmuuser__machine *machine = listing->machine;
+	const struct machine *machine = listing->machine;
 
 	fputs(machine->nr_types ? "Core types:" : "No PMU; 'pmuuser doctor' says why.", stdout);
 	for (unsigned int i = 0; i < machine->nr_types; i++)
@@ -151,8 +160,7 @@ static void print_text(const struct listing *listing)
 		puts("\nRaw events are rHEX or 0xHEX. TYPE/EVENT/ counts on one type of core alone.");
 }
 
-static void json_types(struct pmuuser__json *json, const struct pmuuser__machine *machine,
-		       uint32_t types)
+static void json_types(struct pmuuser__json *json, const struct machine *machine, uint32_t types)
 {
 	pmuuser__json(json, "core_types: [");
 	for (; types; types &= types - 1)
@@ -170,8 +178,8 @@ static void json_events(struct pmuuser__json *json, const struct listing *listin
 		if (event->kind < first_kind || event->kind > last_kind)
 			continue;
 		pmuuser__json(json, "{name: %s, alias: %s, kind: %s, topic: %s, description: %s",
-			      event->name, pmuuser__alias_of(event->name), kinds[event->kind].json,
-			      event->topic, event->description);
+			      event->name, event->alias, kinds[event->kind].json, event->topic,
+			      event->description);
 		json_types(json, listing->machine, event->core_types);
 		pmuuser__json(json, "}");
 	}
@@ -183,7 +191,7 @@ static void print_json(const struct listing *listing)
 	struct pmuuser__json json = { .file = stdout };
 
 	pmuuser__json(&json, "{\n");
-	json_types(&json, listing->machine, all_types(listing->machine));
+	json_types(&json, listing->machine, listing->machine->all_types);
 	json_events(&json, listing, "events", PMUUSER_KIND_GENERIC, PMUUSER_KIND_NATIVE);
 	json_events(&json, listing, "stat_events", KIND_STAT_ONLY, KIND_STAT_ONLY);
 	json_events(&json, listing, "metrics", KIND_METRIC, KIND_METRIC);
@@ -196,7 +204,7 @@ int cmd_list(int argc, char **argv)
 	const struct opt options[] = { OPT_FLAG('j', "json", &json), {} };
 	struct listing listing = { .words = parse_options(argc, argv, usage, options,
 							  SOME_OPERANDS) };
-	int status = pmuuser__machine(&listing.machine);
+	int status = find_machine(&listing.machine);
 
 	if (status)
 		return check_library(status);

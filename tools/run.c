@@ -14,7 +14,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <pmuuser_uapi.h>
+
 #include "commands.h"
+#include "common/machine.h"
 #include "common/options.h"
 #include "common/program.h"
 
@@ -86,14 +89,14 @@ static int enter(uint32_t flags)
 
 static int run(uint32_t flags, char **argv)
 {
-	const struct pmuuser__machine *machine;
+	const struct machine *machine;
 	char path[PATH_MAX];
 	int ret;
 
 	ret = find_program(argv[0], path);
 	if (ret)
 		return cannot_run(argv[0], -ret);
-	ret = check_library(pmuuser__machine(&machine));
+	ret = check_library(find_machine(&machine));
 	if (!ret && !machine->family->id)
 		ret = complain("%s", machine->family->no_pmccntr);
 	ret = ret ?: check_program(path, check_arm64) ?: enter(flags);

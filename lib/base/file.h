@@ -9,7 +9,8 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdbool.h>
-#include <sys/types.h>
+
+#include "private.h"
 
 /* openat() for reading, and close-on-exec. Returns a descriptor or a negative errno. */
 int pmuuser__open_file(int dir, const char *path, int flags);
@@ -20,12 +21,6 @@ DIR *pmuuser__open_dir(int dir, const char *path);
 
 /* Find the entry @name of that directory, however its case and hyphens were typed. */
 bool pmuuser__find_entry(int dir, const char *path, const char *name, char found[NAME_MAX + 1]);
-
-/*
- * Read the start of the file at @path under @dir, and end it with a NUL, which
- * a failure does too. Returns its length or a negative errno. Async-signal-safe.
- */
-ssize_t pmuuser__read_file(int dir, const char *path, char *data, size_t size);
 
 /*
  * Read all of it, less the white space at its end. Returns 0 or a negative

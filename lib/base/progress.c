@@ -4,25 +4,26 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/output.h"
-#include "base/progress.h"
+#include "private.h"
 
 #define NS_PER_S 1000000000ULL
 #define ERASE_TO_END "\033[K"
 
-uint64_t pmuuser__now(void)
+void pmuuser__progress(struct pmuuser__progress *progress, const char *what, uint64_t done,
+		       uint64_t total)
 {
 	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
-void pmuuser__progress(struct progress *progress, const char *what, uint64_t done, uint64_t total)
-{
-	uint64_t now = pmuuser__now();
 	char start[48];
+	uint64_t now;
 
+	if (!what) {
+		if (progress->shown && fputs(ERASE_TO_END, stderr) >= 0)
+			(void)fflush(stderr);
+		progress->shown = false;
+		return;
+	}
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	now = time.tv_sec * NS_PER_S + time.tv_nsec;
 	progress->next = progress->next ?: now + NS_PER_S;
 	if (now < progress->next || !isatty(STDERR_FILENO))
 		return;
@@ -33,13 +34,4 @@ void pmuuser__progress(struct progress *progress, const char *what, uint64_t don
 	pmuuser__print_text(stderr, start);
 	(void)fprintf(stderr, ": %" PRIu64 " of %" PRIu64 ERASE_TO_END "\r", done, total);
 	(void)fflush(stderr);
-}
-
-void pmuuser__progress_erase(struct progress *progress)
-{
-	if (progress->shown) {
-		(void)fputs(ERASE_TO_END, stderr);
-		(void)fflush(stderr);
-	}
-	progress->shown = false;
 }

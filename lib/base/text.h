@@ -32,8 +32,6 @@ static inline size_t name_length(const char *text)
 }
 
 int pmuuser__compare_names(const char *a, const char *b);
-/* What follows @prefix in @name, or NULL if it starts otherwise. */
-const char *pmuuser__after(const char *name, const char *prefix);
 
 /* All of @text, in hexadecimal if it starts with "0x" and otherwise in @base. */
 bool pmuuser__parse_u64(const char *text, unsigned int base, uint64_t *value);
@@ -41,9 +39,5 @@ bool pmuuser__parse_u64(const char *text, unsigned int base, uint64_t *value);
 /* Lists such as "0-3,6". CPUs that a cpu_set_t cannot hold are left out. */
 bool pmuuser__parse_cpus(const char *text, cpu_set_t *cpus);
 bool pmuuser__parse_bits(const char *text, uint64_t *bits);
-void pmuuser__format_cpus(const cpu_set_t *cpus, char *text, size_t size);
-
-/* Add to the string in @text. What does not fit is replaced by "...". */
-__printf(3, 4) void pmuuser__append(char *text, size_t size, const char *format, ...);
 
 #endif /* PMUUSER_LIB_BASE_TEXT_H */

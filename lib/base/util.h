@@ -6,24 +6,11 @@
 #ifndef PMUUSER_LIB_BASE_UTIL_H
 #define PMUUSER_LIB_BASE_UTIL_H
 
-#include <stddef.h>
+#include "private.h"
 
-#ifdef __aarch64__
-#define ON_ARM64 1
-#else
-#define ON_ARM64 0
-#endif
-
-#ifndef ARRAY_SIZE
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#endif
-#define BIT(n) (1U << (n))
 #define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 #define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, value) __atomic_store_n(&(x), (value), __ATOMIC_RELAXED)
-#ifndef __printf
-#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
-#endif
 
 /* Set the thread's message, which may quote pmuuser_error(). Returns -@err. */
 __printf(2, 3) int pmuuser__fail(int err, const char *format, ...);

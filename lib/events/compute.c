@@ -156,10 +156,12 @@ static void survey_needs(const struct survey *survey, const struct expression *e
 		pmuuser__evaluate(expression, note_need, survey);
 }
 
-uint32_t pmuuser__metric_events(const struct pmuuser_metrics *metrics, unsigned int index)
+uint32_t pmuuser_metrics_needs(const struct pmuuser_metrics *metrics, unsigned int index)
 {
 	uint32_t needs[MAX_METRICS] = { 0 };
 
+	if (index >= metrics->nr_shown)
+		return 0;
 	for (unsigned int i = 0; i <= metrics->shown[index]; i++) {
 		struct survey survey = { metrics, needs, &needs[i] };
 

@@ -47,7 +47,4 @@ int pmuuser__metrics_new(struct pmuuser_metrics **metrics, const struct pmuuser_
 			 const char *list, const struct pmuuser__events *events,
 			 unsigned int flags);
 
-/* Bit n: the metric that is shown as number @index needs event n. */
-uint32_t pmuuser__metric_events(const struct pmuuser_metrics *metrics, unsigned int index);
-
 #endif /* PMUUSER_LIB_EVENTS_METRICS_H */

@@ -259,14 +259,6 @@ bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pm
 	return true;
 }
 
-const char *pmuuser__alias_of(const char *name)
-{
-	char tidy[NAME_BYTES];
-	const struct portable_entry *entry = find_portable(name, tidy);
-
-	return entry && !strcmp(entry->name, name) ? entry->alias : NULL;
-}
-
 static bool describe_portable(const struct pmuuser__machine *machine,
 			      const struct portable_entry *entry, struct pmuuser_event_info *info)
 {
@@ -277,7 +269,8 @@ static bool describe_portable(const struct pmuuser__machine *machine,
 					     .description = entry->description,
 					     .kind = PMUUSER_KIND_GENERIC,
 					     .core_types = event.types,
-					     .topic = "" };
+					     .topic = "",
+					     .alias = entry->alias };
 	if (entry->perf_type == PERF_TYPE_HW_CACHE)
 		info->kind = PMUUSER_KIND_CACHE;
 	if (event.software) {

@@ -21,9 +21,6 @@ void pmuuser__resolve_number(const struct pmuuser__machine *machine, unsigned in
 bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pmuuser__event *event,
 			 unsigned int generic);
 
-/* The other spelling of one of perf's names, or NULL. */
-const char *pmuuser__alias_of(const char *name);
-
 /* pmuuser_list_event() of any machine. */
 bool pmuuser__list_event(const struct pmuuser__machine *machine, unsigned int index,
 			 struct pmuuser_event_info *info);

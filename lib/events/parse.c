@@ -497,7 +497,10 @@ static int finish(const struct parser *parser, struct draft *draft, struct pmuus
 	draft->event.modes = draft->modes;
 	if (draft->event.outside)
 		return finish_outside(draft, event);
-	if (draft->event.of_program && parser->purpose != FOR_A_PROGRAM)
+	if (parser->purpose == FOR_SPELLING)
+		draft->label[0] = '\0';
+	if (draft->event.of_program && parser->purpose < FOR_A_PROGRAM &&
+	    (draft->event.tool || parser->purpose != FOR_ATTACHING))
 		return pmuuser__fail(
 			EOPNOTSUPP,
 			"'%s' is for the whole run of a program, and cannot be in a set%s",
@@ -557,5 +560,43 @@ int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *te
 	copy_plainly(parser->text, text);
 	ret = parse(parser, events);
 	free(parser);
+	return ret;
+}
+
+static void describe(const struct pmuuser__event *from, const char *spelling,
+		     struct pmuuser_event *to)
+{
+	*to = (struct pmuuser_event){ .scale = from->scale ?: 1,
+				      .core_types = from->types,
+				      .user = from->user,
+				      .kernel = from->kernel,
+				      .cycles = from->cycles,
+				      .instructions = from->instructions,
+				      .grouped = from->joined };
+	pmuuser__append(to->name, sizeof(to->name), "%s", from->name);
+	pmuuser__append(to->spelling, sizeof(to->spelling), "%s", spelling);
+	memcpy(to->unit, from->unit, sizeof(to->unit));
+	if (from->tool) {
+		to->source = PMUUSER_SOURCE_ELAPSED + from->tool - TOOL_DURATION;
+	} else if (from->outside) {
+		to->source = PMUUSER_SOURCE_TRACEPOINT + from->outside - OUTSIDE_TRACEPOINT;
+	} else {
+		to->source = from->software ? PMUUSER_SOURCE_SOFTWARE : PMUUSER_SOURCE_CORE;
+		memcpy(to->config, from->config, sizeof(to->config));
+	}
+}
+
+int pmuuser_parse_events(const char *list, struct pmuuser_event *events, size_t room)
+{
+	struct pmuuser__events *named, *spelled = NULL;
+	int ret = pmuuser__events_parse(NULL, list, FOR_A_PROGRAM, &named);
+
+	if (!ret)
+		ret = pmuuser__events_parse(NULL, list, FOR_SPELLING, &spelled);
+	for (size_t i = 0; !ret && i < named->count && i < room; i++)
+		describe(&named->event[i], spelled->event[i].name, &events[i]);
+	ret = ret ?: (int)named->count;
+	pmuuser__events_free(named);
+	pmuuser__events_free(spelled);
 	return ret;
 }

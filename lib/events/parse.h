@@ -10,6 +10,7 @@ enum purpose {
 	FOR_ATTACHING, /* tracepoints and uncore events too */
 	FOR_SAMPLING, /* tracepoints, and any PMU's events, but no period of their own */
 	FOR_A_PROGRAM, /* as to attach, and what describes a program's run from its start to its end */
+	FOR_SPELLING, /* the same, with any name= left out */
 };
 
 /* A NULL @machine is this one. The caller frees *@events, which is NULL on failure. */

@@ -75,15 +75,10 @@ const struct portable_entry pmuuser__portable_events[] = {
 };
 
 const struct portable_entry pmuuser__program_events[] = {
-	{ "duration_time", NULL, TYPE_TOOL, TOOL_DURATION, NO_CODE, NO_CODE,
-	  "nanoseconds elapsed" },
-	{ "user_time", NULL, TYPE_TOOL, TOOL_USER, NO_CODE, NO_CODE,
-	  "nanoseconds in user code, as the scheduler accounts them" },
-	{ "system_time", NULL, TYPE_TOOL, TOOL_SYSTEM, NO_CODE, NO_CODE,
-	  "nanoseconds in the kernel, likewise" },
-	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), NO_CODE, NO_CODE,
-	  "unaligned accesses that the kernel put right" },
-	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), NO_CODE, NO_CODE,
-	  "instructions that the kernel emulated" },
+	{ "duration_time", NULL, TYPE_TOOL, TOOL_DURATION, NO_CODE, NO_CODE, NULL },
+	{ "user_time", NULL, TYPE_TOOL, TOOL_USER, NO_CODE, NO_CODE, NULL },
+	{ "system_time", NULL, TYPE_TOOL, TOOL_SYSTEM, NO_CODE, NO_CODE, NULL },
+	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), NO_CODE, NO_CODE, NULL },
+	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), NO_CODE, NO_CODE, NULL },
 	{ 0 },
 };

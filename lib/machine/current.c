@@ -29,6 +29,13 @@ int pmuuser__machine(const struct pmuuser__machine **machine)
 	return known ? 0 : ret;
 }
 
+const struct pmuuser__family *pmuuser__family(void)
+{
+	const struct pmuuser__machine *machine;
+
+	return pmuuser__machine(&machine) ? NULL : machine->family;
+}
+
 int pmuuser_core_types(void)
 {
 	const struct pmuuser__machine *machine;

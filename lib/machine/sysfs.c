@@ -480,7 +480,7 @@ void pmuuser__machine_free(struct pmuuser__machine *machine)
 	free(machine);
 }
 
-uint64_t pmuuser__read_midr(int cpu)
+uint64_t pmuuser_cpu_midr(unsigned int cpu)
 {
 	char path[96], text[32];
 

@@ -9,7 +9,4 @@
 int pmuuser__machine_read(const char *sys, struct pmuuser__machine **machine);
 void pmuuser__machine_free(struct pmuuser__machine *machine);
 
-/* A CPU's MIDR_EL1, or zero if it is offline or not arm64. */
-uint64_t pmuuser__read_midr(int cpu);
-
 #endif /* PMUUSER_LIB_MACHINE_SYSFS_H */

@@ -5,9 +5,7 @@
 
 #include "base/memory.h"
 #include "base/options.h"
-#include "base/progress.h"
 #include "events/parse.h"
-#include "events/passes.h"
 #include "machine/current.h"
 #include "measure/harness.h"
 #include "measure/pin.h"
@@ -51,7 +49,7 @@ struct job {
 	const char *name;
 	struct run *runs;
 	struct run *run;
-	struct progress progress;
+	struct pmuuser__progress progress;
 	cpu_set_t allowed;
 	unsigned int type;
 	unsigned int pass;
@@ -197,11 +195,14 @@ static int open_pass(const struct pmuuser_harness *harness, uint32_t pending, ui
 		     struct pmuuser **set)
 {
 	int ret = open_events(harness, pending, set);
+	const char *names[PMUUSER_MAX_EVENTS];
 
-	*chosen = lacks_room(ret) ? 0 : pending;
-	if (!lacks_room(ret))
+	*chosen = LACKS_ROOM(ret) ? 0 : pending;
+	if (!LACKS_ROOM(ret))
 		return ret;
-	ret = pmuuser__choose_pass(harness->events, pending, try_events, harness, chosen);
+	for (unsigned int i = 0; i < harness->events->count; i++)
+		names[i] = harness->events->event[i].joined ? NULL : harness->events->event[i].name;
+	ret = pmuuser__choose_pass(names, pending, try_events, harness, chosen);
 	return ret ?: open_events(harness, *chosen, set);
 }
 
@@ -362,7 +363,7 @@ static int run_at_each_value(void *arg)
 		*sweep->variable = sweep->values[i];
 		ret = run_at(job, sweep->values[i]);
 	}
-	pmuuser__progress_erase(&job->progress);
+	pmuuser__progress(&job->progress, NULL, 0, 0);
 	return ret;
 }
 

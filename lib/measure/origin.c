@@ -2,13 +2,16 @@
 /* Where some results came from, so that they can be compared later. */
 #include <sys/utsname.h>
 
-#include "measure/origin.h"
+#include "machine/current.h"
 
-void pmuuser__json_origin(struct pmuuser__json *json, const struct pmuuser__machine *machine)
+void pmuuser__json_origin(struct pmuuser__json *json)
 {
+	const struct pmuuser__machine *machine;
 	struct utsname system = { 0 };
 	char midr[16];
 
+	if (pmuuser__machine(&machine))
+		return;
 	uname(&system);
 	pmuuser__json(json, "version: %u, release: %s, kernel: %s", RESULTS_VERSION,
 		      pmuuser_version(), system.release);

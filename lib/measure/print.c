@@ -5,7 +5,6 @@
 #include "base/output.h"
 #include "base/util.h"
 #include "measure/harness.h"
-#include "measure/origin.h"
 #include "measure/tables.h"
 
 static void json_sweep(struct pmuuser__json *json, const struct pmuuser_result *result)
@@ -71,7 +70,7 @@ static void print_json(const struct pmuuser_harness *harness, FILE *file)
 		      module	     ? "module" :
 				       "perf",
 		      direct);
-	pmuuser__json_origin(&json, harness->machine);
+	pmuuser__json_origin(&json);
 	pmuuser__json(&json, "}");
 }
 

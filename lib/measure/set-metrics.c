@@ -43,9 +43,9 @@ int pmuuser_metrics_open(struct pmuuser_metrics **metrics, const char *list, con
 	*metrics = NULL;
 	ret = pmuuser__machine(&machine);
 	if (!ret && text && *text)
-		ret = pmuuser__events_parse(machine, text, FOR_A_SET, &events);
+		ret = pmuuser__events_parse(machine, text, FOR_A_PROGRAM, &events);
 	if (!ret)
-		ret = pmuuser__metrics_new(metrics, machine, list, events, 0);
+		ret = pmuuser__metrics_new(metrics, machine, list, events, METRICS_OF_A_PROGRAM);
 	if (!ret)
 		ret = write_list(metrics, text ?: "", events ? events->count : 0);
 	pmuuser__events_free(events);

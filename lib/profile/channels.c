@@ -149,8 +149,12 @@ static void clear(void *opening)
 static int add_channels(struct opening *opening)
 {
 	const struct pmuuser_profile_options *options = &opening->plan->options;
-	struct inheritance events = { add_thread, clear, opening,
-				      options->flags & PMUUSER_PROFILE_FROM_EXEC, false };
+	struct pmuuser__inheritance events = { .add = add_thread,
+					       .clear = clear,
+					       .arg = opening,
+					       .from_exec = options->flags &
+							    PMUUSER_PROFILE_FROM_EXEC,
+					       .one_thread = false };
 
 	if (options->target == PMUUSER_TARGET_PROCESS)
 		return pmuuser__attach_threads(options->pid, &events);

@@ -9,21 +9,21 @@
 
 #include "base/util.h"
 #include "events/parse.h"
-#include "set/attach.h"
 #include "set/module/device.h"
 #include "set/perf/backend.h"
 #include "target/threads.h"
 #include "set/perf/order.h"
 
-#define KNOWN_FLAGS \
-	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_SYSCALL_READS | PMUUSER_FROM_EXEC)
+#define KNOWN_FLAGS                                                                           \
+	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_SYSCALL_READS | PMUUSER_FROM_EXEC | \
+	 PMUUSER_INHERIT | PMUUSER_GIVE_WAY)
 
 /**
  * struct attachment - an attach in progress
  * @set: what is being built
  * @target: the thread or process
  * @flags: the caller's
- * @inherit: whether to count the threads and children to come
+ * @whole: @target is a process
  * @module_type: the perf type of the module's PMU, or STOCK_PERF
  * @order: for each core type, its events in the order to open them
  * @size: how many those are
@@ -32,7 +32,7 @@ struct attachment {
 	struct set *set;
 	pid_t target;
 	unsigned int flags;
-	bool inherit;
+	bool whole;
 	int module_type;
 	uint8_t order[PMUUSER_MAX_CORE_TYPES][PMUUSER_MAX_EVENTS];
 	int size[PMUUSER_MAX_CORE_TYPES];
@@ -43,11 +43,11 @@ static struct perf_event_attr attr_for(const struct attachment *job, unsigned in
 {
 	struct perf_event_attr attr = pmuuser__perf_attr(&job->set->events->event[event], type);
 
-	attr.inherit = job->inherit;
+	attr.inherit = !!(job->flags & PMUUSER_INHERIT);
 	attr.enable_on_exec = !!(job->flags & PMUUSER_FROM_EXEC);
 	if (job->module_type >= 0 && !job->set->events->event[event].software)
 		move_to_module(&attr, job->module_type, false);
-	if (job->flags & ATTACH_GIVE_WAY && attr.type == (uint32_t)job->module_type)
+	if (job->flags & PMUUSER_GIVE_WAY && attr.type == (uint32_t)job->module_type)
 		attr.config |= PMUUSER_PERF_FLEXIBLE;
 	return attr;
 }
@@ -96,7 +96,7 @@ static int add_thread(void *arg, pid_t tid)
 			ret = ret   ?:
 				      add_hardware(job,
 						   (struct perf_scope){ tid, cpu, type, false });
-	if (!ret && job->module_type >= 0 && job->flags & ATTACH_GIVE_WAY)
+	if (!ret && job->module_type >= 0 && job->flags & PMUUSER_GIVE_WAY)
 		ret = add_reference(job, first, anywhere);
 	for (unsigned int i = 0; !ret && i < set->events->count; i++)
 		if (set->events->event[i].software)
@@ -112,8 +112,11 @@ static void clear(void *job)
 static int add_target(void *arg, int module_type)
 {
 	struct attachment *job = arg;
-	struct inheritance events = { add_thread, clear, job, job->flags & PMUUSER_FROM_EXEC,
-				      job->flags & ATTACH_ONE_THREAD };
+	struct pmuuser__inheritance events = { .add = add_thread,
+					       .clear = clear,
+					       .arg = job,
+					       .from_exec = job->flags & PMUUSER_FROM_EXEC,
+					       .one_thread = !job->whole };
 	struct set *set = job->set;
 
 	clear(job);
@@ -127,8 +130,8 @@ static int add_target(void *arg, int module_type)
 		if (job->size[type] < 0)
 			return job->size[type];
 	}
-	return job->inherit ? pmuuser__attach_threads(job->target, &events) :
-			      add_thread(job, job->target);
+	return job->flags & PMUUSER_INHERIT ? pmuuser__attach_threads(job->target, &events) :
+					      add_thread(job, job->target);
 }
 
 static int build(struct set *set, void *arg)
@@ -140,7 +143,7 @@ static int build(struct set *set, void *arg)
 		return pmuuser__fail(EINVAL, "%d is not the number of a thread or process",
 				     job->target);
 	if (!job->target)
-		job->target = job->inherit ? getpid() : gettid();
+		job->target = job->whole ? getpid() : gettid();
 	job->set = set;
 	for (unsigned int i = 0; i < set->events->count; i++)
 		if (set->events->event[i].outside == OUTSIDE_UNCORE)
@@ -156,27 +159,10 @@ static int build(struct set *set, void *arg)
 	return set->backend->control(set, SET_ENABLE);
 }
 
-int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, pid_t target,
-		    unsigned int flags, bool inherit)
-{
-	struct attachment job = { .target = target, .flags = flags, .inherit = inherit };
-	struct pmuuser__events *copy;
-	int ret = pmuuser__set_check(set, flags, KNOWN_FLAGS | ATTACH_ONE_THREAD | ATTACH_GIVE_WAY);
-
-	return ret						       ?:
-		       pmuuser__events_copy(events, ALL_EVENTS, &copy) ?:
-		       pmuuser__set_open(set, copy, build, &job);
-}
-
-bool pmuuser__gave_way(const struct pmuuser *set)
-{
-	return pmuuser_path(set) == PMUUSER_PATH_MODULE && perf_of(to_set(set))->gave_way;
-}
-
 static int attach(struct pmuuser **set, const char *text, pid_t target, unsigned int flags,
-		  bool inherit)
+		  bool whole)
 {
-	struct attachment job = { .target = target, .flags = flags, .inherit = inherit };
+	struct attachment job = { .target = target, .flags = flags, .whole = whole };
 	struct pmuuser__events *events;
 	int ret = pmuuser__set_check(set, flags, KNOWN_FLAGS) ?:
 			  pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events);
@@ -191,5 +177,5 @@ int pmuuser_attach(struct pmuuser **set, const char *text, pid_t tid, unsigned i
 
 int pmuuser_attach_process(struct pmuuser **set, const char *text, pid_t pid, unsigned int flags)
 {
-	return attach(set, text, pid, flags, true);
+	return attach(set, text, pid, flags | PMUUSER_INHERIT, true);
 }

@@ -8,9 +8,9 @@
 #include "base/memory.h"
 #include "events/parse.h"
 #include "events/pmus.h"
-#include "set/attach.h"
 #include "target/hotplug.h"
 #include "set/module/device.h"
+#include "set/perf/backend.h"
 #include "set/perf/order.h"
 
 struct reading {
@@ -285,16 +285,6 @@ static int build(struct set *set, void *arg)
 	return ret || opening->flags & PMUUSER_DISABLED ? ret : cpus_control(set, SET_ENABLE);
 }
 
-int pmuuser__attach_cpus(struct pmuuser **set, const struct pmuuser__events *events,
-			 const cpu_set_t *cpus, const char *cgroup, unsigned int flags)
-{
-	struct opening opening = { .cpus = *cpus, .cgroup = cgroup, .flags = flags };
-	struct pmuuser__events *copy;
-	int ret = pmuuser__events_copy(events, ALL_EVENTS, &copy);
-
-	return ret ?: pmuuser__set_open(set, copy, build, &opening);
-}
-
 int pmuuser_attach_cpus(struct pmuuser **set, const char *text, const char *list,
 			const char *cgroup, unsigned int flags)
 {
@@ -316,7 +306,7 @@ double pmuuser_coverage(const struct pmuuser *head, unsigned int index)
 	if (index >= set->events->count)
 		return 0;
 	if (set->backend != &cpus_backend)
-		return 1;
+		return set->events->event[index].software || !pmuuser__gave_way(set);
 	if (gather(set, totals, NULL))
 		return 0;
 	return totals[index].running < totals[index].enabled ?

@@ -51,6 +51,16 @@ int pmuuser__perf_try(const struct perf_event_attr *attr, struct perf_scope scop
 	return leader >= 0 && errno == ENODEV ? -ESRCH : -errno;
 }
 
+int pmuuser__perf_probe(uint32_t size)
+{
+	struct perf_event_attr attr = { DUMMY_EVENT, .disabled = 1, .exclude_kernel = 1 };
+	int fd;
+
+	attr.size = size;
+	fd = pmuuser__perf_try(&attr, on_thread(0), -1);
+	return fd < 0 ? fd : close(fd);
+}
+
 /* The highest kernel.perf_event_paranoid at which a user may open @attr. */
 static int most_paranoia(const char *name, const struct perf_event_attr *attr, bool whole_cpu)
 {

@@ -5,9 +5,6 @@
 
 #include "target/event.h"
 
-/* Those of @list, such as "0-3, 6", or all if it is NULL. */
-int pmuuser__choose_cpus(const char *list, bool offline_too, cpu_set_t *cpus);
-
 /*
  * Make @scope that of every thread, or of the cgroup @name unless that is NULL. The name is
  * under the mount that perf uses, or is a whole path. Close @scope even if this fails.

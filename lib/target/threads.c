@@ -66,7 +66,7 @@ int pmuuser__list_pids(pid_t pid, struct pids *pids)
  * group while any child has one half alone. -EAGAIN asks for a fresh start,
  * and -ESRCH means that the thread had ended before anything was opened.
  */
-static int add_thread(const struct inheritance *events, pid_t tid)
+static int add_thread(const struct pmuuser__inheritance *events, pid_t tid)
 {
 	struct perf_event_attr half = {
 		DUMMY_EVENT,
@@ -96,12 +96,15 @@ static int add_thread(const struct inheritance *events, pid_t tid)
 }
 
 /* Threads that have ended are no failure, unless all of them have. */
-static int add_listed(const struct inheritance *events, const struct pids *threads, pid_t pid)
+static int add_listed(const struct pmuuser__inheritance *events, const struct pids *threads,
+		      pid_t pid)
 {
 	size_t added = 0;
 
 	for (size_t i = 0; i < threads->count; i++) {
-		int ret = add_thread(events, threads->all[i]);
+		pid_t tid = threads->all[i];
+		int ret = events->none_inherit ? events->add(events->arg, tid) :
+						 add_thread(events, tid);
 
 		if (ret && ret != -ESRCH)
 			return ret;
@@ -114,13 +117,15 @@ static int add_listed(const struct inheritance *events, const struct pids *threa
  * A thread born meanwhile has inherited all of the events, some or none, and
  * there is no telling which. So -EAGAIN asks for a fresh start if one is seen.
  */
-static int add_process(const struct inheritance *events, pid_t pid)
+static int add_process(const struct pmuuser__inheritance *events, pid_t pid)
 {
 	struct pids before, after = { 0 };
 	int ret = pmuuser__list_pids(pid, &before);
 
 	if (!ret)
-		ret = add_listed(events, &before, pid) ?: pmuuser__list_pids(pid, &after);
+		ret = add_listed(events, &before, pid);
+	if (!ret && !events->none_inherit)
+		ret = pmuuser__list_pids(pid, &after);
 	for (size_t i = 0; !ret && before.all && i < after.count; i++)
 		if (!bsearch(&after.all[i], before.all, before.count, sizeof(pid_t), by_pid))
 			ret = -EAGAIN;
@@ -129,7 +134,7 @@ static int add_process(const struct inheritance *events, pid_t pid)
 	return ret;
 }
 
-int pmuuser__attach_threads(pid_t pid, const struct inheritance *events)
+int pmuuser__attach_threads(pid_t pid, const struct pmuuser__inheritance *events)
 {
 	/* A child that waits to exec has no other thread, so it can do without /proc. */
 	bool alone = events->one_thread || (events->from_exec && !pmuuser__proc_is_ours());

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include <kselftest_harness.h>
+#include <linux/perf_event.h>
 #include <pmuuser.h>
 
 #include "support.h"
@@ -192,6 +193,44 @@ TEST(every_listed_event_opens)
 		pmuuser_close(set);
 	}
 	EXPECT_GE(i, 8);
+}
+
+TEST(a_list_is_described_with_no_set)
+{
+	const char *list = "{CPU-Cycles/name=c/ instructions}:uk, faults, user_time";
+	struct pmuuser_event events[4], again;
+
+	memset(events, 0xff, sizeof(events));
+	EXPECT_EQ(4, pmuuser_parse_events(list, events, 1));
+	EXPECT_EQ(UINT32_MAX, events[1].core_types);
+	ASSERT_EQ(4, pmuuser_parse_events(list, events, 4));
+	EXPECT_STREQ("c", events[0].name);
+	EXPECT_EQ((1U << pmuuser_core_types()) - 1, events[0].core_types);
+	EXPECT_TRUE(events[0].cycles && events[0].user && events[0].kernel && !events[0].grouped);
+	EXPECT_TRUE(events[1].instructions && !events[1].cycles && events[1].grouped);
+	EXPECT_EQ(PMUUSER_SOURCE_SOFTWARE, events[2].source);
+	EXPECT_EQ(PMUUSER_SOURCE_USER_TIME, events[3].source);
+
+	ASSERT_EQ(1, pmuuser_parse_events(events[0].spelling, &again, 1));
+	EXPECT_STREQ(events[0].spelling, again.name);
+	EXPECT_TRUE(again.cycles && again.kernel);
+	EXPECT_EQ(-ENOENT, pmuuser_parse_events("cylces", NULL, 0));
+}
+
+TEST(each_core_type_describes_its_pmu)
+{
+	struct pmuuser_pmu_info info;
+	unsigned int cpu;
+
+	for (int type = 0; type < pmuuser_core_types(); type++) {
+		ASSERT_EQ(0, pmuuser_core_type_pmu(type, &info));
+		EXPECT_GE(info.perf_type, PERF_TYPE_RAW);
+		EXPECT_TRUE(!module_loaded() || (info.counters && info.width >= 32));
+		ASSERT_LT(0, pmuuser_core_type_cpus(type, &cpu, 1));
+		EXPECT_NE(0, pmuuser_cpu_midr(cpu));
+	}
+	EXPECT_EQ(-ENOENT, pmuuser_core_type_pmu(PMUUSER_MAX_CORE_TYPES, &info));
+	EXPECT_EQ(0, pmuuser_cpu_midr(CPU_SETSIZE));
 }
 
 TEST(lists_parse_after_chroot_and_setuid)

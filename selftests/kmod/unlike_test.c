@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The lab's "onenode": an A710 with 20 wide counters and an A55 with 4 narrow, as one PMU. */
-#include "private.h"
+#include "machine/machine.h"
 #include "system.h"
 
 #define FOUR "instructions,instructions,instructions,instructions"
@@ -95,7 +95,7 @@ SYSTEM_TEST(a_stock_event_is_kept_off_absent_counters)
 		ASSERT_EQ(pin(0, cpu), 0);
 		before = perf_count(fd);
 		spin(ROUNDS);
-		if (MIDR_PART(pmuuser__read_midr(cpu)) == 0xd05)
+		if (MIDR_PART(pmuuser_cpu_midr(cpu)) == 0xd05)
 			EXPECT_EQ(perf_count(fd), before);
 	}
 }

@@ -57,6 +57,19 @@ TEST(a_set_that_is_open_already)
 	EXPECT_EQ(-ENODATA, pmuuser_metrics_read(metrics, other, &value));
 }
 
+TEST(each_says_which_events_it_needs)
+{
+	struct pmuuser_metrics *metrics;
+
+	ASSERT_EQ(0,
+		  pmuuser_metrics_open(&metrics, "ipc,rate=cycles/duration_time", "faults,cycles"));
+	EXPECT_STREQ("faults,cycles,instructions,duration_time", pmuuser_metrics_events(metrics));
+	EXPECT_EQ(0x6, pmuuser_metrics_needs(metrics, 0));
+	EXPECT_EQ(0xa, pmuuser_metrics_needs(metrics, 1));
+	EXPECT_EQ(0, pmuuser_metrics_needs(metrics, 2));
+	pmuuser_metrics_close(metrics);
+}
+
 TEST(every_listed_metric_opens)
 {
 	struct pmuuser_metric_info info;

@@ -71,6 +71,23 @@ static void hop_in_elders_child(uint64_t rounds)
 	puppet_do(&elder, hop_in_child, rounds);
 }
 
+TEST(a_thread_is_counted_with_what_it_starts)
+{
+	struct puppet puppet;
+	struct pmuuser *set;
+
+	puppet_start(&puppet, false);
+	puppet_do(&puppet, start_elder, 0);
+	ASSERT_EQ(0, pmuuser_attach(&set, "instructions,alignment-faults", puppet.tid,
+				    PMUUSER_INHERIT))
+	TH_LOG("%s", pmuuser_error());
+	EXPECT_ABOUT(HOP_WORK(ROUNDS), BIRTH, counted(set, &puppet, hop_in_thread, ROUNDS));
+	EXPECT_ABOUT(HOP_WORK(ROUNDS), BIRTH, counted(set, &puppet, hop_in_child, ROUNDS));
+	EXPECT_LT(counted(set, &puppet, hop_in_elder, ROUNDS), HOP_WORK(ROUNDS));
+	puppet_end(&puppet);
+	pmuuser_close(set);
+}
+
 TEST(a_process_is_counted_with_its_threads_and_children)
 {
 	void (*const ways[])(uint64_t) = { hop, hop_in_elder, hop_in_thread, hop_in_child,

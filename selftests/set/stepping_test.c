@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "counting.h"
-#include "set/module/preset.h"
+#include "private.h"
 
 static struct pmuuser *set;
 

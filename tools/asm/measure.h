@@ -4,7 +4,7 @@
 #define PMUUSER_TOOLS_ASM_MEASURE_H
 
 #include "asm/code.h"
-#include "private.h"
+#include "common/cli.h"
 
 #define MAX_UNROLLED (64UL << 20) /* bytes */
 

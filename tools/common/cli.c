@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <pmuuser.h>
-
 #include "common/cli.h"
 
 static const char *command = "";

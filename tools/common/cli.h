@@ -12,6 +12,8 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include <pmuuser.h>
+
 #include "private.h"
 
 #define BLANKS " \t\r\n"

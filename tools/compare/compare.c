@@ -37,7 +37,7 @@ static const char help[] =
 
 struct limit {
 	const char *event;
-	struct pmuuser__events *parsed; /* if this machine has it; with its tidy name */
+	struct pmuuser_event parsed; /* with its tidy name, if this machine has it */
 	double most;
 	bool percent;
 };
@@ -69,6 +69,7 @@ static int add_limit(char *text)
 			while (equals[-1] == ' ' || equals[-1] == '\t')
 				equals--;
 			*equals = '\0';
+			pmuuser_parse_events(limit->event, &limit->parsed, 1);
 			return 0;
 		}
 	}
@@ -89,42 +90,30 @@ static int add_limits(char *text)
 	return ret ?: add_limit(text);
 }
 
-static void parse_limits(void)
+static bool counts_alike(const struct pmuuser_event *a, const struct pmuuser_event *b)
 {
-	const struct pmuuser__machine *machine;
-
-	for (unsigned int i = 0; i < request.nr_limits && !pmuuser__machine(&machine); i++)
-		pmuuser__events_parse(machine, request.limits[i].event, FOR_A_PROGRAM,
-				      &request.limits[i].parsed);
-}
-
-static bool counts_alike(const struct pmuuser__event *a, const struct pmuuser__event *b)
-{
-	return a->types && a->types == b->types && a->user == b->user && a->kernel == b->kernel &&
-	       !memcmp(a->config, b->config, sizeof(a->config));
+	return a->core_types && a->core_types == b->core_types && a->user == b->user &&
+	       a->kernel == b->kernel && !memcmp(a->config, b->config, sizeof(a->config));
 }
 
 static bool is_limited(const struct limit *limit, const char *event)
 {
-	struct pmuuser__events *parsed;
-	bool alike;
+	struct pmuuser_event parsed;
 
 	if (is_same_event(event, limit->event))
 		return true;
-	if (!limit->parsed)
+	if (!limit->parsed.name[0])
 		return false;
-	alike = !pmuuser__events_parse(NULL, event, FOR_A_SET, &parsed) &&
-		counts_alike(parsed->event, limit->parsed->event);
-	pmuuser__events_free(parsed);
-	return alike || is_same_event(event, limit->parsed->event[0].name);
+	return is_same_event(event, limit->parsed.name) ||
+	       (pmuuser_parse_events(event, &parsed, 1) > 0 &&
+		counts_alike(&parsed, &limit->parsed));
 }
 
 static bool is_metric(const struct stat_job *job, const char *name)
 {
-	const struct pmuuser__machine *machine;
 	struct pmuuser_metrics *metrics = NULL;
-	bool known = !strcasestr(job->metric_list, name) && !pmuuser__machine(&machine) &&
-		     !pmuuser__metrics_new(&metrics, machine, name, NULL, METRICS_OF_A_PROGRAM);
+	bool known = !strcasestr(job->metric_list, name) &&
+		     !pmuuser_metrics_open(&metrics, name, NULL);
 
 	pmuuser_metrics_close(metrics);
 	return known;
@@ -140,9 +129,9 @@ static void list_defaults(struct stat_job *job)
 	for (unsigned int i = 0; i < request.nr_limits; i++) {
 		const struct limit *limit = &request.limits[i];
 
-		if (!limit->parsed && is_metric(job, limit->event))
+		if (!limit->parsed.name[0] && is_metric(job, limit->event))
 			add_to_list(job->metric_list, "-M", limit->event);
-		else if (limit->parsed && no_events && !is_limited(limit, "cycles") &&
+		else if (limit->parsed.name[0] && no_events && !is_limited(limit, "cycles") &&
 			 !is_limited(limit, "instructions"))
 			add_to_list(job->list, "-e", limit->event);
 	}
@@ -151,16 +140,13 @@ static void list_defaults(struct stat_job *job)
 /* Say so before the runs, and not after. */
 static int check_counted(const struct stat_job *job, const struct limit *limit)
 {
-	struct pmuuser__events *none;
-
-	for (unsigned int i = 0; i < job->events->count; i++)
-		if (is_limited(limit, job->events->event[i].name))
+	for (unsigned int i = 0; i < job->nr_events; i++)
+		if (is_limited(limit, job->events[i].name))
 			return 0;
 	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++)
 		if (is_limited(limit, pmuuser_metrics_name(job->metrics, i)))
 			return 0;
-	if (limit->parsed ||
-	    !pmuuser__events_parse(job->machine, limit->event, FOR_A_PROGRAM, &none))
+	if (pmuuser_parse_events(limit->event, NULL, 0) > 0)
 		return complain("--fail-above names '%s', which -e leaves out", limit->event);
 	return complain("--fail-above: %s", pmuuser_error());
 }
@@ -187,7 +173,7 @@ static int gather(struct comparison *comparison)
 	for (unsigned int i = 0; !ret && i < request.nr_limits; i++)
 		ret = check_counted(job, &request.limits[i]);
 	ret = ret ?: run_commands(comparison, job);
-	stat_forget(job);
+	pmuuser_metrics_close(job->metrics);
 	return ret;
 }
 
@@ -338,10 +324,7 @@ int cmd_compare(int argc, char **argv)
 		return usage_error(
 			"give from 2 to %d files or commands, each command as one argument",
 			MAX_SIDES);
-	parse_limits();
 	status = check_drawing(request.svg.path) ?: compare(&comparison);
 	comparison_free(&comparison);
-	while (request.nr_limits)
-		pmuuser__events_free(request.limits[--request.nr_limits].parsed);
 	return status;
 }

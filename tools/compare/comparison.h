@@ -3,7 +3,7 @@
 #ifndef PMUUSER_TOOLS_COMPARE_COMPARISON_H
 #define PMUUSER_TOOLS_COMPARE_COMPARISON_H
 
-#include "private.h"
+#include "common/cli.h"
 
 #define MAX_SIDES 12
 #define ALL_TYPES "all"

@@ -19,7 +19,7 @@
 struct runner {
 	struct comparison *comparison;
 	struct stat_job *job;
-	struct progress progress;
+	struct pmuuser__progress progress;
 	wordexp_t words[MAX_SIDES];
 	bool by_shell;
 	struct mean means[MAX_SIDES][MAX_FIGURES][WHOLE + 1]; /* the events, then the metrics */
@@ -60,10 +60,10 @@ static void record(struct runner *runner, unsigned int side, const struct stat_r
 	struct derived derived;
 
 	stat_derive(job, result, &derived);
-	for (unsigned int i = 0; i < job->events->count; i++, means++) {
+	for (unsigned int i = 0; i < job->nr_events; i++, means++) {
 		mean_add(&(*means)[WHOLE], result->event[i].count);
 		for (unsigned int type = 0; type < job->machine->nr_types; type++)
-			if (counts_on(&job->events->event[i], type))
+			if (counts_on(&job->events[i], type))
 				mean_add(&(*means)[type], result->event[i].split[type]);
 	}
 	for (unsigned int i = 0; i < derived.nr_metrics; i++, means++) {
@@ -109,14 +109,14 @@ static void put(struct runner *runner, unsigned int side, struct subject subject
 static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 {
 	const struct stat_job *job = runner->job;
-	unsigned int events = job->events->count;
+	unsigned int events = job->nr_events;
 
 	for (unsigned int i = 0;
 	     i < events + (job->metrics ? pmuuser_metrics_size(job->metrics) : 0); i++) {
 		struct subject subject = { "",
 					   on == WHOLE ? ALL_TYPES : job->machine->types[on].name,
 					   i < events ?
-						   job->events->event[i].name :
+						   job->events[i].name :
 						   pmuuser_metrics_name(job->metrics, i - events),
 					   false };
 		const struct mean *means = runner->means[side][i];
@@ -159,7 +159,7 @@ static int run_rounds(struct runner *runner, unsigned int on)
 
 static int run_on_each_type(struct runner *runner)
 {
-	const struct pmuuser__machine *machine = runner->job->machine;
+	const struct machine *machine = runner->job->machine;
 	cpu_set_t allowed, cpus;
 	int ret = 0;
 
@@ -184,7 +184,7 @@ static struct json_object *this_origin(const struct stat_job *job)
 	if (!json.file)
 		return NULL;
 	pmuuser__json(&json, "{path: %s", job->with_module ? "module" : "perf");
-	pmuuser__json_origin(&json, job->machine);
+	pmuuser__json_origin(&json);
 	pmuuser__json(&json, "}");
 	fclose(json.file);
 	return json_tokener_parse(text);
@@ -204,7 +204,7 @@ int run_commands(struct comparison *comparison, struct stat_job *job)
 	ret = split_commands(&runner) ?: catch_signals();
 	if (!ret)
 		ret = pin ? run_on_each_type(&runner) : run_rounds(&runner, WHOLE);
-	pmuuser__progress_erase(&runner.progress);
+	pmuuser__progress(&runner.progress, NULL, 0, 0);
 	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
 		if (!comparison->sides[side].saved)
 			comparison->sides[side].origin = this_origin(job);

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <linux/perf_event.h>
 #include <pmuuser_release.h>
 
 #include "common/borrowed.h"
@@ -172,42 +174,25 @@ void check_device(const struct facts *facts)
 	}
 }
 
-static int try_perf(uint32_t size)
-{
-	struct perf_event_attr attr = {
-		.size = size,
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_TASK_CLOCK,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
-	int fd = pmuuser__perf_try(&attr, on_thread(0), -1);
-
-	if (fd < 0)
-		return -fd;
-	close(fd);
-	return 0;
-}
-
 /*
  * perf itself answers a nonsensical size with E2BIG, or first with EACCES if it is
  * closed to all but root. Any other answer came from a filter in front of it.
  */
 static bool is_filtered(long paranoid)
 {
-	int err = try_perf(1);
+	int err = -pmuuser__perf_probe(1);
 
 	return prctl(PR_GET_SECCOMP) > 0 && err != E2BIG && !(err == EACCES && paranoid > 2);
 }
 
 bool check_perf(const struct facts *facts)
 {
-	long paranoid = pmuuser__read_number("/proc/sys/kernel/perf_event_paranoid", 0);
+	long paranoid = strtol(FILE_TEXT("/proc/sys/kernel/perf_event_paranoid"), NULL, 10);
 	const char *loss = facts->device_error ?
 				   "and the module cannot stand in" :
 				   "which 'pmuuser stat', 'pmuuser rr', attaching and alarms need";
 	enum verdict verdict = facts->device_error ? FAIL : WARN;
-	int err = try_perf(sizeof(struct perf_event_attr));
+	int err = -pmuuser__perf_probe(sizeof(struct perf_event_attr));
 
 	if (!err) {
 		report(PASS, "perf", "perf_event_open() works, with kernel.perf_event_paranoid=%ld",

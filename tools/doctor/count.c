@@ -59,7 +59,7 @@ static int enter_first(const cpu_set_t *cpus)
 	return -1;
 }
 
-bool enter_type(const struct pmuuser__core_type *type)
+bool enter_type(const struct core_type *type)
 {
 	return enter_first(&type->cpus) >= 0;
 }
@@ -67,24 +67,23 @@ bool enter_type(const struct pmuuser__core_type *type)
 /* Open and close a set that takes @count general counters on core type @type. */
 static int try_counters(const struct facts *facts, unsigned int type, unsigned int count)
 {
-	struct pmuuser__events *one, *events = NULL;
-	struct pmuuser *set = NULL;
-	int ret = plain_event(facts->machine, type, &one);
+	char list[PMUUSER_MAX_LIST + 1] = "";
+	struct pmuuser *set;
+	int ret;
 
-	while (!ret && count--)
-		ret = pmuuser__events_add(&events, &one->event[0]);
-	if (!ret)
-		ret = pmuuser__open(&set, events, ALL_EVENTS, 0);
+	while (count--)
+		pmuuser__append(list, sizeof(list), "%s/%s/ ", facts->machine->types[type].name,
+				facts->machine->family->plain_event);
+	ret = pmuuser_open(&set, list,
+			   facts->path == PMUUSER_PATH_MODULE ? PMUUSER_NEED_MODULE : 0);
 	pmuuser_close(set);
-	pmuuser__events_free(events);
-	pmuuser__events_free(one);
 	return ret;
 }
 
 void check_counters(const struct facts *facts, unsigned int type)
 {
 	const char *name = facts->machine->types[type].name;
-	unsigned int offered = facts->device_error ? facts->counters[type].general :
+	unsigned int offered = facts->device_error ? facts->pmus[type].counters :
 						     usable_counters(facts);
 	unsigned int free = offered;
 	int ret = 0;
@@ -225,7 +224,7 @@ void check_wrap(const struct facts *facts, unsigned int type)
 }
 
 /* Another CPU to visit from @home: of the next type if possible, or -1. */
-static int find_partner(const struct pmuuser__machine *machine, unsigned int type, int home)
+static int find_partner(const struct machine *machine, unsigned int type, int home)
 {
 	int cpu = -1;
 
@@ -254,7 +253,7 @@ static bool split_is_even(const struct run *run)
 
 void check_migration(const struct facts *facts, unsigned int type)
 {
-	const struct pmuuser__core_type *core = &facts->machine->types[type];
+	const struct core_type *core = &facts->machine->types[type];
 	int cpus[2] = { enter_first(&core->cpus) };
 	struct run run = { .cpus = cpus };
 	int64_t count;

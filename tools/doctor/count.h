@@ -13,6 +13,6 @@ void check_wrap(const struct facts *facts, unsigned int type);
 void check_overflow(const struct facts *facts, unsigned int type);
 void check_migration(const struct facts *facts, unsigned int type);
 /* Pin the caller to one of @type's CPUs. False if none will have it. */
-bool enter_type(const struct pmuuser__core_type *type);
+bool enter_type(const struct core_type *type);
 
 #endif /* PMUUSER_TOOLS_DOCTOR_COUNT_H */

@@ -64,7 +64,7 @@ struct trial {
 static int be_child(const void *arg)
 {
 	const struct trial *trial = arg;
-	const struct pmuuser__core_type *core = &trial->facts->machine->types[trial->type];
+	const struct core_type *core = &trial->facts->machine->types[trial->type];
 	sigset_t none;
 
 	sigemptyset(&none);

@@ -36,7 +36,7 @@ static void describe_cores(void)
 	unsigned long midrs[CPU_SETSIZE];
 
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		midrs[cpu] = pmuuser__read_midr(cpu);
+		midrs[cpu] = pmuuser_cpu_midr(cpu);
 	for (int first = 0; first < CPU_SETSIZE; first++) {
 		unsigned long midr = midrs[first];
 		char list[CPU_LIST_SIZE];
@@ -140,7 +140,7 @@ static bool explain_apple(const char *cpus, unsigned long midr)
 	return true;
 }
 
-static void explain_driverless(const struct pmuuser__machine *machine)
+static void explain_driverless(const struct machine *machine)
 {
 	bool device_tree = !access(DEVICE_TREE "/cpus", F_OK);
 	bool virtual = !machine->nr_types && in_virtual_machine();
@@ -150,7 +150,7 @@ static void explain_driverless(const struct pmuuser__machine *machine)
 	/* Downwards, since the last cluster is the newest kind. */
 	for (int cpu = CPU_SETSIZE - 1; cpu >= 0; cpu--)
 		if (CPU_ISSET(cpu, &machine->driverless) &&
-		    explain_apple(cpus, pmuuser__read_midr(cpu)))
+		    explain_apple(cpus, pmuuser_cpu_midr(cpu)))
 			return;
 
 	if (device_tree && count_pmu_nodes().all <= machine->nr_types) {
@@ -172,7 +172,7 @@ static void explain_driverless(const struct pmuuser__machine *machine)
 		cure("have the hypervisor pass one on (QEMU: -cpu host,pmu=on), or rent an instance type that has one");
 }
 
-void check_pmu(const struct pmuuser__machine *machine)
+void check_pmu(const struct machine *machine)
 {
 	for (unsigned int i = 0; i < machine->nr_types; i++)
 		report(PASS, "pmu", "%s, CPUs %s", machine->types[i].name,

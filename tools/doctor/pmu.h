@@ -3,9 +3,9 @@
 #ifndef PMUUSER_TOOLS_DOCTOR_PMU_H
 #define PMUUSER_TOOLS_DOCTOR_PMU_H
 
-#include "private.h"
+#include "common/machine.h"
 
 void describe_system(void);
-void check_pmu(const struct pmuuser__machine *machine);
+void check_pmu(const struct machine *machine);
 
 #endif /* PMUUSER_TOOLS_DOCTOR_PMU_H */

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
+#include "common/child.h"
 #include "common/facts.h"
 #include "doctor/virtual.h"
 
@@ -40,14 +40,11 @@ bool in_virtual_machine(void)
 
 static double ns_per_read(const struct pmuuser *set)
 {
-	struct timespec start, end;
+	uint64_t start = now();
 
-	clock_gettime(CLOCK_MONOTONIC, &start);
 	for (int i = 0; i < READS; i++)
 		(void)pmuuser_read(set, 0);
-	clock_gettime(CLOCK_MONOTONIC, &end);
-	return ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
-	       READS;
+	return (double)(now() - start) / READS;
 }
 
 void describe_virtual_machine(const char *label)

@@ -20,7 +20,7 @@
 
 #include "commands.h"
 #include "common/child.h"
-#include "common/cli.h"
+#include "common/machine.h"
 #include "common/program.h"
 #include "rr/shim.h"
 
@@ -93,7 +93,7 @@ static enum profile profile_of(unsigned long midr)
 }
 
 /* Keep to the trusted CPUs among those that we may use, and find their profile. */
-static int choose_cpus(const struct pmuuser__machine *machine, enum profile *chosen)
+static int choose_cpus(const struct machine *machine, enum profile *chosen)
 {
 	cpu_set_t allowed, kept;
 
@@ -101,7 +101,7 @@ static int choose_cpus(const struct pmuuser__machine *machine, enum profile *cho
 		return complain("cannot find out which CPUs may be used: %m");
 	CPU_ZERO(&kept);
 	for (unsigned int i = 0; i < machine->nr_types; i++) {
-		const struct pmuuser__core_type *type = &machine->types[i];
+		const struct core_type *type = &machine->types[i];
 		bool left_out = false;
 
 		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
@@ -109,7 +109,7 @@ static int choose_cpus(const struct pmuuser__machine *machine, enum profile *cho
 
 			if (!CPU_ISSET(cpu, &type->cpus) || !CPU_ISSET(cpu, &allowed))
 				continue;
-			profile = profile_of(pmuuser__read_midr(cpu));
+			profile = profile_of(pmuuser_cpu_midr(cpu));
 			left_out |= profile == UNTRUSTED;
 			*chosen = profile > *chosen ? profile : *chosen;
 			if (profile != UNTRUSTED)
@@ -128,39 +128,33 @@ static int choose_cpus(const struct pmuuser__machine *machine, enum profile *cho
 	return 0;
 }
 
-/* rr would only say that a syscall failed. */
-static int check_ticks(int module_type, enum profile profile)
+/* rr would only say that a syscall failed. We are on a CPU that it trusts by now. */
+static int check_ticks(enum profile profile)
 {
-	struct pmuuser__event event = { .name = "rr's ticks", .user = true };
-	struct perf_event_attr attr;
-	int ticks, companion;
+	const char *type = pmuuser_core_type_name(pmuuser_core_type_of(sched_getcpu()));
+	char list[PMUUSER_MAX_LIST] = "";
+	struct pmuuser *set;
+	int ret;
 
-	event.config[0] = profiles[profile].ticks;
-	attr = pmuuser__perf_attr(&event, 0);
-	attr.type = module_type;
-	ticks = pmuuser__perf_try(&attr, on_thread(0), -1);
-	companion = ticks;
-	if (ticks >= 0) {
-		attr.config = profiles[profile].companion;
-		attr.pinned = 0;
-		companion = pmuuser__perf_try(&attr, on_thread(0), ticks);
-		close(ticks);
-	}
-	if (companion >= 0) {
-		close(companion);
-		return 0;
-	}
-	if (companion == -ENOSPC)
+	pmuuser__append(list, sizeof(list), "%s/r%x/,%s/r%x/", type, profiles[profile].ticks, type,
+			profiles[profile].companion);
+	ret = pmuuser_attach(&set, list, 0, PMUUSER_NEED_MODULE | PMUUSER_DISABLED);
+	pmuuser_close(set);
+	if (ret == -ENODEV)
+		return complain("rr can change cores only with the module, and %s",
+				pmuuser_error());
+	if (ret == -ENOSPC)
 		return complain(
 			"rr needs two general counters for each thread, and the module has fewer "
 			"to lend here; use rr alone, which stays on one core");
-	return check_library(pmuuser__perf_explain(companion, event.name, &attr, on_thread(0)));
+	return check_library(ret);
 }
 
-static int preload_shim(int module_type)
+static int preload_shim(void)
 {
+	const char *type = FILE_TEXT("/sys/bus/event_source/devices/pmuuser/type");
 	const char *old = getenv("LD_PRELOAD");
-	char path[PATH_MAX], *preload, type[16];
+	char path[PATH_MAX], *preload;
 	int fd, ret = find_own_file(SHIM, "reinstall pmuuser", path);
 
 	if (ret)
@@ -170,7 +164,6 @@ static int preload_shim(int module_type)
 	fd = fd < 0 ? fd : fcntl(fd, F_DUPFD, STDERR_FILENO + 1);
 	if (fd < 0)
 		return complain("cannot open %s: %m", path);
-	(void)snprintf(type, sizeof(type), "%d", module_type);
 	if (asprintf(&preload, RR_PRELOAD_PREFIX "%d%s%s", fd, old ? ":" : "", old ? old : "") < 0)
 		return complain("out of memory");
 	if (setenv("LD_PRELOAD", preload, 1) || setenv(RR_TYPE_VARIABLE, type, 1) ||
@@ -205,15 +198,10 @@ static int check_shim(const char *rr)
 
 static int prepare(const char *rr, enum profile *profile)
 {
-	const struct pmuuser__machine *machine;
-	int ret, module_type = pmuuser__perf_module_type();
+	const struct machine *machine;
+	int ret = check_library(find_machine(&machine)) ?: choose_cpus(machine, profile);
 
-	if (module_type < 0)
-		return complain("rr can change cores only with the module, and %s",
-				pmuuser_error());
-	ret = check_library(pmuuser__machine(&machine)) ?: choose_cpus(machine, profile);
-	ret = ret ?: check_ticks(module_type, *profile);
-	return ret ?: preload_shim(module_type) ?: check_shim(rr);
+	return ret ?: check_ticks(*profile) ?: preload_shim() ?: check_shim(rr);
 }
 
 /* @argv follows rr's @command, and has @argc words. Returns only on failure. */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: settling the events, the metrics and the passes. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "common/options.h"
 #include "stat/choose.h"
 #include "stat/counters.h"
 
@@ -52,46 +52,54 @@ static int try_events(const void *arg, uint32_t chosen)
 
 	for (unsigned int i = 0; !ret && i < job->nr_pids; i++) {
 		ret = try_on(job, chosen, job->pids[i]);
-		ret = lacks_room(ret) ? ret : 0;
+		ret = LACKS_ROOM(ret) ? ret : 0;
 	}
 	return ret;
+}
+
+static int parse_list(struct stat_job *job)
+{
+	int count = pmuuser_parse_events(job->list, job->events, ARRAY_SIZE(job->events));
+
+	if (count < 0)
+		return count;
+	job->nr_events = count;
+	return 0;
 }
 
 /* Add @name to the job's events if it can be counted beside them. */
 static int add_default(struct stat_job *job, const char *name)
 {
-	struct pmuuser__events *one, *before = job->events, *tried = NULL;
-	unsigned int index = before ? before->count : 0;
-	int ret = pmuuser__events_parse(job->machine, name, FOR_A_SET, &one);
+	unsigned int index = job->nr_events;
+	char list[sizeof(job->list)];
+	int ret;
 
-	if (!ret && before)
-		ret = pmuuser__events_copy(before, ALL_EVENTS, &tried);
+	strcpy(list, job->list);
+	ret = add_to_list(job->list, "-e", name) ? -E2BIG : parse_list(job);
 	if (!ret)
-		ret = pmuuser__events_add(&tried, &one->event[0]);
-	job->events = tried;
-	if (!ret)
-		ret = try_events(job, job->in_passes ? BIT(index) : ALL_EVENTS);
-	if (!ret)
-		job->defaults |= BIT(index);
-	job->events = ret ? before : tried;
-	pmuuser__events_free(ret ? tried : before);
-	pmuuser__events_free(one);
-	return ret;
+		ret = try_events(job, job->in_passes ? BIT(index) : UINT32_MAX);
+	if (ret) {
+		strcpy(job->list, list);
+		job->nr_events = index;
+		return ret;
+	}
+	job->defaults |= BIT(index);
+	return 0;
 }
 
 static void add_metric_if_counted(struct stat_job *job, const char *name)
 {
 	struct pmuuser_metrics *metrics;
 
-	if (!pmuuser__metrics_new(&metrics, job->machine, name, job->events, METRICS_FIXED_EVENTS))
-		pmuuser__append(job->metric_list, sizeof(job->metric_list), "%s%s",
-				job->metric_list[0] ? "," : "", name);
+	if (!pmuuser_metrics_open(&metrics, name, job->list) &&
+	    pmuuser_parse_events(pmuuser_metrics_events(metrics), NULL, 0) == (int)job->nr_events)
+		add_to_list(job->metric_list, "-M", name);
 	pmuuser_metrics_close(metrics);
 }
 
 static void add_defaults(struct stat_job *job)
 {
-	unsigned int least = !!job->events;
+	unsigned int least = !!job->nr_events;
 
 	for (size_t i = 0; default_events[i].name && default_events[i].detail <= job->detail; i++) {
 		struct stat_skipped *skipped = &job->skipped[job->nr_skipped];
@@ -106,7 +114,7 @@ static void add_defaults(struct stat_job *job)
 			continue;
 		skipped->name = default_events[i].name;
 		(void)snprintf(skipped->reason, sizeof(skipped->reason), "%s%s", pmuuser_error(),
-			       lacks_room(ret) && !job->nr_pids ? ", or add --passes" : "");
+			       LACKS_ROOM(ret) && !job->nr_pids ? ", or add --passes" : "");
 		job->nr_skipped++;
 	}
 }
@@ -119,33 +127,34 @@ static int add_metrics(struct stat_job *job)
 	if (!job->metric_list[0])
 		return 0;
 	pmuuser_metrics_close(job->metrics);
-	ret = pmuuser__metrics_new(&job->metrics, job->machine, job->metric_list, job->events,
-				   METRICS_OF_A_PROGRAM);
+	ret = pmuuser_metrics_open(&job->metrics, job->metric_list, job->list);
 	if (ret)
 		return ret;
-	pmuuser__events_free(job->events);
-	return pmuuser__events_copy(job->metrics->events, ALL_EVENTS, &job->events);
+	strcpy(job->list, pmuuser_metrics_events(job->metrics));
+	return parse_list(job);
 }
 
 /* @events, with the whole of each {group} that they touch. */
 static uint32_t with_groups(const struct stat_job *job, uint32_t events)
 {
-	for (unsigned int i = job->events->count; i-- > 1;)
-		events |= job->events->event[i].joined && events & BIT(i) ? BIT(i - 1) : 0;
-	for (unsigned int i = 1; i < job->events->count; i++)
-		events |= job->events->event[i].joined && events & BIT(i - 1) ? BIT(i) : 0;
+	for (unsigned int i = job->nr_events; i-- > 1;)
+		events |= job->events[i].grouped && events & BIT(i) ? BIT(i - 1) : 0;
+	for (unsigned int i = 1; i < job->nr_events; i++)
+		events |= job->events[i].grouped && events & BIT(i - 1) ? BIT(i) : 0;
 	return events;
 }
 
 /* A metric is best worked out from one run, so its events wait for a pass with room for all. */
 static int choose_pass(const struct stat_job *job, uint32_t pending, uint32_t *chosen)
 {
+	const char *names[PMUUSER_MAX_EVENTS];
 	uint32_t waiting = 0;
 
+	for (unsigned int i = 0; i < job->nr_events; i++)
+		names[i] = job->events[i].grouped ? NULL : job->events[i].name;
 	*chosen = 0;
 	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++) {
-		uint32_t needs = with_groups(job, pmuuser__metric_events(job->metrics, i)) &
-				 pending;
+		uint32_t needs = with_groups(job, pmuuser_metrics_needs(job->metrics, i)) & pending;
 
 		if (!(needs & ~*chosen))
 			continue;
@@ -154,13 +163,12 @@ static int choose_pass(const struct stat_job *job, uint32_t pending, uint32_t *c
 		else if (*chosen && !try_events(job, needs))
 			waiting |= needs;
 	}
-	return pmuuser__choose_pass(job->events, pending & ~*chosen & ~waiting, try_events, job,
-				    chosen);
+	return pmuuser__choose_pass(names, pending & ~*chosen & ~waiting, try_events, job, chosen);
 }
 
 static int divide(struct stat_job *job)
 {
-	uint32_t pending = (1ULL << job->events->count) - 1;
+	uint32_t pending = (1ULL << job->nr_events) - 1;
 	int ret = 0;
 
 	for (job->nr_passes = 0; !ret && pending; job->nr_passes++) {
@@ -177,14 +185,14 @@ static int divide(struct stat_job *job)
 /* These come from wait4(), and so are of a whole command. */
 static int check_times(const struct stat_job *job)
 {
-	for (unsigned int i = 0; i < job->events->count; i++) {
-		if (job->events->event[i].tool > TOOL_DURATION &&
+	for (unsigned int i = 0; i < job->nr_events; i++) {
+		if (job->events[i].source > PMUUSER_SOURCE_ELAPSED &&
 		    (job->nr_pids || job->on_cpus || job->interval_ms || job->delay_ms ||
 		     job->no_inherit))
 			return complain(
 				"'%s' is known only for the whole of a command, so not with "
 				"-p, -t, -a, -I, -D or -i; task-clock is",
-				job->events->event[i].name);
+				job->events[i].name);
 	}
 	return 0;
 }
@@ -194,11 +202,11 @@ static int choose_cpus(struct stat_job *job)
 {
 	bool uncore = false, others = job->detail || job->nr_pids;
 
-	for (unsigned int i = 0; job->events && i < job->events->count; i++) {
-		const struct pmuuser__event *event = &job->events->event[i];
+	for (unsigned int i = 0; i < job->nr_events; i++) {
+		const struct pmuuser_event *event = &job->events[i];
 
-		uncore |= event->outside == OUTSIDE_UNCORE;
-		others |= event->outside != OUTSIDE_UNCORE && !event->tool;
+		uncore |= event->source == PMUUSER_SOURCE_UNCORE;
+		others |= event->source != PMUUSER_SOURCE_UNCORE && !is_time(event);
 	}
 	if (uncore && (job->per_core || job->per_cpu))
 		return complain(
@@ -217,27 +225,29 @@ static int check_types(const struct stat_job *job)
 {
 	uint32_t types = 0;
 
-	for (int cpu = 0; job->on_cpus && cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &job->cpus))
-			types |= BIT(pmuuser__type_of_cpu(job->machine, cpu));
-	for (unsigned int i = 0; types && i < job->events->count; i++)
-		if (!job->events->event[i].software && !(job->events->event[i].types & types))
-			return complain("none of those CPUs counts '%s'",
-					job->events->event[i].name);
+	for (unsigned int type = 0; type < job->machine->nr_types; type++) {
+		cpu_set_t cpus;
+
+		CPU_AND(&cpus, &job->cpus, &job->machine->types[type].cpus);
+		types |= CPU_COUNT(&cpus) ? BIT(type) : 0;
+	}
+	for (unsigned int i = 0; types && i < job->nr_events; i++)
+		if (job->events[i].core_types && !(job->events[i].core_types & types))
+			return complain("none of those CPUs counts '%s'", job->events[i].name);
 	return 0;
 }
 
 int stat_choose(struct stat_job *job)
 {
-	int ret = pmuuser__machine(&job->machine);
+	int ret = find_machine(&job->machine);
 
 	if (!ret && job->list[0])
-		ret = pmuuser__events_parse(job->machine, job->list, FOR_A_PROGRAM, &job->events);
+		ret = parse_list(job);
 	ret = check_library(ret ?: add_metrics(job)) ?: choose_cpus(job);
 	if (ret)
 		return ret;
 	add_defaults(job);
-	if (!job->events)
+	if (!job->nr_events)
 		return complain("%s", job->skipped[0].reason);
 	if (job->detail)
 		ret = add_metrics(job);
@@ -249,30 +259,22 @@ void stat_drop_hardware(struct stat_job *job)
 {
 	static const char why[] = "gave its counter to the command or to CPU-wide events; "
 				  "to insist on it, name it with -e";
-	struct pmuuser__events *events = job->events;
 	unsigned int kept = 0, next = 0;
 
-	while (kept < events->count && events->event[kept].software)
+	while (kept < job->nr_events && !job->events[kept].core_types)
 		kept++;
-	for (unsigned int i = kept; i < events->count; i++) {
+	for (unsigned int i = kept; i < job->nr_events; i++) {
 		struct stat_skipped *skipped = &job->skipped[job->nr_skipped++];
 
-		while (strcmp(default_events[next].name, events->event[i].name) != 0)
+		while (strcmp(default_events[next].name, job->events[i].name) != 0)
 			next++;
 		skipped->name = default_events[next].name;
 		(void)snprintf(skipped->reason, sizeof(skipped->reason), "'%s' %s", skipped->name,
 			       why);
 		if (job->reports && !job->json && !job->csv)
 			complain("%s", skipped->reason);
-		free(events->event[i].name);
 	}
-	events->count = kept;
+	job->nr_events = kept;
 	pmuuser_metrics_close(job->metrics);
 	job->metrics = NULL;
-}
-
-void stat_forget(struct stat_job *job)
-{
-	pmuuser_metrics_close(job->metrics);
-	pmuuser__events_free(job->events);
 }

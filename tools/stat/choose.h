@@ -5,10 +5,9 @@
 
 #include "stat/job.h"
 
-/* Whether or not it fails, stat_forget() frees what it made. */
+/* Whether or not it fails, the caller closes the job's metrics. */
 int stat_choose(struct stat_job *job);
 /* Leave out the default hardware events, which have given way to others. */
 void stat_drop_hardware(struct stat_job *job);
-void stat_forget(struct stat_job *job);
 
 #endif /* PMUUSER_TOOLS_STAT_CHOOSE_H */

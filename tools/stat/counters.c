@@ -1,60 +1,50 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: the sets of one pass. */
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "stat/counters.h"
 
-#define MAX_TRIES 100
+/* Room for any list that is made of spellings. */
+#define LIST_SIZE (PMUUSER_MAX_EVENTS * sizeof(struct pmuuser_event))
 
 /* Those of @chosen that go in a set. */
 static uint32_t in_set(const struct stat_job *job, uint32_t chosen)
 {
 	uint32_t events = 0;
 
-	for (unsigned int i = 0; i < job->events->count; i++)
-		events |= job->events->event[i].tool ? 0 : BIT(i);
+	for (unsigned int i = 0; i < job->nr_events; i++)
+		events |= is_time(&job->events[i]) ? 0 : BIT(i);
 	return events & chosen;
 }
 
-static int attach_cpus(const struct stat_job *job, uint32_t chosen, const cpu_set_t *cpus,
-		       struct pmuuser **set)
+/* Attach to those CPUs if the job is on CPUs, and else as stat_attach() does. */
+static int attach(const struct stat_job *job, uint32_t chosen, const cpu_set_t *cpus, pid_t id,
+		  unsigned int flags, bool whole, struct pmuuser **set)
 {
-	struct pmuuser__events *events;
-	int ret;
+	char list[LIST_SIZE] = "", cpu_list[4 * CPU_SETSIZE];
 
 	*set = NULL;
-	if (!in_set(job, chosen))
+	for (uint32_t left = in_set(job, chosen); left; left &= left - 1)
+		pmuuser__append(list, sizeof(list), "%s,",
+				job->events[__builtin_ctz(left)].spelling);
+	if (!list[0])
 		return 0;
-	ret = pmuuser__events_copy(job->events, in_set(job, chosen), &events);
-	if (!ret)
-		ret = pmuuser__attach_cpus(set, events, cpus, job->cgroup,
+	if (job->on_cpus) {
+		pmuuser__format_cpus(cpus, cpu_list, sizeof(cpu_list));
+		return pmuuser_attach_cpus(set, list, cpu_list, job->cgroup,
 					   PMUUSER_DISABLED |
 						   (job->estimate ? PMUUSER_ESTIMATE : 0));
-	pmuuser__events_free(events);
-	return ret;
+	}
+	if (!id || job->no_inherit)
+		return pmuuser_attach(set, list, id, flags);
+	return (whole ? pmuuser_attach_process : pmuuser_attach)(set, list, id,
+								 flags | PMUUSER_INHERIT);
 }
 
 int stat_attach(const struct stat_job *job, uint32_t chosen, pid_t id, unsigned int flags,
 		bool whole, struct pmuuser **set)
 {
-	struct pmuuser__events *events;
-	int ret;
-
-	if (job->on_cpus)
-		return attach_cpus(job, chosen, &job->cpus, set);
-	*set = NULL;
-	if (!in_set(job, chosen))
-		return 0;
-	ret = pmuuser__events_copy(job->events, in_set(job, chosen), &events);
-	if (!ret)
-		ret = pmuuser__attach(set, events, id, flags | (whole ? 0 : ATTACH_ONE_THREAD),
-				      id && !job->no_inherit);
-	pmuuser__events_free(events);
-	return ret;
+	return attach(job, chosen, &job->cpus, id, flags, whole, set);
 }
 
 static int add_target(struct counters *counters, struct stat_job *job, pid_t id, bool whole)
@@ -64,21 +54,16 @@ static int add_target(struct counters *counters, struct stat_job *job, pid_t id,
 					     PMUUSER_FROM_EXEC;
 	struct target *target =
 		reallocarray(counters->targets, counters->count + 1, sizeof(*target));
-	char path[32], name[32] = "";
+	char path[32];
 	int ret;
 
 	counters->targets = must(target);
 	target += counters->count;
-	*target = (struct target){ .id = id };
+	*target = (struct target){ 0 };
 	(void)snprintf(path, sizeof(path), "/proc/%d/comm", id);
 	if (job->per_thread)
-		pmuuser__read_text(AT_FDCWD, path, name, sizeof(name));
-	(void)snprintf(target->name, sizeof(target->name), "%s-%d", name, id);
-
-	/* A command that wants counters matters more than counts that nobody asked for. */
-	if (!job->nr_pids && job->nr_passes == 1 &&
-	    job->defaults == (1ULL << job->events->count) - 1)
-		flags |= ATTACH_GIVE_WAY;
+		pmuuser__append(target->name, sizeof(target->name), "%s-%d", FILE_TEXT(path), id);
+	flags |= gives_way(job) ? PMUUSER_GIVE_WAY : 0;
 	ret = stat_attach(job, counters->chosen, id, flags, whole, &target->set);
 	if (ret)
 		return ret;
@@ -96,67 +81,45 @@ static void drop_from(struct counters *counters, size_t first)
 	}
 }
 
-static bool has_target(const struct counters *counters, pid_t id)
+/* A process whose threads get a set each, from target @first on. */
+struct threads {
+	struct counters *counters;
+	struct stat_job *job;
+	size_t first;
+};
+
+static int add_thread(void *arg, pid_t tid)
 {
-	for (size_t i = 0; i < counters->count; i++)
-		if (counters->targets[i].id == id)
-			return true;
-	return false;
+	const struct threads *threads = arg;
+
+	return add_target(threads->counters, threads->job, tid, false);
 }
 
-/* Attach to each thread of @pid; or with @check, fail with -EAGAIN if one has been missed. */
-static int visit_threads(struct counters *counters, struct stat_job *job, pid_t pid, bool check)
+static void drop_threads(void *arg)
 {
-	struct dirent **entries;
-	int count, ret = 0;
-	char path[32];
+	const struct threads *threads = arg;
 
-	(void)snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	count = pmuuser__proc_is_ours() ? scandir(path, &entries, NULL, versionsort) : -1;
-	if (count < 0)
-		return pmuuser__fail(ENOENT, "cannot list the threads of process %d in /proc", pid);
-	for (int i = 0; i < count; i++) {
-		pid_t tid = (pid_t)strtol(entries[i]->d_name, NULL, 10);
-
-		if (!ret && tid && !has_target(counters, tid))
-			ret = check ? -EAGAIN : add_target(counters, job, tid, false);
-		ret = ret == -ESRCH ? 0 : ret;
-		free(entries[i]);
-	}
-	free(entries);
-	return ret;
+	drop_from(threads->counters, threads->first);
 }
 
-/* There is no telling whether a thread born meanwhile has inherited its parent's set. */
 static int add_threads(struct counters *counters, struct stat_job *job, pid_t pid)
 {
-	size_t first = counters->count;
+	struct threads threads = { counters, job, counters->count };
+	struct pmuuser__inheritance sets = { add_thread, drop_threads, &threads,
+					     .none_inherit = job->no_inherit };
 
-	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		int ret = visit_threads(counters, job, pid, false);
-
-		if (!ret && !job->no_inherit)
-			ret = visit_threads(counters, job, pid, true);
-		if (ret != -EAGAIN)
-			return ret;
-		drop_from(counters, first);
-	}
-	return pmuuser__fail(EAGAIN,
-			     "process %d starts threads too often to attach to each; "
-			     "stop it with SIGSTOP while attaching",
-			     pid);
+	return pmuuser__attach_threads(pid, &sets);
 }
 
 /* Those of @left that share a report with @cpu, which is the first of them. */
 static void find_part(const struct stat_job *job, int cpu, const cpu_set_t *left, cpu_set_t *part)
 {
-	char path[96], text[CPU_LIST_SIZE] = "";
+	char path[96];
 
 	(void)snprintf(path, sizeof(path),
 		       "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-	if (!job->per_cpu)
-		pmuuser__read_text(AT_FDCWD, path, text, sizeof(text));
-	pmuuser__parse_cpus(text, part);
+	if (job->per_cpu || pmuuser__choose_cpus(FILE_TEXT(path), true, part))
+		CPU_ZERO(part);
 	CPU_SET(cpu, part);
 	CPU_AND(part, in_parts(job) ? part : left, left);
 }
@@ -175,7 +138,7 @@ static int add_cpus(struct counters *counters, const struct stat_job *job)
 		find_part(job, cpu, &left, &part);
 		CPU_XOR(&left, &left, &part);
 		pmuuser__format_cpus(&part, target->name, sizeof(target->name));
-		ret = attach_cpus(job, counters->chosen, &part, &target->set);
+		ret = attach(job, counters->chosen, &part, 0, 0, false, &target->set);
 		counters->count++;
 	}
 	return ret;
@@ -193,9 +156,9 @@ int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 	for (unsigned int i = 0; !ret && i < job->nr_pids; i++)
 		ret = singly ? add_threads(counters, job, job->pids[i]) :
 			       add_target(counters, job, job->pids[i], !job->by_tid);
-	if (lacks_room(ret) && job->on_cpus)
+	if (LACKS_ROOM(ret) && job->on_cpus)
 		return complain("%s, or add --scale or --passes", pmuuser_error());
-	if (lacks_room(ret) && !job->nr_pids && !job->in_passes)
+	if (LACKS_ROOM(ret) && !job->nr_pids && !job->in_passes)
 		return complain("%s, or add --passes", pmuuser_error());
 	return check_library(ret);
 }
@@ -230,7 +193,7 @@ int counters_add(const struct counters *counters, const struct stat_job *job,
 
 		if (job->estimate)
 			row->missed = 1 - pmuuser_coverage(target->set, i);
-		if (job->events->event[__builtin_ctz(events)].software) {
+		if (!job->events[__builtin_ctz(events)].core_types) {
 			row->count += counts[i];
 			continue;
 		}

@@ -8,7 +8,6 @@
 /* A process or a thread that is counted. */
 struct target {
 	struct pmuuser *set; /* NULL if the pass has only tool events */
-	pid_t id;
 	char name[THREAD_NAME_SIZE];
 	struct stat_result *last; /* for the caller, and freed with the rest */
 };
@@ -18,6 +17,13 @@ struct counters {
 	struct target *targets;
 	size_t count;
 };
+
+/* A command that wants counters matters more than counts that nobody asked for. */
+static inline bool gives_way(const struct stat_job *job)
+{
+	return !job->nr_pids && !job->on_cpus && job->nr_passes == 1 &&
+	       job->defaults == (1ULL << job->nr_events) - 1;
+}
 
 /*
  * Attach the @chosen events to thread @id, or with @whole to all of its process.

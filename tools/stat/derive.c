@@ -11,11 +11,11 @@ static double ratio(uint64_t over, uint64_t under)
 }
 
 /* The first event on @type that is like @model in what code it counts, or -1. */
-static int find_like(const struct stat_job *job, const struct pmuuser__event *model,
+static int find_like(const struct stat_job *job, const struct pmuuser_event *model,
 		     unsigned int type, bool cycles)
 {
-	for (unsigned int i = 0; i < job->events->count; i++) {
-		const struct pmuuser__event *event = &job->events->event[i];
+	for (unsigned int i = 0; i < job->nr_events; i++) {
+		const struct pmuuser_event *event = &job->events[i];
 
 		if ((cycles ? event->cycles : event->instructions) && counts_on(event, type) &&
 		    event->user == model->user && event->kernel == model->kernel)
@@ -26,7 +26,7 @@ static int find_like(const struct stat_job *job, const struct pmuuser__event *mo
 
 /* Each core type may have a pair of its own. The total is that of their sums. */
 static bool ipc_like(const struct stat_job *job, const struct stat_result *result,
-		     const struct pmuuser__event *model, struct pmuuser_metric_value *ipc)
+		     const struct pmuuser_event *model, struct pmuuser_metric_value *ipc)
 {
 	uint64_t instructions = 0, cycles = 0;
 	bool whole = true, found = false;
@@ -54,8 +54,8 @@ static bool are_comparable(const struct stat_job *job, const struct stat_result 
 {
 	uint32_t used = 0;
 
-	for (unsigned int i = 0; i < job->events->count; i++) {
-		if (job->events->event[i].software)
+	for (unsigned int i = 0; i < job->nr_events; i++) {
+		if (!job->events[i].core_types)
 			events &= ~BIT(i);
 		for (unsigned int type = 0; events & BIT(i) && type < job->machine->nr_types;
 		     type++)
@@ -70,9 +70,9 @@ static bool are_comparable(const struct stat_job *job, const struct stat_result 
 /* Instructions are as many wherever they run, so they can go with any pass's total. */
 static uint32_t but_instructions(const struct stat_job *job, uint32_t events)
 {
-	for (unsigned int i = 0; i < job->events->count; i++)
-		if (job->events->event[i].instructions &&
-		    job->events->event[i].types == all_types(job->machine))
+	for (unsigned int i = 0; i < job->nr_events; i++)
+		if (job->events[i].instructions &&
+		    job->events[i].core_types == job->machine->all_types)
 			events &= ~BIT(i);
 	return events;
 }
@@ -90,8 +90,8 @@ static bool find_ipc(const struct stat_job *job, const struct stat_result *resul
 	uint32_t events = 0;
 	bool found = false;
 
-	for (unsigned int i = 0; i < job->events->count; i++) {
-		const struct pmuuser__event *event = &job->events->event[i];
+	for (unsigned int i = 0; i < job->nr_events; i++) {
+		const struct pmuuser_event *event = &job->events[i];
 
 		events |= event->instructions || event->cycles ? BIT(i) : 0;
 		found = found || (event->instructions && ipc_like(job, result, event, ipc));
@@ -114,7 +114,7 @@ void stat_derive(const struct stat_job *job, const struct stat_result *result,
 	if (!job->metrics)
 		return;
 
-	for (unsigned int i = 0; i < job->events->count; i++) {
+	for (unsigned int i = 0; i < job->nr_events; i++) {
 		counts[i] = result->event[i].count;
 		memcpy(split[i], result->event[i].split, sizeof(split[i]));
 	}
@@ -122,7 +122,7 @@ void stat_derive(const struct stat_job *job, const struct stat_result *result,
 	pmuuser_metrics_compute(job->metrics, counts, NULL, totals);
 	derived->nr_metrics = pmuuser_metrics_size(job->metrics);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
-		uint32_t events = pmuuser__metric_events(job->metrics, i);
+		uint32_t events = pmuuser_metrics_needs(job->metrics, i);
 
 		derived->ipc_is_a_metric |= !strcmp(pmuuser_metrics_name(job->metrics, i), "ipc");
 		if (are_comparable(job, result, events))

@@ -17,9 +17,9 @@ struct derived {
 void stat_derive(const struct stat_job *job, const struct stat_result *result,
 		 struct derived *derived);
 
-static inline bool counts_on(const struct pmuuser__event *event, unsigned int type)
+static inline bool counts_on(const struct pmuuser_event *event, unsigned int type)
 {
-	return event->types >> type & 1;
+	return event->core_types >> type & 1;
 }
 
 #endif /* PMUUSER_TOOLS_STAT_DERIVE_H */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "common/child.h"
-#include "common/cli.h"
+#include "common/machine.h"
 #include "common/outfile.h"
 
 #define MAX_PIDS 256
@@ -21,8 +21,8 @@ struct stat_skipped {
 
 struct stat_job {
 	/* What to count */
-	char list[PMUUSER_MAX_LIST + 1]; /* as -e gave it */
-	char metric_list[PMUUSER_MAX_LIST + 1]; /* and -M */
+	char list[PMUUSER_MAX_LIST + 1]; /* as -e gave it, and then with what is added */
+	char metric_list[PMUUSER_MAX_LIST + 1]; /* likewise, -M */
 	bool in_passes; /* run the command as often as it takes */
 	bool no_inherit;
 	unsigned int detail; /* how many times -d was given */
@@ -56,9 +56,10 @@ struct stat_job {
 	bool plain_numbers;
 
 	/* What stat_choose() makes of all that */
-	const struct pmuuser__machine *machine;
+	const struct machine *machine;
 	cpu_set_t cpus;
-	struct pmuuser__events *events;
+	struct pmuuser_event events[PMUUSER_MAX_EVENTS];
+	unsigned int nr_events;
 	struct pmuuser_metrics *metrics; /* or NULL */
 	struct stat_skipped skipped[MAX_SKIPPED];
 	unsigned int nr_skipped;
@@ -95,6 +96,12 @@ struct stat_result {
 static inline bool in_parts(const struct stat_job *job)
 {
 	return job->per_thread || job->per_core || job->per_cpu;
+}
+
+/* Whether we measure it ourselves, so that it is in no set. */
+static inline bool is_time(const struct pmuuser_event *event)
+{
+	return event->source >= PMUUSER_SOURCE_ELAPSED;
 }
 
 #endif /* PMUUSER_TOOLS_STAT_JOB_H */

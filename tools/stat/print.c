@@ -6,7 +6,6 @@
 
 #include <linux/perf_event.h>
 
-#include "common/facts.h"
 #include "stat/derive.h"
 #include "stat/print.h"
 
@@ -18,9 +17,10 @@ struct report {
 	struct derived derived;
 };
 
-static bool is_clock(const struct pmuuser__event *event)
+static bool is_clock(const struct pmuuser_event *event)
 {
-	return event->tool || (event->software && event->config[0] == PERF_COUNT_SW_TASK_CLOCK);
+	return is_time(event) || (event->source == PMUUSER_SOURCE_SOFTWARE &&
+				  event->config[0] == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 static double seconds(uint64_t ns)
@@ -28,16 +28,16 @@ static double seconds(uint64_t ns)
 	return (double)ns / NS_PER_S;
 }
 
-static bool has_unit(const struct pmuuser__event *event)
+static bool has_unit(const struct pmuuser_event *event)
 {
-	return event->unit[0] || (event->scale && event->scale != 1);
+	return event->unit[0] || event->scale != 1;
 }
 
 /* An uncore event's count in its unit, or with @rate that for each second. */
 static double in_unit(const struct stat_job *job, const struct stat_result *result,
 		      unsigned int index, bool rate)
 {
-	double value = (double)result->event[index].count * job->events->event[index].scale;
+	double value = (double)result->event[index].count * job->events[index].scale;
 
 	return rate ? value / seconds(result->elapsed_ns.count) : value;
 }
@@ -74,8 +74,8 @@ static const char *with_decimals(char *cell, double value, const char *unit)
 /* A split over one core type would only repeat the total. */
 static unsigned int text_columns(const struct stat_job *job)
 {
-	for (unsigned int i = 0; job->machine->nr_types > 1 && i < job->events->count; i++)
-		if (!job->events->event[i].software)
+	for (unsigned int i = 0; job->machine->nr_types > 1 && i < job->nr_events; i++)
+		if (job->events[i].core_types)
 			return job->machine->nr_types;
 	return 0;
 }
@@ -138,7 +138,7 @@ static void text_event(struct pmuuser__table *table, const struct report *report
 		       unsigned int index)
 {
 	const struct stat_job *job = report->job;
-	const struct pmuuser__event *event = &job->events->event[index];
+	const struct pmuuser_event *event = &job->events[index];
 	const struct stat_row *row = &report->result->event[index];
 	char cell[CELL_SIZE], rate[CELL_SIZE];
 
@@ -196,7 +196,7 @@ static void fill_table(struct pmuuser__table *table, const void *arg)
 		pmuuser__print_text(job->out.file, report->result->part);
 		fputs(":\n", job->out.file);
 	}
-	for (unsigned int i = 0; i < job->events->count; i++)
+	for (unsigned int i = 0; i < job->nr_events; i++)
 		text_event(table, report, i);
 	if (derived->has_ipc && !derived->ipc_is_a_metric)
 		text_metric(table, report, "insn per cycle", "", &derived->ipc);
@@ -229,7 +229,7 @@ static void print_text(struct pmuuser__table *table, const struct report *report
 static void json_event(struct pmuuser__json *json, const struct stat_job *job,
 		       const struct stat_result *result, unsigned int index)
 {
-	const struct pmuuser__event *event = &job->events->event[index];
+	const struct pmuuser_event *event = &job->events[index];
 	const struct stat_row *row = &result->event[index];
 
 	pmuuser__json(json, "{name: %s, count: %ju", event->name, row->count);
@@ -317,7 +317,7 @@ static void print_json(const struct stat_job *job, const struct stat_result *res
 		pmuuser__json(&json, "%s: %s", part_title(job), result->part);
 
 	pmuuser__json(&json, "events: [");
-	for (unsigned int i = 0; i < job->events->count; i++)
+	for (unsigned int i = 0; i < job->nr_events; i++)
 		json_event(&json, job, result, i);
 	pmuuser__json(&json, "], skipped: {");
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
@@ -325,7 +325,7 @@ static void print_json(const struct stat_job *job, const struct stat_result *res
 	pmuuser__json(&json, "}");
 
 	json_derived(&json, job, derived);
-	pmuuser__json_origin(&json, job->machine);
+	pmuuser__json_origin(&json);
 	pmuuser__json(&json, "}");
 }
 
@@ -374,7 +374,7 @@ static void csv_figure(struct pmuuser__table *csv, const struct report *report, 
 static void csv_event(struct pmuuser__table *csv, const struct report *report, unsigned int index)
 {
 	const struct stat_job *job = report->job;
-	const struct pmuuser__event *event = &job->events->event[index];
+	const struct pmuuser_event *event = &job->events[index];
 	const struct stat_row *row = &report->result->event[index];
 	char name[512];
 
@@ -403,7 +403,7 @@ static void print_csv(const struct report *report)
 
 	if (!job->reports)
 		csv_header(&csv, job);
-	for (unsigned int i = 0; i < job->events->count; i++)
+	for (unsigned int i = 0; i < job->nr_events; i++)
 		csv_event(&csv, report, i);
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
 		csv_figure(&csv, report, job->skipped[i].name, NAN, NULL, 0);

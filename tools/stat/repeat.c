@@ -33,7 +33,7 @@ int stat_repeat(struct stat_job *job)
 {
 	struct means events[PMUUSER_MAX_EVENTS] = { 0 }, elapsed = { 0 };
 	struct stat_result one, mean = { 0 };
-	struct progress progress = { 0 };
+	struct pmuuser__progress progress = { 0 };
 	int ret = 0;
 
 	while (mean.runs < job->repeat && !interrupted()) {
@@ -44,10 +44,10 @@ int stat_repeat(struct stat_job *job)
 			break;
 		mean.runs++;
 		average_row(&elapsed, &one.elapsed_ns, &mean.elapsed_ns);
-		for (unsigned int i = 0; i < job->events->count; i++)
+		for (unsigned int i = 0; i < job->nr_events; i++)
 			average_row(&events[i], &one.event[i], &mean.event[i]);
 	}
-	pmuuser__progress_erase(&progress);
+	pmuuser__progress(&progress, NULL, 0, 0);
 	if (!ret && !mean.runs && job->nr_passes > 1) {
 		ret = complain("there is no report, since not all of the %u passes were made",
 			       job->nr_passes);

@@ -70,21 +70,22 @@ static uint64_t nanoseconds(struct timeval time)
 static int read_counts(struct stat_job *job, const struct run *run, const struct target *targets,
 		       size_t count, struct stat_result *result)
 {
-	const uint64_t times[] = { [TOOL_DURATION] = now() - run->start,
-				   [TOOL_USER] = nanoseconds(run->child.usage.ru_utime),
-				   [TOOL_SYSTEM] = nanoseconds(run->child.usage.ru_stime) };
+	/* In the order of their PMUUSER_SOURCE_*. */
+	const uint64_t times[] = { now() - run->start, nanoseconds(run->child.usage.ru_utime),
+				   nanoseconds(run->child.usage.ru_stime) };
 
-	result->time_ns = times[TOOL_DURATION];
+	result->time_ns = times[0];
 	result->elapsed_ns.count += result->time_ns;
-	for (unsigned int i = 0; i < job->events->count; i++)
-		if (run->counters.chosen & BIT(i))
-			result->event[i].count += times[job->events->event[i].tool];
+	for (unsigned int i = 0; i < job->nr_events; i++)
+		if (run->counters.chosen & BIT(i) && is_time(&job->events[i]))
+			result->event[i].count +=
+				times[job->events[i].source - PMUUSER_SOURCE_ELAPSED];
 	for (size_t i = 0; i < count; i++) {
 		int ret = counters_add(&run->counters, job, &targets[i], result);
 
 		if (ret)
 			return ret;
-		if (targets[i].set && pmuuser__gave_way(targets[i].set))
+		if (gives_way(job) && !pmuuser_coverage(targets[i].set, job->nr_events - 1))
 			stat_drop_hardware(job);
 	}
 	return 0;
@@ -103,7 +104,7 @@ static int report_targets(struct stat_job *job, const struct run *run, struct ta
 	targets->last = last;
 	delta = total;
 	delta.elapsed_ns.count -= last->elapsed_ns.count;
-	for (unsigned int i = 0; i < job->events->count; i++) {
+	for (unsigned int i = 0; i < job->nr_events; i++) {
 		/* An estimate can fall. */
 		delta.event[i].count -= MIN(total.event[i].count, last->event[i].count);
 		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
@@ -229,7 +230,7 @@ static int run_pass(struct stat_job *job, uint32_t chosen, struct stat_result *r
 
 int stat_run(struct stat_job *job, struct stat_result *result)
 {
-	struct progress progress = { 0 };
+	struct pmuuser__progress progress = { 0 };
 	unsigned int pass = 0;
 	int ret = 0;
 
@@ -238,7 +239,7 @@ int stat_run(struct stat_job *job, struct stat_result *result)
 		pmuuser__progress(&progress, "passes", pass, job->nr_passes);
 		ret = run_pass(job, job->passes[pass], result);
 	}
-	pmuuser__progress_erase(&progress);
+	pmuuser__progress(&progress, NULL, 0, 0);
 	/* Passes that ran for different lengths would not add up to any one run. */
 	result->runs = pass == job->nr_passes && (pass == 1 || !interrupted());
 	result->elapsed_ns.count /= pass ?: 1;

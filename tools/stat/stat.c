@@ -206,6 +206,6 @@ int cmd_stat(int argc, char **argv)
 	job.csv |= !!job.separator;
 	job.separator = !job.separator ? "," : strcmp(job.separator, "\\t") ? job.separator : "\t";
 	status = check_job() ?: stat_choose(&job) ?: catch_signals() ?: stat_repeat(&job);
-	stat_forget(&job);
+	pmuuser_metrics_close(job.metrics);
 	return status;
 }

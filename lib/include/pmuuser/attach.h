@@ -20,13 +20,18 @@ extern "C" {
 #define PMUUSER_FROM_EXEC (1U << 8)
 /* Let perf multiplex a set of CPUs, and scale its counts. See pmuuser_coverage(). */
 #define PMUUSER_ESTIMATE (1U << 9)
+/* Count the threads and children that the thread starts from now on, too. */
+#define PMUUSER_INHERIT (1U << 10)
+/* With the module, take only counters that nothing else asks for. See pmuuser_coverage(). */
+#define PMUUSER_GIVE_WAY (1U << 11)
 
 /**
  * pmuuser_attach() - count one thread, of any process, from now
  * @set: receives the set, or NULL on failure
  * @events: as for pmuuser_open(), and tracepoints such as "sched:sched_switch"
  * @tid: the thread, or 0 for the caller
- * @flags: zero, or PMUUSER_DISABLED, PMUUSER_FROM_EXEC and PMUUSER_NEED_MODULE
+ * @flags: zero, or PMUUSER_DISABLED, PMUUSER_NEED_MODULE, PMUUSER_FROM_EXEC,
+ *	PMUUSER_INHERIT and PMUUSER_GIVE_WAY
  *
  * The set is used and closed like any other, but every read makes syscalls.
  * It goes on counting through execve(), and keeps its last counts once the
@@ -82,7 +87,8 @@ int pmuuser_attach_cpus(struct pmuuser **set, const char *events, const char *cp
  * @set: any set
  * @index: the event's place in the list
  *
- * Return: 1 for an exact count, less for an estimate, or 0 on failure.
+ * Return: 1 for an exact count, less for an estimate, or 0 on failure. It is 0 too
+ * for the hardware events of a set that a read has found to have given way.
  */
 double pmuuser_coverage(const struct pmuuser *set, unsigned int index);
 

@@ -52,6 +52,9 @@ const char *pmuuser_metrics_name(const struct pmuuser_metrics *metrics, unsigned
 /** pmuuser_metrics_unit() - its unit, which is "%" or empty; NULL past the end */
 const char *pmuuser_metrics_unit(const struct pmuuser_metrics *metrics, unsigned int index);
 
+/** pmuuser_metrics_needs() - the events that one needs, with bit n for event n; 0 past the end */
+uint32_t pmuuser_metrics_needs(const struct pmuuser_metrics *metrics, unsigned int index);
+
 /**
  * struct pmuuser_metric_value - one metric, in all and on each core type
  * @all: over every core type

@@ -11,7 +11,6 @@
 #include "set/module/backend.h"
 #include "set/module/device.h"
 #include "set/module/direct.h"
-#include "set/module/preset.h"
 #include "set/page.h"
 
 /* Returns 0 or an errno, which is EBADF if the descriptor is no longer the set's. */

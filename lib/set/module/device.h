@@ -8,12 +8,6 @@
 #include "events/events.h"
 
 /*
- * Ask the module about itself. -ENODEV means that there is no module to ask,
- * and -EACCES or -EPERM that this process may not.
- */
-int pmuuser__device_info(struct pmuuser_ioc_info *info);
-
-/*
  * Open @events on the calling thread with PMUUSER_OPEN_* @flags, and return
  * the set's descriptor. *@absent says that a failure was for want of a usable
  * module, so that stock perf is worth trying.

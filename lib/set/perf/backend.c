@@ -413,3 +413,8 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	pmuuser__close_file(fd);
 	return 0;
 }
+
+bool pmuuser__gave_way(const struct set *set)
+{
+	return set->backend == &perf_backend && perf_of(set)->gave_way;
+}

@@ -19,4 +19,7 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 /* Close all of its events. */
 void pmuuser__perf_clear(struct set *set);
 
+/* Whether a read of @set has found that its hardware events missed some of their time. */
+bool pmuuser__gave_way(const struct set *set);
+
 #endif /* PMUUSER_LIB_SET_PERF_BACKEND_H */

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+/* How many counters each type of core has, and how wide they are. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "events/parse.h"
+#include "machine/current.h"
+#include "set/module/device.h"
+#include "target/event.h"
+
+#define PMUV3_CONFIG1_LONG BIT(0)
+#define PMUV3_CONFIG1_RDPMC BIT(1)
+
+/* A driver refuses a group that could never fit. This one never runs. */
+static unsigned int largest_group(struct perf_event_attr attr)
+{
+	int fds[PMUUSER_MAX_EVENTS];
+	unsigned int size;
+
+	attr.pinned = 0;
+	/* Arm's driver leaves a disabled event out of the reckoning, but for this. */
+	attr.enable_on_exec = 1;
+	for (size = 0; size < ARRAY_SIZE(fds); size++) {
+		fds[size] = pmuuser__perf_try(&attr, on_thread(0), size ? fds[0] : -1);
+		if (fds[size] < 0)
+			break;
+		attr.disabled = attr.enable_on_exec = 0;
+	}
+	for (unsigned int i = size; i > 0; i--)
+		close(fds[i - 1]);
+	return size;
+}
+
+/* A 64-bit event that is read directly cannot be two narrow counters chained. */
+static unsigned int pmuv3_width(struct perf_event_attr attr)
+{
+	int fd;
+
+	/* A driver that has no direct reads ignores the request. */
+	if (access("/proc/sys/kernel/perf_user_access", F_OK))
+		return 0;
+	attr.config1 = PMUV3_CONFIG1_LONG | PMUV3_CONFIG1_RDPMC;
+	fd = pmuuser__perf_try(&attr, on_thread(0), -1);
+	if (fd < 0)
+		return fd == -EOPNOTSUPP ? 32 : 0;
+	close(fd);
+	return 64;
+}
+
+static void ask_perf(const struct pmuuser__machine *machine, unsigned int type,
+		     struct pmuuser_pmu_info *info)
+{
+	const struct pmuuser__core_type *core = &machine->types[type];
+	struct pmuuser__events *events;
+	struct perf_event_attr attr;
+	char name[2 * NAME_BYTES];
+
+	(void)snprintf(name, sizeof(name), "%s/%s/", core->name, machine->family->plain_event);
+	/* Linux has asked just one of the cores that share a PMU. */
+	if (core->shares_pmu || pmuuser__events_parse(machine, name, FOR_A_SET, &events))
+		return;
+	attr = pmuuser__perf_attr(&events->event[0], type);
+	pmuuser__events_free(events);
+
+	info->counters = largest_group(attr);
+	info->width = machine->family->user_access ? pmuv3_width(attr) : core->model->width;
+	info->cycle_width = core->model->cycle_width;
+}
+
+int pmuuser_core_type_pmu(unsigned int core_type, struct pmuuser_pmu_info *info)
+{
+	const struct pmuuser__machine *machine;
+	struct pmuuser_ioc_info module;
+	int ret = pmuuser_core_type_cpus(core_type, NULL, 0);
+
+	if (ret < 0 || pmuuser__machine(&machine))
+		return ret;
+	*info = (struct pmuuser_pmu_info){ .perf_type = machine->types[core_type].perf_type };
+	if (pmuuser__device_info(&module)) {
+		ask_perf(machine, core_type, info);
+		return 0;
+	}
+	for (struct pmuuser_ioc_type *type = module.types; module.nr_types--; type++) {
+		if (type->perf_type != info->perf_type)
+			continue;
+		info->counters = __builtin_popcount(type->slots & ~machine->family->fixed_slots);
+		info->width = type->width;
+		info->cycle_width = type->cycle_width;
+	}
+	return 0;
+}
