@@ -22,7 +22,7 @@ extern "C" {
 #define PMUUSER_ESTIMATE (1U << 9)
 /* Count the threads and children that the thread starts from now on, too. */
 #define PMUUSER_INHERIT (1U << 10)
-/* With the module, take only counters that nothing else asks for. See pmuuser_coverage(). */
+/* With the module, hold no counter, so that other sets can have them all. See pmuuser_coverage(). */
 #define PMUUSER_GIVE_WAY (1U << 11)
 
 /**
