@@ -22,16 +22,13 @@
 #define CONFIG1_LONG BIT(0)
 #define CONFIG1_RDPMC BIT(1)
 
+#define driver_is_long(type) ((type)->pmu->pmuver >= PMUVER_V3P5)
+
 static bool adopt = true;
 module_param(adopt, bool, 0644);
 MODULE_PARM_DESC(adopt, "Make plain perf events count on every type of core (default Y)");
 
 unsigned long pmuuser_first_mark __ro_after_init;
-
-static bool driver_is_long(const struct pmuuser_type *type)
-{
-	return type->pmu->pmuver >= PMUVER_V3P5;
-}
 
 /* The number that the driver of @type gives @event, or an error if it would refuse it. */
 static int ask_driver(struct perf_event *event, const struct pmuuser_type *type)
@@ -178,7 +175,7 @@ static bool should_adopt(const struct perf_event *event)
 	/* One that is bound to a CPU is whole already. */
 	if (event->cpu >= 0 || !pmuuser_perf_is_from_user())
 		return false;
-	/* The threads that stop the machine are among these: see pmuuser_guest_exit(). */
+	/* The threads that stop the machine are among these: see pmuuser_guest_install(). */
 	if (event->hw.target->flags & PF_NO_SETAFFINITY)
 		return false;
 	return event->pmu_private || pmuuser_thread_is_under_run(current) ||

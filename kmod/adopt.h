@@ -44,13 +44,15 @@ static inline struct pmuuser_visa *pmuuser_visa(struct perf_event *event)
 	return (struct pmuuser_visa *)&event->hw.extra_reg;
 }
 
+/* The driver's number for a stock event. Apple's has 8 bits, and then its filter. */
+#define pmuuser_code(event) \
+	((event)->hw.config_base & (pmuuser_machine.family->el0_can_write ? U8_MAX : U16_MAX))
+
 int pmuuser_adopt_map(struct perf_event *event);
 int pmuuser_adopt_init(void);
 void pmuuser_adopt_exit(void);
 
-void pmuuser_guest_init(void);
-void pmuuser_guest_exit(void);
-
+void pmuuser_guest_install(struct pmu *pmu, bool wrap);
 int pmuuser_reader_index(struct perf_event *event, int stock_index);
 bool pmuuser_reader_restart(bool cycles);
 

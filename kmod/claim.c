@@ -161,9 +161,8 @@ int pmuuser_claim(struct pmuuser_set *set, bool may_take_last)
 	if (err)
 		return err;
 	pmuuser_driver_get();
-	if (mutex_lock_killable(&claim_mutex)) {
-		err = -EINTR;
-	} else {
+	err = mutex_lock_killable(&claim_mutex);
+	if (!err) {
 		err = claim(set, may_take_last);
 		mutex_unlock(&claim_mutex);
 	}

@@ -126,8 +126,10 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 /* Whether it gives EL0 access at all. If not, it never writes PMUSERENR_EL0. */
 #ifdef PERF_EVENT_FLAG_USER_READ_CNT
 #define COMPAT_DRIVER_GRANTS true
+#define compat_readers(ctx) ((ctx)->nr_user)
 #else
 #define COMPAT_DRIVER_GRANTS false
+#define compat_readers(ctx) 0
 #define PERF_EVENT_FLAG_USER_READ_CNT 0
 #endif
 

@@ -10,6 +10,8 @@
  * @disables: how many foreign PMUs perf has disabled
  * @halted: the local PMU is disabled on their behalf
  * @had_reader: a guest that reads its counter directly has left it meanwhile
+ * @surveyed: the next is known, until perf next disables a PMU
+ * @crowded: before Linux 6.2, guests would hold up their thread's other events
  * @refused: the group that perf is backing out of, if it is to be excused
  * @excused: the group that was excused last, until perf has moved on
  */
@@ -18,6 +20,8 @@ struct pmuuser_host {
 	unsigned int disables;
 	bool halted;
 	bool had_reader;
+	bool surveyed;
+	bool crowded;
 	struct perf_event *refused;
 	struct perf_event *excused;
 };

@@ -44,23 +44,14 @@ struct driver_cpu {
 };
 
 static DEFINE_PER_CPU(struct driver_cpu, driver_cpu);
-/* Each driver's operations: its own, or those that guest.c has given it. */
-static struct arm_pmu originals[PMUUSER_ABI_TYPES] __ro_after_init;
+/* The operations that every cluster's driver shares: its own, or those that guest.c has given it. */
+static struct arm_pmu original __ro_after_init;
 static bool watching_access;
 
 /* How many sets need the wrappers, and whether those are in place. */
 static DEFINE_MUTEX(awake_mutex);
 static atomic_t users;
 static bool awake;
-
-static const struct arm_pmu *original(const struct arm_pmu *pmu)
-{
-	unsigned int i = 0;
-
-	while (pmuuser_machine.types[i].pmu != pmu)
-		i++;
-	return &originals[i];
-}
 
 /* perf calls every cluster's driver on every CPU. */
 static bool is_local(const struct arm_pmu *pmu)
@@ -91,12 +82,12 @@ static void wrap_pmu_disable(struct pmu *pmu)
 	smp_rmb();
 	if (is_local(to_arm_pmu(pmu)))
 		pause_once(&this_cpu_ptr(&driver_cpu)->disabled);
-	original(to_arm_pmu(pmu))->pmu.pmu_disable(pmu);
+	original.pmu.pmu_disable(pmu);
 }
 
 static void wrap_pmu_enable(struct pmu *pmu)
 {
-	original(to_arm_pmu(pmu))->pmu.pmu_enable(pmu);
+	original.pmu.pmu_enable(pmu);
 	if (!is_local(to_arm_pmu(pmu)))
 		return;
 	if (READ_ONCE(watching_access))
@@ -107,7 +98,7 @@ static void wrap_pmu_enable(struct pmu *pmu)
 static irqreturn_t wrap_handle_irq(struct arm_pmu *pmu)
 {
 	bool ours = pmuuser_cpu_irq_enter();
-	irqreturn_t ret = original(pmu)->handle_irq(pmu);
+	irqreturn_t ret = original.handle_irq(pmu);
 
 	/* Any overflow freezes BRBE, and the driver starts it again only after one of its own. */
 	if (ours && ret == IRQ_NONE && compat_records_branches(pmu)) {
@@ -127,7 +118,7 @@ static int wrap_pm_notify(struct notifier_block *block, unsigned long action, vo
 
 	if (action == CPU_PM_ENTER && is_local(pmu))
 		pause_once(asleep);
-	ret = original(pmu)->cpu_pm_nb.notifier_call(block, action, data);
+	ret = original.cpu_pm_nb.notifier_call(block, action, data);
 	if ((action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED) && is_local(pmu))
 		resume_once(asleep);
 	return ret;
@@ -140,21 +131,21 @@ static int wrap_pm_notify(struct notifier_block *block, unsigned long action, vo
 static void wrap_start(struct perf_event *event, int flags)
 {
 	pmuuser_cpu_pause();
-	original(to_arm_pmu(event->pmu))->pmu.start(event, flags);
+	original.pmu.start(event, flags);
 	pmuuser_cpu_resume();
 }
 
 static void wrap_stop(struct perf_event *event, int flags)
 {
 	pmuuser_cpu_pause();
-	original(to_arm_pmu(event->pmu))->pmu.stop(event, flags);
+	original.pmu.stop(event, flags);
 	pmuuser_cpu_resume();
 }
 
 static void wrap_read(struct perf_event *event)
 {
 	pmuuser_cpu_pause();
-	original(to_arm_pmu(event->pmu))->pmu.read(event);
+	original.pmu.read(event);
 	pmuuser_cpu_resume();
 }
 
@@ -182,7 +173,7 @@ static int wrap_map_event(struct perf_event *event)
 
 static int wrap_event_idx(struct perf_event *event)
 {
-	return pmuuser_reader_index(event, original(to_arm_pmu(event->pmu))->pmu.event_idx(event));
+	return pmuuser_reader_index(event, original.pmu.event_idx(event));
 }
 
 /*
@@ -192,16 +183,15 @@ static int wrap_event_idx(struct perf_event *event)
 static noinline int pick_counter(struct perf_event *event, unsigned long *used,
 				 unsigned long avoided)
 {
-	struct arm_pmu *home = to_arm_pmu(event->pmu);
 	struct pmu_hw_events copy;
 	unsigned long beyond;
 	int idx;
 
 	copy.used_mask[0] = *used | avoided;
-	idx = original(home)->get_event_idx(&copy, event);
+	idx = original.get_event_idx(&copy, event);
 	/* A guest that needs no pair can also use the general counters that its home lacks. */
 	beyond = pmuuser_driver_mask(~pmuuser_machine.family->fixed_slots) &
-		 ~(copy.used_mask[0] | compat_driver_counters(home));
+		 ~(copy.used_mask[0] | compat_driver_counters(to_arm_pmu(event->pmu)));
 	if (idx < 0 && beyond && pmuuser_is_adopted(event) &&
 	    !(event->hw.flags & ARMPMU_EVT_64BIT)) {
 		idx = __ffs(beyond);
@@ -209,11 +199,6 @@ static noinline int pick_counter(struct perf_event *event, unsigned long *used,
 	}
 	WRITE_ONCE(*used, *used | (copy.used_mask[0] & ~avoided));
 	return idx;
-}
-
-static bool is_for_task(const struct perf_event *event)
-{
-	return event->attach_state & PERF_ATTACH_TASK;
 }
 
 /* perf places a task's events only while that task is current. */
@@ -225,22 +210,21 @@ static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *
 	int idx;
 
 	raw_spin_lock(&cpu->lock);
-	slots |= is_for_task(event) ? pmuuser_thread_slots(current) : pmuuser_borrowed();
+	slots |= pmuuser_is_for_task(event) ? pmuuser_thread_slots(current) : pmuuser_borrowed();
 	idx = pick_counter(event, hw_events->used_mask,
 			   pmuuser_driver_mask(slots) | __this_cpu_read(pmuuser_cpu.lacking));
 	picked ^= hw_events->used_mask[0];
-	cpu->for_task = is_for_task(event) ? cpu->for_task | picked : cpu->for_task & ~picked;
+	cpu->for_task = pmuuser_is_for_task(event) ? cpu->for_task | picked :
+						     cpu->for_task & ~picked;
 	raw_spin_unlock(&cpu->lock);
 	return idx;
 }
 
 static int wrap_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
-	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
-
 	/* Validation, which is preemptible. What is borrowed today must not decide it. */
-	if (hw_events != raw_cpu_ptr(pmu->hw_events))
-		return original(pmu)->get_event_idx(hw_events, event);
+	if (hw_events != raw_cpu_ptr(to_arm_pmu(event->pmu)->hw_events))
+		return original.get_event_idx(hw_events, event);
 	return pmuuser_perf_is_kick(event) ? -EAGAIN : pick_beside_sets(hw_events, event);
 }
 
@@ -313,8 +297,9 @@ bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots)
 	sort(pinned, nr, sizeof(pinned[0]), pmuuser_perf_by_placement, NULL);
 	for (i = 0; i < nr && fit; i++)
 		fit = pick_counter(unplaced(pinned[i]), &used,
-				   pmuuser_driver_mask(is_for_task(pinned[i]) ? task_slots :
-										borrowed)) >= 0;
+				   pmuuser_driver_mask(pmuuser_is_for_task(pinned[i]) ?
+							       task_slots :
+							       borrowed)) >= 0;
 	rcu_read_unlock();
 	return fit;
 }
@@ -338,6 +323,8 @@ static const char *__init what_is_amiss(struct arm_pmu *pmu)
 		return "its layout differs from the headers that the module was built with";
 	if (!pmu->hw_events || per_cpu_ptr(pmu->hw_events, cpu)->percpu_pmu != pmu)
 		return "its per-CPU state is not where the module expects";
+	if (pmu->get_event_idx != pmuuser_machine.types[0].pmu->get_event_idx)
+		return "it is not the driver of the other clusters";
 	if (!is_builtin(pmu->pmu.pmu_enable) || !is_builtin(pmu->pmu.pmu_disable) ||
 	    !is_builtin(pmu->handle_irq) || !is_builtin(pmu->get_event_idx) ||
 	    !is_builtin(pmu->map_event) || !is_builtin(pmu->pmu.start) ||
@@ -354,7 +341,6 @@ static const struct arm_pmu wrappers = {
 	.pmu.pmu_disable = wrap_pmu_disable,
 	.handle_irq = wrap_handle_irq,
 	.get_event_idx = wrap_get_event_idx,
-	.map_event = wrap_map_event,
 	.pmu.event_idx = wrap_event_idx,
 	.pmu.start = wrap_start,
 	.pmu.stop = wrap_stop,
@@ -375,17 +361,20 @@ static void install_busy(struct arm_pmu *pmu, const struct arm_pmu *ops)
 	}
 }
 
-/* The machine is stopped. With no @ops, each driver gets its own back. */
-static int install_always(void *ops)
+/* The machine is stopped. */
+static int install_always(void *wrap)
 {
+	const struct arm_pmu *ops = wrap ? &wrappers : &original;
 	const struct pmuuser_type *type;
 
 	for_each_core_type(type) {
-		const struct arm_pmu *new = ops ?: &originals[type->index];
-
-		type->pmu->map_event = new->map_event;
-		type->pmu->pmu.event_idx = new->pmu.event_idx;
-		type->pmu->cpu_pm_nb.notifier_call = new->cpu_pm_nb.notifier_call;
+		if (pmuuser_machine.nr_types > 1)
+			pmuuser_guest_install(&type->pmu->pmu, wrap);
+		if (wrap)
+			original = *type->pmu;
+		type->pmu->map_event = wrap ? wrap_map_event : type->map_event;
+		type->pmu->pmu.event_idx = ops->pmu.event_idx;
+		type->pmu->cpu_pm_nb.notifier_call = ops->cpu_pm_nb.notifier_call;
 	}
 	return 0;
 }
@@ -413,10 +402,10 @@ static void retire_wrappers(void)
 
 	on_each_cpu_cond(pmuuser_cpu_is_untidy, pmuuser_cpu_tidy, NULL, true);
 	for_each_core_type(type)
-		install_busy(type->pmu, &originals[type->index]);
+		install_busy(type->pmu, &original);
 	synchronize_rcu_expedited();
 	for_each_core_type(type)
-		WRITE_ONCE(type->pmu->pmu.pmu_enable, originals[type->index].pmu.pmu_enable);
+		WRITE_ONCE(type->pmu->pmu.pmu_enable, original.pmu.pmu_enable);
 }
 
 static void retire_if_unused(struct work_struct *work)
@@ -487,14 +476,10 @@ int __init pmuuser_driver_check(void)
 
 void __init pmuuser_driver_wrap(void)
 {
-	const struct pmuuser_type *type;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
 		raw_spin_lock_init(&per_cpu_ptr(&driver_cpu, cpu)->lock);
-
-	for_each_core_type(type)
-		originals[type->index] = *type->pmu;
 	stop_machine(install_always, (void *)&wrappers, NULL);
 }
 

@@ -150,8 +150,6 @@ struct pmuuser_bank {
  * @has_access: whether EL0 may read the counters just now
  * @revoked: optional; the current thread's grant has ended on this CPU
  * @review_access: have the driver work out afresh what access it gives; not if @el0_can_write
- * @init: optional; set up before anything is loaded
- * @exit: optional; finish any deferred work
  * @counter_reg: a slot's register, as sys_reg() encodes it
  */
 struct pmuuser_family {
@@ -175,8 +173,6 @@ struct pmuuser_family {
 	bool (*has_access)(void);
 	void (*revoked)(void);
 	void (*review_access)(void *unused);
-	void (*init)(void);
-	void (*exit)(void);
 	u32 (*counter_reg)(unsigned int slot);
 };
 

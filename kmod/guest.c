@@ -8,14 +8,14 @@
  *
  * perf calls the wrappers with interrupts off and the thread's context locked.
  */
-#include <linux/stop_machine.h>
-
 #include "adopt.h"
 #include "compat.h"
 #include "cpu.h"
 #include "driver.h"
 #include "machine.h"
 #include "perf_core.h"
+
+#define is_pinned(event) ((event)->group_leader->attr.pinned)
 
 /* The operations that every cluster's driver shares. */
 static struct pmu stock __ro_after_init;
@@ -24,11 +24,6 @@ static struct pmu stock __ro_after_init;
 static __always_inline bool is_foreign(const struct pmuuser_cpu *cpu, const struct pmu *pmu)
 {
 	return pmu != cpu->pmu && cpu->pmu;
-}
-
-static bool is_pinned(const struct perf_event *event)
-{
-	return event->group_leader->attr.pinned;
 }
 
 static __always_inline bool may_visit(const struct pmuuser_cpu *cpu, struct perf_event *event)
@@ -49,6 +44,8 @@ static notrace void wrap_pmu_disable(struct pmu *pmu)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
 
+	if (!COMPAT_PMU_CONTEXTS)
+		cpu->host.surveyed = false;
 	if (pmu == cpu->pmu)
 		return to_arm_pmu(pmu)->stop(to_arm_pmu(pmu));
 	if (!cpu->pmu)
@@ -80,7 +77,7 @@ static noinline void tidy_and_enable(struct pmuuser_cpu *cpu, struct pmu *pmu)
 
 	pmuuser_perf_end_excuse(&host->excused);
 	if (host->had_reader && !host->guests) {
-		host->had_reader = false;
+		host->had_reader = pmuuser_perf_has_readers();
 		pmuuser_machine.family->review_access(NULL);
 	}
 	enable(cpu, pmu);
@@ -153,10 +150,13 @@ static notrace noinline int add_away(struct perf_event *event, int flags, struct
 		halt(cpu);
 		if (!seat(cpu, event, flags & PERF_EF_START))
 			return 0;
+		cpu->host.had_reader |= pmuuser_perf_has_readers();
 		if (!is_pinned(event) && !pmuuser_perf_group_is_too_big(event))
 			return -EAGAIN;
 	}
-	cpu->host.refused = event->group_leader;
+	/* Some kernels give a child's software leader its own PMU's transactions, not ours. */
+	if (compat_group_pmu(event->group_leader)->add == event->pmu->add)
+		cpu->host.refused = event->group_leader;
 	return -EAGAIN;
 }
 
@@ -172,6 +172,21 @@ static void wrap_cancel_txn(struct pmu *pmu)
 	host->refused = NULL;
 }
 
+/* If @event settled for a general counter instead, a later event might lack that one. */
+static bool guest_has_counter_of(struct perf_event *event, const struct pmuuser_cpu *cpu)
+{
+	u32 fixed = pmuuser_driver_mask(pmuuser_machine.family->fixed_slots);
+	const struct perf_event *guest;
+	unsigned int idx;
+
+	for_each_slot(idx, fixed) {
+		guest = cpu->hw_events->events[idx];
+		if (guest && guest->pmu != event->pmu && pmuuser_code(guest) == pmuuser_code(event))
+			return true;
+	}
+	return false;
+}
+
 /*
  * perf schedules each PMU by itself, so guests may have what the cluster's own
  * @event would have got. Place it first, and then those of them that still fit.
@@ -179,9 +194,11 @@ static void wrap_cancel_txn(struct pmu *pmu)
 static noinline int add_among_guests(struct perf_event *event, int flags, struct pmuuser_cpu *cpu)
 {
 	struct perf_event *lifted[ARMPMU_MAX_HWEVENTS] = {}, *guest;
-	int err = stock.add(event, flags), pinned, i;
 	unsigned long throttled = 0;
+	int err = -EAGAIN, pinned, i;
 
+	if (!guest_has_counter_of(event, cpu))
+		err = stock.add(event, flags);
 	if (err != -EAGAIN)
 		return err;
 	for (i = 0; i < ARMPMU_MAX_HWEVENTS; i++) {
@@ -276,13 +293,43 @@ static notrace __maybe_unused bool wrap_filter(struct pmu *pmu, int cpu)
 	return !(newest->pmu == pmu && pmuuser_is_adopted(newest)) && has_no_guests(pmu, events);
 }
 
-/* Before that, whether it may offer one event. */
+/* Whether @ctx has events of this CPU's own PMU, and with its guests too many for the counters. */
+static bool is_crowded(struct pmuuser_cpu *cpu, struct perf_event_context *ctx)
+{
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	bool any_own = false, any_cycles = false;
+	struct perf_event *event;
+	unsigned int nr = 0;
+
+	list_for_each_entry_rcu(event, &ctx->event_list, event_entry, true) {
+		bool own = event->pmu == cpu->pmu &&
+			   (event->cpu < 0 || event->cpu == smp_processor_id());
+
+		if (event->state < PERF_EVENT_STATE_INACTIVE || !(own || may_visit(cpu, event)))
+			continue;
+		any_own |= own;
+		any_cycles |= pmuuser_code(event) == family->generic[PMUUSER_GENERIC_CYCLES];
+		nr++;
+	}
+	return any_own && nr > hweight32(cpu->type->slots & ~family->fixed_slots) + any_cycles;
+}
+
+/*
+ * Before that, whether it may offer one event. All of a thread's events then wait in one
+ * queue, so guests keep out of it if they would hold up the others, or be ended by them.
+ */
 static notrace __maybe_unused int wrap_filter_match(struct perf_event *event)
 {
 	struct pmuuser_cpu *cpu = this_cpu_ptr(&pmuuser_cpu);
 
-	return is_foreign(cpu, event->pmu) ? may_visit(cpu, event) :
-					     compat_filter_match(&stock, event);
+	if (!is_foreign(cpu, event->pmu))
+		return compat_filter_match(&stock, event);
+	if (!may_visit(cpu, event) || event->state == PERF_EVENT_STATE_ACTIVE)
+		return may_visit(cpu, event);
+	if (!cpu->host.surveyed)
+		cpu->host.crowded = is_crowded(cpu, event->ctx);
+	cpu->host.surveyed = true;
+	return !cpu->host.crowded && !pmuuser_perf_is_exclusive(cpu->pmu);
 }
 
 static const struct pmu wrappers = {
@@ -295,36 +342,22 @@ static const struct pmu wrappers = {
 	.compat_filter = compat_choose_filter(wrap_filter, wrap_filter_match),
 };
 
-static int install(void *data)
+/*
+ * Wrap or unwrap a driver's @pmu. The machine is stopped, which has switched every
+ * thread out. So perf itself has taken the guests off.
+ */
+void pmuuser_guest_install(struct pmu *pmu, bool wrap)
 {
-	const struct pmuuser_type *type;
-	const struct pmu *ops = data;
+	const struct pmu *ops = wrap ? &wrappers : &stock;
 
-	for_each_core_type(type) {
-		struct pmu *pmu = &type->pmu->pmu;
-
-		/* Without this the newest perf opens a plain event for each PMU, and adds them. */
-		pmu->capabilities = stock.capabilities | ops->capabilities;
-		pmu->pmu_disable = ops->pmu_disable;
-		pmu->pmu_enable = ops->pmu_enable;
-		pmu->add = ops->add;
-		pmu->del = ops->del;
-		pmu->cancel_txn = ops->cancel_txn;
-		pmu->compat_filter = ops->compat_filter;
-	}
-	return 0;
-}
-
-void __init pmuuser_guest_init(void)
-{
-	stock = pmuuser_machine.types[0].pmu->pmu;
-	if (pmuuser_machine.nr_types > 1)
-		stop_machine(install, (void *)&wrappers, NULL);
-}
-
-/* Stopping the machine switches every thread out, so perf itself takes the guests off. */
-void pmuuser_guest_exit(void)
-{
-	if (pmuuser_machine.nr_types > 1)
-		stop_machine(install, &stock, NULL);
+	if (!stock.add)
+		stock = *pmu;
+	/* Without this the newest perf opens a plain event for each PMU, and adds them. */
+	pmu->capabilities = stock.capabilities | ops->capabilities;
+	pmu->pmu_disable = ops->pmu_disable;
+	pmu->pmu_enable = ops->pmu_enable;
+	pmu->add = ops->add;
+	pmu->del = ops->del;
+	pmu->cancel_txn = ops->cancel_txn;
+	pmu->compat_filter = ops->compat_filter;
 }

@@ -15,6 +15,7 @@
 #include "machine.h"
 #include "notifier.h"
 #include "perf_pmu.h"
+#include "pmuv3.h"
 #include "run.h"
 #include "vpmu.h"
 
@@ -30,11 +31,9 @@ static int cpu_stopping(unsigned int cpu)
 static void leave_the_driver(void)
 {
 	pmuuser_notifiers_exit();
-	if (pmuuser_machine.family->exit)
-		pmuuser_machine.family->exit();
+	pmuuser_kvm_exit();
 	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
-	pmuuser_guest_exit();
 	pmuuser_adopt_exit();
 }
 
@@ -46,8 +45,7 @@ static int __init pmuuser_init(void)
 	if (err)
 		return err;
 	pmuuser_cpu_init();
-	if (pmuuser_machine.family->init)
-		pmuuser_machine.family->init();
+	pmuuser_kvm_init();
 
 	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmuuser:online",
 					  pmuuser_cpu_starting, cpu_stopping);
@@ -59,7 +57,6 @@ static int __init pmuuser_init(void)
 	err = pmuuser_adopt_init();
 	if (err)
 		goto err_pmu;
-	pmuuser_guest_init();
 	pmuuser_driver_wrap();
 	pmuuser_trap_init();
 	pmuuser_notifiers_init(pmuuser_trap_armed);

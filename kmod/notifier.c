@@ -48,10 +48,7 @@ struct pmuuser_notifier {
 static DEFINE_RAW_SPINLOCK(unlink_lock);
 static struct tracepoint *exec_tracepoint __ro_after_init;
 
-static struct pmuuser_notifier *to_notifier(struct preempt_notifier *preempt)
-{
-	return container_of(preempt, struct pmuuser_notifier, preempt);
-}
+#define to_notifier(entry) container_of(entry, struct pmuuser_notifier, preempt)
 
 /* Like hlist_del_rcu(), but the store that lets the task go by comes last. */
 static void unlink_notifier(struct pmuuser_notifier *notifier)

@@ -209,12 +209,12 @@ static void deactivate(struct perf_event *event, struct compat_mux_state *mux, u
 void pmuuser_perf_dismiss(struct perf_event *leader, bool time_is_fresh)
 {
 	struct compat_mux_state *mux = compat_mux(compat_group_pmu(leader), smp_processor_id());
-	u64 now = compat_context_time(leader->ctx);
+	u64 lag = time_is_fresh ? 0 : local_clock() - compat_context_stamp(leader->ctx);
+	u64 now = compat_context_time(leader->ctx) += lag;
 	struct perf_event *sibling;
 
 	lockdep_assert_held(&leader->ctx->lock);
-	if (!time_is_fresh)
-		now += local_clock() - compat_context_stamp(leader->ctx);
+	compat_context_stamp(leader->ctx) += lag;
 	list_del_init(&leader->active_list);
 	deactivate(leader, mux, now);
 	for_each_sibling_event(sibling, leader)
@@ -256,10 +256,10 @@ int pmuuser_perf_check(struct perf_event *event)
 	struct perf_event *leader = event->group_leader;
 
 	/* A CPU's event would take a slot from under the threads that run there. */
-	if (!(event->attach_state & PERF_ATTACH_TASK))
+	if (!pmuuser_is_for_task(event))
 		return -EINVAL;
 	/* perf would refuse this later, but holds that CPU's context, which a claim may need. */
-	if (!(leader->attach_state & PERF_ATTACH_TASK))
+	if (!pmuuser_is_for_task(leader))
 		return -EINVAL;
 	/* A group with a hardware event runs on that event's cluster only. */
 	if (leader != event && !group_roams(leader))
@@ -306,11 +306,9 @@ int pmuuser_perf_by_placement(const void *a, const void *b)
 {
 	const struct perf_event *x = *(struct perf_event *const *)a;
 	const struct perf_event *y = *(struct perf_event *const *)b;
-	bool x_task = x->attach_state & PERF_ATTACH_TASK;
-	bool y_task = y->attach_state & PERF_ATTACH_TASK;
 
-	if (x_task != y_task)
-		return x_task - y_task;
+	if (pmuuser_is_for_task(x) != pmuuser_is_for_task(y))
+		return pmuuser_is_for_task(x) - pmuuser_is_for_task(y);
 	return (x->id > y->id) - (x->id < y->id);
 }
 

@@ -7,6 +7,7 @@
 #include "compat.h"
 #include "family.h"
 
+#define pmuuser_is_for_task(event) (!!((event)->attach_state & PERF_ATTACH_TASK))
 #define pmuuser_is_ours(pmu) ((pmu)->module == THIS_MODULE)
 
 int pmuuser_perf_register_first(struct pmu *pmu, const char *name);
@@ -36,8 +37,17 @@ static inline struct list_head *pmuuser_perf_own_events(void)
 	return ctx ? &ctx->event_list : NULL;
 }
 
+/* Whether the driver would give EL0 access if it started the PMU now. */
+static inline bool pmuuser_perf_has_readers(void)
+{
+	struct perf_event_context *ctx = compat_task_context(current, perf_hw_context);
+
+	return ctx && ctx->is_active && compat_readers(ctx);
+}
+
 /* Whether perf has taken @event from its thread, at an exit or an exec. */
 #define pmuuser_perf_has_exited(event) (READ_ONCE((event)->state) <= PERF_EVENT_STATE_EXIT)
+#define pmuuser_perf_is_exclusive(pmu) (compat_mux(pmu, smp_processor_id())->exclusive)
 /* What is left of PERF_EVENT_IOC_REFRESH's limit, or zero if there is none. */
 #define pmuuser_perf_shots_left(event) atomic_read(&(event)->event_limit)
 #define pmuuser_perf_has_page(event) rcu_access_pointer((event)->rb)

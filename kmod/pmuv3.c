@@ -420,7 +420,5 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 	.has_access = pmuv3_has_access,
 	.revoked = pmuuser_kvm_revoked,
 	.review_access = pmuv3_review_access,
-	.init = pmuuser_kvm_init,
-	.exit = pmuuser_kvm_exit,
 	.counter_reg = pmuv3_counter_reg,
 };

@@ -48,7 +48,7 @@ static bool driver_allows_reads(void)
 bool pmuuser_reader_restart(bool cycles)
 {
 	u16 cycles_code = pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES];
-	bool under_run = pmuuser_thread_is_under_run(current), found = false;
+	bool under_run = pmuuser_thread_is_under_run(current), found = false, active = false;
 	struct list_head *events;
 	struct perf_event *event;
 	unsigned long flags;
@@ -60,13 +60,15 @@ bool pmuuser_reader_restart(bool cycles)
 	events = pmuuser_perf_own_events() ?: &none;
 	pmuuser_for_each_event(event, events) {
 		if (!is_reader(event) || !(under_run || pmuuser_is_adopted(event)) ||
-		    (cycles && (u16)event->hw.config_base != cycles_code))
+		    event->state < PERF_EVENT_STATE_INACTIVE ||
+		    (cycles && pmuuser_code(event) != cycles_code))
 			continue;
 		perf_event_update_userpage(event);
 		found = true;
+		active |= event->state == PERF_EVENT_STATE_ACTIVE;
 	}
 	/* If it was only the access that was lost, this gives it back. */
-	if (found) {
+	if (active) {
 		pmuuser_perf_disable(__this_cpu_read(pmuuser_cpu.pmu));
 		pmuuser_perf_enable(__this_cpu_read(pmuuser_cpu.pmu));
 	}

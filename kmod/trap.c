@@ -41,10 +41,17 @@ static bool moves_sysreg(u32 insn)
 	return (insn & 0xffd00000) == 0xd5100000;
 }
 
-static bool reads_slot(u32 insn, unsigned int slot)
+/* The slot that @reg is the counter of, or PMUUSER_SLOTS. */
+static unsigned int slot_of(u32 reg)
 {
-	return moves_sysreg(insn) && insn & INSN_READS &&
-	       (insn & INSN_SYSREG) == pmuuser_machine.family->counter_reg(slot);
+	u32 slots = pmuuser_machine.usable;
+	unsigned int slot;
+
+	for_each_slot(slot, slots) {
+		if (pmuuser_machine.family->counter_reg(slot) == reg)
+			return slot;
+	}
+	return PMUUSER_SLOTS;
 }
 
 /*
@@ -53,16 +60,13 @@ static bool reads_slot(u32 insn, unsigned int slot)
  */
 static struct pmuuser_set *set_read_by(u32 insn, bool gone)
 {
+	bool reads = moves_sysreg(insn) && insn & INSN_READS;
+	u32 slots = gone ? U32_MAX : reads ? BIT(slot_of(insn & INSN_SYSREG)) : 0;
 	struct pmuuser_set *set;
-	unsigned int slot;
 
 	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
-		u32 slots = pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT) ? set->slots : 0;
-
-		for_each_slot(slot, slots) {
-			if (gone || reads_slot(insn, slot))
-				return set;
-		}
+		if (pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT) && set->slots & slots)
+			return set;
 	}
 	return NULL;
 }
@@ -83,19 +87,6 @@ static bool grant_again(u32 insn, bool gone)
 	pmuuser_cpu_pause();
 	pmuuser_cpu_resume();
 	return true;
-}
-
-/* The slot that @reg is the counter of, or PMUUSER_SLOTS. */
-static unsigned int slot_of(u32 reg)
-{
-	u32 slots = pmuuser_machine.usable;
-	unsigned int slot;
-
-	for_each_slot(slot, slots) {
-		if (pmuuser_machine.family->counter_reg(slot) == reg)
-			return slot;
-	}
-	return PMUUSER_SLOTS;
 }
 
 /* Whether a reader of perf's page would make this access. */

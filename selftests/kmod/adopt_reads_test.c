@@ -123,33 +123,57 @@ TEST_F(plain, a_group_of_long_readers_is_whole)
 	EXPECT_WHOLE(member, HOP_WORK(ROUNDS));
 }
 
-TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
+/* Have a reader's event open, with no counter left for it, and read as if it had just had one. */
+static void read_too_late(struct __test_metadata *_metadata)
 {
 	struct perf_event_mmap_page *page;
-	uint64_t value = 1;
-	int fd;
+	uint64_t value;
+	uint32_t seq;
+	int fd, hogs[33];
 
-	NEED_USER_ACCESS();
-	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
-	page = map_event(self->attr, &fd);
-	ASSERT_GT(read_page(page), 0);
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	pin(0, home_cluster(true)->first_cpu);
+	hog_counters(home_cluster(true), hogs);
+	page = map_event(hardware_event(INSTRUCTIONS), &fd);
+	ASSERT_NE(page, MAP_FAILED);
 	EXPECT_EQ(page->index, 0);
-	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
+	seq = page->lock;
+	__asm__ __volatile__("mrs %0, pmevcntr30_el0" : "=r"(value) : : "memory");
+	EXPECT_NE(page->lock, seq);
+}
+
+TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
+{
+	NEED_USER_ACCESS();
+	NEED(variant->under_run || clusters(NULL) > 1, "nothing is adopted here");
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	read_too_late(_metadata);
 }
 
 TEST(with_perf_only_a_reader_that_is_multiplexed_out_does_not_trap)
 {
-	uint64_t value = 1;
-	int fd;
-
 	NEED_MODULE();
+	NEED_LAB();
 	NEED_USER_ACCESS();
 	ASSERT_EQ(enter_run(PMUUSER_RUN_PERF_ONLY), 0);
-	ASSERT_GT(read_page(map_event(hardware_event(INSTRUCTIONS), &fd)), 0);
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	__asm__ __volatile__("msr pmselr_el0, xzr\n isb\n mrs %0, pmxevcntr_el0" : "=r"(value));
-	EXPECT_EQ(value, 0);
+	read_too_late(_metadata);
+}
+
+TEST_F(plain, a_disabled_reader_does_not_answer_a_bare_read)
+{
+	struct perf_event_attr cycles = hardware_event(CPU_CYCLES);
+	uint64_t value;
+	int fd;
+
+	NEED_USER_ACCESS();
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	cycles.disabled = 1;
+	map_event(cycles, &fd);
+	ASSERT_EQ(can_mrs(), variant->under_run);
+	if (!variant->under_run)
+		return;
+	spin(ROUNDS);
+	__asm__ __volatile__("mrs %0, pmccntr_el0" : "=r"(value));
+	EXPECT_GE(value, 2 * ROUNDS);
 }
 
 static void *try_to_read(void *could)
@@ -158,26 +182,28 @@ static void *try_to_read(void *could)
 	return NULL;
 }
 
-/* Starting a CPU's event makes the driver give the reader access, too. */
+/* The driver gives access whenever it starts, whether or not the reader has found a counter. */
 TEST(a_readers_access_leaves_with_it)
 {
-	struct perf_event_attr wide;
-	pthread_t thread;
-	bool could = true;
-	int fd;
-
 	NEED_MODULE();
+	NEED_LAB();
 	NEED_USER_ACCESS();
 	NEED_CLUSTERS();
 	pin(0, home_cluster(true)->first_cpu);
-	wide = stock_cycles(home_cluster(true));
 	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
-	map_event(hardware_event(INSTRUCTIONS), &fd);
-	EXPECT_GE(perf_open(&wide, -1, home_cluster(true)->first_cpu, -1), 0);
-	pthread_create(&thread, NULL, try_to_read, &could);
-	pthread_join(thread, NULL);
+	for (int full = 0; full < 2; full++) {
+		int fd, hogs[33];
+		pthread_t thread;
+		bool could = true;
+
+		if (full)
+			hog_counters(home_cluster(true), hogs);
+		map_event(hardware_event(CPU_CYCLES), &fd);
+		pthread_create(&thread, NULL, try_to_read, &could);
+		pthread_join(thread, NULL);
+		EXPECT_FALSE(could);
+	}
 	write_file(USER_ACCESS, "0");
-	EXPECT_FALSE(could);
 }
 
 TEST_HARNESS_MAIN

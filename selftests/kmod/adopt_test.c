@@ -25,6 +25,7 @@ TEST_F(plain, a_cache_event_runs_on_every_cluster)
 	int fd = perf_open(&attr, 0, -1, -1);
 	struct timed timed;
 
+	NEED(variant->under_run || !on_apple(), "Apple's driver has no cache events");
 	ASSERT_GE(fd, 0);
 	hop(ROUNDS);
 	timed = read_timed(fd);
@@ -273,7 +274,6 @@ TEST_F(plain, a_clusters_own_events_lose_nothing_to_guests)
 	struct timed timed;
 
 	NEED_CLUSTERS();
-	NEED(!linux_is_before(6, 2), "perf rotates all of a thread's events together");
 	pin(0, away->first_cpu);
 	open_many(guests, 2, general_event(PERF_TYPE_RAW));
 	open_many(own, room, general_event(away->perf_type));
@@ -283,9 +283,85 @@ TEST_F(plain, a_clusters_own_events_lose_nothing_to_guests)
 		EXPECT_EQ(timed.running, timed.enabled);
 	}
 	close_all(own, 2);
+	usleep(1000);
 	stride(2 * TURN / STRIDE);
 	EXPECT_EQ(percent_running(guests[0]), 100);
 	EXPECT_EQ(percent_running(guests[1]), 100);
+}
+
+/* If its cycles settled for a general counter, its last member would find none. */
+TEST_F(plain, a_clusters_own_full_group_gets_the_cycle_counter_back)
+{
+	const struct cluster *away = home_cluster(true);
+	struct perf_event_attr guest = hardware_event(CPU_CYCLES),
+			       own = plain_event(away->perf_type, on_apple() ? 0x02 : 0x11);
+	struct perf_event_attr member = general_event(away->perf_type);
+
+	NEED_CLUSTERS();
+	pin(0, away->first_cpu);
+	ASSERT_GE(perf_open(&guest, 0, -1, -1), 0);
+	own.pinned = 1;
+	own.disabled = 1;
+	for (int cpu_wide = 0; cpu_wide < 2; cpu_wide++) {
+		int cpu = cpu_wide ? away->first_cpu : -1, fds[33], size = counters_of(away) + 1;
+
+		fds[0] = perf_open(&own, -cpu_wide, cpu, -1);
+		for (int i = 1; i < size; i++)
+			ASSERT_GE(fds[i] = perf_open(&member, -cpu_wide, cpu, fds[0]), 0);
+		ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0);
+		usleep(1000);
+		spin(ROUNDS);
+		EXPECT_GE(read_timed(fds[0]).count, 2 * ROUNDS);
+		close_all(fds, size);
+	}
+}
+
+/* CPU-wide events that rotate turn its group out, and perf does not look at the thread's clock. */
+TEST_F(plain, a_clock_in_a_group_that_is_turned_out_keeps_its_count)
+{
+	const struct cluster *away = home_cluster(true);
+	struct perf_event_attr clock = plain_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	struct perf_event_attr own = general_event(away->perf_type),
+			       guest = general_event(PERF_TYPE_RAW);
+	int full = -1, leader, member;
+	struct timed timed;
+
+	NEED_CLUSTERS();
+	pin(0, away->first_cpu);
+	for (int i = 0; i < counters_of(away); i++) {
+		int fd = perf_open(&own, -1, away->first_cpu, full);
+
+		full = i ? full : fd;
+	}
+	ASSERT_GE(perf_open(&own, -1, away->first_cpu, -1), 0);
+	guest.disabled = 1;
+	leader = perf_open(&guest, 0, -1, -1);
+	member = perf_open(&clock, 0, -1, leader);
+	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+	stride(10 * TURN / STRIDE);
+	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
+	timed = read_timed(member);
+	EXPECT_GT(timed.running, 0);
+	EXPECT_GE(timed.count, timed.running * 9 / 10);
+	EXPECT_LE(timed.count, timed.running * 11 / 10);
+}
+
+TEST_F(plain, a_pinned_event_outlives_a_visit_to_an_exclusive_one)
+{
+	struct perf_event_attr own = general_event(home_cluster(true)->perf_type);
+	int fd;
+
+	NEED_CLUSTERS();
+	own.pinned = 1;
+	own.exclusive = 1;
+	self->attr.pinned = 1;
+	pin(0, home_cluster(false)->first_cpu);
+	ASSERT_GE(perf_open(&own, -1, home_cluster(true)->first_cpu, -1), 0);
+	fd = perf_open(&self->attr, 0, -1, -1);
+	pin(0, home_cluster(true)->first_cpu);
+	pin(0, home_cluster(false)->first_cpu);
+	spin(ROUNDS);
+	EXPECT_GE(read_timed(fd).count, 2 * ROUNDS);
 }
 
 /* perf would end it for good. */
@@ -314,12 +390,13 @@ TEST_F(plain, a_member_that_names_its_pmu_keeps_its_group_there)
 {
 	struct perf_event_attr named = stock_instructions(home_cluster(false));
 	int leader = perf_open(&self->attr, 0, -1, -1), member = perf_open(&named, 0, -1, leader);
-	int alone = perf_open(&self->attr, 0, -1, -1);
+	struct perf_event_attr branches = hardware_event(BRANCH_INSTRUCTIONS);
+	int alone = perf_open(&branches, 0, -1, -1);
 
 	NEED_CLUSTERS();
 	ASSERT_GE(member, 0);
 	hop(ROUNDS);
-	EXPECT_WHOLE(alone, HOP_WORK(ROUNDS));
+	EXPECT_WHOLE(alone, HOP_WORK(ROUNDS) / 2);
 	EXPECT_GE(perf_count(member), HOP_WORK(ROUNDS) / HOPS * (HOPS / clusters(NULL)));
 	EXPECT_LT(perf_count(member), HOP_WORK(ROUNDS) * 2 / 3);
 	EXPECT_ABOUT(perf_count(member) - 1000, 2000, read_timed(leader).count);
