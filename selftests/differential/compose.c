@@ -19,6 +19,7 @@
  * @script: the result
  * @names: events may be tied to a cluster
  * @crowds: there may be too many
+ * @pins: events may be pinned
  * @pace: multiplies every spin and period
  * @in_child: the calls are a child's
  * @cpu: where the thread is
@@ -31,6 +32,7 @@ struct draft {
 	struct script *script;
 	bool names;
 	bool crowds;
+	bool pins;
 	unsigned int pace;
 	bool in_child;
 	int cpu;
@@ -242,7 +244,7 @@ static void choose_place(const struct draft *draft, struct event *event)
 		attr->inherit = script->event[other].attr.inherit;
 	} else {
 		event->cpu = draft->names && one_in(12) ? (int)below(nr_cpus()) : NONE;
-		attr->pinned = one_in(4);
+		attr->pinned = draft->pins && one_in(4);
 		/* "pmuuser run" stops perf from swapping contexts, which would show in periods. */
 		attr->inherit = !script->under_run && one_in(2);
 	}
@@ -422,6 +424,8 @@ void compose(struct script *script)
 	memset(script, 0, sizeof(*script));
 	draft.names = one_in(3);
 	draft.crowds = one_in(3);
+	/* Only without pinned guests does a crowded cluster promise its own events anything. */
+	draft.pins = !(draft.names && draft.crowds) || one_in(3);
 	draft.pace = draft.crowds && one_in(4) ? SLOW_PACE : 1;
 	script->steered = !draft.names && !draft.crowds && one_in(2);
 	script->under_run = one_in(5);

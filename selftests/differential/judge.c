@@ -156,6 +156,10 @@ static const char *check_reading(const struct script *script, const struct readi
 	enum promise promise = promise_to(script, event);
 	const char *fault = check_times(event, seen[ADOPTED], seen[WITNESSED]);
 
+	/* Stock perf itself can lose a child's time on a cluster to which its event is not tied. */
+	if (event->cluster != NONE && seen[STOCK] &&
+	    check_times(event, seen[STOCK], seen[WITNESSED]))
+		fault = NULL;
 	comparisons[promise] += promise != TRUE_TIMES || (event->witness && seen[WITNESSED]);
 	if (fault || promise == TRUE_TIMES)
 		return fault;
@@ -233,10 +237,23 @@ static int check_calls(const struct script *script, const struct outcome *outcom
 	return script->nr_calls;
 }
 
+/* A fork fails if a group has been enabled past its size, unless that has put it in error. */
+static bool stock_plays_diverge(const struct script *script, const struct outcome *outcomes)
+{
+	for (int n = 0; n < script->nr_calls; n++)
+		if (script->call[n].op == FORK &&
+		    outcomes[AT_HOME].status[n] != outcomes[STOCK].status[n])
+			return true;
+	return false;
+}
+
 bool judge(const struct script *script, const struct outcome *outcomes, bool explain)
 {
-	int at_fault = check_calls(script, outcomes, explain);
+	int at_fault;
 
+	if (stock_plays_diverge(script, outcomes))
+		return true;
+	at_fault = check_calls(script, outcomes, explain);
 	if (at_fault == NONE)
 		at_fault = check_readings(script, outcomes, explain);
 	if (at_fault != NONE && explain)
