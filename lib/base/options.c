@@ -5,7 +5,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/options.h"
 #include "base/util.h"
 
 /* More than this is a size that was never set. */

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/util.h"
 
@@ -39,5 +40,18 @@ bool pmuuser__parse_u64(const char *text, unsigned int base, uint64_t *value);
 /* Lists such as "0-3,6". CPUs that a cpu_set_t cannot hold are left out. */
 bool pmuuser__parse_cpus(const char *text, cpu_set_t *cpus);
 bool pmuuser__parse_bits(const char *text, uint64_t *bits);
+
+#define BLANKS " \t\r\n"
+
+/* Cut the white space from both ends of @text. */
+static inline char *trimmed(char *text)
+{
+	size_t length;
+
+	text += strspn(text, BLANKS);
+	for (length = strlen(text); length && strchr(BLANKS, text[length - 1]); length--)
+		text[length - 1] = '\0';
+	return text;
+}
 
 #endif /* PMUUSER_LIB_BASE_TEXT_H */

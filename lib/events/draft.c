@@ -5,13 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "events/draft.h"
-#include "events/foreign.h"
 #include "events/formulas.h"
 #include "events/names.h"
-#include "events/nearest.h"
 #include "machine/cores.h"
 
 static void add_to_body(struct draft *draft, const char *word, const char *number)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/util.h"
 #include "events/events.h"
 
 int pmuuser__events_add(struct pmuuser__events **events, const struct pmuuser__event *event)

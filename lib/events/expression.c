@@ -15,9 +15,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/text.h"
-#include "base/trim.h"
+#include "base/util.h"
 #include "events/expression.h"
 
 #define OPERAND_SIZE 256

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The names of PAPI and libpfm, and perf's words that are not events. */
 #include "base/text.h"
-#include "events/foreign.h"
+#include "events/names.h"
 
 struct synonym {
 	char theirs[32];

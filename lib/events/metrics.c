@@ -5,16 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/text.h"
-#include "base/trim.h"
+#include "base/util.h"
 #include "events/draft.h"
 #include "events/expression.h"
 #include "events/formulas.h"
 #include "events/metrics.h"
-#include "events/nearest.h"
+#include "events/names.h"
 #include "events/parse.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 
 #define EVENT_SIZE 384
 

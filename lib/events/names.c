@@ -7,9 +7,8 @@
 #include "base/text.h"
 #include "events/names.h"
 #include "events/portable.h"
-#include "events/topics.h"
 #include "machine/cores.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 
 #define SPELLINGS 6
 

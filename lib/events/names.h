@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* What one event's name or number means on each type of core. */
+/* Events' names: what one means on each type of core, its topic, and what a slip stands for. */
 #ifndef PMUUSER_LIB_EVENTS_NAMES_H
 #define PMUUSER_LIB_EVENTS_NAMES_H
 
 #include "events/events.h"
+#include "machine/machine.h"
 
 /*
  * Fill in @event's @software, @types and numbers for @word, which is shorter
@@ -24,5 +25,26 @@ bool pmuuser__is_generic(const struct pmuuser__machine *machine, const struct pm
 /* pmuuser_list_event() of any machine. */
 bool pmuuser__list_event(const struct pmuuser__machine *machine, unsigned int index,
 			 struct pmuuser_event_info *info);
+
+/* Our name for @word, which may be a part of it, or NULL. Sets *@tidy if @word's should be kept. */
+const char *pmuuser__translate(const char *word, const char **tidy);
+
+/* What @word is, if it is something that people take for an event; or NULL. */
+const char *pmuuser__mistaken_for_event(const char *word);
+
+/* The event that @word, which is shorter than NAME_BYTES, is a slip for; or NULL. */
+const char *pmuuser__nearest_name(const struct pmuuser__machine *machine, const char *word);
+
+/* The best guess so far. Start with zeros. */
+struct guess {
+	const char *name;
+	unsigned int cost;
+};
+
+/* Make @name the guess if @word could be a slip for it, and more easily than for the last. */
+void pmuuser__consider(struct guess *best, const char *word, const char *name);
+
+/* Such as "cache", or "other". */
+const char *pmuuser__topic_of(const char *name);
 
 #endif /* PMUUSER_LIB_EVENTS_NAMES_H */

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "events/nearest.h"
+#include "events/names.h"
 #include "events/portable.h"
 
 /* How many letters must be added, dropped, changed or swapped to turn @a into @b. */

@@ -20,13 +20,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "events/draft.h"
 #include "events/parse.h"
-#include "events/tracefs.h"
 #include "events/pmus.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 
 struct parser {
 	const struct pmuuser__machine *machine;

@@ -10,7 +10,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "base/trim.h"
 #include "events/pmus.h"
 
 #define TERMS_SIZE 512

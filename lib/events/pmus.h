@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Events of the PMUs that are not a core's, by the terms that they list in sysfs. */
+/*
+ * Events that are not a core's: other PMUs', by the terms that they list in sysfs,
+ * and tracepoints.
+ */
 #ifndef PMUUSER_LIB_EVENTS_PMUS_H
 #define PMUUSER_LIB_EVENTS_PMUS_H
 
 #include <linux/perf_event.h>
+#include <stdint.h>
 
 #include "events/events.h"
 
@@ -29,5 +33,11 @@ int pmuuser__pmus_visit(const char *devices, const char *text, bool sampled,
 /* The same, to check @text and to give @event its scale and unit. */
 int pmuuser__pmus_describe(const char *devices, const char *text, bool sampled,
 			   struct pmuuser__event *event);
+
+/* Find where tracefs is mounted, or fail with the cure. */
+int pmuuser__tracefs_root(const char **root);
+
+/* Get perf's number for a tracepoint, and correct the case and hyphens of its two names. */
+int pmuuser__tracepoint_id(char *system, char *name, uint64_t *id);
 
 #endif /* PMUUSER_LIB_EVENTS_PMUS_H */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "events/topics.h"
+#include "events/names.h"
 
 /* The first that has the start of one of a name's words takes it. */
 static const struct {

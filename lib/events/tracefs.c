@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "events/tracefs.h"
+#include "events/pmus.h"
 
 int pmuuser__tracefs_root(const char **root)
 {

@@ -4,8 +4,7 @@
 #include <pthread.h>
 
 #include "base/util.h"
-#include "machine/current.h"
-#include "machine/sysfs.h"
+#include "machine/machine.h"
 
 /* There is no lock for fork() to leave held: threads that race each read, and one wins. */
 int pmuuser__machine(const struct pmuuser__machine **machine)

@@ -98,4 +98,17 @@ static inline uint32_t all_types(const struct pmuuser__machine *machine)
 	return (1U << machine->nr_types) - 1;
 }
 
+/*
+ * Get this machine. The first success reads all that parsing will need and
+ * keeps it for the life of the process. Thread-safe and fork-safe.
+ */
+int pmuuser__machine(const struct pmuuser__machine **machine);
+
+/* Read a machine afresh from the sysfs at @sys. Freeing accepts NULL. */
+int pmuuser__machine_read(const char *sys, struct pmuuser__machine **machine);
+void pmuuser__machine_free(struct pmuuser__machine *machine);
+
+/* Make a core type of each design of core. @midrs has each CPU's, or zero if it is offline. */
+void pmuuser__split_unlike(struct pmuuser__machine *machine, const uint32_t *midrs);
+
 #endif /* PMUUSER_LIB_MACHINE_MACHINE_H */

@@ -13,11 +13,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "machine/cores.h"
-#include "machine/sysfs.h"
-#include "machine/unlike.h"
+#include "machine/machine.h"
 
 #define PMUS "bus/event_source/devices"
 #define MIDR "devices/system/cpu/cpu%d/regs/identification/midr_el1"

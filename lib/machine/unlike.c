@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
-#include "machine/unlike.h"
+#include "machine/machine.h"
 
 /* One that is offline is taken to be like the CPU before it. */
 static uint32_t midr_of(const struct pmuuser__core_type *type, const uint32_t *midrs, int cpu)

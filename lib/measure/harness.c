@@ -3,16 +3,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
-#include "base/options.h"
+#include "base/util.h"
 #include "events/parse.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 #include "measure/harness.h"
-#include "measure/pin.h"
-#include "measure/region.h"
-#include "measure/summary.h"
-#include "measure/unwind.h"
-#include "set/open.h"
+#include "set/set.h"
 
 #define DEFAULT_SAMPLES 101
 #define DEFAULT_WARMUP 10

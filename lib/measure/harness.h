@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* What a harness holds, for the files that fill it and print it. */
+/* What a harness holds, and what the files that fill it and print it share. */
 #ifndef PMUUSER_LIB_MEASURE_HARNESS_H
 #define PMUUSER_LIB_MEASURE_HARNESS_H
+
+#include <sched.h>
+
+#include <pmuuser.h>
 
 #include "events/metrics.h"
 
@@ -54,5 +58,31 @@ unsigned int pmuuser__row_metrics(const struct pmuuser_harness *harness, const s
 
 /* The median for each byte or item, or NAN. */
 double pmuuser__per_unit(const struct pmuuser_result *result);
+
+/* Get and set the calling thread's affinity, with a message on failure. */
+int pmuuser__get_affinity(cpu_set_t *cpus);
+int pmuuser__set_affinity(const cpu_set_t *cpus);
+
+/* Make a region that subtracts nothing. */
+int pmuuser__region_new(struct pmuuser_region **region, const struct pmuuser *set);
+
+static inline uint64_t less_overhead(uint64_t count, uint64_t overhead)
+{
+	return count > overhead ? count - overhead : 0;
+}
+
+/*
+ * Sort @count > 0 samples, and fill in @result's figures from them and from
+ * its overhead.
+ */
+void pmuuser__summarize(struct pmuuser_result *result, uint64_t *samples, size_t count);
+
+void pmuuser__print_details(const struct pmuuser_harness *harness, FILE *file);
+void pmuuser__print_summary(const struct pmuuser_harness *harness, FILE *file);
+/* Of a single case: a row for each core type. */
+void pmuuser__print_per_unit(const struct pmuuser_harness *harness, FILE *file);
+
+/* Return @work(@arg). If the stack is unwound out of it instead, call @undo(@arg). */
+int pmuuser__guarded(int (*work)(void *arg), void (*undo)(void *arg), void *arg);
 
 #endif /* PMUUSER_LIB_MEASURE_HARNESS_H */

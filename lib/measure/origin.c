@@ -2,7 +2,7 @@
 /* Where some results came from, so that they can be compared later. */
 #include <sys/utsname.h>
 
-#include "machine/current.h"
+#include "machine/machine.h"
 
 void pmuuser__json_origin(struct pmuuser__json *json)
 {

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 
 #include "base/util.h"
-#include "machine/current.h"
-#include "measure/pin.h"
+#include "machine/machine.h"
+#include "measure/harness.h"
 
 #define WHY_NOT "offline, absent or outside this process's cpuset"
 

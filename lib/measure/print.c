@@ -5,7 +5,6 @@
 #include "base/output.h"
 #include "base/util.h"
 #include "measure/harness.h"
-#include "measure/tables.h"
 
 static void json_sweep(struct pmuuser__json *json, const struct pmuuser_result *result)
 {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "measure/region.h"
+#include "base/util.h"
+#include "measure/harness.h"
 
 #define CALIBRATION_ROUNDS 32
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "events/metrics.h"
 #include "events/parse.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 #include "set/set.h"
 
 /* Write the user's @text, which holds the first @given events, and the names of the rest. */

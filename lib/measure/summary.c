@@ -2,8 +2,7 @@
 /* From samples to the figures of a result. */
 #include <stdlib.h>
 
-#include "measure/region.h"
-#include "measure/summary.h"
+#include "measure/harness.h"
 
 static int by_value(const void *a, const void *b)
 {

@@ -6,7 +6,6 @@
 #include "base/output.h"
 #include "base/util.h"
 #include "measure/harness.h"
-#include "measure/tables.h"
 
 #define CASE_HEADINGS "function||core type"
 

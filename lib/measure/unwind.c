@@ -8,7 +8,7 @@
  */
 #include <unwind.h>
 
-#include "measure/unwind.h"
+#include "measure/harness.h"
 
 struct guard {
 	struct guard *outer;

@@ -9,9 +9,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "target/scope.h"
 #include "profile/channels.h"
-#include "target/threads.h"
+#include "target/event.h"
 
 /* What any user may lock for each CPU; and enough for a burst of copied stacks. */
 #define DEFAULT_RING (512 << 10)

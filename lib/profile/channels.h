@@ -5,7 +5,7 @@
 
 #include "profile/plan.h"
 #include "profile/ring.h"
-#include "target/hotplug.h"
+#include "target/event.h"
 
 /* @of is its thread, or if it has none its CPU. */
 struct channel {

@@ -10,8 +10,8 @@
 
 #include <pmuuser/profile.h>
 
-#include "base/memory.h"
-#include "base/trim.h"
+#include "base/text.h"
+#include "base/util.h"
 
 static inline uint64_t nanoseconds(struct timespec time)
 {

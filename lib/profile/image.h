@@ -57,4 +57,26 @@ bool image_mentions(struct image *image, const char *prefix);
 int image_source(struct image *image, uint64_t address, const char **file);
 struct unwind_rule image_unwind_rule(struct image *image, uint64_t address);
 
+/* The later, the better. */
+enum naming {
+	NAMES_NOT,
+	NAMES_IN_SHORT, /* with no return type, template arguments, parameters or qualifiers */
+	NAMES_IN_FULL,
+};
+
+/* @symbol is the function's name in its file, and @shown the same, demangled. */
+enum naming naming_of(const char *typed, const char *symbol, const char *shown);
+
+#define MAX_RETURNS 256
+
+/* Whether @function branches back to its first instruction. */
+bool returns_to_entry(struct image *image, const struct symbol *function);
+
+/*
+ * Put in @at the distance of each "ret" from @function's start, and return their
+ * number. It is 0 if a call can end in any other way, or if that is not known.
+ */
+unsigned int returns_find(struct image *image, const struct symbol *function,
+			  uint64_t at[MAX_RETURNS]);
+
 #endif /* PMUUSER_LIB_PROFILE_IMAGE_H */

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "profile/naming.h"
+#include "profile/image.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
 

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/options.h"
-#include "profile/options.h"
+#include "base/util.h"
+#include "profile/plan.h"
 
 #define KNOWN_FLAGS \
 	(PMUUSER_PROFILE_DISABLED | PMUUSER_PROFILE_FROM_EXEC | PMUUSER_PROFILE_BRANCHES)

@@ -5,10 +5,8 @@
 #include "base/text.h"
 #include "events/parse.h"
 #include "events/pmus.h"
-#include "events/tracefs.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 #include "profile/arch.h"
-#include "profile/options.h"
 #include "profile/plan.h"
 #include "target/event.h"
 

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "machine/machine.h"
+#include "profile/common.h"
 #include "profile/probe.h"
 #include "profile/record.h"
 #include "profile/tracepoint.h"
@@ -68,5 +69,9 @@ struct plan {
 int plan_make(struct plan *plan, const struct pmuuser_profile_options *options, int module_type);
 /* Its events must have been closed. A forked child leaves the probes to its parent. */
 void plan_free(struct plan *plan, bool forked);
+
+/* Copy @from, which may be NULL or of another release, and fill in the defaults. */
+int options_take(struct pmuuser_profile_options *options,
+		 const struct pmuuser_profile_options *from);
 
 #endif /* PMUUSER_LIB_PROFILE_PLAN_H */

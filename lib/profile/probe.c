@@ -11,9 +11,8 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "profile/naming.h"
+#include "profile/image.h"
 #include "profile/probe.h"
-#include "profile/returns.h"
 
 #define PREFIX "pmuuser_"
 

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "profile/procfs.h"
-#include "target/threads.h"
+#include "profile/record.h"
+#include "target/event.h"
 
 union made_record {
 	struct perf_event_header header;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Making samples of records. */
 #include "profile/arch.h"
-#include "profile/procfs.h"
 #include "profile/reader.h"
-#include "profile/unwind.h"
-#include "target/threads.h"
+#include "profile/record.h"
+#include "profile/stacks.h"
+#include "target/event.h"
 
 /* Both of raw_syscalls' tracepoints start so. Only the exit has the result. */
 struct syscall_data {

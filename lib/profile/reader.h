@@ -4,8 +4,8 @@
 #define PMUUSER_LIB_PROFILE_READER_H
 
 #include "profile/perfdata.h"
+#include "profile/record.h"
 #include "profile/spans.h"
-#include "profile/spe.h"
 #include "profile/stacks.h"
 
 /**

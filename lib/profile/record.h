@@ -4,6 +4,8 @@
 #define PMUUSER_LIB_PROFILE_RECORD_H
 
 #include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/types.h>
 
 #include "profile/common.h"
 
@@ -110,5 +112,26 @@ static inline uint64_t sampled_register(const struct raw_sample *raw, unsigned i
 		return 0;
 	return raw->regs[__builtin_popcountll(raw->regs_mask & ((1ULL << reg) - 1))];
 }
+
+typedef int record_fn(void *data, const struct perf_event_header *record);
+
+/* The process that has thread @tid, or 0. */
+pid_t procfs_process_of(pid_t tid);
+
+/* Report the names of the threads of @pid, and its code. One that has gone has none. */
+int procfs_scan(pid_t pid, record_fn *report, void *data);
+/* The second half of that, from its open "maps". */
+int procfs_read_maps(FILE *maps, pid_t pid, record_fn *report, void *data);
+
+/* @context is the thread, on a kernel with CONFIG_PID_IN_CONTEXTIDR, and otherwise -1. */
+struct spe_record {
+	struct pmuuser_spe public;
+	uint64_t pc;
+	uint64_t data_address;
+	int32_t context;
+};
+
+/* Decode the next whole record that has a PC, and move *@at past it. False at @end. */
+bool spe_next(const uint8_t **at, const uint8_t *end, struct spe_record *record);
 
 #endif /* PMUUSER_LIB_PROFILE_RECORD_H */

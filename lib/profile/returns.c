@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "profile/returns.h"
+#include "profile/image.h"
 
 #define A64_RET 0xd65f03c0
 

@@ -2,7 +2,7 @@
 /* Decoding SPE. A packet is a header, whose bits 5:4 give the size of its payload. */
 #include <endian.h>
 
-#include "profile/spe.h"
+#include "profile/record.h"
 
 #define HEADER_END 0x01
 #define HEADER_TIMESTAMP 0x71

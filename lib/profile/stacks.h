@@ -47,4 +47,8 @@ const struct pmuuser_stack *stacks_intern(struct stacks *stacks,
 
 const struct unwind_rule *frame_rule(struct frame *frame);
 
+/* Set the stack of @sample, and add to its flags. @process may be NULL. */
+int unwind(struct stacks *stacks, const struct process *process, const struct raw_sample *raw,
+	   struct pmuuser_sample *sample);
+
 #endif /* PMUUSER_LIB_PROFILE_STACKS_H */

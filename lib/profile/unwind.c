@@ -7,7 +7,7 @@
 #include <ucontext.h>
 
 #include "profile/arch.h"
-#include "profile/unwind.h"
+#include "profile/stacks.h"
 
 #define MAX_DEPTH 512
 

@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/util.h"
 #include "events/parse.h"
-#include "machine/current.h"
-#include "target/held.h"
+#include "machine/machine.h"
 #include "set/module/device.h"
 #include "target/event.h"
+#include "target/held.h"
 
 /**
  * struct pmuuser_alarm - an alarm

@@ -11,8 +11,7 @@
 #include "events/parse.h"
 #include "set/module/device.h"
 #include "set/perf/backend.h"
-#include "target/threads.h"
-#include "set/perf/order.h"
+#include "target/event.h"
 
 #define KNOWN_FLAGS                                                                           \
 	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_SYSCALL_READS | PMUUSER_FROM_EXEC | \

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "events/parse.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 #include "set/module/device.h"
 #include "target/event.h"
 

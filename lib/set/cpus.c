@@ -4,14 +4,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "target/scope.h"
-#include "base/memory.h"
+#include "base/util.h"
 #include "events/parse.h"
 #include "events/pmus.h"
-#include "target/hotplug.h"
 #include "set/module/device.h"
 #include "set/perf/backend.h"
-#include "set/perf/order.h"
+#include "target/event.h"
 
 struct reading {
 	uint64_t count;

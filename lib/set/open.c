@@ -5,10 +5,9 @@
 
 #include "base/util.h"
 #include "events/parse.h"
-#include "set/module/backend.h"
 #include "set/module/device.h"
-#include "set/open.h"
-#include "set/perf/fallback.h"
+#include "set/perf/backend.h"
+#include "set/set.h"
 
 #define KNOWN_FLAGS                                                                             \
 	(PMUUSER_DISABLED | PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS | \

@@ -10,7 +10,7 @@
 
 #include "base/util.h"
 #include "events/parse.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 #include "set/set.h"
 
 static_assert(sizeof(struct set) <= 4096, "a set must fit in the smallest page");

@@ -125,4 +125,11 @@ int pmuuser__read_all_slowly(const struct pmuuser *head, uint64_t *counts);
  */
 uint64_t pmuuser__thread_token(void);
 
+/*
+ * pmuuser_open() of the @events whose bits are set in @chosen. But several that
+ * do not fit in the module's counters are -ENOSPC even if stock perf has room.
+ */
+int pmuuser__open(struct pmuuser **set, const struct pmuuser__events *events, uint32_t chosen,
+		  unsigned int flags);
+
 #endif /* PMUUSER_LIB_SET_SET_H */

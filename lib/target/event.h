@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Opening one perf event, to count or to sample, and saying why it would not open. */
+/*
+ * Opening perf events on what is watched, to count or to sample,
+ * and saying why one would not open.
+ */
 #ifndef PMUUSER_LIB_TARGET_EVENT_H
 #define PMUUSER_LIB_TARGET_EVENT_H
 
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/types.h>
 
 #include "events/events.h"
+#include "private.h"
 
 #define EVERY_THREAD (-1)
 /* The column for events that cannot be told apart by core type. */
@@ -64,5 +69,28 @@ int pmuuser__perf_explain(int ret, const char *name, const struct perf_event_att
 /* The two together. */
 int pmuuser__perf_open_event(const char *name, const struct perf_event_attr *attr,
 			     struct perf_scope scope, int leader);
+
+struct cpu_watch;
+
+/* A refusal blames the event @name, for whose sake this is. Close *@watch either way. */
+int pmuuser__watch_open(struct cpu_watch **watch, const cpu_set_t *cpus, const char *name);
+/* Fails if one has come back, and so may have run uncounted. Async-signal-safe. */
+int pmuuser__watch_check(const struct cpu_watch *watch);
+void pmuuser__watch_close(struct cpu_watch *watch);
+
+/*
+ * Make @scope that of every thread, or of the cgroup @name unless that is NULL. The name is
+ * under the mount that perf uses, or is a whole path. Close @scope even if this fails.
+ */
+int pmuuser__scope_open(struct perf_scope *scope, const char *name);
+void pmuuser__scope_close(const struct perf_scope *scope);
+
+struct pids {
+	pid_t *all;
+	size_t count;
+};
+
+/* The threads of @pid, or every process if it is 0, in order. Free @pids->all even on failure. */
+int pmuuser__list_pids(pid_t pid, struct pids *pids);
 
 #endif /* PMUUSER_LIB_TARGET_EVENT_H */

@@ -5,10 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "target/held.h"
-#include "target/hotplug.h"
+#include "base/util.h"
 #include "target/event.h"
+#include "target/held.h"
 
 struct cpu_watch {
 	int count;

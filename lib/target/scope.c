@@ -7,10 +7,9 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "target/scope.h"
 #include "base/text.h"
-#include "machine/current.h"
-#include "base/trim.h"
+#include "machine/machine.h"
+#include "target/event.h"
 
 /* After pmuuser_prepare() and chroot(), the machine's description can still say. */
 static int remember_cpus(cpu_set_t *cpus)

@@ -7,9 +7,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/util.h"
 #include "target/event.h"
-#include "target/threads.h"
 
 #define MAX_TRIES 100
 

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "base/util.h"
-#include "machine/current.h"
 #include "fake_sysfs.h"
+#include "machine/machine.h"
 
 #include <kselftest_harness.h>
 

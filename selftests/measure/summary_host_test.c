@@ -4,7 +4,7 @@
 
 #include <kselftest_harness.h>
 
-#include "measure/summary.h"
+#include "measure/harness.h"
 
 #define OPTIONS(...) \
 	(&(struct pmuuser_harness_options){ sizeof(struct pmuuser_harness_options), __VA_ARGS__ })

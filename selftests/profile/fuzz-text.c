@@ -13,8 +13,8 @@
 
 #include "base/file.h"
 #include "events/pmus.h"
-#include "profile/naming.h"
-#include "profile/procfs.h"
+#include "profile/image.h"
+#include "profile/record.h"
 #include "profile/symbols.h"
 #include "profile/tracepoint.h"
 

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 #include "base/util.h"
-#include "machine/sysfs.h"
+#include "machine/machine.h"
 
 #define PMUS "bus/event_source/devices/"
 

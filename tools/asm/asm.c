@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "asm/measure.h"
+#include "asm/code.h"
 #include "commands.h"
 #include "common/options.h"
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "asm/measure.h"
+#include "asm/code.h"
 #include "common/child.h"
 #include "common/cli.h"
 

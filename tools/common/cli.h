@@ -11,6 +11,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #include <pmuuser.h>
 
@@ -47,5 +48,8 @@ void *must(void *memory);
 char *trim(char *text);
 /* Letter case does not matter, and '_' is the same as '-'. */
 bool is_same_name(const char *a, const char *b);
+
+/* At most @most characters. One that XML forbids, or a byte that is not UTF-8, becomes '?'. */
+void put_xml(FILE *file, const char *text, size_t most);
 
 #endif /* PMUUSER_TOOLS_COMMON_CLI_H */

@@ -5,7 +5,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "common/xml.h"
+#include "common/cli.h"
 
 void put_xml(FILE *file, const char *text, size_t most)
 {

@@ -9,10 +9,8 @@
 
 #include "commands.h"
 #include "common/options.h"
-#include "compare/live.h"
-#include "compare/saved.h"
-#include "compare/show.h"
-#include "stat/choose.h"
+#include "compare/comparison.h"
+#include "stat/job.h"
 
 #define MAX_LIMITS 32
 #define DEFAULT_REPEAT 10

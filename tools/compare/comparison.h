@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* pmuuser compare: figures from several sides, in lines. */
+/* pmuuser compare: figures from several sides, in lines; getting them and showing them. */
 #ifndef PMUUSER_TOOLS_COMPARE_COMPARISON_H
 #define PMUUSER_TOOLS_COMPARE_COMPARISON_H
 
 #include "common/cli.h"
+#include "stat/job.h"
 
 #define MAX_SIDES 12
 #define ALL_TYPES "all"
@@ -69,5 +70,25 @@ struct change change_of(const struct line *line, unsigned int side);
 
 /* Say so on stderr if the sides were not measured alike. */
 void warn_of_differences(const struct comparison *comparison);
+
+/* Fill in the sides that are not saved, as @job says. After a signal, the runs so far count. */
+int run_commands(struct comparison *comparison, struct stat_job *job);
+
+/* Whether an operand names a file of results, and not a command. */
+bool is_saved(const char *operand);
+
+/* Fill in @side from the file that its label names. */
+int load_saved(struct comparison *comparison, unsigned int side);
+
+#define CHANGE_SIZE (2 * NUMBER_SIZE + 16)
+
+/* Such as "+1.05% +- 0.20". Empty if a side has no figure. */
+const char *format_change(char text[CHANGE_SIZE], struct change change);
+/* A whole number has no point. */
+const char *format_value(char text[NUMBER_SIZE], double value);
+
+void show_table(const struct comparison *comparison, FILE *file);
+void show_json(const struct comparison *comparison, FILE *file);
+void show_svg(const struct comparison *comparison, FILE *file);
 
 #endif /* PMUUSER_TOOLS_COMPARE_COMPARISON_H */

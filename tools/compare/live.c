@@ -9,9 +9,8 @@
 
 #include "common/mean.h"
 #include "common/program.h"
-#include "compare/live.h"
-#include "stat/derive.h"
-#include "stat/run.h"
+#include "compare/comparison.h"
+#include "stat/job.h"
 
 #define WHOLE PMUUSER_MAX_CORE_TYPES /* in place of a core type */
 #define MAX_FIGURES (PMUUSER_MAX_EVENTS + PMUUSER_MAX_METRICS)

@@ -10,7 +10,7 @@
 #include <json-c/json.h>
 
 #include "common/cli.h"
-#include "compare/saved.h"
+#include "compare/comparison.h"
 
 #define MAX_MB 64
 #define MAX_BYTES (MAX_MB << 20)

@@ -2,7 +2,7 @@
 /* pmuuser compare: a table or JSON. */
 #include <math.h>
 
-#include "compare/show.h"
+#include "compare/comparison.h"
 
 const char *format_value(char text[NUMBER_SIZE], double value)
 {

@@ -2,8 +2,8 @@
 /* pmuuser compare: a bar for each figure, to the scale of the longest in its line. */
 #include <math.h>
 
-#include "common/xml.h"
-#include "compare/show.h"
+#include "common/cli.h"
+#include "compare/comparison.h"
 
 #define WIDTH 820
 #define MARGIN 16

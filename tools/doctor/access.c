@@ -14,7 +14,6 @@
 
 #include "common/borrowed.h"
 #include "common/module.h"
-#include "doctor/access.h"
 #include "doctor/report.h"
 
 static void check_loadable(const struct kmod_module *module)

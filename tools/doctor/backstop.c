@@ -12,7 +12,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "doctor/backstop.h"
 #include "doctor/report.h"
 
 /* It interrupts the mrs alone, so stdio is safe. */

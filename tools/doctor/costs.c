@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "doctor/costs.h"
 #include "doctor/report.h"
 
 #define ROUNDS 20

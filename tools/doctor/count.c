@@ -13,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "doctor/count.h"
 #include "doctor/report.h"
 
 #define WORK 2000000 /* instructions in each check */

@@ -11,11 +11,6 @@
 #include "commands.h"
 #include "common/child.h"
 #include "common/options.h"
-#include "doctor/access.h"
-#include "doctor/backstop.h"
-#include "doctor/costs.h"
-#include "doctor/count.h"
-#include "doctor/pmu.h"
 #include "doctor/report.h"
 
 #define PATIENCE_NS (10 * NS_PER_S)

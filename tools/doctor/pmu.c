@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "common/facts.h"
-#include "doctor/pmu.h"
 #include "doctor/report.h"
 #include "doctor/virtual.h"
 

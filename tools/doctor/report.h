@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* pmuuser doctor: the report that its checks write. */
+/* pmuuser doctor: its checks, and the report that they write. */
 #ifndef PMUUSER_TOOLS_DOCTOR_REPORT_H
 #define PMUUSER_TOOLS_DOCTOR_REPORT_H
 
 #include "common/cli.h"
+#include "common/facts.h"
+#include "common/machine.h"
 
 enum verdict {
 	PASS,
@@ -26,5 +28,28 @@ __printf(1, 2) void cure(const char *format, ...);
 
 /* Print the totals, and return the exit status. */
 int end_report(void);
+
+void check_module(const struct facts *facts);
+void check_device(const struct facts *facts);
+/* Returns whether this user may call perf_event_open(). */
+bool check_perf(const struct facts *facts);
+
+/* For a child process, which this may end. */
+void check_backstop(const struct facts *facts, unsigned int type);
+
+void measure_costs(const struct facts *facts, unsigned int type);
+
+/* These pin the caller, and may crash or hang it. */
+void check_counters(const struct facts *facts, unsigned int type);
+void check_count(const struct facts *facts, unsigned int type);
+void check_divider(const struct facts *facts, unsigned int type);
+void check_wrap(const struct facts *facts, unsigned int type);
+void check_overflow(const struct facts *facts, unsigned int type);
+void check_migration(const struct facts *facts, unsigned int type);
+/* Pin the caller to one of @type's CPUs. False if none will have it. */
+bool enter_type(const struct core_type *type);
+
+void describe_system(void);
+void check_pmu(const struct machine *machine);
 
 #endif /* PMUUSER_TOOLS_DOCTOR_REPORT_H */

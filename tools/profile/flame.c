@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/xml.h"
-#include "flame.h"
+#include "common/cli.h"
+#include "job.h"
 
 /* In pixels. */
 #define WIDTH 1000

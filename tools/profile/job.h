@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* What pmuuser profile has been asked to do. */
+/* What pmuuser profile has been asked to do, and the steps that do it. */
 #ifndef PMUUSER_TOOLS_PROFILE_JOB_H
 #define PMUUSER_TOOLS_PROFILE_JOB_H
+
+#include <stdio.h>
 
 #include <pmuuser/profile.h>
 
 #include "common/outfile.h"
+#include "tally.h"
 
 enum output { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAME_GRAPH, NR_OUTPUTS };
 
@@ -34,5 +37,14 @@ static inline bool is_timed(const struct profile_job *job)
 {
 	return job->options.kind != PMUUSER_PROFILE_EVENT;
 }
+
+void write_folded(FILE *file, const struct list *paths);
+void write_flame_graph(FILE *file, const struct list *paths, const char *title, const char *unit);
+
+void write_report(FILE *file, const struct profile_job *job, struct pmuuser_profile *profile,
+		  const struct tally *tally);
+
+/* Returns the exit status. */
+int profile_run(struct profile_job *job);
 
 #endif /* PMUUSER_TOOLS_PROFILE_JOB_H */

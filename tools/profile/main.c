@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/options.h"
-#include "run.h"
+#include "job.h"
 
 #define DEFAULT_TOP 20
 #define MAX_RING_KIB (1 << 20)

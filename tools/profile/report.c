@@ -6,7 +6,7 @@
 
 #include "common/child.h"
 #include "common/cli.h"
-#include "report.h"
+#include "job.h"
 
 #define JSON_VERSION 1
 #define NS_PER_US 1e3

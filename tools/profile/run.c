@@ -6,9 +6,7 @@
 
 #include "common/child.h"
 #include "common/cli.h"
-#include "flame.h"
-#include "report.h"
-#include "run.h"
+#include "job.h"
 
 /* A file is read when its first sample is, and a short-lived program's may soon be gone. */
 #define DRAIN_NS (100 * NS_PER_MS)

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "common/options.h"
-#include "stat/choose.h"
-#include "stat/counters.h"
+#include "stat/job.h"
 
 /* Each comes with so many -d. If counters are short, the earlier are kept. */
 static const struct {

@@ -2,7 +2,7 @@
 /* pmuuser stat: the sets of one pass. */
 #include <stdlib.h>
 
-#include "stat/counters.h"
+#include "stat/job.h"
 
 /* Room for any list that is made of spellings. */
 #define LIST_SIZE (PMUUSER_MAX_EVENTS * sizeof(struct pmuuser_event))

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "stat/derive.h"
+#include "stat/job.h"
 
 static double ratio(uint64_t over, uint64_t under)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* pmuuser stat: what was asked for, and what came of it. */
+/* pmuuser stat: what was asked for, the steps that do it, and what came of it. */
 #ifndef PMUUSER_TOOLS_STAT_JOB_H
 #define PMUUSER_TOOLS_STAT_JOB_H
 
@@ -103,5 +103,73 @@ static inline bool is_time(const struct pmuuser_event *event)
 {
 	return event->source >= PMUUSER_SOURCE_ELAPSED;
 }
+
+/* Whether or not it fails, the caller closes the job's metrics. */
+int stat_choose(struct stat_job *job);
+/* Leave out the default hardware events, which have given way to others. */
+void stat_drop_hardware(struct stat_job *job);
+
+/* A process or a thread that is counted. */
+struct target {
+	struct pmuuser *set; /* NULL if the pass has only tool events */
+	char name[THREAD_NAME_SIZE];
+	struct stat_result *last; /* for the caller, and freed with the rest */
+};
+
+struct counters {
+	uint32_t chosen; /* of the job's events */
+	struct target *targets;
+	size_t count;
+};
+
+/* A command that wants counters matters more than counts that nobody asked for. */
+static inline bool gives_way(const struct stat_job *job)
+{
+	return !job->nr_pids && !job->on_cpus && job->nr_passes == 1 &&
+	       job->defaults == (1ULL << job->nr_events) - 1;
+}
+
+/*
+ * Attach the @chosen events to thread @id, or with @whole to all of its process.
+ * Returns 0 or a negative errno with the library's message.
+ */
+int stat_attach(const struct stat_job *job, uint32_t chosen, pid_t id, unsigned int flags,
+		bool whole, struct pmuuser **set);
+
+/* Count the job's processes, or @child. */
+int counters_open(struct counters *counters, struct stat_job *job, pid_t child);
+int counters_enable(const struct counters *counters);
+/* Add what @target has counted to @result. */
+int counters_add(const struct counters *counters, const struct stat_job *job,
+		 const struct target *target, struct stat_result *result);
+void counters_close(struct counters *counters);
+
+struct derived {
+	struct pmuuser_metric_value metrics[PMUUSER_MAX_METRICS];
+	struct pmuuser_metric_value ipc;
+	unsigned int nr_metrics;
+	bool has_ipc; /* instructions and cycles were counted alike */
+	bool ipc_is_a_metric; /* and so needs no row of its own */
+	bool unlike_passes; /* a metric has no value because they ran on unlike cores */
+};
+
+void stat_derive(const struct stat_job *job, const struct stat_result *result,
+		 struct derived *derived);
+
+static inline bool counts_on(const struct pmuuser_event *event, unsigned int type)
+{
+	return event->core_types >> type & 1;
+}
+
+int stat_print(struct stat_job *job, const struct stat_result *result);
+
+/* Do all that @job asks, and return the exit status. */
+int stat_repeat(struct stat_job *job);
+
+/*
+ * Make each pass once, after catch_signals(). Intervals and threads are reported as they
+ * come, and anything else is left in @result, whose runs are 0 if a pass was left undone.
+ */
+int stat_run(struct stat_job *job, struct stat_result *result);
 
 #endif /* PMUUSER_TOOLS_STAT_JOB_H */

@@ -6,8 +6,7 @@
 
 #include <linux/perf_event.h>
 
-#include "stat/derive.h"
-#include "stat/print.h"
+#include "stat/job.h"
 
 #define CELL_SIZE 64
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: the mean of several runs. */
 #include "common/mean.h"
-#include "stat/print.h"
-#include "stat/repeat.h"
-#include "stat/run.h"
+#include "stat/job.h"
 
 struct means {
 	struct mean count;

@@ -8,10 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "stat/choose.h"
-#include "stat/counters.h"
-#include "stat/print.h"
-#include "stat/run.h"
+#include "stat/job.h"
 
 /* Before Linux 6.9 there is no descriptor to wait on for a thread's end. */
 #define THREAD_POLL_NS (20 * NS_PER_MS)

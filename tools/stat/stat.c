@@ -8,8 +8,7 @@
 
 #include "commands.h"
 #include "common/options.h"
-#include "stat/choose.h"
-#include "stat/repeat.h"
+#include "stat/job.h"
 
 #define MAX_MS (24 * 60 * 60 * 1000UL)
 #define MAX_REPEAT 1000000UL

@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "set/module/backend.h"
 #include "set/module/device.h"
 #include "set/module/direct.h"
 #include "set/page.h"

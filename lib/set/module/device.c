@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "machine/current.h"
+#include "machine/machine.h"
 #include "set/module/device.h"
 #include "set/set.h"
 #include "target/event.h"

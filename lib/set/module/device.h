@@ -6,6 +6,7 @@
 #include <pmuuser_uapi.h>
 
 #include "events/events.h"
+#include "set/set.h"
 
 /*
  * Open @events on the calling thread with PMUUSER_OPEN_* @flags, and return
@@ -26,5 +27,8 @@ int pmuuser__perf_module_type(void);
  * call it with STOCK_PERF if there is no module, and after a failure that stock perf might not share.
  */
 int pmuuser__prefer_module(int (*open)(void *arg, int module_type), void *arg, bool need);
+
+/* Make the module @set's backend. @flags are pmuuser_open()'s. */
+int pmuuser__module_open(struct set *set, unsigned int flags, bool *absent);
 
 #endif /* PMUUSER_LIB_SET_MODULE_DEVICE_H */

@@ -12,10 +12,9 @@
 #include <pmuuser_uapi.h>
 
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/util.h"
 #include "set/perf/backend.h"
-#include "set/perf/direct.h"
-#include "set/perf/sched.h"
+#include "set/perf/state.h"
 
 #define BASE_SIZE sizeof(uint64_t[PMUUSER_MAX_EVENTS][PERF_COLUMNS])
 

@@ -4,6 +4,7 @@
 #define PMUUSER_LIB_SET_PERF_BACKEND_H
 
 #include "set/perf/state.h"
+#include "set/set.h"
 
 /* Make @set an empty set of perf events that counts thread @tid, 0 being the caller. */
 int pmuuser__perf_set_init(struct set *set, pid_t tid);
@@ -21,5 +22,24 @@ void pmuuser__perf_clear(struct set *set);
 
 /* Whether a read of @set has found that its hardware events missed some of their time. */
 bool pmuuser__gave_way(const struct set *set);
+
+/*
+ * Check that @set's hardware events fit on core type @type, and give them in
+ * an order in which its driver will place them all. Returns how many there are.
+ */
+int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order);
+
+/*
+ * Linux asks one of a PMU's cores how many counters it has, and oopses if it then uses one
+ * that another lacks. EL0 cannot ask. Returns 1 if @type shares its PMU and that number is
+ * unusually high, 0 if not, or a failure to open events like @event, a hardware one.
+ */
+int pmuuser__perf_overcounts(const struct set *set, const struct pmuuser__event *event,
+			     unsigned int type);
+/* Refuse @set if on such a PMU it needs more counters than any core is sure to have. */
+int pmuuser__perf_check_shared(const struct set *set, unsigned int type);
+
+/* Count the calling thread with stock perf. @flags are pmuuser_open()'s. */
+int pmuuser__perf_open(struct set *set, unsigned int flags);
 
 #endif /* PMUUSER_LIB_SET_PERF_BACKEND_H */

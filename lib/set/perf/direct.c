@@ -13,8 +13,8 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "set/perf/direct.h"
 #include "set/perf/rseq.h"
+#include "set/perf/state.h"
 
 #ifdef __aarch64__
 

@@ -4,9 +4,7 @@
 
 #include "base/util.h"
 #include "set/perf/backend.h"
-#include "set/perf/direct.h"
-#include "set/perf/fallback.h"
-#include "set/perf/order.h"
+#include "set/perf/state.h"
 
 static int open_software(struct set *set, struct perf_scope scope, bool lead)
 {

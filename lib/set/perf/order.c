@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "base/util.h"
+#include "set/perf/backend.h"
 #include "target/event.h"
-#include "set/perf/order.h"
 
 /* An event that has no counter of its own. */
 #define PMUV3_L1D_REFILL 0x03

@@ -13,7 +13,7 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "set/perf/sched.h"
+#include "set/perf/state.h"
 
 /* Under a debugger's single steps, the thread is switched out in every try. */
 #define MAX_TRIES 3

@@ -3,6 +3,8 @@
 #ifndef PMUUSER_LIB_SET_PERF_STATE_H
 #define PMUUSER_LIB_SET_PERF_STATE_H
 
+#include <linux/perf_event.h>
+
 #include "set/set.h"
 #include "target/event.h"
 
@@ -83,5 +85,17 @@ static inline uint64_t since(uint64_t count, uint64_t base)
 {
 	return count > base ? count - base : 0;
 }
+
+/* Whether the calling thread can have them. If so, pass each event through the next two. */
+bool pmuuser__perf_direct_init(struct set *set);
+void pmuuser__perf_direct_ask(struct perf_event_attr *attr);
+void pmuuser__perf_direct_map(struct set *set, unsigned int event, int fd);
+/* Point the readers at the events that were mapped on every core type. */
+void pmuuser__perf_direct_bind(struct set *set);
+void pmuuser__perf_direct_close(struct set *set);
+
+void pmuuser__perf_sched_open(struct set *set, pid_t tid);
+void pmuuser__perf_sched_close(struct set *set);
+int pmuuser__perf_sched_read(const struct set *set, struct pmuuser_sched *sched);
 
 #endif /* PMUUSER_LIB_SET_PERF_STATE_H */
