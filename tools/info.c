@@ -111,7 +111,7 @@ static void json_slots(struct pmuuser__json *json, const struct facts *facts, ui
 
 static void json_borrowed(struct pmuuser__json *json, const struct facts *facts)
 {
-	struct holder *holders;
+	struct pmuuser_ioc_holder *holders;
 	int count = list_holders(&holders);
 
 	pmuuser__json(json, "borrowed: {");
@@ -120,7 +120,7 @@ static void json_borrowed(struct pmuuser__json *json, const struct facts *facts)
 	for (int i = 0; i < count; i++) {
 		pmuuser__json(json, "{");
 		json_number(json, "pid", holders[i].pid, holders[i].pid);
-		json_text(json, "name", process_name(holders[i].pid, SCRATCH, SCRATCH_SIZE));
+		json_text(json, "name", process_name((pid_t)holders[i].pid, SCRATCH, SCRATCH_SIZE));
 		json_slots(json, facts, holders[i].slots);
 		pmuuser__json(json, "}");
 	}

@@ -69,10 +69,6 @@ static int enter(uint32_t flags)
 
 	if (err)
 		return check_library(err);
-	if (!(info.features & PMUUSER_FEATURE_RUN))
-		return complain(
-			"version %s of the module is too old for this; run 'sudo pmuuser unload' and 'sudo pmuuser load'",
-			info.version);
 	device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
 	err = device < 0 || ioctl(device, PMUUSER_IOC_RUN, &arg) ? errno : 0;
 	if (device >= 0)

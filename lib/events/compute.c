@@ -128,50 +128,9 @@ int pmuuser_metrics_compute(const struct pmuuser_metrics *metrics, const uint64_
 	return 0;
 }
 
-/* @needs has the events of each metric so far, and @found is the one being worked out. */
-struct survey {
-	const struct pmuuser_metrics *metrics;
-	const uint32_t *needs;
-	uint32_t *found;
-};
-
-static double note_need(const void *arg, int number)
-{
-	const struct survey *survey = arg;
-	const struct operand *operand = &survey->metrics->operands[number];
-
-	if (operand->kind == OPERAND_METRIC)
-		*survey->found |= survey->needs[operand->index];
-	if (operand->kind != OPERAND_EVENT)
-		return 0;
-	*survey->found |= operand->types ? 0 : BIT(operand->index);
-	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-		*survey->found |= operand->types & BIT(type) ? BIT(operand->event[type]) : 0;
-	return 0;
-}
-
-static void survey_needs(const struct survey *survey, const struct expression *expression)
-{
-	if (expression)
-		pmuuser__evaluate(expression, note_need, survey);
-}
-
 uint32_t pmuuser_metrics_needs(const struct pmuuser_metrics *metrics, unsigned int index)
 {
-	uint32_t needs[MAX_METRICS] = { 0 };
-
-	if (index >= metrics->nr_shown)
-		return 0;
-	for (unsigned int i = 0; i <= metrics->shown[index]; i++) {
-		struct survey survey = { metrics, needs, &needs[i] };
-
-		survey_needs(&survey, metrics->metrics[i].own);
-		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
-			survey_needs(&survey, metrics->metrics[i].dividend[type]);
-			survey_needs(&survey, metrics->metrics[i].divisor[type]);
-		}
-	}
-	return needs[metrics->shown[index]];
+	return index < metrics->nr_shown ? metrics->metrics[metrics->shown[index]].needs : 0;
 }
 
 unsigned int pmuuser_metrics_size(const struct pmuuser_metrics *metrics)

@@ -23,6 +23,7 @@
  * @flags: METRICS_*
  * @type: the core type whose formula is being compiled
  * @modifiers: for each event in that formula
+ * @needs: the events that the metric being compiled has named so far
  * @trial: only see whether @type has its events
  * @qualified: one of them was not on every type
  */
@@ -31,6 +32,7 @@ struct builder {
 	unsigned int flags;
 	unsigned int type;
 	const char *modifiers;
+	uint32_t needs;
 	bool trial;
 	bool qualified;
 };
@@ -86,7 +88,9 @@ static int bind_event(struct builder *builder, const struct pmuuser__event *even
 	for (; types && index >= 0; types &= types - 1) {
 		index = need_event(builder, event, __builtin_ctz(types));
 		operand.event[__builtin_ctz(types)] = index;
+		builder->needs |= index < 0 ? 0 : BIT(index);
 	}
+	builder->needs |= index >= 0 && event->software ? BIT(index) : 0;
 	return index < 0 ? index : add_operand(builder->metrics, &operand);
 }
 
@@ -209,6 +213,7 @@ static int add_named(struct builder *builder, const struct named_metric *named)
 	struct pmuuser_metrics *metrics = builder->metrics;
 	const struct pmuuser__core_type *cores = metrics->machine->types;
 	char name[NAME_BYTES], formula[FORMULA_SIZE], first[FORMULA_SIZE] = "";
+	uint32_t outer_needs = builder->needs;
 	struct metric *metric;
 	int ret, types;
 
@@ -227,6 +232,7 @@ static int add_named(struct builder *builder, const struct named_metric *named)
 	metric->unit = named->unit;
 	metric->uniform = (uint32_t)types == all_types(metrics->machine);
 	builder->qualified = false;
+	builder->needs = 0;
 	for (ret = 0; types && !ret; types &= types - 1) {
 		unsigned int type = __builtin_ctz(types);
 
@@ -241,6 +247,8 @@ static int add_named(struct builder *builder, const struct named_metric *named)
 			      pmuuser__slots(&cores[type]) != pmuuser__slots(cores))))
 			metric->uniform = false;
 	}
+	metric->needs = builder->needs;
+	builder->needs = outer_needs;
 	return ret ?: (int)metrics->count - 1;
 }
 
@@ -305,9 +313,10 @@ static int bind_name(void *arg, const char *name)
 		return bind_event(builder, labelled, labelled->types);
 	if (ret >= 0 || named) {
 		ret = ret >= 0 ? ret : add_named(builder, named);
-		return ret < 0 ? ret :
-				 add_operand(metrics, &(struct operand){ .kind = OPERAND_METRIC,
-									 .index = ret });
+		if (ret < 0)
+			return ret;
+		builder->needs |= metrics->metrics[ret].needs;
+		return add_operand(metrics, &(struct operand){ OPERAND_METRIC, .index = ret });
 	}
 	ret = parse_one(builder, name, &events);
 	if (!ret)
@@ -333,7 +342,8 @@ static int add_own(struct builder *builder, const char *name, const char **text)
 		free(expression);
 		return ret;
 	}
-	metrics->metrics[metrics->count] = (struct metric){ .unit = "", .own = expression };
+	metrics->metrics[metrics->count] =
+		(struct metric){ .unit = "", .own = expression, .needs = builder->needs };
 	stpcpy(metrics->metrics[metrics->count].name, name);
 	return (int)metrics->count++;
 }
@@ -410,6 +420,7 @@ static int take_item(struct builder *builder, const char **text)
 	*text += length + strspn(*text + length, BLANKS);
 	if (length && **text == '=') {
 		++*text;
+		builder->needs = 0;
 		return show(builder->metrics, add_own(builder, name, text));
 	}
 	if (!length || (**text && !strchr(NAME_CHARACTERS ",", **text)))

@@ -23,6 +23,7 @@ struct metric {
 	struct expression *own; /* a user's; or else these two, on each type that has them */
 	struct expression *dividend[PMUUSER_MAX_CORE_TYPES];
 	struct expression *divisor[PMUUSER_MAX_CORE_TYPES];
+	uint32_t needs; /* the events that it is worked out from */
 	bool uniform; /* every type has the same formula, on the same events */
 };
 

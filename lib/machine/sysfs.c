@@ -48,6 +48,8 @@ static bool is_absent(int ret)
 	return ret == -ENOENT || ret == -ENOTDIR;
 }
 
+#define name_file(reader, ...) (void)snprintf((reader)->path, sizeof((reader)->path), __VA_ARGS__)
+
 static int read_path(struct reader *reader)
 {
 	return pmuuser__read_text(reader->dir, reader->path, reader->text, sizeof(reader->text));
@@ -55,7 +57,7 @@ static int read_path(struct reader *reader)
 
 static int read_attribute(struct reader *reader, const char *pmu, const char *file)
 {
-	(void)snprintf(reader->path, sizeof(reader->path), PMUS "/%s/%s", pmu, file);
+	name_file(reader, PMUS "/%s/%s", pmu, file);
 	return read_path(reader);
 }
 
@@ -63,7 +65,7 @@ static int read_cpus(struct reader *reader, const char *which, cpu_set_t *cpus)
 {
 	int ret;
 
-	(void)snprintf(reader->path, sizeof(reader->path), "devices/system/cpu/%s", which);
+	name_file(reader, "devices/system/cpu/%s", which);
 	ret = read_path(reader);
 	if (!ret && !pmuuser__parse_cpus(reader->text, cpus))
 		return -EBADMSG;
@@ -97,7 +99,7 @@ static int visit_files(struct reader *reader, int (*visit)(struct reader *, cons
 		}
 		if (!is_name(entry->d_name))
 			continue;
-		(void)snprintf(reader->path, sizeof(reader->path), "%s/%s", parent, entry->d_name);
+		name_file(reader, "%s/%s", parent, entry->d_name);
 		ret = visit(reader, entry->d_name);
 	}
 	closedir(dir);
@@ -202,8 +204,7 @@ static int read_folder(struct reader *reader, const char *folder,
 {
 	int ret;
 
-	(void)snprintf(reader->path, sizeof(reader->path), PMUS "/%s/%s",
-		       reader->machine->types[reader->type].name, folder);
+	name_file(reader, PMUS "/%s/%s", reader->machine->types[reader->type].name, folder);
 	ret = visit_files(reader, visit);
 	return is_absent(ret) ? 0 : ret;
 }
@@ -265,7 +266,7 @@ static int identify_cores(struct reader *reader, struct pmuuser__core_type *type
 		if (!CPU_ISSET(cpu, &type->cpus))
 			continue;
 		left--;
-		(void)snprintf(reader->path, sizeof(reader->path), MIDR, cpu);
+		name_file(reader, MIDR, cpu);
 		ret = read_hex(reader, &value);
 		reader->midrs[cpu] = value;
 		if (value)
@@ -274,7 +275,7 @@ static int identify_cores(struct reader *reader, struct pmuuser__core_type *type
 	if (ret)
 		return ret;
 	pmuuser__choose_lists(type);
-	(void)snprintf(reader->path, sizeof(reader->path), PMUS "/%s/caps/slots", type->name);
+	name_file(reader, PMUS "/%s/caps/slots", type->name);
 	ret = read_hex(reader, &value);
 	type->slots = value & 0xff;
 	return ret;
@@ -411,7 +412,7 @@ static int read_machine(struct reader *reader)
 	struct pmuuser__machine *machine = reader->machine;
 	int ret;
 
-	(void)snprintf(reader->path, sizeof(reader->path), PMUS);
+	name_file(reader, PMUS);
 	reader->dir = open(reader->sys, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	ret = reader->dir < 0 ? -errno : visit_files(reader, read_pmu);
 	if (is_absent(ret) && !strcmp(reader->path, PMUS))

@@ -15,38 +15,30 @@ static int by_pid(const void *a, const void *b)
 	return (x->pid > y->pid) - (x->pid < y->pid);
 }
 
-static int list_threads(struct pmuuser_ioc_holder *threads)
+int list_holders(struct pmuuser_ioc_holder **holders)
 {
+	struct pmuuser_ioc_holder *all = must(calloc(PMUUSER_ABI_HOLDERS, sizeof(*all)));
 	struct pmuuser_ioc_holders arg = { .size = sizeof(arg),
 					   .nr_holders = PMUUSER_ABI_HOLDERS,
-					   .holders = (uintptr_t)threads };
-	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC), ret;
+					   .holders = (uintptr_t)all };
+	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC), last = 0;
+	bool refused = device < 0 || ioctl(device, PMUUSER_IOC_HOLDERS, &arg);
+	size_t threads = arg.nr_holders < PMUUSER_ABI_HOLDERS ? arg.nr_holders :
+								PMUUSER_ABI_HOLDERS;
 
-	if (device < 0)
-		return -1;
-	ret = ioctl(device, PMUUSER_IOC_HOLDERS, &arg);
-	close(device);
-	if (ret)
-		return -1;
-	return arg.nr_holders < PMUUSER_ABI_HOLDERS ? (int)arg.nr_holders : PMUUSER_ABI_HOLDERS;
-}
-
-int list_holders(struct holder **holders)
-{
-	struct pmuuser_ioc_holder *threads = calloc(PMUUSER_ABI_HOLDERS, sizeof(*threads));
-	int nr_threads = threads ? list_threads(threads) : -1, count = 0;
-
-	*holders = nr_threads < 0 ? NULL : calloc(nr_threads + 1, sizeof(**holders));
-	if (*holders) {
-		qsort(threads, nr_threads, sizeof(*threads), by_pid);
-		for (int i = 0; i < nr_threads; i++) {
-			count += !i || threads[i].pid != threads[i - 1].pid;
-			(*holders)[count - 1].pid = (pid_t)threads[i].pid;
-			(*holders)[count - 1].slots |= threads[i].slots;
-		}
+	*holders = all;
+	if (device >= 0)
+		close(device);
+	if (refused || !threads)
+		return refused ? -1 : 0;
+	qsort(all, threads, sizeof(*all), by_pid);
+	for (size_t i = 1; i < threads; i++) {
+		if (all[i].pid == all[last].pid)
+			all[last].slots |= all[i].slots;
+		else
+			all[++last] = all[i];
 	}
-	free(threads);
-	return *holders ? count : -1;
+	return last + 1;
 }
 
 char *process_name(pid_t pid, char *text, size_t size)
@@ -63,14 +55,14 @@ char *process_name(pid_t pid, char *text, size_t size)
 
 static void append_holders(char *text)
 {
-	struct holder *holders;
+	struct pmuuser_ioc_holder *holders;
 	int count = list_holders(&holders);
 
 	for (int i = 0; i < count; i++) {
 		pmuuser__append(text, SENTENCE_SIZE, "%s", i ? ", " : ", for ");
 		if (holders[i].pid)
-			pmuuser__append(text, SENTENCE_SIZE, "%s (pid %d)",
-					process_name(holders[i].pid, SCRATCH, SCRATCH_SIZE),
+			pmuuser__append(text, SENTENCE_SIZE, "%s (pid %u)",
+					process_name((pid_t)holders[i].pid, SCRATCH, SCRATCH_SIZE),
 					holders[i].pid);
 		else
 			pmuuser__append(text, SENTENCE_SIZE,

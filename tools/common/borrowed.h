@@ -5,14 +5,11 @@
 
 #include "common/facts.h"
 
-/* A process whose threads hold counters. @pid is 0 for those that cannot be named. */
-struct holder {
-	pid_t pid;
-	uint32_t slots;
-};
-
-/* Returns how many there are, in the order of their pids, or -1 if this user may not know. */
-int list_holders(struct holder **holders);
+/*
+ * The processes whose threads hold counters, by pid, which is 0 for those that cannot be named.
+ * Returns how many there are, or -1 if this user may not know. Free *@holders either way.
+ */
+int list_holders(struct pmuuser_ioc_holder **holders);
 
 /* Such as "the cycle counter and 2 general counters, for dd (pid 7)". Returns @text. */
 char *describe_borrowed(const struct facts *facts, bool with_holders, char text[SENTENCE_SIZE]);

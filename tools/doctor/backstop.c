@@ -25,7 +25,7 @@ static void on_trap(int signo)
 	_exit(0);
 }
 
-void check_backstop(const struct facts *facts, unsigned int type)
+void check_backstop(const struct trial *trial)
 {
 	struct pmuuser_ioc_run arg = { .size = sizeof(arg) };
 	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
@@ -38,6 +38,5 @@ void check_backstop(const struct facts *facts, unsigned int type)
 #ifdef __aarch64__
 	__asm__ __volatile__("mrs x0, pmcr_el0" : : : "x0", "memory");
 #endif
-	report(PASS, "backstop", "%s: the module caught a trapped access",
-	       facts->machine->types[type].name);
+	finding(trial, PASS, "the module caught a trapped access");
 }

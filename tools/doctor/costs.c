@@ -47,7 +47,7 @@ static uint64_t cost_of(bool (*operation)(struct pmuuser *set), struct pmuuser *
 	return least;
 }
 
-void measure_costs(const struct facts *facts, unsigned int type)
+void measure_costs(const struct trial *trial)
 {
 	static const struct {
 		const char *name;
@@ -57,13 +57,13 @@ void measure_costs(const struct facts *facts, unsigned int type)
 		{ "a read of the split", read_by_syscall },
 		{ "an open and close", open_and_close },
 	};
-	const char *core = facts->machine->types[type].name, *scope = "";
+	const char *scope = "";
 	struct pmuuser *meter;
 
 	if (pmuuser_open(&meter, "cycles:uk", 0)) {
 		scope = ", in user mode alone";
 		if (pmuuser_open(&meter, "cycles", 0)) {
-			report(SKIP, "cost", "%s: %s", core, pmuuser_error());
+			finding(trial, SKIP, "%s", pmuuser_error());
 			return;
 		}
 	}
@@ -71,11 +71,9 @@ void measure_costs(const struct facts *facts, unsigned int type)
 		uint64_t cycles = cost_of(operations[i].run, meter);
 
 		if (cycles == UINT64_MAX)
-			report(SKIP, "cost", "%s: %s: %s", core, operations[i].name,
-			       pmuuser_error());
+			finding(trial, SKIP, "%s: %s", operations[i].name, pmuuser_error());
 		else
-			report(PASS, "cost", "%s: %s takes %" PRIu64 " cycles%s", core,
-			       operations[i].name, cycles, scope);
+			finding(trial, PASS, "%s takes %" PRIu64 " cycles%s", operations[i].name,
+				cycles, scope);
 	}
-	pmuuser_close(meter);
 }

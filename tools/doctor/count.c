@@ -63,15 +63,16 @@ bool enter_type(const struct core_type *type)
 	return enter_first(&type->cpus) >= 0;
 }
 
-/* Open and close a set that takes @count general counters on core type @type. */
-static int try_counters(const struct facts *facts, unsigned int type, unsigned int count)
+/* Open and close a set that takes @count general counters on the core type. */
+static int try_counters(const struct trial *trial, unsigned int count)
 {
+	const struct facts *facts = trial->facts;
 	char list[PMUUSER_MAX_LIST + 1] = "";
 	struct pmuuser *set;
 	int ret;
 
 	while (count--)
-		pmuuser__append(list, sizeof(list), "%s/%s/ ", facts->machine->types[type].name,
+		pmuuser__append(list, sizeof(list), "%s/%s/ ", core_of(trial)->name,
 				facts->machine->family->plain_event);
 	ret = pmuuser_open(&set, list,
 			   facts->path == PMUUSER_PATH_MODULE ? PMUUSER_NEED_MODULE : 0);
@@ -79,29 +80,28 @@ static int try_counters(const struct facts *facts, unsigned int type, unsigned i
 	return ret;
 }
 
-void check_counters(const struct facts *facts, unsigned int type)
+void check_counters(const struct trial *trial)
 {
-	const char *name = facts->machine->types[type].name;
-	unsigned int offered = facts->device_error ? facts->pmus[type].counters :
+	const struct facts *facts = trial->facts;
+	unsigned int offered = facts->device_error ? facts->pmus[trial->type].counters :
 						     usable_counters(facts);
 	unsigned int free = offered;
 	int ret = 0;
 
 	if (!offered) {
-		report(SKIP, "counters", "%s: their number is not known", name);
+		finding(trial, SKIP, "their number is not known");
 		return;
 	}
-	while (free && (ret = try_counters(facts, type, free)) == -EBUSY)
+	while (free && (ret = try_counters(trial, free)) == -EBUSY)
 		free--;
 
 	if (ret && ret != -EBUSY) {
-		report(FAIL, "counters", "%s: %s", name, pmuuser_error());
+		finding(trial, FAIL, "%s", pmuuser_error());
 	} else if (free == offered) {
-		report(PASS, "counters", "%s: a thread can have %u general counters", name, free);
+		finding(trial, PASS, "a thread can have %u general counters", free);
 	} else {
-		report(free ? WARN : FAIL, "counters",
-		       "%s: %u of %u are taken by perf's pinned events", name, offered - free,
-		       offered);
+		finding(trial, free ? WARN : FAIL, "%u of %u are taken by perf's pinned events",
+			offered - free, offered);
 		cure("stop the profiler or monitoring agent that holds them%s",
 		     strcmp(FILE_TEXT("/proc/sys/kernel/nmi_watchdog"), "1") ?
 			     "" :
@@ -137,9 +137,13 @@ static __attribute__((__noinline__)) int64_t count_once(const struct run *run, u
 	return (int64_t)(pmuuser_read(run->set, INSTRUCTIONS) - before);
 }
 
-/* Count WORK instructions. Reports a failure and returns false if the count is far off. */
-static bool count_work(const char *link, const char *name, const struct run *run, int64_t *best)
+/* Open the set, and count WORK instructions. If that is far off, report it and return false. */
+static bool count_work(const struct trial *trial, struct run *run, int64_t *best)
 {
+	if (pmuuser_open(&run->set, "instructions,cycles", 0)) {
+		finding(trial, FAIL, "%s", pmuuser_error());
+		return false;
+	}
 	*best = 0;
 	count_once(run, 0);
 	for (int try = 0; try < TRIES && *best != WORK; try++) {
@@ -151,75 +155,60 @@ static bool count_work(const char *link, const char *name, const struct run *run
 	}
 	if (llabs(*best - WORK) <= TOLERANCE)
 		return true;
-	report(FAIL, link, "%s: counted %" PRId64 " of %d instructions", name, *best, WORK);
+	finding(trial, FAIL, "counted %" PRId64 " of %d instructions", *best, WORK);
 	cure("%s",
 	     *best ? BUG_CURE :
 		     "the firmware or hypervisor keeps the PMU from counting; update it, or " BUG_CURE);
 	return false;
 }
 
-static bool open_run(const char *link, const char *name, struct run *run)
+void check_count(const struct trial *trial)
 {
-	if (!pmuuser_open(&run->set, "instructions,cycles", 0))
-		return true;
-	report(FAIL, link, "%s: %s", name, pmuuser_error());
-	return false;
-}
-
-void check_count(const struct facts *facts, unsigned int type)
-{
-	const char *name = facts->machine->types[type].name;
 	struct run run = { 0 };
 	int64_t count;
 
-	if (open_run("count", name, &run) && count_work("count", name, &run, &count)) {
+	if (count_work(trial, &run, &count)) {
 		bool ticks = pmuuser_read(run.set, CYCLES);
 
-		report(ticks ? PASS : FAIL, "count", "%s: %" PRId64 " of %d instructions%s", name,
-		       count, WORK, ticks ? "" : ", but no cycles");
+		finding(trial, ticks ? PASS : FAIL, "%" PRId64 " of %d instructions%s", count, WORK,
+			ticks ? "" : ", but no cycles");
 		if (!ticks)
 			cure(BUG_CURE);
 	}
-	pmuuser_close(run.set);
 }
 
 /* PMCR_EL0.D slows the cycle counter, but not a general counter that counts cycles. */
-void check_divider(const struct facts *facts, unsigned int type)
+void check_divider(const struct trial *trial)
 {
-	const char *name = facts->machine->types[type].name;
 	uint64_t first, second;
 	struct pmuuser *set;
 
 	if (pmuuser_open(&set, "cycles,r11", PMUUSER_RAW_CYCLES)) {
-		report(SKIP, "cycles", "%s: %s", name, pmuuser_error());
+		finding(trial, SKIP, "%s", pmuuser_error());
 		return;
 	}
 	work(WORK);
 	first = pmuuser_read(set, 0);
 	second = pmuuser_read(set, 1);
-	pmuuser_close(set);
 
 	if (first >= second / 8 && second >= first / 8) {
-		report(PASS, "cycles", "%s: the cycle counter is not divided", name);
+		finding(trial, PASS, "the cycle counter is not divided");
 		return;
 	}
-	report(FAIL, "cycles",
-	       "%s: two counters saw %" PRIu64 " and %" PRIu64 " cycles, so PMCR_EL0.D is set",
-	       name, first, second);
+	finding(trial, FAIL,
+		"two counters saw %" PRIu64 " and %" PRIu64 " cycles, so PMCR_EL0.D is set", first,
+		second);
 	cure("a module that opens the PMU to EL0 has left it so; stop that from loading, and reboot");
 }
 
-void check_wrap(const struct facts *facts, unsigned int type)
+void check_wrap(const struct trial *trial)
 {
-	const char *name = facts->machine->types[type].name;
 	struct run run = { .near_wrap = true };
 	int64_t count;
 
-	if (open_run("wrap", name, &run) && count_work("wrap", name, &run, &count))
-		report(PASS, "wrap",
-		       "%s: %" PRId64 " of %d instructions across the counter's top bit", name,
-		       count, WORK);
-	pmuuser_close(run.set);
+	if (count_work(trial, &run, &count))
+		finding(trial, PASS, "%" PRId64 " of %d instructions across the counter's top bit",
+			count, WORK);
 }
 
 /* Another CPU to visit from @home: of the next type if possible, or -1. */
@@ -250,31 +239,28 @@ static bool split_is_even(const struct run *run)
 	return true;
 }
 
-void check_migration(const struct facts *facts, unsigned int type)
+void check_migration(const struct trial *trial)
 {
-	const struct core_type *core = &facts->machine->types[type];
-	int cpus[2] = { enter_first(&core->cpus) };
+	int cpus[2] = { enter_first(&core_of(trial)->cpus) };
 	struct run run = { .cpus = cpus };
 	int64_t count;
 
-	cpus[1] = cpus[0] < 0 ? -1 : find_partner(facts->machine, type, cpus[0]);
+	cpus[1] = cpus[0] < 0 ? -1 : find_partner(trial->facts->machine, trial->type, cpus[0]);
 	if (cpus[1] < 0) {
-		report(SKIP, "migration", "%s: there is no second CPU to move to", core->name);
+		finding(trial, SKIP, "there is no second CPU to move to");
 		return;
 	}
 	enter_cpu(cpus[0]);
-	if (open_run("migration", core->name, &run) &&
-	    count_work("migration", core->name, &run, &count)) {
+	if (count_work(trial, &run, &count)) {
 		bool even = split_is_even(&run);
 
-		report(even ? PASS : FAIL, "migration",
-		       "%s: %" PRId64 " of %d instructions over %d moves between CPUs %d and %d%s",
-		       core->name, count, WORK, MOVES, cpus[0], cpus[1],
-		       even ? "" : ", but split wrongly between the core types");
+		finding(trial, even ? PASS : FAIL,
+			"%" PRId64 " of %d instructions over %d moves between CPUs %d and %d%s",
+			count, WORK, MOVES, cpus[0], cpus[1],
+			even ? "" : ", but split wrongly between the core types");
 		if (!even)
 			cure(BUG_CURE);
 	}
-	pmuuser_close(run.set);
 }
 
 static volatile sig_atomic_t signals;
@@ -285,25 +271,23 @@ static void on_overflow(int signo)
 	signals++;
 }
 
-static void judge_overflow(const char *name, uint64_t count)
+static void judge_overflow(const struct trial *trial, uint64_t count)
 {
 	if (!signals) {
-		report(FAIL, "overflow", "%s: no interrupt came after %d instructions", name, WORK);
+		finding(trial, FAIL, "no interrupt came after %d instructions", WORK);
 		cure("the device tree or firmware gives the wrong interrupt for this PMU; see whether 'perf record' takes samples, and if it does, " BUG_CURE);
 	} else if (signals > 1 || count < WORK) {
-		report(FAIL, "overflow",
-		       "%s: %d signals in %" PRIu64 " instructions, for one after %d", name,
-		       signals, count, WORK);
+		finding(trial, FAIL, "%d signals in %" PRIu64 " instructions, for one after %d",
+			signals, count, WORK);
 		cure(BUG_CURE);
 	} else {
-		report(PASS, "overflow", "%s: one signal after %d instructions, %" PRIu64 " late",
-		       name, WORK, count - WORK);
+		finding(trial, PASS, "one signal after %d instructions, %" PRIu64 " late", WORK,
+			count - WORK);
 	}
 }
 
-void check_overflow(const struct facts *facts, unsigned int type)
+void check_overflow(const struct trial *trial)
 {
-	const char *name = facts->machine->types[type].name;
 	struct pmuuser_alarm *alarm;
 	uint64_t count = 0;
 	int ret;
@@ -320,8 +304,7 @@ void check_overflow(const struct facts *facts, unsigned int type)
 		ret = pmuuser_alarm_read(alarm, &count);
 	}
 	if (ret)
-		report(FAIL, "overflow", "%s: %s", name, pmuuser_error());
+		finding(trial, FAIL, "%s", pmuuser_error());
 	else
-		judge_overflow(name, count);
-	pmuuser_alarm_close(alarm);
+		judge_overflow(trial, count);
 }

@@ -48,60 +48,48 @@ static void check_bare_mrs(const struct facts *facts)
 		       "with no kprobes, 'pmuuser run PROGRAM' cures SIGILL on reading pmccntr_el0, but not on setting the PMU up");
 }
 
-/* One check of one core type. */
-struct trial {
-	const char *link;
-	void (*check)(const struct facts *facts, unsigned int type);
-	const struct facts *facts;
-	unsigned int type;
-};
-
 static int be_child(const void *arg)
 {
 	const struct trial *trial = arg;
-	const struct core_type *core = &trial->facts->machine->types[trial->type];
 	sigset_t none;
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (enter_type(core))
-		trial->check(trial->facts, trial->type);
+	if (enter_type(core_of(trial)))
+		trial->check(trial);
 	else
-		report(SKIP, trial->link, "%s: its CPUs are offline, or outside this cpuset",
-		       core->name);
+		finding(trial, SKIP, "its CPUs are offline, or outside this cpuset");
 	return 0;
 }
 
 /* Run a check in a child, so that the report goes on if it traps or hangs. */
-static void trial(const char *link, void (*check)(const struct facts *, unsigned int),
-		  const struct facts *facts, unsigned int type)
+static void run_trial(const struct trial *trial)
 {
-	int ret = child_call(be_child, &(struct trial){ link, check, facts, type },
-			     now() + PATIENCE_NS);
-	const char *name = facts->machine->types[type].name;
+	int ret = child_call(be_child, trial, now() + PATIENCE_NS);
 
 	if (ret == -ETIMEDOUT || (ret > 0 && WIFSIGNALED(ret))) {
-		report(FAIL, link, "%s: the check %s (%s)", name, ret < 0 ? "hung" : "died",
-		       ret < 0 ? strerror(-ret) : strsignal(WTERMSIG(ret)));
+		finding(trial, FAIL, "the check %s (%s)", ret < 0 ? "hung" : "died",
+			ret < 0 ? strerror(-ret) : strsignal(WTERMSIG(ret)));
 		cure("report this as a bug, with this output and dmesg");
 	} else if (ret < 0) {
-		report(FAIL, link, "%s: cannot run the check: %s", name, strerror(-ret));
+		finding(trial, FAIL, "cannot run the check: %s", strerror(-ret));
 		cure("it needs a new process: raise 'ulimit -u' or the container's limit");
 	}
+}
+
+/* Run it on each core type, unless there is an @obstacle. */
+static void trials(const char *link, trial_fn *check, const struct facts *facts,
+		   const char *obstacle)
+{
+	if (obstacle)
+		report(SKIP, link, "%s", obstacle);
+	for (unsigned int type = 0; !obstacle && type < facts->machine->nr_types; type++)
+		run_trial(&(struct trial){ link, check, facts, type });
 }
 
 static void run_trials(const struct facts *facts, bool have_perf)
 {
 	const char *no_set = NULL, *no_module = NULL, *no_perf = NULL;
-	const struct {
-		const char *link;
-		void (*check)(const struct facts *facts, unsigned int type);
-		const char **obstacle;
-	} trials[] = {
-		{ "counters", check_counters, &no_set },   { "count", check_count, &no_set },
-		{ "migration", check_migration, &no_set }, { "wrap", check_wrap, &no_module },
-		{ "overflow", check_overflow, &no_perf },
-	};
 
 	if (!facts->machine->nr_types)
 		no_set = "there is no PMU";
@@ -113,14 +101,11 @@ static void run_trials(const struct facts *facts, bool have_perf)
 	else if (!have_perf)
 		no_perf = "it needs perf_event_open()";
 
-	for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
-		if (*trials[i].obstacle) {
-			report(SKIP, trials[i].link, "%s", *trials[i].obstacle);
-			continue;
-		}
-		for (unsigned int type = 0; type < facts->machine->nr_types; type++)
-			trial(trials[i].link, trials[i].check, facts, type);
-	}
+	trials("counters", check_counters, facts, no_set);
+	trials("count", check_count, facts, no_set);
+	trials("migration", check_migration, facts, no_set);
+	trials("wrap", check_wrap, facts, no_module);
+	trials("overflow", check_overflow, facts, no_perf);
 }
 
 static void run_checks(bool with_costs)
@@ -141,15 +126,13 @@ static void run_checks(bool with_costs)
 	if (!facts.device_error)
 		check_bare_mrs(&facts);
 	run_trials(&facts, have_perf);
-	for (unsigned int type = 0; with_costs && facts.path && type < facts.machine->nr_types;
-	     type++)
-		trial("cost", measure_costs, &facts, type);
+	if (with_costs && facts.path)
+		trials("cost", measure_costs, &facts, NULL);
 	if (facts.machine->family->no_pmccntr || !facts.path)
 		return;
-	for (unsigned int type = 0; type < facts.machine->nr_types; type++)
-		trial("cycles", check_divider, &facts, type);
+	trials("cycles", check_divider, &facts, NULL);
 	if (facts.module.features & PMUUSER_FEATURE_BACKSTOP)
-		trial("backstop", check_backstop, &facts, 0);
+		run_trial(&(struct trial){ "backstop", check_backstop, &facts, 0 });
 }
 
 static int examine(bool for_report)

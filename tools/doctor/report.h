@@ -34,18 +34,22 @@ void check_device(const struct facts *facts);
 /* Returns whether this user may call perf_event_open(). */
 bool check_perf(const struct facts *facts);
 
-/* For a child process, which this may end. */
-void check_backstop(const struct facts *facts, unsigned int type);
+/* One check of one core type. It has a child process to itself, and need close nothing. */
+struct trial {
+	const char *link;
+	void (*check)(const struct trial *trial);
+	const struct facts *facts;
+	unsigned int type;
+};
 
-void measure_costs(const struct facts *facts, unsigned int type);
+#define core_of(trial) (&(trial)->facts->machine->types[(trial)->type])
+#define finding(trial, verdict, format, ...) \
+	report(verdict, (trial)->link, "%s: " format, core_of(trial)->name, ##__VA_ARGS__)
 
-/* These pin the caller, and may crash or hang it. */
-void check_counters(const struct facts *facts, unsigned int type);
-void check_count(const struct facts *facts, unsigned int type);
-void check_divider(const struct facts *facts, unsigned int type);
-void check_wrap(const struct facts *facts, unsigned int type);
-void check_overflow(const struct facts *facts, unsigned int type);
-void check_migration(const struct facts *facts, unsigned int type);
+typedef void trial_fn(const struct trial *trial);
+trial_fn check_counters, check_count, check_divider, check_wrap, check_overflow, check_migration;
+trial_fn check_backstop, measure_costs;
+
 /* Pin the caller to one of @type's CPUs. False if none will have it. */
 bool enter_type(const struct core_type *type);
 

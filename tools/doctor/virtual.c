@@ -12,21 +12,12 @@
 #define READS 100
 #define TRIES 3
 
-/* The first CPU's entry is enough. */
-static bool cpuinfo_has(const char *word)
-{
-	char text[4096];
-
-	pmuuser__read_file(AT_FDCWD, "/proc/cpuinfo", text, sizeof(text));
-	return strstr(text, word);
-}
-
 bool in_virtual_machine(void)
 {
 	static const char *const signs[] = { "dummy-virt", "QEMU",	    "KVM",
 					     "Virtual",	   "VMware",	    "Amazon EC2",
 					     "Parallels",  "Compute Engine" };
-	char names[1024] = "", board[SCRATCH_SIZE] = "";
+	char names[1024] = "", board[SCRATCH_SIZE] = "", cpuinfo[4096];
 
 	pmuuser__read_file(AT_FDCWD, "/sys/firmware/devicetree/base/compatible", board,
 			   sizeof(board));
@@ -35,35 +26,31 @@ bool in_virtual_machine(void)
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
 		if (strstr(names, signs[i]) && !strstr(names, ".metal"))
 			return true;
-	return *FILE_TEXT("/sys/hypervisor/type") || cpuinfo_has(" hypervisor");
-}
-
-static double ns_per_read(const struct pmuuser *set)
-{
-	uint64_t start = now();
-
-	for (int i = 0; i < READS; i++)
-		(void)pmuuser_read(set, 0);
-	return (double)(now() - start) / READS;
+	/* The first CPU's entry is enough. */
+	pmuuser__read_file(AT_FDCWD, "/proc/cpuinfo", cpuinfo, sizeof(cpuinfo));
+	return *FILE_TEXT("/sys/hypervisor/type") || strstr(cpuinfo, " hypervisor");
 }
 
 void describe_virtual_machine(const char *label)
 {
 	struct pmuuser *set;
-	double best = 0;
+	uint64_t best = UINT64_MAX;
 
 	if (!in_virtual_machine())
 		return;
 	printf("%syes", label);
 	if (!pmuuser_open(&set, "cycles", 0)) {
 		for (int try = 0; try < TRIES; try++) {
-			double ns = ns_per_read(set);
+			uint64_t start = now(), spent;
 
-			if (!try || ns < best)
-				best = ns;
+			for (int i = 0; i < READS; i++)
+				(void)pmuuser_read(set, 0);
+			spent = now() - start;
+			best = spent < best ? spent : best;
 		}
 		pmuuser_close(set);
-		printf("; a read takes %.0f ns, and the hypervisor may trap each", best);
+		printf("; a read takes %.0f ns, and the hypervisor may trap each",
+		       (double)best / READS);
 	}
 	putchar('\n');
 }
