@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "common/borrowed.h"
 #include "common/facts.h"
 #include "common/options.h"
 #include "doctor/virtual.h"

@@ -12,7 +12,7 @@
 #include <pmuuser_release.h>
 
 #include "commands.h"
-#include "common/module.h"
+#include "common/facts.h"
 #include "common/options.h"
 
 static const char usage[] =

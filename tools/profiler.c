@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "common/program.h"
+#include "common/child.h"
 
 int cmd_profile(int argc, char **argv)
 {

@@ -17,9 +17,9 @@
 #include <pmuuser_uapi.h>
 
 #include "commands.h"
+#include "common/child.h"
 #include "common/machine.h"
 #include "common/options.h"
-#include "common/program.h"
 
 static const char help[] =
 	"Usage: pmuuser run [OPTION]... [--] PROGRAM [ARG]...\n\n"

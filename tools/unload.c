@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "common/borrowed.h"
-#include "common/module.h"
+#include "common/facts.h"
 #include "common/options.h"
 
 /* The kernel lets go of a closed set a little later, from deferred work. */

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/util.h"
-#include "events/expression.h"
 #include "events/formulas.h"
 #include "events/metrics.h"
 
@@ -98,14 +97,6 @@ static void compute_named(struct reckoning *reckoning, const struct metric *metr
 		value->all = divisors != 0 ? dividends / divisors : NAN;
 }
 
-static void compute_own(struct reckoning *reckoning, const struct metric *metric,
-			struct pmuuser_metric_value *value)
-{
-	for (unsigned int type = 0; type < reckoning->metrics->machine->nr_types; type++)
-		value->core_types[type] = evaluate(reckoning, metric->own, type);
-	value->all = evaluate(reckoning, metric->own, ALL);
-}
-
 int pmuuser_metrics_compute(const struct pmuuser_metrics *metrics, const uint64_t *counts,
 			    uint64_t split[][PMUUSER_MAX_CORE_TYPES],
 			    struct pmuuser_metric_value *values)
@@ -116,12 +107,16 @@ int pmuuser_metrics_compute(const struct pmuuser_metrics *metrics, const uint64_
 		return pmuuser__fail(EINVAL,
 				     "computing needs metrics, counts and a place for the values");
 	for (unsigned int i = 0; i < metrics->count; i++) {
+		const struct metric *metric = &metrics->metrics[i];
+		struct pmuuser_metric_value *value = &reckoning.values[i];
+
 		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-			reckoning.values[i].core_types[type] = NAN;
-		if (metrics->metrics[i].own)
-			compute_own(&reckoning, &metrics->metrics[i], &reckoning.values[i]);
-		else
-			compute_named(&reckoning, &metrics->metrics[i], &reckoning.values[i]);
+			value->core_types[type] = type < metrics->machine->nr_types ?
+							  evaluate(&reckoning, metric->own, type) :
+							  NAN;
+		value->all = evaluate(&reckoning, metric->own, ALL);
+		if (!metric->own)
+			compute_named(&reckoning, metric, value);
 	}
 	for (unsigned int i = 0; i < metrics->nr_shown; i++)
 		values[i] = reckoning.values[metrics->shown[i]];

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A list of events, each with its number on each core type. */
+/* A list of events, each with its number on each core type, and parsing one. */
 #ifndef PMUUSER_LIB_EVENTS_EVENTS_H
 #define PMUUSER_LIB_EVENTS_EVENTS_H
 
@@ -86,5 +86,17 @@ bool pmuuser__same_event(const struct pmuuser__event *a, const struct pmuuser__e
 
 /* Accepts NULL. */
 void pmuuser__events_free(struct pmuuser__events *events);
+
+enum purpose {
+	FOR_A_SET,
+	FOR_ATTACHING, /* tracepoints and uncore events too */
+	FOR_SAMPLING, /* tracepoints, and any PMU's events, but no period of their own */
+	FOR_A_PROGRAM, /* as to attach, and what describes a program's run from its start to its end */
+	FOR_SPELLING, /* the same, with any name= left out */
+};
+
+/* A NULL @machine is this one. The caller frees *@events, which is NULL on failure. */
+int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *text,
+			  enum purpose purpose, struct pmuuser__events **events);
 
 #endif /* PMUUSER_LIB_EVENTS_EVENTS_H */

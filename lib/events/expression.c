@@ -17,7 +17,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
-#include "events/expression.h"
+#include "events/metrics.h"
 
 #define OPERAND_SIZE 256
 /* Each level can leave a function's first argument, a sum and a product waiting. */

@@ -8,11 +8,10 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "events/draft.h"
-#include "events/expression.h"
+#include "events/events.h"
 #include "events/formulas.h"
 #include "events/metrics.h"
 #include "events/names.h"
-#include "events/parse.h"
 #include "machine/machine.h"
 
 #define EVENT_SIZE 384

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "events/names.h"
-#include "events/portable.h"
 #include "machine/cores.h"
 #include "machine/machine.h"
 

@@ -3,6 +3,8 @@
 #ifndef PMUUSER_LIB_EVENTS_NAMES_H
 #define PMUUSER_LIB_EVENTS_NAMES_H
 
+#include <stdint.h>
+
 #include "events/events.h"
 #include "machine/machine.h"
 
@@ -46,5 +48,25 @@ void pmuuser__consider(struct guess *best, const char *word, const char *name);
 
 /* Such as "cache", or "other". */
 const char *pmuuser__topic_of(const char *name);
+
+#define NO_CODE 0
+#define TYPE_TOOL UINT32_MAX /* a perf_type, whose config is an enum tool_event */
+
+#define CACHE_CONFIG(cache, op, result) ((cache) | (op) << 8 | (result) << 16)
+
+/* An event with one of perf's names, which mean the same on any machine. */
+struct portable_entry {
+	const char *name;
+	const char *alias; /* or NULL */
+	uint32_t perf_type;
+	uint32_t config;
+	uint16_t pmuv3; /* or NO_CODE */
+	uint16_t m1; /* likewise */
+	const char *description;
+};
+
+extern const struct portable_entry pmuuser__portable_events[];
+/* Those that are counted only over the whole run of a program. */
+extern const struct portable_entry pmuuser__program_events[];
 
 #endif /* PMUUSER_LIB_EVENTS_NAMES_H */

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "events/names.h"
-#include "events/portable.h"
 
 /* How many letters must be added, dropped, changed or swapped to turn @a into @b. */
 static unsigned int edits(const char *a, const char *b)

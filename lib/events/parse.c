@@ -23,7 +23,7 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "events/draft.h"
-#include "events/parse.h"
+#include "events/events.h"
 #include "events/pmus.h"
 #include "machine/machine.h"
 

@@ -4,8 +4,8 @@
 #include <stddef.h>
 
 #include "events/events.h"
-#include "events/portable.h"
-#include "machine/native.h"
+#include "events/names.h"
+#include "machine/family.h"
 
 #define GENERIC(name) .perf_type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##name
 #define SOFTWARE(name) .perf_type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##name

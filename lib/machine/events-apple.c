@@ -4,7 +4,7 @@
  * drivers/perf/apple_m1_cpu_pmu.c. The descriptions are our reading of the
  * names: Apple documents none of this for Linux. Later chips renumber.
  */
-#include "machine/native.h"
+#include "machine/family.h"
 
 const struct native_entry pmuuser__m1_events[] = {
 	{ "retire_uop", 0x01, "micro-ops retired" },

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The common events of Arm's PMUv3, under the names that Linux shows in sysfs. */
-#include "machine/native.h"
+#include "machine/family.h"
 
 const struct native_entry pmuuser__pmuv3_events[] = {
 	{ "l1i_cache_refill", 0x01, "lines brought into the L1 instruction cache" },

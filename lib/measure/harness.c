@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/util.h"
-#include "events/parse.h"
+#include "events/events.h"
 #include "machine/machine.h"
 #include "measure/harness.h"
 #include "set/set.h"

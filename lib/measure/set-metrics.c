@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "events/events.h"
 #include "events/metrics.h"
-#include "events/parse.h"
 #include "machine/machine.h"
 #include "set/set.h"
 

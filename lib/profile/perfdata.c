@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "profile/perfdata.h"
+#include "profile/reader.h"
 
 /* The perf tool's own types of record, and their constants. */
 #define RECORD_ATTR 64

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "events/parse.h"
+#include "events/events.h"
 #include "events/pmus.h"
 #include "machine/machine.h"
 #include "profile/arch.h"

@@ -8,9 +8,17 @@
 
 #include "machine/machine.h"
 #include "profile/common.h"
-#include "profile/probe.h"
 #include "profile/record.h"
 #include "profile/tracepoint.h"
+
+#define PROBE_GROUP_SIZE 48
+
+/*
+ * Define the tracepoints GROUP:enter and GROUP:leave for @function in the file
+ * @path. @group receives GROUP as soon as there is something to remove.
+ */
+int probes_add(const char *root, const char *path, const char *function, char *group);
+void probes_remove(const char *root, const char *group);
 
 #define MAX_SOURCES (PMUUSER_MAX_CORE_TYPES + 1)
 #define EVENT_NAME_SIZE 256

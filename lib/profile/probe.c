@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "profile/image.h"
-#include "profile/probe.h"
+#include "profile/plan.h"
 
 #define PREFIX "pmuuser_"
 

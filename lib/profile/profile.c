@@ -4,10 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profile/reader.h"
-#include "profile/stops.h"
-#include "set/module/device.h"
 #include "profile/channels.h"
+#include "profile/reader.h"
+#include "set/module/device.h"
 
 /**
  * struct pmuuser_profile - a profile

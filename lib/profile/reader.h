@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* From records, in the order of time, to samples. */
+/* From records, in the order of time, to samples and to a perf.data. */
 #ifndef PMUUSER_LIB_PROFILE_READER_H
 #define PMUUSER_LIB_PROFILE_READER_H
 
-#include "profile/perfdata.h"
+#include <pthread.h>
+
+#include "profile/common.h"
+#include "profile/plan.h"
 #include "profile/record.h"
-#include "profile/spans.h"
 #include "profile/stacks.h"
+#include "profile/tasks.h"
 
 /**
  * struct reader - what is known as of the current record
@@ -65,5 +68,40 @@ int reader_take_queued(struct reader *reader);
 
 /* Room for the packets of @record, which are then queued. NULL for want of memory. */
 void *reader_aux_room(struct reader *reader, const struct aux_record *record);
+
+/* The entries of @all from @first to @count are in order. Any thread may use it. */
+struct stops {
+	pthread_mutex_t lock; /* of all the rest */
+	uint64_t *all;
+	size_t first;
+	size_t count;
+	size_t room;
+};
+
+/* @stops must be zeroed. */
+void stops_init(struct stops *stops);
+void stops_free(struct stops *stops);
+
+/* Returns 0 or -ENOMEM alone. */
+int stops_add(struct stops *stops, uint64_t time);
+/* Forget those up to @time, and return the next, or @latest if that is earlier. */
+uint64_t stops_next(struct stops *stops, uint64_t time, uint64_t latest);
+
+struct perfdata;
+
+/* Replace the file at @path with a description of the events of @plan. */
+int perfdata_open(struct perfdata **file, const char *path, const struct plan *plan);
+/* Accepts NULL. What has not been flushed is dropped. */
+void perfdata_close(struct perfdata *file);
+
+/* These keep a failure for the flush. @source is the event that wrote @record. */
+void perfdata_record(struct perfdata *file, const struct perf_event_header *record,
+		     const struct source *source);
+/* The bytes that the PERF_RECORD_AUX @record tells of, which came from ring number @ring. */
+void perfdata_aux(struct perfdata *file, const struct aux_record *record, const void *bytes,
+		  unsigned int ring);
+
+/* Say that no earlier record will follow, and write everything out. */
+int perfdata_flush(struct perfdata *file);
 
 #endif /* PMUUSER_LIB_PROFILE_READER_H */

@@ -3,7 +3,7 @@
 #include <asm/unistd.h>
 #include <inttypes.h>
 
-#include "profile/spans.h"
+#include "profile/tasks.h"
 
 int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, uint64_t match,
 		bool nests)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "profile/stops.h"
+#include "profile/reader.h"
 
 void stops_init(struct stops *stops)
 {

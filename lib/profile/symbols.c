@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tables of symbols; /proc/kallsyms and perf-PID.map. */
-#include "profile/symbols.h"
+#include "profile/image.h"
 
 /* kallsyms gives no sizes. A wider gap than this is not one function. */
 #define MAX_KERNEL_FUNCTION (256 << 10)

@@ -9,11 +9,10 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "events/parse.h"
+#include "events/events.h"
 #include "machine/machine.h"
 #include "set/module/device.h"
 #include "target/event.h"
-#include "target/held.h"
 
 /**
  * struct pmuuser_alarm - an alarm

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "events/parse.h"
+#include "events/events.h"
 #include "set/module/device.h"
 #include "set/perf/backend.h"
 #include "target/event.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "events/parse.h"
+#include "events/events.h"
 #include "machine/machine.h"
 #include "set/module/device.h"
 #include "target/event.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "events/parse.h"
+#include "events/events.h"
 #include "events/pmus.h"
 #include "set/module/device.h"
 #include "set/perf/backend.h"

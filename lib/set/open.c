@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/util.h"
-#include "events/parse.h"
+#include "events/events.h"
 #include "set/module/device.h"
 #include "set/perf/backend.h"
 #include "set/set.h"

@@ -9,7 +9,7 @@
 #include <pmuuser_release.h>
 
 #include "base/util.h"
-#include "events/parse.h"
+#include "events/events.h"
 #include "machine/machine.h"
 #include "set/set.h"
 

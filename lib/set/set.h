@@ -4,7 +4,7 @@
 #define PMUUSER_LIB_SET_SET_H
 
 #include "events/events.h"
-#include "target/held.h"
+#include "target/event.h"
 
 #define BARE_MRS (PMUUSER_RAW_CYCLES_PMUV3 | PMUUSER_RAW_CYCLES_APPLE)
 #define RAW_CYCLES (PMUUSER_RAW_CYCLES_ANY | BARE_MRS)

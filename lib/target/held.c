@@ -13,7 +13,7 @@
 #include <sys/ioctl.h>
 
 #include "base/file.h"
-#include "target/held.h"
+#include "target/event.h"
 
 #define MARKS 64
 #define BUCKETS 1024

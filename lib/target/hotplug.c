@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/util.h"
 #include "target/event.h"
-#include "target/held.h"
 
 struct cpu_watch {
 	int count;

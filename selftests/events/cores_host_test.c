@@ -4,7 +4,7 @@
 
 #include <json-c/json.h>
 
-#include "events/parse.h"
+#include "events/events.h"
 #include "fake_cores.h"
 #include "machine/cores.h"
 

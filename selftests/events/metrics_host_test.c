@@ -2,9 +2,9 @@
 /* Every formula on chosen counts, and a user's expressions. */
 #include <math.h>
 
+#include "events/events.h"
 #include "events/formulas.h"
 #include "events/metrics.h"
-#include "events/parse.h"
 #include "fake_cores.h"
 
 #include <kselftest_harness.h>

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "base/util.h"
+#include "events/events.h"
 #include "events/names.h"
-#include "events/parse.h"
 #include "fake_sysfs.h"
 
 #include <kselftest_harness.h>

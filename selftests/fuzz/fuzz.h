@@ -5,8 +5,8 @@
 
 #include <assert.h>
 
+#include "events/events.h"
 #include "events/names.h"
-#include "events/parse.h"
 #include "fake_sysfs.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);

@@ -15,7 +15,6 @@
 #include "events/pmus.h"
 #include "profile/image.h"
 #include "profile/record.h"
-#include "profile/symbols.h"
 #include "profile/tracepoint.h"
 
 static const char format[] =

@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "common/borrowed.h"
+#include "common/facts.h"
 
 static int by_pid(const void *a, const void *b)
 {

@@ -13,7 +13,6 @@
 
 #include "common/child.h"
 #include "common/cli.h"
-#include "common/program.h"
 
 /* How long a command that we stop has between SIGTERM and SIGKILL. */
 #define GRACE_NS (2 * NS_PER_S)

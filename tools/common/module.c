@@ -9,7 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "common/module.h"
+#include "common/facts.h"
 
 struct kmod_ctx *quiet_kmod(void)
 {

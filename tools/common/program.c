@@ -12,8 +12,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "common/child.h"
 #include "common/cli.h"
-#include "common/program.h"
 
 /* The kernel's limits on a "#!" line, and on scripts that name scripts. */
 #define MAX_FIRST_LINE 256

@@ -7,8 +7,8 @@
 
 #include <json-c/json.h>
 
+#include "common/child.h"
 #include "common/mean.h"
-#include "common/program.h"
 #include "compare/comparison.h"
 #include "stat/job.h"
 

@@ -12,8 +12,7 @@
 #include <linux/perf_event.h>
 #include <pmuuser_release.h>
 
-#include "common/borrowed.h"
-#include "common/module.h"
+#include "common/facts.h"
 #include "doctor/report.h"
 
 static void check_loadable(const struct kmod_module *module)

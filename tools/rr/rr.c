@@ -21,7 +21,6 @@
 #include "commands.h"
 #include "common/child.h"
 #include "common/machine.h"
-#include "common/program.h"
 #include "rr/shim.h"
 
 #define SHIM "pmuuser-rr.so"

@@ -13,7 +13,6 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "set/perf/rseq.h"
 #include "set/perf/state.h"
 
 #ifdef __aarch64__

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "set/perf/rseq.h"
+#include "set/perf/state.h"
 
 #ifdef __aarch64__
 

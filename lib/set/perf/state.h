@@ -4,6 +4,7 @@
 #define PMUUSER_LIB_SET_PERF_STATE_H
 
 #include <linux/perf_event.h>
+#include <stdint.h>
 
 #include "set/set.h"
 #include "target/event.h"
@@ -97,5 +98,20 @@ void pmuuser__perf_direct_close(struct set *set);
 void pmuuser__perf_sched_open(struct set *set, pid_t tid);
 void pmuuser__perf_sched_close(struct set *set);
 int pmuuser__perf_sched_read(const struct set *set, struct pmuuser_sched *sched);
+
+/* What comes before an abort handler on arm64: glibc's choice, a brk. */
+#define RSEQ_SIGNATURE 0xd428bc00
+
+/* The start of the kernel's struct rseq, whose header has changed from release to release. */
+struct rseq_area {
+	uint32_t cpu_id_start;
+	int32_t cpu_id;
+	uint64_t rseq_cs;
+};
+
+/* NULL if the thread can have none. */
+struct rseq_area *pmuuser__rseq_get(void);
+/* Only from the thread that got it. */
+void pmuuser__rseq_put(struct rseq_area *area);
 
 #endif /* PMUUSER_LIB_SET_PERF_STATE_H */
