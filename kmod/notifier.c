@@ -13,7 +13,6 @@
 #include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/sched/task.h>
-#include <linux/slab.h>
 #include <linux/tracepoint.h>
 
 #include "claim.h"
@@ -26,34 +25,16 @@ static bool notifiers = true;
 module_param(notifiers, bool, 0444);
 MODULE_PARM_DESC(notifiers, "Switch sets with preempt notifiers, not perf events (default Y)");
 
-/**
- * struct pmuuser_notifier - what switches one set
- * @preempt: in the task's list
- * @set: the set, whose lock protects the two flags
- * @switched_in: the task has passed sched_in() and not yet sched_out()
- * @abandoned: the set was closed meanwhile, so the task must unlink this
- * @reap: takes that case out from under the scheduler's locks
- * @rcu: the scheduler may still be walking through it
- */
-struct pmuuser_notifier {
-	struct preempt_notifier preempt;
-	struct pmuuser_set *set;
-	bool switched_in;
-	bool abandoned;
-	struct irq_work reap;
-	struct rcu_head rcu;
-};
-
 /* Neighbours in a list may be unlinked from different CPUs. */
 static DEFINE_RAW_SPINLOCK(unlink_lock);
 static struct tracepoint *exec_tracepoint __ro_after_init;
 
-#define to_notifier(entry) container_of(entry, struct pmuuser_notifier, preempt)
+#define to_set(entry) container_of(entry, struct pmuuser_set, device.notifier)
 
 /* Like hlist_del_rcu(), but the store that lets the task go by comes last. */
-static void unlink_notifier(struct pmuuser_notifier *notifier)
+static void unlink_notifier(struct pmuuser_set *set)
 {
-	struct hlist_node *link = &notifier->preempt.link;
+	struct hlist_node *link = &set->device.notifier.link;
 
 	raw_spin_lock(&unlink_lock);
 	if (link->next)
@@ -65,27 +46,25 @@ static void unlink_notifier(struct pmuuser_notifier *notifier)
 
 static void free_notifier(struct rcu_head *rcu)
 {
-	struct pmuuser_notifier *notifier = container_of(rcu, struct pmuuser_notifier, rcu);
+	struct pmuuser_set *set = container_of(rcu, struct pmuuser_set, device.rcu);
 
-	put_task_struct(notifier->set->task);
-	pmuuser_set_put(notifier->set);
-	kfree(notifier);
+	put_task_struct(set->task);
+	pmuuser_set_put(set);
 }
 
 static void reap_abandoned(struct irq_work *work)
 {
-	call_rcu(&container_of(work, struct pmuuser_notifier, reap)->rcu, free_notifier);
+	call_rcu(&container_of(work, struct pmuuser_device_set, reap)->rcu, free_notifier);
 	module_put(THIS_MODULE);
 }
 
 static notrace void sched_in(struct preempt_notifier *preempt, int cpu)
 {
-	struct pmuuser_notifier *notifier = to_notifier(preempt);
-	struct pmuuser_set *set = notifier->set;
+	struct pmuuser_set *set = to_set(preempt);
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&set->lock, flags);
-	notifier->switched_in = true;
+	set->device.switched_in = true;
 	if (!set->device.ended) {
 		pmuuser_cpu_pause();
 		pmuuser_arrive(set);
@@ -94,19 +73,18 @@ static notrace void sched_in(struct preempt_notifier *preempt, int cpu)
 	raw_spin_unlock_irqrestore(&set->lock, flags);
 }
 
-static void reap_if_abandoned(struct pmuuser_notifier *notifier)
+static void reap_if_abandoned(struct pmuuser_set *set)
 {
-	if (notifier->abandoned) {
-		unlink_notifier(notifier);
-		irq_work_queue(&notifier->reap);
+	if (set->device.abandoned) {
+		unlink_notifier(set);
+		irq_work_queue(&set->device.reap);
 	}
 }
 
 /* A thread's exit needs nothing more: it is a switch out that lasts. */
 static notrace void sched_out(struct preempt_notifier *preempt, struct task_struct *next)
 {
-	struct pmuuser_notifier *notifier = to_notifier(preempt);
-	struct pmuuser_set *set = notifier->set;
+	struct pmuuser_set *set = to_set(preempt);
 
 	raw_spin_lock(&set->lock);
 	if (set->oncpu >= 0) {
@@ -114,8 +92,8 @@ static notrace void sched_out(struct preempt_notifier *preempt, struct task_stru
 		pmuuser_leave(set);
 		pmuuser_cpu_resume();
 	}
-	notifier->switched_in = false;
-	reap_if_abandoned(notifier);
+	set->device.switched_in = false;
+	reap_if_abandoned(set);
 	raw_spin_unlock(&set->lock);
 }
 
@@ -136,7 +114,7 @@ static void end_set(struct pmuuser_set *set, void *unused)
 }
 
 /* Call @action on each of the current thread's notifiers, with its set locked. */
-static void visit_own_notifiers(void (*action)(struct pmuuser_notifier *notifier))
+static void visit_own_notifiers(void (*action)(struct pmuuser_set *set))
 {
 	struct preempt_notifier *preempt;
 	unsigned long flags;
@@ -145,17 +123,17 @@ static void visit_own_notifiers(void (*action)(struct pmuuser_notifier *notifier
 	hlist_for_each_entry(preempt, &current->preempt_notifiers, link) {
 		if (preempt->ops != &notifier_ops)
 			continue;
-		raw_spin_lock(&to_notifier(preempt)->set->lock);
-		action(to_notifier(preempt));
-		raw_spin_unlock(&to_notifier(preempt)->set->lock);
+		raw_spin_lock(&to_set(preempt)->lock);
+		action(to_set(preempt));
+		raw_spin_unlock(&to_set(preempt)->lock);
 	}
 	local_irq_restore(flags);
 }
 
-static void end_own_set(struct pmuuser_notifier *notifier)
+static void end_own_set(struct pmuuser_set *set)
 {
 	pmuuser_cpu_pause();
-	end_set(notifier->set, NULL);
+	end_set(set, NULL);
 	pmuuser_cpu_resume();
 }
 
@@ -165,60 +143,51 @@ static void after_exec(void *data, struct task_struct *task, pid_t old_pid,
 	visit_own_notifiers(end_own_set);
 }
 
-/* Make @set follow the current thread. NULL means that a perf event must carry it. */
-struct pmuuser_notifier *pmuuser_notifier_start(struct pmuuser_set *set)
+/* Make @set follow the current thread. -ENODEV means that a perf event must carry it. */
+int pmuuser_notifier_start(struct pmuuser_set *set)
 {
-	struct pmuuser_notifier *notifier;
 	int err;
 
 	if (!notifiers)
-		return NULL;
+		return -ENODEV;
 	/* On an isolated CPU there may be no switch to do this. */
 	visit_own_notifiers(reap_if_abandoned);
 
-	notifier = kzalloc(sizeof(*notifier), GFP_KERNEL_ACCOUNT);
-	if (!notifier)
-		return ERR_PTR(-ENOMEM);
-
 	set->task = current;
 	err = pmuuser_claim(set, true);
-	if (err) {
-		kfree(notifier);
-		return ERR_PTR(err);
-	}
+	if (err)
+		return err;
 	get_task_struct(current);
 	kref_get(&set->ref);
-	notifier->set = set;
-	notifier->reap = IRQ_WORK_INIT_HARD(reap_abandoned);
-	preempt_notifier_init(&notifier->preempt, &notifier_ops);
+	set->device.reap = IRQ_WORK_INIT_HARD(reap_abandoned);
+	preempt_notifier_init(&set->device.notifier, &notifier_ops);
 
 	preempt_disable();
-	preempt_notifier_register(&notifier->preempt);
-	sched_in(&notifier->preempt, smp_processor_id());
+	preempt_notifier_register(&set->device.notifier);
+	sched_in(&set->device.notifier, smp_processor_id());
 	preempt_enable();
-	return notifier;
+	return 0;
 }
 
 /* From any thread. The counters are given back by the time that this returns. */
-void pmuuser_notifier_stop(struct pmuuser_notifier *notifier)
+void pmuuser_notifier_stop(struct pmuuser_set *set)
 {
-	struct pmuuser_set *set = notifier->set;
 	bool abandoned;
 
 	pmuuser_visit(set, end_set, NULL);
 	pmuuser_release(set);
 
 	raw_spin_lock_irq(&set->lock);
-	abandoned = notifier->switched_in && set->task != current;
-	notifier->abandoned = abandoned;
+	abandoned = set->device.switched_in && set->task != current;
+	set->device.abandoned = abandoned;
 	if (abandoned)
 		__module_get(THIS_MODULE);
 	else
-		unlink_notifier(notifier);
+		unlink_notifier(set);
 	raw_spin_unlock_irq(&set->lock);
 
 	if (!abandoned)
-		call_rcu(&notifier->rcu, free_notifier);
+		call_rcu(&set->device.rcu, free_notifier);
 }
 
 static void __init find_exec_tracepoint(struct tracepoint *tracepoint, void *unused)

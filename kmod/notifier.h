@@ -4,8 +4,6 @@
 
 #include "set.h"
 
-struct pmuuser_notifier;
-
 /* KVM is what brings preempt notifiers into a kernel. */
 #if defined(CONFIG_PREEMPT_NOTIFIERS) && defined(CONFIG_TRACEPOINTS)
 
@@ -13,16 +11,16 @@ void pmuuser_notifiers_init(bool backstop);
 void pmuuser_notifiers_exit(void);
 bool pmuuser_is_our_notifier(const struct hlist_node *link);
 
-struct pmuuser_notifier *pmuuser_notifier_start(struct pmuuser_set *set);
-void pmuuser_notifier_stop(struct pmuuser_notifier *notifier);
+int pmuuser_notifier_start(struct pmuuser_set *set);
+void pmuuser_notifier_stop(struct pmuuser_set *set);
 
 #else
 
 #define pmuuser_notifiers_init(backstop) ((void)0)
 #define pmuuser_notifiers_exit() ((void)0)
 #define pmuuser_is_our_notifier(link) false
-#define pmuuser_notifier_start(set) NULL
-#define pmuuser_notifier_stop(notifier) ((void)0)
+#define pmuuser_notifier_start(set) (-ENODEV)
+#define pmuuser_notifier_stop(set) ((void)0)
 
 #endif
 

@@ -71,6 +71,11 @@ struct pmuuser_sched {
  * @nr_soft: how many of its events are software events
  * @futile_retries: traps in a row that the backstop has retried
  * @ended: its notifier switches it no more
+ * @switched_in: its task has passed that notifier's sched_in() and not yet sched_out()
+ * @abandoned: it was closed meanwhile, so the task must unlink the notifier
+ * @reap: takes that case out from under the scheduler's locks
+ * @rcu: the scheduler may still be walking through the notifier
+ * @notifier: in the task's list
  */
 struct pmuuser_device_set {
 	struct pmuuser_page *page;
@@ -79,6 +84,13 @@ struct pmuuser_device_set {
 	unsigned int nr_soft;
 	unsigned int futile_retries;
 	bool ended;
+	bool switched_in;
+	bool abandoned;
+	struct irq_work reap;
+	struct rcu_head rcu;
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	struct preempt_notifier notifier;
+#endif
 };
 
 /**
@@ -137,7 +149,7 @@ enum pmuuser_kind {
  * @slots: its registers
  * @counting: those that count, if it has them. The others keep their values.
  * @types: the core types on which it occupies them
- * @lock: protects @oncpu
+ * @lock: protects @oncpu, and the flags of a notifier
  * @oncpu: the CPU that has it, or -1. An event's set leaves this and @sched to perf.
  * @sched: its thread's travels
  * @device: for PMUUSER_SET_DEVICE

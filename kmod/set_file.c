@@ -28,16 +28,16 @@ static DEFINE_XARRAY_FLAGS(sets_of_user, XA_FLAGS_ACCOUNT);
 /**
  * struct set_file - a set's file
  * @set: the set
- * @mutex: protects the next two, one of which is set until the set is closed
- * @notifier: what switches the set
- * @carrier: or the perf event that does
+ * @mutex: protects @open
+ * @open: the set follows its thread
+ * @carrier: the perf event that switches it, unless a notifier does
  * @mm: the address space that opened it
  * @user: whom it is charged to
  */
 struct set_file {
 	struct pmuuser_set *set;
 	struct mutex mutex; /* outside perf's locks */
-	struct pmuuser_notifier *notifier;
+	bool open;
 	struct perf_event *carrier;
 	struct mm_struct *mm;
 	kuid_t user;
@@ -131,11 +131,6 @@ static void apply_control(struct pmuuser_set *set, void *data)
 	}
 }
 
-static bool is_open(const struct set_file *sf)
-{
-	return sf->notifier || sf->carrier;
-}
-
 static void close_set(struct set_file *sf)
 {
 	unsigned int i;
@@ -143,12 +138,11 @@ static void close_set(struct set_file *sf)
 	/* Send every reader to the kernel before the grant goes. */
 	for (i = 0; i < sf->set->nr_counters; i++)
 		WRITE_ONCE(sf->set->device.page->event[i].owner, PMUUSER_OWNER_NONE);
-	if (sf->notifier)
-		pmuuser_notifier_stop(sf->notifier);
-	else
+	if (sf->carrier)
 		perf_event_release_kernel(sf->carrier);
-	sf->notifier = NULL;
-	sf->carrier = NULL;
+	else
+		pmuuser_notifier_stop(sf->set);
+	sf->open = false;
 }
 
 static long set_file_control(struct set_file *sf, const struct pmuuser_ioc_control __user *user)
@@ -164,7 +158,7 @@ static long set_file_control(struct set_file *sf, const struct pmuuser_ioc_contr
 		return -EINVAL;
 
 	mutex_lock(&sf->mutex);
-	if (!is_open(sf))
+	if (!sf->open)
 		err = -ESHUTDOWN;
 	else if (arg.op != PMUUSER_CONTROL_CLOSE)
 		pmuuser_visit(sf->set, apply_control, &arg);
@@ -275,7 +269,7 @@ static int set_file_mmap(struct file *file, struct vm_area_struct *vma)
 
 static void free_set_file(struct set_file *sf)
 {
-	if (is_open(sf))
+	if (sf->open)
 		close_set(sf);
 	pmuuser_set_put(sf->set);
 	mmdrop(sf->mm);
@@ -339,20 +333,6 @@ static struct set_file *new_set_file(struct pmuuser_set *set)
 	return sf;
 }
 
-static int start_following(struct set_file *sf)
-{
-	struct pmuuser_notifier *notifier = pmuuser_notifier_start(sf->set);
-	struct perf_event *carrier = notifier ? NULL : pmuuser_pmu_carry(sf->set);
-
-	if (IS_ERR(notifier))
-		return PTR_ERR(notifier);
-	if (IS_ERR(carrier))
-		return PTR_ERR(carrier);
-	sf->notifier = notifier;
-	sf->carrier = carrier;
-	return 0;
-}
-
 /* Start @set on the current thread. Returns a descriptor, which has its own reference. */
 int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner)
 {
@@ -361,8 +341,13 @@ int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner)
 
 	if (IS_ERR(sf))
 		return PTR_ERR(sf);
-	ret = start_following(sf);
+	ret = pmuuser_notifier_start(set);
+	if (ret == -ENODEV) {
+		sf->carrier = pmuuser_pmu_carry(set);
+		ret = PTR_ERR_OR_ZERO(sf->carrier);
+	}
 	if (!ret) {
+		sf->open = true;
 		describe_in_page(set, owner);
 		ret = anon_inode_getfd("[pmuuser]", &set_file_fops, sf, O_RDONLY | O_CLOEXEC);
 	}

@@ -313,9 +313,9 @@ static void take_cache_parts(struct parser *parser, char word[NAME_BYTES])
 /* "sched:sched_switch" and "mem:0x1000" only look like events with modifiers. */
 static bool is_tracepoint(const struct parser *parser, const char *word)
 {
-	const char *rest = parser->at + strspn(parser->at, " :");
+	const char *rest = peek(parser) == ':' ? parser->at + strspn(parser->at, " :") : NULL;
 
-	return peek(parser) == ':' &&
+	return rest &&
 	       strspn(rest, NAME_CHARACTERS "*?") > strspn(rest, "uUkKhHGI" HARMLESS_LETTERS) &&
 	       !pmuuser__is_event(parser->machine, word);
 }
@@ -357,7 +357,7 @@ static const char *end_of_other_pmu(const struct parser *parser, const char *sta
 	struct draft core = { 0 };
 	char word[NAME_BYTES];
 
-	if (parser->purpose == FOR_A_SET || !length || length >= NAME_BYTES)
+	if (!length || length >= NAME_BYTES)
 		return NULL;
 	(void)snprintf(word, sizeof(word), "%.*s", (int)length, start);
 	if (pmuuser__draft_pmu(parser->machine, &core, word) ||
@@ -420,7 +420,7 @@ static int take_event(struct parser *parser)
 				     PMUUSER_MAX_EVENTS);
 	draft = &parser->drafts[parser->count++];
 	*draft = (struct draft){ .wanted = all_types(parser->machine) };
-	ret = take_other_pmu(parser, draft);
+	ret = parser->purpose == FOR_A_SET ? 0 : take_other_pmu(parser, draft);
 	if (ret)
 		return ret < 0 ? ret : 0;
 	ret = take_word(parser, "an event", word);
