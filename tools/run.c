@@ -7,18 +7,14 @@
  * status are what they would have been without us.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
-
-#include <pmuuser_uapi.h>
 
 #include "commands.h"
 #include "common/child.h"
-#include "common/machine.h"
+#include "common/facts.h"
 #include "common/options.h"
 
 static const char help[] =
@@ -42,7 +38,7 @@ static int check_arm64(const char *path, const Elf64_Ehdr *header)
 	return header->e_machine == EM_AARCH64 ? 0 : complain("'%s' is not an arm64 program", path);
 }
 
-static int explain_refusal(int err)
+static int cannot_enter(int err)
 {
 	switch (err) {
 	case ENOSPC:
@@ -65,16 +61,13 @@ static int enter(uint32_t flags)
 {
 	struct pmuuser_ioc_run arg = { .size = sizeof(arg), .flags = flags };
 	struct pmuuser_ioc_info info;
-	int device, err = pmuuser__device_info(&info);
+	int err = pmuuser__device_info(&info);
 
 	if (err)
 		return check_library(err);
-	device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
-	err = device < 0 || ioctl(device, PMUUSER_IOC_RUN, &arg) ? errno : 0;
-	if (device >= 0)
-		close(device);
+	err = -device_ioctl(PMUUSER_IOC_RUN, &arg);
 	if (err)
-		return explain_refusal(err);
+		return cannot_enter(err);
 
 	if (!(flags & PMUUSER_RUN_PERF_ONLY) && info.features & PMUUSER_FEATURE_OWN_PMU &&
 	    !(info.features & PMUUSER_FEATURE_BACKSTOP))

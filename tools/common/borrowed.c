@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What the module has borrowed from perf's CPU-wide events, and for whom. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "common/facts.h"
 
@@ -21,16 +18,13 @@ int list_holders(struct pmuuser_ioc_holder **holders)
 	struct pmuuser_ioc_holders arg = { .size = sizeof(arg),
 					   .nr_holders = PMUUSER_ABI_HOLDERS,
 					   .holders = (uintptr_t)all };
-	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC), last = 0;
-	bool refused = device < 0 || ioctl(device, PMUUSER_IOC_HOLDERS, &arg);
+	int ret = device_ioctl(PMUUSER_IOC_HOLDERS, &arg), last = 0;
 	size_t threads = arg.nr_holders < PMUUSER_ABI_HOLDERS ? arg.nr_holders :
 								PMUUSER_ABI_HOLDERS;
 
 	*holders = all;
-	if (device >= 0)
-		close(device);
-	if (refused || !threads)
-		return refused ? -1 : 0;
+	if (ret || !threads)
+		return ret;
 	qsort(all, threads, sizeof(*all), by_pid);
 	for (size_t i = 1; i < threads; i++) {
 		if (all[i].pid == all[last].pid)

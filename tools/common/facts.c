@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Finding out what pmuuser can do here, by trying it. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/facts.h"
@@ -10,6 +12,16 @@
 bool module_is_loaded(void)
 {
 	return !access(MODULE_DIR, F_OK);
+}
+
+int device_ioctl(unsigned long request, void *arg)
+{
+	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
+	int ret = device < 0 || ioctl(device, request, arg) ? -errno : 0;
+
+	if (device >= 0)
+		close(device);
+	return ret;
 }
 
 unsigned int usable_counters(const struct facts *facts)

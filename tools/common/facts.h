@@ -43,12 +43,14 @@ struct facts {
 int gather_facts(struct facts *facts);
 
 bool module_is_loaded(void);
+/* Returns 0 or a negative errno. */
+int device_ioctl(unsigned long request, void *arg);
 /* The general counters that one thread's sets may hold. */
 unsigned int usable_counters(const struct facts *facts);
 
 /*
  * The processes whose threads hold counters, by pid, which is 0 for those that cannot be named.
- * Returns how many there are, or -1 if this user may not know. Free *@holders either way.
+ * Returns how many there are, or a negative errno if this user may not know. Free *@holders either way.
  */
 int list_holders(struct pmuuser_ioc_holder **holders);
 

@@ -5,11 +5,8 @@
  * Its kprobe can be registered and yet never fire. The same probe serves
  * "pmuuser run", under which a read of PMCR_EL0 always traps.
  */
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "doctor/report.h"
@@ -28,10 +25,10 @@ static void on_trap(int signo)
 void check_backstop(const struct trial *trial)
 {
 	struct pmuuser_ioc_run arg = { .size = sizeof(arg) };
-	int device = open(PMUUSER_DEVICE, O_RDONLY | O_CLOEXEC);
+	int ret = device_ioctl(PMUUSER_IOC_RUN, &arg);
 
-	if (device < 0 || ioctl(device, PMUUSER_IOC_RUN, &arg)) {
-		report(SKIP, "backstop", "it needs the cycle counter: %s", strerror(errno));
+	if (ret) {
+		report(SKIP, "backstop", "it needs the cycle counter: %s", strerror(-ret));
 		return;
 	}
 	signal(SIGILL, on_trap);
