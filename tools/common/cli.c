@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Messages and exit statuses for every subcommand. */
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,14 +16,15 @@ void begin_command(const char *name, enum status failure)
 	failure_status = failure;
 }
 
+/* A message may quote a file or a process, whose control characters must not reach a terminal. */
 static __printf(1, 0) void begin_message(const char *format, va_list args)
 {
-	int err = errno;
+	char text[8192];
 
+	(void)vsnprintf(text, sizeof(text), format, args);
 	fflush(stdout);
 	fputs("pmuuser: ", stderr);
-	errno = err;
-	vfprintf(stderr, format, args);
+	pmuuser__print_text(stderr, text);
 }
 
 int complain(const char *format, ...)

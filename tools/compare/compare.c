@@ -177,14 +177,10 @@ static int gather(struct comparison *comparison)
 
 static void tell(const struct line *line, unsigned int side, const char *what)
 {
-	fflush(stdout);
-	fprintf(stderr, "pmuuser: [%u] ", side + 1);
-	pmuuser__print_text(stderr, line->subject.name);
-	fputs(line->subject.name[0] ? ": " : "", stderr);
-	pmuuser__print_text(stderr, line->subject.event);
-	fputs(" on ", stderr);
-	pmuuser__print_text(stderr, line->subject.core_type);
-	fprintf(stderr, " %s\n", what);
+	const struct subject *subject = &line->subject;
+
+	complain("[%u] %s%s%s on %s %s", side + 1, subject->name, subject->name[0] ? ": " : "",
+		 subject->event, subject->core_type, what);
 }
 
 /* Shares are left out: they move with the scheduler. A limit that checks nothing is no pass. */

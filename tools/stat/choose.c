@@ -37,7 +37,8 @@ static const struct {
 static int try_on(const struct stat_job *job, uint32_t chosen, pid_t pid)
 {
 	struct pmuuser *set;
-	int ret = stat_attach(job, chosen, pid, PMUUSER_DISABLED, pid && !job->by_tid, &set);
+	int ret = stat_attach(job, chosen, &job->cpus, pid, PMUUSER_DISABLED, pid && !job->by_tid,
+			      &set);
 
 	pmuuser_close(set);
 	return ret;

@@ -17,9 +17,8 @@ static uint32_t in_set(const struct stat_job *job, uint32_t chosen)
 	return events & chosen;
 }
 
-/* Attach to those CPUs if the job is on CPUs, and else as stat_attach() does. */
-static int attach(const struct stat_job *job, uint32_t chosen, const cpu_set_t *cpus, pid_t id,
-		  unsigned int flags, bool whole, struct pmuuser **set)
+int stat_attach(const struct stat_job *job, uint32_t chosen, const cpu_set_t *cpus, pid_t id,
+		unsigned int flags, bool whole, struct pmuuser **set)
 {
 	char list[LIST_SIZE] = "", cpu_list[4 * CPU_SETSIZE];
 
@@ -41,12 +40,6 @@ static int attach(const struct stat_job *job, uint32_t chosen, const cpu_set_t *
 								 flags | PMUUSER_INHERIT);
 }
 
-int stat_attach(const struct stat_job *job, uint32_t chosen, pid_t id, unsigned int flags,
-		bool whole, struct pmuuser **set)
-{
-	return attach(job, chosen, &job->cpus, id, flags, whole, set);
-}
-
 static int add_target(struct counters *counters, struct stat_job *job, pid_t id, bool whole)
 {
 	unsigned int flags = job->delay_ms ? PMUUSER_DISABLED :
@@ -64,7 +57,7 @@ static int add_target(struct counters *counters, struct stat_job *job, pid_t id,
 	if (job->per_thread)
 		pmuuser__append(target->name, sizeof(target->name), "%s-%d", FILE_TEXT(path), id);
 	flags |= gives_way(job) ? PMUUSER_GIVE_WAY : 0;
-	ret = stat_attach(job, counters->chosen, id, flags, whole, &target->set);
+	ret = stat_attach(job, counters->chosen, NULL, id, flags, whole, &target->set);
 	if (ret)
 		return ret;
 	if (target->set)
@@ -138,7 +131,7 @@ static int add_cpus(struct counters *counters, const struct stat_job *job)
 		find_part(job, cpu, &left, &part);
 		CPU_XOR(&left, &left, &part);
 		pmuuser__format_cpus(&part, target->name, sizeof(target->name));
-		ret = attach(job, counters->chosen, &part, 0, 0, false, &target->set);
+		ret = stat_attach(job, counters->chosen, &part, 0, 0, false, &target->set);
 		counters->count++;
 	}
 	return ret;

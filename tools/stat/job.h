@@ -131,10 +131,10 @@ static inline bool gives_way(const struct stat_job *job)
 
 /*
  * Attach the @chosen events to thread @id, or with @whole to all of its process.
- * Returns 0 or a negative errno with the library's message.
+ * A job on CPUs is attached to @cpus instead. Returns 0 or a negative errno with the library's message.
  */
-int stat_attach(const struct stat_job *job, uint32_t chosen, pid_t id, unsigned int flags,
-		bool whole, struct pmuuser **set);
+int stat_attach(const struct stat_job *job, uint32_t chosen, const cpu_set_t *cpus, pid_t id,
+		unsigned int flags, bool whole, struct pmuuser **set);
 
 /* Count the job's processes, or @child. */
 int counters_open(struct counters *counters, struct stat_job *job, pid_t child);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: starting the command, counting it, and waiting for the end. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -31,14 +30,13 @@ struct run {
 
 static bool thread_is_alive(pid_t tid)
 {
-	char path[32], text[128];
+	char path[32];
 	const char *state;
 
 	if (kill(tid, 0) && errno == ESRCH)
 		return false;
 	(void)snprintf(path, sizeof(path), "/proc/%d/stat", tid);
-	pmuuser__read_file(AT_FDCWD, path, text, sizeof(text));
-	state = strrchr(text, ')');
+	state = strrchr(FILE_TEXT(path), ')');
 	return !state || strncmp(state, ") Z", 3) != 0;
 }
 
