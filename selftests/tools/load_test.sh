@@ -57,6 +57,9 @@ alter_module "$(uname -r) SMP" "4$(uname -r | cut -c 2-) UP!"
 check 'wrong kernel' says 1 "wrong kernel: .*other.ko was built for 4\..*, and this is $release" pmuuser load other.ko
 alter_module misc_register xisc_register
 check 'wrong configuration' says 1 'wrong kernel: .*another configuration.*xisc_register' pmuuser load other.ko
+version=$(pmuuser --version | cut -d ' ' -f 2)
+alter_module "version=$version" "version=0${version#?}"
+check 'another release' says 1 "other.ko is version 0.* and this is $version" pmuuser load other.ko
 check 'an unknown driver' says 1 'PMU driver is not one that the module knows' load_fails_with $EPROTO
 check 'a kernel with no modules' says 1 'cannot load modules' load_fails_with $ENOSYS
 check 'a sandbox' says 1 'seccomp filter' load_fails_with $EPERM

@@ -40,7 +40,7 @@ script orphan '#!/no/such/shell'
 check "names a missing interpreter" says 127 /no/such/shell pmuuser run "$scratch/orphan"
 
 check "--perf-only nests in itself" pmuuser run --perf-only pmuuser run --perf-only true
-check "still takes --force" pmuuser run --force true
+check "has no --force" says 125 "unknown option '--force'" pmuuser run --force true
 script narrow "$(printf '\177ELF\1\1\1')"
 check "refuses a 32-bit program" says 125 32-bit pmuuser run "$scratch/narrow"
 
