@@ -104,7 +104,7 @@ void pmuuser__json(struct pmuuser__json *json, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	while (*(format += strspn(format, ":, \n"))) {
+	while (*(format += strspn(format, " :,\n"))) {
 		if (*format == '{' || *format == '[') {
 			open_container(json, *format, format[1] == '\n');
 			format++;

@@ -13,10 +13,11 @@
 #define PERIOD 100003
 #define SAMPLES 50
 
-#define CHECK(condition)                                                                            \
-	do {                                                                                        \
-		if (!(condition))                                                                   \
-			errx(1, "line %d: %s (%s)", __LINE__, #condition, pmuuser_profile_error()); \
+#define CHECK(condition)                                                  \
+	do {                                                              \
+		if (!(condition))                                         \
+			errx(1, "line %d: %s (%s)", __LINE__, #condition, \
+			     pmuuser_profile_error());                    \
 	} while (0)
 
 static __attribute__((__noinline__)) void work(void)

@@ -96,7 +96,7 @@ ends()
 	"run_$1" >"$dir/table" </dev/null
 	status=$?
 	echo "exit $status, for $2" && cat "$dir/table"
-	[ $status = "$2" ] && nothing_is_left || return
+	[ "$status" = "$2" ] && nothing_is_left || return
 	case $3 in
 	both | table) grep -Eq '[1-9].* (instructions|main)|instructions +[1-9]' "$dir/table" || return ;;
 	esac

@@ -49,7 +49,7 @@ static int take(const struct opt *opt, char *value)
 		pmuuser__append(spelling, sizeof(spelling), "-%c", opt->letter);
 	else
 		pmuuser__append(spelling, sizeof(spelling), "--%s", opt->name);
-	if (opt->once && *opt->text)
+	if (opt->text && opt->once && *opt->text)
 		return usage_error("give %s once, %s", spelling, opt->once);
 	if (opt->list)
 		return add_to_list(opt->list, spelling, value);

@@ -7,10 +7,10 @@
 
 /* One option, made by a macro below. Its letter may be 0, or its name NULL. */
 struct opt {
-	char letter;
 	const char *name;
-	bool *flag;
+	char letter;
 	bool clears;
+	bool *flag;
 	int (*action)(void);
 	const char **text;
 	const char *once;
@@ -21,17 +21,17 @@ struct opt {
 };
 
 /* clang-format off */
-#define OPT_FLAG(letter, name, to)	  { letter, name, .flag = (to) }
-#define OPT_CLEAR(letter, name, to)	  { letter, name, .flag = (to), .clears = true }
-#define OPT_ACTION(letter, name, call)	  { letter, name, .action = (call) }
-#define OPT_MAYBE(letter, name, to, value) { letter, name, .flag = (to), .text = (value) }
+#define OPT_FLAG(letter, name, to)	  { name, letter, .flag = (to) }
+#define OPT_CLEAR(letter, name, to)	  { name, letter, .flag = (to), .clears = true }
+#define OPT_ACTION(letter, name, call)	  { name, letter, .action = (call) }
+#define OPT_MAYBE(letter, name, to, value) { name, letter, .flag = (to), .text = (value) }
 /* These take a value. The last text wins, unless a second is refused with a @hint. */
-#define OPT_TEXT(letter, name, to)	  { letter, name, .text = (to) }
-#define OPT_ONCE(letter, name, to, hint)  { letter, name, .text = (to), .once = (hint) }
-#define OPT_LIST(letter, name, to)	  { letter, name, .list = (to) }
-#define OPT_VALUE(letter, name, call)	  { letter, name, .take = (call) }
+#define OPT_TEXT(letter, name, to)	  { name, letter, .text = (to) }
+#define OPT_ONCE(letter, name, to, hint)  { name, letter, .text = (to), .once = (hint) }
+#define OPT_LIST(letter, name, to)	  { name, letter, .list = (to) }
+#define OPT_VALUE(letter, name, call)	  { name, letter, .take = (call) }
 #define OPT_NUMBER(letter, name, to, least, most) \
-	{ letter, name, .number = (to), .min = (least), .max = (most) }
+	{ name, letter, .number = (to), .min = (least), .max = (most) }
 /* clang-format on */
 
 /* What the operands are. The options end where a command starts. */

@@ -74,12 +74,12 @@ static int add_default(struct stat_job *job, const char *name)
 	char list[sizeof(job->list)];
 	int ret;
 
-	strcpy(list, job->list);
+	memcpy(list, job->list, sizeof(list));
 	ret = add_to_list(job->list, "-e", name) ? -E2BIG : parse_list(job);
 	if (!ret)
 		ret = try_events(job, job->in_passes ? BIT(index) : UINT32_MAX);
 	if (ret) {
-		strcpy(job->list, list);
+		memcpy(job->list, list, sizeof(list));
 		job->nr_events = index;
 		return ret;
 	}
@@ -130,7 +130,7 @@ static int add_metrics(struct stat_job *job)
 	ret = pmuuser_metrics_open(&job->metrics, job->metric_list, job->list);
 	if (ret)
 		return ret;
-	strcpy(job->list, pmuuser_metrics_events(job->metrics));
+	(void)snprintf(job->list, sizeof(job->list), "%s", pmuuser_metrics_events(job->metrics));
 	return parse_list(job);
 }
 
