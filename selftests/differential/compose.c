@@ -182,6 +182,8 @@ static void choose_hardware(const struct draft *draft, struct event *event, int 
 /* Ask for something that a driver, or perf, refuses. */
 static void spoil(struct perf_event_attr *attr)
 {
+	/* Both bits at once are a second reason to refuse, which the module waives. */
+	attr->config1 &= ~STOCK_LONG;
 	switch (below(4)) {
 	case 0:
 		attr->exclude_idle = 1;

@@ -28,8 +28,7 @@ void print_comparisons(void)
 /* Whether guests leave a cluster's own events all that stock perf gives them. */
 static bool guests_give_way(const struct script *script, int cluster)
 {
-	return !script->crowded || cluster == survey.home ||
-	       (!linux_is_before(6, 2) && !script->pinned_guests);
+	return !script->crowded || cluster == survey.home || !script->pinned_guests;
 }
 
 static enum promise promise_to(const struct script *script, const struct event *event)

@@ -153,12 +153,21 @@ static void gather_signals(struct outcome *outcome)
 	}
 }
 
-static bool has_witness(const struct script *script, const struct outcome *at_home)
+/* perf does not always allow of dummies just what it allows of the real events. */
+static bool took_the_same_path(const struct script *script, const struct outcome *outcomes)
 {
-	/* Stock perf cannot copy some groups for a child, which it could if they were dummies. */
-	for (int n = 0; n < script->nr_calls; n++)
-		if (script->call[n].op == FORK && at_home->status[n])
+	for (int n = 0; n < script->nr_calls; n++) {
+		enum op op = script->call[n].op;
+
+		if ((op == OPEN || op == MAP || op == FORK) &&
+		    !outcomes[WITNESSED].status[n] != !outcomes[AT_HOME].status[n])
 			return false;
+	}
+	return true;
+}
+
+static bool has_witness(const struct script *script)
+{
 	for (int i = 0; i < script->nr_events; i++)
 		if (script->event[i].witness)
 			return true;
@@ -170,7 +179,7 @@ void perform(const struct script *script, enum play play, struct outcome *outcom
 	struct outcome *outcome = &outcomes[play];
 
 	outcome->nr_readings = 0;
-	if (play == WITNESSED && !has_witness(script, &outcomes[AT_HOME]))
+	if (play == WITNESSED && !has_witness(script))
 		return;
 	set_stage(script, play, &outcomes[AT_HOME]);
 	outcome->exit = run_player(play == ADOPTED && script->under_run);
@@ -185,4 +194,6 @@ void perform(const struct script *script, enum play play, struct outcome *outcom
 			gather_peek(outcome, n, call->event);
 	}
 	gather_signals(outcome);
+	if (play == WITNESSED && !took_the_same_path(script, outcomes))
+		outcome->nr_readings = 0;
 }
