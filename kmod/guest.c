@@ -297,7 +297,7 @@ static notrace __maybe_unused bool wrap_filter(struct pmu *pmu, int cpu)
 static bool is_crowded(struct pmuuser_cpu *cpu, struct perf_event_context *ctx)
 {
 	const struct pmuuser_family *family = pmuuser_machine.family;
-	bool any_own = false, any_cycles = false;
+	bool any_own = false, any_cycles = false, pairs = false;
 	struct perf_event *event;
 	unsigned int nr = 0;
 
@@ -309,8 +309,12 @@ static bool is_crowded(struct pmuuser_cpu *cpu, struct perf_event_context *ctx)
 			continue;
 		any_own |= own;
 		any_cycles |= pmuuser_code(event) == family->generic[PMUUSER_GENERIC_CYCLES];
+		pairs |= event->hw.flags & ARMPMU_EVT_64BIT && cpu->type->width == 32;
 		nr++;
 	}
+	/* A chained event needs an aligned pair, which any other event can spoil. */
+	if (pairs)
+		nr = 2 * nr + any_cycles;
 	return any_own && nr > hweight32(cpu->type->slots & ~family->fixed_slots) + any_cycles;
 }
 

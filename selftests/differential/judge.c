@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "../kmod/upset.h"
 #include "judge.h"
 #include "survey.h"
 
@@ -29,13 +28,7 @@ void print_comparisons(void)
 /* Whether guests leave a cluster's own events all that stock perf gives them. */
 static bool guests_give_way(const struct script *script, int cluster)
 {
-	if (!script->crowded || cluster == survey.home)
-		return true;
-	/* Before Linux 6.2 the module takes a chained event for one counter. */
-	for (int i = 0; i < script->nr_events && linux_is_before(6, 2); i++)
-		if (script->event[i].attr.config1 & STOCK_LONG && !survey.wide[cluster])
-			return false;
-	return !script->pinned_guests;
+	return !script->crowded || cluster == survey.home || !script->pinned_guests;
 }
 
 static enum promise promise_to(const struct script *script, const struct event *event)
