@@ -8,6 +8,7 @@
 #include "machine/machine.h"
 #include "profile/arch.h"
 #include "profile/plan.h"
+#include "set/perf/backend.h"
 #include "target/event.h"
 
 /* Not a round number, so as not to keep step with a program's timers. */
@@ -105,7 +106,7 @@ static int add_software(struct plan *plan, const struct pmuuser__event *event)
 }
 
 /* The module's PMU takes only a task's events, and records no branches. */
-static void add_hardware(struct plan *plan, const struct pmuuser__event *event)
+static int add_hardware(struct plan *plan, const struct pmuuser__event *event)
 {
 	const struct pmuuser__machine *machine = plan->machine;
 	bool one;
@@ -119,9 +120,13 @@ static void add_hardware(struct plan *plan, const struct pmuuser__event *event)
 	for (unsigned int type = 0; type < (one ? 1 : machine->nr_types); type++) {
 		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
 		struct source *source;
+		int ret;
 
 		if (!(event->types & BIT(type)))
 			continue;
+		ret = plan->with_module ? 0 : pmuuser__perf_check_safe(machine, event, type);
+		if (ret)
+			return ret;
 		if (plan->with_module)
 			move_to_module(&attr, plan->module_type, one);
 		source = add_source(plan, ROLE_SAMPLE, attr);
@@ -132,6 +137,7 @@ static void add_hardware(struct plan *plan, const struct pmuuser__event *event)
 					machine->types[type].name);
 		make_sampler(plan, &source->attr, false);
 	}
+	return 0;
 }
 
 /* The registers tell a 32-bit program's syscalls, and which call a return belongs to. */
@@ -212,7 +218,7 @@ static int add_event(struct plan *plan, enum role role, const char *text)
 	else if (event->software)
 		ret = add_software(plan, event);
 	else
-		add_hardware(plan, event);
+		ret = add_hardware(plan, event);
 	pmuuser__events_free(events);
 	return ret;
 }

@@ -7,7 +7,6 @@
 #include "base/util.h"
 #include "events/events.h"
 #include "events/pmus.h"
-#include "set/module/device.h"
 #include "set/perf/backend.h"
 #include "target/event.h"
 
@@ -218,8 +217,9 @@ static int add_hardware(struct opening *opening, unsigned int type)
 	/* This refuses at once what can never fit. */
 	if (size && !counters->estimate)
 		size = pmuuser__perf_order(opening->set, type, order);
-	else if (size && pmuuser__perf_module_type() < 0)
-		size = pmuuser__perf_check_shared(opening->set, type) ?: size;
+	else if (size)
+		ret = pmuuser__perf_check_safe(opening->set->machine, &events->event[order[0]],
+					       type);
 	if (size < 0)
 		return size;
 	for (int i = 0; !ret && i < size; i++) {

@@ -11,7 +11,7 @@
 #define ROUNDS 100000
 
 /* clang-format off */
-FIXTURE(fallback) { struct pmuuser *set; long access; };
+FIXTURE(fallback) { struct pmuuser *set; long access; unsigned int flags; };
 FIXTURE_VARIANT(fallback) { bool direct; };
 FIXTURE_VARIANT_ADD(fallback, by_syscall) { .direct = false };
 FIXTURE_VARIANT_ADD(fallback, direct) { .direct = true };
@@ -20,12 +20,13 @@ FIXTURE_VARIANT_ADD(fallback, direct) { .direct = true };
 FIXTURE_SETUP(fallback)
 {
 	self->access = read_number(USER_ACCESS);
+	self->flags = variant->direct ? PMUUSER_NEED_DIRECT : 0;
 	NEED(!module_loaded(), "the module is loaded");
 	NEED_LAB();
 	NEED(!variant->direct || !on_apple(), "Apple's driver has no direct reads");
 	write_number(USER_ACCESS, variant->direct);
 	pin(0, tour_cpu(0));
-	ASSERT_EQ(0, pmuuser_open(&self->set, "instructions,cycles", 0))
+	ASSERT_EQ(0, pmuuser_open(&self->set, "instructions,cycles", self->flags))
 	TH_LOG("%s", pmuuser_error());
 	ASSERT_EQ(PMUUSER_PATH_PERF, pmuuser_path(self->set));
 	ASSERT_EQ(variant->direct, pmuuser_is_direct(self->set, 0));
@@ -168,9 +169,9 @@ TEST_F(fallback, a_forked_child_reads_its_parents_count)
 
 static struct pmuuser *theirs;
 
-static void open_theirs(uint64_t unused)
+static void open_theirs(uint64_t flags)
 {
-	pmuuser_open(&theirs, "instructions,cycles", 0);
+	pmuuser_open(&theirs, "instructions,cycles", flags);
 }
 
 TEST_F(fallback, another_thread_reads_the_owners_count_even_after_its_end)
@@ -178,7 +179,7 @@ TEST_F(fallback, another_thread_reads_the_owners_count_even_after_its_end)
 	struct puppet owner;
 
 	puppet_start(&owner, true);
-	puppet_do(&owner, open_theirs, 0);
+	puppet_do(&owner, open_theirs, self->flags);
 	ASSERT_NE(NULL, theirs);
 	puppet_do(&owner, hop, ROUNDS);
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), 2 * HOP_OVERHEAD, pmuuser_read(theirs, 0));
@@ -217,7 +218,7 @@ TEST_F(fallback, a_lost_counter_is_an_error_after_the_owners_end)
 
 	clusters(&list);
 	puppet_start(&owner, true);
-	puppet_do(&owner, open_theirs, 0);
+	puppet_do(&owner, open_theirs, self->flags);
 	ASSERT_NE(NULL, theirs);
 	count = hog_counters(&list[0], fds);
 	puppet_do(&owner, hop, ROUNDS);
@@ -281,15 +282,57 @@ TEST_F(fallback, only_direct_reads_do_without_the_kernel)
 	}
 }
 
-TEST_F(fallback, syscall_reads_survive_the_sysctl)
+TEST_F(fallback, default_reads_survive_the_sysctl)
 {
 	struct pmuuser *set;
 
-	ASSERT_EQ(0, pmuuser_open(&set, "cycles", PMUUSER_SYSCALL_READS));
+	ASSERT_EQ(0, pmuuser_open(&set, "cycles", 0));
 	EXPECT_EQ(0, pmuuser_is_direct(set, 0));
 	write_number(USER_ACCESS, 0);
 	EXPECT_GT(measure(set, ROUNDS, false), HOP_WORK(ROUNDS) / 2);
 	pmuuser_close(set);
+}
+
+/* The owner's next program says when it has begun and when it has worked. */
+static int watch_exec(struct pmuuser *set, int from_owner, int to_owner)
+{
+	uint64_t before;
+	char byte;
+
+	if (read(from_owner, &byte, 1) != 1)
+		return 2;
+	before = pmuuser_read(set, 0);
+	if (write(to_owner, "\n", 1) != 1 || read(from_owner, &byte, 1) != 1)
+		return 2;
+	return before < HOP_WORK(ROUNDS) || before == UINT64_MAX || pmuuser_read(set, 0) != before;
+}
+
+TEST_F(fallback, exec_ends_counting_though_a_child_has_the_set)
+{
+	int up[2], down[2], verdict[2];
+	char result = -1;
+	pid_t owner;
+
+	ASSERT_EQ(0, pipe(up) || pipe(down) || pipe(verdict));
+	owner = fork();
+	if (!owner) {
+		struct pmuuser *set;
+
+		if (pmuuser_open(&set, "instructions,task-clock", self->flags))
+			_exit(2);
+		hop(ROUNDS);
+		if (!fork()) {
+			result = watch_exec(set, up[0], down[1]);
+			_exit(write(verdict[1], &result, 1) != 1);
+		}
+		dup2(down[0], STDIN_FILENO);
+		dup2(up[1], STDOUT_FILENO);
+		execl("/bin/sh", "sh", "-c", "echo; read line; echo", NULL);
+		_exit(3);
+	}
+	ASSERT_EQ(0, reap(owner));
+	ASSERT_EQ(1, read(verdict[0], &result, 1));
+	EXPECT_EQ(0, result);
 }
 
 TEST_F(fallback, the_split_includes_software_events)

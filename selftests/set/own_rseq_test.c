@@ -41,12 +41,14 @@ TEST_F(old_libc, reads_directly_and_gives_rseq_back)
 	NEED(!module_loaded(), "needs the module absent");
 	NEED(!on_apple(), "Apple's driver has no direct reads");
 	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
-	OPEN(&set, "instructions", 0);
-	ASSERT_EQ(pmuuser_path(set), PMUUSER_PATH_PERF);
-	EXPECT_FALSE(pmuuser_is_direct(set, 0)) TH_LOG("the area is another library's");
-	pmuuser_close(set);
+	EXPECT_EQ(pmuuser_open(&set, "instructions", PMUUSER_NEED_DIRECT), -EACCES)
+	TH_LOG("the area is another library's");
 
 	ASSERT_EQ(syscall(SYS_rseq, glibcs, 32, RSEQ_FLAG_UNREGISTER, RSEQ_SIG), 0);
+	OPEN(&set, "instructions", 0);
+	EXPECT_TRUE(rseq_is_free()) TH_LOG("no direct reads were asked for");
+	pmuuser_close(set);
+
 	OPEN(&set, "instructions", PMUUSER_NEED_DIRECT);
 	OPEN(&second, "cycles", PMUUSER_NEED_DIRECT);
 	pmuuser_close(second);

@@ -44,8 +44,8 @@ FIXTURE_SETUP(split)
 {
 	NEED_LAB();
 	ASSERT_EQ(pmuuser_core_types(), 2);
-	NEED(variant->way != OPEN_DIRECT || module_loaded() || !linux_believes_in_absent_counters(),
-	     "Linux would clear counters that the little cores lack");
+	NEED(module_loaded() || !linux_believes_in_absent_counters(),
+	     "Linux would use counters that the little cores lack");
 	ASSERT_EQ(write_file("/proc/sys/kernel/perf_user_access", "1"), 0);
 }
 
@@ -105,24 +105,24 @@ TEST_F(split, an_event_can_name_one_type)
 	EXPECT_ABOUT(counts[1], 10 * ROUNDS);
 }
 
-TEST(direct_reads_are_refused_where_linux_would_oops)
+TEST(hardware_events_are_refused_where_linux_could_oops)
 {
+	bool safe = module_loaded() || !linux_believes_in_absent_counters();
 	struct pmuuser *set;
-	int ret;
 
 	NEED_LAB();
 	ASSERT_EQ(write_file("/proc/sys/kernel/perf_user_access", "1"), 0);
-	ret = pmuuser_open(&set, "cycles", PMUUSER_NEED_DIRECT);
-	if (!ret)
-		tour();
-	if (module_loaded() || !linux_believes_in_absent_counters()) {
-		ASSERT_EQ(ret, 0) TH_LOG("%s", pmuuser_error());
-		EXPECT_TRUE(pmuuser_is_direct(set, 0));
+	for (enum way way = OPEN; way <= ATTACH_PROCESS; way++) {
+		ASSERT_EQ(start(&set, way, "cycles"), safe ? 0 : -ENODEV)
+		TH_LOG("%s", pmuuser_error());
+		if (safe)
+			tour();
+		else
+			EXPECT_NE(strstr(pmuuser_error(), "pmuuser load"), NULL);
 		pmuuser_close(set);
-		return;
+		EXPECT_EQ(start(&set, way, "task-clock"), 0);
+		pmuuser_close(set);
 	}
-	EXPECT_EQ(ret, -EACCES);
-	EXPECT_NE(strstr(pmuuser_error(), "could crash Linux"), NULL);
 }
 
 TEST_HARNESS_MAIN

@@ -76,7 +76,7 @@ else
 	check 'it says why reads are not direct' has "$info" '^Direct reads: +no: .*pmuuser load.*perf_user_access=1'
 	check 'through perf' has "$json" '"path": "perf"'
 	sysctl -qw kernel.perf_user_access=1
-	check "perf's direct reads have an exception" tells 0 'Direct reads: +yes\|Exception: [^|]*perf_user_access=0' pmuuser info
+	check "perf's direct reads are on demand" tells 0 'Direct reads: +no[^|]*\|Exception: [^|]*NEED_DIRECT[^|]*perf_user_access=0' pmuuser info
 	sysctl -qw kernel.perf_user_access=0
 fi
 

@@ -95,8 +95,9 @@ pmuuser unload
 
 alter_module force_signal_inject xorce_signal_inject
 check 'a module whose kprobe fails' pmuuser load other.ko
-check 'makes info state the exception' tells 0 'Direct reads: +yes\|Exception: [^|]*no backstop[^|]*KVM' pmuuser info
-check 'and doctor warn of it' says 0 '^warn  reads: direct, but .*no backstop' pmuuser doctor
+check 'leaves direct reads to those who ask' tells 0 \
+	'Direct reads: +no: [^|]*no backstop[^|]*\|Exception: [^|]*NEED_DIRECT[^|]*KVM' pmuuser info
+check 'and doctor warns of it' says 0 '^warn  reads: by syscall: .*no backstop' pmuuser doctor
 pmuuser unload
 
 check 'doctor: signatures enforced' tells 1 "FAIL  lockdown: module.sig_enforce${CURE}mokutil" \

@@ -29,15 +29,6 @@ unsigned int usable_counters(const struct facts *facts)
 	return __builtin_popcount(facts->module.usable & ~facts->machine->family->fixed_slots);
 }
 
-/* The types of one PMU are numbered together. */
-static bool has_shared_pmu(const struct facts *facts)
-{
-	for (unsigned int type = 1; type < facts->machine->nr_types; type++)
-		if (facts->pmus[type].perf_type == facts->pmus[type - 1].perf_type)
-			return true;
-	return false;
-}
-
 static void explain_syscalls(struct facts *facts)
 {
 	const struct pmuuser__family *family = facts->machine->family;
@@ -51,11 +42,17 @@ static void explain_syscalls(struct facts *facts)
 			why, SENTENCE_SIZE,
 			"on Apple cores a thread that may read the counters may also write them, so only CAP_SYS_ADMIN is trusted to; to trust all who can open " PMUUSER_DEVICE
 			", run 'sudo pmuuser load apple_el0=1'");
+	else if (facts->path == PMUUSER_PATH_MODULE && facts->exception)
+		pmuuser__append(
+			why, SENTENCE_SIZE,
+			"the module has no backstop, so they could trap; use a kernel with CONFIG_KPROBES");
 	else if (facts->path == PMUUSER_PATH_MODULE)
 		pmuuser__append(why, SENTENCE_SIZE, "the module did not grant them");
-	else if (family->user_access && could_allow && !has_shared_pmu(facts))
-		pmuuser__append(why, SENTENCE_SIZE, "%s, or set kernel.perf_user_access=1",
-				facts->why_not_module);
+	else if (family->user_access && could_allow)
+		pmuuser__append(
+			why, SENTENCE_SIZE,
+			"%s, or set kernel.perf_user_access=1 and open with PMUUSER_NEED_DIRECT",
+			facts->why_not_module);
 	else
 		pmuuser__append(why, SENTENCE_SIZE, "%s", facts->why_not_module);
 }
@@ -78,15 +75,15 @@ static void try_a_set(struct facts *facts)
 	facts->direct = pmuuser_is_direct(set, 0) > 0;
 	pmuuser_close(set);
 
-	if (!facts->direct)
-		explain_syscalls(facts);
-	else if (facts->path == PMUUSER_PATH_PERF)
+	if (facts->direct)
+		return;
+	if (!pmuuser_open(&set, "cycles", PMUUSER_NEED_DIRECT))
 		facts->exception =
-			"without the module, a reader can get SIGILL if root sets kernel.perf_user_access=0 while it runs; PMUUSER_SYSCALL_READS avoids that";
-	else if (facts->machine->family->user_access &&
-		 !(facts->module.features & PMUUSER_FEATURE_BACKSTOP))
-		facts->exception =
-			"the module has no backstop, which needs kprobes, so a reader can get SIGILL if root sets kernel.perf_user_access=0 while it runs, or if perf samples it while it runs a KVM guest; PMUUSER_SYSCALL_READS avoids that";
+			facts->path == PMUUSER_PATH_PERF ?
+				"a set with PMUUSER_NEED_DIRECT reads directly, and can get SIGILL if root then sets kernel.perf_user_access=0" :
+				"a set with PMUUSER_NEED_DIRECT reads directly, and can get SIGILL if root then sets kernel.perf_user_access=0, or if perf samples it while it runs a KVM guest";
+	pmuuser_close(set);
+	explain_syscalls(facts);
 }
 
 int gather_facts(struct facts *facts)

@@ -24,7 +24,7 @@
  * @direct: such a set is read with no syscall
  * @why_not_module: the cause and the cure if it serves no set
  * @why_not_direct: likewise unless @direct
- * @exception: when a direct read can still trap, or NULL if never
+ * @exception: the risk to a set that insists on direct reads, or NULL if there is none
  */
 struct facts {
 	const struct machine *machine;

@@ -28,8 +28,6 @@ static void check_reads(const struct facts *facts)
 {
 	if (!facts->direct)
 		report(ON_ARM64 ? WARN : PASS, "reads", "by syscall: %s", facts->why_not_direct);
-	else if (facts->exception)
-		report(WARN, "reads", "direct, but %s", facts->exception);
 	else
 		report(PASS, "reads", "direct, with no syscall");
 }

@@ -20,7 +20,10 @@ struct pmuuser;
 #define PMUUSER_DISABLED (1U << 0)
 /* Fail rather than fall back on stock perf. */
 #define PMUUSER_NEED_MODULE (1U << 1)
-/* Fail unless every hardware event can be read with no syscall. */
+/*
+ * Fail unless every hardware event can be read with no syscall. Without the module,
+ * or without kprobes, such a read can trap, and only this flag asks for it.
+ */
 #define PMUUSER_NEED_DIRECT (1U << 2)
 /* Read through the kernel, and leave EL0 access off. */
 #define PMUUSER_SYSCALL_READS (1U << 3)

@@ -140,7 +140,8 @@ int pmuuser__module_open(struct set *set, unsigned int flags, bool *absent)
 	void *page;
 	int fd;
 
-	fd = pmuuser__device_open(set->machine, set->events, open_flags, absent);
+	fd = pmuuser__device_open(set->machine, set->events, open_flags,
+				  flags & (PMUUSER_NEED_DIRECT | BARE_MRS), absent);
 	if (fd < 0)
 		return fd;
 	set->file = pmuuser__hold_file(fd);

@@ -24,6 +24,8 @@ static struct held_file kept_device = NO_FILE;
 
 /* The module has been seen to be new enough, and to have the library's PMUs, which never change. */
 static bool checked;
+/* That module's PMUUSER_FEATURE_BACKSTOP, which depends on the kernel alone. */
+static bool has_backstop;
 
 /**
  * struct device - the device, for the length of one call
@@ -198,7 +200,7 @@ static int check_module(const struct device *device, const struct pmuuser__machi
 	struct pmuuser_ioc_info info;
 	int ret;
 
-	if (READ_ONCE(checked))
+	if (__atomic_load_n(&checked, __ATOMIC_ACQUIRE))
 		return 0;
 	ret = ask(device, &info) ?: check_release(info.version);
 	if (ret)
@@ -206,7 +208,8 @@ static int check_module(const struct device *device, const struct pmuuser__machi
 	if (!same_pmus(machine, &info))
 		return pmuuser__fail(ENODEV, "the module and /sys/bus/event_source disagree about "
 					     "the core types; mount sysfs, or reload the module");
-	WRITE_ONCE(checked, true);
+	WRITE_ONCE(has_backstop, !!(info.features & PMUUSER_FEATURE_BACKSTOP));
+	__atomic_store_n(&checked, true, __ATOMIC_RELEASE);
 	return 0;
 }
 
@@ -340,7 +343,8 @@ static int open_on(const struct device *device, const struct pmuuser__machine *m
 }
 
 int pmuuser__device_open(const struct pmuuser__machine *machine,
-			 const struct pmuuser__events *events, unsigned int flags, bool *absent)
+			 const struct pmuuser__events *events, unsigned int flags, bool need_direct,
+			 bool *absent)
 {
 	struct held_file kept;
 	struct device device;
@@ -352,6 +356,8 @@ int pmuuser__device_open(const struct pmuuser__machine *machine,
 		return ret;
 	ret = check_module(&device, machine);
 	*absent = is_absence(ret);
+	if (!need_direct && machine->family->user_access && !READ_ONCE(has_backstop))
+		flags &= ~PMUUSER_OPEN_DIRECT;
 	if (!ret)
 		ret = open_on(&device, machine, events, flags, absent);
 	put_device(&device);

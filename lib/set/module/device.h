@@ -11,10 +11,12 @@
 /*
  * Open @events on the calling thread with PMUUSER_OPEN_* @flags, and return
  * the set's descriptor. *@absent says that a failure was for want of a usable
- * module, so that stock perf is worth trying.
+ * module, so that stock perf is worth trying. Where a direct read could trap,
+ * PMUUSER_OPEN_DIRECT is heeded only with @need_direct.
  */
 int pmuuser__device_open(const struct pmuuser__machine *machine,
-			 const struct pmuuser__events *events, unsigned int flags, bool *absent);
+			 const struct pmuuser__events *events, unsigned int flags, bool need_direct,
+			 bool *absent);
 
 /* After -ENOSPC: whether @events are too many by themselves, whatever else the thread holds. */
 bool pmuuser__device_is_too_small(const struct pmuuser__events *events);

@@ -62,7 +62,7 @@ static int bad_descriptor(void)
 					   "descriptors; leave that to pmuuser_close()");
 }
 
-/* Only leaders are used. The loss of another member shows in its group's size. */
+/* The loss of another member shows in its group's size. */
 static bool holds_leaders(const struct perf_set *perf)
 {
 	for (size_t i = 0; i < perf->nr_groups; i++)
@@ -82,19 +82,44 @@ static bool fell_behind(const struct perf_group *group, const struct times *time
 	       (group->column != reference->column || times->running < reference->times.running);
 }
 
+static int read_values(int fd, struct group_values *values)
+{
+	/* Unlike read(), this is no cancellation point. */
+	long size = syscall(SYS_read, fd, values, sizeof(*values));
+
+	if (!size)
+		return lost_counter();
+	if (size < (long)offsetof(struct group_values, count[1]) ||
+	    size != (long)(offsetof(struct group_values, count) + values->nr * sizeof(uint64_t)))
+		return bad_descriptor();
+	return 0;
+}
+
+/* Some kernels take a group apart, from its last member, when exec ends it. */
+static int read_group(const struct perf_set *perf, const struct perf_group *group,
+		      struct group_values *values)
+{
+	int ret = read_values(group->leader.fd, values);
+
+	while (!ret && values->nr < group->size) {
+		struct held_event member = perf->fds[group->first + values->nr];
+		struct group_values own;
+
+		if (!pmuuser__holds_event(member) || read_values(member.fd, &own) || own.nr != 1)
+			return bad_descriptor();
+		values->count[values->nr++] = own.count[0];
+	}
+	return ret ?: values->nr == group->size ? 0 : bad_descriptor();
+}
+
 static int add_group(const struct set *set, const struct perf_group *group,
 		     uint64_t rows[][PERF_COLUMNS], struct reference *reference)
 {
 	struct group_values values;
-	long size;
+	int ret = read_group(perf_of(set), group, &values);
 
-	/* Unlike read(), this is no cancellation point. */
-	size = syscall(SYS_read, group->leader.fd, &values, sizeof(values));
-	if (!size)
-		return lost_counter();
-	if (size != (long)offsetof(struct group_values, count[group->size]) ||
-	    values.nr != group->size)
-		return bad_descriptor();
+	if (ret)
+		return ret;
 	if (group->role == ROLE_REFERENCE)
 		*reference = (struct reference){ values.times, group->column, reference->flexible };
 	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, reference))
@@ -342,6 +367,7 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, unsigned in
 	/* Its times then tell of a child's loss too. */
 	if (role == ROLE_FLEXIBLE)
 		attr->pinned = 0;
+	attr->remove_on_exec = perf->ends_at_exec;
 	group = &perf->groups[perf->nr_groups - !leads];
 	fd = open_counter(&set->events->event[event], attr, scope, leads ? -1 : group->leader.fd);
 	if (fd < 0)
@@ -350,6 +376,7 @@ int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, unsigned in
 	if (leads) {
 		*group = (struct perf_group){
 			.leader = perf->fds[perf->nr_fds - 1],
+			.first = perf->nr_fds - 1,
 			.role = role,
 			.column = scope.column,
 		};
@@ -380,6 +407,7 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.config1 = 0;
 	attr.disabled = 1;
+	attr.remove_on_exec = perf->ends_at_exec;
 	/* Otherwise it would fail along with the others, which are pinned if they are stock. */
 	attr.pinned = set->path == PMUUSER_PATH_MODULE;
 	fd = pmuuser__perf_open_event(name, &attr, scope, -1);

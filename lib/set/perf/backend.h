@@ -34,10 +34,14 @@ int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order);
  * that another lacks. EL0 cannot ask. Returns 1 if @type shares its PMU and that number is
  * unusually high, 0 if not, or a failure to open events like @event, a hardware one.
  */
-int pmuuser__perf_overcounts(const struct set *set, const struct pmuuser__event *event,
-			     unsigned int type);
-/* Refuse @set if on such a PMU it needs more counters than any core is sure to have. */
-int pmuuser__perf_check_shared(const struct set *set, unsigned int type);
+int pmuuser__perf_overcounts(const struct pmuuser__machine *machine,
+			     const struct pmuuser__event *event, unsigned int type);
+/*
+ * Refuse @event on such a PMU, unless the module keeps the driver to the counters that all cores
+ * have. No list is short enough, since several together reach any counter.
+ */
+int pmuuser__perf_check_safe(const struct pmuuser__machine *machine,
+			     const struct pmuuser__event *event, unsigned int type);
 
 /* Count the calling thread with stock perf. @flags are pmuuser_open()'s. */
 int pmuuser__perf_open(struct set *set, unsigned int flags);

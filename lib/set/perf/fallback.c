@@ -2,6 +2,7 @@
 /* Counting the calling thread without the module: a group on each core's own PMU. */
 #include <errno.h>
 
+#include "base/file.h"
 #include "base/util.h"
 #include "set/perf/backend.h"
 #include "set/perf/state.h"
@@ -121,13 +122,25 @@ static int check_shared_pmus(const struct set *set)
 	while (event < end && event->software)
 		event++;
 	for (unsigned int type = 0; event < end && !more && type < set->machine->nr_types; type++)
-		more = pmuuser__perf_overcounts(set, event, type);
+		more = pmuuser__perf_overcounts(set->machine, event, type);
 	if (more <= 0)
 		return more;
 	return pmuuser__fail(EACCES,
 			     "reading '%s' without a syscall could crash Linux, which takes unlike "
 			     "cores to have as many counters",
 			     event->name);
+}
+
+/* Linux can from 5.13. */
+static bool can_end_at_exec(void)
+{
+	struct perf_event_attr attr = { DUMMY_EVENT, .disabled = 1, .exclude_kernel = 1,
+					.remove_on_exec = 1 };
+	int fd = pmuuser__perf_try(&attr, on_thread(0), -1);
+
+	if (fd >= 0)
+		pmuuser__close_file(fd);
+	return fd != -EINVAL;
 }
 
 int pmuuser__perf_open(struct set *set, unsigned int flags)
@@ -139,14 +152,12 @@ int pmuuser__perf_open(struct set *set, unsigned int flags)
 	ret = pmuuser__perf_set_init(set, 0);
 	if (ret)
 		return ret;
-	/* A design may have fewer counters than is usual, so there it is only on demand. */
-	direct = set->machine->has_shared_pmu ? flags & PMUUSER_NEED_DIRECT :
-						!(flags & PMUUSER_SYSCALL_READS);
-	direct = direct && pmuuser__perf_direct_init(set);
-	if (direct)
+	/* Whoever sets kernel.perf_user_access back to 0 makes a direct read trap. */
+	direct = flags & PMUUSER_NEED_DIRECT && pmuuser__perf_direct_init(set);
+	perf_of(set)->ends_at_exec = can_end_at_exec();
+	ret = open_groups(set);
+	if (!ret && direct)
 		ret = check_shared_pmus(set);
-	if (!ret)
-		ret = open_groups(set);
 	if (ret)
 		return ret;
 	if (direct)

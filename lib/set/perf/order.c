@@ -2,6 +2,7 @@
 /* Asking a stock driver what it accepts, with groups that never run. */
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/util.h"
@@ -50,16 +51,17 @@ static bool is_lack_of_room(int opened, int error)
 	return opened && (error == -EINVAL || error == -ENOSPC);
 }
 
-int pmuuser__perf_overcounts(const struct set *set, const struct pmuuser__event *event,
-			     unsigned int type)
+int pmuuser__perf_overcounts(const struct pmuuser__machine *machine,
+			     const struct pmuuser__event *event, unsigned int type)
 {
 	static const uint8_t repeated[USUAL_COUNTERS + 1];
+	const struct pmuuser__core_type *core = &machine->types[type];
 	struct pmuuser__event general = *event;
 	int opened, error = 0;
 
-	if (!set->machine->types[type].shares_pmu)
+	if (!core->shares_pmu && !has_unlike_cores(core))
 		return 0;
-	general.perf_type[type] = set->machine->types[type].perf_type;
+	general.perf_type[type] = core->perf_type;
 	general.config[type] = PMUV3_L1D_REFILL;
 	opened = try_order(&general, type, repeated, sizeof(repeated), &error);
 	if (opened == sizeof(repeated))
@@ -67,7 +69,23 @@ int pmuuser__perf_overcounts(const struct set *set, const struct pmuuser__event 
 	return is_lack_of_room(opened, error) ? 0 : explain(error, event, type);
 }
 
-int pmuuser__perf_check_shared(const struct set *set, unsigned int type)
+int pmuuser__perf_check_safe(const struct pmuuser__machine *machine,
+			     const struct pmuuser__event *event, unsigned int type)
+{
+	int ret = pmuuser__perf_overcounts(machine, event, type);
+
+	if (ret <= 0)
+		return ret;
+	if (!access("/sys/module/pmuuser", F_OK))
+		return 0;
+	return pmuuser__fail(ENODEV,
+			     "counting '%s' without the module could crash Linux, which takes "
+			     "unlike cores to have as many counters; run 'sudo pmuuser load'",
+			     event->name);
+}
+
+/* The driver would accept a list that some cores then have no room for. */
+static int check_length(const struct set *set, unsigned int type)
 {
 	const struct pmuuser__event *event = set->events->event, *end = event + set->events->count;
 	unsigned int general = 0;
@@ -82,7 +100,7 @@ int pmuuser__perf_check_shared(const struct set *set, unsigned int type)
 		if (general > FEWEST_COUNTERS)
 			break;
 	}
-	ret = event < end ? pmuuser__perf_overcounts(set, event, type) : 0;
+	ret = event < end ? pmuuser__perf_overcounts(set->machine, event, type) : 0;
 	if (ret <= 0)
 		return ret;
 	return pmuuser__fail(
@@ -101,8 +119,12 @@ int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order)
 {
 	const struct pmuuser__event *events = set->events->event;
 	int size = events_on(set->events, type, order);
-	int culprit = -1, error = pmuuser__perf_check_shared(set, type);
+	int culprit = -1, error;
 
+	if (!size)
+		return 0;
+	error = pmuuser__perf_check_safe(set->machine, &events[order[0]], type) ?:
+			check_length(set, type);
 	if (error)
 		return error;
 	for (int tries = 0; tries <= 2 * size; tries++) {

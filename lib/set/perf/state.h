@@ -21,6 +21,7 @@ enum perf_role {
 /**
  * struct perf_group - events that one read() returns
  * @leader: their leader
+ * @first: its place in perf_set::fds, where the others follow it
  * @role: enum perf_role
  * @column: the core type that they count on, or ANY_TYPE
  * @size: how many they are
@@ -28,6 +29,7 @@ enum perf_role {
  */
 struct perf_group {
 	struct held_event leader;
+	uint32_t first;
 	uint8_t role;
 	uint8_t column;
 	uint8_t size;
@@ -60,6 +62,7 @@ struct perf_sched {
  * @opener: the process that made the set
  * @sched: for pmuuser_read_sched()
  * @direct: for reads with no syscall, or NULL
+ * @ends_at_exec: the events do, even if a forked child holds their descriptors
  * @gave_way: a flexible event has missed some of its time
  */
 struct perf_set {
@@ -73,6 +76,7 @@ struct perf_set {
 	pid_t opener;
 	struct perf_sched sched;
 	struct perf_direct *direct;
+	bool ends_at_exec;
 	bool gave_way;
 };
 
