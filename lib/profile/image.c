@@ -278,33 +278,6 @@ const uint32_t *image_a64_code(struct image *image, const struct symbol *functio
 	return data ? data->d_buf : NULL;
 }
 
-static bool table_mentions(Elf *elf, Elf_Scn *section, size_t strings, const char *prefix)
-{
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Sym entry;
-
-	for (int i = 0; data && gelf_getsym(data, i, &entry); i++)
-		if (!strncmp(elf_strptr(elf, strings, entry.st_name) ?: "", prefix, strlen(prefix)))
-			return true;
-	return false;
-}
-
-bool image_mentions(struct image *image, const char *prefix)
-{
-	GElf_Shdr header;
-
-	for (; image; image = image->debug) {
-		Elf_Scn *section = NULL;
-
-		while ((section = elf_nextscn(image->elf, section)) &&
-		       gelf_getshdr(section, &header))
-			if ((header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
-			    table_mentions(image->elf, section, header.sh_link, prefix))
-				return true;
-	}
-	return false;
-}
-
 /* This is read late, by when the file may have been written over. */
 static Dwarf *dwarf_of(struct image *image)
 {

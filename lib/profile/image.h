@@ -96,8 +96,6 @@ bool image_offset_of(struct image *image, uint64_t address, uint64_t *offset);
 
 /* The instructions of @function, which last as long as @image; NULL unless they are arm64's. */
 const uint32_t *image_a64_code(struct image *image, const struct symbol *function);
-/* Whether it defines or imports a symbol whose name begins with @prefix. */
-bool image_mentions(struct image *image, const char *prefix);
 
 int image_source(struct image *image, uint64_t address, const char **file);
 struct unwind_rule image_unwind_rule(struct image *image, uint64_t address);
@@ -114,14 +112,20 @@ enum naming naming_of(const char *typed, const char *symbol, const char *shown);
 
 #define MAX_RETURNS 256
 
-/* Whether @function branches back to its first instruction. */
-bool returns_to_entry(struct image *image, const struct symbol *function);
-
-/*
- * Put in @at the distance of each "ret" from @function's start, and return their
- * number. It is 0 if a call can end in any other way, or if that is not known.
+/**
+ * struct returns - how the calls of a function end
+ * @loops: it can get back to its first instruction without a call
+ * @hidden: one can end elsewhere than at @at, or that is not known
+ * @count: entries in @at
+ * @at: the address of each "ret" in it, and in the functions that it jumps to
  */
-unsigned int returns_find(struct image *image, const struct symbol *function,
-			  uint64_t at[MAX_RETURNS]);
+struct returns {
+	bool loops;
+	bool hidden;
+	unsigned int count;
+	uint64_t at[MAX_RETURNS];
+};
+
+void returns_find(struct image *image, const struct symbol *function, struct returns *returns);
 
 #endif /* PMUUSER_LIB_PROFILE_IMAGE_H */

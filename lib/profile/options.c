@@ -8,8 +8,9 @@
 #include "base/util.h"
 #include "profile/plan.h"
 
-#define KNOWN_FLAGS \
-	(PMUUSER_PROFILE_DISABLED | PMUUSER_PROFILE_FROM_EXEC | PMUUSER_PROFILE_BRANCHES)
+#define KNOWN_FLAGS                                                                        \
+	(PMUUSER_PROFILE_DISABLED | PMUUSER_PROFILE_FROM_EXEC | PMUUSER_PROFILE_BRANCHES | \
+	 PMUUSER_PROFILE_REPLACE_RETURN)
 #define DEFAULT_STACK_BYTES 16384
 #define MAX_STACK_BYTES 65528
 #define MAX_RING_BYTES (1U << 30)
@@ -52,6 +53,8 @@ static int check_kind(const struct pmuuser_profile_options *options)
 		return refuse("name the function whose calls are to be timed");
 	if (!calls && (options->function || options->object))
 		return refuse("a function or its object is named only to time its calls");
+	if (!calls && options->flags & PMUUSER_PROFILE_REPLACE_RETURN)
+		return refuse("a return address is replaced only to time a function's calls");
 	if (calls && !options->object &&
 	    (options->target == PMUUSER_TARGET_CPUS || options->flags & PMUUSER_PROFILE_FROM_EXEC))
 		return refuse("name the program or library that has the function");

@@ -153,7 +153,7 @@ static int add_tracepoint(struct plan *plan, enum role role, const struct pmuuse
 	} else {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = 1ULL << SAMPLED_SP | 1ULL << SAMPLED_PC |
-					 1ULL << SAMPLED_RESULT;
+					 1ULL << SAMPLED_LR | 1ULL << SAMPLED_RESULT;
 		attr->exclude_callchain_kernel = 1;
 	}
 	if (role == ROLE_BEGIN)
@@ -247,11 +247,12 @@ static int add_calls(struct plan *plan)
 
 	if (ret == -EACCES)
 		ret = pmuuser__fail(EACCES, "only root may probe a function");
+	plan->replaces_return = plan->options.flags & PMUUSER_PROFILE_REPLACE_RETURN;
 	(void)snprintf(exe, sizeof(exe), "/proc/%d/exe", plan->options.pid);
 	if (!ret) {
 		pmuuser__append(plan->name, sizeof(plan->name), "%s", trimmed(copy));
 		ret = probes_add(plan->tracefs, plan->options.object ?: exe, trimmed(copy),
-				 plan->probes);
+				 &plan->replaces_return, plan->probes);
 	}
 	free(copy);
 	(void)snprintf(begin, sizeof(begin), "%s:enter", plan->probes);

@@ -16,8 +16,10 @@
 /*
  * Define the tracepoints GROUP:enter and GROUP:leave for @function in the file
  * @path. @group receives GROUP as soon as there is something to remove.
+ * *@replace says whether the kernel may replace its return address, and then whether it will.
  */
-int probes_add(const char *root, const char *path, const char *function, char *group);
+int probes_add(const char *root, const char *path, const char *function, bool *replace,
+	       char *group);
 void probes_remove(const char *root, const char *group);
 
 #define MAX_SOURCES (PMUUSER_MAX_CORE_TYPES + 1)
@@ -47,6 +49,7 @@ struct source {
  * @with_module: the samples come from the module's PMU
  * @may_wait: they come from stock PMUs, which may lack a counter, on all CPUs or given ones
  * @spe: they come in an AUX area
+ * @replaces_return: a call ends at a return address of the kernel's, and not at a "ret"
  * @sources: the tracker is the last
  * @nr_sources: entries in @sources
  * @points: the tracepoints among them
@@ -62,6 +65,7 @@ struct plan {
 	bool with_module;
 	bool may_wait;
 	bool spe;
+	bool replaces_return;
 	struct source sources[MAX_SOURCES];
 	unsigned int nr_sources;
 	struct tracepoint points[2];

@@ -20,7 +20,7 @@
  * struct places - where a function's probes go
  * @entry: its offset in the file
  * @nr_returns: entries in @returns; with none, the kernel replaces the return address
- * @returns: from @entry
+ * @returns: their offsets in the file
  */
 struct places {
 	uint64_t entry;
@@ -71,14 +71,32 @@ static void remove_orphans(const char *root)
 		(void)fclose(file);
 }
 
-/* An unwinder that meets a replaced return address ends the program. "_Z" is any C++ name. */
-static bool has_exceptions(struct image *image)
+static int find_places(struct image *image, const struct symbol *function, const char *name,
+		       bool may_replace, struct places *places)
 {
-	return image_mentions(image, "_Z") || image_mentions(image, "__gxx_personality") ||
-	       image_mentions(image, "__cxa_throw") || image_mentions(image, "rust_eh_personality");
+	struct returns returns;
+
+	returns_find(image, function, &returns);
+	if (returns.loops)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' begins with a loop, so its rounds cannot be told from "
+				     "its calls; name its caller",
+				     name);
+	for (unsigned int i = 0; i < returns.count; i++)
+		returns.hidden |= !image_offset_of(image, returns.at[i], &places->returns[i]);
+	if (returns.hidden && !may_replace)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "timing '%s' would make an exception fatal, since not all of "
+				     "its exits lead to arm64's plain 'ret' in a named function of "
+				     "its file; name the function that it jumps to, or if nothing "
+				     "throws through it, give --replace-return "
+				     "(PMUUSER_PROFILE_REPLACE_RETURN)",
+				     name);
+	places->nr_returns = returns.hidden ? 0 : returns.count;
+	return 0;
 }
 
-static int find_function(struct image *image, const char *path, const char *name,
+static int find_function(struct image *image, const char *path, const char *name, bool may_replace,
 			 struct places *places)
 {
 	const struct symbols *symbols = image_symbols(image);
@@ -117,19 +135,7 @@ static int find_function(struct image *image, const char *path, const char *name
 				     "'%s' only chooses among several versions as the program "
 				     "loads; name one of those",
 				     name);
-	if (returns_to_entry(image, found))
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' begins with a loop, so its rounds cannot be told from "
-				     "its calls; name its caller",
-				     name);
-	places->nr_returns = returns_find(image, found, places->returns);
-	if (!places->nr_returns && has_exceptions(image))
-		return pmuuser__fail(EOPNOTSUPP,
-				     "timing '%s' would make an exception fatal, since not all of "
-				     "its exits are arm64's plain 'ret'; name the function that it "
-				     "jumps to, or build it with -fno-optimize-sibling-calls",
-				     name);
-	return 0;
+	return find_places(image, found, name, may_replace, places);
 }
 
 /* The kernel would split a path at its spaces, so it gets a descriptor's. */
@@ -147,8 +153,7 @@ static int define(const char *root, int fd, const struct places *places, char *g
 	if (!ret && !places->nr_returns)
 		ret = command(root, format, 'r', group, "leave", fd, places->entry);
 	for (unsigned int i = 0; !ret && i < places->nr_returns; i++)
-		ret = command(root, format, 'p', group, "leave", fd,
-			      places->entry + places->returns[i]);
+		ret = command(root, format, 'p', group, "leave", fd, places->returns[i]);
 	if (ret == -ENOENT)
 		return pmuuser__fail(EOPNOTSUPP, "this kernel cannot probe a function; build it "
 						 "with CONFIG_UPROBE_EVENTS");
@@ -157,7 +162,7 @@ static int define(const char *root, int fd, const struct places *places, char *g
 	return ret ? pmuuser__fail(-ret, "cannot probe the function: %s", strerror(-ret)) : 0;
 }
 
-int probes_add(const char *root, const char *path, const char *function, char *group)
+int probes_add(const char *root, const char *path, const char *function, bool *replace, char *group)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct places places = { 0 };
@@ -169,7 +174,8 @@ int probes_add(const char *root, const char *path, const char *function, char *g
 	image = image_open(fd, path);
 	if (!image)
 		return pmuuser__fail(ENOEXEC, "'%s' is not a program or library in ELF", path);
-	ret = image_load(image) ?: find_function(image, path, function, &places);
+	ret = image_load(image) ?: find_function(image, path, function, *replace, &places);
+	*replace = !places.nr_returns;
 	if (!ret)
 		ret = define(root, fd, &places, group);
 	image_close(image);

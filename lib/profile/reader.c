@@ -177,24 +177,33 @@ static struct syscall_data syscall_data(const struct raw_sample *raw)
 	return data;
 }
 
+static struct span_key call_key(const struct reader *reader, const struct raw_sample *raw)
+{
+	uint64_t caller = without_signature(sampled_register(raw, SAMPLED_LR));
+
+	return (struct span_key){ sampled_register(raw, SAMPLED_SP),
+				  reader->plan->replaces_return ? 0 : caller };
+}
+
 static int begin_span(struct reader *reader, const struct raw_sample *raw)
 {
 	uint32_t kind = reader->plan->options.kind;
 	int ret = describe(reader, raw);
 	struct thread *thread = tasks_thread(&reader->tasks, raw->start->tid);
-	uint64_t match = 0;
+	struct span_key key = { 0 };
 
 	if (ret || !thread)
 		return ret;
 	if (kind == PMUUSER_PROFILE_CALLS) {
-		match = sampled_register(raw, SAMPLED_SP) + RETURN_POPS;
+		key = call_key(reader, raw);
+		key.match += RETURN_POPS;
 	} else if (kind == PMUUSER_PROFILE_SYSCALLS) {
-		match = syscall_data(raw).number;
-		reader->sample.name = syscall_name(&reader->tasks, (int64_t)match, raw->compat);
+		key.match = syscall_data(raw).number;
+		reader->sample.name = syscall_name(&reader->tasks, (int64_t)key.match, raw->compat);
 		if (!reader->sample.name)
 			return no_memory();
 	}
-	return spans_begin(thread, &reader->sample, match, kind == PMUUSER_PROFILE_CALLS);
+	return spans_begin(thread, &reader->sample, key, kind == PMUUSER_PROFILE_CALLS);
 }
 
 static int end_span(struct reader *reader, const struct raw_sample *raw)
@@ -202,12 +211,12 @@ static int end_span(struct reader *reader, const struct raw_sample *raw)
 	struct thread *thread = tasks_thread(&reader->tasks, raw->start->tid);
 	bool call = reader->plan->options.kind == PMUUSER_PROFILE_CALLS;
 	struct syscall_data data = syscall_data(raw);
-	uint64_t match = call ? sampled_register(raw, SAMPLED_SP) : (uint64_t)data.number;
+	struct span_key key = call ? call_key(reader, raw) : (struct span_key){ data.number, 0 };
 
 	/* rt_sigreturn forgets its number. */
 	if (!call && data.number == -1 && thread && thread->nr_spans)
-		match = thread->spans[0].match;
-	if (!thread || !spans_end(&reader->spans, thread, match, raw->start->time, &reader->sample))
+		key = thread->spans[0].key;
+	if (!thread || !spans_end(&reader->spans, thread, key, raw->start->time, &reader->sample))
 		return 0;
 	reader->sample.result = call ? (int64_t)sampled_register(raw, SAMPLED_RESULT) : data.result;
 	return 1;
@@ -235,10 +244,23 @@ static int take_switch(struct reader *reader, const struct perf_event_header *re
 	if (!thread || !thread->nr_spans)
 		return 0;
 	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-		return spans_end(&reader->spans, thread, 0, end->time, &reader->sample);
+		return spans_end(&reader->spans, thread, (struct span_key){ 0 }, end->time,
+				 &reader->sample);
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
 		thread->spans[0].sample.flags |= PMUUSER_SAMPLE_PREEMPTED;
 	return 0;
+}
+
+/* No function returns from an exec. */
+static int take_comm(struct reader *reader, const struct comm_record *record)
+{
+	int ret = tasks_update(&reader->tasks, &record->header);
+	struct thread *thread = tasks_thread(&reader->tasks, record->tid);
+
+	if (thread && record->header.misc & PERF_RECORD_MISC_COMM_EXEC &&
+	    reader->plan->options.kind == PMUUSER_PROFILE_CALLS)
+		thread->nr_spans = 0;
+	return ret;
 }
 
 static void note_loss(struct reader *reader, const struct lost_record *record)
@@ -268,6 +290,8 @@ int reader_take(struct reader *reader, const struct perf_event_header *record,
 	case PERF_RECORD_THROTTLE:
 		reader->throttled++;
 		return 0;
+	case PERF_RECORD_COMM:
+		return take_comm(reader, (const void *)record);
 	case PERF_RECORD_FORK:
 		if (reader->plan->options.target == PMUUSER_TARGET_THREAD)
 			return 0;

@@ -2,6 +2,15 @@
 #include "profile/image.h"
 
 #define A64_RET 0xd65f03c0
+#define MAX_FUNCTIONS 64
+
+/* @functions are the one that is called, and all that its jumps have led to so far. */
+struct search {
+	struct image *image;
+	struct returns *returns;
+	const struct symbol *functions[MAX_FUNCTIONS];
+	unsigned int count;
+};
 
 static int64_t signed_field(uint32_t word, unsigned int low, unsigned int bits)
 {
@@ -35,45 +44,60 @@ static bool has_frame(struct image *image, uint64_t address)
 	return rule.cfa_from_fp || rule.cfa_offset;
 }
 
-/* How many instructions @function has at *@code. */
-static int64_t get_code(struct image *image, const struct symbol *function, const uint32_t **code)
+static bool add_return(struct search *search, uint64_t address)
 {
-	*code = image_a64_code(image, function);
-	return *code ? (int64_t)((function->end - function->start) / sizeof(**code)) : 0;
-}
+	struct returns *returns = search->returns;
 
-bool returns_to_entry(struct image *image, const struct symbol *function)
-{
-	const uint32_t *code;
-
-	for (int64_t i = get_code(image, function, &code) - 1; i > 0; i--)
-		if (branch_distance(code[i]) == -i)
+	for (unsigned int i = 0; i < returns->count; i++)
+		if (returns->at[i] == address)
 			return true;
-	return false;
+	/* Two probes on one instruction fire in no set order. */
+	if (address == search->functions[0]->start || returns->count == MAX_RETURNS)
+		return false;
+	returns->at[returns->count++] = address;
+	return true;
 }
 
-unsigned int returns_find(struct image *image, const struct symbol *function,
-			  uint64_t at[MAX_RETURNS])
+static bool add_target(struct search *search, uint64_t address)
 {
-	const uint32_t *code;
-	int64_t length = get_code(image, function, &code);
-	unsigned int count = 0;
+	const struct symbol *target;
 
-	for (int64_t i = 0; i < length; i++) {
-		int64_t target = i + branch_distance(code[i]);
-		uint64_t distance = i * sizeof(*code);
+	search->returns->loops |= address == search->functions[0]->start;
+	for (unsigned int i = 0; i < search->count; i++)
+		if (address >= search->functions[i]->start && address < search->functions[i]->end)
+			return true;
+	target = symbols_find(image_symbols(search->image), address);
+	if (!target || search->count == MAX_FUNCTIONS)
+		return false;
+	search->functions[search->count++] = target;
+	return true;
+}
 
-		if (code[i] == A64_RET) {
-			/* Two probes on one instruction fire in no set order. */
-			if (!i || count == MAX_RETURNS)
-				return 0;
-			at[count++] = distance;
-		} else if (jumps_by_register(code[i])) {
-			if (!has_frame(image, function->start + distance))
-				return 0;
-		} else if (target < 0 || target >= length) {
-			return 0;
-		}
+/* False if the instruction at @address leads where the search cannot follow. */
+static bool follow(struct search *search, uint64_t address, uint32_t word)
+{
+	int64_t distance = branch_distance(word);
+
+	if (word == A64_RET)
+		return add_return(search, address);
+	if (jumps_by_register(word))
+		return has_frame(search->image, address);
+	return !distance || add_target(search, address + distance * sizeof(word));
+}
+
+void returns_find(struct image *image, const struct symbol *function, struct returns *returns)
+{
+	struct search search = { image, returns, { function }, 1 };
+
+	*returns = (struct returns){ 0 };
+	for (unsigned int i = 0; i < search.count; i++) {
+		const struct symbol *next = search.functions[i];
+		const uint32_t *code = image_a64_code(image, next);
+
+		returns->hidden |= !code;
+		for (uint64_t at = next->start; code && at + sizeof(*code) <= next->end;
+		     at += sizeof(*code))
+			returns->hidden |= !follow(&search, at, *code++);
 	}
-	return count;
+	returns->hidden |= !returns->count;
 }

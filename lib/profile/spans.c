@@ -5,19 +5,20 @@
 
 #include "profile/tasks.h"
 
-int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, uint64_t match,
+int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, struct span_key key,
 		bool nests)
 {
 	struct span *all;
 
 	/* What it cannot lie within was left by a longjmp(), or has had its end lost. */
-	while (thread->nr_spans && (!nests || thread->spans[thread->nr_spans - 1].match <= match))
+	while (thread->nr_spans &&
+	       (!nests || thread->spans[thread->nr_spans - 1].key.match <= key.match))
 		thread->nr_spans--;
 	all = with_room(thread->spans, &thread->room, thread->nr_spans, sizeof(*all));
 	if (!all)
 		return no_memory();
 	thread->spans = all;
-	all[thread->nr_spans++] = (struct span){ *sample, match };
+	all[thread->nr_spans++] = (struct span){ *sample, key };
 	return 0;
 }
 
@@ -31,13 +32,18 @@ static bool finish(const struct spans *spans, const struct span *span, uint64_t 
 	return true;
 }
 
-bool spans_end(const struct spans *spans, struct thread *thread, uint64_t match, uint64_t time,
+bool spans_end(const struct spans *spans, struct thread *thread, struct span_key key, uint64_t time,
 	       struct pmuuser_sample *sample)
 {
 	for (size_t i = thread->nr_spans; i--;) {
-		if (thread->spans[i].match == match) {
+		const struct span *span = &thread->spans[i];
+
+		if (span->key.match == key.match) {
 			thread->nr_spans = i;
-			return finish(spans, &thread->spans[i], time, sample);
+			/* It was left by an exception, and this is the end of a later call. */
+			if (span->key.caller != key.caller)
+				return false;
+			return finish(spans, span, time, sample);
 		}
 	}
 	return false;

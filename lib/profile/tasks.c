@@ -198,6 +198,21 @@ static int on_mmap(struct tasks *tasks, const struct mmap_record *record)
 		       add_mapping(process, &mapping);
 }
 
+/* A thread that execs takes its leader's number, once the others have all ended. */
+static void inherit_spans(struct thread *leader)
+{
+	struct thread *first = leader->process->threads;
+	struct thread *old = first == leader ? first->next : first;
+
+	if (!old || leader->nr_spans)
+		return;
+	free(leader->spans);
+	leader->spans = old->spans;
+	leader->nr_spans = old->nr_spans;
+	leader->room = old->room;
+	old->spans = NULL;
+}
+
 static int on_comm(struct tasks *tasks, const struct comm_record *record)
 {
 	struct thread *thread = get_thread(tasks, record->pid, record->tid);
@@ -206,8 +221,10 @@ static int on_comm(struct tasks *tasks, const struct comm_record *record)
 	if (!thread || !comm)
 		return no_memory();
 	thread->comm = comm;
-	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		inherit_spans(thread);
 		start_afresh(tasks, thread);
+	}
 	return 0;
 }
 

@@ -5,10 +5,16 @@
 
 #include "profile/object.h"
 
-/* A wait or a call that has begun: its sample, and what its end must match. */
+/* What a span's two ends share: a syscall's number, or a call's stack pointer and caller. */
+struct span_key {
+	uint64_t match;
+	uint64_t caller;
+};
+
+/* A wait or a call that has begun. */
 struct span {
 	struct pmuuser_sample sample;
-	uint64_t match;
+	struct span_key key;
 };
 
 /**
@@ -84,13 +90,13 @@ struct spans {
 };
 
 /*
- * Begin @sample on @thread. With @nests, @match is the stack pointer, and it
+ * Begin @sample on @thread. With @nests, @key's match is the stack pointer, and it
  * lies within the thread's earlier ones whose stack pointers are higher.
  */
-int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, uint64_t match,
+int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, struct span_key key,
 		bool nests);
-/* Fill in @sample from the one with @match, if there is one, as ending at @time. */
-bool spans_end(const struct spans *spans, struct thread *thread, uint64_t match, uint64_t time,
+/* Fill in @sample from the one with @key, if there is one, as ending at @time. */
+bool spans_end(const struct spans *spans, struct thread *thread, struct span_key key, uint64_t time,
 	       struct pmuuser_sample *sample);
 /* End at @time all that began before it, for the caller to take from @unfinished. */
 int spans_cut_short(struct spans *spans, const struct tasks *tasks, uint64_t time);

@@ -360,6 +360,10 @@ FUNCTION("_ZZNK1A3getEvENKUlvE_clEv", "nop\n ret"); /* a lambda in it */
 FUNCTION("_Z3addi", "nop\n ret");
 FUNCTION("_Z3addl", "nop\n ret");
 FUNCTION("jumps_away", "b _Z3addi");
+FUNCTION("jumps_blindly", "br x1");
+FUNCTION("jumps_on", "b jumps_blindly");
+FUNCTION("ping", "cbnz x0, pong\n ret");
+FUNCTION("pong", "sub x0, x0, 1\n b ping");
 FUNCTION("spins", "1: subs x0, x0, 1\n b.ne 1b\n ret");
 
 TEST(functions_are_named_as_people_write_them)
@@ -378,7 +382,10 @@ TEST(functions_are_named_as_people_write_them)
 		{ "get", "no function" },
 		{ "int", "no function" },
 		{ "twic", "no function" },
-		{ "jumps_away", "exception fatal" },
+		{ "jumps_away" },
+		{ "jumps_blindly", "exception fatal" },
+		{ "jumps_on", "exception fatal" },
+		{ "ping", "begins with a loop" },
 		{ "spins", "begins with a loop" },
 	};
 	const char *otherwise = access("/sys/kernel/tracing/uprobe_events", F_OK) ?

@@ -53,6 +53,30 @@ tail_call()
 	profile --calls tail_call -- ./profiled tail && row '"name": "tail_call"' 2 10
 }
 
+replaced_return()
+{
+	says 125 'exception fatal.*--replace-return' profile --calls jump_to ./profiled blind &&
+		profile --calls jump_to --replace-return ./profiled blind && row '"name": "jump_to"' 1 10
+}
+
+escaped_call()
+{
+	profile --calls tail_call ./profiled escape && within "$(figure '"samples"' samples)" 0 0
+}
+
+probe_cost()
+{
+	profile --calls via_light ./profiled split 1 || return
+	within "$(figure probe_ns probe_ns)" 100 100000 &&
+		says 0 'includes at least [0-9.]+ us' ./pmuuser-profile --calls nap ./profiled calls
+}
+
+exec_by_a_thread()
+{
+	profile --syscalls "$@" ./profiled exec && within "$(figure '"execve"' samples)" 1 2 &&
+		within "$(weight ';start_again;.*execve ')" 1 $((1000 * MS))
+}
+
 tracepoint()
 {
 	profile -e ' Signal : signal-generate ' -- sh -c 'trap "" USR1; kill -USR1 $$; kill -USR1 $$' &&
@@ -202,6 +226,7 @@ example()
 
 if [ -e /sys/kernel/tracing/events/raw_syscalls ]; then
 	check 'syscalls are counted and timed' syscalls
+	check 'an exec by a thread that is not the leader' exec_by_a_thread
 	check 'a tracepoint is sampled' tracepoint
 else
 	check 'a kernel with no syscall tracepoints' says 125 CONFIG_FTRACE_SYSCALLS profile --syscalls true
@@ -210,7 +235,10 @@ if [ -e /sys/kernel/tracing/uprobe_events ]; then
 	check 'calls are counted and timed' calls
 	check 'each return is seen, and the return address is left alone' each_return
 	check 'a tail call is part of the call' tail_call
-	check 'but is refused in C++' says 125 'would make an exception fatal' \
+	check 'a call that never returns takes no other end' escaped_call
+	check 'a return address is replaced only on demand' replaced_return
+	check "the probes' cost is told" probe_cost
+	check 'a jump to another file is refused' says 125 'would make an exception fatal' \
 		profile --calls _ZdlPv --in /usr/lib/aarch64-linux-gnu/libstdc++.so.6 true
 	check 'a function that is not there' says 125 "no function 'nip'" profile --calls nip ./profiled
 else

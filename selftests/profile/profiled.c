@@ -9,7 +9,10 @@
  *   waits   known syscalls, and sleeps from two places
  *   calls   calls of nap(), nested and from a thread and a child
  *   returns calls of two_returns(); fails if an unwinder could not find their caller
- *   tail    a call of tail_call() that ends in one, and another that does not
+ *   tail    a call of tail_call() that ends in one, and another that does not; fails likewise
+ *   blind   a call of jump_to()
+ *   escape  a call of tail_call() that never returns, and then one of two_returns()
+ *   exec    a thread that is not the leader starts this program again
  *   jit     time in generated code with an awkward name
  *   other   time in neighbour()
  *   moves   the same on the last CPU, in the cgroup whose cgroup.procs is $JOIN if that is set
@@ -19,6 +22,8 @@
  */
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,7 +127,8 @@ extern const char __executable_start[], etext[];
 /* 10 ms, and a jump as of a switch statement. It gives its return address. */
 const char *two_returns(int first);
 /* The same, unless @taken is 0. */
-void tail_call(int taken);
+const char *tail_call(int taken);
+void jump_to(int argument, const char *(*function)(int));
 __asm__(".pushsection .text\n .balign 4\n .type two_returns, %function\n"
 	"two_returns: .cfi_startproc\n"
 	"stp x0, x30, [sp, -16]!\n .cfi_def_cfa_offset 16\n .cfi_offset x30, -8\n"
@@ -132,23 +138,55 @@ __asm__(".pushsection .text\n .balign 4\n .type two_returns, %function\n"
 	"2: ret\n .cfi_endproc\n .size two_returns, . - two_returns\n"
 	".type tail_call, %function\n"
 	"tail_call: cbz w0, 3f\n b two_returns\n"
-	"3: ret\n .size tail_call, . - tail_call\n .popsection");
+	"3: ret\n .size tail_call, . - tail_call\n"
+	".type jump_to, %function\n"
+	"jump_to: br x1\n .size jump_to, . - jump_to\n .popsection");
 
-static void tails(void)
+static bool is_ours(const char *code)
+{
+	return code >= __executable_start && code < etext;
+}
+
+static int tails(void)
 {
 	tail_call(0);
-	tail_call(1);
+	return !is_ours(tail_call(1));
 }
 
 static int returns(void)
 {
-	for (int first = 0; first < 2; first++) {
-		const char *caller = two_returns(first);
+	return !is_ours(two_returns(0)) || !is_ours(two_returns(1));
+}
 
-		if (caller < __executable_start || caller >= etext)
-			return 1;
+static sigjmp_buf way_out;
+
+static void leave(int signal)
+{
+	siglongjmp(way_out, 1);
+}
+
+static int escape(void)
+{
+	signal(SIGALRM, leave);
+	if (!sigsetjmp(way_out, 1)) {
+		ualarm(5000, 0);
+		tail_call(1);
+		return 1;
 	}
-	return 0;
+	return !is_ours(two_returns(0));
+}
+
+static void *start_again(void *unused)
+{
+	execl("/proc/self/exe", "profiled", "other", "1", NULL);
+	exit(1);
+}
+
+static int exec_in_thread(void)
+{
+	pthread_t thread;
+
+	return pthread_create(&thread, NULL, start_again, NULL) || pause();
 }
 
 KEPT void neighbour(void)
@@ -198,12 +236,18 @@ int main(int argc, char **argv)
 		return in_thread_and_child(naps);
 	if (!strcmp(mode, "returns"))
 		return returns();
+	if (!strcmp(mode, "tail"))
+		return tails();
+	if (!strcmp(mode, "escape"))
+		return escape();
+	if (!strcmp(mode, "exec"))
+		return exec_in_thread();
 	if (!strcmp(mode, "moves"))
 		return moves();
 	if (touring || !strcmp(mode, "split"))
 		split(NULL);
-	else if (!strcmp(mode, "tail"))
-		tails();
+	else if (!strcmp(mode, "blind"))
+		jump_to(0, two_returns);
 	else if (!strcmp(mode, "waits"))
 		waits();
 	else if (!strcmp(mode, "jit"))

@@ -21,6 +21,7 @@ enum output { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAME_GRAPH, NR_OUTPUTS };
  * @lines: find each function's hottest line
  * @outputs: those with a path or a descriptor are wanted
  * @status: how the sampling went
+ * @probe_ns: the least that the probes add to a call's time, or 0 if that is not known
  */
 struct profile_job {
 	struct pmuuser_profile_options options;
@@ -30,6 +31,7 @@ struct profile_job {
 	bool lines;
 	struct outfile outputs[NR_OUTPUTS];
 	struct pmuuser_profile_status status;
+	uint64_t probe_ns;
 };
 
 /* Whether weights are the nanoseconds of waits or calls. */
@@ -46,5 +48,8 @@ void write_report(FILE *file, const struct profile_job *job, struct pmuuser_prof
 
 /* Returns the exit status. */
 int profile_run(struct profile_job *job);
+
+/* A value for @job's probe_ns. */
+uint64_t measure_probes(const struct profile_job *job);
 
 #endif /* PMUUSER_TOOLS_PROFILE_JOB_H */

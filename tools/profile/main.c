@@ -25,6 +25,7 @@ static const char usage[] =
 	"      --syscalls         time in each syscall\n"
 	"      --calls FUNCTION   time in each call of a function\n"
 	"      --in FILE          the library that has it, if not the program\n"
+	"      --replace-return   time it at any price: an exception may end the program\n"
 	"      --call-graph HOW   find stacks by fp (the default), dwarf or none\n"
 	"      --stack-bytes N    how much stack to copy for dwarf (16384)\n"
 	"  -b, --branch-any       take branch records too, for -o\n"
@@ -52,7 +53,7 @@ static struct profile_job job = { .options.size = sizeof(job.options),
 static struct {
 	const char *pid, *tid;
 	unsigned long stack_bytes, ring_kib;
-	bool off_cpu, syscalls, branches, all_cpus, stacks;
+	bool off_cpu, syscalls, branches, all_cpus, stacks, replace_return;
 } asked;
 
 static int set_stacks(char *how)
@@ -77,6 +78,7 @@ static const struct opt table[] = {
 	OPT_FLAG(0, "syscalls", &asked.syscalls),
 	OPT_ONCE(0, "calls", &job.options.function, "with one function"),
 	OPT_TEXT(0, "in", &job.options.object),
+	OPT_FLAG(0, "replace-return", &asked.replace_return),
 	OPT_FLAG('g', NULL, &asked.stacks), /* perf's habit; stacks are always taken */
 	OPT_VALUE(0, "call-graph", set_stacks),
 	OPT_NUMBER(0, "stack-bytes", &asked.stack_bytes, 1, UINT16_MAX - 7),
@@ -128,6 +130,7 @@ static int cmd_profile(int argc, char **argv)
 			options->function ? PMUUSER_PROFILE_CALLS :
 					    PMUUSER_PROFILE_EVENT;
 	options->flags = asked.branches ? PMUUSER_PROFILE_BRANCHES : 0;
+	options->flags |= asked.replace_return ? PMUUSER_PROFILE_REPLACE_RETURN : 0;
 	options->stack_bytes = asked.stack_bytes;
 	options->ring_bytes = asked.ring_kib << 10;
 	if (options->perf_data && !strcmp(options->perf_data, "-"))

@@ -186,6 +186,10 @@ static void print_json(const struct report *report)
 	add_sum(&json, report, &report->tally->sum);
 	pmuuser__json(&json, "lost: %ju, lost_other: %ju, throttled: %ju, missed_ns: %ju",
 		      status->lost, status->lost_other, status->throttled, status->missed_ns);
+	if (job->probe_ns)
+		pmuuser__json(&json, "probe_ns: %ju", job->probe_ns);
+	if (is_timed(job))
+		pmuuser__json(&json, "unfinished: %ju", report->tally->unfinished);
 	pmuuser__json(&json, "truncated: %ju, %s: [\n", report->tally->truncated,
 		      lists[job->options.kind]);
 	for (size_t i = 0; i < report->shown; i++) {
@@ -195,6 +199,17 @@ static void print_json(const struct report *report)
 			add_row(&json, report, report->rows.all[i]);
 	}
 	pmuuser__json(&json, "]}");
+}
+
+static void print_probe_cost(const struct report *report)
+{
+	if (report->job->probe_ns)
+		fprintf(report->file,
+			"Each call's time includes at least %.3f us for the probes.\n",
+			(double)report->job->probe_ns / NS_PER_US);
+	else
+		fputs("Each call's time includes the probes', which can be microseconds.\n",
+		      report->file);
 }
 
 static void print_table(const struct report *report)
@@ -211,6 +226,8 @@ static void print_table(const struct report *report)
 		pmuuser__table(&table, fill_waits, report);
 	} else if (is_timed(job)) {
 		pmuuser__table(&table, fill_calls, report);
+		if (job->options.function)
+			print_probe_cost(report);
 	} else {
 		print_totals(report);
 		pmuuser__table(&table, fill_functions, report);

@@ -133,6 +133,10 @@ static void warn_of_gaps(const struct run *run)
 		complain("%.1f ms went unsampled while other events had the counters; stop those%s",
 			 (double)job->status.missed_ns / 1e6,
 			 job->options.target == PMUUSER_TARGET_CPUS ? "" : ", or load the module");
+	if (job->options.function && run->tally.unfinished)
+		complain("%" PRIu64 " calls count up to the profile's end; they were still going "
+			 "on, or had been left by an exception or longjmp()",
+			 run->tally.unfinished);
 	if (run->tally.truncated)
 		complain("%" PRIu64 " stacks lack their outer frames%s", run->tally.truncated,
 			 dwarf ? "; give a larger --stack-bytes" : "");
@@ -169,6 +173,8 @@ static int write_outputs(struct run *run)
 	struct profile_job *job = run->job;
 	int ret = check(pmuuser_profile_read_status(run->profile, &job->status));
 
+	if (job->options.function && run->tally.sum.samples)
+		job->probe_ns = measure_probes(job);
 	for (int i = 0; i < NR_OUTPUTS; i++)
 		if (job->outputs[i].file)
 			ret = write_output(run, i) ?: ret;

@@ -95,6 +95,7 @@ void tally_add(struct tally *tally, const struct pmuuser_sample *sample)
 	one.split[sample->core_type] = sample->weight;
 	add_sum(&bucket->sum, &one);
 	add_sum(&tally->sum, &one);
+	tally->unfinished += !!(sample->flags & PMUUSER_SAMPLE_UNFINISHED);
 	tally->truncated += !!(sample->flags & PMUUSER_SAMPLE_TRUNCATED);
 	tally->spe |= !!sample->spe;
 }

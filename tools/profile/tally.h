@@ -35,11 +35,12 @@ struct list {
 	size_t room;
 };
 
-/* Zero is empty. @truncated counts the samples whose stacks were. */
+/* Zero is empty. @truncated and @unfinished count the samples that have those flags. */
 struct tally {
 	struct list buckets;
 	struct sum sum;
 	uint64_t truncated;
+	uint64_t unfinished;
 	bool spe;
 };
 

@@ -22,7 +22,7 @@ struct pmuuser_profile;
 #define PMUUSER_PROFILE_EVENT 0 /* so many of an event: their number */
 #define PMUUSER_PROFILE_OFF_CPU 1 /* a time switched out: nanoseconds */
 #define PMUUSER_PROFILE_SYSCALLS 2 /* a syscall: nanoseconds */
-#define PMUUSER_PROFILE_CALLS 3 /* a call of one function: nanoseconds */
+#define PMUUSER_PROFILE_CALLS 3 /* a call of one function: nanoseconds, with its probes' */
 
 /* Who is sampled. */
 #define PMUUSER_TARGET_PROCESS 0 /* its threads, and all that they start */
@@ -40,6 +40,11 @@ struct pmuuser_profile;
 #define PMUUSER_PROFILE_FROM_EXEC (1U << 1)
 /* Take the last branches with each sample, on a core that records them. */
 #define PMUUSER_PROFILE_BRANCHES (1U << 2)
+/*
+ * Time the calls even of a function whose returns cannot all be found. The kernel then
+ * replaces its return address, and an exception that passes through it ends the program.
+ */
+#define PMUUSER_PROFILE_REPLACE_RETURN (1U << 3)
 
 /**
  * struct pmuuser_profile_options - what to sample; zero is each field's default
