@@ -185,7 +185,7 @@ static bool has_interrupt(const struct arm_pmu *pmu, unsigned int cpu)
 	return false;
 }
 
-/* An owner would trap on a CPU with less than sets rely on, so none may be online. */
+/* Fails, and logs why, if the CPU has less than sets rely on. Guests then keep off it. */
 int pmuuser_cpu_starting(unsigned int cpu)
 {
 	const struct pmuuser_type *type = pmuuser_type_of_cpu(cpu);

@@ -22,6 +22,7 @@
 #include "driver.h"
 #include "machine.h"
 #include "perf_core.h"
+#include "reaper.h"
 #include "thread.h"
 
 #define RETIRE_AFTER HZ
@@ -205,7 +206,7 @@ static noinline int pick_counter(struct perf_event *event, unsigned long *used,
 static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *event)
 {
 	struct driver_cpu *cpu = this_cpu_ptr(&driver_cpu);
-	unsigned long picked = hw_events->used_mask[0];
+	unsigned long used = hw_events->used_mask[0], picked;
 	u32 slots = __this_cpu_read(pmuuser_cpu.occupied);
 	int idx;
 
@@ -213,10 +214,13 @@ static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *
 	slots |= pmuuser_is_for_task(event) ? pmuuser_thread_slots(current) : pmuuser_borrowed();
 	idx = pick_counter(event, hw_events->used_mask,
 			   pmuuser_driver_mask(slots) | __this_cpu_read(pmuuser_cpu.lacking));
-	picked ^= hw_events->used_mask[0];
+	picked = used ^ hw_events->used_mask[0];
 	cpu->for_task = pmuuser_is_for_task(event) ? cpu->for_task | picked :
 						     cpu->for_task & ~picked;
 	raw_spin_unlock(&cpu->lock);
+	if (idx < 0 && !pmuuser_is_for_task(event) && event->group_leader->attr.pinned &&
+	    pick_counter(event, &used, __this_cpu_read(pmuuser_cpu.lacking)) >= 0)
+		pmuuser_reaper_blame();
 	return idx;
 }
 

@@ -16,15 +16,32 @@
 #include "notifier.h"
 #include "perf_pmu.h"
 #include "pmuv3.h"
+#include "reaper.h"
 #include "run.h"
-#include "vpmu.h"
+#include "thread.h"
 
 static int hotplug_state __ro_after_init;
+
+/* An owner would trap on a CPU with less than sets rely on, so the two never exist together. */
+static int cpu_starting(unsigned int cpu)
+{
+	int err = pmuuser_cpu_starting(cpu);
+
+	if (!err || READ_ONCE(THIS_MODULE->state) != MODULE_STATE_LIVE)
+		return err;
+	if (!pmuuser_thread_bar(cpu)) {
+		pr_err("CPU %u stays offline while any thread has a set\n", cpu);
+		return err;
+	}
+	pr_notice("no set can be opened while CPU %u is online; reload the module\n", cpu);
+	return 0;
+}
 
 /* Its PMU is reset before it comes back. */
 static int cpu_stopping(unsigned int cpu)
 {
 	pmuuser_cpu_tidy(NULL);
+	pmuuser_thread_readmit(cpu);
 	return 0;
 }
 
@@ -35,6 +52,7 @@ static void leave_the_driver(void)
 	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
 	pmuuser_adopt_exit();
+	pmuuser_reaper_exit();
 }
 
 static int __init pmuuser_init(void)
@@ -47,8 +65,8 @@ static int __init pmuuser_init(void)
 	pmuuser_cpu_init();
 	pmuuser_kvm_init();
 
-	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmuuser:online",
-					  pmuuser_cpu_starting, cpu_stopping);
+	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmuuser:online", cpu_starting,
+					  cpu_stopping);
 	if (hotplug_state < 0)
 		return hotplug_state;
 	err = perf_pmu_register(&pmuuser_pmu, KBUILD_MODNAME, -1);
@@ -81,7 +99,6 @@ static void __exit pmuuser_exit(void)
 	perf_pmu_unregister(&pmuuser_pmu);
 	pmuuser_run_ready(false);
 	misc_deregister(&pmuuser_device);
-	pmuuser_reaper_exit();
 	leave_the_driver();
 	cpuhp_remove_state_nocalls(hotplug_state);
 }

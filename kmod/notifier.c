@@ -19,6 +19,7 @@
 #include "compat.h"
 #include "cpu.h"
 #include "notifier.h"
+#include "reaper.h"
 #include "switch.h"
 
 static bool notifiers = true;
@@ -81,7 +82,13 @@ static void reap_if_abandoned(struct pmuuser_set *set)
 	}
 }
 
-/* A thread's exit needs nothing more: it is a switch out that lasts. */
+/* The set's thread has lost it. */
+static noinline void give_up(struct pmuuser_set *set)
+{
+	WRITE_ONCE(set->device.ended, true);
+	pmuuser_reaper_watch(set);
+}
+
 static notrace void sched_out(struct preempt_notifier *preempt, struct task_struct *next)
 {
 	struct pmuuser_set *set = to_set(preempt);
@@ -91,6 +98,8 @@ static notrace void sched_out(struct preempt_notifier *preempt, struct task_stru
 		pmuuser_cpu_pause();
 		pmuuser_leave(set);
 		pmuuser_cpu_resume();
+		if (unlikely(compat_task_state(current) == TASK_DEAD))
+			give_up(set);
 	}
 	set->device.switched_in = false;
 	reap_if_abandoned(set);
@@ -133,8 +142,9 @@ static void visit_own_notifiers(void (*action)(struct pmuuser_set *set))
 static void end_own_set(struct pmuuser_set *set)
 {
 	pmuuser_cpu_pause();
-	end_set(set, NULL);
+	pmuuser_leave(set);
 	pmuuser_cpu_resume();
+	give_up(set);
 }
 
 static void after_exec(void *data, struct task_struct *task, pid_t old_pid,
@@ -143,13 +153,13 @@ static void after_exec(void *data, struct task_struct *task, pid_t old_pid,
 	visit_own_notifiers(end_own_set);
 }
 
-/* Make @set follow the current thread. -ENODEV means that a perf event must carry it. */
+/* Make @set follow the current thread. -ENOENT means that a perf event must carry it. */
 int pmuuser_notifier_start(struct pmuuser_set *set)
 {
 	int err;
 
 	if (!notifiers)
-		return -ENODEV;
+		return -ENOENT;
 	/* On an isolated CPU there may be no switch to do this. */
 	visit_own_notifiers(reap_if_abandoned);
 

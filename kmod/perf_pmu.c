@@ -20,6 +20,7 @@
 #include "machine.h"
 #include "perf_core.h"
 #include "perf_pmu.h"
+#include "reaper.h"
 #include "switch.h"
 #include "thread.h"
 #include "vpmu.h"
@@ -189,8 +190,12 @@ static int pmuuser_add(struct perf_event *event, int flags)
 
 static void pmuuser_del(struct perf_event *event, int flags)
 {
+	bool leaving = current->flags & PF_EXITING || current->in_execve;
 	struct pmuuser_set *set = event->pmu_private;
 
+	/* perf frees a child's event as soon as its thread loses it. */
+	if (unlikely(leaving) && !set->parent)
+		pmuuser_reaper_watch(set);
 	if (set->kind == PMUUSER_SET_EVENT) {
 		pmuuser_cpu_del(set);
 		perf_event_update_userpage(event);
@@ -199,8 +204,8 @@ static void pmuuser_del(struct perf_event *event, int flags)
 	raw_spin_lock(&set->lock);
 	if (set->kind == PMUUSER_SET_DEVICE)
 		pmuuser_leave(set);
-	else if (pmuuser_vpmu_leave(set) && !set->parent)
-		pmuuser_reaper_poke();
+	else
+		pmuuser_vpmu_leave(set, leaving);
 	raw_spin_unlock(&set->lock);
 }
 

@@ -81,7 +81,7 @@ bool pmuuser_pmuv3_measures_up(const struct pmuuser_core *core, const struct pmu
 	    !(common->events & ~core->events & ~BIT(EVENT_CHAIN)) &&
 	    !(common->extended_events & ~core->extended_events))
 		return true;
-	pr_err("CPU %u (MIDR %#x) lacks counters or events that the rest of %s has; bring it online before loading the module\n",
+	pr_err("CPU %u (MIDR %#x) lacks counters or events that the rest of %s has\n",
 	       raw_smp_processor_id(), read_cpuid_id(), type->pmu->name);
 	return false;
 }

@@ -5,7 +5,6 @@
  */
 #include "adopt.h"
 #include "compat.h"
-#include "cpu.h"
 #include "machine.h"
 #include "perf_core.h"
 #include "thread.h"
@@ -48,7 +47,8 @@ static bool driver_allows_reads(void)
 bool pmuuser_reader_restart(bool cycles)
 {
 	u16 cycles_code = pmuuser_machine.family->generic[PMUUSER_GENERIC_CYCLES];
-	bool under_run = pmuuser_thread_is_under_run(current), found = false, active = false;
+	bool under_run = pmuuser_thread_is_under_run(current), found = false;
+	struct pmu *active = NULL;
 	struct list_head *events;
 	struct perf_event *event;
 	unsigned long flags;
@@ -65,12 +65,13 @@ bool pmuuser_reader_restart(bool cycles)
 			continue;
 		perf_event_update_userpage(event);
 		found = true;
-		active |= event->state == PERF_EVENT_STATE_ACTIVE;
+		if (event->state == PERF_EVENT_STATE_ACTIVE)
+			active = event->pmu;
 	}
 	/* If it was only the access that was lost, this gives it back. */
 	if (active) {
-		pmuuser_perf_disable(__this_cpu_read(pmuuser_cpu.pmu));
-		pmuuser_perf_enable(__this_cpu_read(pmuuser_cpu.pmu));
+		pmuuser_perf_disable(active);
+		pmuuser_perf_enable(active);
 	}
 	local_irq_restore(flags);
 	return found;

@@ -6,6 +6,7 @@
 #include "driver.h"
 #include "machine.h"
 #include "perf_pmu.h"
+#include "reaper.h"
 #include "run.h"
 #include "switch.h"
 #include "vpmu.h"

@@ -160,6 +160,8 @@ enum pmuuser_kind {
  * @thread: @task's entry, from the claim to the release
  * @of_thread: in its list
  * @held: the slots that it is counted for there, and in what is borrowed
+ * @is_dying: its thread may be going, and the reaper is to look
+ * @dying: in the reaper's list of those
  * @ref: held by @event or its notifier, by the device's file, and by each child
  * @parent: for an inherited set, the one that was opened
  * @failed: the counter that did not fit
@@ -187,6 +189,8 @@ struct pmuuser_set {
 	struct pmuuser_thread *thread;
 	struct list_head of_thread;
 	u32 held;
+	atomic_t is_dying;
+	struct llist_node dying;
 	struct kref ref;
 	struct pmuuser_set *parent;
 

@@ -342,7 +342,7 @@ int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner)
 	if (IS_ERR(sf))
 		return PTR_ERR(sf);
 	ret = pmuuser_notifier_start(set);
-	if (ret == -ENODEV) {
+	if (ret == -ENOENT) {
 		sf->carrier = pmuuser_pmu_carry(set);
 		ret = PTR_ERR_OR_ZERO(sf->carrier);
 	}

@@ -19,6 +19,8 @@
 DEFINE_SPINLOCK(pmuuser_threads_lock);
 static DEFINE_HASHTABLE(threads, 12);
 struct pmuuser_holding pmuuser_all_holdings;
+static unsigned int nr_sets;
+static struct cpumask lesser_cpus; /* online, with less than sets rely on */
 
 /* Call with the lock held, or under RCU. NULL if @task has no set. */
 struct pmuuser_thread *pmuuser_thread_find(const struct task_struct *task)
@@ -41,6 +43,12 @@ int pmuuser_thread_join(struct pmuuser_set *set)
 	if (!spare)
 		return -ENOMEM;
 	spin_lock(&pmuuser_threads_lock);
+	if (!nr_sets && !cpumask_empty(&lesser_cpus)) {
+		spin_unlock(&pmuuser_threads_lock);
+		kfree(spare);
+		return -ENODEV;
+	}
+	nr_sets++;
 	thread = pmuuser_thread_find(set->task);
 	if (!thread) {
 		swap(thread, spare);
@@ -63,11 +71,30 @@ void pmuuser_thread_leave(struct pmuuser_set *set)
 	lockdep_assert_held(&pmuuser_threads_lock);
 	list_del(&set->of_thread);
 	set->thread = NULL;
+	nr_sets--;
 	if (!list_empty(&thread->sets))
 		return;
 	pmuuser_perf_forbid_swaps(thread->task, false);
 	hash_del_rcu(&thread->node);
 	kfree_rcu(thread, rcu);
+}
+
+/* Refuse every set until @cpu is readmitted. False if there is one already. */
+bool pmuuser_thread_bar(unsigned int cpu)
+{
+	bool none;
+
+	spin_lock(&pmuuser_threads_lock);
+	none = !nr_sets;
+	if (none)
+		cpumask_set_cpu(cpu, &lesser_cpus);
+	spin_unlock(&pmuuser_threads_lock);
+	return none;
+}
+
+void pmuuser_thread_readmit(unsigned int cpu)
+{
+	cpumask_clear_cpu(cpu, &lesser_cpus);
 }
 
 void pmuuser_adjust(struct pmuuser_holding *holding, u32 slots, int change)
@@ -166,4 +193,24 @@ unsigned int pmuuser_thread_list(struct pmuuser_ioc_holder *holders, unsigned in
 		spin_unlock(&pmuuser_threads_lock);
 	}
 	return nr;
+}
+
+/* Log who has the counters that a pinned event on @cpu went without. */
+void pmuuser_thread_blame(unsigned int cpu)
+{
+	struct pmuuser_ioc_holder first;
+	unsigned int nr = pmuuser_thread_list(&first, 1);
+	char name[TASK_COMM_LEN] = "?";
+	struct task_struct *task;
+
+	if (!nr)
+		return;
+	rcu_read_lock();
+	task = pid_task(find_vpid(first.pid), PIDTYPE_PID);
+	if (task)
+		get_task_comm(name, task);
+	rcu_read_unlock();
+	pr_notice_ratelimited(
+		"a pinned perf event on CPU %u found no counter, since %s[%u] and %u other threads hold them; 'pmuuser info' lists all, and reserve=N keeps some\n",
+		cpu, name, first.pid, nr - 1);
 }

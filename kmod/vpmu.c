@@ -507,16 +507,14 @@ int pmuuser_vpmu_arrive(struct pmuuser_set *set)
 	return 0;
 }
 
-/* perf is taking it off. Returns whether that may be for good. */
-bool pmuuser_vpmu_leave(struct pmuuser_set *set)
+/* perf is taking it off, perhaps @for_good. */
+void pmuuser_vpmu_leave(struct pmuuser_set *set, bool for_good)
 {
 	lockdep_assert_held(&set->lock);
 	pmuuser_cpu_del(set);
 	set->oncpu = -1;
-	if (likely(!(current->flags & PF_EXITING) && !current->in_execve))
-		return false;
-	WRITE_ONCE(set->thread->under_run, false);
-	return true;
+	if (unlikely(for_good))
+		WRITE_ONCE(set->thread->under_run, false);
 }
 
 /* The current thread's, or NULL. It lasts until the thread exits or execs. */

@@ -12,11 +12,7 @@ void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set, void *unused);
 struct pmuuser_set *pmuuser_vpmu_new(bool registers);
 int pmuuser_vpmu_inherit(struct pmuuser_set *set);
 int pmuuser_vpmu_arrive(struct pmuuser_set *set);
-bool pmuuser_vpmu_leave(struct pmuuser_set *set);
+void pmuuser_vpmu_leave(struct pmuuser_set *set, bool for_good);
 struct pmuuser_set *pmuuser_vpmu_current(void);
-
-void pmuuser_reaper_keep(struct pmuuser_set *set);
-void pmuuser_reaper_poke(void);
-void pmuuser_reaper_exit(void);
 
 #endif /* PMUUSER_VPMU_H */

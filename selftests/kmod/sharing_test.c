@@ -210,6 +210,67 @@ SYSTEM_TEST(perf_gets_every_counter_that_we_do_not_hold)
 }
 
 /* That it still has a counter shows in perf's having one fewer. */
+static void *open_and_end(void *set)
+{
+	pmuuser_open(set, "instructions", PMUUSER_NEED_MODULE);
+	spin(1000);
+	return NULL;
+}
+
+static uint32_t borrowed_after_a_while(void)
+{
+	struct pmuuser_ioc_info info = {};
+
+	usleep(50000);
+	module_info(&info);
+	return info.borrowed;
+}
+
+SYSTEM_TEST(a_thread_that_has_ended_holds_no_counter)
+{
+	struct perf_event_attr attr = pmuuser_event(PMUUSER_GENERIC_INSTRUCTIONS);
+	struct pmuuser *set = NULL;
+	pthread_t thread;
+	pid_t child;
+	int fd;
+
+	NEED_MODEL();
+	pthread_create(&thread, NULL, open_and_end, &set);
+	pthread_join(thread, NULL);
+	ASSERT_NE(set, NULL);
+	EXPECT_EQ(borrowed_after_a_while(), 0);
+	EXPECT_GE(pmuuser_read(set, 0), 2000);
+
+	child = fork();
+	if (!child)
+		_exit(pause());
+	attr.disabled = 0;
+	fd = perf_open(&attr, child, -1, -1);
+	EXPECT_NE(borrowed_after_a_while(), 0);
+	kill(child, SIGKILL);
+	EXPECT_EQ(borrowed_after_a_while(), 0);
+	EXPECT_NE(perf_count(fd), UINT64_MAX);
+}
+
+SYSTEM_TEST(the_log_says_who_has_a_pinned_events_counter)
+{
+	struct perf_event_attr wide = stock_instructions(cluster_of(CPU));
+	char command[100];
+	struct pmuuser *set;
+
+	NEED_MODEL();
+	sleep(6);
+	ASSERT_EQ(shell("dmesg -c >/dev/null"), 0);
+	while (!pmuuser_open(&set, "instructions", PMUUSER_NEED_MODULE))
+		;
+	wide.pinned = 1;
+	EXPECT_EQ(perf_count(perf_open(&wide, -1, CPU, -1)), UINT64_MAX);
+	usleep(50000);
+	snprintf(command, sizeof(command),
+		 "dmesg | grep -q 'CPU %d found no counter.*sharing_test.%d'", CPU, getpid());
+	EXPECT_EQ(shell(command), 0);
+}
+
 SYSTEM_TEST(watchdog_gives_up_the_cycle_counter)
 {
 	struct pmuuser *cycles;

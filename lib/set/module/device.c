@@ -335,6 +335,12 @@ static int open_on(const struct device *device, const struct pmuuser__machine *m
 			ENODEV,
 			"before Linux 5.13 the module serves a set only with notifiers=1, on a kernel with kprobes, tracepoints and KVM");
 	}
+	if (err == ENODEV) {
+		*absent = true;
+		return pmuuser__fail(
+			err, "a CPU has come online that has less than the module expected; "
+			     "run 'sudo pmuuser unload' and 'sudo pmuuser load'");
+	}
 	if (err == ENOSPC && arg.failed_event >= events->count)
 		return pmuuser__fail(ENOSPC, "this thread already holds %d sets; close some",
 				     PMUUSER_ABI_THREAD_SETS);
