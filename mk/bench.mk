@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 #
 #   make bench       measure pmuuser beside its peers; fails if a goal is missed
-#   make bench-lab   the same in the lab, even on arm64 hardware
+#   make bench-lab   the same without the profiler's figures
 #   make bench-docs  put the lab's figures and their chart in docs/
 
 BENCH_SOURCES := $(addprefix selftests/bench/,bench.c events.c opening.c peers.c plain.c \

@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: MIT
-# "make check": the tests, in the lab or, on arm64 with a PMU, on this machine.
+# "make check": the tests, in the lab.
 # "make check-all": also the slow ones, and those that need more kernels and tools.
 #
 #   REST=1         with check-all, only the jobs that "make check" leaves out
 #   FULL=1         every job, with every test at its full size
 #   ONLY=PATTERN   the jobs that match, of those that "selftests/run --list" prints
-#   LAB=1          use the lab even on arm64
+#   HARDWARE=1     with check, load the module into this arm64 machine and test that
 #
 # "make doctor" is a short check of this machine that works on any distribution.
 
 export ONLY
-check: JOB_FLAGS = $(if $(LAB),,$(if $(ON_HARDWARE),--native))
+check: JOB_FLAGS = $(if $(ON_HARDWARE),--native)
 check-all: JOB_FLAGS = $(if $(REST),--rest,--all)
 
 .PHONY: check check-all

@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: MIT
-# "make demo": on this machine if it is arm64 and has a PMU, and otherwise in
-# Debian's own QEMU, which needs no building.
+# "make demo": in Debian's own QEMU, which needs no building.
+#
+# The module has never met silicon, so the demo, the tests and the benchmark load it
+# into this machine's kernel only with HARDWARE=1.
 
-ON_HARDWARE := $(and $(filter arm64,$(HOST)),$(wildcard /sys/bus/event_source/devices/*/cpus))
+ON_HARDWARE := $(filter 1,$(HARDWARE))
+ifneq ($(HARDWARE:0=),$(and $(filter arm64,$(HOST)),$(ON_HARDWARE)))
+$(error HARDWARE takes 0, or 1 on an arm64 machine)
+endif
 
 METER_OBJECTS := $(call objects,selftests/bench/meter.c selftests/support/support.c)
 DEMO_OBJECT := $(call objects,selftests/bench/demo.c)
