@@ -20,7 +20,8 @@ static const char help[] =
 	"      --init SNIPPET     run this first, and do not count it\n"
 	"      --unroll N         take the difference between 2N and N copies; 100 by default\n"
 	"      --file FILE        read the snippet from FILE, or '-' for stdin\n"
-	"      --hex              both snippets are bytes in memory order: nop is 1f2003d5\n"
+	"      --hex              both snippets are words or bytes: nop is 0xd503201f,\n"
+	"                         or 1f 20 03 d5\n"
 	"  -r, --repeat N         samples to take; 101 by default\n"
 	"      --timeout MS       give up after this long; 5000 by default\n"
 	"  -j, --json             print the harness's JSON\n"
@@ -66,6 +67,12 @@ static int prepare(struct trial *trial, const struct sources *sources)
 				2 * trial->unroll, MAX_UNROLLED >> 20);
 	if (!trial->events[0])
 		strcpy(trial->events, "cycles,instructions");
+	list_code(&trial->init);
+	list_code(&trial->snippet);
+	if (!trial->json) {
+		print_listing("First, and not counted", &trial->init);
+		print_listing("The snippet", &trial->snippet);
+	}
 	return 0;
 }
 

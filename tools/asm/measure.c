@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser asm: running a snippet, in a child. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -8,6 +9,7 @@
 #include "asm/code.h"
 #include "common/child.h"
 #include "common/cli.h"
+#include "common/outfile.h"
 
 #define SCRATCH_SIZE (1 << 20)
 #define GUARD_SIZE (64 << 10)
@@ -128,6 +130,27 @@ static void run_twice(void *arg)
 	snippet_enter(bench, bench->twice);
 }
 
+/* The harness's document, with the instructions as its first members. */
+static int print_json(const struct trial *trial, const struct pmuuser_harness *harness)
+{
+	struct pmuuser__json json = { .file = stdout };
+	char *text = NULL;
+	size_t size;
+	FILE *file = must(open_memstream(&text, &size));
+	int ret = check_library(pmuuser_harness_print(harness, file, PMUUSER_FORMAT_JSON));
+
+	fclose(file);
+	if (!ret) {
+		pmuuser__json(&json, "{");
+		json_listing(&json, "init", &trial->init);
+		json_listing(&json, "snippet", &trial->snippet);
+		printf(", %s", text + strlen("{"));
+		ret = outfile_flush(&(struct outfile){ .file = stdout });
+	}
+	free(text);
+	return ret;
+}
+
 static int measure(const struct trial *trial)
 {
 	struct pmuuser_harness_options options = { .size = sizeof(options),
@@ -138,7 +161,6 @@ static int measure(const struct trial *trial)
 	struct bench bench = { middle_of_new_area(), middle_of_new_area(),
 			       unroll(trial, trial->unroll), unroll(trial, 2 * trial->unroll) };
 	struct pmuuser_harness *harness;
-	unsigned int format = trial->json ? PMUUSER_FORMAT_JSON : PMUUSER_FORMAT_CORE_TYPES;
 	uint64_t copies = trial->unroll;
 	int ret;
 
@@ -147,10 +169,13 @@ static int measure(const struct trial *trial)
 	ret = pmuuser_harness_open(&harness, trial->events, &options);
 	ret = ret ?: pmuuser_harness_per(harness, "repetition", &copies);
 	ret = ret ?: pmuuser_harness_run_against(harness, "snippet", run_twice, run_once, &bench);
-	if (!ret && !trial->json)
+	if (!ret && trial->json)
+		return print_json(trial, harness) ? STATUS_FAILED : STATUS_OK;
+	if (!ret)
 		printf("For each repetition, from %lu copies less %lu:\n\n", 2 * trial->unroll,
 		       trial->unroll);
-	return check_library(ret ?: pmuuser_harness_print(harness, stdout, format));
+	return check_library(
+		ret ?: pmuuser_harness_print(harness, stdout, PMUUSER_FORMAT_CORE_TYPES));
 }
 
 static int be_child(const void *trial)
@@ -168,7 +193,7 @@ static int explain(int status)
 	switch (WTERMSIG(status)) {
 	case SIGILL:
 		return complain(
-			"the snippet crashed with SIGILL: an instruction is undefined on this core, or not allowed to a program, or is data such as 'ldr =' leaves");
+			"the snippet crashed with SIGILL: an instruction is undefined on this core, or not allowed to a program, or is data");
 	case SIGSEGV:
 		return complain(
 			"the snippet crashed with SIGSEGV: it reached outside its code or its scratch buffer");
