@@ -133,24 +133,27 @@ static bool ends_by(struct child *child, uint64_t deadline)
 	return !child->pid;
 }
 
-/* Random addresses vary the loader's work. Where a sandbox insists on them, they stay. */
+/*
+ * grep, tar and others do less if they find that their output is /dev/null; /dev/zero drops it
+ * too. Random addresses vary the loader's work. Where a sandbox insists on them, they stay.
+ */
 static void set_apart(void)
 {
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	dup2(null, STDIN_FILENO);
-	dup2(null, STDOUT_FILENO);
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(open("/dev/zero", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
 	personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
 }
 
 /* The gate's closing is the word to give up. */
-static __attribute__((__noreturn__)) void be_child(const struct child *child, int gate)
+static __attribute__((__noreturn__)) void be_child(const struct child *child, int gate, int input)
 {
 	char go;
 	int err;
 
 	if (child->flags & CHILD_APART)
 		set_apart();
+	if (input >= 0)
+		dup2(input, STDIN_FILENO);
 	if (child->flags & CHILD_TO_STDERR)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (read(gate, &go, 1) != 1)
@@ -164,6 +167,11 @@ static __attribute__((__noreturn__)) void be_child(const struct child *child, in
 }
 
 int child_start(struct child *child, char **command, unsigned int flags)
+{
+	return child_start_reading(child, command, flags, -1);
+}
+
+int child_start_reading(struct child *child, char **command, unsigned int flags, int input)
 {
 	int ends[2], ret;
 	pid_t pid;
@@ -182,7 +190,7 @@ int child_start(struct child *child, char **command, unsigned int flags)
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
-		be_child(child, ends[1]);
+		be_child(child, ends[1], input);
 	}
 	close(ends[1]);
 	if (pid < 0)

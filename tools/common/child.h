@@ -17,7 +17,7 @@
 
 /* Refuse a program that would lose its counters at exec. */
 #define CHILD_COUNTED (1U << 0)
-/* Give it /dev/null for input and output, fixed addresses, and a process group. */
+/* Give it no input, an output that is dropped, fixed addresses, and a process group. */
 #define CHILD_APART (1U << 1)
 /* Give it our stderr for its stdout. */
 #define CHILD_TO_STDERR (1U << 2)
@@ -56,6 +56,8 @@ bool interrupted(void);
 
 /* Fork, and hold the child before its exec, so that it can be counted from there. */
 int child_start(struct child *child, char **command, unsigned int flags);
+/* The same, with @input for its stdin unless that is -1. */
+int child_start_reading(struct child *child, char **command, unsigned int flags, int input);
 int child_release(struct child *child);
 /* Wait for a signal, the child's end, @deadline, or one of @watch, whose first is set here. */
 void child_poll(struct child *child, struct pollfd *watch, nfds_t count, uint64_t deadline);

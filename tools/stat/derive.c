@@ -84,8 +84,17 @@ static void keep_total(struct pmuuser_metric_value *value, double total)
 		value->core_types[type] = NAN;
 }
 
+static double most_missed(const struct stat_result *result, uint32_t events)
+{
+	double most = 0;
+
+	for (; events; events &= events - 1)
+		most = fmax(most, result->event[__builtin_ctz(events)].missed);
+	return most;
+}
+
 static bool find_ipc(const struct stat_job *job, const struct stat_result *result,
-		     struct pmuuser_metric_value *ipc)
+		     struct pmuuser_metric_value *ipc, double *missed)
 {
 	uint32_t events = 0;
 	bool found = false;
@@ -96,6 +105,7 @@ static bool find_ipc(const struct stat_job *job, const struct stat_result *resul
 		events |= event->instructions || event->cycles ? BIT(i) : 0;
 		found = found || (event->instructions && ipc_like(job, result, event, ipc));
 	}
+	*missed = most_missed(result, events);
 	if (!are_comparable(job, result, events))
 		keep_total(ipc, are_comparable(job, result, but_instructions(job, events)) ?
 					ipc->all :
@@ -110,7 +120,7 @@ void stat_derive(const struct stat_job *job, const struct stat_result *result,
 	struct pmuuser_metric_value totals[PMUUSER_MAX_METRICS];
 
 	*derived = (struct derived){ 0 };
-	derived->has_ipc = find_ipc(job, result, &derived->ipc);
+	derived->has_ipc = find_ipc(job, result, &derived->ipc, &derived->ipc_missed);
 	if (!job->metrics)
 		return;
 
@@ -124,6 +134,7 @@ void stat_derive(const struct stat_job *job, const struct stat_result *result,
 	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
 		uint32_t events = pmuuser_metrics_needs(job->metrics, i);
 
+		derived->missed[i] = most_missed(result, events);
 		derived->ipc_is_a_metric |= !strcmp(pmuuser_metrics_name(job->metrics, i), "ipc");
 		if (are_comparable(job, result, events))
 			continue;

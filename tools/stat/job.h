@@ -8,6 +8,7 @@
 #include "common/child.h"
 #include "common/machine.h"
 #include "common/outfile.h"
+#include "stat/input.h"
 
 #define MAX_PIDS 256
 #define MAX_SKIPPED 24
@@ -18,6 +19,9 @@ struct stat_skipped {
 	const char *name;
 	char reason[512];
 };
+
+/* Why some of a command's work is in no count. */
+enum uncounted { UNCOUNTED_PRIVILEGED, UNCOUNTED_LEFT_RUNNING, NR_UNCOUNTED };
 
 struct stat_job {
 	/* What to count */
@@ -39,7 +43,7 @@ struct stat_job {
 	bool per_core;
 	bool per_cpu;
 	bool estimate; /* let perf multiplex them */
-	bool apart; /* see CHILD_APART */
+	bool apart; /* see CHILD_APART; and wait a little for what it leaves running */
 
 	/* When. Each is 0 if it was not asked for. */
 	unsigned long delay_ms;
@@ -69,6 +73,8 @@ struct stat_job {
 
 	/* So far */
 	int status; /* the last failure of the command, or 0 */
+	char uncounted[NR_UNCOUNTED][128]; /* a sentence for each that has been seen, or empty */
+	struct input input;
 	struct pmuuser__table table; /* whose columns keep their widths from one report to the next */
 	unsigned long reports;
 	bool with_module; /* as opposed to stock perf */
@@ -98,6 +104,21 @@ static inline bool in_parts(const struct stat_job *job)
 	return job->per_thread || job->per_core || job->per_cpu;
 }
 
+/* Whether the command is what is counted, and is not just there to take time. */
+static inline bool counts_command(const struct stat_job *job)
+{
+	return !job->nr_pids && !job->on_cpus;
+}
+
+/* The first of the sentences on uncounted work, or NULL. */
+static inline const char *any_uncounted(const struct stat_job *job)
+{
+	for (unsigned int i = 0; i < NR_UNCOUNTED; i++)
+		if (job->uncounted[i][0])
+			return job->uncounted[i];
+	return NULL;
+}
+
 /* Whether we measure it ourselves, so that it is in no set. */
 static inline bool is_time(const struct pmuuser_event *event)
 {
@@ -125,7 +146,7 @@ struct counters {
 /* A command that wants counters matters more than counts that nobody asked for. */
 static inline bool gives_way(const struct stat_job *job)
 {
-	return !job->nr_pids && !job->on_cpus && job->nr_passes == 1 &&
+	return counts_command(job) && job->nr_passes == 1 &&
 	       job->defaults == (1ULL << job->nr_events) - 1;
 }
 
@@ -147,6 +168,8 @@ void counters_close(struct counters *counters);
 struct derived {
 	struct pmuuser_metric_value metrics[PMUUSER_MAX_METRICS];
 	struct pmuuser_metric_value ipc;
+	double missed[PMUUSER_MAX_METRICS]; /* the most that any of a metric's events did */
+	double ipc_missed;
 	unsigned int nr_metrics;
 	bool has_ipc; /* instructions and cycles were counted alike */
 	bool ipc_is_a_metric; /* and so needs no row of its own */
@@ -162,6 +185,8 @@ static inline bool counts_on(const struct pmuuser_event *event, unsigned int typ
 }
 
 int stat_print(struct stat_job *job, const struct stat_result *result);
+/* Add "environment" to an object. */
+void json_environment(struct pmuuser__json *json);
 
 /* Do all that @job asks, and return the exit status. */
 int stat_repeat(struct stat_job *job);

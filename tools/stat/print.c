@@ -122,14 +122,10 @@ static void begin_row(struct pmuuser__table *table, const struct report *report,
 		       name);
 }
 
-static void note_error(struct pmuuser__table *table, const struct stat_result *result,
-		       const struct stat_row *row)
+static void end_row(struct pmuuser__table *table, double missed)
 {
-	if (result->runs > 1)
-		pmuuser__cells(table, "( +- %.2f%% )", row->error_percent);
-	if (row->missed > 0)
-		pmuuser__cells(table, "(estimated from %.2f%% of the time)",
-			       100 * (1 - row->missed));
+	if (missed > 0)
+		pmuuser__cells(table, "(estimated from %.2f%% of the time)", 100 * (1 - missed));
 	pmuuser__cells(table, "\n");
 }
 
@@ -155,18 +151,20 @@ static void text_event(struct pmuuser__table *table, const struct report *report
 			       event->unit,
 			       with_decimals(rate, in_unit(job, report->result, index, true), ""),
 			       event->unit);
-	note_error(table, report->result, row);
+	if (report->result->runs > 1)
+		pmuuser__cells(table, "( +- %.2f%% )", row->error_percent);
+	end_row(table, row->missed);
 }
 
 static void text_metric(struct pmuuser__table *table, const struct report *report, const char *name,
-			const char *unit, const struct pmuuser_metric_value *value)
+			const char *unit, const struct pmuuser_metric_value *value, double missed)
 {
 	char cell[CELL_SIZE];
 
 	begin_row(table, report, with_decimals(cell, value->all, unit), name);
 	for (unsigned int type = 0; type < text_columns(report->job); type++)
 		pmuuser__cells(table, "%s", with_decimals(cell, value->core_types[type], unit));
-	pmuuser__cells(table, "\n");
+	end_row(table, missed);
 }
 
 /* The columns leave room for the larger counts of later reports. */
@@ -198,10 +196,12 @@ static void fill_table(struct pmuuser__table *table, const void *arg)
 	for (unsigned int i = 0; i < job->nr_events; i++)
 		text_event(table, report, i);
 	if (derived->has_ipc && !derived->ipc_is_a_metric)
-		text_metric(table, report, "insn per cycle", "", &derived->ipc);
+		text_metric(table, report, "insn per cycle", "", &derived->ipc,
+			    derived->ipc_missed);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++)
 		text_metric(table, report, pmuuser_metrics_name(job->metrics, i),
-			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i]);
+			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i],
+			    derived->missed[i]);
 }
 
 static void print_text(struct pmuuser__table *table, const struct report *report)
@@ -225,6 +225,12 @@ static void print_text(struct pmuuser__table *table, const struct report *report
 
 /* JSON */
 
+static void json_estimate(struct pmuuser__json *json, const char *key, double missed)
+{
+	if (missed > 0)
+		pmuuser__json(json, "%s: %f", key, 100 * (1 - missed));
+}
+
 static void json_event(struct pmuuser__json *json, const struct stat_job *job,
 		       const struct stat_result *result, unsigned int index)
 {
@@ -232,8 +238,7 @@ static void json_event(struct pmuuser__json *json, const struct stat_job *job,
 	const struct stat_row *row = &result->event[index];
 
 	pmuuser__json(json, "{name: %s, count: %ju", event->name, row->count);
-	if (row->missed > 0)
-		pmuuser__json(json, "estimated_from_percent: %f", 100 * (1 - row->missed));
+	json_estimate(json, "estimated_from_percent", row->missed);
 	if (has_unit(event))
 		pmuuser__json(json, "unit: %s, value: %f, per_second: %f", event->unit,
 			      in_unit(job, result, index, false),
@@ -274,6 +279,7 @@ static void json_derived(struct pmuuser__json *json, const struct stat_job *job,
 		pmuuser__json(json, "ipc: %f, ipc_core_types: {", derived->ipc.all);
 		json_split(json, job, &derived->ipc);
 		pmuuser__json(json, "}");
+		json_estimate(json, "ipc_estimated_from_percent", derived->ipc_missed);
 	}
 	pmuuser__json(json, "metrics: [");
 	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
@@ -281,7 +287,9 @@ static void json_derived(struct pmuuser__json *json, const struct stat_job *job,
 			      pmuuser_metrics_name(job->metrics, i),
 			      pmuuser_metrics_unit(job->metrics, i), derived->metrics[i].all);
 		json_split(json, job, &derived->metrics[i]);
-		pmuuser__json(json, "}}");
+		pmuuser__json(json, "}");
+		json_estimate(json, "estimated_from_percent", derived->missed[i]);
+		pmuuser__json(json, "}");
 	}
 	pmuuser__json(json, "]");
 }
@@ -299,6 +307,17 @@ static void json_target(struct pmuuser__json *json, const struct stat_job *job)
 		pmuuser__json(json, "cgroup: %s", job->cgroup);
 	if (job->on_cpus)
 		json_cpus(json, "cpus", &job->cpus);
+}
+
+static void json_uncounted(struct pmuuser__json *json, const struct stat_job *job)
+{
+	if (!any_uncounted(job))
+		return;
+	pmuuser__json(json, "uncounted: [");
+	for (unsigned int i = 0; i < NR_UNCOUNTED; i++)
+		if (job->uncounted[i][0])
+			pmuuser__json(json, "%s", job->uncounted[i]);
+	pmuuser__json(json, "]");
 }
 
 static void print_json(const struct stat_job *job, const struct stat_result *result,
@@ -323,7 +342,10 @@ static void print_json(const struct stat_job *job, const struct stat_result *res
 		pmuuser__json(&json, "%s: %s", job->skipped[i].name, job->skipped[i].reason);
 	pmuuser__json(&json, "}");
 
+	json_uncounted(&json, job);
 	json_derived(&json, job, derived);
+	if (counts_command(job))
+		json_environment(&json);
 	pmuuser__json_origin(&json);
 	pmuuser__json(&json, "}");
 }
@@ -407,10 +429,12 @@ static void print_csv(const struct report *report)
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
 		csv_figure(&csv, report, job->skipped[i].name, NAN, NULL, 0);
 	if (derived->has_ipc && !derived->ipc_is_a_metric)
-		csv_figure(&csv, report, "ipc", derived->ipc.all, derived->ipc.core_types, 0);
+		csv_figure(&csv, report, "ipc", derived->ipc.all, derived->ipc.core_types,
+			   derived->ipc_missed);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++)
 		csv_figure(&csv, report, pmuuser_metrics_name(job->metrics, i),
-			   derived->metrics[i].all, derived->metrics[i].core_types, 0);
+			   derived->metrics[i].all, derived->metrics[i].core_types,
+			   derived->missed[i]);
 }
 
 int stat_print(struct stat_job *job, const struct stat_result *result)

@@ -32,9 +32,9 @@ int stat_repeat(struct stat_job *job)
 	struct means events[PMUUSER_MAX_EVENTS] = { 0 }, elapsed = { 0 };
 	struct stat_result one, mean = { 0 };
 	struct pmuuser__progress progress = { 0 };
-	int ret = 0;
+	int ret = job->repeat > 1 || job->nr_passes > 1 ? input_keep(&job->input, true) : 0;
 
-	while (mean.runs < job->repeat && !interrupted()) {
+	while (!ret && mean.runs < job->repeat && !interrupted()) {
 		pmuuser__progress(&progress, "runs", mean.runs, job->repeat);
 		ret = stat_run(job, &one);
 		/* A run that was cut short would spoil the mean of whole ones. */
@@ -51,6 +51,9 @@ int stat_repeat(struct stat_job *job)
 			       job->nr_passes);
 		return job->status ?: ret;
 	}
+	for (unsigned int i = 0; i < NR_UNCOUNTED; i++)
+		if (job->uncounted[i][0])
+			complain("warning: %s", job->uncounted[i]);
 	if (mean.runs && !job->interval_ms && !in_parts(job))
 		ret = stat_print(job, &mean) ?: ret;
 	return ret ?: outfile_close(&job->out) ?: job->status;

@@ -7,24 +7,33 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "stat/descendants.h"
 #include "stat/job.h"
 
 /* Before Linux 6.9 there is no descriptor to wait on for a thread's end. */
 #define THREAD_POLL_NS (20 * NS_PER_MS)
+/* How long a command that is apart may leave a process running. One that stays is a server. */
+#define LEFT_RUNNING_NS (2 * NS_PER_S)
 
 /**
  * struct run - one pass
  * @counters: its sets
  * @child: the command, if there is one
+ * @group: its process group, if it is apart
+ * @descendants: its own, if it is counted
+ * @left: one of them that has outlived its parent, or 0
  * @start: when counting began
- * @watch: one for child_poll(), then a pidfd for each of -p's processes
+ * @watch: one for child_poll(), then a pidfd for each of -p's processes, then the input's
  * @alive: how many of those, or of -t's threads, have not ended
  */
 struct run {
 	struct counters counters;
 	struct child child;
+	pid_t group;
+	struct descendants descendants;
+	pid_t left;
 	uint64_t start;
-	struct pollfd watch[1 + MAX_PIDS];
+	struct pollfd watch[1 + MAX_PIDS + 1];
 	unsigned int alive;
 };
 
@@ -61,13 +70,15 @@ static uint64_t nanoseconds(struct timeval time)
 	return time.tv_sec * NS_PER_S + time.tv_usec * 1000ULL;
 }
 
-/* Add the pass's counts of @count targets to @result. */
+/* Add the pass's counts of @count targets to @result, as at @time since the start. */
 static int read_counts(struct stat_job *job, const struct run *run, const struct target *targets,
-		       size_t count, struct stat_result *result)
+		       size_t count, uint64_t time, struct stat_result *result)
 {
+	const struct rusage *own = &run->child.usage, *orphans = &run->descendants.orphans;
 	/* In the order of their PMUUSER_SOURCE_*. */
-	const uint64_t times[] = { now() - run->start, nanoseconds(run->child.usage.ru_utime),
-				   nanoseconds(run->child.usage.ru_stime) };
+	const uint64_t times[] = { time,
+				   nanoseconds(own->ru_utime) + nanoseconds(orphans->ru_utime),
+				   nanoseconds(own->ru_stime) + nanoseconds(orphans->ru_stime) };
 
 	result->time_ns = times[0];
 	result->elapsed_ns.count += result->time_ns;
@@ -88,10 +99,10 @@ static int read_counts(struct stat_job *job, const struct run *run, const struct
 
 /* Report what @count targets have counted since the last time. */
 static int report_targets(struct stat_job *job, const struct run *run, struct target *targets,
-			  size_t count)
+			  size_t count, uint64_t time)
 {
 	struct stat_result total = { .runs = 1 }, delta, *last;
-	int ret = read_counts(job, run, targets, count, &total);
+	int ret = read_counts(job, run, targets, count, time, &total);
 
 	if (ret)
 		return ret;
@@ -115,10 +126,11 @@ static int report_targets(struct stat_job *job, const struct run *run, struct ta
 static int report_news(struct stat_job *job, const struct run *run)
 {
 	size_t step = in_parts(job) ? 1 : run->counters.count;
+	uint64_t time = now() - run->start;
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < run->counters.count; i += step)
-		ret = report_targets(job, run, &run->counters.targets[i], step);
+		ret = report_targets(job, run, &run->counters.targets[i], step, time);
 	return ret;
 }
 
@@ -127,12 +139,41 @@ static bool is_over(const struct stat_job *job, const struct run *run)
 	return job->command ? !run->child.pid : interrupted() || (!run->alive && !job->on_cpus);
 }
 
-/* Wait for something to happen, but not past @deadline. */
-static void wait_once(const struct stat_job *job, struct run *run, uint64_t deadline)
+static void note_uncounted(struct stat_job *job, enum uncounted why, pid_t pid)
 {
-	uint64_t next_look = job->by_tid ? now() + THREAD_POLL_NS : NEVER;
+	static const char *const reasons[] = {
+		[UNCOUNTED_PRIVILEGED] =
+			"is set-user-ID or the like, so the kernel took its counters away",
+		[UNCOUNTED_LEFT_RUNNING] =
+			"was left running, so the rest of its work is not counted",
+	};
+	char path[32];
+	FILE *text;
 
-	child_poll(&run->child, run->watch, 1 + job->nr_pids, MIN(deadline, next_look));
+	if (!pid || job->uncounted[why][0])
+		return;
+	(void)snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	text = must(fmemopen(job->uncounted[why], sizeof(job->uncounted[why]), "w"));
+	fprintf(text, "process %d (", pid);
+	pmuuser__print_text(text, FILE_TEXT(path));
+	fprintf(text, ") %s", reasons[why]);
+	fclose(text);
+}
+
+/* Wait for something to happen, but not past @deadline. */
+static void wait_once(struct stat_job *job, struct run *run, uint64_t deadline)
+{
+	uint64_t next_look = job->by_tid	    ? now() + THREAD_POLL_NS :
+			     run->descendants.child ? run->descendants.next_look :
+						      NEVER;
+	struct pollfd *input = &run->watch[1 + job->nr_pids];
+
+	*input = input_watch(&job->input);
+	child_poll(&run->child, run->watch, 2 + job->nr_pids, MIN(deadline, next_look));
+	input_feed(&job->input, input->revents);
+	if (run->watch[0].revents)
+		run->left = descendants_reap(&run->descendants);
+	note_uncounted(job, UNCOUNTED_PRIVILEGED, descendants_find_privileged(&run->descendants));
 	run->alive = 0;
 	for (unsigned int i = 1; i <= job->nr_pids; i++) {
 		if (run->watch[i].fd >= 0 && run->watch[i].revents) {
@@ -144,7 +185,7 @@ static void wait_once(const struct stat_job *job, struct run *run, uint64_t dead
 	}
 }
 
-static bool lasts_until(const struct stat_job *job, struct run *run, uint64_t deadline)
+static bool lasts_until(struct stat_job *job, struct run *run, uint64_t deadline)
 {
 	/* At least once, or reports that cannot keep up would leave no time to see the end. */
 	do {
@@ -154,7 +195,7 @@ static bool lasts_until(const struct stat_job *job, struct run *run, uint64_t de
 	return !is_over(job, run);
 }
 
-static int wait_for_delay(const struct stat_job *job, struct run *run)
+static int wait_for_delay(struct stat_job *job, struct run *run)
 {
 	if (!lasts_until(job, run, run->start + job->delay_ms * NS_PER_MS)) {
 		int ret = complain("nothing was counted, since the run ended within -D's %lu ms",
@@ -164,6 +205,20 @@ static int wait_for_delay(const struct stat_job *job, struct run *run)
 	}
 	run->start = now();
 	return counters_enable(&run->counters);
+}
+
+/* Once the command has ended by itself, see to what it has left running. */
+static void wait_for_the_rest(struct stat_job *job, struct run *run)
+{
+	uint64_t deadline = now() + LEFT_RUNNING_NS;
+
+	while (job->apart && run->left && !child_status(&run->child) && !interrupted() &&
+	       now() < deadline)
+		wait_once(job, run, deadline);
+	if (!interrupted())
+		note_uncounted(job, UNCOUNTED_LEFT_RUNNING, run->left);
+	if (job->apart && run->left)
+		kill(-run->group, SIGTERM);
 }
 
 static int wait_for_end(struct stat_job *job, struct run *run, struct stat_result *result)
@@ -183,21 +238,37 @@ static int wait_for_end(struct stat_job *job, struct run *run, struct stat_resul
 		}
 		due += (now() - due) / step * step + step;
 	}
+	if (!run->child.pid)
+		wait_for_the_rest(job, run);
 	if (step || in_parts(job)) {
 		ret = report_news(job, run);
 		child_finish(&run->child, 0);
 		return ret;
 	}
 	child_finish(&run->child, 0);
-	return read_counts(job, run, run->counters.targets, run->counters.count, result);
+	return read_counts(job, run, run->counters.targets, run->counters.count, now() - run->start,
+			   result);
+}
+
+static int start_command(struct stat_job *job, struct run *run)
+{
+	unsigned int flags = (counts_command(job) ? CHILD_COUNTED : 0) |
+			     (job->apart ? CHILD_APART : 0);
+	int input, ret = input_begin(&job->input, &input);
+
+	ret = ret ?: child_start_reading(&run->child, job->command, flags, input);
+	if (input >= 0)
+		close(input);
+	run->group = run->child.pid;
+	if (!ret && counts_command(job))
+		descendants_watch(&run->descendants, &run->child, !job->no_inherit);
+	return ret;
 }
 
 static int run_pass(struct stat_job *job, uint32_t chosen, struct stat_result *result)
 {
-	unsigned int flags = (job->nr_pids || job->on_cpus ? 0 : CHILD_COUNTED) |
-			     (job->apart ? CHILD_APART : 0);
 	struct run run = { .counters.chosen = chosen };
-	int ret = job->command ? child_start(&run.child, job->command, flags) : 0;
+	int ret = job->command ? start_command(job, &run) : 0;
 
 	for (unsigned int i = 1; i <= job->nr_pids; i++)
 		run.watch[i].fd = -1;
@@ -214,12 +285,14 @@ static int run_pass(struct stat_job *job, uint32_t chosen, struct stat_result *r
 	if (!ret)
 		ret = wait_for_end(job, &run, result);
 
+	input_end(&job->input);
 	child_finish(&run.child, NEVER);
 	job->status = child_status(&run.child) ?: job->status;
 	for (unsigned int i = 1; i <= job->nr_pids; i++)
 		if (run.watch[i].fd >= 0)
 			close(run.watch[i].fd);
 	counters_close(&run.counters);
+	descendants_free(&run.descendants);
 	return ret;
 }
 
