@@ -63,18 +63,103 @@ amounts()
 	for amount in 10 100; do
 		sed "s/\"pass\"/\"amount\": $amount, &/" "$dir/h1021.json" >"$dir/per$amount.json"
 	done
-	compares 1 'up by 9189 ' --fail-above instructions=1% per100.json per10.json
+	compares 1 'up by 9189 ' --fail-above instructions=1% per100.json per10.json || return
+	cat "$dir/per10.json" "$dir/per100.json" >"$dir/a.json"
+	cat "$dir/per100.json" "$dir/per10.json" >"$dir/b.json"
+	gate 0 'amount=100 .* 1021 +1021 '
 }
 
 unlike_reports()
 {
 	sed 's/"instructions"/"instructions:u"/' "$dir/s2000.json" >"$dir/user.json"
-	cat "$dir/s1000.json" "$dir/s2000.json" >"$dir/appended.json"
 	sed 's/instructions/cycles/; s/"big":1000/&,"little":0/' "$dir/s1000.json" >"$dir/big.json"
 	sed 's/"big":1000,"little":0/"big":0,"little":1000/' "$dir/big.json" >"$dir/little.json"
 	compares 1 'up by 1000 ' --fail-above instructions=1% s1000.json - <"$dir/user.json" &&
-		compares 0 'report 2: .* is new' --fail-above instructions=1% s1000.json appended.json &&
 		compares 0 'unlike types of core' big.json little.json
+}
+
+# run COMMAND COUNT [MEMBERS]: a report of one run, with later members in place of earlier ones.
+run()
+{
+	printf '{"command":["%s"],"pids":[],"runs":1,"elapsed_ns":10,%s' "$1" "${3:+$3,}"
+	printf '"events":[{"name":"instructions","count":%s,"core_types":{}}]}\n' "$2"
+}
+
+# gate STATUS PATTERN [OPTION]...: a.json against b.json.
+gate()
+{
+	compares "$@" --fail-above instructions=1% a.json b.json
+}
+
+matches_commands()
+{
+	{ run heavy 9000 && run light 20; } >"$dir/a.json"
+	{ run new 5 && run light 20 && run heavy 9000; } >"$dir/b.json"
+	gate 0 'new: instructions on all is new' || return
+	run light 9000 >"$dir/b.json"
+	gate 2 'heavy: .* is missing.*--allow-missing' && gate 1 'light: .* up by 8980 ' --allow-missing &&
+		compares 0 '^heavy .* 9000 +n/a' a.json b.json || return
+	run light 20 >"$dir/b.json"
+	gate 0 'heavy: .* is missing' --allow-missing && run other 10 >"$dir/a.json" &&
+		gate 1 'different commands'
+}
+
+# 90, 100 and 110 have an error of 5.77, and with 4 degrees of freedom 2.776 * 8.165 is 22.67.
+pools_repeats()
+{
+	{ run x 90 && run x 100 && run x 110; } >"$dir/a.json"
+	{ run x 110 && run x 90 && run x 100; } >"$dir/b.json"
+	gate 0 '^all +instructions +100 +100 +0.00% \+- 22.67' || return
+	{ run x 100 '"time_ns":10' && run x 30 '"time_ns":20,"elapsed_ns":20' && run x 70 '"time_ns":30'; } >"$dir/b.json"
+	gate 0 '^all +instructions +100 +100 ' || return
+	run x 100 | sed 's/{"name[^]]*/&,&/' >"$dir/b.json"
+	gate 0 '^all +instructions +100 +100 ' && cat "$dir/h1000.json" "$dir/h1021.json" >"$dir/b.json" &&
+		compares 0 ' 1000 +1010.50 ' h1000.json b.json
+}
+
+matches_cpus_and_threads()
+{
+	for time in 10 20; do
+		run x 1 "\"cpu\":\"0\",\"time_ns\":$time" && run x 50 "\"cpu\":\"1\",\"time_ns\":$time"
+	done >"$dir/a.json"
+	for _ in 1 2; do run x 100 '"cpu":"1"' && run x 2 '"cpu":"0"'; done >"$dir/b.json"
+	gate 0 '^CPU 1 .* 100 +100 ' && gate 0 '^ +all +instructions +102 +102 ' || return
+	{ run x 900 '"thread":"main-7"' && run x 4 '"thread":"io-a-8"' && run x 6 '"thread":"io-a-9"'; } >"$dir/a.json"
+	{ run x 20 '"pids":[5],"thread":"io-a-6"' && run x 890 '"pids":[5],"thread":"main-5"'; } >"$dir/b.json"
+	gate 1 'thread io-a: .* up by 10 ' || return
+	{ run x 1 '"cgroup":"a"' && run x 50 '"cgroup":"b"'; } >"$dir/a.json"
+	{ run x 50 '"cgroup":"b"' && run x 1 '"cgroup":"a"'; } >"$dir/b.json"
+	gate 0 '^cgroup b .* 50 +50 '
+}
+
+lower_limits()
+{
+	run x 1 '"ipc":2,"ipc_core_types":{}' >"$dir/fast.json"
+	run x 1 '"ipc":1,"ipc_core_types":{}' >"$dir/slow.json"
+	compares 1 'ipc on all is down by 1 ' --fail-below IPC=5% fast.json slow.json &&
+		compares 0 -50.00% --fail-below ipc=50% fast.json slow.json &&
+		compares 0 100.00% --fail-below ipc=0 slow.json fast.json &&
+		compares 2 'only --fail-below' --fail-above ipc=5% fast.json slow.json &&
+		compares 0 'did you mean --fail-below' --fail-above ipc=5% fast.json fast.json &&
+		compares 0 -50.00% --fail-above ipc=5% --fail-below ipc=60% fast.json slow.json &&
+		compares 2 'fail-below takes' --fail-below ipc fast.json slow.json
+}
+
+marks_disturbed()
+{
+	sed 's/false/true/; s/^]/], "metrics": [{"name": "=<a\&b>", "core_type": "big", "metric": "m", "median": 7}]/' \
+		"$dir/h1000.json" >"$dir/b.json"
+	compares 0 ' 1000 +1000\* ' h1000.json b.json && compares 0 ' m +7\* ' b.json b.json &&
+		compares 0 'of \[2\] .* preempted' h1000.json b.json &&
+		compares 0 '"disturbed": true' --json --svg out.svg h1000.json b.json && grep '>1000\*<' "$dir/out.svg"
+}
+
+# Parsed, the first would take 400 MB. The second is as dense, but is ours.
+dense_files()
+{
+	{ echo '{"results": [' && yes '{},' | head -n 500000; } >"$dir/a.json"
+	{ sed 's/"pass".*/"counts": [/; 2q' "$dir/h1000.json" && yes 1, | head -n 500000 && echo '1]}]}'; } >"$dir/b.json"
+	compares 2 'is not the JSON of' a.json h1000.json && compares 0 ' 1000 +1000 ' b.json h1000.json
 }
 
 keeps_results()
@@ -122,7 +207,13 @@ check "the interval is Welch's" compares 0 '^all +instructions.*\+100.00% \+- 3.
 check 'intervals are added up' compares 0 '^all +instructions +1000 +1000' s1000.json intervals.json
 check 'it warns when the machines differ' compares 2 'machines differ' h1000.json other.json
 check 'another amount of work is scaled' amounts
-check 'reports that are spelled, appended or placed differently' unlike_reports
+check 'reports that are spelled or placed differently' unlike_reports
+check 'appended reports are matched by command, and one that has gone is trouble' matches_commands
+check 'repeats are pooled' pools_repeats
+check 'CPUs, threads and cgroups are matched by name' matches_cpus_and_threads
+check 'a fall has a limit of its own' lower_limits
+check "the harness's mark is kept" marks_disturbed
+check 'a dense file is refused before it is parsed' dense_files
 check '--svg leaves results alone' keeps_results
 check 'a limit brings its event or metric, and a wrong one is refused at once' limits_on_commands
 check 'a comment is no argument' compares 0 instructions -r 1 true 'test 1 # = 2'

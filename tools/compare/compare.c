@@ -28,6 +28,8 @@ static const char help[] =
 	"  -r, --repeat N           runs of each, after one to warm up; 10 by default\n"
 	"      --fail-above LIMIT   EVENT=PERCENT% or EVENT=COUNT: exit 1 if a later one\n"
 	"                           exceeds the first by more; repeatable\n"
+	"      --fail-below LIMIT   the same if it falls short, as for ipc=5%\n"
+	"      --allow-missing      do not mind if a limit's case has gone, or is partial\n"
 	"      --svg FILE           draw it too\n"
 	"  -j, --json               print JSON\n"
 	"  -h, --help               show this\n\n"
@@ -38,6 +40,7 @@ struct limit {
 	struct pmuuser_event parsed; /* with its tidy name, if this machine has it */
 	double most;
 	bool percent;
+	bool below; /* it is on a fall, and not on a rise */
 };
 
 static struct {
@@ -45,16 +48,23 @@ static struct {
 	struct limit limits[MAX_LIMITS];
 	struct outfile svg;
 	unsigned int nr_limits;
+	bool allow_missing;
 	bool json;
 } request = { .job = { .in_passes = true, .apart = true, .out.fd = STDERR_FILENO } };
 
-static int add_limit(char *text)
+static const char *option_of(bool below)
+{
+	return below ? "--fail-below" : "--fail-above";
+}
+
+static int add_limit(char *text, bool below)
 {
 	struct limit *limit = &request.limits[request.nr_limits];
 	char *equals = strrchr(text, '='), *end = NULL;
 
 	if (request.nr_limits++ == MAX_LIMITS)
-		return complain("--fail-above takes at most %d limits", MAX_LIMITS);
+		return complain("there can be at most %d limits", MAX_LIMITS);
+	limit->below = below;
 	if (equals) {
 		limit->event = text + strspn(text, " \t");
 		limit->most = strtod(equals + 1, &end);
@@ -71,21 +81,30 @@ static int add_limit(char *text)
 			return 0;
 		}
 	}
-	return complain(
-		"--fail-above takes EVENT=PERCENT%% or EVENT=COUNT, such as instructions=1%%, not '%s'",
-		text);
+	return complain("%s takes EVENT=PERCENT%% or EVENT=COUNT, such as %s, not '%s'",
+			option_of(below), below ? "ipc=5%" : "instructions=1%", text);
 }
 
 /* A comma can be part of an event's name, but not straight after a limit. */
-static int add_limits(char *text)
+static int add_limits(char *text, bool below)
 {
 	int ret = 0;
 
 	for (char *comma; !ret && (comma = strstr(text, "%,")) && comma[2]; text = comma + 2) {
 		comma[1] = '\0';
-		ret = add_limit(text);
+		ret = add_limit(text, below);
 	}
-	return ret ?: add_limit(text);
+	return ret ?: add_limit(text, below);
+}
+
+static int add_upper_limits(char *text)
+{
+	return add_limits(text, false);
+}
+
+static int add_lower_limits(char *text)
+{
+	return add_limits(text, true);
 }
 
 static bool counts_alike(const struct pmuuser_event *a, const struct pmuuser_event *b)
@@ -145,8 +164,9 @@ static int check_counted(const struct stat_job *job, const struct limit *limit)
 		if (is_limited(limit, pmuuser_metrics_name(job->metrics, i)))
 			return 0;
 	if (pmuuser_parse_events(limit->event, NULL, 0) > 0)
-		return complain("--fail-above names '%s', which -e leaves out", limit->event);
-	return complain("--fail-above: %s", pmuuser_error());
+		return complain("%s names '%s', which -e leaves out", option_of(limit->below),
+				limit->event);
+	return complain("%s: %s", option_of(limit->below), pmuuser_error());
 }
 
 static int gather(struct comparison *comparison)
@@ -183,41 +203,90 @@ static void tell(const struct line *line, unsigned int side, const char *what)
 		 subject->event, subject->core_type, what);
 }
 
+/* Whether @limit is on a rise in a metric of which more is better, and none is on its fall. */
+static bool faces_away(const struct limit *limit, const char *event)
+{
+	static const char *const more_is_better[] = { "ipc", "retiring" };
+	bool found = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(more_is_better); i++) {
+		const char *rest = pmuuser__after(event, more_is_better[i]);
+
+		found |= rest && (!*rest || *rest == ':');
+	}
+	for (unsigned int i = 0; found && i < request.nr_limits; i++)
+		found = !request.limits[i].below || !is_limited(&request.limits[i], event);
+	return found && !limit->below;
+}
+
+static int check_change(const struct limit *limit, const struct line *line, unsigned int side)
+{
+	char what[256], amount[NUMBER_SIZE], text[CHANGE_SIZE];
+	struct change change = change_of(line, side);
+	bool fell = change.amount < 0;
+
+	if (100 * fabs(change.amount) <=
+		    limit->most * (limit->percent ? fabs(line->figures[0].value) : 100) ||
+	    (fell != limit->below && !faces_away(limit, line->subject.event)))
+		return STATUS_OK;
+	(void)snprintf(what, sizeof(what), "is %s by %s (%s), which is %s %g%s%s",
+		       fell ? "down" : "up", format_value(amount, fabs(change.amount)),
+		       format_change(text, change), fell ? "more than" : "above", limit->most,
+		       limit->percent ? "%" : "",
+		       fell == limit->below ? "" : "; only --fail-below can judge that");
+	tell(line, side, what);
+	return fell == limit->below ? STATUS_FAILED : STATUS_TROUBLE;
+}
+
+/* Unless the user allows it, a limit does not pass what it cannot see. */
+static int check_whole(const struct line *line, unsigned int side)
+{
+	const struct figure *first = line->figures, *later = &first[side];
+	bool allowed = request.allow_missing;
+
+	if (isnan(first->value)) {
+		tell(line, side, "is new, and so is not checked");
+		return STATUS_OK;
+	}
+	if (isnan(later->value))
+		tell(line, side,
+		     allowed ? "is missing, and so is not checked" :
+			       "is missing; if that is as it should be, add --allow-missing");
+	else if ((first->marks | later->marks) & BIT(MARK_PARTIAL) && !allowed)
+		tell(line, side, "was counted in part; to check that part, add --allow-missing");
+	else
+		return STATUS_OK;
+	return allowed ? STATUS_OK : STATUS_TROUBLE;
+}
+
+static int worse(int a, int b)
+{
+	return a > b ? a : b;
+}
+
 /* Shares are left out: they move with the scheduler. A limit that checks nothing is no pass. */
 static int check_limit(const struct comparison *comparison, const struct limit *limit,
 		       unsigned int side)
 {
-	char what[256], amount[NUMBER_SIZE], text[CHANGE_SIZE];
 	int status = STATUS_OK;
 	bool checked = false;
 
 	for (size_t i = 0; i < comparison->nr_lines; i++) {
 		const struct line *line = &comparison->lines[i];
-		struct change change = change_of(line, side);
-		double first = line->figures[0].value;
 
 		if (line->subject.share || !is_limited(limit, line->subject.event) ||
-		    (isnan(first) && isnan(line->figures[side].value)))
+		    (isnan(line->figures[0].value) && isnan(line->figures[side].value)))
 			continue;
-		if (isnan(change.amount)) {
-			tell(line, side,
-			     isnan(first) ? "is new, and so is not checked" :
-					    "is missing, and so is not checked");
+		status = worse(status, check_whole(line, side));
+		if (isnan(change_of(line, side).amount))
 			continue;
-		}
 		checked = true;
-		if (100 * change.amount <= limit->most * (limit->percent ? fabs(first) : 100))
-			continue;
-		(void)snprintf(what, sizeof(what), "is up by %s (%s), which is above %g%s",
-			       format_value(amount, change.amount), format_change(text, change),
-			       limit->most, limit->percent ? "%" : "");
-		tell(line, side, what);
-		status = STATUS_FAILED;
+		status = worse(status, check_change(limit, line, side));
 	}
 	if (checked)
 		return status;
-	return complain("--fail-above names '%s', which [1] and [%u] have no figures of in common",
-			limit->event, side + 1);
+	return complain("%s names '%s', which [1] and [%u] have no figures of in common",
+			option_of(limit->below), limit->event, side + 1);
 }
 
 /* With its file's name forgotten, --svg would take the first operand. */
@@ -265,8 +334,8 @@ static int check_common(const struct comparison *comparison)
 		       isnan(change_of(&comparison->lines[i], side).amount))
 			i++;
 		if (i == comparison->nr_lines)
-			return complain("[1] and [%u] have no case, core type and event in common",
-					side + 1);
+			return complain("[1] and [%u] have no %s, core type and event in common",
+					side + 1, comparison->by_command ? "command" : "case");
 	}
 	return 0;
 }
@@ -276,22 +345,26 @@ static int check_limits(const struct comparison *comparison)
 	int status = STATUS_OK;
 
 	for (unsigned int i = 0; i < request.nr_limits; i++) {
-		for (unsigned int side = 1; side < comparison->nr_sides; side++) {
-			int verdict = check_limit(comparison, &request.limits[i], side);
+		const struct limit *limit = &request.limits[i];
 
-			status = verdict > status ? verdict : status;
-		}
+		if (faces_away(limit, limit->event))
+			complain(
+				"warning: more %s is better, and --fail-above limits its rise; did you mean --fail-below?",
+				limit->event);
+		for (unsigned int side = 1; side < comparison->nr_sides; side++)
+			status = worse(status, check_limit(comparison, limit, side));
 	}
 	return status;
 }
 
 static int compare(struct comparison *comparison)
 {
-	if (!gather(comparison)) {
-		int ret = show(comparison) ?: check_common(comparison);
+	int ret = gather(comparison);
 
-		return ret ?: check_limits(comparison);
-	}
+	if (!ret || interrupted())
+		match_sides(comparison);
+	if (!ret)
+		return show(comparison) ?: check_common(comparison) ?: check_limits(comparison);
 	if (interrupted() && comparison->nr_lines)
 		show(comparison);
 	return STATUS_TROUBLE;
@@ -303,7 +376,9 @@ int cmd_compare(int argc, char **argv)
 		OPT_LIST('e', "event", request.job.list),
 		OPT_LIST('M', "metrics", request.job.metric_list),
 		OPT_NUMBER('r', "repeat", &request.job.repeat, 1, MAX_REPEAT),
-		OPT_VALUE(0, "fail-above", add_limits),
+		OPT_VALUE(0, "fail-above", add_upper_limits),
+		OPT_VALUE(0, "fail-below", add_lower_limits),
+		OPT_FLAG(0, "allow-missing", &request.allow_missing),
 		OPT_TEXT(0, "svg", &request.svg.path),
 		OPT_FLAG('j', "json", &request.json),
 		{},
@@ -319,6 +394,6 @@ int cmd_compare(int argc, char **argv)
 			"give from 2 to %d files or commands, each command as one argument",
 			MAX_SIDES);
 	status = check_drawing(request.svg.path) ?: compare(&comparison);
-	comparison_free(&comparison);
+	match_free(&comparison);
 	return status;
 }

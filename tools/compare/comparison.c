@@ -9,49 +9,20 @@
 #include "common/cli.h"
 #include "compare/comparison.h"
 
-static size_t new_line(struct comparison *comparison, const struct subject *subject)
-{
-	size_t count = comparison->nr_lines++;
-	struct line *line;
+/* Paths and the like differ by less than this from one shell to the next. */
+#define ENVIRONMENT_SLACK 256
 
-	if (!(count & (count - 1)))
-		comparison->lines =
-			must(reallocarray(comparison->lines, 2 * count + 1, sizeof(*line)));
-	line = &comparison->lines[count];
-	line->subject = (struct subject){ must(strdup(subject->name)),
-					  must(strdup(subject->core_type)),
-					  must(strdup(subject->event)), subject->share };
-	for (unsigned int side = 0; side < MAX_SIDES; side++)
-		line->figures[side] = (struct figure){ .value = NAN, .error = NAN };
-	return count;
-}
+const struct mark_words mark_words[NR_MARKS] = {
+	[MARK_DISTURBED] = { '*', "disturbed", "are of calls that were all preempted or slept" },
+	[MARK_ESTIMATED] = { '~', "estimated", "are estimates, from a part of the time" },
+	[MARK_PARTIAL] = { '!', "partial", "leave out some of the command's processes" },
+};
 
-/* The array in @object under @key, which is made if need be. */
-static struct json_object *array_at(struct json_object **object, const char *key)
-{
-	struct json_object *array;
-
-	*object = *object ?: must(json_object_new_object());
-	if (!json_object_object_get_ex(*object, key, &array)) {
-		array = must(json_object_new_array_ext(1));
-		json_object_object_add(*object, key, array);
-	}
-	return array;
-}
-
-static struct figure *figure_in(const struct comparison *comparison, struct json_object *lines,
-				size_t n, unsigned int side)
-{
-	return &comparison->lines[json_object_get_int64(json_object_array_get_idx(lines, n))]
-			.figures[side];
-}
-
-/* An event counts user code unless it says otherwise. */
-static int plain_length(const char *event)
+size_t plain_length(const char *event)
 {
 	size_t length = strlen(event);
 
-	return (int)(length > 2 && !strcmp(event + length - 2, ":u") ? length - 2 : length);
+	return length > 2 && !strcmp(event + length - 2, ":u") ? length - 2 : length;
 }
 
 bool is_same_event(const char *a, const char *b)
@@ -62,69 +33,6 @@ bool is_same_event(const char *a, const char *b)
 	free(x);
 	free(y);
 	return same;
-}
-
-/* Make @figure one for as much work as @first is. Returns whether it was not. */
-static bool scale_to(struct figure *figure, const struct figure *first)
-{
-	if (!(first->amount > 0 && figure->amount > 0) || first->amount == figure->amount)
-		return false;
-	figure->value = figure->value * first->amount / figure->amount;
-	figure->error = figure->error * first->amount / figure->amount;
-	return true;
-}
-
-void comparison_put(struct comparison *comparison, unsigned int side, struct subject subject,
-		    struct figure figure, bool add)
-{
-	struct json_object *lines;
-	struct figure *place;
-	size_t low = 0, high;
-	char *key;
-
-	if (asprintf(&key, "%s\n%s\n%.*s\n%d", subject.name, subject.core_type,
-		     plain_length(subject.event), subject.event, subject.share) < 0)
-		key = NULL;
-	lines = array_at(&comparison->index, must(key));
-	free(key);
-	if (strcmp(subject.core_type, ALL_TYPES) != 0)
-		array_at(&comparison->sides[side].core_types, subject.core_type);
-
-	/* A side fills a subject's lines in order. */
-	for (high = json_object_array_length(lines); low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (figure_in(comparison, lines, middle, side)->samples > 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (add && low) {
-		figure_in(comparison, lines, low - 1, side)->value += figure.value;
-		return;
-	}
-	if (low == json_object_array_length(lines))
-		json_object_array_add(lines, must(json_object_new_int64(
-						     (int64_t)new_line(comparison, &subject))));
-	place = figure_in(comparison, lines, low, side);
-	*place = figure;
-	place->samples = figure.samples >= 1 ? figure.samples : 1;
-	comparison->sides[side].scaled |= scale_to(place, figure_in(comparison, lines, low, 0));
-}
-
-void comparison_free(struct comparison *comparison)
-{
-	for (size_t i = 0; i < comparison->nr_lines; i++) {
-		free((char *)comparison->lines[i].subject.name);
-		free((char *)comparison->lines[i].subject.core_type);
-		free((char *)comparison->lines[i].subject.event);
-	}
-	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
-		json_object_put(comparison->sides[side].origin);
-		json_object_put(comparison->sides[side].core_types);
-	}
-	json_object_put(comparison->index);
-	free(comparison->lines);
 }
 
 /* The 97.5th percentile of Student's t. The series is within 0.3 % from 5 degrees up. */
@@ -183,15 +91,67 @@ static bool ran_elsewhere(const struct comparison *comparison, unsigned int side
 	return false;
 }
 
+static int64_t integer(struct json_object *object, const char *key)
+{
+	return json_object_get_int64(json_object_object_get(object, key));
+}
+
+/* The first of the variables in @a that has another value in @b, or NULL. */
+static const char *unlike_setting(struct json_object *a, struct json_object *b)
+{
+	a = json_object_object_get(a, "settings");
+	b = json_object_object_get(b, "settings");
+	if (!json_object_is_type(a, json_type_object))
+		return NULL;
+	for (struct lh_entry *entry = lh_table_head(json_object_get_object(a)); entry;
+	     entry = lh_entry_next(entry))
+		if (!json_object_equal(lh_entry_v(entry),
+				       json_object_object_get(b, lh_entry_k(entry))))
+			return lh_entry_k(entry);
+	return NULL;
+}
+
+/* The loader and libc work through every variable, and some change what a program does. */
+static void warn_of_environment(const struct side *sides, unsigned int i)
+{
+	struct json_object *a = json_object_object_get(sides[0].origin, "environment");
+	struct json_object *b = json_object_object_get(sides[i].origin, "environment");
+	const char *setting = unlike_setting(a, b) ?: unlike_setting(b, a);
+
+	if (!a || !b)
+		return;
+	if (setting) {
+		fprintf(stderr, "pmuuser: warning: the environments of [1] and [%u] differ in ",
+			i + 1);
+		pmuuser__print_text(stderr, setting);
+		fputc('\n', stderr);
+	}
+	if (integer(a, "variables") != integer(b, "variables") ||
+	    fabs((double)integer(a, "bytes") - (double)integer(b, "bytes")) > ENVIRONMENT_SLACK)
+		complain(
+			"warning: the environments differ, and so does the work of starting a program: [1] had %jd variables in %jd bytes, and [%u] %jd in %jd; run both under 'env -i'",
+			integer(a, "variables"), integer(a, "bytes"), i + 1,
+			integer(b, "variables"), integer(b, "bytes"));
+}
+
+static void warn_of_side(const struct side *side, unsigned int i)
+{
+	if (side->strayed)
+		complain(
+			"warning: [%u] sets its own affinity, so it did not keep to the core types shown",
+			i + 1);
+	for (unsigned int mark = 0; mark < NR_MARKS; mark++)
+		if (side->marks & BIT(mark))
+			complain("warning: the figures of [%u] that are marked %c %s", i + 1,
+				 mark_words[mark].sign, mark_words[mark].meaning);
+}
+
 void warn_of_differences(const struct comparison *comparison)
 {
 	const struct side *first = comparison->sides;
 
 	for (unsigned int i = 0; i < comparison->nr_sides; i++)
-		if (first[i].strayed)
-			complain(
-				"warning: [%u] sets its own affinity, so it did not keep to the core types shown",
-				i + 1);
+		warn_of_side(&first[i], i);
 	for (unsigned int i = 1; i < comparison->nr_sides; i++) {
 		const struct side *side = &first[i];
 
@@ -215,5 +175,10 @@ void warn_of_differences(const struct comparison *comparison)
 		if (differ_in(first, side, "path"))
 			complain("warning: only one of [1] and [%u] was counted by the module",
 				 i + 1);
+		if (!comparison->by_command && first->saved && side->saved && first->command &&
+		    side->command && *first->command && *side->command &&
+		    first->command != side->command)
+			complain("note: [1] and [%u] are of different commands or snippets", i + 1);
+		warn_of_environment(first, i);
 	}
 }

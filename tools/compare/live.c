@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 #include <wordexp.h>
 
 #include <json-c/json.h>
@@ -21,6 +23,7 @@ struct runner {
 	struct pmuuser__progress progress;
 	wordexp_t words[MAX_SIDES];
 	bool by_shell;
+	const char *commands[MAX_SIDES]; /* as a file of stat's would name them */
 	struct mean means[MAX_SIDES][MAX_FIGURES][WHOLE + 1]; /* the events, then the metrics */
 };
 
@@ -80,6 +83,8 @@ static int run_one(struct runner *runner, unsigned int side, bool warm_up)
 	int ret;
 
 	job->command = runner->by_shell ? shell : runner->words[side].we_wordv;
+	runner->commands[side] =
+		keep_command(runner->comparison, (const char *const *)job->command);
 	ret = stat_run(job, &result);
 	job->command = NULL;
 	if (ret)
@@ -89,6 +94,11 @@ static int run_one(struct runner *runner, unsigned int side, bool warm_up)
 	if (job->status)
 		return complain("'%s' failed with status %d, so its counts say little", shell[2],
 				job->status);
+	if (any_uncounted(job))
+		return complain("'%s' cannot be counted whole: %s%s", shell[2], any_uncounted(job),
+				job->uncounted[UNCOUNTED_PRIVILEGED][0] ?
+					"" :
+					"; have the command wait for it, or start it beforehand");
 	if (!warm_up)
 		record(runner, side, &result);
 	return 0;
@@ -98,10 +108,10 @@ static void put(struct runner *runner, unsigned int side, struct subject subject
 		const struct mean *mean)
 {
 	if (mean->count)
-		comparison_put(runner->comparison, side, subject,
-			       (struct figure){ (double)mean->value, mean_error(mean),
-						(double)mean->count, 0 },
-			       false);
+		match_put(runner->comparison, side, subject,
+			  (struct figure){ (double)mean->value, mean_error(mean),
+					   .samples = (double)mean->count },
+			  0);
 }
 
 /* Move the means to the comparison. They are of runs on core type @on, or of unpinned ones. */
@@ -112,7 +122,9 @@ static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 
 	for (unsigned int i = 0;
 	     i < events + (job->metrics ? pmuuser_metrics_size(job->metrics) : 0); i++) {
-		struct subject subject = { "",
+		struct subject subject = { runner->commands[side],
+					   NULL,
+					   "",
 					   on == WHOLE ? ALL_TYPES : job->machine->types[on].name,
 					   i < events ?
 						   job->events[i].name :
@@ -177,33 +189,53 @@ static int run_on_each_type(struct runner *runner)
 
 static struct json_object *this_origin(const struct stat_job *job)
 {
-	char text[8192] = "";
-	struct pmuuser__json json = { .file = fmemopen(text, sizeof(text), "w") };
+	char *text = NULL;
+	size_t size;
+	struct pmuuser__json json = { .file = must(open_memstream(&text, &size)) };
+	struct json_object *origin;
 
-	if (!json.file)
-		return NULL;
 	pmuuser__json(&json, "{path: %s", job->with_module ? "module" : "perf");
+	json_environment(&json);
 	pmuuser__json_origin(&json);
 	pmuuser__json(&json, "}");
 	fclose(json.file);
-	return json_tokener_parse(text);
+	origin = json_tokener_parse(must(text));
+	free(text);
+	return origin;
+}
+
+/* The commands get a file, but no stream: one that stays idle would hold them up for ever. */
+static void warn_of_unread_input(const struct stat_job *job)
+{
+	int waiting;
+
+	if (job->input.kind != INPUT_FILE && !isatty(STDIN_FILENO) &&
+	    !ioctl(STDIN_FILENO, FIONREAD, &waiting) && waiting > 0)
+		complain(
+			"warning: the commands got none of stdin; for that, redirect it from a file");
 }
 
 int run_commands(struct comparison *comparison, struct stat_job *job)
 {
 	static struct runner runner;
-	bool pin = job->machine->nr_types;
+	bool pin = job->machine->nr_types, has_stdin = true;
 	int ret;
 
 	/* What stat saved was not pinned, so nor is what it is compared with. */
-	for (unsigned int side = 0; side < comparison->nr_sides; side++)
+	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
 		pin &= !comparison->sides[side].saved;
+		has_stdin &= strcmp(comparison->sides[side].label, "-") != 0;
+	}
 	runner.comparison = comparison;
 	runner.job = job;
 	ret = split_commands(&runner) ?: catch_signals();
+	if (!ret && has_stdin)
+		ret = input_keep(&job->input, false);
 	if (!ret)
 		ret = pin ? run_on_each_type(&runner) : run_rounds(&runner, WHOLE);
 	pmuuser__progress(&runner.progress, NULL, 0, 0);
+	if (!ret && has_stdin)
+		warn_of_unread_input(job);
 	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
 		if (!comparison->sides[side].saved)
 			comparison->sides[side].origin = this_origin(job);

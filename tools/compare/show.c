@@ -12,6 +12,17 @@ const char *format_value(char text[NUMBER_SIZE], double value)
 	return text;
 }
 
+const char *format_marked(char text[MARKED_SIZE], const struct figure *figure)
+{
+	char value[NUMBER_SIZE];
+
+	(void)snprintf(text, MARKED_SIZE, "%s", format_value(value, figure->value));
+	for (unsigned int mark = 0; mark < NR_MARKS; mark++)
+		if (figure->marks & BIT(mark))
+			pmuuser__append(text, MARKED_SIZE, "%c", mark_words[mark].sign);
+	return text;
+}
+
 const char *format_change(char text[CHANGE_SIZE], struct change change)
 {
 	char figure[NUMBER_SIZE];
@@ -30,7 +41,7 @@ const char *format_change(char text[CHANGE_SIZE], struct change change)
 static void fill_table(struct pmuuser__table *table, const void *arg)
 {
 	const struct comparison *comparison = arg;
-	char value[NUMBER_SIZE], change[CHANGE_SIZE];
+	char value[MARKED_SIZE], change[CHANGE_SIZE];
 
 	pmuuser__cells(table, "|core type|event");
 	for (unsigned int side = 0; side < comparison->nr_sides; side++)
@@ -42,8 +53,7 @@ static void fill_table(struct pmuuser__table *table, const void *arg)
 		pmuuser__cells(table, "%s|%s|%s", line->subject.name, line->subject.core_type,
 			       line->subject.event);
 		for (unsigned int side = 0; side < comparison->nr_sides; side++)
-			pmuuser__cells(table, "%s|%s",
-				       format_value(value, line->figures[side].value),
+			pmuuser__cells(table, "%s|%s", format_marked(value, &line->figures[side]),
 				       side ? format_change(change, change_of(line, side)) : "");
 		pmuuser__cells(table, "\n");
 	}
@@ -63,13 +73,18 @@ void show_table(const struct comparison *comparison, FILE *file)
 
 static void json_line(struct pmuuser__json *json, const struct line *line, unsigned int sides)
 {
-	pmuuser__json(json, "{name: %s, core_type: %s, event: %s, sides: [{value: %f}",
-		      line->subject.name, line->subject.core_type, line->subject.event,
-		      line->figures[0].value);
-	for (unsigned int side = 1; side < sides; side++)
-		pmuuser__json(json, "{value: %f, change_percent: %f, margin_percent: %f}",
-			      line->figures[side].value, change_of(line, side).percent,
-			      change_of(line, side).margin);
+	pmuuser__json(json, "{name: %s, core_type: %s, event: %s, sides: [", line->subject.name,
+		      line->subject.core_type, line->subject.event);
+	for (unsigned int side = 0; side < sides; side++) {
+		pmuuser__json(json, "{value: %f", line->figures[side].value);
+		if (side)
+			pmuuser__json(json, "change_percent: %f, margin_percent: %f",
+				      change_of(line, side).percent, change_of(line, side).margin);
+		for (unsigned int mark = 0; mark < NR_MARKS; mark++)
+			if (line->figures[side].marks & BIT(mark))
+				pmuuser__json(json, "%s: %d", mark_words[mark].key, true);
+		pmuuser__json(json, "}");
+	}
 	pmuuser__json(json, "]}");
 }
 

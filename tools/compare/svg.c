@@ -24,7 +24,7 @@ static void draw_bar(FILE *file, unsigned int side, int left, size_t y, double l
 
 static void draw_line(FILE *file, const struct line *line, unsigned int sides, size_t y)
 {
-	char value[NUMBER_SIZE], text[CHANGE_SIZE];
+	char value[MARKED_SIZE], text[CHANGE_SIZE];
 	double most = 0;
 
 	fprintf(file, "<text x=\"%d\" y=\"%zu\" font-weight=\"bold\">", MARGIN, y);
@@ -49,8 +49,7 @@ static void draw_line(FILE *file, const struct line *line, unsigned int sides, s
 				BAR_LEFT + fmax(0, length - reach), y - 4,
 				BAR_LEFT + fmin(length + reach, BAR_LENGTH + 30));
 		fprintf(file, "<text x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s</text>\n",
-			BAR_LEFT + BAR_LENGTH + 130, y,
-			format_value(value, line->figures[side].value));
+			BAR_LEFT + BAR_LENGTH + 130, y, format_marked(value, &line->figures[side]));
 		if (side)
 			fprintf(file, "<text x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s</text>\n",
 				WIDTH - MARGIN, y, format_change(text, change));
