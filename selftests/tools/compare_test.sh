@@ -75,6 +75,9 @@ unlike_reports()
 	sed 's/instructions/cycles/; s/"big":1000/&,"little":0/' "$dir/s1000.json" >"$dir/big.json"
 	sed 's/"big":1000,"little":0/"big":0,"little":1000/' "$dir/big.json" >"$dir/little.json"
 	compares 1 'up by 1000 ' --fail-above instructions=1% s1000.json - <"$dir/user.json" &&
+		sed s/instructions/page-faults/ "$dir/s2000.json" >"$dir/a.json" &&
+		sed s/instructions/page-faults/ "$dir/user.json" >"$dir/b.json" &&
+		compares 0 'faults within syscalls' a.json b.json &&
 		compares 0 'unlike types of core' big.json little.json
 }
 

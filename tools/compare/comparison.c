@@ -168,6 +168,10 @@ void warn_of_differences(const struct comparison *comparison)
 			complain(
 				"warning: [1] and [%u] ran on unlike types of core; pin them with taskset",
 				i + 1);
+		if (side->unlike_faults)
+			complain(
+				"warning: only one of [1] and [%u] may have counted the faults within syscalls",
+				i + 1);
 		if (side->scaled)
 			complain(
 				"warning: [%u] did another amount of work than [1], and is scaled to match",

@@ -53,6 +53,7 @@ struct side {
 	unsigned int marks; /* of all its figures */
 	bool saved;
 	bool strayed; /* the command left the core type that it was started on */
+	bool unlike_faults; /* only one of it and the first side has ":u" on a count of faults */
 	bool scaled; /* some figure was for another amount than the first side's */
 };
 

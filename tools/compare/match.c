@@ -247,6 +247,8 @@ void match_sides(struct comparison *comparison)
 
 	for (struct series *series = comparison->first; series; series = series->next) {
 		struct key key = case_of(comparison, series);
+		struct side *side = &comparison->sides[series->key.side];
+		struct line *line;
 		size_t *number;
 
 		if (tfind(&key, &by_amount, compare_keys))
@@ -257,8 +259,11 @@ void match_sides(struct comparison *comparison)
 			*number = comparison->nr_lines;
 		}
 		pool(&series->pooled, &series->latest);
-		comparison->lines[*number - 1].figures[series->key.side] = series->pooled;
-		comparison->sides[series->key.side].marks |= series->pooled.marks;
+		line = &comparison->lines[*number - 1];
+		line->figures[series->key.side] = series->pooled;
+		side->marks |= series->pooled.marks;
+		side->unlike_faults |= series->key.side && series->event != line->subject.event &&
+				       strstr(key.event, "faults");
 	}
 	for (size_t i = 0; i < comparison->nr_lines; i++) {
 		struct figure *figures = comparison->lines[i].figures;
