@@ -35,13 +35,13 @@ prints()
 file_is_wound_back()
 {
 	{ read -r _ && prints '2 2 2 ' quietly -r 3 head -n 1; } <"$dir/numbers" &&
-		prints "$sum $sum " quietly --passes -e $MANY md5sum <"$dir/numbers"
+		prints "$sum $sum " quietly --passes -e "$MANY" md5sum <"$dir/numbers"
 }
 
 pipe_is_copied()
 {
 	seq 30000 | prints "$sum $sum $sum " quietly -r 3 md5sum &&
-		{ echo a && sleep 0.2 && echo b; } | prints 'a b a b ' quietly --passes -e $MANY cat &&
+		{ echo a && sleep 0.2 && echo b; } | prints 'a b a b ' quietly --passes -e "$MANY" cat &&
 		: | prints '0 0 ' quietly -r 2 wc -c && yes | prints 'y y ' quietly -r 2 head -n 1
 }
 
@@ -101,13 +101,17 @@ set_user_id()
 		says 0 '"uncounted":\["process [0-9]+ \(raised\) is set-user-ID' \
 			su other -c "pmuuser stat --json sh -c '$dir/raised tree 1000000; :'" &&
 		says 0 'warning: .*\(lowered\) is set-user-ID' quietly -i env "$dir/lowered" tree 1000000 &&
-		says 2 'cannot be counted whole.*set-user-ID' pmuuser compare true "$dir/lowered tree 1000000; :"
+		says 2 'cannot be counted whole.*set-user-ID' pmuuser compare true "$dir/lowered tree 1000000; :" || return
+	sh -c "sleep 0.5; $dir/lowered tree 1000000; :" &
+	says 0 'warning: .*\(lowered\) is set-user-ID' quietly -p $! &&
+		prints '' quietly sh -c "$dir/raised tree 1000000; :"
 }
 
 environments()
 {
-	save="pmuuser stat --json -e instructions -o $dir"
-	$save/plain.json true && A=secret B=2 $save/more.json true && TZ=UTC0 $save/zone.json true &&
+	set -- pmuuser stat --json -e instructions -o
+	"$@" "$dir/plain.json" true && A=secret B=2 "$@" "$dir/more.json" true &&
+		TZ=UTC0 "$@" "$dir/zone.json" true &&
 		says 0 'environments differ' pmuuser compare "$dir/plain.json" "$dir/more.json" &&
 		says 0 'environments differ' pmuuser compare -r 1 "$dir/more.json" true &&
 		says 0 'environments .* differ in TZ' pmuuser compare "$dir/plain.json" "$dir/zone.json" &&
@@ -123,7 +127,7 @@ intervals_have_one_time()
 
 estimates_are_marked()
 {
-	set -- pmuuser stat -a --scale -e $MANY,cycles,instructions -M half=r8/2 -o -
+	set -- pmuuser stat -a --scale -e "$MANY,cycles,instructions" -M half=r8/2 -o -
 	tells 0 'insn per cycle[^|]*estimated from[^|]*\|[^|]* half [^|]*estimated from' "$@" sleep 0.2 &&
 		says 0 ',half,.*,[0-9]+\.[0-9]+$' "$@" --csv sleep 0.2 &&
 		"$@" --json sleep 0.2 >"$dir/scaled.json" &&

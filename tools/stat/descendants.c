@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: finding those of a command's processes whose work is not counted. */
+#include <elf.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -59,19 +60,30 @@ static void add_children(struct pids *list, pid_t parent)
 	free(word);
 }
 
-/* The kernel may not list children, and /proc may be another PID namespace's. */
+/* It may be missing, or be another PID namespace's. */
+static bool has_proc(void)
+{
+	return strtol(FILE_TEXT("/proc/self/stat"), NULL, 10) == getpid();
+}
+
+static void add_root(struct descendants *descendants, pid_t pid)
+{
+	add_pid(&descendants->roots, pid);
+	descendants->pause = FIRST_PAUSE_NS;
+	descendants->next_look = now() + FIRST_PAUSE_NS;
+}
+
 void descendants_watch(struct descendants *descendants, const struct child *child, bool inherit)
 {
 	*descendants = (struct descendants){ .inherit = inherit };
-	if (strtol(FILE_TEXT("/proc/self/stat"), NULL, 10) != getpid())
+	if (!has_proc())
 		return;
+	add_root(descendants, child->pid);
 	add_children(&descendants->strangers, getpid());
-	if (!has_pid(&descendants->strangers, child->pid) ||
-	    (inherit && prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)))
-		return;
-	descendants->child = child;
-	descendants->pause = FIRST_PAUSE_NS;
-	descendants->next_look = now() + FIRST_PAUSE_NS;
+	/* Not every kernel lists children. */
+	if (inherit && has_pid(&descendants->strangers, child->pid) &&
+	    !prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+		descendants->child = child;
 }
 
 static void add_usage(struct rusage *sum, const struct rusage *usage)
@@ -82,7 +94,7 @@ static void add_usage(struct rusage *sum, const struct rusage *usage)
 
 pid_t descendants_reap(struct descendants *descendants)
 {
-	bool again = descendants->child && descendants->inherit;
+	bool again = descendants->child;
 	pid_t running = 0;
 
 	/* One that ends may leave us its own children. */
@@ -118,20 +130,27 @@ static const char *field(const char *status, const char *label)
 	return line ? line + strlen(label) : "";
 }
 
-/* The real ID comes first, and then the effective one. */
-static bool has_two_ids(const char *ids)
+/* Its IDs may have changed since, but the kernel told its loader. */
+static bool had_secure_exec(pid_t pid)
 {
-	char *rest;
-	unsigned long real = strtoul(ids, &rest, 10);
+	Elf64_auxv_t vector[64] = { 0 };
+	char path[PATH_SIZE];
 
-	return real != strtoul(rest, NULL, 10);
+	(void)snprintf(path, sizeof(path), "/proc/%d/auxv", pid);
+	pmuuser__read_file(AT_FDCWD, path, (char *)vector, sizeof(vector));
+	for (size_t i = 0; i < ARRAY_SIZE(vector); i++)
+		if (vector[i].a_type == AT_SECURE)
+			return vector[i].a_un.a_val == 1;
+	return false;
 }
 
-static bool is_unlike_ours(const char *status)
+static bool is_unlike_ours(pid_t pid)
 {
 	static const char *const labels[] = { "\nUid:", "\nGid:", "\nCapPrm:" };
-	char ours[STATUS_SIZE];
+	char path[PATH_SIZE], status[STATUS_SIZE], ours[STATUS_SIZE];
 
+	(void)snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	pmuuser__read_file(AT_FDCWD, path, status, sizeof(status));
 	pmuuser__read_file(AT_FDCWD, "/proc/self/status", ours, sizeof(ours));
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
 		const char *theirs = field(status, labels[i]);
@@ -148,21 +167,29 @@ static bool is_unlike_ours(const char *status)
  */
 static bool gained_privileges(pid_t pid)
 {
-	char path[PATH_SIZE], status[STATUS_SIZE];
+	char path[PATH_SIZE];
 	struct stat program;
-	int err;
+	bool gained;
 
 	(void)snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	err = stat(path, &program) ? errno : 0;
-	if (err ? err != EACCES || !geteuid() : !(program.st_mode & (S_ISUID | S_ISGID)))
-		return false;
-	(void)snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	pmuuser__read_file(AT_FDCWD, path, status, sizeof(status));
-	if (strtol(FILE_TEXT("/proc/sys/fs/suid_dumpable"), NULL, 10) == 1)
-		return false;
-	if (err)
-		return is_unlike_ours(status);
-	return has_two_ids(field(status, "\nUid:")) || has_two_ids(field(status, "\nGid:"));
+	if (stat(path, &program))
+		gained = errno == EACCES && geteuid() && is_unlike_ours(pid);
+	else
+		gained = program.st_mode & (S_ISUID | S_ISGID) && had_secure_exec(pid);
+	return gained && strtol(FILE_TEXT("/proc/sys/fs/suid_dumpable"), NULL, 10) != 1;
+}
+
+/* One that has its privileges already is counted, and its children could not be told apart. */
+void descendants_attach(struct descendants *descendants, const pid_t *pids, size_t count,
+			bool inherit)
+{
+	*descendants = (struct descendants){ .inherit = inherit };
+	for (size_t i = 0; i < count && has_proc(); i++) {
+		if (gained_privileges(pids[i]))
+			continue;
+		add_root(descendants, pids[i]);
+		add_children(&descendants->strangers, pids[i]);
+	}
 }
 
 pid_t descendants_find_privileged(struct descendants *descendants)
@@ -171,13 +198,16 @@ pid_t descendants_find_privileged(struct descendants *descendants)
 	struct pids tree = { 0 };
 	pid_t found = 0;
 
-	if (!descendants->child || start < descendants->next_look)
+	if (!descendants->next_look || start < descendants->next_look)
 		return 0;
-	add_children(&tree, getpid());
+	if (descendants->child)
+		add_children(&tree, getpid());
+	for (size_t i = 0; !descendants->child && i < descendants->roots.count; i++)
+		add_pid(&tree, descendants->roots.pids[i]);
 	for (size_t i = 0; !found && i < tree.count; i++) {
 		pid_t pid = tree.pids[i];
 
-		if (pid != descendants->child->pid && has_pid(&descendants->strangers, pid))
+		if (has_pid(&descendants->strangers, pid) && !has_pid(&descendants->roots, pid))
 			continue;
 		found = gained_privileges(pid) ? pid : 0;
 		if (descendants->inherit)
@@ -193,5 +223,6 @@ pid_t descendants_find_privileged(struct descendants *descendants)
 
 void descendants_free(struct descendants *descendants)
 {
+	free(descendants->roots.pids);
 	free(descendants->strangers.pids);
 }

@@ -20,7 +20,7 @@
  * @counters: its sets
  * @child: the command, if there is one
  * @group: its process group, if it is apart
- * @descendants: its own, if it is counted
+ * @descendants: those of what is counted
  * @left: one of them that has outlived its parent, or 0
  * @start: when counting began
  * @watch: one for child_poll(), then a pidfd for each of -p's processes, then the input's
@@ -163,9 +163,9 @@ static void note_uncounted(struct stat_job *job, enum uncounted why, pid_t pid)
 /* Wait for something to happen, but not past @deadline. */
 static void wait_once(struct stat_job *job, struct run *run, uint64_t deadline)
 {
-	uint64_t next_look = job->by_tid	    ? now() + THREAD_POLL_NS :
-			     run->descendants.child ? run->descendants.next_look :
-						      NEVER;
+	uint64_t next_look = job->by_tid		? now() + THREAD_POLL_NS :
+			     run->descendants.next_look ?:
+							  NEVER;
 	struct pollfd *input = &run->watch[1 + job->nr_pids];
 
 	*input = input_watch(&job->input);
@@ -273,6 +273,8 @@ static int run_pass(struct stat_job *job, uint32_t chosen, struct stat_result *r
 	for (unsigned int i = 1; i <= job->nr_pids; i++)
 		run.watch[i].fd = -1;
 	ret = ret ?: watch_pids(job, &run) ?: counters_open(&run.counters, job, run.child.pid);
+	if (!ret && job->nr_pids && !job->by_tid)
+		descendants_attach(&run.descendants, job->pids, job->nr_pids, !job->no_inherit);
 	if (!ret && !job->out.file)
 		ret = outfile_open(&job->out);
 	run.start = now();
