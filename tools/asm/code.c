@@ -173,7 +173,7 @@ static int read_object(int object, struct code *code)
 }
 
 /* Both files are in memory, so that no way of ending can leave one behind. */
-static int assemble(const char *text, const char *what, struct code *code)
+static int from_text(const char *text, const char *what, struct code *code)
 {
 	int files[] = { memfd_create("snippet", MFD_CLOEXEC), memfd_create("object", 0) }, ret;
 
@@ -196,7 +196,7 @@ int make_code(const char *text, const char *what, bool hex, struct code *code)
 	int ret;
 
 	*code = (struct code){ .bytes = must(malloc(MAX_CODE)) };
-	ret = check_text(text, what) ?: (hex ? parse_hex(text, code) : assemble(text, what, code));
+	ret = check_text(text, what) ?: (hex ? parse_hex(text, code) : from_text(text, what, code));
 	if (!ret && code->size % INSTRUCTION_SIZE)
 		return complain("the code has %zu bytes, and an instruction has 4", code->size);
 	return ret;
