@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Building and freeing lists of events. */
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,4 +74,44 @@ bool pmuuser__same_event(const struct pmuuser__event *a, const struct pmuuser__e
 		if (!pmuuser__same_on(a, b, __builtin_ctz(types)))
 			return false;
 	return true;
+}
+
+const char *pmuuser__user_only_name(const struct pmuuser__event *event)
+{
+	if (!event->software || event->modes || event->labelled)
+		return NULL;
+	switch (event->config[0]) {
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		return "page-faults:u";
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+		return "minor-faults:u";
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		return "major-faults:u";
+	default:
+		return NULL;
+	}
+}
+
+static bool lists_number(const struct pmuuser__machine *machine, unsigned int type, uint64_t config)
+{
+	for (unsigned int i = 0; i < machine->nr_natives; i++)
+		if (machine->natives[i].types & BIT(type) &&
+		    machine->natives[i].config[type] == config)
+			return true;
+	return false;
+}
+
+uint32_t pmuuser__unlisted_types(const struct pmuuser__machine *machine,
+				 const struct pmuuser__event *event)
+{
+	uint32_t types = 0;
+
+	if (event->cycles || event->instructions)
+		return 0;
+	for (unsigned int type = 0; type < machine->nr_types; type++)
+		if (event->types & BIT(type) &&
+		    event->perf_type[type] == machine->types[type].perf_type &&
+		    !lists_number(machine, type, event->config[type]))
+			types |= BIT(type);
+	return types;
 }

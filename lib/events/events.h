@@ -84,6 +84,13 @@ bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__even
 /* Or wherever @a counts. */
 bool pmuuser__same_event(const struct pmuuser__event *a, const struct pmuuser__event *b);
 
+/* The name for @event if perf leaves the kernel out of it, or NULL if that needs no other. */
+const char *pmuuser__user_only_name(const struct pmuuser__event *event);
+
+/* The core types on which @event is a number that is in no list of theirs. */
+uint32_t pmuuser__unlisted_types(const struct pmuuser__machine *machine,
+				 const struct pmuuser__event *event);
+
 /* Accepts NULL. */
 void pmuuser__events_free(struct pmuuser__events *events);
 

@@ -562,8 +562,8 @@ int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *te
 	return ret;
 }
 
-static void describe(const struct pmuuser__event *from, const char *spelling,
-		     struct pmuuser_event *to)
+static void describe(const struct pmuuser__machine *machine, const struct pmuuser__event *from,
+		     const char *spelling, struct pmuuser_event *to)
 {
 	*to = (struct pmuuser_event){ .scale = from->scale ?: 1,
 				      .core_types = from->types,
@@ -571,7 +571,8 @@ static void describe(const struct pmuuser__event *from, const char *spelling,
 				      .kernel = from->kernel,
 				      .cycles = from->cycles,
 				      .instructions = from->instructions,
-				      .grouped = from->joined };
+				      .grouped = from->joined,
+				      .unlisted = pmuuser__unlisted_types(machine, from) };
 	pmuuser__append(to->name, sizeof(to->name), "%s", from->name);
 	pmuuser__append(to->spelling, sizeof(to->spelling), "%s", spelling);
 	memcpy(to->unit, from->unit, sizeof(to->unit));
@@ -587,14 +588,16 @@ static void describe(const struct pmuuser__event *from, const char *spelling,
 
 int pmuuser_parse_events(const char *list, struct pmuuser_event *events, size_t room)
 {
-	struct pmuuser__events *named, *spelled = NULL;
-	int ret = pmuuser__events_parse(NULL, list, FOR_A_PROGRAM, &named);
+	struct pmuuser__events *named = NULL, *spelled = NULL;
+	const struct pmuuser__machine *machine;
+	int ret = pmuuser__machine(&machine) ?:
+			  pmuuser__events_parse(machine, list, FOR_A_PROGRAM, &named);
 
 	if (named)
-		ret = pmuuser__events_parse(NULL, list, FOR_SPELLING, &spelled) ?:
-										  (int)named->count;
+		ret = pmuuser__events_parse(machine, list, FOR_SPELLING, &spelled) ?:
+			      (int)named->count;
 	for (size_t i = 0; spelled && i < spelled->count && i < room; i++)
-		describe(&named->event[i], spelled->event[i].name, &events[i]);
+		describe(machine, &named->event[i], spelled->event[i].name, &events[i]);
 	pmuuser__events_free(named);
 	pmuuser__events_free(spelled);
 	return ret;

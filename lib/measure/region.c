@@ -7,6 +7,7 @@
 
 #include "base/util.h"
 #include "measure/harness.h"
+#include "set/set.h"
 
 #define CALIBRATION_ROUNDS 32
 
@@ -27,6 +28,7 @@ struct calibration {
  * @size: its number of events
  * @probe: runs an empty interval; NULL to subtract nothing
  * @status: of the reads at the start, or NOT_BEGUN outside an interval
+ * @resets: the set's, at the start
  * @sched: at the start
  * @start: the counts at the start
  * @stop: the counts at the end
@@ -38,6 +40,7 @@ struct region {
 	unsigned int size;
 	int (*probe)(struct pmuuser_region *region);
 	int status;
+	uint32_t resets;
 	struct pmuuser_sched sched;
 	uint64_t start[PMUUSER_MAX_EVENTS];
 	uint64_t stop[PMUUSER_MAX_EVENTS];
@@ -110,12 +113,38 @@ static int subtract_overhead(struct region *region)
 	return 0;
 }
 
+/* Any other thread would get the owner's counts, and be told that nothing disturbed them. */
+static int check_thread(const struct region *region)
+{
+	const struct set *set = to_set(region->set);
+
+	if (!set->owner || pmuuser__is_owner(set))
+		return 0;
+	return pmuuser__fail_safely(EPERM, "a region is for the thread that opened its set; open "
+					   "a set in each thread or forked child");
+}
+
+static uint32_t resets_of(const struct region *region)
+{
+	return __atomic_load_n(&to_set(region->set)->resets, __ATOMIC_SEQ_CST);
+}
+
+static bool was_reset(const struct region *region)
+{
+	/* This is all that shows of a reset by a forked child. */
+	for (unsigned int i = 0; i < region->size; i++)
+		if (region->stop[i] < region->start[i])
+			return true;
+	return region->resets % 2 || region->resets != resets_of(region);
+}
+
 /* Never inlined, even by LTO: every interval must cost what the probe's did. */
 __attribute__((__noinline__)) void pmuuser_begin(struct pmuuser_region *result)
 {
 	struct region *region = to_region(result);
 
-	region->status = pmuuser_read_sched(region->set, &region->sched);
+	region->resets = resets_of(region);
+	region->status = check_thread(region) ?: pmuuser_read_sched(region->set, &region->sched);
 	if (region->status < 0)
 		return;
 	pmuuser_fence();
@@ -123,8 +152,7 @@ __attribute__((__noinline__)) void pmuuser_begin(struct pmuuser_region *result)
 	pmuuser_fence();
 }
 
-/* All that can wait until the counters have been read. */
-static __attribute__((__noinline__)) int finish(struct region *region, int ret)
+static int fill_in(struct region *region, int ret)
 {
 	struct pmuuser_region *result = &region->result;
 	struct pmuuser_sched sched;
@@ -137,17 +165,18 @@ static __attribute__((__noinline__)) int finish(struct region *region, int ret)
 		return begun;
 	if (ret < 0)
 		return ret;
-	ret = pmuuser_read_sched(region->set, &sched);
+	ret = check_thread(region) ?: pmuuser_read_sched(region->set, &sched);
 	if (ret < 0)
 		return ret;
+	if (was_reset(region))
+		return pmuuser__fail_safely(ESTALE, "the set was reset inside the region");
 
 	result->switches = sched.switches - region->sched.switches;
 	result->migrations = sched.migrations - region->sched.migrations;
 	result->cpu = sched.cpu;
 	result->core_type = sched.core_type;
-	/* A reset within the interval can leave the second count the lower. */
 	for (unsigned int i = 0; i < region->size; i++)
-		result->counts[i] = less_overhead(region->stop[i], region->start[i]);
+		result->counts[i] = region->stop[i] - region->start[i];
 	ret = region->probe ? subtract_overhead(region) : 0;
 	if (ret < 0)
 		return ret;
@@ -155,6 +184,15 @@ static __attribute__((__noinline__)) int finish(struct region *region, int ret)
 	if (result->migrations || sched.cpu != region->sched.cpu)
 		return PMUUSER_PREEMPTED | PMUUSER_MIGRATED;
 	return result->switches ? PMUUSER_PREEMPTED : 0;
+}
+
+/* All that can wait until the counters have been read. */
+static __attribute__((__noinline__)) int finish(struct region *region, int ret)
+{
+	ret = fill_in(region, ret);
+	if (ret < 0)
+		memset(region->result.counts, 0xff, sizeof(region->result.counts));
+	return ret;
 }
 
 __attribute__((__noinline__)) int pmuuser_end(struct pmuuser_region *result)

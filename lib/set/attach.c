@@ -153,6 +153,8 @@ static int build(struct set *set, void *arg)
 	ret = pmuuser__perf_set_init(set, job->target);
 	if (!ret)
 		ret = pmuuser__prefer_module(add_target, job, job->flags & PMUUSER_NEED_MODULE);
+	if (!ret)
+		ret = pmuuser__settle_software(set);
 	if (ret || job->flags & (PMUUSER_DISABLED | PMUUSER_FROM_EXEC))
 		return ret;
 	return set->backend->control(set, SET_ENABLE);

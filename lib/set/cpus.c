@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Sets that count CPUs or a cgroup. */
+#include <limits.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,6 +34,8 @@ struct cpu_counters {
 	size_t room;
 	struct cpu_watch *watch;
 	bool estimate;
+	char cgroup[PATH_MAX]; /* its path, or empty */
+	ino_t cgroup_inode;
 };
 
 /* An attach in progress, which has got as far as @event, and the CPU and column of @scope. */
@@ -59,6 +64,32 @@ static int read_counter(const struct counter *counter, struct reading *now)
 	now->enabled -= counter->base.enabled;
 	now->running -= counter->base.running;
 	return 0;
+}
+
+static int remember_cgroup(struct cpu_counters *counters, int fd)
+{
+	struct stat status;
+	char link[40];
+
+	(void)snprintf(link, sizeof(link), "/proc/thread-self/fd/%d", fd);
+	if (fstat(fd, &status) ||
+	    readlink(link, counters->cgroup, sizeof(counters->cgroup) - 1) < 0)
+		return pmuuser__fail(errno, "cannot find the cgroup's path in %s: %m", link);
+	counters->cgroup_inode = status.st_ino;
+	return 0;
+}
+
+/* perf stays with a cgroup that is removed, and not with its name. */
+static int check_cgroup(const struct cpu_counters *counters)
+{
+	struct stat status;
+
+	if (!counters->cgroup[0] || stat(counters->cgroup, &status) ||
+	    status.st_ino == counters->cgroup_inode)
+		return 0;
+	return pmuuser__fail_safely(
+		ENODEV,
+		"the cgroup has been removed and made again, and perf has not counted the new one; start counting again, or count its parent");
 }
 
 /* Add to @totals, and to @split unless it is NULL. */
@@ -92,7 +123,7 @@ static int gather(const struct set *set, struct reading *totals,
 			return pmuuser__fail_safely(
 				EBUSY,
 				"an event has not had a counter yet, so there is nothing to estimate from; count for longer, or fewer events");
-	return pmuuser__watch_check(counters->watch);
+	return check_cgroup(counters) ?: pmuuser__watch_check(counters->watch);
 }
 
 static int cpus_read(const struct set *set, uint64_t *counts)
@@ -161,6 +192,18 @@ static const struct set_backend cpus_backend = {
 	.close = cpus_close,
 };
 
+/* A software event on one CPU is of that CPU's type. */
+static unsigned int column_of(const struct opening *opening)
+{
+	const struct set *set = opening->set;
+	int cpu = opening->scope.cpu;
+
+	if (opening->scope.column != ANY_TYPE || CPU_ISSET(cpu, &set->machine->driverless) ||
+	    set->events->event[opening->event].outside == OUTSIDE_UNCORE)
+		return opening->scope.column;
+	return pmuuser__type_of_cpu(set->machine, cpu);
+}
+
 static int add_counter(const struct opening *opening, const struct perf_event_attr *attr)
 {
 	const struct pmuuser__event *event = &opening->set->events->event[opening->event];
@@ -182,8 +225,10 @@ static int add_counter(const struct opening *opening, const struct perf_event_at
 	all[counters->count++] = (struct counter){
 		.held = pmuuser__hold_event(fd),
 		.event = opening->event,
-		.column = opening->scope.column,
+		.column = column_of(opening),
 	};
+	if (all[counters->count - 1].column == ANY_TYPE)
+		opening->set->unsplit |= BIT(opening->event);
 	return 0;
 }
 
@@ -271,6 +316,8 @@ static int build(struct set *set, void *arg)
 	set->backend_data = counters;
 	set->path = PMUUSER_PATH_PERF;
 	ret = pmuuser__scope_open(&opening->scope, opening->cgroup);
+	if (!ret && opening->scope.in_cgroup)
+		ret = remember_cgroup(counters, opening->scope.tid);
 	if (!ret)
 		ret = pmuuser__watch_open(&counters->watch, &opening->cpus,
 					  set->events->event->name);

@@ -2,10 +2,12 @@
 /* pmuuser_open(): choosing a backend, and holding it to the caller's flags. */
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "events/events.h"
 #include "set/module/device.h"
+#include "set/page.h"
 #include "set/perf/backend.h"
 #include "set/set.h"
 
@@ -110,7 +112,16 @@ static int build(struct set *set, void *arg)
 
 	set->owner = pmuuser__thread_token();
 	ret = check_flags(set, flags) ?: open_backend(set, flags, request->divisible);
+	if (!ret && !set->page)
+		ret = pmuuser__settle_software(set);
 	return ret ?: check_direct(set, flags) ?: check_cycle_counter(set, flags);
+}
+
+bool pmuuser__is_owner(const struct set *set)
+{
+	if (set->owner != pmuuser__thread_token())
+		return false;
+	return set->page ? !page_is_foreign(set->page) : perf_of(set)->opener == getpid();
 }
 
 int pmuuser__open(struct pmuuser **head, const struct pmuuser__events *events, uint32_t chosen,

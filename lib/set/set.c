@@ -47,12 +47,9 @@ uint64_t pmuuser__read_slowly(const struct set *set, unsigned int index)
 
 	if (index >= set->events->count) {
 		pmuuser__fail_safely(EINVAL, "the index to read is past the set's last event");
-		return 0;
+		return UINT64_MAX;
 	}
-	/* On failure, a backend leaves UINT64_MAX, or the last count that it knows. */
-	counts[index] = 0;
-	(void)pmuuser__read_all_slowly(&set->head, counts);
-	return counts[index];
+	return pmuuser__read_all_slowly(&set->head, counts) ? UINT64_MAX : counts[index];
 }
 
 /* @arg is the event's entry in pmuuser::read. */
@@ -205,13 +202,27 @@ int pmuuser_disable(struct pmuuser *head)
 
 int pmuuser_reset(struct pmuuser *head)
 {
-	return to_set(head)->backend->control(to_set(head), SET_RESET);
+	struct set *set = to_set(head);
+	int ret;
+
+	/* Twice, so that an interval which overlaps either end of this call sees a change. */
+	__atomic_add_fetch(&set->resets, 1, __ATOMIC_SEQ_CST);
+	ret = set->backend->control(set, SET_RESET);
+	__atomic_add_fetch(&set->resets, 1, __ATOMIC_SEQ_CST);
+	return ret;
 }
 
 int pmuuser_read_split(const struct pmuuser *head, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
 {
-	memset(counts, 0, pmuuser_size(head) * sizeof(counts[0]));
-	return to_set(head)->backend->read_split(to_set(head), counts);
+	const struct set *set = to_set(head);
+	int ret;
+
+	memset(counts, 0, set->events->count * sizeof(counts[0]));
+	ret = set->backend->read_split(set, counts);
+	for (uint32_t left = set->unsplit; left; left &= left - 1)
+		for (unsigned int type = 0; type < set->machine->nr_types; type++)
+			counts[__builtin_ctz(left)][type] = UINT64_MAX;
+	return ret;
 }
 
 int pmuuser_read_sched(const struct pmuuser *head, struct pmuuser_sched *sched)

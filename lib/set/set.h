@@ -51,6 +51,9 @@ struct set_publication {
  * @file: the module's file for this set, if it has one
  * @path: PMUUSER_PATH_*
  * @direct: bit n is set if the owner reads event n with no syscall
+ * @unsplit: bit n is set if event n cannot be told apart by core type
+ * @resets: grows before and after each pmuuser_reset()
+ * @otherwise: as given to pmuuser_reader_with()
  * @owner: pmuuser__thread_token() of the thread that is counted, or 0
  * @publications: how many there have been; the last is in @published[n % 2]
  * @published: two, so that a reader never waits for a writer
@@ -73,6 +76,9 @@ struct set {
 	struct held_file file;
 	int path;
 	uint32_t direct;
+	uint32_t unsplit;
+	uint32_t resets;
+	uint64_t (*otherwise)(const struct pmuuser *set, unsigned int index);
 	uint64_t owner;
 	uint64_t publications;
 	struct set_publication published[2];
@@ -124,6 +130,12 @@ int pmuuser__read_all_slowly(const struct pmuuser *head, uint64_t *counts);
  * pointer, for the arm64 readers.
  */
 uint64_t pmuuser__thread_token(void);
+
+/* Whether the caller opened @set, and is not a forked copy of the thread that did. */
+bool pmuuser__is_owner(const struct set *set);
+
+/* For a set of perf events: fill in @unsplit, and rename the faults that are of user code alone. */
+int pmuuser__settle_software(struct set *set);
 
 /*
  * pmuuser_open() of the @events whose bits are set in @chosen. But several that

@@ -94,6 +94,10 @@ mount -t cgroup2 none "$groups" && mkdir "$groups/job"
 sed 's/ .*//; s/^/+/' "$groups/cgroup.controllers" >"$groups/cgroup.subtree_control"
 check 'a cgroup, and nothing beside it' cgroup
 check 'its instructions' cgroup_instructions
+check 'a cgroup that is made again' says 125 'removed and made again' \
+	count -G job -e instructions sh -c "rmdir $groups/job; mkdir $groups/job"
+check 'one that stays removed' says 0 instructions count -G job -e instructions rmdir "$groups/job"
+mkdir "$groups/job"
 check 'an unknown cgroup' says 125 'cannot open the cgroup' count -G nothing true
 rmdir "$groups/job" && umount "$groups" && rmdir "$groups"
 finish

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Regions, fenced reads and pinning, with the module or without. */
+#include <pthread.h>
 #include <sched.h>
 
 #include <kselftest_harness.h>
@@ -95,6 +96,44 @@ TEST_F(region, tells_a_sleep_from_a_migration)
 	pin(0, last->last_cpu);
 	EXPECT_EQ(PMUUSER_PREEMPTED | PMUUSER_MIGRATED, pmuuser_end(region));
 	EXPECT_EQ(2, region->migrations);
+}
+
+static void *is_refused(void *arg)
+{
+	struct pmuuser_region *region = arg;
+
+	pmuuser_begin(region);
+	spin(1000);
+	return pmuuser_end(region) == -EPERM && region->counts[0] == UINT64_MAX ? arg : NULL;
+}
+
+TEST_F(region, refuses_another_thread_and_a_forked_child)
+{
+	pthread_t thread;
+	void *refused;
+	pid_t child;
+
+	ASSERT_EQ(0, pthread_create(&thread, NULL, is_refused, self->region));
+	pthread_join(thread, &refused);
+	EXPECT_NE(NULL, refused);
+
+	pmuuser_begin(self->region);
+	child = fork();
+	if (!child)
+		_exit(pmuuser_end(self->region) != -EPERM || !is_refused(self->region));
+	EXPECT_EQ(0, reap(child));
+	EXPECT_GE(pmuuser_end(self->region), 0);
+}
+
+TEST_F(region, refuses_a_reset_even_if_the_counts_catch_up)
+{
+	ASSERT_EQ(0, pmuuser_reset(self->set));
+	pmuuser_begin(self->region);
+	spin(100000);
+	ASSERT_EQ(0, pmuuser_reset(self->set));
+	spin(100000);
+	EXPECT_EQ(-ESTALE, pmuuser_end(self->region));
+	EXPECT_GE(CLEAN_COUNT(self->region, spin(1000)), 1900);
 }
 
 TEST(fenced_reads_count)

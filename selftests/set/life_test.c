@@ -405,7 +405,8 @@ TEST(bad_calls_are_refused)
 
 	OPEN(&set, "cycles", 0);
 	EXPECT_EQ(pmuuser_name(set, 1), NULL);
-	EXPECT_EQ(pmuuser_read(set, 1), 0);
+	EXPECT_EQ(pmuuser_read(set, pmuuser_index(set, "branches")), UINT64_MAX);
+	EXPECT_EQ(pmuuser_read(set, 1), UINT64_MAX);
 	EXPECT_NE(strstr(pmuuser_error(), "past the set's last event"), NULL);
 	EXPECT_EQ(pmuuser_path(set), module_loaded() ? PMUUSER_PATH_MODULE : PMUUSER_PATH_PERF);
 	pmuuser_close(set);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser stat: the sets of one pass. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "stat/job.h"
 
@@ -40,6 +41,21 @@ int stat_attach(const struct stat_job *job, uint32_t chosen, const cpu_set_t *cp
 								 flags | PMUUSER_INHERIT);
 }
 
+/* A set may count less than was asked, and say so in a name such as "page-faults:u". */
+static void adopt_names(struct stat_job *job, uint32_t chosen, const struct pmuuser *set)
+{
+	uint32_t left = in_set(job, chosen);
+
+	for (unsigned int i = 0; left; left &= left - 1, i++) {
+		struct pmuuser_event *event = &job->events[__builtin_ctz(left)];
+
+		if (event->source == PMUUSER_SOURCE_SOFTWARE &&
+		    !strcmp(event->name, event->spelling))
+			(void)snprintf(event->name, sizeof(event->name), "%s",
+				       pmuuser_name(set, i));
+	}
+}
+
 static int add_target(struct counters *counters, struct stat_job *job, pid_t id, bool whole)
 {
 	unsigned int flags = job->delay_ms ? PMUUSER_DISABLED :
@@ -60,8 +76,10 @@ static int add_target(struct counters *counters, struct stat_job *job, pid_t id,
 	ret = stat_attach(job, counters->chosen, NULL, id, flags, whole, &target->set);
 	if (ret)
 		return ret;
-	if (target->set)
+	if (target->set) {
 		job->with_module = pmuuser_path(target->set) == PMUUSER_PATH_MODULE;
+		adopt_names(job, counters->chosen, target->set);
+	}
 	counters->count++;
 	return 0;
 }

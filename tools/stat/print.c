@@ -46,6 +46,24 @@ static const char *part_title(const struct stat_job *job)
 	return job->per_thread ? "thread" : "cpu";
 }
 
+/* Whether an event counted nothing on a core type that ran, and that is not known to have it. */
+static bool may_be_absent(const struct stat_job *job, const struct stat_result *result,
+			  unsigned int index)
+{
+	const struct stat_row *row = &result->event[index];
+
+	for (uint32_t types = job->events[index].unlisted; types; types &= types - 1) {
+		unsigned int type = __builtin_ctz(types);
+		bool ran = !row->count;
+
+		for (unsigned int i = 0; i < job->nr_events; i++)
+			ran |= result->event[i].split[type] > 0;
+		if (ran && !row->split[type])
+			return true;
+	}
+	return false;
+}
+
 /* The table */
 
 static const char *with_commas(const struct stat_job *job, char *cell, uint64_t value)
@@ -151,6 +169,8 @@ static void text_event(struct pmuuser__table *table, const struct report *report
 			       event->unit,
 			       with_decimals(rate, in_unit(job, report->result, index, true), ""),
 			       event->unit);
+	if (may_be_absent(job, report->result, index))
+		pmuuser__cells(table, "(0 on a core that does not list this event)");
 	if (report->result->runs > 1)
 		pmuuser__cells(table, "( +- %.2f%% )", row->error_percent);
 	end_row(table, row->missed);
@@ -238,6 +258,8 @@ static void json_event(struct pmuuser__json *json, const struct stat_job *job,
 	const struct stat_row *row = &result->event[index];
 
 	pmuuser__json(json, "{name: %s, count: %ju", event->name, row->count);
+	if (may_be_absent(job, result, index))
+		pmuuser__json(json, "unlisted: %d", true);
 	json_estimate(json, "estimated_from_percent", row->missed);
 	if (has_unit(event))
 		pmuuser__json(json, "unit: %s, value: %f, per_second: %f", event->unit,

@@ -71,8 +71,8 @@ int pmuuser_attach_process(struct pmuuser **set, const char *events, pid_t pid, 
  * @flags: zero, or PMUUSER_DISABLED and PMUUSER_ESTIMATE
  *
  * Each count is the sum over the CPUs. An uncore event is the sum over the PMUs
- * that it names, whatever @cpus is. Once a CPU has been offline and come back, reads
- * fail with -ENODEV.
+ * that it names, whatever @cpus is. Once a CPU has been offline and come back, or
+ * @cgroup has been removed and made again, reads fail with -ENODEV.
  * Once perf has had to multiplex an event, reads fail with -EBUSY until the next
  * reset, unless the set has PMUUSER_ESTIMATE. A reset must not overlap a read.
  *

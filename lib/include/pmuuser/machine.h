@@ -138,6 +138,8 @@ int pmuuser_list_event(unsigned int index, struct pmuuser_event_info *info);
  * @cycles: it is the core's cycles, however it was spelled
  * @instructions: likewise, the instructions retired
  * @grouped: it is in one {group} with the event before
+ * @unlisted: bit n is set if core type n is not known to have it, so that a count
+ *	of zero there may mean nothing
  * @reserved: zeroed, for later releases to fill
  */
 struct pmuuser_event {
@@ -153,7 +155,8 @@ struct pmuuser_event {
 	uint8_t cycles;
 	uint8_t instructions;
 	uint8_t grouped;
-	uint8_t reserved[30];
+	uint8_t unlisted;
+	uint8_t reserved[29];
 };
 
 /**

@@ -75,7 +75,9 @@ void pmuuser_begin(struct pmuuser_region *region);
  * for that type.
  *
  * Return: 0 if the interval was undisturbed, PMUUSER_PREEMPTED and perhaps
- * PMUUSER_MIGRATED if not, or a negative errno.
+ * PMUUSER_MIGRATED if not, or a negative errno with each count UINT64_MAX. -EPERM
+ * means that another thread than the set's, or a forked child, began or ended the
+ * interval, and -ESTALE that the set was reset in it.
  */
 int pmuuser_end(struct pmuuser_region *region);
 

@@ -45,9 +45,9 @@ struct pmuuser {
  * Async-signal-safe, monotonic and unfenced. Another thread or a forked child
  * gets the owner's count through a syscall, and its last once it has ended.
  *
- * Return: the count. It is UINT64_MAX if it takes a descriptor that the program
- * has closed, or if on the fallback perf has taken the event's counter away;
- * pmuuser_read_all() then fails with the reason.
+ * Return: the count, or UINT64_MAX with the reason in pmuuser_error(). That is for
+ * an @index with no event, for a descriptor that the program has closed, or if on
+ * the fallback perf has taken the event's counter away.
  */
 PMUUSER_INLINE uint64_t pmuuser_read(const struct pmuuser *set, unsigned int index)
 {
@@ -81,6 +81,22 @@ PMUUSER_INLINE int pmuuser_read_all(const struct pmuuser *set, uint64_t *counts)
  * Return: 0, or -EOPNOTSUPP if the module gives no direct read of the event.
  */
 int pmuuser_leaf_reader(const struct pmuuser *set, unsigned int index,
+			struct pmuuser_reader *reader);
+
+/**
+ * pmuuser_reader_with() - get a reader with a slow path of one's own, such as one that throws
+ * @set: the set
+ * @index: the event's place in the list
+ * @otherwise: called for any thread but the owner. A set has one: the last given.
+ * @reader: receives it. It lasts as long as @set.
+ *
+ * reader->call(reader->arg) costs the owner what pmuuser_read() does, and cannot
+ * fail there. So its result needs no test.
+ *
+ * Return: 0, or -EOPNOTSUPP if the module gives no direct read of the event.
+ */
+int pmuuser_reader_with(struct pmuuser *set, unsigned int index,
+			uint64_t (*otherwise)(const struct pmuuser *set, unsigned int index),
 			struct pmuuser_reader *reader);
 
 /**

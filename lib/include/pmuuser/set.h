@@ -75,7 +75,16 @@ const char *pmuuser_version(void);
 /** pmuuser_size() - the number of events in @set */
 unsigned int pmuuser_size(const struct pmuuser *set);
 
-/** pmuuser_name() - the name of an event, owned by @set; NULL past the end */
+/**
+ * pmuuser_name() - name an event
+ * @set: the set
+ * @index: the event's place in the list
+ *
+ * Where perf lets the caller count only the faults of user code, "page-faults" and
+ * the like end in ":u". pmuuser_index() finds them by either name.
+ *
+ * Return: the name, owned by @set, or NULL past the end.
+ */
 const char *pmuuser_name(const struct pmuuser *set, unsigned int index);
 
 /** pmuuser_index() - the place in @set of the event @name, however it is spelled; or -ENOENT */
@@ -105,7 +114,8 @@ int pmuuser_reset(struct pmuuser *set);
  * @counts: one row for each event. Core types are numbered in the order of
  *	their first CPUs, and the columns past the last are zeroed.
  *
- * Makes a syscall.
+ * Makes a syscall. An event that cannot be split has UINT64_MAX for each core type:
+ * an uncore event, and a software one that perf counts for a thread on them all.
  *
  * Return: 0 or a negative errno.
  */

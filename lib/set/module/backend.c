@@ -47,9 +47,9 @@ static int module_read(const struct set *set, uint64_t *counts)
 	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .counts = (uintptr_t)counts };
 	int ret = call(set, PMUUSER_IOC_READ, &arg);
 
-	/* pmuuser_read() cannot fail. It gets the page's last counts, if more may yet come. */
+	/* For a caller that does not look at the status. */
 	for (unsigned int i = 0; ret && ret != -EFAULT && i < set->events->count; i++)
-		counts[i] = ret == -EBADF ? UINT64_MAX : READ_ONCE(set->page->event[i].saved);
+		counts[i] = UINT64_MAX;
 	return ret;
 }
 

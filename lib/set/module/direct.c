@@ -124,10 +124,12 @@ static const struct set *set_before(const void *member)
 
 uint64_t pmuuser__direct_refused(const void *arg)
 {
-	const struct pmuuser_page_event *event = arg;
-	const struct set *set = set_before(arg);
+	uintptr_t tag = (uintptr_t)arg & 1ULL << OTHERWISE_TAG_BIT;
+	const struct pmuuser_page_event *event = (const void *)((const char *)arg - tag);
+	const struct set *set = set_before(event);
+	unsigned int index = event - set->page->event;
 
-	return pmuuser__read_slowly(set, event - set->page->event);
+	return tag ? set->otherwise(&set->head, index) : pmuuser__read_slowly(set, index);
 }
 
 int pmuuser__direct_all_refused(const struct pmuuser_page *page, uint64_t *counts)
@@ -164,8 +166,8 @@ void pmuuser__direct_bind(struct set *set)
 
 #endif /* __aarch64__ */
 
-int pmuuser_leaf_reader(const struct pmuuser *head, unsigned int index,
-			struct pmuuser_reader *reader)
+static int tagged_reader(const struct pmuuser *head, unsigned int index, unsigned int bit,
+			 struct pmuuser_reader *reader)
 {
 	if (!to_set(head)->page || !pmuuser_is_direct(head, index))
 		return pmuuser__fail(
@@ -173,6 +175,22 @@ int pmuuser_leaf_reader(const struct pmuuser *head, unsigned int index,
 			"the module gives no direct read of event %u, so call pmuuser_read_all()",
 			index);
 	*reader = head->read[index];
-	reader->arg = (const char *)reader->arg + (1ULL << LEAF_TAG_BIT);
+	reader->arg = (const char *)reader->arg + (1ULL << bit);
 	return 0;
+}
+
+int pmuuser_leaf_reader(const struct pmuuser *head, unsigned int index,
+			struct pmuuser_reader *reader)
+{
+	return tagged_reader(head, index, LEAF_TAG_BIT, reader);
+}
+
+int pmuuser_reader_with(struct pmuuser *head, unsigned int index,
+			uint64_t (*otherwise)(const struct pmuuser *set, unsigned int index),
+			struct pmuuser_reader *reader)
+{
+	if (!otherwise)
+		return pmuuser__fail(EINVAL, "the reader's slow path is NULL");
+	to_set(head)->otherwise = otherwise;
+	return tagged_reader(head, index, OTHERWISE_TAG_BIT, reader);
 }

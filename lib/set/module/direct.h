@@ -14,6 +14,8 @@
 
 /* In a reader's argument, where the hardware ignores it: return UINT64_MAX rather than call C. */
 #define LEAF_TAG_BIT 56
+/* Likewise: call set::otherwise. */
+#define OTHERWISE_TAG_BIT 57
 
 /* Each register and width has a block of code with three entry points. */
 #define BLOCK_READ 0
