@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "events/events.h"
 #include "machine/machine.h"
+#include "measure/crew.h"
 #include "measure/harness.h"
 #include "set/set.h"
 
@@ -25,7 +26,7 @@
  * @runs: one for each value so far
  * @run: the last of them, where the results go
  * @progress: of a sweep
- * @allowed: the affinity that the thread came with
+ * @crew: the other threads
  * @type: the core type that the thread is on
  * @pass: the number of the pass on that type
  * @set: the events of this pass
@@ -45,7 +46,7 @@ struct job {
 	struct run *runs;
 	struct run *run;
 	struct pmuuser__progress progress;
-	cpu_set_t allowed;
+	struct crew crew;
 	unsigned int type;
 	unsigned int pass;
 	struct pmuuser *set;
@@ -74,14 +75,48 @@ static uint64_t *row(const struct job *job, unsigned int column)
 }
 
 /* The function and the baseline must be called by the very same instructions. */
-static __attribute__((__noinline__)) int call(const struct job *job, void (*function)(void *arg))
+static __attribute__((__noinline__)) int count_call(const struct job *job,
+						    void (*function)(void *arg))
 {
-	if (job->harness->options.setup)
-		job->harness->options.setup(job->arg);
 	__asm__ __volatile__("" : "+r"(function));
 	pmuuser_begin(job->region);
 	function(job->arg);
 	return pmuuser_end(job->region);
+}
+
+/* To sleep, and to move within the core type, are then part of the work and no disturbance. */
+static int count_call_and_crew(const struct job *job, void (*function)(void *arg))
+{
+	uint64_t before[PMUUSER_MAX_EVENTS] = { 0 }, after[PMUUSER_MAX_EVENTS] = { 0 };
+	int ret = pmuuser__crew_read(&job->crew, before) ?: count_call(job, function);
+
+	if (ret >= 0)
+		ret = pmuuser__crew_read(&job->crew, after);
+	for (unsigned int column = 0; column < job->width; column++)
+		job->region->counts[column] += after[column] - before[column];
+	return ret;
+}
+
+static void set_up(const struct job *job)
+{
+	if (job->harness->options.setup)
+		job->harness->options.setup(job->arg);
+}
+
+static int call(const struct job *job, void (*function)(void *arg))
+{
+	set_up(job);
+	return job->crew.helps ? count_call_and_crew(job, function) : count_call(job, function);
+}
+
+static void call_uncounted(void *arg)
+{
+	const struct job *job = arg;
+
+	set_up(job);
+	job->baseline(job->arg);
+	set_up(job);
+	job->function(job->arg);
 }
 
 static void keep(struct job *job, bool disturbed)
@@ -140,6 +175,17 @@ static bool keep_counts(const struct job *job, struct pmuuser_result *result, un
 	return counts;
 }
 
+static void describe_event(const struct job *job, struct pmuuser_result *result,
+			   unsigned int column)
+{
+	const struct pmuuser__event *event = &job->harness->events->event[result->index];
+
+	if (strcmp(pmuuser_name(job->set, column), event->name))
+		result->event = pmuuser__user_only_name(event);
+	result->unlisted = !result->max && !result->overhead &&
+			   pmuuser__unlisted_types(job->harness->machine, event) & BIT(job->type);
+}
+
 /* Measure the events in @chosen, whose results are among the @count at @results. */
 static int measure(struct job *job, uint32_t chosen, struct pmuuser_result *results,
 		   unsigned int count)
@@ -164,32 +210,41 @@ static int measure(struct job *job, uint32_t chosen, struct pmuuser_result *resu
 		result->pass = job->pass;
 		result->dropped = job->calls - job->kept;
 		result->disturbed = job->disturbed;
+		result->threaded = job->crew.helps;
 		result->overhead = baseline[column].min;
 		if (job->harness->options.keep_samples && !keep_counts(job, result, column))
 			return no_memory();
-		pmuuser__summarize(result, row(job, column++), job->kept);
+		pmuuser__summarize(result, row(job, column), job->kept);
+		describe_event(job, result, column++);
 	}
 	return 0;
 }
 
-static int open_events(const struct pmuuser_harness *harness, uint32_t chosen, struct pmuuser **set)
+static int open_events(const struct job *job, uint32_t chosen, struct pmuuser **set)
 {
-	return pmuuser__open(set, harness->events, chosen, harness->options.open_flags);
+	const struct pmuuser_harness *harness = job->harness;
+	unsigned int flags = harness->options.open_flags;
+
+	if (!job->crew.helps)
+		return pmuuser__open(set, harness->events, chosen, flags);
+	if (flags & PMUUSER_NEED_DIRECT)
+		return pmuuser__fail(EOPNOTSUPP, "PMUUSER_NEED_DIRECT forbids the syscalls for that");
+	return pmuuser__attach(set, harness->events, chosen, 0, flags | PMUUSER_INHERIT);
 }
 
-static int try_events(const void *harness, uint32_t chosen)
+static int try_events(const void *job, uint32_t chosen)
 {
-	struct pmuuser *set;
-	int ret = open_events(harness, chosen, &set);
+	struct pmuuser *set = NULL;
+	int ret = open_events(job, chosen, &set);
 
 	pmuuser_close(set);
 	return ret;
 }
 
-static int open_pass(const struct pmuuser_harness *harness, uint32_t pending, uint32_t *chosen,
-		     struct pmuuser **set)
+static int open_pass(struct job *job, uint32_t pending, uint32_t *chosen)
 {
-	int ret = open_events(harness, pending, set);
+	const struct pmuuser_harness *harness = job->harness;
+	int ret = open_events(job, pending, &job->set);
 	const char *names[PMUUSER_MAX_EVENTS];
 
 	*chosen = LACKS_ROOM(ret) ? 0 : pending;
@@ -197,8 +252,23 @@ static int open_pass(const struct pmuuser_harness *harness, uint32_t pending, ui
 		return ret;
 	for (unsigned int i = 0; i < harness->events->count; i++)
 		names[i] = harness->events->event[i].joined ? NULL : harness->events->event[i].name;
-	ret = pmuuser__choose_pass(names, pending, try_events, harness, chosen);
-	return ret ?: open_events(harness, *chosen, set);
+	ret = pmuuser__choose_pass(names, pending, try_events, job, chosen);
+	return ret ?: open_events(job, *chosen, &job->set);
+}
+
+static int open_pass_and_crew(struct job *job, uint32_t pending, uint32_t *chosen)
+{
+	int ret = open_pass(job, pending, chosen);
+
+	if (!ret)
+		ret = pmuuser__crew_attach(&job->crew, job->harness->events, *chosen,
+					   job->harness->options.open_flags | PMUUSER_INHERIT);
+	if (!ret)
+		return 0;
+	return pmuuser__fail(
+		-ret,
+		"'%.64s' shares its work with other threads, which cannot be counted: %s (PMUUSER_THREADS_CALLER would leave them out)",
+		job->name, pmuuser_error());
 }
 
 static void end_pass(struct job *job)
@@ -206,6 +276,7 @@ static void end_pass(struct job *job)
 	free(job->samples);
 	pmuuser_region_close(job->region);
 	pmuuser_close(job->set);
+	pmuuser__crew_detach(&job->crew);
 	job->samples = NULL;
 	job->region = NULL;
 	job->set = NULL;
@@ -218,9 +289,11 @@ static int run_pass(struct job *job, uint32_t *pending, struct pmuuser_result *r
 	uint32_t chosen;
 	int ret;
 
-	ret = open_pass(job->harness, *pending, &chosen, &job->set);
-	if (ret < 0)
+	ret = (job->crew.helps ? open_pass_and_crew : open_pass)(job, *pending, &chosen);
+	if (ret < 0) {
+		end_pass(job);
 		return ret;
+	}
 	*pending &= ~chosen;
 
 	job->width = pmuuser_size(job->set);
@@ -263,25 +336,26 @@ static int run_on_type(struct job *job)
 	return ret;
 }
 
-/* Bind the thread to one @allowed CPU of @type: its present one if that will do. */
-static int move_to(const struct pmuuser__machine *machine, unsigned int type,
-		   const cpu_set_t *allowed)
+/* Bind a crew to the allowed CPUs of @type, and a lone thread to one: its present one if it can. */
+static int move_to(const struct pmuuser__machine *machine, unsigned int type, struct crew *crew)
 {
+	cpu_set_t cpus = crew->allowed;
 	int cpu = sched_getcpu();
-	cpu_set_t cpus = *allowed;
 
 	if (machine->nr_types)
-		CPU_AND(&cpus, allowed, &machine->types[type].cpus);
+		CPU_AND(&cpus, &crew->allowed, &machine->types[type].cpus);
 	if (!CPU_COUNT(&cpus))
 		return pmuuser__fail(ENXIO, "the thread's affinity has no online CPU of %s (%s)",
 				     machine->types[type].name, machine->types[type].cpu_list);
+	if (crew->helps)
+		return pmuuser__crew_bind(crew, &cpus);
 	/* Otherwise the last, since interrupts tend to go to the first. */
 	if (cpu < 0 || !CPU_ISSET(cpu, &cpus))
 		for (cpu = CPU_SETSIZE - 1; !CPU_ISSET(cpu, &cpus);)
 			cpu--;
 	CPU_ZERO(&cpus);
 	CPU_SET(cpu, &cpus);
-	return pmuuser__set_affinity(&cpus);
+	return pmuuser__crew_bind(crew, &cpus);
 }
 
 static int run_on_types(struct job *job)
@@ -294,11 +368,12 @@ static int run_on_types(struct job *job)
 
 		if (wanted && !(wanted & BIT(job->type)))
 			continue;
-		ret = move_to(machine, job->type, &job->allowed);
+		ret = move_to(machine, job->type, &job->crew);
 		if (ret == -ENXIO && !wanted)
 			continue;
 		if (!ret)
 			ret = run_on_type(job);
+		ret = ret ?: pmuuser__crew_release(&job->crew);
 		if (ret < 0)
 			return ret;
 	}
@@ -308,13 +383,48 @@ static int run_on_types(struct job *job)
 				    "affinity and the options allow");
 }
 
+static void drop_results(struct run *run)
+{
+	while (run->count)
+		free((void *)run->results[--run->count].counts);
+}
+
+static int review_crew(struct job *job)
+{
+	if (job->harness->options.threads != PMUUSER_THREADS_AUTO)
+		return 0;
+	return pmuuser__crew_review(&job->crew, call_uncounted, job);
+}
+
+/*
+ * The first call has the thread's own affinity, since a library may size its pool by
+ * that. If threads are first put to work in the later calls, those are made again.
+ */
+static int run_case(struct job *job)
+{
+	struct crew *crew = &job->crew;
+	int ret = pmuuser__crew_watch(crew);
+
+	if (ret)
+		return ret;
+	crew->helps = job->harness->options.threads == PMUUSER_THREADS_ALL;
+	call_uncounted(job);
+	ret = review_crew(job) ?: run_on_types(job);
+	if (ret || crew->helps)
+		return ret;
+	ret = review_crew(job);
+	if (ret || !crew->helps)
+		return ret;
+	drop_results(job->run);
+	return run_on_types(job);
+}
+
 static void free_runs(struct run *run)
 {
 	while (run) {
 		struct run *next = run->next;
 
-		for (unsigned int i = 0; i < run->count; i++)
-			free((void *)run->results[i].counts);
+		drop_results(run);
 		free(run->name);
 		free(run);
 		run = next;
@@ -336,7 +446,7 @@ static int run_at(struct job *job, uint64_t value)
 	run->direct = true;
 	memcpy(run->parameter, harness->sweep.name, NAME_BYTES);
 	memcpy(run->unit, harness->unit, NAME_BYTES);
-	ret = run->name ? run_on_types(job) : no_memory();
+	ret = run->name ? run_case(job) : no_memory();
 	for (struct pmuuser_result *result = run->results; result < run->results + run->count;
 	     result++) {
 		result->parameter = run->parameter[0] ? run->parameter : NULL;
@@ -367,7 +477,8 @@ static void abandon(void *arg)
 	struct job *job = arg;
 
 	end_pass(job);
-	(void)pmuuser__set_affinity(&job->allowed);
+	(void)pmuuser__crew_release(&job->crew);
+	pmuuser__crew_free(&job->crew);
 	free_runs(job->runs);
 }
 
@@ -383,12 +494,13 @@ int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *nam
 
 	if (!harness || !name || !function || !baseline)
 		return pmuuser__fail(EINVAL, "a run needs a harness, a name and a function");
-	ret = pmuuser__get_affinity(&job.allowed);
+	ret = pmuuser__get_affinity(&job.crew.allowed);
 	if (ret < 0)
 		return ret;
 
 	ret = pmuuser__guarded(run_at_each_value, abandon, &job);
-	ret = pmuuser__set_affinity(&job.allowed) ?: ret;
+	ret = pmuuser__crew_release(&job.crew) ?: ret;
+	pmuuser__crew_free(&job.crew);
 	if (ret < 0) {
 		free_runs(job.runs);
 		return ret;
@@ -462,6 +574,9 @@ static int settle_options(struct pmuuser_harness_options *options, unsigned int 
 	if (options->open_flags & ~OPEN_FLAGS)
 		return pmuuser__fail(EINVAL, "the harness cannot use the open flags %#x",
 				     options->open_flags & ~OPEN_FLAGS);
+	if (options->threads > PMUUSER_THREADS_ALL)
+		return pmuuser__fail(EINVAL, "threads is %ju, which is no PMUUSER_THREADS_*",
+				     (uintmax_t)options->threads);
 	options->samples = options->samples ?: DEFAULT_SAMPLES;
 	options->warmup = options->warmup ?: DEFAULT_WARMUP;
 	return 0;

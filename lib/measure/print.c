@@ -20,6 +20,10 @@ static void json_result(struct pmuuser__json *json, const struct pmuuser_result 
 		      result->min, result->median, result->max, result->spread, result->overhead);
 	pmuuser__json(json, "samples: %u, dropped: %u, disturbed: %d, pass: %u", result->samples,
 		      result->dropped, result->disturbed, result->pass);
+	if (result->threaded)
+		pmuuser__json(json, "threaded: %d", true);
+	if (result->unlisted)
+		pmuuser__json(json, "unlisted: %d", true);
 	json_sweep(json, result);
 	if (result->unit)
 		pmuuser__json(json, "unit: %s, amount: %ju, per_unit: %f", result->unit,

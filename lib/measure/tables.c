@@ -36,21 +36,48 @@ static void name_row(struct pmuuser__table *table, const struct pmuuser_result *
 		pmuuser__cells(table, "%s||%s", result->name, result->core_name);
 }
 
+static const struct {
+	char sign;
+	const char *meaning;
+} marks[] = {
+	{ '*', "every call was preempted or slept, so these include such calls" },
+	{ '+', "these include the other threads and children that the function puts to work" },
+	{ '?', "the core does not list an event that counted nothing, and may lack it" },
+};
+
+/* Bit n is set if any of @count results has marks[n]. */
+static unsigned int marks_of(const struct pmuuser_result *results, unsigned int count)
+{
+	unsigned int found = 0;
+
+	for (unsigned int i = 0; i < count; i++)
+		found |= results[i].disturbed | results[i].threaded << 1 | results[i].unlisted << 2;
+	return found;
+}
+
+static void end_row(struct pmuuser__table *table, unsigned int found)
+{
+	char signs[ARRAY_SIZE(marks) + 1] = "", *end = signs;
+
+	for (; found; found &= found - 1)
+		*end++ = marks[__builtin_ctz(found)].sign;
+	pmuuser__cells(table, "%s\n", signs);
+}
+
 /* The first @text_columns are set to the left. */
 static void print_table(const struct pmuuser_harness *harness, FILE *file,
 			unsigned int text_columns,
 			void (*fill)(struct pmuuser__table *, const void *))
 {
 	struct pmuuser__table table = { .file = file, .left = BIT(text_columns) - 1 };
-	bool disturbed = false;
+	unsigned int found = 0;
 
 	pmuuser__table(&table, fill, harness);
 	for (const struct run *run = harness->runs; run; run = run->next)
-		for (unsigned int i = 0; i < run->count; i++)
-			disturbed |= run->results[i].disturbed;
-	if (disturbed)
-		(void)fputs("* every call was preempted or slept, so these include such calls\n",
-			    file);
+		found |= marks_of(run->results, run->count);
+	for (unsigned int i = 0; i < ARRAY_SIZE(marks); i++)
+		if (found & BIT(i))
+			(void)fprintf(file, "%c %s\n", marks[i].sign, marks[i].meaning);
 }
 
 /* A row for each event */
@@ -67,9 +94,10 @@ static void fill_details(struct pmuuser__table *table, const void *arg)
 		for (const struct pmuuser_result *result = row.first;
 		     result < row.first + row.count; result++) {
 			name_row(table, result);
-			pmuuser__cells(table, "%s|%ju|%ju|%ju|%u|%u|%s\n", result->event,
-				       result->min, result->median, result->spread, result->samples,
-				       result->dropped, result->disturbed ? "*" : "");
+			pmuuser__cells(table, "%s|%ju|%ju|%ju|%u|%u", result->event, result->min,
+				       result->median, result->spread, result->samples,
+				       result->dropped);
+			end_row(table, marks_of(result, 1));
 		}
 		for (unsigned int i = 0; i < metrics; i++) {
 			name_row(table, row.first);
@@ -106,7 +134,6 @@ static void summarize_row(struct pmuuser__table *table, const struct pmuuser_har
 	double values[PMUUSER_MAX_METRICS];
 	unsigned int metrics = pmuuser__row_metrics(harness, row, values), at = 0;
 	char per[NAME_BYTES + 1] = "";
-	bool disturbed = false;
 
 	if (first) {
 		(void)snprintf(per, sizeof(per), "/%s", row->run->unit);
@@ -134,9 +161,7 @@ static void summarize_row(struct pmuuser__table *table, const struct pmuuser_har
 	}
 	for (unsigned int i = 0; i < metrics; i++)
 		metric_cell(table, harness, i, values);
-	for (unsigned int i = 0; i < row->count; i++)
-		disturbed |= row->first[i].disturbed;
-	pmuuser__cells(table, "%s\n", disturbed ? "*" : "");
+	end_row(table, marks_of(row->first, row->count));
 }
 
 static bool is_first(const struct pmuuser_harness *harness, const struct row *row)
@@ -148,10 +173,22 @@ static bool is_first(const struct pmuuser_harness *harness, const struct row *ro
 	return earlier.first == row->first;
 }
 
+/* A result may have a narrower name than was asked for, such as "page-faults:u". */
+static const char *name_of_event(const struct pmuuser_harness *harness, unsigned int index)
+{
+	const char *asked = harness->events->event[index].name;
+
+	for (const struct run *run = harness->runs; run; run = run->next)
+		for (unsigned int i = 0; i < run->count; i++)
+			if (run->results[i].index == index && run->results[i].event != asked)
+				return run->results[i].event;
+	return asked;
+}
+
 static void name_figures(struct pmuuser__table *table, const struct pmuuser_harness *harness)
 {
 	for (unsigned int i = 0; i < harness->nr_asked; i++)
-		pmuuser__cells(table, "%s|", harness->events->event[i].name);
+		pmuuser__cells(table, "%s|", name_of_event(harness, i));
 	for (unsigned int i = 0; harness->metrics && i < pmuuser_metrics_size(harness->metrics);
 	     i++)
 		pmuuser__cells(table, "%s", pmuuser_metrics_name(harness->metrics, i));

@@ -171,6 +171,17 @@ static int attach(struct pmuuser **set, const char *text, pid_t target, unsigned
 	return ret ?: pmuuser__set_open(set, events, build, &job);
 }
 
+int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, uint32_t chosen,
+		    pid_t tid, unsigned int flags)
+{
+	struct attachment job = { .target = tid, .flags = flags };
+	struct pmuuser__events *copy;
+	int ret = pmuuser__set_check(set, flags, KNOWN_FLAGS) ?:
+			  pmuuser__events_copy(events, chosen, &copy);
+
+	return ret ?: pmuuser__set_open(set, copy, build, &job);
+}
+
 int pmuuser_attach(struct pmuuser **set, const char *text, pid_t tid, unsigned int flags)
 {
 	return attach(set, text, tid, flags, false);

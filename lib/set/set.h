@@ -144,4 +144,8 @@ int pmuuser__settle_software(struct set *set);
 int pmuuser__open(struct pmuuser **set, const struct pmuuser__events *events, uint32_t chosen,
 		  unsigned int flags);
 
+/* Likewise, pmuuser_attach(). */
+int pmuuser__attach(struct pmuuser **set, const struct pmuuser__events *events, uint32_t chosen,
+		    pid_t tid, unsigned int flags);
+
 #endif /* PMUUSER_LIB_SET_SET_H */

@@ -236,6 +236,22 @@ TEST(sweeps_divides_and_compares)
 	pmuuser_harness_close(harness);
 }
 
+TEST(flags_a_zero_that_the_core_does_not_vouch_for)
+{
+	struct pmuuser_harness *harness;
+
+	if (!counts_are_exact())
+		SKIP(return, "counts are exact on the lab's model alone");
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, "r7e,branches,major-faults",
+					  OPTIONS(.samples = 1, .warmup = 1, .core_types = 1)));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "empty", empty, NULL));
+	for (int i = 0; i < 3; i++)
+		EXPECT_EQ(!i, pmuuser_harness_result(harness, i)->unlisted);
+	EXPECT_TRUE(prints(harness, PMUUSER_FORMAT_TABLE, "* r7e *[?]\n*does not list*"));
+	EXPECT_TRUE(prints(harness, PMUUSER_FORMAT_JSON, "*\"unlisted\": true*"));
+	pmuuser_harness_close(harness);
+}
+
 TEST(visits_the_chosen_types_and_restores_the_affinity)
 {
 	const struct pmuuser_result *result;
@@ -308,7 +324,8 @@ TEST(drops_disturbed_calls_or_says_that_it_could_not)
 	result = pmuuser_harness_result(harness, 0);
 	EXPECT_EQ(4, result->samples);
 	EXPECT_EQ(0, result->disturbed);
-	EXPECT_EQ(calls - 2 - 4, result->dropped);
+	/* The first call is made before the thread is bound. */
+	EXPECT_EQ(calls - 1 - 2 - 4, result->dropped);
 	if (counts_are_exact()) {
 		EXPECT_GE(result->dropped, 4);
 		EXPECT_EQ(result->min, result->max);

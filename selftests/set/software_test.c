@@ -40,8 +40,13 @@ TEST(a_split_is_whole_or_marked)
 
 static bool faults_are_named(const char *name)
 {
+	struct pmuuser_harness *harness;
 	struct pmuuser *opened, *attached;
 
+	if (pmuuser_harness_open(&harness, "page-faults", NULL) ||
+	    pmuuser_harness_run(harness, "nothing", pmuuser_nothing, NULL) ||
+	    strcmp(pmuuser_harness_result(harness, 0)->event, name))
+		return false;
 	return !pmuuser_open(&opened, "task-clock,page-faults", 0) &&
 	       !pmuuser_attach(&attached, "page-faults", 0, 0) &&
 	       !strcmp(pmuuser_name(opened, 0), "task-clock") &&

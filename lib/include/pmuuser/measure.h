@@ -135,6 +135,13 @@ struct pmuuser_harness;
 
 #define PMUUSER_MAX_SAMPLES 1000000
 
+/* Count the caller, and the threads and children that the function starts or wakes. */
+#define PMUUSER_THREADS_AUTO 0
+/* Count the caller alone. */
+#define PMUUSER_THREADS_CALLER 1
+/* Count every thread of the process, as for workers that never sleep. */
+#define PMUUSER_THREADS_ALL 2
+
 /**
  * struct pmuuser_harness_options - how to measure; zero is each field's default
  * @size: the size of this structure
@@ -147,6 +154,7 @@ struct pmuuser_harness;
  * @setup: called before each call, with the same argument, and not counted
  * @metrics: as for pmuuser_metrics_open(), or NULL. Their events are counted too.
  * @keep_samples: 1 to keep each call's counts, and not just their summary
+ * @threads: whose work to count: one of PMUUSER_THREADS_*
  */
 struct pmuuser_harness_options {
 	uint32_t size;
@@ -158,6 +166,7 @@ struct pmuuser_harness_options {
 	void (*setup)(void *arg);
 	const char *metrics;
 	uint64_t keep_samples;
+	uint64_t threads;
 };
 
 /**
@@ -181,6 +190,8 @@ struct pmuuser_harness_options {
  * @unit: the one given to pmuuser_harness_per(), or NULL
  * @amount: how many of them a call had
  * @counts: with keep_samples, the @samples counts in the order of the calls; or NULL
+ * @threaded: 1 if the counts include other threads or children
+ * @unlisted: 1 if it counted nothing, and the core type is not known to have the event
  *
  * Only the library makes these, so later releases may add fields.
  */
@@ -204,6 +215,8 @@ struct pmuuser_result {
 	const char *unit;
 	uint64_t amount;
 	const uint64_t *counts;
+	uint32_t threaded;
+	uint32_t unlisted;
 };
 
 /**
@@ -277,9 +290,10 @@ PMUUSER_INLINE void pmuuser_nothing(void *arg)
  * @function: what to measure. An empty one counts zero.
  * @arg: its argument
  *
- * Moves the calling thread to each core type in turn, and then restores its
- * affinity. It holds counters only during the call. A failure adds no result,
- * and nor does an exception or a cancellation, which may pass through.
+ * Moves the calling thread to each core type in turn, with any threads that the
+ * function puts to work, and then restores their affinities. It holds counters only
+ * during the call. A failure adds no result, and nor does an exception or a
+ * cancellation, which may pass through.
  *
  * Return: 0 or a negative errno.
  */
