@@ -298,7 +298,7 @@ TEST(a_qualified_event_has_a_result_on_its_own_type_alone)
 
 static void sleeps_every_other_time(void *calls)
 {
-	if (++*(int *)calls % 2)
+	if ((*(int *)calls)++ % 2)
 		usleep(100);
 }
 

@@ -16,6 +16,7 @@ bool catches(void (*function)(void *arg), void *arg);
 struct trial {
 	struct pmuuser_harness *harness;
 	void (*function)(void *arg);
+	int calls;
 	cpu_set_t after;
 };
 
@@ -28,11 +29,20 @@ static int open_files(void)
 	return count;
 }
 
+/* The first call is made before the thread is bound or the set opened. */
+static void leave_later(void *arg)
+{
+	struct trial *trial = arg;
+
+	if (trial->calls++)
+		trial->function(NULL);
+}
+
 static void run(void *arg)
 {
 	struct trial *trial = arg;
 
-	pmuuser_harness_run(trial->harness, "leaves", trial->function, NULL);
+	pmuuser_harness_run(trial->harness, "leaves", leave_later, trial);
 }
 
 static void note_affinity(void *trial)

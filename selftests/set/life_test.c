@@ -314,6 +314,26 @@ TEST(forked_child_reads_the_parents_count)
 	pmuuser_close(set);
 }
 
+/* It has the owner's thread pointer, and so takes itself for the owner. */
+TEST(vfork_child_reads_the_parents_count)
+{
+	uint64_t before, all[2];
+	struct pmuuser *set;
+	pid_t child;
+
+	OPEN(&set, "instructions,branches", 0);
+	spin(1000000);
+	before = pmuuser_read(set, 0);
+	child = vfork();
+	if (!child) {
+		spin(1000000);
+		_exit(pmuuser_read(set, 0) - before > 100000 || pmuuser_read_all(set, all) ||
+		      all[0] - before > 100000);
+	}
+	EXPECT_EQ(reap(child), 0);
+	pmuuser_close(set);
+}
+
 TEST(forked_child_does_not_keep_the_counters)
 {
 	struct pmuuser *set;
