@@ -65,6 +65,7 @@ template <auto Close> struct Closer {
 };
 
 using MetricsPtr = std::unique_ptr<pmuuser_metrics, Closer<pmuuser_metrics_close>>;
+using RegionPtr = std::unique_ptr<pmuuser_region, Closer<pmuuser_region_close>>;
 
 } // namespace detail
 
@@ -183,7 +184,7 @@ public:
 		return counts;
 	}
 
-	/* By event, and then by core type. */
+	/* By event, and then by core type. An event that cannot be split has none. */
 	std::map<std::string, Counts> split() const
 	{
 		uint64_t values[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
@@ -191,7 +192,8 @@ public:
 
 		detail::check(pmuuser_read_split(get(), values));
 		for (unsigned int i = 0; i < pmuuser_size(get()); i++)
-			split[pmuuser_name(get(), i)] = by_core_type(values[i]);
+			split[pmuuser_name(get(), i)] =
+				values[i][0] == UINT64_MAX ? Counts() : by_core_type(values[i]);
 		return split;
 	}
 
@@ -267,24 +269,29 @@ private:
 		for (unsigned int i = 0; i < PMUUSER_MAX_EVENTS; i++) {
 			open_->events[i] = { set, i };
 			if (uses_module() && pmuuser_is_direct(set, i))
-				readers_[i] = set->read[i];
+				detail::check(pmuuser_reader_with(set, i, read_or_throw, &readers_[i]));
 			else
-				readers_[i] = { read_or_throw, &open_->events[i] };
+				readers_[i] = { read_event, &open_->events[i] };
 		}
 	}
 
-	static uint64_t read_or_throw(const void *arg)
+	static uint64_t read_or_throw(const pmuuser *set, unsigned int index)
+	{
+		uint64_t counts[PMUUSER_MAX_EVENTS];
+
+		detail::check(pmuuser_read_all(set, counts));
+		return counts[index];
+	}
+
+	static uint64_t read_event(const void *arg)
 	{
 		auto [set, index] = *static_cast<const Event *>(arg);
-		uint64_t counts[PMUUSER_MAX_EVENTS];
+		uint64_t count;
 
 		if (index >= pmuuser_size(set))
 			refuse_index(index);
-		counts[index] = pmuuser_is_direct(set, index) ? pmuuser_read(set, index) :
-								UINT64_MAX;
-		if (counts[index] == UINT64_MAX)
-			detail::check(pmuuser_read_all(set, counts));
-		return counts[index];
+		count = pmuuser_is_direct(set, index) ? pmuuser_read(set, index) : UINT64_MAX;
+		return count == UINT64_MAX ? read_or_throw(set, index) : count;
 	}
 
 	[[noreturn]] static void refuse_index(unsigned int index)
@@ -395,7 +402,7 @@ private:
 	}
 
 	std::shared_ptr<const pmuuser> set_;
-	std::unique_ptr<pmuuser_region, detail::Closer<pmuuser_region_close>> region_;
+	detail::RegionPtr region_;
 	Status status_;
 };
 
@@ -492,18 +499,64 @@ private:
 	std::shared_ptr<pmuuser_harness> harness_;
 };
 
-/* Gives a Google Benchmark, whose header this does not need, its counts for each iteration. */
+/*
+ * Gives a Google Benchmark, whose header this does not need, its counts for each iteration.
+ * Loop over it in the place of the State, to count the iterations and nothing else.
+ */
 template <class State> class BenchmarkCounters
 {
+	using Step = decltype(std::declval<State &>().begin());
+
 public:
+	class Iterator
+	{
+	public:
+		PMUUSER_ALWAYS_INLINE auto operator*() const
+		{
+			return *step_;
+		}
+
+		PMUUSER_ALWAYS_INLINE Iterator &operator++()
+		{
+			--left_;
+			++step_;
+			return *this;
+		}
+
+		/* The State's own comparison stops its clocks, which must not be counted. */
+		PMUUSER_ALWAYS_INLINE bool operator!=(const Iterator &end) const
+		{
+			if (__builtin_expect(left_ != 0, 1))
+				return true;
+			counters_->stop();
+			return step_ != end.step_;
+		}
+
+	private:
+		friend class BenchmarkCounters;
+
+		PMUUSER_ALWAYS_INLINE Iterator(BenchmarkCounters *counters, Step step, uint64_t left)
+			: counters_(counters), step_(step), left_(left)
+		{
+		}
+
+		BenchmarkCounters *counters_;
+		Step step_;
+		uint64_t left_;
+	};
+
 	BenchmarkCounters(State &state, const std::string &events) : state_(state)
 	{
 		try {
+			pmuuser_region *region;
+
 			set_.emplace(events);
-			set_->reset();
+			detail::check(pmuuser_region_open(&region, set_->get()));
+			region_.reset(region);
 		} catch (const Error &error) {
-			fail(error);
+			fail(error.what());
 		}
+		start();
 	}
 
 	BenchmarkCounters(const BenchmarkCounters &) = delete;
@@ -513,38 +566,90 @@ public:
 	{
 		using Counter = typename decltype(state_.counters)::mapped_type;
 
-		try {
-			for (const auto &[name, count] : set_ ? set_->counts() : Counts())
-				state_.counters[name] = Counter(count, Counter::kAvgIterations);
-		} catch (const std::exception &error) {
-			fail(error);
-		}
+		stop();
+		for (unsigned int i = 0; region_ && i < pmuuser_size(set_->get()); i++)
+			state_.counters[pmuuser_name(set_->get(), i)] =
+				Counter(totals_[i], Counter::kAvgIterations);
+		/* Nothing tells of a State::PauseTiming(), so say that one would not be heeded. */
+		if (region_)
+			state_.counters["includes_paused"] = Counter(!paused_, Counter::kAvgThreads);
+	}
+
+	PMUUSER_ALWAYS_INLINE Iterator begin()
+	{
+		return Iterator(this, state_.begin(), skipped(state_, 0) ? 0 : state_.max_iterations);
+	}
+
+	/* A loop calls this just before its first iteration. */
+	PMUUSER_ALWAYS_INLINE Iterator end()
+	{
+		Iterator end(this, state_.end(), 0);
+
+		totals_.fill(0);
+		start();
+		return end;
 	}
 
 	/* In the place of State::PauseTiming() and ResumeTiming(). */
-	void pause()
+	PMUUSER_ALWAYS_INLINE void pause()
 	{
-		if (set_)
-			set_->disable();
+		stop();
+		paused_ = true;
 		state_.PauseTiming();
 	}
 
-	void resume()
+	PMUUSER_ALWAYS_INLINE void resume()
 	{
 		state_.ResumeTiming();
-		if (set_)
-			set_->enable();
+		start();
 	}
 
 private:
-	void fail(const std::exception &error)
+	/* Release 1.8 has ways to skip that are no error. */
+	template <class T> static auto skipped(const T &state, int) -> decltype(state.skipped())
 	{
-		state_.SkipWithError(error.what());
-		set_.reset();
+		return state.skipped();
+	}
+
+	template <class T> static bool skipped(const T &state, long)
+	{
+		return state.error_occurred();
+	}
+
+	PMUUSER_ALWAYS_INLINE void start()
+	{
+		counting_ = region_.get();
+		if (counting_)
+			pmuuser_begin(counting_);
+	}
+
+	PMUUSER_ALWAYS_INLINE void stop()
+	{
+		if (counting_)
+			add(pmuuser_end(counting_));
+	}
+
+	void add(int status)
+	{
+		counting_ = nullptr;
+		if (status < 0)
+			return fail(pmuuser_error());
+		for (unsigned int i = 0; i < pmuuser_size(set_->get()); i++)
+			totals_[i] += region_->counts[i];
+	}
+
+	void fail(const char *message)
+	{
+		state_.SkipWithError(message);
+		region_.reset();
 	}
 
 	State &state_;
 	std::optional<Set> set_;
+	detail::RegionPtr region_;
+	pmuuser_region *counting_ = nullptr;
+	std::array<uint64_t, PMUUSER_MAX_EVENTS> totals_{};
+	bool paused_ = false;
 };
 
 } // namespace pmu

@@ -7,6 +7,7 @@ import "C"
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -202,7 +203,7 @@ func (s *Set) Counts() (map[string]uint64, error) {
 	return counts, nil
 }
 
-// Split reads each event's total on each core type.
+// Split reads each event's total on each core type. One that cannot be split has none.
 func (s *Set) Split() (map[string]map[string]uint64, error) {
 	var rows [C.PMUUSER_MAX_EVENTS][C.PMUUSER_MAX_CORE_TYPES]C.uint64_t
 	if err := s.call(func() C.int { return C.pmuuser_read_split(s.raw, &rows[0]) }); err != nil {
@@ -210,7 +211,10 @@ func (s *Set) Split() (map[string]map[string]uint64, error) {
 	}
 	split := make(map[string]map[string]uint64, len(s.names))
 	for i, name := range s.names {
-		split[name] = byCoreType(func(coreType int) uint64 { return uint64(rows[i][coreType]) })
+		split[name] = map[string]uint64{}
+		if rows[i][0] != math.MaxUint64 {
+			split[name] = byCoreType(func(coreType int) uint64 { return uint64(rows[i][coreType]) })
+		}
 	}
 	return split, nil
 }

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <thread>
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <pmuuser.hpp>
@@ -77,6 +78,7 @@ static void attached()
 
 	std::thread(tour, ROUNDS).join();
 	REQUIRE(process.read(0) > TOUR && thread.read(0) < TOUR / 10);
+	REQUIRE(pmu::Set::attach("task-clock", gettid()).split().at("task-clock").empty());
 }
 
 static void regions()
@@ -99,6 +101,37 @@ static void regions()
 		REQUIRE(other.read(0) - before < 10000);
 	}
 	REQUIRE(region["instructions"] == 100 && !region.disturbed());
+}
+
+static void regions_that_cannot_count()
+{
+	pmu::Set set("instructions");
+	pmu::Region region(set);
+
+	std::thread([&] { auto scope = region.scope(); }).join();
+	refused(EPERM, "thread that opened", [&] { region["instructions"]; });
+	{
+		auto scope = region.scope();
+		set.reset();
+	}
+	refused(ESTALE, "reset", [&] { region["instructions"]; });
+}
+
+static void a_failed_read_throws()
+{
+	pmu::Set set("instructions");
+	int status;
+
+	if (!fork()) {
+		close_range(3, ~0U, 0);
+		try {
+			set.read(0);
+		} catch (const pmu::Error &error) {
+			_exit(error.code().value() != EBADF);
+		}
+		_exit(1);
+	}
+	REQUIRE(wait(&status) > 0 && !status);
 }
 
 static void lambdas()
@@ -196,6 +229,8 @@ int main(int, char **argv)
 	RUN(split_and_metrics);
 	RUN(attached);
 	RUN(regions);
+	RUN(regions_that_cannot_count);
+	RUN(a_failed_read_throws);
 	RUN(lambdas);
 	RUN(misuse);
 	return !good;

@@ -49,6 +49,28 @@ def software_events():
         pmuuser.Set("page-faults", pid="")
 
 
+def regions_that_cannot_count():
+    def refused():
+        with raises(OSError, "thread that opened", errno.EPERM), counters.region():
+            pass
+        refusals.append(True)
+
+    refusals = []
+    with pmuuser.Set("task-clock") as counters:
+        in_thread(refused).join()
+        if not (child := os.fork()):
+            try:
+                refused()
+            finally:
+                os._exit(len(refusals) != 2)
+        assert refusals and os.waitpid(child, 0)[1] == 0
+        counters.reset()
+        with raises(ValueError, "reset"), counters.region() as gains:
+            counters.reset()
+            sum(range(100_000))
+        assert not gains
+
+
 def exact_across_migrations():
     def count(rounds):
         before = counters.read(0)
@@ -84,6 +106,7 @@ def attached():
     thread = pmuuser.Set("instructions", tid=threading.get_native_id())
     in_thread(lambda: tour(10 * ROUNDS)).join()
     assert process["instructions"] > 10 * TOUR > thread["instructions"]
+    assert pmuuser.Set("task-clock", pid=os.getpid()).split() == {"task-clock": {}}
 
 
 def misuse():
@@ -177,7 +200,7 @@ def run(test):
 
 if mode == "bench":
     sys.exit(bench())
-tests = [software_events]
+tests = [software_events, regions_that_cannot_count]
 if mode != "software":
     tests += [exact_across_migrations, split_and_metrics, attached, misuse]
     tests += [samples, waits_let_others_run]

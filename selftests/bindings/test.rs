@@ -87,6 +87,7 @@ fn attached() -> Result<()> {
     });
     assert!(seen.join().unwrap()? > TOUR);
     assert!(main.counts()?["instructions"] < TOUR / 10);
+    assert!(Attached::thread("task-clock", process::id())?.split()?["task-clock"].is_empty());
     Ok(())
 }
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 //! Criterion benchmarks in an event, such as instructions, rather than in time.
 
+use std::env;
+use std::path::{Path, PathBuf};
+
 use criterion::measurement::{Measurement, ValueFormatter};
 use criterion::{Criterion, Throughput};
 
@@ -9,10 +12,33 @@ use crate::{Result, Set};
 
 /// A Criterion that measures one event and obeys its command line.
 ///
-/// Its plots are off, since Criterion 0.3 panics when it draws identical samples.
+/// It keeps its baselines in [`Event::directory`]. Its plots are off,
+/// since Criterion 0.3 panics when it draws identical samples.
 pub fn counting(event: &str) -> Result<Criterion<Event>> {
-    let criterion = Criterion::default().with_measurement(Event::new(event)?);
+    let event = Event::new(event)?;
+    let criterion = Criterion::default()
+        .output_directory(&event.directory())
+        .with_measurement(event);
     Ok(criterion.configure_from_args().without_plots())
+}
+
+/// Cargo leaves this file at the top of the directory that it builds in.
+fn target_directory() -> Option<PathBuf> {
+    let program = env::current_exe().ok()?;
+    let is_top = |path: &&Path| path.join(".rustc_info.json").exists();
+    program.ancestors().find(is_top).map(PathBuf::from)
+}
+
+/// Where Criterion keeps its results by default.
+fn home() -> PathBuf {
+    if let Some(home) = env::var_os("CRITERION_HOME") {
+        return home.into();
+    }
+    env::var_os("CARGO_TARGET_DIR")
+        .map(PathBuf::from)
+        .or_else(target_directory)
+        .unwrap_or_else(|| "target".into())
+        .join("criterion")
 }
 
 /// The measurement: one event, of the thread that makes it.
@@ -42,6 +68,16 @@ impl Event {
                 "Criterion measures one event at a time, not '{event}'"
             ))),
         }
+    }
+
+    /// A place for this event's baselines, apart from those of time and of other events.
+    pub fn directory(&self) -> PathBuf {
+        let spell = |byte: u8| match byte {
+            b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'-' | b'_' => char::from(byte).to_string(),
+            _ => format!("%{byte:02x}"),
+        };
+        let name: String = self.unit.bytes().map(spell).collect();
+        home().join(format!("pmuuser-{name}"))
     }
 
     #[inline]

@@ -180,14 +180,17 @@ impl Counters {
         Ok(self.names().into_iter().zip(counts).collect())
     }
 
-    /// Read each event's total on each core type.
+    /// Read each event's total on each core type. One that cannot be split has none.
     pub fn split(&self) -> Result<BTreeMap<String, BTreeMap<String, u64>>> {
         let mut rows = [[0; sys::MAX_CORE_TYPES]; sys::MAX_EVENTS];
         check(unsafe { sys::pmuuser_read_split(self.raw, rows.as_mut_ptr()) })?;
         self.names()
             .into_iter()
             .zip(rows)
-            .map(|(name, row)| Ok((name, by_core_type(row)?)))
+            .map(|(name, row)| {
+                let counts = row.into_iter().take_while(|&count| count != REFUSED);
+                Ok((name, by_core_type(counts)?))
+            })
             .collect()
     }
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// test module|fallback|software|bench: the Go binding.
+// test module|fallback|software|refused|bench: the Go binding.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"math"
@@ -120,6 +121,9 @@ func attached() {
 	elsewhere(func() { tour(rounds) })
 	require(must(process.Counts())["instructions"] > tourCost)
 	require(must(thread.Counts())["instructions"] < tourCost/2)
+	clock := must(pmuuser.Attach("task-clock", syscall.Gettid()))
+	defer clock.Close()
+	require(len(must(clock.Split())["task-clock"]) == 0)
 }
 
 func misuse() {
@@ -192,17 +196,90 @@ func ownerEnds() {
 	require(set.Close() == nil)
 }
 
-func reportsThroughTesting() {
-	result := testing.Benchmark(func(b *testing.B) {
-		defer bench.Start(b, "instructions").Stop()
-		for i := 0; i < b.N; i++ {
-			spin(500)
+const (
+	iterations = 200
+	// Two instructions each.
+	opRounds = 25_000
+)
+
+func benchmark(body func(*testing.B, *bench.Meter)) map[string]float64 {
+	return testing.Benchmark(func(b *testing.B) {
+		meter := bench.Start(b, "instructions")
+		defer meter.Stop()
+		body(b, meter)
+	}).Extra
+}
+
+func requireOneOp(extra map[string]float64) {
+	each := extra["instructions/op"]
+	require(each >= 2*opRounds && each < 2.2*opRounds, extra)
+}
+
+func loop(b *testing.B) {
+	for i := 0; i < b.N; i++ {
+		spin(opRounds)
+	}
+}
+
+func inSeries(b *testing.B, _ *bench.Meter) {
+	loop(b)
+}
+
+func inParallel(b *testing.B, _ *bench.Meter) {
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			spin(opRounds)
 		}
-		// So that it does not ask for more.
-		time.Sleep(time.Duration(b.N) * 10 * time.Millisecond)
 	})
-	each := result.Extra["instructions/op"]
-	require(each >= 1000 && each < 1500, result.Extra, result.N)
+}
+
+// For a user of the module whom perf refuses.
+func reportsOneGoroutineOrFails() {
+	requireOneOp(benchmark(inSeries))
+	extra := benchmark(inParallel)
+	require(len(extra) == 0, extra)
+}
+
+func reportsThroughTesting() {
+	requireOneOp(benchmark(inSeries))
+	requireOneOp(benchmark(inParallel))
+	requireOneOp(benchmark(func(b *testing.B, meter *bench.Meter) {
+		loop(b)
+		meter.ResetTimer()
+		meter.StopTimer()
+		loop(b)
+		meter.StartTimer()
+		loop(b)
+	}))
+	extra := benchmark(func(b *testing.B, _ *bench.Meter) {
+		loop(b)
+		b.ResetTimer()
+		loop(b)
+	})
+	require(len(extra) == 1 && extra["%untimed"] > 20, extra)
+}
+
+// A goroutine that is locked to its thread pays two context switches for each message.
+func meterLeavesChannelsFast() {
+	pingPong := func(b *testing.B) {
+		there, back := make(chan int), make(chan int)
+		go func() {
+			for value := range there {
+				back <- value
+			}
+		}()
+		for i := 0; i < 10*b.N; i++ {
+			there <- i
+			<-back
+		}
+		close(there)
+	}
+	plain := testing.Benchmark(pingPong)
+	metered := testing.Benchmark(func(b *testing.B) {
+		defer bench.Start(b, "instructions").Stop()
+		pingPong(b)
+	})
+	require(metered.N > 0 && metered.NsPerOp() < 3*plain.NsPerOp(), plain, metered)
 }
 
 func samples() {
@@ -274,6 +351,14 @@ func main() {
 		fmt.Println(readCost())
 		return
 	}
+	testing.Init()
+	require(flag.Set("test.benchtime", fmt.Sprint(iterations, "x")) == nil)
+	if mode == "refused" {
+		if !run("reports one goroutine, or fails", reportsOneGoroutineOrFails) {
+			os.Exit(1)
+		}
+		return
+	}
 	good := run("software events", softwareEvents)
 	good = run("dropped sets are closed", droppedSetsAreClosed) && good
 	if mode != "software" {
@@ -284,6 +369,7 @@ func main() {
 		good = run("closed under its owner", closedUnderItsOwner) && good
 		good = run("its owner ends", ownerEnds) && good
 		good = run("reports through testing.B", reportsThroughTesting) && good
+		good = run("the meter leaves channels fast", meterLeavesChannelsFast) && good
 		good = run("samples", samples) && good
 	}
 	if !good {
