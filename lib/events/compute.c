@@ -17,6 +17,12 @@ struct reckoning {
 	struct pmuuser_metric_value values[MAX_METRICS];
 };
 
+/* A read that has failed gives UINT64_MAX. */
+static double as_number(uint64_t count)
+{
+	return count == UINT64_MAX ? NAN : (double)count;
+}
+
 static double count_of(const struct reckoning *reckoning, const struct operand *operand)
 {
 	uint32_t seen = 0;
@@ -27,7 +33,7 @@ static double count_of(const struct reckoning *reckoning, const struct operand *
 	    reckoning->metrics->machine->nr_types > 1)
 		return NAN;
 	if (!operand->types)
-		return (double)reckoning->counts[operand->index];
+		return as_number(reckoning->counts[operand->index]);
 
 	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
 		unsigned int event = operand->event[type];
@@ -36,9 +42,9 @@ static double count_of(const struct reckoning *reckoning, const struct operand *
 		    (reckoning->type != ALL && reckoning->type != type))
 			continue;
 		if (reckoning->split)
-			sum += (double)reckoning->split[event][type];
+			sum += as_number(reckoning->split[event][type]);
 		else if (!(seen & BIT(event)))
-			sum += (double)reckoning->counts[event];
+			sum += as_number(reckoning->counts[event]);
 		seen |= BIT(event);
 	}
 	return seen ? sum : NAN;

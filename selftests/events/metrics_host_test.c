@@ -242,6 +242,16 @@ TEST(expressions)
 	EXPECT_NEAR(n(8), values[4].core_types[0]);
 }
 
+TEST(a_failed_read_gives_no_value)
+{
+	uint64_t counts[] = { UINT64_MAX, UINT64_MAX };
+
+	machine = machine_of(NEOVERSE_N2, 0, 0);
+	ASSERT_EQ(0, compute("ipc", NULL, 0));
+	ASSERT_EQ(0, pmuuser_metrics_compute(metrics, counts, NULL, values));
+	EXPECT_TRUE(isnan(values[0].all) && isnan(values[0].core_types[0]));
+}
+
 TEST(refusals)
 {
 	char text[PMUUSER_MAX_LIST + 2] = "x=";

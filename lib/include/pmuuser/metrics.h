@@ -60,7 +60,8 @@ uint32_t pmuuser_metrics_needs(const struct pmuuser_metrics *metrics, unsigned i
  * @all: over every core type
  * @core_types: on each
  *
- * A value is NaN if a divisor was zero, or if a core type has no formula for it.
+ * A value is NaN if a divisor was zero, if a count was a failed read's UINT64_MAX,
+ * or if a core type has no formula for it.
  */
 struct pmuuser_metric_value {
 	double all;
