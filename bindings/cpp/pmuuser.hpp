@@ -269,7 +269,8 @@ private:
 		for (unsigned int i = 0; i < PMUUSER_MAX_EVENTS; i++) {
 			open_->events[i] = { set, i };
 			if (uses_module() && pmuuser_is_direct(set, i))
-				detail::check(pmuuser_reader_with(set, i, read_or_throw, &readers_[i]));
+				detail::check(
+					pmuuser_reader_with(set, i, read_or_throw, &readers_[i]));
 			else
 				readers_[i] = { read_event, &open_->events[i] };
 		}
@@ -535,7 +536,8 @@ public:
 	private:
 		friend class BenchmarkCounters;
 
-		PMUUSER_ALWAYS_INLINE Iterator(BenchmarkCounters *counters, Step step, uint64_t left)
+		PMUUSER_ALWAYS_INLINE Iterator(BenchmarkCounters *counters, Step step,
+					       uint64_t left)
 			: counters_(counters), step_(step), left_(left)
 		{
 		}
@@ -572,12 +574,14 @@ public:
 				Counter(totals_[i], Counter::kAvgIterations);
 		/* Nothing tells of a State::PauseTiming(), so say that one would not be heeded. */
 		if (region_)
-			state_.counters["includes_paused"] = Counter(!paused_, Counter::kAvgThreads);
+			state_.counters["includes_paused"] =
+				Counter(!paused_, Counter::kAvgThreads);
 	}
 
 	PMUUSER_ALWAYS_INLINE Iterator begin()
 	{
-		return Iterator(this, state_.begin(), skipped(state_, 0) ? 0 : state_.max_iterations);
+		return Iterator(this, state_.begin(),
+				skipped(state_, 0) ? 0 : state_.max_iterations);
 	}
 
 	/* A loop calls this just before its first iteration. */

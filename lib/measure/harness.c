@@ -228,7 +228,8 @@ static int open_events(const struct job *job, uint32_t chosen, struct pmuuser **
 	if (!job->crew.helps)
 		return pmuuser__open(set, harness->events, chosen, flags);
 	if (flags & PMUUSER_NEED_DIRECT)
-		return pmuuser__fail(EOPNOTSUPP, "PMUUSER_NEED_DIRECT forbids the syscalls for that");
+		return pmuuser__fail(EOPNOTSUPP,
+				     "PMUUSER_NEED_DIRECT forbids the syscalls for that");
 	return pmuuser__attach(set, harness->events, chosen, 0, flags | PMUUSER_INHERIT);
 }
 

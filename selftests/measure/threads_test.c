@@ -116,16 +116,16 @@ static int run(FIXTURE_DATA(threads) * self, void (*function)(void *arg))
 }
 
 /* On every core type, @function does the work of so many threads. */
-#define EXPECT_THREADS(threads, function)                                                  \
-	do {                                                                               \
-		ASSERT_EQ(0, run(self, function)) TH_LOG("%s", pmuuser_error());           \
-		for (int type = 0; type < clusters(NULL); type++) {                        \
-			const struct pmuuser_result *result =                              \
-				pmuuser_harness_result(self->harness, type);               \
-			EXPECT_EQ(threads, (result->median + SLACK) / WORK);               \
-			EXPECT_LE(result->median, (threads)*WORK + SLACK);                 \
-			EXPECT_EQ((threads) > 1, result->threaded);                        \
-		}                                                                          \
+#define EXPECT_THREADS(threads, function)                                        \
+	do {                                                                     \
+		ASSERT_EQ(0, run(self, function)) TH_LOG("%s", pmuuser_error()); \
+		for (int type = 0; type < clusters(NULL); type++) {              \
+			const struct pmuuser_result *result =                    \
+				pmuuser_harness_result(self->harness, type);     \
+			EXPECT_EQ(threads, (result->median + SLACK) / WORK);     \
+			EXPECT_LE(result->median, (threads)*WORK + SLACK);       \
+			EXPECT_EQ((threads) > 1, result->threaded);              \
+		}                                                                \
 	} while (0)
 
 static bool has_affinity(pthread_t thread, const cpu_set_t *expected)

@@ -66,7 +66,8 @@ TEST(faults_of_user_code_alone_are_named_so)
 	if (!child)
 		_exit(become(NOBODY) || !faults_are_named("page-faults:u"));
 	EXPECT_EQ(0, reap(child));
-	EXPECT_EQ(0, shell("su user -c 'pmuuser stat -e page-faults true' 2>&1 | grep -q faults:u"));
+	EXPECT_EQ(0,
+		  shell("su user -c 'pmuuser stat -e page-faults true' 2>&1 | grep -q faults:u"));
 	EXPECT_TRUE(faults_are_named("page-faults"));
 	write_file(PARANOID, before);
 }
