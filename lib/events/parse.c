@@ -590,14 +590,15 @@ int pmuuser_parse_events(const char *list, struct pmuuser_event *events, size_t 
 {
 	struct pmuuser__events *named = NULL, *spelled = NULL;
 	const struct pmuuser__machine *machine;
-	int ret = pmuuser__machine(&machine) ?:
-			  pmuuser__events_parse(machine, list, FOR_A_PROGRAM, &named);
+	int ret = pmuuser__machine(&machine);
 
-	if (named)
-		ret = pmuuser__events_parse(machine, list, FOR_SPELLING, &spelled) ?:
-			      (int)named->count;
-	for (size_t i = 0; spelled && i < spelled->count && i < room; i++)
+	if (!ret)
+		ret = pmuuser__events_parse(machine, list, FOR_A_PROGRAM, &named);
+	if (!ret)
+		ret = pmuuser__events_parse(machine, list, FOR_SPELLING, &spelled);
+	for (size_t i = 0; !ret && i < named->count && i < room; i++)
 		describe(machine, &named->event[i], spelled->event[i].name, &events[i]);
+	ret = ret ?: (int)named->count;
 	pmuuser__events_free(named);
 	pmuuser__events_free(spelled);
 	return ret;

@@ -155,7 +155,7 @@ __attribute__((__noinline__)) void pmuuser_begin(struct pmuuser_region *result)
 static int fill_in(struct region *region, int ret)
 {
 	struct pmuuser_region *result = &region->result;
-	struct pmuuser_sched sched;
+	struct pmuuser_sched sched = { 0 };
 	int begun = region->status;
 
 	region->status = NOT_BEGUN;

@@ -382,7 +382,7 @@ else
 	check 'and gives no value if they were apart on unlike cores' has_no_metric_of_unlike_passes
 	check 'a zero of an unlisted number is flagged' says 0 ' 0 +r7e .*does not list' \
 		pmuuser stat -e r7e true
-	check 'in JSON too, and no other event is' says 0 '"count": [1-9][0-9]*, "core_types".*"count": 0, "unlisted": true' \
+	check 'in JSON too, and no other event is' says 0 '"count":[1-9][0-9]*,"core_types".*"count":0,"unlisted":true' \
 		pmuuser stat --json -e instructions,r7e true
 	check '-d adds the caches' says 0 '[0-9] +L1-dcache-load-misses' pmuuser stat -dd --passes true
 	check "perf's tool events are measured" measures_times
