@@ -91,7 +91,7 @@ _pmuuser()
 			_pmuuser_offer "$word" -W "$(cd /sys/fs/cgroup 2>/dev/null && compgen -d -- "$word")"
 			;;
 		profile:--call-graph) _pmuuser_offer "$word" -W 'fp dwarf none' ;;
-		rr:rr) _pmuuser_offer "$word" -W 'record replay' ;;
+		rr:rr | rr:--any-core) _pmuuser_offer "$word" -W 'record replay' ;;
 		rr:record) _pmuuser_program "$COMP_CWORD" ;;
 		rr:*) compopt -o default ;;
 		load:*)

@@ -25,7 +25,7 @@ round()
 
 replays_exactly()
 {
-	round "$1" pmuuser rr || return
+	round "$1" pmuuser rr --any-core || return
 	echo "$(cat record-moves) moves in the recording, $(cat replay-moves) in the replay"
 	[ "$(cat record-moves)" -ge 3 ] && [ "$(cat replay-moves)" -ge 3 ]
 }
@@ -105,7 +105,33 @@ keeps_off_the_little_cores()
 replays_on_the_other_core_type()
 {
 	taskset -c 0 pmuuser rr record ./tracee_prog strings >recorded &&
-		taskset -c 3 pmuuser rr replay -a >replayed && diff recorded replayed
+		taskset -c 3 pmuuser rr --any-core replay -a >replayed && diff recorded replayed
+}
+
+# rr repeats a write from the tracee's memory, so the last replay shows the other core's MIDR.
+replays_on_a_like_core()
+{
+	taskset -c 0 pmuuser rr record env -i ./tracee_prog midr >recorded &&
+		taskset -c 3 pmuuser rr replay -a >replayed && diff recorded replayed &&
+		taskset -c 0 pmuuser rr record ./tracee_prog midr >recorded &&
+		taskset -c 3 pmuuser rr --any-core replay -a >replayed && ! diff recorded replayed
+}
+
+records_on_one_design()
+{
+	says 0 'list:.2-3$' pmuuser rr record grep Cpus_allowed_list /proc/self/status &&
+		says 0 'list:.0-1$' taskset 3 pmuuser rr record grep Cpus_allowed_list /proc/self/status &&
+		says 0 'list:.0-3$' pmuuser rr --any-core record grep Cpus_allowed_list /proc/self/status
+}
+
+refuses_with_no_like_core()
+{
+	taskset -c 3 pmuuser rr record true || return
+	for cpu in 2 3; do echo 0 >"/sys/devices/system/cpu/cpu$cpu/online"; done
+	says 125 'like CPU 3.*--any-core' pmuuser rr replay -a
+	set -- $?
+	for cpu in 2 3; do echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"; done
+	return "$1"
 }
 
 shows_the_cpus_asked_for()
@@ -155,8 +181,14 @@ test_replays()
 		done
 	done
 	check 'a recording from one cluster replays on the other' replays_on_the_other_core_type
+	check 'but by default on a core with the same MIDR' replays_on_a_like_core
+	check 'a recording keeps to one design, unless told otherwise' records_on_one_design
+	# An adopted event would count everywhere.
+	pmuuser load adopt=0
 	check 'the control, on a stock event, fails' control_fails "$1"
 	echo "$tap_output" | sed -n '$s/^/# /p'
+	pmuuser load adopt=1
+	check 'a replay with no like core is refused' refuses_with_no_like_core
 }
 
 echo "# $(rr --version)"

@@ -123,6 +123,15 @@ static void mask(void)
 	       CPU_ISSET(sched_getcpu(), &cpus) ? "on one of them" : "elsewhere");
 }
 
+/* The kernel answers for the core that the thread is on. */
+static void midr(void)
+{
+	uint64_t value;
+
+	__asm__ __volatile__("mrs %0, midr_el1" : "=r"(value));
+	printf("%llx\n", (unsigned long long)value);
+}
+
 static void nested(void)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE, .config = 0x72727272 };
@@ -144,6 +153,8 @@ int main(int argc, char **argv)
 		cpus(atoi(argv[2]));
 	} else if (!strcmp(mode, "mask")) {
 		mask();
+	} else if (!strcmp(mode, "midr")) {
+		midr();
 	} else if (!strcmp(mode, "nested")) {
 		nested();
 	} else if (!strcmp(mode, "fds")) {

@@ -7,9 +7,11 @@
 #define IDLE_FUNCTION "toascii"
 #define CALLS 16
 
+typedef int idle_fn(int c);
+
 uint64_t measure_probes(const struct profile_job *job)
 {
-	int (*idle)(int c) = dlsym(RTLD_DEFAULT, IDLE_FUNCTION);
+	idle_fn *idle = dlsym(RTLD_DEFAULT, IDLE_FUNCTION);
 	struct pmuuser_profile_options options = {
 		.size = sizeof(options),
 		.flags = PMUUSER_PROFILE_REPLACE_RETURN,

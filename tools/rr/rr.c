@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * pmuuser rr: run an unmodified rr, unbound, on every core that it trusts.
+ * pmuuser rr: run an unmodified rr, unbound, on the cores that it trusts.
  *
  * rr is told that there is one type of core, which turns off its own check of
  * them, so that check is made here. The shim then gives it ticks that follow
- * each tracee from core to core, and ignores its request for one CPU. rr's own
- * --cpu-unbound would not do: it cannot record rseq and ignores --num-cores, and
- * in 5.10 it shows the tracee an empty affinity mask.
+ * each tracee from core to core, and widens its request for one CPU to all of that
+ * design. rr's own --cpu-unbound would not do: it cannot record rseq and ignores
+ * --num-cores, and in 5.10 it shows the tracee an empty affinity mask.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -25,16 +25,20 @@
 
 #define SHIM "pmuuser-rr.so"
 #define MAX_OWN_ARGS 8
+#define CPU_CAPACITY "/sys/devices/system/cpu/cpu%d/cpu_capacity"
 
 /* The loader picks its string functions by MIDR_EL1, which rr does not record, unless given a name. */
 #define TUNABLES "glibc.cpu.name=generic"
 
 static const char help[] =
-	"Usage: pmuuser rr record [RR-OPTION]... PROGRAM [ARG]...\n"
-	"       pmuuser rr replay [RR-OPTION]... [TRACE]\n\n"
-	"Run the rr on PATH without binding it to one CPU, on every type of core whose\n"
-	"branch counts it trusts. Needs the module. rr's other commands work too, and\n"
-	"'rr help record' lists its options.\n\n"
+	"Usage: pmuuser rr [--any-core] record [RR-OPTION]... PROGRAM [ARG]...\n"
+	"       pmuuser rr [--any-core] replay [RR-OPTION]... [TRACE]\n\n"
+	"Run the rr on PATH without binding it to one CPU. A recording moves among the\n"
+	"biggest cores whose branch counts rr trusts, and its replay among cores like\n"
+	"those. Needs the module. rr's other commands work too, and 'rr help record'\n"
+	"lists its options.\n\n"
+	"  --any-core  use every type of core that rr trusts. A program that reads\n"
+	"              MIDR_EL1 can then replay differently.\n\n"
 	"The exit status is rr's, or 125 if it cannot be started safely.\n";
 
 /* The cores of one profile count rr's ticks alike. Each allows more skid than the last. */
@@ -127,6 +131,64 @@ static int choose_cpus(const struct machine *machine, enum profile *chosen)
 	return 0;
 }
 
+/* rr would draw one of our CPUs, and so a design, at random. The last of equals wins. */
+static int keep_to_biggest(void)
+{
+	unsigned long midr = 0, most = 0;
+	cpu_set_t cpus;
+
+	if (sched_getaffinity(0, sizeof(cpus), &cpus))
+		return complain("cannot find out which CPUs may be used: %m");
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		unsigned long capacity;
+		char path[64];
+
+		if (!CPU_ISSET(cpu, &cpus))
+			continue;
+		(void)snprintf(path, sizeof(path), CPU_CAPACITY, cpu);
+		capacity = strtoul(FILE_TEXT(path), NULL, 10);
+		if (capacity >= most) {
+			most = capacity;
+			midr = pmuuser_cpu_midr(cpu);
+		}
+	}
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &cpus) && pmuuser_cpu_midr(cpu) != midr)
+			CPU_CLR(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		return complain("cannot keep rr to one design of core: %m");
+	return 0;
+}
+
+/* A replay may have to leave our CPUs, so *@profile is raised to suit them all. */
+static int tell_designs(const struct machine *machine, enum profile *profile)
+{
+	char designs[CPU_SETSIZE + 1] = "", next = 'A';
+	unsigned long midrs[CPU_SETSIZE] = { 0 };
+
+	for (unsigned int i = 0; i < machine->nr_types; i++)
+		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+			if (CPU_ISSET(cpu, &machine->types[i].cpus))
+				midrs[cpu] = pmuuser_cpu_midr(cpu);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		enum profile own = profile_of(midrs[cpu]);
+		int first = 0;
+
+		while (midrs[first] != midrs[cpu])
+			first++;
+		if (own == UNTRUSTED)
+			designs[cpu] = RR_UNUSED_CPU;
+		else if (first < cpu)
+			designs[cpu] = designs[first];
+		else
+			designs[cpu] = next++;
+		*profile = own > *profile ? own : *profile;
+	}
+	if (setenv(RR_DESIGNS_VARIABLE, designs, 1))
+		return complain("cannot set rr's environment: %m");
+	return 0;
+}
+
 /* rr would only say that a syscall failed. We are on a CPU that it trusts by now. */
 static int check_ticks(enum profile profile)
 {
@@ -195,11 +257,14 @@ static int check_shim(const char *rr)
 		rr);
 }
 
-static int prepare(const char *rr, enum profile *profile)
+static int prepare(const char *rr, bool recording, bool any_core, enum profile *profile)
 {
 	const struct machine *machine;
 	int ret = check_library(find_machine(&machine)) ?: choose_cpus(machine, profile);
 
+	unsetenv(RR_DESIGNS_VARIABLE);
+	if (!ret && !any_core)
+		ret = (recording ? keep_to_biggest() : 0) ?: tell_designs(machine, profile);
 	return ret ?: check_ticks(*profile) ?: preload_shim() ?: check_shim(rr);
 }
 
@@ -243,10 +308,13 @@ int cmd_rr(int argc, char **argv)
 		{ "pack", false },	  { "ps", false },	 { "rm", false },
 	};
 	enum profile profile = UNTRUSTED;
+	bool any_core = argc > 1 && !strcmp(argv[1], RR_ANY_CORE_OPTION);
 	char path[PATH_MAX], rr[PATH_MAX];
 	size_t i = 0;
 	int ret;
 
+	argc -= any_core;
+	argv += any_core;
 	if (argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
 		fputs(help, stdout);
 		return STATUS_OK;
@@ -260,6 +328,8 @@ int cmd_rr(int argc, char **argv)
 		complain("there is no rr on PATH; install your distribution's rr package");
 		return STATUS_NOT_FOUND;
 	}
-	ret = commands[i].counts ? prepare(rr, &profile) : 0;
+	ret = commands[i].counts ?
+		      prepare(rr, !strcmp(commands[i].name, "record"), any_core, &profile) :
+		      0;
 	return ret ?: exec_rr(rr, commands[i].name, profile, argc - 2, argv + 2);
 }

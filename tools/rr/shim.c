@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Preloaded into rr: move its events to the module's PMU, keep it unbound, and leave no trace. */
+/* Preloaded into rr: move its events to the module's PMU, loosen its binding, and leave no trace. */
 #include <dlfcn.h>
 #include <limits.h>
 #include <sched.h>
@@ -29,6 +29,7 @@ static uint32_t module_type;
 static bool saw_ticks;
 static bool may_bind;
 static bool passed_probe;
+static char designs[CPU_SETSIZE + 1];
 
 static __attribute__((__noreturn__)) void die(const char *message)
 {
@@ -100,12 +101,51 @@ long syscall(long number, ...)
 	return open_on_module(attr, arg);
 }
 
-/* rr goes on believing that it is bound, and tells its tracees so. */
+/* Fill @alike with the CPUs of @cpu's design, keeping to those that rr has if it has any. */
+static void find_alike(size_t cpu, cpu_set_t *alike)
+{
+	cpu_set_t allowed;
+
+	CPU_ZERO(alike);
+	for (size_t i = 0; designs[i]; i++)
+		if (designs[i] == designs[cpu] && designs[i] != RR_UNUSED_CPU)
+			CPU_SET(i, alike);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	CPU_AND(&allowed, &allowed, alike);
+	if (CPU_COUNT(&allowed))
+		*alike = allowed;
+}
+
+/*
+ * rr asks for one CPU, and in a replay for the same one again. It gets all that have the same
+ * MIDR, which it does not record. It goes on believing that it is bound, and tells its tracees so.
+ */
 int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *cpus)
 {
-	const long arg[SYSCALL_ARGS] = { pid, (long)size, (long)cpus };
+	long arg[SYSCALL_ARGS] = { pid, (long)size, (long)cpus };
+	cpu_set_t alike;
+	size_t cpu = 0;
 
-	return may_bind ? (int)real_syscall(SYS_sched_setaffinity, arg) : 0;
+	if (may_bind)
+		return (int)real_syscall(SYS_sched_setaffinity, arg);
+	if (!designs[0] || CPU_COUNT_S(size, cpus) != 1)
+		return 0;
+	while (cpu < CPU_SETSIZE && !CPU_ISSET_S(cpu, size, cpus))
+		cpu++;
+	find_alike(cpu, &alike);
+	arg[1] = sizeof(alike);
+	arg[2] = (long)&alike;
+	if (real_syscall(SYS_sched_setaffinity, arg)) {
+		(void)fprintf(
+			stderr,
+			"pmuuser: the trace belongs on a core like CPU %zu, and rr can have "
+			"none; if the program never reads MIDR_EL1, use 'pmuuser rr " RR_ANY_CORE_OPTION
+			"'\n",
+			cpu);
+		_exit(OWN_FAILURE);
+	}
+	return 0;
 }
 
 /* rr sets a period before any tracee runs. If no event has come by then, they pass us by. */
@@ -143,6 +183,7 @@ static __attribute__((__constructor__)) void begin(int argc, char **argv)
 	if (!type || !preload || strncmp(preload, RR_PRELOAD_PREFIX, prefix) != 0)
 		die("pmuuser-rr.so works only under 'pmuuser rr'");
 	module_type = strtoul(type, NULL, 10);
+	(void)snprintf(designs, sizeof(designs), "%s", getenv(RR_DESIGNS_VARIABLE) ?: "");
 	passed_probe = probe && is_this_program(probe);
 	/* The user has asked for one CPU. */
 	for (int i = 1; i < argc; i++)
@@ -150,7 +191,7 @@ static __attribute__((__constructor__)) void begin(int argc, char **argv)
 
 	close((int)strtol(preload + prefix, &rest, 10));
 	if ((*rest ? setenv("LD_PRELOAD", rest + 1, 1) : unsetenv("LD_PRELOAD")) ||
-	    unsetenv(RR_TYPE_VARIABLE))
+	    unsetenv(RR_TYPE_VARIABLE) || unsetenv(RR_DESIGNS_VARIABLE))
 		die("cannot restore the environment");
 }
 

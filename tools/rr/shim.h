@@ -9,8 +9,17 @@
  */
 #define RR_PRELOAD_PREFIX "/proc/self/fd/"
 
+#define RR_ANY_CORE_OPTION "--any-core"
+
 /* The perf type of the module's PMU. */
 #define RR_TYPE_VARIABLE "PMUUSER_RR_TYPE"
+
+/*
+ * A character for each CPU, which is the same for those that have one MIDR, or RR_UNUSED_CPU.
+ * Without it, rr is left on all of the CPUs that it starts with.
+ */
+#define RR_DESIGNS_VARIABLE "PMUUSER_RR_DESIGNS"
+#define RR_UNUSED_CPU '-'
 
 /*
  * In a trial run, the real path of rr. If the shim is in that very program
