@@ -596,9 +596,11 @@ int pmuuser_parse_events(const char *list, struct pmuuser_event *events, size_t 
 		ret = pmuuser__events_parse(machine, list, FOR_A_PROGRAM, &named);
 	if (!ret)
 		ret = pmuuser__events_parse(machine, list, FOR_SPELLING, &spelled);
-	for (size_t i = 0; !ret && i < named->count && i < room; i++)
-		describe(machine, &named->event[i], spelled->event[i].name, &events[i]);
-	ret = ret ?: (int)named->count;
+	if (named && spelled) {
+		for (size_t i = 0; i < named->count && i < room; i++)
+			describe(machine, &named->event[i], spelled->event[i].name, &events[i]);
+		ret = (int)named->count;
+	}
 	pmuuser__events_free(named);
 	pmuuser__events_free(spelled);
 	return ret;

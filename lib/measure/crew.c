@@ -15,7 +15,6 @@
 
 #include "base/util.h"
 #include "measure/crew.h"
-#include "measure/harness.h"
 #include "set/set.h"
 #include "target/event.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The other threads of the process, and whether a measured function puts them to work. */
+/* The threads of the process: where they may run, and whether a function puts them to work. */
 #ifndef PMUUSER_LIB_MEASURE_CREW_H
 #define PMUUSER_LIB_MEASURE_CREW_H
 
@@ -67,6 +67,10 @@ struct crew {
 int pmuuser__crew_watch(struct crew *crew);
 /* If some have, find out whether @call(@arg) is the cause, and set @crew->helps. */
 int pmuuser__crew_review(struct crew *crew, void (*call)(void *arg), void *arg);
+
+/* Get and set the calling thread's affinity, with a message on failure. */
+int pmuuser__get_affinity(cpu_set_t *cpus);
+int pmuuser__set_affinity(const cpu_set_t *cpus);
 
 /* Bind the caller to @cpus, and the crew too if it helps. */
 int pmuuser__crew_bind(struct crew *crew, const cpu_set_t *cpus);

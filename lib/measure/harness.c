@@ -180,7 +180,7 @@ static void describe_event(const struct job *job, struct pmuuser_result *result,
 {
 	const struct pmuuser__event *event = &job->harness->events->event[result->index];
 
-	if (strcmp(pmuuser_name(job->set, column), event->name))
+	if (strcmp(pmuuser_name(job->set, column), event->name) != 0)
 		result->event = pmuuser__user_only_name(event);
 	result->unlisted = !result->max && !result->overhead &&
 			   pmuuser__unlisted_types(job->harness->machine, event) & BIT(job->type);

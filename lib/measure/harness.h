@@ -3,8 +3,6 @@
 #ifndef PMUUSER_LIB_MEASURE_HARNESS_H
 #define PMUUSER_LIB_MEASURE_HARNESS_H
 
-#include <sched.h>
-
 #include <pmuuser.h>
 
 #include "events/metrics.h"
@@ -58,10 +56,6 @@ unsigned int pmuuser__row_metrics(const struct pmuuser_harness *harness, const s
 
 /* The median for each byte or item, or NAN. */
 double pmuuser__per_unit(const struct pmuuser_result *result);
-
-/* Get and set the calling thread's affinity, with a message on failure. */
-int pmuuser__get_affinity(cpu_set_t *cpus);
-int pmuuser__set_affinity(const cpu_set_t *cpus);
 
 /* Make a region that subtracts nothing. */
 int pmuuser__region_new(struct pmuuser_region **region, const struct pmuuser *set);

@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 #include "machine/machine.h"
-#include "measure/harness.h"
+#include "measure/crew.h"
 
 #define WHY_NOT "offline, absent or outside this process's cpuset"
 
