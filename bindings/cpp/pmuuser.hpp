@@ -506,45 +506,30 @@ private:
  */
 template <class State> class BenchmarkCounters
 {
-	using Step = decltype(std::declval<State &>().begin());
-
 public:
-	class Iterator
-	{
-	public:
+	struct Iterator {
 		PMUUSER_ALWAYS_INLINE auto operator*() const
 		{
-			return *step_;
+			return decltype(*std::declval<State &>().begin())();
 		}
 
 		PMUUSER_ALWAYS_INLINE Iterator &operator++()
 		{
-			--left_;
-			++step_;
+			--left;
 			return *this;
 		}
 
-		/* The State's own comparison stops its clocks, which must not be counted. */
-		PMUUSER_ALWAYS_INLINE bool operator!=(const Iterator &end) const
+		PMUUSER_ALWAYS_INLINE bool operator!=(const Iterator &) const
 		{
-			if (__builtin_expect(left_ != 0, 1))
+			if (__builtin_expect(left != 0, 1))
 				return true;
-			counters_->stop();
-			return step_ != end.step_;
+			if (counters)
+				counters->end_loop();
+			return false;
 		}
 
-	private:
-		friend class BenchmarkCounters;
-
-		PMUUSER_ALWAYS_INLINE Iterator(BenchmarkCounters *counters, Step step,
-					       uint64_t left)
-			: counters_(counters), step_(step), left_(left)
-		{
-		}
-
-		BenchmarkCounters *counters_;
-		Step step_;
-		uint64_t left_;
+		BenchmarkCounters *counters;
+		uint64_t left;
 	};
 
 	BenchmarkCounters(State &state, const std::string &events) : state_(state)
@@ -578,20 +563,19 @@ public:
 				Counter(!paused_, Counter::kAvgThreads);
 	}
 
+	/* The State sees one batch, so its clocks start and stop outside the counts. */
 	PMUUSER_ALWAYS_INLINE Iterator begin()
 	{
-		return Iterator(this, state_.begin(),
-				skipped(state_, 0) ? 0 : state_.max_iterations);
-	}
-
-	/* A loop calls this just before its first iteration. */
-	PMUUSER_ALWAYS_INLINE Iterator end()
-	{
-		Iterator end(this, state_.end(), 0);
-
+		if (!state_.KeepRunningBatch(state_.max_iterations))
+			return end();
 		totals_.fill(0);
 		start();
-		return end;
+		return { this, static_cast<uint64_t>(state_.max_iterations) };
+	}
+
+	PMUUSER_ALWAYS_INLINE Iterator end()
+	{
+		return { nullptr, 0 };
 	}
 
 	/* In the place of State::PauseTiming() and ResumeTiming(). */
@@ -609,15 +593,10 @@ public:
 	}
 
 private:
-	/* Release 1.8 has ways to skip that are no error. */
-	template <class T> static auto skipped(const T &state, int) -> decltype(state.skipped())
+	PMUUSER_ALWAYS_INLINE void end_loop()
 	{
-		return state.skipped();
-	}
-
-	template <class T> static bool skipped(const T &state, long)
-	{
-		return state.error_occurred();
+		stop();
+		state_.KeepRunningBatch(state_.max_iterations);
 	}
 
 	PMUUSER_ALWAYS_INLINE void start()

@@ -41,5 +41,6 @@ static void state_paused(benchmark::State &state)
 }
 
 BENCHMARK(plain)->Iterations(1);
+BENCHMARK(plain)->Name("many")->Iterations(10000);
 BENCHMARK(paused)->Iterations(10);
 BENCHMARK(state_paused)->Iterations(10);
