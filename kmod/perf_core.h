@@ -50,7 +50,7 @@ static inline bool pmuuser_perf_has_readers(void)
 #define pmuuser_perf_is_exclusive(pmu) (compat_mux(pmu, smp_processor_id())->exclusive)
 /* What is left of PERF_EVENT_IOC_REFRESH's limit, or zero if there is none. */
 #define pmuuser_perf_shots_left(event) atomic_read(&(event)->event_limit)
-#define pmuuser_perf_has_page(event) rcu_access_pointer((event)->rb)
+#define pmuuser_perf_has_page(event) (!!READ_ONCE((event)->rb))
 #define pmuuser_perf_has_ring(event) pmuuser_perf_has_page((event)->parent ?: (event))
 #define pmuuser_for_each_event(event, events) list_for_each_entry(event, events, event_entry)
 
