@@ -218,7 +218,9 @@ static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *
 	cpu->for_task = pmuuser_is_for_task(event) ? cpu->for_task | picked :
 						     cpu->for_task & ~picked;
 	raw_spin_unlock(&cpu->lock);
+	/* If there are guests, it will be tried again without them. */
 	if (idx < 0 && !pmuuser_is_for_task(event) && event->group_leader->attr.pinned &&
+	    !__this_cpu_read(pmuuser_cpu.host.guests) &&
 	    pick_counter(event, &used, __this_cpu_read(pmuuser_cpu.lacking)) >= 0)
 		pmuuser_reaper_blame();
 	return idx;

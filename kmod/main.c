@@ -27,6 +27,8 @@ static int cpu_starting(unsigned int cpu)
 {
 	int err = pmuuser_cpu_starting(cpu);
 
+	if (!err)
+		pmuuser_thread_readmit(cpu);
 	if (!err || READ_ONCE(THIS_MODULE->state) != MODULE_STATE_LIVE)
 		return err;
 	if (!pmuuser_thread_bar(cpu)) {
@@ -41,7 +43,6 @@ static int cpu_starting(unsigned int cpu)
 static int cpu_stopping(unsigned int cpu)
 {
 	pmuuser_cpu_tidy(NULL);
-	pmuuser_thread_readmit(cpu);
 	return 0;
 }
 
@@ -76,6 +77,7 @@ static int __init pmuuser_init(void)
 	if (err)
 		goto err_pmu;
 	pmuuser_driver_wrap();
+	pmuuser_reaper_init();
 	pmuuser_trap_init();
 	pmuuser_notifiers_init(pmuuser_trap_armed);
 	err = misc_register(&pmuuser_device);

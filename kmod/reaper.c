@@ -9,6 +9,7 @@
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
 #include <linux/sched.h>
+#include <linux/tracepoint.h>
 #include <linux/workqueue.h>
 
 #include "compat.h"
@@ -20,6 +21,9 @@ static DEFINE_MUTEX(kept_mutex);
 static LIST_HEAD(kept);
 static LLIST_HEAD(dying);
 static int starved_cpu = -1;
+static bool needs_sweep;
+static unsigned long patience = 1; /* jiffies until the next look at the dying */
+static struct tracepoint *free_tracepoint __ro_after_init;
 
 static void reap(struct work_struct *work);
 static DECLARE_DELAYED_WORK(reap_work, reap);
@@ -53,6 +57,7 @@ static bool bury(struct pmuuser_set *set)
 
 static void reap(struct work_struct *work)
 {
+	unsigned long delay = READ_ONCE(patience);
 	int cpu = xchg(&starved_cpu, -1);
 	struct pmuuser_set *set, *next;
 	LIST_HEAD(unused);
@@ -65,9 +70,17 @@ static void reap(struct work_struct *work)
 			pmuuser_set_put(set);
 		else
 			llist_add(&set->dying, &dying);
+		cond_resched();
 	}
+	/* A tracer can hold an exec up for ever. */
 	if (!llist_empty(&dying))
-		queue_delayed_work(system_dfl_wq, &reap_work, 1);
+		queue_delayed_work(system_dfl_wq, &reap_work, delay);
+	WRITE_ONCE(patience, min_t(unsigned long, 2 * delay, HZ));
+	if (READ_ONCE(needs_sweep)) {
+		/* Pairs with the poke, so that no thread is missed. */
+		smp_store_mb(needs_sweep, false);
+		pmuuser_thread_sweep();
+	}
 
 	mutex_lock(&kept_mutex);
 	list_for_each_entry_safe(set, next, &kept, run.kept) {
@@ -85,6 +98,7 @@ static void reap(struct work_struct *work)
 
 static void start_reaping(struct irq_work *work)
 {
+	WRITE_ONCE(patience, 1);
 	mod_delayed_work(system_dfl_wq, &reap_work, 0);
 }
 
@@ -121,8 +135,34 @@ void pmuuser_reaper_blame(void)
 	pmuuser_reaper_poke();
 }
 
+/* perf tells a PMU nothing when the thread of an event that is not counting ends. */
+static void after_free(void *data, struct task_struct *task)
+{
+	if (!pmuuser_thread_slots(task))
+		return;
+	WRITE_ONCE(needs_sweep, true);
+	pmuuser_reaper_poke();
+}
+
+static void __init find_free_tracepoint(struct tracepoint *tracepoint, void *unused)
+{
+	if (!strcmp(tracepoint->name, "sched_process_free") &&
+	    !tracepoint_probe_register(tracepoint, after_free, NULL))
+		free_tracepoint = tracepoint;
+}
+
+void __init pmuuser_reaper_init(void)
+{
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		for_each_kernel_tracepoint(find_free_tracepoint, NULL);
+}
+
 void pmuuser_reaper_exit(void)
 {
+	if (IS_ENABLED(CONFIG_TRACEPOINTS) && free_tracepoint) {
+		tracepoint_probe_unregister(free_tracepoint, after_free, NULL);
+		tracepoint_synchronize_unregister();
+	}
 	irq_work_sync(&poke);
 	cancel_delayed_work_sync(&reap_work);
 	reap(NULL);

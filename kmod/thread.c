@@ -20,7 +20,7 @@ DEFINE_SPINLOCK(pmuuser_threads_lock);
 static DEFINE_HASHTABLE(threads, 12);
 struct pmuuser_holding pmuuser_all_holdings;
 static unsigned int nr_sets;
-static struct cpumask lesser_cpus; /* online, with less than sets rely on */
+static struct cpumask lesser_cpus; /* came online with less than sets rely on */
 
 /* Call with the lock held, or under RCU. NULL if @task has no set. */
 struct pmuuser_thread *pmuuser_thread_find(const struct task_struct *task)
@@ -43,7 +43,7 @@ int pmuuser_thread_join(struct pmuuser_set *set)
 	if (!spare)
 		return -ENOMEM;
 	spin_lock(&pmuuser_threads_lock);
-	if (!nr_sets && !cpumask_empty(&lesser_cpus)) {
+	if (!nr_sets && cpumask_intersects(&lesser_cpus, cpu_online_mask)) {
 		spin_unlock(&pmuuser_threads_lock);
 		kfree(spare);
 		return -ENODEV;
@@ -79,7 +79,7 @@ void pmuuser_thread_leave(struct pmuuser_set *set)
 	kfree_rcu(thread, rcu);
 }
 
-/* Refuse every set until @cpu is readmitted. False if there is one already. */
+/* Refuse every set while @cpu is online, until it is readmitted. False if there is one already. */
 bool pmuuser_thread_bar(unsigned int cpu)
 {
 	bool none;
@@ -193,6 +193,28 @@ unsigned int pmuuser_thread_list(struct pmuuser_ioc_holder *holders, unsigned in
 		spin_unlock(&pmuuser_threads_lock);
 	}
 	return nr;
+}
+
+/* Give back the slots of every event that perf has taken from its thread. */
+void pmuuser_thread_sweep(void)
+{
+	struct pmuuser_thread *thread;
+	struct pmuuser_set *set;
+	unsigned int bucket;
+
+	for (bucket = 0; bucket < HASH_SIZE(threads); bucket++) {
+		if (hlist_empty(&threads[bucket]))
+			continue;
+		spin_lock(&pmuuser_threads_lock);
+		hlist_for_each_entry(thread, &threads[bucket], node) {
+			for_each_set_of(set, thread) {
+				if (set->event && pmuuser_perf_has_exited(set->event))
+					pmuuser_hold(set, 0);
+			}
+		}
+		spin_unlock(&pmuuser_threads_lock);
+		cond_resched();
+	}
 }
 
 /* Log who has the counters that a pinned event on @cpu went without. */

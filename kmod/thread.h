@@ -44,6 +44,7 @@ int pmuuser_thread_join(struct pmuuser_set *set);
 void pmuuser_thread_leave(struct pmuuser_set *set);
 bool pmuuser_thread_bar(unsigned int cpu);
 void pmuuser_thread_readmit(unsigned int cpu);
+void pmuuser_thread_sweep(void);
 void pmuuser_thread_blame(unsigned int cpu);
 void pmuuser_adjust(struct pmuuser_holding *holding, u32 slots, int change);
 void pmuuser_hold(struct pmuuser_set *set, u32 slots);

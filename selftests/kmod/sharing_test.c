@@ -241,15 +241,19 @@ SYSTEM_TEST(a_thread_that_has_ended_holds_no_counter)
 	EXPECT_EQ(borrowed_after_a_while(), 0);
 	EXPECT_GE(pmuuser_read(set, 0), 2000);
 
-	child = fork();
-	if (!child)
-		_exit(pause());
-	attr.disabled = 0;
-	fd = perf_open(&attr, child, -1, -1);
-	EXPECT_NE(borrowed_after_a_while(), 0);
-	kill(child, SIGKILL);
-	EXPECT_EQ(borrowed_after_a_while(), 0);
-	EXPECT_NE(perf_count(fd), UINT64_MAX);
+	for (int disabled = 0; disabled < 2; disabled++) {
+		child = fork();
+		if (!child)
+			_exit(pause());
+		attr.disabled = disabled;
+		fd = perf_open(&attr, child, -1, -1);
+		EXPECT_NE(borrowed_after_a_while(), 0);
+		kill(child, SIGKILL);
+		reap(child);
+		usleep(200000);
+		EXPECT_EQ(borrowed_after_a_while(), 0);
+		EXPECT_NE(perf_count(fd), UINT64_MAX);
+	}
 }
 
 SYSTEM_TEST(the_log_says_who_has_a_pinned_events_counter)
