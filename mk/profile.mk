@@ -114,7 +114,7 @@ profile-tests: $(PROFILED) $(PROFILE_COPIES) $(addprefix $(O)/selftests/,profile
 # The fuzzers are for this machine, whatever TARGET is.
 PROFILE_FUZZERS := fuzz-profile-records fuzz-profile-text
 PROFILE_FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,$(wildcard lib/profile/*.c) \
-	$(wildcard lib/target/*.c) lib/set/set.c lib/set/module/device.c)
+	$(wildcard lib/target/*.c) lib/set/set.c lib/set/module/device.c lib/set/perf/order.c)
 
 .PHONY: need-profile-libraries $(PROFILE_FUZZERS)
 fuzz: $(PROFILE_FUZZERS)

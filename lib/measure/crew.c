@@ -24,6 +24,8 @@
 
 #define TRIALS 4
 #define TRIALS_TO_CONVINCE 2
+/* Short calls are repeated, since a brief thread may take less time than reading the clocks. */
+#define CALLS_IN_A_TRIAL 16
 /* A rest is this many calls long, so that what it misses is too rare to move a median. */
 #define CALLS_IN_A_REST 4
 #define LEAST_REST (10 * MILLISECOND)
@@ -207,10 +209,11 @@ static int64_t time_call(void (*call)(void *arg), void *arg)
 static bool call_wakes_some(struct crew *crew, void (*call)(void *arg), void *arg, int64_t rested)
 {
 	bool some = false;
-	int64_t time;
+	int64_t time = 0;
 
 	mark(crew);
-	time = time_call(call, arg);
+	for (unsigned int i = 0; i < CALLS_IN_A_TRIAL && time < LEAST_REST; i++)
+		time += time_call(call, arg);
 	look(crew);
 	for (struct member *member = crew->members; member < crew->members + crew->count;
 	     member++) {

@@ -561,6 +561,7 @@ TEST(open_events_go_home_when_the_module_is_unloaded)
 	pin(0, home_cluster(false)->first_cpu);
 	spin(ROUNDS);
 	EXPECT_ABOUT(2 * ROUNDS, HOP_OVERHEAD, read_timed(fd).count);
+	usleep(10000);
 	after = read_timed(busy_fd);
 	EXPECT_EQ(after.count, before.count);
 	EXPECT_EQ(after.running, before.running);

@@ -242,12 +242,12 @@ TEST(flags_a_zero_that_the_core_does_not_vouch_for)
 
 	if (!counts_are_exact())
 		SKIP(return, "counts are exact on the lab's model alone");
-	ASSERT_EQ(0, pmuuser_harness_open(&harness, "r7e,branches,major-faults",
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, "rfe,branches,major-faults",
 					  OPTIONS(.samples = 1, .warmup = 1, .core_types = 1)));
 	ASSERT_EQ(0, pmuuser_harness_run(harness, "empty", empty, NULL));
 	for (int i = 0; i < 3; i++)
 		EXPECT_EQ(!i, pmuuser_harness_result(harness, i)->unlisted);
-	EXPECT_TRUE(prints(harness, PMUUSER_FORMAT_TABLE, "* r7e *[?]\n*does not list*"));
+	EXPECT_TRUE(prints(harness, PMUUSER_FORMAT_TABLE, "* rfe *[?]\n*does not list*"));
 	EXPECT_TRUE(prints(harness, PMUUSER_FORMAT_JSON, "*\"unlisted\": true*"));
 	pmuuser_harness_close(harness);
 }

@@ -613,6 +613,8 @@ TEST(stock_perf_samples_when_the_module_will_not)
 
 	if (!in_lab())
 		SKIP(return, "it changes the system, so runs in the lab only");
+	if (on_apple() && module_loaded())
+		SKIP(return, "instructions cannot reach the last general counter here");
 	snprintf(level, sizeof(level), "%ld", read_number(paranoid));
 	ASSERT_EQ(0, write_file(paranoid, "2"));
 	child = fork();

@@ -114,7 +114,7 @@ replays_on_a_like_core()
 	taskset -c 0 pmuuser rr record env -i ./tracee_prog midr >recorded &&
 		taskset -c 3 pmuuser rr replay -a >replayed && diff recorded replayed &&
 		taskset -c 0 pmuuser rr record ./tracee_prog midr >recorded &&
-		taskset -c 3 pmuuser rr --any-core replay -a >replayed && ! diff recorded replayed
+		! { taskset -c 3 pmuuser rr --any-core replay -a >replayed && diff recorded replayed; }
 }
 
 records_on_one_design()

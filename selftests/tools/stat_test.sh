@@ -380,10 +380,10 @@ else
 	check '--passes counts exactly, and keeps groups together' counts_in_passes
 	check "--passes keeps a metric's events together" keeps_metrics_in_one_pass
 	check 'and gives no value if they were apart on unlike cores' has_no_metric_of_unlike_passes
-	check 'a zero of an unlisted number is flagged' says 0 ' 0 +r7e .*does not list' \
-		pmuuser stat -e r7e true
+	check 'a zero of an unlisted number is flagged' says 0 ' 0 +rfe .*does not list' \
+		pmuuser stat -e rfe true
 	check 'in JSON too, and no other event is' says 0 '"count":[1-9][0-9]*,"core_types".*"count":0,"unlisted":true' \
-		pmuuser stat --json -e instructions,r7e true
+		pmuuser stat --json -e instructions,rfe true
 	check '-d adds the caches' says 0 '[0-9] +L1-dcache-load-misses' pmuuser stat -dd --passes true
 	check "perf's tool events are measured" measures_times
 	check '-i leaves the children out' counts 0 1 -i sh -c './workload_prog tree 100000; :'
