@@ -28,8 +28,8 @@
 #define COMPAT_TASK_CONTEXTS 1
 #define compat_task_context(task, n) rcu_dereference_raw((&(task)->perf_event_ctxp)[n])
 
-#define compat_lacks_context(task) false
-#define compat_context_keeps_pmu(event) false
+#define compat_lacks_context(task) ((void)(task), false)
+#define compat_context_keeps_pmu(event) ((void)(event), false)
 
 /* There is only one context, so this just makes perf schedule a group's other members with ours. */
 #define COMPAT_OUR_CONTEXT perf_hw_context
@@ -48,8 +48,7 @@ static inline struct compat_mux_state *compat_mux(const struct pmu *pmu, unsigne
 }
 
 #define compat_filter filter
-#define compat_choose_filter(of_pmu, of_event) of_pmu
-#define compat_filter_match(pmu, event) true
+#define compat_filter_match(pmu, event) ((void)(pmu), (void)(event), true)
 #else
 /* One for hardware events, and one for software events unless grouped with those. */
 #define COMPAT_PMU_CONTEXTS false
@@ -67,7 +66,6 @@ static inline struct compat_mux_state *compat_mux(const struct pmu *pmu, unsigne
 #define compat_mux(pmu, cpu) per_cpu_ptr((pmu)->pmu_cpu_context, cpu)
 
 #define compat_filter filter_match
-#define compat_choose_filter(of_pmu, of_event) of_event
 #define compat_filter_match(pmu, event) ((pmu)->filter_match(event))
 
 /* It can happen even so, if the target execs a setuid program while @event is opened. */
@@ -163,8 +161,8 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 #define compat_remove_on_exec(attr) ((attr)->remove_on_exec = 1)
 #define compat_wants_sigtrap(attr) ((attr)->sigtrap)
 #else
-#define compat_remove_on_exec(attr) false
-#define compat_wants_sigtrap(attr) false
+#define compat_remove_on_exec(attr) ((void)(attr), false)
+#define compat_wants_sigtrap(attr) ((void)(attr), false)
 #endif
 
 #ifdef HAVE_PENDING_IRQ

@@ -6,12 +6,12 @@
 #include <linux/mm.h>
 #include <linux/perf/arm_pmu.h>
 
-#if __has_include(<linux/perf/arm_pmuv3.h>)
+#if __has_include("linux/perf/arm_pmuv3.h")
 #include <linux/perf/arm_pmuv3.h>
 
 #include <asm/arm_pmuv3.h>
 #endif
-#if __has_include(<asm/apple_m1_pmu.h>)
+#if __has_include("asm/apple_m1_pmu.h")
 #include <asm/apple_m1_pmu.h>
 #endif
 

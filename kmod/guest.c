@@ -343,7 +343,7 @@ static const struct pmu wrappers = {
 	.add = wrap_add,
 	.del = wrap_del,
 	.cancel_txn = wrap_cancel_txn,
-	.compat_filter = compat_choose_filter(wrap_filter, wrap_filter_match),
+	.compat_filter = __builtin_choose_expr(COMPAT_PMU_CONTEXTS, wrap_filter, wrap_filter_match),
 };
 
 /*

@@ -16,11 +16,11 @@ void pmuuser_notifier_stop(struct pmuuser_set *set);
 
 #else
 
-#define pmuuser_notifiers_init(backstop) ((void)0)
+#define pmuuser_notifiers_init(backstop) ((void)(backstop))
 #define pmuuser_notifiers_exit() ((void)0)
-#define pmuuser_is_our_notifier(link) false
-#define pmuuser_notifier_start(set) (-ENOENT)
-#define pmuuser_notifier_stop(set) ((void)0)
+#define pmuuser_is_our_notifier(link) ((void)(link), false)
+#define pmuuser_notifier_start(set) ((void)(set), -ENOENT)
+#define pmuuser_notifier_stop(set) ((void)(set))
 
 #endif
 

@@ -62,8 +62,7 @@ static void reap(struct work_struct *work)
 	struct pmuuser_set *set, *next;
 	LIST_HEAD(unused);
 
-	llist_for_each_entry_safe(set, next, llist_del_all(&dying), dying)
-	{
+	llist_for_each_entry_safe(set, next, llist_del_all(&dying), dying) {
 		/* Fully ordered, so that a thread that finds it set has been seen to be going. */
 		atomic_xchg(&set->is_dying, false);
 		if (bury(set) || atomic_xchg(&set->is_dying, true))
