@@ -2,7 +2,7 @@
 /*
  * Sets, and the module's locks. A lock may be taken under any that is listed above it.
  *
- *	set_file::mutex			whether one of the device's sets is open
+ *	pmuuser_device_set::mutex	whether one of the device's sets is open
  *	the module's parameter lock	run.c's parameter
  *	(perf's context mutexes)
  *	claim_mutex			one claim at a time
@@ -70,6 +70,10 @@ struct pmuuser_sched {
  * @flags: PMUUSER_OPEN_*, less _DIRECT if that was not granted
  * @nr_soft: how many of its events are software events
  * @futile_retries: traps in a row that the backstop has retried
+ * @mutex: protects @open
+ * @open: it has been started and not closed
+ * @mm: the address space that opened it
+ * @user: whom it is charged to
  * @ended: its notifier switches it no more
  * @switched_in: its task has passed that notifier's sched_in() and not yet sched_out()
  * @abandoned: it was closed meanwhile, so the task must unlink the notifier
@@ -83,6 +87,10 @@ struct pmuuser_device_set {
 	u32 flags;
 	unsigned int nr_soft;
 	unsigned int futile_retries;
+	struct mutex mutex; /* see above for the order */
+	bool open;
+	struct mm_struct *mm;
+	kuid_t user;
 	bool ended;
 	bool switched_in;
 	bool abandoned;

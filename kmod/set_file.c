@@ -25,24 +25,6 @@ MODULE_PARM_DESC(max_sets, "How many sets one user may hold (default 16384)");
 static DEFINE_MUTEX(quota_mutex);
 static DEFINE_XARRAY_FLAGS(sets_of_user, XA_FLAGS_ACCOUNT);
 
-/**
- * struct set_file - a set's file
- * @set: the set
- * @mutex: protects @open
- * @open: the set follows its thread
- * @carrier: the perf event that switches it, unless a notifier does
- * @mm: the address space that opened it
- * @user: whom it is charged to
- */
-struct set_file {
-	struct pmuuser_set *set;
-	struct mutex mutex; /* outside perf's locks */
-	bool open;
-	struct perf_event *carrier;
-	struct mm_struct *mm;
-	kuid_t user;
-};
-
 /* Charge @user for one set more, or for one fewer, which cannot fail. */
 static int charge(kuid_t user, int change)
 {
@@ -77,9 +59,9 @@ static void take_reading(struct pmuuser_set *set, void *data)
 	reading->sched = set->sched;
 }
 
-static long set_file_read(struct set_file *sf, struct pmuuser_ioc_read __user *user)
+static long set_file_read(struct pmuuser_set *set, struct pmuuser_ioc_read __user *user)
 {
-	unsigned int nr = sf->set->nr_counters;
+	unsigned int nr = set->nr_counters;
 	struct pmuuser_ioc_read arg;
 	struct reading reading;
 	int err;
@@ -98,7 +80,7 @@ static long set_file_read(struct set_file *sf, struct pmuuser_ioc_read __user *u
 			return -ENOMEM;
 	}
 
-	pmuuser_visit(sf->set, take_reading, &reading);
+	pmuuser_visit(set, take_reading, &reading);
 
 	arg.switches = reading.sched.switches;
 	arg.migrations = reading.sched.migrations;
@@ -131,21 +113,21 @@ static void apply_control(struct pmuuser_set *set, void *data)
 	}
 }
 
-static void close_set(struct set_file *sf)
+static void close_set(struct pmuuser_set *set)
 {
 	unsigned int i;
 
 	/* Send every reader to the kernel before the grant goes. */
-	for (i = 0; i < sf->set->nr_counters; i++)
-		WRITE_ONCE(sf->set->device.page->event[i].owner, PMUUSER_OWNER_NONE);
-	if (sf->carrier)
-		perf_event_release_kernel(sf->carrier);
+	for (i = 0; i < set->nr_counters; i++)
+		WRITE_ONCE(set->device.page->event[i].owner, PMUUSER_OWNER_NONE);
+	if (set->event)
+		perf_event_release_kernel(set->event);
 	else
-		pmuuser_notifier_stop(sf->set);
-	sf->open = false;
+		pmuuser_notifier_stop(set);
+	set->device.open = false;
 }
 
-static long set_file_control(struct set_file *sf, const struct pmuuser_ioc_control __user *user)
+static long set_file_control(struct pmuuser_set *set, const struct pmuuser_ioc_control __user *user)
 {
 	struct pmuuser_ioc_control arg;
 	int err;
@@ -157,16 +139,16 @@ static long set_file_control(struct set_file *sf, const struct pmuuser_ioc_contr
 	    (arg.value && arg.op != PMUUSER_CONTROL_RESET) || !pmuuser_is_zero(arg.reserved))
 		return -EINVAL;
 
-	mutex_lock(&sf->mutex);
-	if (!sf->open)
+	mutex_lock(&set->device.mutex);
+	if (!set->device.open)
 		err = -ESHUTDOWN;
 	else if (arg.op != PMUUSER_CONTROL_CLOSE)
-		pmuuser_visit(sf->set, apply_control, &arg);
-	else if (current->mm == sf->mm)
-		close_set(sf);
+		pmuuser_visit(set, apply_control, &arg);
+	else if (current->mm == set->device.mm)
+		close_set(set);
 	else
 		err = -EPERM;
-	mutex_unlock(&sf->mutex);
+	mutex_unlock(&set->device.mutex);
 	return err;
 }
 
@@ -198,9 +180,9 @@ static struct pmuuser_page *new_page(void)
 /* Another address space gets a blank, so that a forked child does not pose as the owner. */
 static vm_fault_t set_file_fault(struct vm_fault *vmf)
 {
-	const struct set_file *sf = vmf->vma->vm_file->private_data;
-	bool own = vmf->vma->vm_mm == sf->mm;
-	struct pmuuser_page *page = own ? sf->set->device.page : new_page();
+	const struct pmuuser_set *set = vmf->vma->vm_file->private_data;
+	bool own = vmf->vma->vm_mm == set->device.mm;
+	struct pmuuser_page *page = own ? set->device.page : new_page();
 	unsigned int i;
 
 	if (!page)
@@ -243,7 +225,7 @@ bool pmuuser_set_file_peek(unsigned long address, unsigned int slot, u64 *value)
 		unsigned long offset =
 			address - vma->vm_start - offsetof(struct pmuuser_page, event);
 
-		set = ((struct set_file *)vma->vm_file->private_data)->set;
+		set = vma->vm_file->private_data;
 		*value = offset / sizeof(struct pmuuser_page_event);
 		found = *value < set->nr_counters &&
 			set->counters[array_index_nospec(*value, set->nr_counters)].slot == slot;
@@ -267,19 +249,18 @@ static int set_file_mmap(struct file *file, struct vm_area_struct *vma)
 	return 0;
 }
 
-static void free_set_file(struct set_file *sf)
+static void put_file_of(struct pmuuser_set *set)
 {
-	if (sf->open)
-		close_set(sf);
-	pmuuser_set_put(sf->set);
-	mmdrop(sf->mm);
-	charge(sf->user, -1);
-	kfree(sf);
+	if (set->device.open)
+		close_set(set);
+	mmdrop(set->device.mm);
+	charge(set->device.user, -1);
+	pmuuser_set_put(set);
 }
 
 static int set_file_release(struct inode *inode, struct file *file)
 {
-	free_set_file(file->private_data);
+	put_file_of(file->private_data);
 	return 0;
 }
 
@@ -312,46 +293,31 @@ static void describe_in_page(const struct pmuuser_set *set, u64 owner)
 	}
 }
 
-static struct set_file *new_set_file(struct pmuuser_set *set)
-{
-	struct set_file *sf;
-	int err;
-
-	set->device.page = new_page();
-	sf = set->device.page ? kzalloc(sizeof(*sf), GFP_KERNEL_ACCOUNT) : NULL;
-	err = sf ? charge(current_uid(), 1) : -ENOMEM;
-	if (err) {
-		kfree(sf);
-		return ERR_PTR(err);
-	}
-	mutex_init(&sf->mutex);
-	sf->user = current_uid();
-	kref_get(&set->ref);
-	sf->set = set;
-	mmgrab(current->mm);
-	sf->mm = current->mm;
-	return sf;
-}
-
 /* Start @set on the current thread. Returns a descriptor, which has its own reference. */
 int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner)
 {
-	struct set_file *sf = new_set_file(set);
+	struct pmuuser_device_set *device = &set->device;
 	int ret;
 
-	if (IS_ERR(sf))
-		return PTR_ERR(sf);
+	device->page = new_page();
+	device->user = current_uid();
+	ret = device->page ? charge(device->user, 1) : -ENOMEM;
+	if (ret)
+		return ret;
+	mutex_init(&device->mutex);
+	kref_get(&set->ref);
+	mmgrab(current->mm);
+	device->mm = current->mm;
+
 	ret = pmuuser_notifier_start(set);
-	if (ret == -ENOENT) {
-		sf->carrier = pmuuser_pmu_carry(set);
-		ret = PTR_ERR_OR_ZERO(sf->carrier);
-	}
+	if (ret == -ENOENT)
+		ret = PTR_ERR_OR_ZERO(pmuuser_pmu_carry(set));
 	if (!ret) {
-		sf->open = true;
+		device->open = true;
 		describe_in_page(set, owner);
-		ret = anon_inode_getfd("[pmuuser]", &set_file_fops, sf, O_RDONLY | O_CLOEXEC);
+		ret = anon_inode_getfd("[pmuuser]", &set_file_fops, set, O_RDONLY | O_CLOEXEC);
 	}
 	if (ret < 0)
-		free_set_file(sf);
+		put_file_of(set);
 	return ret;
 }
