@@ -216,8 +216,9 @@ static struct perf_event_attr for_stock(const struct event *event, int kind)
 		attr.exclude_guest = 1;
 	for (int cluster = 0; cluster < survey.nr_clusters; cluster++)
 		any_wide |= survey.wide[cluster];
+	/* Where the driver has direct reads, a reader of cycles is never chained. */
 	if (plain && any_wide && !survey.wide[survey.home] &&
-	    !(kind == CYCLES && attr.config1 & STOCK_RDPMC))
+	    !(kind == CYCLES && attr.config1 & STOCK_RDPMC && !linux_is_before(5, 17)))
 		attr.config1 &= ~STOCK_LONG;
 	return attr;
 }
