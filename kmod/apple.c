@@ -88,7 +88,7 @@ static int apple_describe(struct pmuuser_type *type)
 	return 0;
 }
 
-static u32 apple_eligible(const struct pmuuser_type *type, u16 code)
+static u64 apple_eligible(const struct pmuuser_type *type, u16 code)
 {
 	switch (code) {
 	case EVENT_CYCLES:
@@ -120,7 +120,7 @@ static u32 apple_eligible(const struct pmuuser_type *type, u16 code)
 }
 
 /* Those that the fewest events depend on come first. */
-static unsigned int apple_prefer(u32 slots)
+static unsigned int apple_prefer(u64 slots)
 {
 	static const u8 order[] = { 0, 1, 9, 8, 3, 4, 5, 6, 7, 2 };
 	unsigned int i;

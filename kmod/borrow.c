@@ -10,14 +10,14 @@
 #define MAX_KICKS 3
 
 /* Would every pinned event that is counting now still find a counter, if @set held @slots too? */
-bool pmuuser_can_borrow(const struct pmuuser_set *set, u32 slots)
+bool pmuuser_can_borrow(const struct pmuuser_set *set, u64 slots)
 {
-	u32 all = pmuuser_borrowed(), fresh = slots & ~all;
+	u64 all = pmuuser_borrowed(), fresh = slots & ~all;
 	int task_cpu = pmuuser_perf_cpu_of(set->task);
 	unsigned int cpu;
 
 	for_each_online_cpu(cpu) {
-		u32 own = cpu == task_cpu ? pmuuser_thread_slots(set->task) | slots : 0;
+		u64 own = cpu == task_cpu ? pmuuser_thread_slots(set->task) | slots : 0;
 
 		if ((own || (fresh && pmuuser_driver_uses(cpu, fresh, true))) &&
 		    !pmuuser_driver_pinned_fit(cpu, all | slots, own))
@@ -27,13 +27,13 @@ bool pmuuser_can_borrow(const struct pmuuser_set *set, u32 slots)
 }
 
 /* Whether @cpu has stock events on @slots: its own, or with @task those of that task. */
-static bool is_in_the_way(unsigned int cpu, u32 slots, struct task_struct *task)
+static bool is_in_the_way(unsigned int cpu, u64 slots, struct task_struct *task)
 {
 	return pmuuser_driver_uses(cpu, slots, !task) &&
 	       (!task || pmuuser_perf_cpu_of(task) == cpu);
 }
 
-static int evict(unsigned int cpu, u32 slots, struct task_struct *task)
+static int evict(unsigned int cpu, u64 slots, struct task_struct *task)
 {
 	unsigned int kicks = 0;
 	int err = 0;
@@ -45,9 +45,9 @@ static int evict(unsigned int cpu, u32 slots, struct task_struct *task)
 }
 
 /* Make @set hold @slots too, with perf's events moved off them. One caller at a time. */
-int pmuuser_borrow(struct pmuuser_set *set, u32 slots)
+int pmuuser_borrow(struct pmuuser_set *set, u64 slots)
 {
-	u32 before = set->held, fresh;
+	u64 before = set->held, fresh;
 	int cpu, err;
 
 	/* Hold on to those that we have. Only a claim can borrow the others. */

@@ -22,10 +22,10 @@ static bool can_meet(const struct pmuuser_set *a, const struct pmuuser_set *b)
 }
 
 /* The slots that stand in @set's way, and how many of the device's sets its thread has. */
-static u32 census(const struct pmuuser_set *set, unsigned int *device_sets)
+static u64 census(const struct pmuuser_set *set, unsigned int *device_sets)
 {
 	const struct pmuuser_set *other;
-	u32 taken = 0;
+	u64 taken = 0;
 
 	*device_sets = 0;
 	spin_lock(&pmuuser_threads_lock);
@@ -43,7 +43,7 @@ static u32 census(const struct pmuuser_set *set, unsigned int *device_sets)
 	return taken;
 }
 
-static u32 shunned_by(const struct pmuuser_set *set)
+static u64 shunned_by(const struct pmuuser_set *set)
 {
 	bool own_cycles = set->kind == PMUUSER_SET_EVENT ||
 			  pmuuser_opened_with(set, PMUUSER_OPEN_OWN_CYCLES);
@@ -52,9 +52,9 @@ static u32 shunned_by(const struct pmuuser_set *set)
 }
 
 /* Slots that every core type has come first, since they keep the union small. */
-static int choose(struct pmuuser_set *set, u32 forbidden)
+static int choose(struct pmuuser_set *set, u64 forbidden)
 {
-	u32 own = pmuuser_usable_on(set->types);
+	u64 own = pmuuser_usable_on(set->types);
 	int err = pmuuser_match(set, pmuuser_machine.usable & ~forbidden);
 
 	if (err == -ENOSPC && own != pmuuser_machine.usable)
@@ -93,7 +93,7 @@ static void move_event(struct pmuuser_set *set, unsigned int slot)
  */
 static bool trade_for_cycle_slot(struct pmuuser_set *set, unsigned int general)
 {
-	u32 cycle_slot = BIT(pmuuser_machine.family->cycle_slot);
+	u64 cycle_slot = BIT(pmuuser_machine.family->cycle_slot);
 	struct pmuuser_set *other;
 	bool can;
 
@@ -135,7 +135,7 @@ static bool wants_cycle_slot(const struct pmuuser_set *set)
 static int claim(struct pmuuser_set *set, bool may_take_last)
 {
 	unsigned int device_sets;
-	u32 taken = census(set, &device_sets) | shunned_by(set);
+	u64 taken = census(set, &device_sets) | shunned_by(set);
 	int err;
 
 	/* Software events need no slot, but each switch has to visit them. */
@@ -175,8 +175,8 @@ static int claim_slot(struct pmuuser_set *set, unsigned int slot)
 {
 	const struct pmuuser_family *family = pmuuser_machine.family;
 	unsigned int device_sets, general;
-	u32 taken = census(set, &device_sets), before = set->held;
-	u32 free = pmuuser_machine.usable & ~family->fixed_slots & ~taken & ~before;
+	u64 taken = census(set, &device_sets), before = set->held;
+	u64 free = pmuuser_machine.usable & ~family->fixed_slots & ~taken & ~before;
 	int err;
 
 	if (!(taken & BIT(slot)))
@@ -208,7 +208,7 @@ int pmuuser_claim_slot(struct pmuuser_set *set, unsigned int slot)
 /* How many slots from 0 up @set holds, or could just now. */
 unsigned int pmuuser_claim_room(struct pmuuser_set *set)
 {
-	u32 general = pmuuser_machine.usable & ~pmuuser_machine.family->fixed_slots;
+	u64 general = pmuuser_machine.usable & ~pmuuser_machine.family->fixed_slots;
 	unsigned int device_sets, nr;
 
 	mutex_lock(&claim_mutex);

@@ -10,10 +10,10 @@ unsigned int pmuuser_claim_room(struct pmuuser_set *set);
 int pmuuser_claim_inherited(struct pmuuser_set *set);
 void pmuuser_release(struct pmuuser_set *set);
 
-u32 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter *counter);
-int pmuuser_match(struct pmuuser_set *set, u32 available);
+u64 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter *counter);
+int pmuuser_match(struct pmuuser_set *set, u64 available);
 
-bool pmuuser_can_borrow(const struct pmuuser_set *set, u32 slots);
-int pmuuser_borrow(struct pmuuser_set *set, u32 slots);
+bool pmuuser_can_borrow(const struct pmuuser_set *set, u64 slots);
+int pmuuser_borrow(struct pmuuser_set *set, u64 slots);
 
 #endif /* PMUUSER_CLAIM_H */

@@ -62,7 +62,7 @@ static __always_inline void pmuuser_set_restore(struct pmuuser_set *set, struct 
 {
 	struct pmuuser_counter *counter = set->counters, *end = counter + set->nr_counters;
 	unsigned int type = set->sched.type;
-	u32 running = 0;
+	u64 running = 0;
 
 	for (; counter < end; counter++) {
 		unsigned int slot = counter->slot, types = counter->types;
@@ -74,7 +74,7 @@ static __always_inline void pmuuser_set_restore(struct pmuuser_set *set, struct 
 		counter->start = start;
 		bank->reg[slot].value = start;
 		bank->reg[slot].config = config;
-		running |= (types >> type & 1) << slot;
+		running |= (u64)(types >> type & 1) << slot;
 	}
 	bank->running |= running & set->counting;
 }
@@ -92,7 +92,7 @@ static __always_inline void pmuuser_set_save(struct pmuuser_set *set,
 {
 	struct pmuuser_counter *counter = set->counters, *end = counter + set->nr_counters;
 	unsigned int type = set->sched.type;
-	u32 running = bank->running;
+	u64 running = bank->running;
 
 	for (; counter < end; counter++) {
 		if (!pmuuser_is_soft(counter) && running & BIT(counter->slot))

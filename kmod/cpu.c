@@ -190,7 +190,7 @@ int pmuuser_cpu_starting(unsigned int cpu)
 {
 	const struct pmuuser_type *type = pmuuser_type_of_cpu(cpu);
 	struct pmuuser_cpu *state = per_cpu_ptr(&pmuuser_cpu, cpu);
-	u32 slots = U32_MAX;
+	u64 slots = U64_MAX;
 
 	if (!type)
 		return pmuuser_explain_missing_pmu();

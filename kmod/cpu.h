@@ -51,7 +51,7 @@ struct pmuuser_cpu {
 	struct pmuuser_host host;
 	const struct pmuuser_type *type;
 	struct list_head sets;
-	u32 occupied;
+	u64 occupied;
 	unsigned int pauses;
 	bool loaded;
 	bool parked;

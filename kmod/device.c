@@ -200,7 +200,7 @@ static long device_open_set(struct pmuuser_ioc_open __user *user)
 		return -ENOMEM;
 	/* The owner may read a register on any core, even where its event is not counted. */
 	set->types = pmuuser_all_types();
-	set->counting = arg.flags & PMUUSER_OPEN_DISABLED ? 0 : U32_MAX;
+	set->counting = arg.flags & PMUUSER_OPEN_DISABLED ? 0 : U64_MAX;
 	set->device.flags = may_read_directly() ? arg.flags : arg.flags & ~PMUUSER_OPEN_DIRECT;
 	/* With this set's access, the thread's first read of its own PMU would not trap. */
 	if (set->device.flags & PMUUSER_OPEN_DIRECT)

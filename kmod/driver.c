@@ -207,7 +207,7 @@ static int pick_beside_sets(struct pmu_hw_events *hw_events, struct perf_event *
 {
 	struct driver_cpu *cpu = this_cpu_ptr(&driver_cpu);
 	unsigned long used = hw_events->used_mask[0], picked;
-	u32 slots = __this_cpu_read(pmuuser_cpu.occupied);
+	u64 slots = __this_cpu_read(pmuuser_cpu.occupied);
 	int idx;
 
 	raw_spin_lock(&cpu->lock);
@@ -252,7 +252,7 @@ notrace int pmuuser_driver_pick_away(const struct pmuuser_cpu *cpu, struct perf_
  * Whether any event, or with @cpu_wide one of that kind, is on one of @slots.
  * Looks from afar, so as not to interrupt an isolated CPU.
  */
-bool pmuuser_driver_uses(unsigned int cpu, u32 slots, bool cpu_wide)
+bool pmuuser_driver_uses(unsigned int cpu, u64 slots, bool cpu_wide)
 {
 	const struct pmuuser_type *type = pmuuser_type_of_cpu(cpu);
 	struct driver_cpu *state = per_cpu_ptr(&driver_cpu, cpu);
@@ -283,7 +283,7 @@ static struct perf_event *unplaced(const struct perf_event *event)
 }
 
 /* Would @cpu's pinned events fit: its own outside @borrowed, its task's outside @task_slots? */
-bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots)
+bool pmuuser_driver_pinned_fit(unsigned int cpu, u64 borrowed, u64 task_slots)
 {
 	struct pmu_hw_events *hw_events =
 		per_cpu_ptr(pmuuser_type_of_cpu(cpu)->pmu->hw_events, cpu);

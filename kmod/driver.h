@@ -5,8 +5,8 @@
 #include "cpu.h"
 
 int pmuuser_driver_pick_away(const struct pmuuser_cpu *cpu, struct perf_event *event);
-bool pmuuser_driver_uses(unsigned int cpu, u32 slots, bool cpu_wide);
-bool pmuuser_driver_pinned_fit(unsigned int cpu, u32 borrowed, u32 task_slots);
+bool pmuuser_driver_uses(unsigned int cpu, u64 slots, bool cpu_wide);
+bool pmuuser_driver_pinned_fit(unsigned int cpu, u64 borrowed, u64 task_slots);
 void pmuuser_driver_watch_access(bool on);
 void pmuuser_driver_get(void);
 void pmuuser_driver_put(void);

@@ -8,13 +8,13 @@
 
 #include <pmuuser_uapi.h>
 
-#define PMUUSER_SLOTS 32
+#define PMUUSER_SLOTS 33
 #define PMUUSER_GENERICS (PMUUSER_GENERIC_BRANCH_LOAD_MISSES + 1)
 
 struct arm_pmu;
 struct perf_event;
 
-/* @slots is a u32 lvalue, which the loop uses up. */
+/* @slots is a u64 lvalue, which the loop uses up. */
 #define for_each_slot(slot, slots) \
 	for (; (slots) && ((slot) = __ffs(slots), true); (slots) &= (slots)-1)
 
@@ -42,7 +42,7 @@ struct perf_event;
 			last_insn "\n"							\
 		"2:"									\
 		: [target] "=&r"(target), [value] "+r"(operand)				\
-		: [n] "r"((unsigned long)(index) % PMUUSER_SLOTS));			\
+		: [n] "r"((unsigned long)(index) % 32));				\
 	} while (0)
 /* clang-format on */
 
@@ -55,7 +55,7 @@ struct perf_event;
  */
 struct pmuuser_core {
 	u8 version;
-	u32 slots;
+	u64 slots;
 	u64 events;
 	u64 extended_events;
 };
@@ -75,8 +75,8 @@ struct pmuuser_type {
 	struct arm_pmu *pmu;
 	int (*map_event)(struct perf_event *event);
 	unsigned int index;
-	u32 slots;
-	u32 usable;
+	u64 slots;
+	u64 usable;
 	u8 width;
 	u8 cycle_width;
 	struct pmuuser_core common;
@@ -115,8 +115,8 @@ struct pmuuser_format {
  * finds nothing of this one's there, and perf finds what it left.
  */
 struct pmuuser_bank {
-	u32 slots;
-	u32 running;
+	u64 slots;
+	u64 running;
 	u8 grant;
 	bool virtual;
 	bool divided;
@@ -133,7 +133,7 @@ struct pmuuser_bank {
  * @id: PMUUSER_FAMILY_*
  * @el0_can_write: a grant lets EL0 write the PMU's registers too
  * @cycle_slot: the counter that counts only cycles
- * @first_index: the driver's number for slot 0. Its numbers wrap round at 32.
+ * @first_index: the driver's number for slot 0. If that is 1, slot 31 is its 0.
  * @fixed_slots: that one, and any other that counts only one event
  * @generic: the code of each PMUUSER_GENERIC_*, or zero
  * @some_branches: what stands in for branches on cores that lack them, or zero
@@ -157,14 +157,14 @@ struct pmuuser_family {
 	bool el0_can_write;
 	u8 cycle_slot;
 	u8 first_index;
-	u32 fixed_slots;
+	u64 fixed_slots;
 	u16 generic[PMUUSER_GENERICS];
 	u16 some_branches;
 	int (*describe)(struct pmuuser_type *type);
-	u32 (*admit)(const struct pmuuser_type *type);
-	u32 (*eligible)(const struct pmuuser_type *type, u16 code);
+	u64 (*admit)(const struct pmuuser_type *type);
+	u64 (*eligible)(const struct pmuuser_type *type, u16 code);
 	bool (*is_portable)(u16 code);
-	unsigned int (*prefer)(u32 slots);
+	unsigned int (*prefer)(u64 slots);
 	u32 (*filter)(bool user, bool kernel);
 	struct pmuuser_format (*format)(unsigned int width);
 	void (*load)(struct pmuuser_bank *bank);

@@ -175,7 +175,7 @@ static void wrap_cancel_txn(struct pmu *pmu)
 /* If @event settled for a general counter instead, a later event might lack that one. */
 static bool guest_has_counter_of(struct perf_event *event, const struct pmuuser_cpu *cpu)
 {
-	u32 fixed = pmuuser_driver_mask(pmuuser_machine.family->fixed_slots);
+	u64 fixed = pmuuser_driver_mask(pmuuser_machine.family->fixed_slots);
 	const struct perf_event *guest;
 	unsigned int idx;
 
@@ -315,7 +315,7 @@ static bool is_crowded(struct pmuuser_cpu *cpu, struct perf_event_context *ctx)
 	/* A chained event needs an aligned pair, which any other event can spoil. */
 	if (pairs)
 		nr = 2 * nr + any_cycles;
-	return any_own && nr > hweight32(cpu->type->slots & ~family->fixed_slots) + any_cycles;
+	return any_own && nr > hweight64(cpu->type->slots & ~family->fixed_slots) + any_cycles;
 }
 
 /*

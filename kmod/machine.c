@@ -39,10 +39,10 @@ const struct pmuuser_type *pmuuser_type_numbered(u64 perf_type)
 }
 
 /* The slots that are usable on every one of @types. */
-u32 pmuuser_usable_on(u32 types)
+u64 pmuuser_usable_on(u32 types)
 {
 	const struct pmuuser_type *type;
-	u32 slots = U32_MAX;
+	u64 slots = U64_MAX;
 
 	for_each_core_type(type) {
 		if (types & BIT(type->index))
@@ -160,7 +160,7 @@ static bool __init overlaps(const struct pmuuser_type *type)
 }
 
 /* @slots without the first @nr general ones in the family's order. */
-static u32 __init without_first(u32 slots, unsigned int nr)
+static u64 __init without_first(u64 slots, unsigned int nr)
 {
 	const struct pmuuser_family *family = pmuuser_machine.family;
 
@@ -173,7 +173,7 @@ static u32 __init without_first(u32 slots, unsigned int nr)
 static void __init share_out(struct pmuuser_machine *machine)
 {
 	struct pmuuser_type *type;
-	u32 general;
+	u64 general;
 
 	for_each_core_type(type) {
 		type->usable = without_first(type->slots, reserve);
@@ -183,7 +183,7 @@ static void __init share_out(struct pmuuser_machine *machine)
 	machine->usable = pmuuser_usable_on(pmuuser_all_types());
 	general = machine->usable & ~machine->family->fixed_slots;
 	if (!reserve && general)
-		machine->last = without_first(general, hweight32(general) - 1);
+		machine->last = without_first(general, hweight64(general) - 1);
 }
 
 int __init pmuuser_discover(void)

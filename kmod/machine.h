@@ -17,9 +17,9 @@
  */
 struct pmuuser_machine {
 	const struct pmuuser_family *family;
-	u32 usable;
-	u32 last;
-	u32 shunned;
+	u64 usable;
+	u64 last;
+	u64 shunned;
 	unsigned int nr_types;
 	struct pmuuser_type types[PMUUSER_ABI_TYPES];
 };
@@ -37,13 +37,20 @@ static inline u32 pmuuser_all_types(void)
 
 #define pmuuser_type_of_pmu(pmu) pmuuser_type_numbered((pmu)->type)
 
-/* From slots to bits of the driver's used_mask, and back. */
-#define pmuuser_driver_mask(slots) rol32(slots, pmuuser_machine.family->first_index)
-#define pmuuser_driver_slots(mask) ror32(mask, pmuuser_machine.family->first_index)
+/* From slots to bits of the driver's used_mask, and back. One that starts from 1 has only 32. */
+static inline unsigned long pmuuser_driver_mask(u64 slots)
+{
+	return pmuuser_machine.family->first_index ? rol32(slots, 1) : slots;
+}
+
+static inline u64 pmuuser_driver_slots(unsigned long mask)
+{
+	return pmuuser_machine.family->first_index ? ror32(mask, 1) : mask;
+}
 
 const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu);
 const struct pmuuser_type *pmuuser_type_numbered(u64 perf_type);
-u32 pmuuser_usable_on(u32 types);
+u64 pmuuser_usable_on(u32 types);
 struct pmuuser_format pmuuser_slot_format(unsigned int slot);
 
 int pmuuser_discover(void);

@@ -10,17 +10,17 @@
 
 /* A bipartite matching of a set's counters to slots. */
 struct matching {
-	u32 eligible[PMUUSER_ABI_EVENTS];
+	u64 eligible[PMUUSER_ABI_EVENTS];
 	u8 holder[PMUUSER_SLOTS];
-	u32 held;
-	u32 tried;
+	u64 held;
+	u64 tried;
 };
 
 /* Give @counter a free slot, or one whose holder can move. Each level uses up a slot. */
 static bool place(struct matching *matching, unsigned int counter)
 {
 	const struct pmuuser_family *family = pmuuser_machine.family;
-	u32 eligible = matching->eligible[counter];
+	u64 eligible = matching->eligible[counter];
 	unsigned int slot;
 
 	if (eligible & ~matching->held) {
@@ -41,11 +41,11 @@ static bool place(struct matching *matching, unsigned int counter)
 }
 
 /* With no @only, a CPU has yet to come online, and could turn out to be of any type. */
-static u32 eligible_on(const struct pmuuser_type *only, const struct pmuuser_counter *counter,
+static u64 eligible_on(const struct pmuuser_type *only, const struct pmuuser_counter *counter,
 		       unsigned int index)
 {
 	const struct pmuuser_type *type;
-	u32 slots = U32_MAX;
+	u64 slots = U64_MAX;
 
 	for_each_core_type(type) {
 		if (counter->types & BIT(index) && (!only || type == only))
@@ -55,11 +55,11 @@ static u32 eligible_on(const struct pmuuser_type *only, const struct pmuuser_cou
 }
 
 /* The slots in which every one of its core types can count @counter, which is of @set. */
-u32 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter *counter)
+u64 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter *counter)
 {
 	const u8 *cpu_types = set->kind == PMUUSER_SET_DEVICE ? set->device.cpu_types : NULL;
 	const struct pmuuser_type *type;
-	u32 slots = U32_MAX;
+	u64 slots = U64_MAX;
 	unsigned int cpu;
 
 	if (cpu_types) {
@@ -73,7 +73,7 @@ u32 pmuuser_eligible(const struct pmuuser_set *set, const struct pmuuser_counter
 }
 
 /* Give each of the counters of @set one of the @available slots. */
-int pmuuser_match(struct pmuuser_set *set, u32 available)
+int pmuuser_match(struct pmuuser_set *set, u64 available)
 {
 	struct matching matching = {};
 	unsigned int i, slot;

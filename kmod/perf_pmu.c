@@ -178,7 +178,7 @@ static int pmuuser_add(struct perf_event *event, int flags)
 
 	if (set->kind == PMUUSER_SET_EVENT) {
 		pmuuser_perf_settle_caps(event);
-		set->counting = flags & PERF_EF_START ? U32_MAX : 0;
+		set->counting = flags & PERF_EF_START ? U64_MAX : 0;
 		perf_event_update_userpage(event);
 		return pmuuser_cpu_add(set);
 	}
@@ -214,7 +214,7 @@ static void set_running(struct perf_event *event, bool running)
 	struct pmuuser_set *set = event->pmu_private;
 
 	pmuuser_cpu_pause();
-	set->counting = running ? U32_MAX : 0;
+	set->counting = running ? U64_MAX : 0;
 	pmuuser_cpu_resume();
 }
 

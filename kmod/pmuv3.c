@@ -28,7 +28,7 @@ static_assert(PMUUSER_GRANT_GENERAL == USERENR_ER && PMUUSER_GRANT_CYCLES == USE
  * but set up, until some other thread or perf wants them.
  */
 struct pmuv3_cpu {
-	u32 held;
+	u64 held;
 	bool may_park;
 	u64 general_mask;
 	bool has_uen;
@@ -48,7 +48,7 @@ static int pmuv3_describe(struct pmuuser_type *type)
 {
 	struct arm_pmu *pmu = type->pmu;
 	unsigned int cpu;
-	u32 general;
+	u64 general;
 
 	type->slots = ror32(compat_driver_counters(pmu), COMPAT_PMUV3_FIRST_INDEX);
 	general = type->slots & ~BIT(CYCLE_SLOT);
@@ -71,7 +71,7 @@ static int pmuv3_describe(struct pmuuser_type *type)
 	return 0;
 }
 
-static u32 pmuv3_admit(const struct pmuuser_type *type)
+static u64 pmuv3_admit(const struct pmuuser_type *type)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	struct pmuuser_core core;
@@ -96,9 +96,9 @@ static bool pmuv3_counts(const struct pmuuser_core *core, u16 code)
 	return code <= TYPE_EVENT_V3 || core->version >= PMUVER_V3P1;
 }
 
-static u32 pmuv3_eligible(const struct pmuuser_type *type, u16 code)
+static u64 pmuv3_eligible(const struct pmuuser_type *type, u16 code)
 {
-	u32 slots = pmuv3_counts(&type->common, code) ? type->slots & ~BIT(CYCLE_SLOT) : 0;
+	u64 slots = pmuv3_counts(&type->common, code) ? type->slots & ~BIT(CYCLE_SLOT) : 0;
 
 	return code == EVENT_CYCLES ? slots | BIT(CYCLE_SLOT) : slots;
 }
@@ -112,7 +112,7 @@ static bool pmuv3_is_portable(u16 code)
 }
 
 /* From the top, since perf fills from the bottom. */
-static unsigned int pmuv3_prefer(u32 slots)
+static unsigned int pmuv3_prefer(u64 slots)
 {
 	return __fls(slots);
 }
@@ -172,7 +172,7 @@ static noinline void write_type(unsigned int slot, u64 value)
 }
 
 /* Put back what was in @slots, so that nobody finds an owner's counts there. */
-static void give_back(struct pmuv3_cpu *cpu, u32 slots)
+static void give_back(struct pmuv3_cpu *cpu, u64 slots)
 {
 	unsigned int slot;
 
@@ -200,7 +200,7 @@ static bool revoke_forgotten_access(void)
 	return true;
 }
 
-static void take(struct pmuv3_cpu *cpu, u32 slots)
+static void take(struct pmuv3_cpu *cpu, u64 slots)
 {
 	unsigned int slot;
 
@@ -213,6 +213,8 @@ static void take(struct pmuv3_cpu *cpu, u32 slots)
 			write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
 	}
 	write_sysreg(slots, pmovsclr_el0);
+	/* Or an old overflow could interrupt, or give_back()'s disabling land after this. */
+	isb();
 	write_sysreg(slots, pmintenset_el1);
 	cpu->held |= slots;
 	for_each_slot(slot, slots) {
@@ -234,7 +236,7 @@ static void pmuv3_release(void)
 		write_sysreg(cpu->pmcr, pmcr_el0);
 }
 
-static noinline void hold(struct pmuv3_cpu *cpu, u32 slots)
+static noinline void hold(struct pmuv3_cpu *cpu, u64 slots)
 {
 	if (!slots)
 		pmuv3_release();
@@ -248,7 +250,7 @@ static noinline void hold(struct pmuv3_cpu *cpu, u32 slots)
  * When KVM gives PMUSERENR_EL0 back, it may hold the driver's UEN. Counters that
  * are not listed here would then read as zero, with no trap for the backstop.
  */
-static void list_for_uen(u32 slots, bool listed)
+static void list_for_uen(u64 slots, bool listed)
 {
 	u64 list;
 
@@ -259,7 +261,7 @@ static void list_for_uen(u32 slots, bool listed)
 }
 
 /* With EN, any thread may have written to @slots while they were parked. */
-static noinline void distrust(struct pmuv3_cpu *cpu, u32 slots)
+static noinline void distrust(struct pmuv3_cpu *cpu, u64 slots)
 {
 	unsigned int slot;
 
@@ -273,7 +275,7 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	u64 general_mask = cpu->general_mask;
-	u32 slots = bank->slots;
+	u64 slots = bank->slots;
 	unsigned int slot;
 
 	if (unlikely(cpu->held != slots))
@@ -307,8 +309,11 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 		else
 			write_sysreg(bank->grant, pmuserenr_el0);
 	}
+	/* The counters must have their types and values before they start. */
 	isb();
 	write_sysreg(bank->running, pmcntenset_el0);
+	/* Another pause may follow with no exception between, and must not be overtaken. */
+	isb();
 }
 
 static void revoke(const struct pmuv3_cpu *cpu, const struct pmuuser_bank *bank)
@@ -328,10 +333,11 @@ static void revoke(const struct pmuv3_cpu *cpu, const struct pmuuser_bank *bank)
 static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
-	u32 slots = bank->slots, overflowed = 0;
+	u64 slots = bank->slots, overflowed = 0;
 	unsigned int slot;
 
 	write_sysreg(slots, pmcntenclr_el0);
+	/* Only after this are the counts and their overflow flags final. */
 	isb();
 	for_each_slot(slot, slots) {
 		u64 value = read_counter(slot);

@@ -67,9 +67,9 @@ void pmuuser_pmuv3_survey(struct pmuuser_type *type)
 		smp_call_function_single(cpu, keep_shared, &type->common, true);
 	cpus_read_unlock();
 	if (type->common.slots != type->slots)
-		pr_notice("%s has unlike cores; using the %u general counters that all have\n",
+		pr_notice("%s has unlike cores; using the %lu general counters that all have\n",
 			  pmu->name,
-			  hweight32(type->common.slots & ~BIT(PMUUSER_SLOT_PMUV3_CYCLES)));
+			  hweight64(type->common.slots & ~BIT(PMUUSER_SLOT_PMUV3_CYCLES)));
 }
 
 /* Whether @core, which calls this, has all that sets on @type rely on. Logs it if not. */

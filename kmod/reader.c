@@ -26,7 +26,7 @@ int pmuuser_reader_index(struct perf_event *event, int stock_index)
 		local64_cmpxchg(&event->hw.prev_count, prev, (s32)prev);
 	if (stock_index || !pmuuser_thread_is_under_run(event->hw.target))
 		return stock_index;
-	return (event->hw.idx - pmuuser_machine.family->first_index) % (u32)PMUUSER_SLOTS + 1;
+	return event->hw.idx < 0 ? 0 : fls64(pmuuser_driver_slots(BIT(event->hw.idx)));
 }
 
 /* The driver shows kernel.perf_user_access only in whether it gives an event an index. */

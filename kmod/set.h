@@ -180,8 +180,8 @@ enum pmuuser_kind {
 struct pmuuser_set {
 	struct list_head on_cpu;
 	enum pmuuser_kind kind;
-	u32 slots;
-	u32 counting;
+	u64 slots;
+	u64 counting;
 	u8 types;
 	raw_spinlock_t lock; /* see above for the order */
 	int oncpu;
@@ -196,7 +196,7 @@ struct pmuuser_set {
 	struct task_struct *task;
 	struct pmuuser_thread *thread;
 	struct list_head of_thread;
-	u32 held;
+	u64 held;
 	atomic_t is_dying;
 	struct llist_node dying;
 	struct kref ref;

@@ -104,7 +104,7 @@ static void apply_control(struct pmuuser_set *set, void *data)
 	struct pmuuser_counter *counter;
 
 	if (arg->op != PMUUSER_CONTROL_RESET) {
-		set->counting = arg->op == PMUUSER_CONTROL_ENABLE ? U32_MAX : 0;
+		set->counting = arg->op == PMUUSER_CONTROL_ENABLE ? U64_MAX : 0;
 		return;
 	}
 	for_each_counter(counter, set) {

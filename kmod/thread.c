@@ -97,9 +97,9 @@ void pmuuser_thread_readmit(unsigned int cpu)
 	cpumask_clear_cpu(cpu, &lesser_cpus);
 }
 
-void pmuuser_adjust(struct pmuuser_holding *holding, u32 slots, int change)
+void pmuuser_adjust(struct pmuuser_holding *holding, u64 slots, int change)
 {
-	u32 held = holding->slots;
+	u64 held = holding->slots;
 	unsigned int slot;
 
 	lockdep_assert_held(&pmuuser_threads_lock);
@@ -111,7 +111,7 @@ void pmuuser_adjust(struct pmuuser_holding *holding, u32 slots, int change)
 }
 
 /* Count @set as holding @slots. No stock event may be on any that it did not hold. */
-void pmuuser_hold(struct pmuuser_set *set, u32 slots)
+void pmuuser_hold(struct pmuuser_set *set, u64 slots)
 {
 	pmuuser_adjust(&pmuuser_all_holdings, slots & ~set->held, 1);
 	pmuuser_adjust(&set->thread->holding, slots & ~set->held, 1);
@@ -120,10 +120,10 @@ void pmuuser_hold(struct pmuuser_set *set, u32 slots)
 	set->held = slots;
 }
 
-u32 pmuuser_thread_slots(const struct task_struct *task)
+u64 pmuuser_thread_slots(const struct task_struct *task)
 {
 	const struct pmuuser_thread *thread;
-	u32 slots;
+	u64 slots;
 
 	rcu_read_lock();
 	thread = pmuuser_thread_find(task);

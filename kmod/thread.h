@@ -10,7 +10,7 @@
  * @users: how many of them hold each
  */
 struct pmuuser_holding {
-	u32 slots;
+	u64 slots;
 	unsigned int users[PMUUSER_SLOTS];
 };
 
@@ -46,9 +46,9 @@ bool pmuuser_thread_bar(unsigned int cpu);
 void pmuuser_thread_readmit(unsigned int cpu);
 void pmuuser_thread_sweep(void);
 void pmuuser_thread_blame(unsigned int cpu);
-void pmuuser_adjust(struct pmuuser_holding *holding, u32 slots, int change);
-void pmuuser_hold(struct pmuuser_set *set, u32 slots);
-u32 pmuuser_thread_slots(const struct task_struct *task);
+void pmuuser_adjust(struct pmuuser_holding *holding, u64 slots, int change);
+void pmuuser_hold(struct pmuuser_set *set, u64 slots);
+u64 pmuuser_thread_slots(const struct task_struct *task);
 bool pmuuser_thread_is_under_run(const struct task_struct *task);
 void pmuuser_thread_forking(void);
 unsigned int pmuuser_thread_list(struct pmuuser_ioc_holder *holders, unsigned int room);

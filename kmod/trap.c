@@ -44,7 +44,7 @@ static bool moves_sysreg(u32 insn)
 /* The slot that @reg is the counter of, or PMUUSER_SLOTS. */
 static unsigned int slot_of(u32 reg)
 {
-	u32 slots = pmuuser_machine.usable;
+	u64 slots = pmuuser_machine.usable;
 	unsigned int slot;
 
 	for_each_slot(slot, slots) {
@@ -61,7 +61,7 @@ static unsigned int slot_of(u32 reg)
 static struct pmuuser_set *set_read_by(u32 insn, bool gone)
 {
 	bool reads = moves_sysreg(insn) && insn & INSN_READS;
-	u32 slots = gone ? U32_MAX : reads ? BIT(slot_of(insn & INSN_SYSREG)) : 0;
+	u64 slots = gone ? U64_MAX : reads ? BIT(slot_of(insn & INSN_SYSREG)) : 0;
 	struct pmuuser_set *set;
 
 	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
