@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # libpmuuser-profile and "pmuuser profile", with their tests, fuzzers and benchmark.
 #
-#   make bench-profile   what a sample costs beside perf; part of "make bench" in the lab
+#   make bench-profile   what a sample costs beside perf
 #   make fuzz-profile-records fuzz-profile-text
 #
 # They need libraries that the rest does not, so a plain build leaves them out
@@ -141,7 +141,6 @@ $(PROFILE_FUZZERS): fuzz-profile-%: build/fuzz/profile-%
 		-print_final_stats=1 -artifact_prefix=$<- $<.corpus
 
 .PHONY: bench-profile
-bench: $(if $(ON_HARDWARE),,bench-profile)
 bench-profile: product $(O)/selftests/profiled $(O)/selftests/profiled-bare
 	@lab/run --machine biglittle --kernel 6.12 --lean --timeout 1800 \
 		$(addprefix --copy ,$(O)/pmuuser-profile $(filter $(O)/%,$^)) \

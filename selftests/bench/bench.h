@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The figures that "make bench" takes, and who takes them. */
+/* What a group of the benchmark gives and gets. CONTRIBUTING.md says how to add one. */
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
@@ -7,53 +7,63 @@
 
 #include "meter.h"
 
-/* The figures of stock events have one of each of these for each of plain.c's sizes. */
-enum { PLAIN_STOCK, PLAIN_HOME, PLAIN_AWAY, PLAIN_PLACES };
-#define PLAIN_SIZES 3
-#define MOST_EVENTS 200
-
-enum figure {
-	NO_FIGURE,
-	RAW_CYCLES_FIXED,
-	RAW_CYCLES_ANY,
-	RAW_OTHER,
-	READ_OURS,
-	READ_WIDE,
-	READ_LEAN,
-	READ_LIBPERF,
-	READ_SYSCALL,
-	READ_PAPI,
-	GROUP_OURS,
-	GROUP_LEAN,
-	GROUP_LIBPERF,
-	GROUP_SYSCALL,
-	GROUP_PAPI,
-	OWNER_OURS,
-	OWNER_CARRIED,
-	OWNER_PERF,
-	OWNER_PERF_LOADED,
-	OWNER_RUN,
-	TURNS_OURS,
-	TURNS_PERF,
-	RUN_READ,
-	RUN_WRITE,
-	WAKE_ALONE,
-	WAKE_BESIDE_OURS,
-	WAKE_BESIDE_PERF,
-	YIELD_ALONE,
-	YIELD_BESIDE_OURS,
-	YIELD_BESIDE_PERF,
-	OPEN_FEW,
-	OPEN_MANY,
-	OPEN_PERF,
-	PLAIN_SWITCH,
-	PLAIN_READ = PLAIN_SWITCH + PLAIN_SIZES * PLAIN_PLACES,
-	NAMED_SWITCH = PLAIN_READ + PLAIN_SIZES * PLAIN_PLACES,
-	NR_FIGURES = NAMED_SWITCH + PLAIN_SIZES * PLAIN_PLACES,
+/**
+ * struct row - one line of a table
+ * @work: what is done, or NULL for the same as above
+ * @method: by what means
+ * @cost: its cost
+ * @unit: the cost that the ratio is to, if any
+ * @most: the goal: in instructions, or as a ratio if there is a @unit; 0 for none
+ * @on_apple: the goal there, if it is another
+ * @in_vm: the goal in a virtual machine, where there is no other
+ * @accesses: the most PMU accesses; 0 for any number
+ */
+struct row {
+	const char *work;
+	const char *method;
+	const struct cost *cost;
+	const struct cost *unit;
+	double most;
+	double on_apple;
+	double in_vm;
+	int accesses;
 };
 
-extern struct cost figures[NR_FIGURES];
+/**
+ * struct group - what a file NAME_bench.c defines
+ * @rows: its table, which ends with an empty row
+ * @peers: takes the figures that need no module, before it is loaded; may be NULL
+ * @ours: takes the rest, once it is
+ *
+ * Both run as root, bound to the meter's CPU.
+ */
+struct group {
+	const struct row *rows;
+	void (*peers)(void);
+	void (*ours)(void);
+};
 
+extern const struct group bench_group;
+
+/* Load the module anew. Returns false if it is not ours to unload. */
+bool reload_module(const char *parameters);
+
+/* Print the table, and return how many goals it misses. */
+int print_table(const struct row *rows);
+
+#define COMMAND(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/*
+ * What every CPU executes from the start of a command to its end: the least of three runs.
+ * It starts bound to the meter's CPU. Its output is shown only if it fails, which is fatal.
+ */
+struct cost command_cost(const char *const *argv);
+/* The peak memory of a command's largest process. */
+struct cost command_memory(const char *const *argv);
+/* Run a command once, and return the number after the first @label in its output. */
+double command_figure(const char *const *argv, const char *label);
+
+#define MOST_EVENTS 200
 #define GROUP_SIZE 4
 #define READ_ROUNDS 200
 
@@ -89,27 +99,17 @@ void close_pair(const struct pair *pair);
 void start_holders(unsigned int count, enum pair_kind kind);
 void stop_holders(void);
 
-/* raw.c, built once for each family. */
-struct cost measure_raw_cycles_pmuv3(void);
-struct cost measure_raw_cycles_apple(void);
-
-void measure_our_reads(void);
-void measure_run(void);
-void measure_peer_reads(void);
-/* PAIR_NONE must come first. */
-void measure_switches(enum pair_kind kind);
-/* What a pair adds to its thread's switch out and in. After measure_switches(). */
+/* One switch between two processes with no events, by a yield or by a pipe. */
+struct cost one_switch(bool yields);
+/* Take the switch that the next three subtract. Call it first, with no module or event. */
+void measure_bare_switch(void);
+/* What a pair adds to its thread's switch out and in. */
 struct cost added_for_owner(enum pair_kind kind);
 /* The same of whatever @open opens, given @arg. It returns how many descriptors. */
 struct cost added_for_events(unsigned int (*open)(int *fds, unsigned int arg), unsigned int arg);
 /* The same for each of two threads that have different pairs. */
 struct cost added_for_two_owners(enum pair_kind kind);
-/* Stock events in one of the PLAIN_PLACES, on the meter's CPU. */
-void measure_plain(unsigned int place);
-void measure_opening(void);
-void measure_peer_opening(void);
-
-/* Print the figures up to @last, and return how many goals they miss. */
-int print_table(enum figure last);
+/* Wait until perf and the module have left the scheduler, a second after their last event. */
+void settle(void);
 
 #endif /* BENCH_BENCH_H */

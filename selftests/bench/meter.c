@@ -4,6 +4,7 @@
  * stock perf event. Unlike a task's event, it adds nothing to a context switch.
  */
 #include <err.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -12,6 +13,7 @@
 #include "meter.h"
 
 #define REPEATS 9
+#define MACHINE_REPEATS 3
 
 enum { INSTRUCTIONS, CYCLES, NR_COUNTERS, TIME = NR_COUNTERS, ACCESSES, ISBS, NR_METERS };
 
@@ -38,9 +40,28 @@ bool in_vm(void)
 	return in_lab() && !strcmp(getenv("PMUUSER_LAB_MACHINE"), "vm");
 }
 
+static const struct cluster *cluster_of(int cpu)
+{
+	const struct cluster *list;
+	int count = clusters(&list);
+
+	if (!count)
+		errx(1, "this machine has no PMU; run 'pmuuser doctor'");
+	for (int i = 0; i < count; i++)
+		if (cpu >= list[i].first_cpu && cpu <= list[i].last_cpu)
+			return &list[i];
+	errx(1, "CPU %d has no PMU", cpu);
+}
+
+static void move_to(int cpu)
+{
+	if (pin(0, cpu))
+		errx(1, "cannot run on CPU %d", cpu);
+}
+
 static int open_meter(int cpu, bool cycles)
 {
-	struct perf_event_attr attr = stock_instructions(cluster);
+	struct perf_event_attr attr = stock_instructions(cluster_of(cpu));
 	int fd;
 
 	if (cycles)
@@ -56,16 +77,8 @@ static int open_meter(int cpu, bool cycles)
 
 void meter_open(int cpu)
 {
-	const struct cluster *list;
-	int count = clusters(&list);
-
-	if (!count)
-		errx(1, "this machine has no PMU; run 'pmuuser doctor'");
-	for (int i = 0; i < count; i++)
-		if (cpu >= list[i].first_cpu && cpu <= list[i].last_cpu)
-			cluster = &list[i];
-	if (!cluster || pin(0, cpu))
-		errx(1, "cannot run on CPU %d", cpu);
+	cluster = cluster_of(cpu);
+	move_to(cpu);
 	if (!meter_has_accesses())
 		meters[INSTRUCTIONS] = open_meter(cpu, false);
 	if (meter_has_cycles())
@@ -80,17 +93,23 @@ void meter_close(void)
 	}
 }
 
-static void read_meters(uint64_t *counts)
+static uint64_t read_stock(int fd)
+{
+	uint64_t count = fd < 0 ? 0 : perf_count(fd);
+
+	if (count == UINT64_MAX)
+		errx(1, "the meter has lost its counter; stop other users of the PMU");
+	return count;
+}
+
+static void read_cpu(uint64_t *counts)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
 	counts[TIME] = now.tv_sec * 1000000000ULL + now.tv_nsec;
-	for (int i = 0; i < NR_COUNTERS; i++) {
-		counts[i] = meters[i] < 0 ? 0 : perf_count(meters[i]);
-		if (counts[i] == UINT64_MAX)
-			errx(1, "the meter has lost its counter; stop other users of the PMU");
-	}
+	for (int i = 0; i < NR_COUNTERS; i++)
+		counts[i] = read_stock(meters[i]);
 	if (meter_has_accesses())
 		__asm__ __volatile__("mrs %0, s3_3_c9_c15_0\n mrs %1, s3_3_c9_c15_1\n"
 				     "mrs %2, s3_3_c9_c15_4"
@@ -98,37 +117,95 @@ static void read_meters(uint64_t *counts)
 				       "=r"(counts[INSTRUCTIONS]));
 }
 
-/* Interrupts only ever add, so the least of several runs is the one without. */
-static void least_of_runs(loop_fn *loop, void *arg, unsigned long rounds, uint64_t *least)
+/* Stock meters for the other CPUs, which stay open until the program ends. */
+static const int *other_meters(int here)
 {
-	memset(least, 0xff, NR_METERS * sizeof(*least));
-	for (int run = 0; run < REPEATS; run++) {
+	static int *fds;
+
+	if (fds)
+		return fds;
+	fds = calloc(nr_cpus(), sizeof(*fds));
+	if (!fds)
+		err(1, "calloc");
+	for (int cpu = 0; cpu < nr_cpus(); cpu++)
+		fds[cpu] = cpu == here ? -1 : open_meter(cpu, false);
+	return fds;
+}
+
+/* Only a core itself can read the model's meters, so visit each. */
+static void read_machine(uint64_t *counts)
+{
+	int here = sched_getcpu(), cpus = nr_cpus();
+	uint64_t others = 0;
+
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		if (!meter_has_accesses()) {
+			others += read_stock(other_meters(here)[cpu]);
+		} else if (cpu != here) {
+			move_to(cpu);
+			read_cpu(counts);
+			others += counts[INSTRUCTIONS];
+		}
+	}
+	move_to(here);
+	read_cpu(counts);
+	counts[INSTRUCTIONS] += others;
+}
+
+struct scope {
+	void (*read)(uint64_t *counts);
+	int repeats;
+};
+
+static const struct scope one_cpu = { read_cpu, REPEATS };
+static const struct scope machine = { read_machine, MACHINE_REPEATS };
+
+/* Interrupts only ever add, so the least of several runs is the one without. */
+static struct cost least_of_runs(const struct scope *scope, loop_fn *loop, void *arg,
+				 unsigned long rounds)
+{
+	uint64_t least[NR_METERS];
+
+	memset(least, 0xff, sizeof(least));
+	for (int run = 0; run < scope->repeats; run++) {
 		uint64_t before[NR_METERS] = {}, after[NR_METERS] = {};
 
-		read_meters(before);
+		scope->read(before);
 		loop(arg, rounds);
-		read_meters(after);
+		scope->read(after);
 		for (int i = 0; i < NR_METERS; i++)
 			if (after[i] - before[i] < least[i])
 				least[i] = after[i] - before[i];
 	}
+	return (struct cost){
+		.measured = true,
+		.has_accesses = scope == &one_cpu && meter_has_accesses(),
+		.instructions = least[INSTRUCTIONS],
+		.cycles = scope == &one_cpu ? least[CYCLES] : 0,
+		.nanoseconds = least[TIME],
+		.accesses = least[ACCESSES],
+		.isbs = least[ISBS],
+	};
 }
 
 /* The difference of two lengths leaves out the reading of the meter. */
-static struct cost per_round(loop_fn *loop, void *arg, unsigned long rounds)
+static struct cost per_round(const struct scope *scope, loop_fn *loop, void *arg,
+			     unsigned long rounds)
 {
-	uint64_t once[NR_METERS], twice[NR_METERS];
+	struct cost once = least_of_runs(scope, loop, arg, rounds);
+	struct cost twice = least_of_runs(scope, loop, arg, 2 * rounds);
 
-	least_of_runs(loop, arg, rounds, once);
-	least_of_runs(loop, arg, 2 * rounds, twice);
-	return (struct cost){
-		.measured = true,
-		.instructions = ((double)twice[INSTRUCTIONS] - once[INSTRUCTIONS]) / rounds,
-		.cycles = ((double)twice[CYCLES] - once[CYCLES]) / rounds,
-		.nanoseconds = ((double)twice[TIME] - once[TIME]) / rounds,
-		.accesses = ((double)twice[ACCESSES] - once[ACCESSES]) / rounds,
-		.isbs = ((double)twice[ISBS] - once[ISBS]) / rounds,
-	};
+	return cost_times(cost_plus(twice, -1, once), 1.0 / rounds);
+}
+
+struct cost cost_in(double amount, const char *units)
+{
+	return (struct cost){ .measured = true, .instructions = amount, .units = units };
+}
+
+struct cost cost_times(struct cost cost, double times)
+{
+	return cost_plus(cost, times - 1, cost);
 }
 
 struct cost cost_plus(struct cost cost, double times, struct cost other)
@@ -138,6 +215,7 @@ struct cost cost_plus(struct cost cost, double times, struct cost other)
 	cost.nanoseconds += times * other.nanoseconds;
 	cost.accesses += times * other.accesses;
 	cost.isbs += times * other.isbs;
+	cost.has_accesses |= other.has_accesses;
 	return cost;
 }
 
@@ -145,12 +223,38 @@ DEFINE_LOOP(empty_loop, arg)
 
 struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds)
 {
-	struct cost empty = per_round(empty_loop, NULL, 1000);
-	struct cost cost = per_round(loop, arg, rounds);
+	struct cost empty = per_round(&one_cpu, empty_loop, NULL, 1000);
+	struct cost cost = per_round(&one_cpu, loop, arg, rounds);
 
 	if ((meters[INSTRUCTIONS] >= 0 || meter_has_accesses()) && empty.instructions < 1)
 		errx(1, "the meter does not count; run 'pmuuser doctor'");
 	return cost_plus(cost, -1, empty);
+}
+
+struct cost meter_machine(loop_fn *loop, void *arg, unsigned long rounds)
+{
+	return per_round(&machine, loop, arg, rounds);
+}
+
+struct call {
+	void (*work)(void *arg);
+	void *arg;
+};
+
+static void call_once(void *arg, unsigned long rounds)
+{
+	const struct call *call = arg;
+
+	call->work(call->arg);
+}
+
+struct cost meter_once(void (*work)(void *arg), void *arg)
+{
+	static const struct scope once = { read_machine, 1 };
+	struct cost empty = least_of_runs(&machine, empty_loop, NULL, 1);
+
+	return cost_plus(least_of_runs(&once, call_once, &(struct call){ work, arg }, 1), -1,
+			 empty);
 }
 
 int plain_event_cpu(void)

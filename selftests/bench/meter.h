@@ -12,6 +12,8 @@
 struct cost {
 	bool measured;
 	bool time_only;
+	bool has_accesses;
+	const char *units; /* if set, @instructions is an amount of these */
 	double instructions;
 	double cycles;
 	double nanoseconds;
@@ -47,6 +49,17 @@ bool in_vm(void);
 /* The cost of one round of @loop, less that of looping, from runs of about @rounds. */
 struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds);
 
+/*
+ * The same over every CPU, for work that interrupts or wakes others. The meter itself
+ * costs thousands of instructions for each CPU, so give @rounds far more work than that.
+ */
+struct cost meter_machine(loop_fn *loop, void *arg, unsigned long rounds);
+/* What every CPU executes during one call of @work, which cannot be repeated. */
+struct cost meter_once(void (*work)(void *arg), void *arg);
+
+/* A figure that was taken some other way: @amount of @units, or of instructions if NULL. */
+struct cost cost_in(double amount, const char *units);
+struct cost cost_times(struct cost cost, double times);
 /* @cost plus @times times @other. */
 struct cost cost_plus(struct cost cost, double times, struct cost other);
 

@@ -12,6 +12,7 @@
 #include <perf/threadmap.h>
 
 #include "bench.h"
+#include "reads.h"
 
 #define USER_ACCESS "/proc/sys/kernel/perf_user_access"
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
@@ -20,6 +21,8 @@
 
 /* Event 1 is on a general counter, as all but one must be. */
 #define SINGLE 1
+
+struct peer_reads peer_reads;
 
 static int fds[GROUP_SIZE];
 static uint64_t counts[1 + GROUP_SIZE];
@@ -30,13 +33,13 @@ DEFINE_LOOP(syscall_all, read(fds[0], counts, sizeof(counts)))
 static void measure_syscall(void)
 {
 	open_stock_group(fds, SINGLE + 1, 0, 0);
-	figures[READ_SYSCALL] = meter_measure(syscall_one, NULL, READ_ROUNDS);
-	figures[READ_SYSCALL].measured = counts[0];
+	peer_reads.syscall.one = meter_measure(syscall_one, NULL, READ_ROUNDS);
+	peer_reads.syscall.one.measured = counts[0];
 	close_all(fds, SINGLE + 1);
 
 	open_stock_group(fds, GROUP_SIZE, PERF_FORMAT_GROUP, 0);
-	figures[GROUP_SYSCALL] = meter_measure(syscall_all, NULL, READ_ROUNDS);
-	figures[GROUP_SYSCALL].measured = counts[GROUP_SIZE];
+	peer_reads.syscall.all = meter_measure(syscall_all, NULL, READ_ROUNDS);
+	peer_reads.syscall.all.measured = counts[GROUP_SIZE];
 	close_all(fds, GROUP_SIZE);
 }
 
@@ -94,8 +97,8 @@ static void measure_lean(void)
 		direct &= is_direct(pages[i]);
 	}
 	if (direct) {
-		figures[READ_LEAN] = meter_measure(lean_one, pages[SINGLE], READ_ROUNDS);
-		figures[GROUP_LEAN] = meter_measure(lean_all, pages, READ_ROUNDS);
+		peer_reads.lean.one = meter_measure(lean_one, pages[SINGLE], READ_ROUNDS);
+		peer_reads.lean.all = meter_measure(lean_all, pages, READ_ROUNDS);
 	}
 	for (int i = 0; i < GROUP_SIZE; i++)
 		munmap(pages[i], getpagesize());
@@ -135,8 +138,8 @@ static void measure_libperf(void)
 		direct &= is_direct(perf_evsel__mmap_base(evsels[i], 0, 0));
 	}
 	if (direct) {
-		figures[READ_LIBPERF] = meter_measure(libperf_one, evsels[SINGLE], READ_ROUNDS);
-		figures[GROUP_LIBPERF] = meter_measure(libperf_all, evsels, READ_ROUNDS);
+		peer_reads.libperf.one = meter_measure(libperf_one, evsels[SINGLE], READ_ROUNDS);
+		peer_reads.libperf.all = meter_measure(libperf_all, evsels, READ_ROUNDS);
 	}
 	for (int i = 0; i < GROUP_SIZE; i++) {
 		perf_evsel__munmap(evsels[i]);
@@ -217,8 +220,8 @@ static void measure_papi(void)
 		warnx("PAPI does not start");
 		return;
 	}
-	figures[READ_PAPI] = papi_cost(&names[SINGLE], 1);
-	figures[GROUP_PAPI] = papi_cost(names, GROUP_SIZE);
+	peer_reads.papi.one = papi_cost(&names[SINGLE], 1);
+	peer_reads.papi.all = papi_cost(names, GROUP_SIZE);
 	PAPI_shutdown();
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The raw read of cycles in a program that is built for one PMU family. */
 #include "bench.h"
+#include "reads.h"
 
 DEFINE_LOOP(raw_cycles, pmuuser_raw_cycles(arg))
 

@@ -14,7 +14,6 @@
 #include "bench.h"
 
 #define ROUNDS 100
-#define HOLDERS 4
 
 struct trip {
 	bool yields;
@@ -25,6 +24,7 @@ struct trip {
 	struct cost cost;
 };
 
+static struct cost bare_switch;
 static int there[2], back[2];
 
 static long wake_and_wait(int out, int in)
@@ -127,10 +127,15 @@ static struct cost cost_of(struct trip trip)
 	return trip.cost;
 }
 
-static struct cost one_switch(bool yields)
+struct cost one_switch(bool yields)
 {
-	return cost_plus((struct cost){ .measured = true }, 0.5,
-			 cost_of((struct trip){ .yields = yields }));
+	return cost_times(cost_of((struct trip){ .yields = yields }), 0.5);
+}
+
+void measure_bare_switch(void)
+{
+	settle();
+	bare_switch = one_switch(true);
 }
 
 /*
@@ -142,7 +147,7 @@ static struct cost added_by(struct trip trip)
 	struct cost cost;
 
 	meter_close();
-	cost = cost_plus(cost_of(trip), -2, figures[YIELD_ALONE]);
+	cost = cost_plus(cost_of(trip), -2, bare_switch);
 	meter_open(sched_getcpu());
 	cost.time_only = !meter_has_accesses();
 	if (cost.time_only)
@@ -165,28 +170,10 @@ struct cost added_for_two_owners(enum pair_kind kind)
 	struct cost both =
 		added_by((struct trip){ .yields = true, .both_own = true, .kind = kind });
 
-	return cost_plus(both, -0.5, both);
+	return cost_times(both, 0.5);
 }
 
-void measure_switches(enum pair_kind kind)
+void settle(void)
 {
-	static const struct {
-		enum figure wake, yield, owner, turns;
-	} results[] = {
-		[PAIR_NONE] = { WAKE_ALONE, YIELD_ALONE },
-		[PAIR_PERF] = { WAKE_BESIDE_PERF, YIELD_BESIDE_PERF, OWNER_PERF, TURNS_PERF },
-		[PAIR_OURS] = { WAKE_BESIDE_OURS, YIELD_BESIDE_OURS, OWNER_OURS, TURNS_OURS },
-	};
-
-	/* Perf leaves the scheduler a second after the last task event is closed. */
 	sleep(2);
-	/* Even with nothing to hold: libc and the kernel do more for a threaded process. */
-	start_holders(HOLDERS, kind);
-	figures[results[kind].wake] = one_switch(false);
-	figures[results[kind].yield] = one_switch(true);
-	if (kind != PAIR_NONE) {
-		figures[results[kind].owner] = added_for_owner(kind);
-		figures[results[kind].turns] = added_for_two_owners(kind);
-	}
-	stop_holders();
 }

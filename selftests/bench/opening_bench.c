@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Opening and closing a set while other threads hold theirs. */
+/*
+ * Opening and closing
+ *
+ * `pmuuser_open()` and `pmuuser_close()` of two events, while that many sleeping threads hold the
+ * same. It is the mean over ten addresses for the mapping. The library keeps one closed set's
+ * memory for the next open. perf's row opens a group of two, maps each, and undoes that.
+ *
+ * boot: quick biglittle 6.12
+ */
 #include <err.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -10,6 +18,8 @@
 #define MANY 1000
 #define ROUNDS 4
 #define PLACES 10
+
+static struct cost few, many, perf;
 
 static int open_and_close(void)
 {
@@ -59,17 +69,27 @@ static struct cost beside(unsigned int threads, enum pair_kind kind)
 	return mean;
 }
 
-void measure_peer_opening(void)
+static void measure_peers(void)
 {
-	figures[OPEN_PERF] = beside(1, PAIR_PERF);
+	perf = beside(1, PAIR_PERF);
 }
 
-void measure_opening(void)
+static void measure_ours(void)
 {
 	struct rlimit files = { .rlim_cur = 2 * MANY, .rlim_max = 2 * MANY };
 
 	if (setrlimit(RLIMIT_NOFILE, &files))
 		err(1, "cannot allow %d open files", 2 * MANY);
-	figures[OPEN_FEW] = beside(1, PAIR_OURS);
-	figures[OPEN_MANY] = beside(MANY, PAIR_OURS);
+	few = beside(1, PAIR_OURS);
+	many = beside(MANY, PAIR_OURS);
 }
+
+static const struct row rows[] = {
+	{ "Open and close", "pmuuser, beside 1 thread", &few, .most = 45000 },
+	/* The kernel's tree of mappings is a level or two deeper. */
+	{ NULL, "pmuuser, beside 1,000", &many, &few, 1.05 },
+	{ NULL, "perf, with its two mappings", &perf, &few },
+	{},
+};
+
+const struct group bench_group = { rows, measure_peers, measure_ours };
