@@ -8,6 +8,7 @@
 
 /* The meters come first: those below EL2, then those at it. */
 #define INSTRUCTIONS_REGISTER (2 * NR_METERS)
+#define MACHINE_REGISTER (INSTRUCTIONS_REGISTER + 1)
 
 static uint64_t *meters_here(struct model_core *core)
 {
@@ -26,10 +27,22 @@ void model_meter_barriers(struct model_core *core)
 	core->barriers_seen = model_tally(core, KIND_ISB);
 }
 
+static uint64_t machine_instructions(void)
+{
+	uint64_t sum = 0;
+	CPUState *cs;
+
+	CPU_FOREACH(cs)
+		sum += model_instructions(cpu_core(cs));
+	return sum;
+}
+
 static uint64_t read_meter(CPUARMState *env, const ARMCPRegInfo *info)
 {
 	struct model_core *core = env_core(env);
 
+	if (info->opc2 == MACHINE_REGISTER)
+		return machine_instructions();
 	if (info->opc2 == INSTRUCTIONS_REGISTER)
 		return model_instructions(core);
 	model_meter_barriers(core);
@@ -38,7 +51,7 @@ static uint64_t read_meter(CPUARMState *env, const ARMCPRegInfo *info)
 
 void model_define_meters(struct model_core *core)
 {
-	for (unsigned int n = 0; n <= INSTRUCTIONS_REGISTER; n++) {
+	for (unsigned int n = 0; n <= MACHINE_REGISTER; n++) {
 		ARMCPRegInfo info = {
 			.name = "METER",
 			.state = ARM_CP_STATE_AA64,
