@@ -109,7 +109,7 @@ struct cost added_for_owner(enum pair_kind kind);
 struct cost added_for_events(unsigned int (*open)(int *fds, unsigned int arg), unsigned int arg);
 /* The same for each of two threads that have different pairs. */
 struct cost added_for_two_owners(enum pair_kind kind);
-/* Wait until perf and the module have left the scheduler, a second after their last event. */
+/* Let the machine fall quiet. Perf and the module stand aside a second after their last event. */
 void settle(void);
 
 #endif /* BENCH_BENCH_H */

@@ -94,12 +94,14 @@ int main(int argc, char **argv)
 	if (cpu < 0)
 		cpu = plain_event_cpu();
 	meter_open(cpu);
+	settle();
 	if (bench_group.peers)
 		bench_group.peers();
 
 	if (module) {
 		load_module("");
 		atexit(unload_module);
+		settle();
 	}
 	if (module_loaded())
 		bench_group.ours();

@@ -53,12 +53,6 @@ static const struct cluster *cluster_of(int cpu)
 	errx(1, "CPU %d has no PMU", cpu);
 }
 
-static void move_to(int cpu)
-{
-	if (pin(0, cpu))
-		errx(1, "cannot run on CPU %d", cpu);
-}
-
 static int open_meter(int cpu, bool cycles)
 {
 	struct perf_event_attr attr = stock_instructions(cluster_of(cpu));
@@ -78,7 +72,8 @@ static int open_meter(int cpu, bool cycles)
 void meter_open(int cpu)
 {
 	cluster = cluster_of(cpu);
-	move_to(cpu);
+	if (pin(0, cpu))
+		errx(1, "cannot run on CPU %d", cpu);
 	if (!meter_has_accesses())
 		meters[INSTRUCTIONS] = open_meter(cpu, false);
 	if (meter_has_cycles())
@@ -132,24 +127,15 @@ static const int *other_meters(int here)
 	return fds;
 }
 
-/* Only a core itself can read the model's meters, so visit each. */
 static void read_machine(uint64_t *counts)
 {
-	int here = sched_getcpu(), cpus = nr_cpus();
-	uint64_t others = 0;
-
-	for (int cpu = 0; cpu < cpus; cpu++) {
-		if (!meter_has_accesses()) {
-			others += read_stock(other_meters(here)[cpu]);
-		} else if (cpu != here) {
-			move_to(cpu);
-			read_cpu(counts);
-			others += counts[INSTRUCTIONS];
-		}
-	}
-	move_to(here);
 	read_cpu(counts);
-	counts[INSTRUCTIONS] += others;
+	if (meter_has_accesses()) {
+		__asm__ __volatile__("mrs %0, s3_3_c9_c15_5" : "=r"(counts[INSTRUCTIONS]));
+		return;
+	}
+	for (int cpu = 0; cpu < nr_cpus(); cpu++)
+		counts[INSTRUCTIONS] += read_stock(other_meters(sched_getcpu())[cpu]);
 }
 
 struct scope {

@@ -49,10 +49,7 @@ bool in_vm(void);
 /* The cost of one round of @loop, less that of looping, from runs of about @rounds. */
 struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds);
 
-/*
- * The same over every CPU, for work that interrupts or wakes others. The meter itself
- * costs thousands of instructions for each CPU, so give @rounds far more work than that.
- */
+/* The same over every CPU, for work that interrupts or wakes others. */
 struct cost meter_machine(loop_fn *loop, void *arg, unsigned long rounds);
 /* What every CPU executes during one call of @work, which cannot be repeated. */
 struct cost meter_once(void (*work)(void *arg), void *arg);
