@@ -34,6 +34,7 @@ static __always_inline void pmuuser_page_put_counts(struct pmuuser_page *page,
 		if (unlikely(event->offset != offset)) {
 			WRITE_ONCE(event->offset, offset);
 			WRITE_ONCE(page->epoch, page->epoch + 1);
+			WRITE_ONCE(page->stamp, page->stamp + 1);
 		}
 		WRITE_ONCE(event->saved, count);
 	}
@@ -43,7 +44,10 @@ static __always_inline void pmuuser_page_put_sched(struct pmuuser_page *page,
 						   const struct pmuuser_sched *sched)
 {
 	WRITE_ONCE(page->switches, sched->switches);
-	WRITE_ONCE(page->migrations, sched->migrations);
+	if (unlikely(page->migrations != sched->migrations)) {
+		WRITE_ONCE(page->migrations, sched->migrations);
+		WRITE_ONCE(page->stamp, page->stamp + 1);
+	}
 	WRITE_ONCE(page->cpu, sched->cpu);
 	WRITE_ONCE(page->type, sched->type);
 }

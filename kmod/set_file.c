@@ -194,6 +194,7 @@ static vm_fault_t set_file_fault(struct vm_fault *vmf)
 	}
 	/* No counter's offset is odd. */
 	page->epoch = U32_MAX;
+	page->stamp = U64_MAX;
 	for (i = 0; i < PMUUSER_ABI_EVENTS; i++)
 		page->event[i].offset = U64_MAX;
 	return 0;
@@ -211,7 +212,7 @@ static void take_count(struct pmuuser_set *set, void *data)
 	*index_then_value = pmuuser_to_register(counter, counter->count);
 }
 
-/* If @address is an event in a set's page, and that is in @slot, get what the register holds. */
+/* If @address is in the page of a set that has @slot, get what that register holds. */
 bool pmuuser_set_file_peek(unsigned long address, unsigned int slot, u64 *value)
 {
 	const struct vm_area_struct *vma;
@@ -222,13 +223,11 @@ bool pmuuser_set_file_peek(unsigned long address, unsigned int slot, u64 *value)
 	mmap_read_lock(current->mm);
 	vma = find_vma_intersection(current->mm, address, address + 1);
 	if (vma && vma->vm_ops == &set_file_vm_ops) {
-		unsigned long offset =
-			address - vma->vm_start - offsetof(struct pmuuser_page, event);
-
 		set = vma->vm_file->private_data;
-		*value = offset / sizeof(struct pmuuser_page_event);
-		found = *value < set->nr_counters &&
-			set->counters[array_index_nospec(*value, set->nr_counters)].slot == slot;
+		*value = 0;
+		while (*value < set->nr_counters && set->counters[*value].slot != slot)
+			++*value;
+		found = *value < set->nr_counters;
 		if (found)
 			pmuuser_visit(set, take_count, value);
 	}

@@ -297,7 +297,7 @@ struct pmuuser_ioc_run {
  * and @raw_bits never change.
  *
  * A signal handler may fork in the middle of this, and its child is no owner. So
- * if the mrs traps while x0 points at this structure, the module supplies the value.
+ * if the mrs traps while x0 points into the page, the module supplies the value.
  */
 struct pmuuser_page_event {
 	__u64 owner;
@@ -320,12 +320,13 @@ struct pmuuser_page_event {
  * @migrations: times that this was another CPU than the last
  * @cpu: where it runs, or last ran
  * @type: the core type of @cpu
+ * @stamp: grows whenever @epoch or @migrations changes
  * @reserved: zero
  * @event: in the order given at open
  *
  * Only the address space that opened the set sees it. Any other, a forked
- * child's included, sees a page with @size 0, no owners, and offsets and an
- * epoch that make a reader start again.
+ * child's included, sees a page with @size 0, no owners, and offsets, an
+ * epoch and a stamp that make a reader start again.
  */
 struct pmuuser_page {
 	__u32 size;
@@ -336,7 +337,8 @@ struct pmuuser_page {
 	__u64 migrations;
 	__u32 cpu;
 	__u32 type;
-	__u64 reserved[11];
+	__u64 stamp;
+	__u64 reserved[10];
 	struct pmuuser_page_event event[PMUUSER_ABI_EVENTS];
 };
 
