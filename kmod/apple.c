@@ -303,7 +303,7 @@ static void apple_unload(struct pmuuser_bank *bank)
 	}
 }
 
-static bool apple_has_access(void)
+static bool apple_has_access(u64 slots)
 {
 	return read_sysreg_s(SYS_IMP_APL_PMCR0_EL1) & PMCR0_ALLOW_CNT_EN_EL0;
 }

@@ -43,12 +43,22 @@ static u64 census(const struct pmuuser_set *set, unsigned int *device_sets)
 	return taken;
 }
 
+/* A thread whose writes are to trap can read the instruction counter only by a trap too. */
+static bool shuns_instruction_slot(const struct pmuuser_set *set)
+{
+	if (!pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT))
+		return false;
+	return !pmuuser_opened_with(set, PMUUSER_OPEN_INSTRUCTION_SLOT) ||
+	       READ_ONCE(set->thread->under_run) || pmuuser_driver_watches_access();
+}
+
 static u64 shunned_by(const struct pmuuser_set *set)
 {
 	bool own_cycles = set->kind == PMUUSER_SET_EVENT ||
 			  pmuuser_opened_with(set, PMUUSER_OPEN_OWN_CYCLES);
 
-	return own_cycles ? pmuuser_machine.shunned : 0;
+	return (own_cycles ? pmuuser_machine.shunned : 0) |
+	       (shuns_instruction_slot(set) ? BIT(PMUUSER_SLOT_PMUV3_INSTRUCTIONS) : 0);
 }
 
 /* Slots that every core type has come first, since they keep the union small. */
@@ -156,7 +166,7 @@ static int claim(struct pmuuser_set *set, bool may_take_last)
  */
 int pmuuser_claim(struct pmuuser_set *set, bool may_take_last)
 {
-	int err = pmuuser_thread_join(set);
+	int err = pmuuser_driver_is_unchanged() ? pmuuser_thread_join(set) : -ENODEV;
 
 	if (err)
 		return err;

@@ -191,6 +191,10 @@ static inline void compat_disable_inatomic(struct perf_event *event)
 #define COMPAT_PMUV3_FIRST_INDEX 1
 #endif
 
+/* Whether KVM can take counters from the driver while a vCPU is loaded, as has been proposed. */
+#define COMPAT_PARTITIONS_PMU \
+	(__is_defined(HAVE_RESCHED_UPDATE) || __is_defined(HAVE_CPU_CNTR_MASK))
+
 #ifdef HAVE_ALLOW_KERNEL
 /* It lost its argument in 6.15, and in the middle of some stable series. */
 static inline int compat_allow_kernel(void)

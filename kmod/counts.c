@@ -2,6 +2,7 @@
 /* The counts that are off the fastest path: of the sets that perf switches, and of software. */
 #include <linux/sched/clock.h>
 
+#include "adopt.h"
 #include "compat.h"
 #include "counts.h"
 #include "machine.h"
@@ -34,29 +35,18 @@ void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank
 }
 
 /* The access that the thread's stock events need, if they have asked for direct reads. */
-static u8 readers_grant(const struct pmuuser_type *type)
+static u8 readers_grant(void)
 {
-	const struct pmu_hw_events *hw_events = this_cpu_ptr(type->pmu->hw_events);
-	const struct perf_event *event;
-	unsigned int idx;
-	u8 grant = 0;
+	u64 slots = pmuuser_reader_slots(), cycles = BIT(PMUUSER_SLOT_PMUV3_CYCLES);
 
-	for_each_set_bit(idx, hw_events->used_mask, ARMPMU_MAX_HWEVENTS) {
-		event = hw_events->events[idx];
-		if (!event || !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
-			continue;
-		grant |= pmuuser_driver_slots(BIT(idx)) == BIT(PMUUSER_SLOT_PMUV3_CYCLES) ?
-				 PMUUSER_GRANT_CYCLES :
-				 PMUUSER_GRANT_GENERAL;
-	}
-	return grant;
+	return (slots & cycles ? PMUUSER_GRANT_CYCLES : 0) |
+	       (slots & ~cycles ? PMUUSER_GRANT_GENERAL : 0);
 }
 
 /* Until the set has counters, a read of any that is not a stock event's must trap. */
 void pmuuser_run_restore(struct pmuuser_set *set, struct pmuuser_bank *bank)
 {
-	bank->grant |= set->slots ? PMUUSER_GRANT_ALL :
-				    readers_grant(&pmuuser_machine.types[set->sched.type]);
+	bank->grant |= set->slots ? PMUUSER_GRANT_ALL : readers_grant();
 	bank->virtual = true;
 	bank->divided = set->run.divided;
 	bank->selected = set->run.selected;

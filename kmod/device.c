@@ -17,7 +17,9 @@
 #include "thread.h"
 #include "vpmu.h"
 
-#define OPEN_FLAGS (PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_OWN_CYCLES)
+#define OPEN_FLAGS                                                               \
+	(PMUUSER_OPEN_DISABLED | PMUUSER_OPEN_DIRECT | PMUUSER_OPEN_OWN_CYCLES | \
+	 PMUUSER_OPEN_INSTRUCTION_SLOT)
 #define LEVEL_FLAGS (PMUUSER_EVENT_USER | PMUUSER_EVENT_KERNEL)
 
 static bool apple_el0;
@@ -37,6 +39,7 @@ static bool may_read_directly(void)
 
 static void describe(struct pmuuser_ioc_info *info, u32 size)
 {
+	u64 borrowed = pmuuser_borrowed();
 	const struct pmuuser_type *type;
 
 	*info = (struct pmuuser_ioc_info){
@@ -47,18 +50,21 @@ static void describe(struct pmuuser_ioc_info *info, u32 size)
 			    PMUUSER_FEATURE_RUN | PMUUSER_FEATURE_CPU_TYPES,
 		.family = pmuuser_machine.family->id,
 		.nr_types = pmuuser_machine.nr_types,
-		.usable = pmuuser_machine.usable,
-		.borrowed = pmuuser_borrowed(),
+		.usable = lower_32_bits(pmuuser_machine.usable),
+		.borrowed = lower_32_bits(borrowed),
 		.max_sets = READ_ONCE(pmuuser_max_sets),
 		.perf_type = pmuuser_pmu.type,
 		.version = PMUUSER_RELEASE,
+		.usable_high = upper_32_bits(pmuuser_machine.usable),
+		.borrowed_high = upper_32_bits(borrowed),
 	};
 	for_each_core_type(type) {
 		struct pmuuser_ioc_type *out = &info->types[type->index];
 
 		strscpy(out->name, type->pmu->pmu.name, sizeof(out->name));
 		out->perf_type = type->pmu->pmu.type;
-		out->slots = type->slots;
+		out->slots = lower_32_bits(type->slots);
+		out->slots_high = upper_32_bits(type->slots);
 		out->width = type->width;
 		out->cycle_width = type->cycle_width;
 	}

@@ -325,6 +325,8 @@ static const char *__init what_is_amiss(struct arm_pmu *pmu)
 {
 	unsigned int cpu = cpumask_first(&pmu->supported_cpus);
 
+	if (COMPAT_PARTITIONS_PMU)
+		return "this kernel can give its counters to a KVM guest, which the module cannot follow";
 	if (pmu->pmu.attr_groups != pmu->attr_groups || pmu->name != pmu->pmu.name)
 		return "its layout differs from the headers that the module was built with";
 	if (!pmu->hw_events || per_cpu_ptr(pmu->hw_events, cpu)->percpu_pmu != pmu)
@@ -462,6 +464,26 @@ void pmuuser_driver_watch_access(bool on)
 		return pmuuser_driver_put();
 	pmuuser_driver_get();
 	on_each_cpu(pmuuser_machine.family->review_access, NULL, true);
+}
+
+bool pmuuser_driver_watches_access(void)
+{
+	return READ_ONCE(watching_access);
+}
+
+/* Whether each driver still has the counters that it had. Logs it if not. */
+bool pmuuser_driver_is_unchanged(void)
+{
+	const struct pmuuser_type *type;
+
+	for_each_core_type(type) {
+		if (data_race(compat_driver_counters(type->pmu)) == type->driver_counters)
+			continue;
+		pr_err_ratelimited("%s has changed its counters since the module was loaded\n",
+				   type->pmu->name);
+		return false;
+	}
+	return true;
 }
 
 int __init pmuuser_driver_check(void)

@@ -64,6 +64,7 @@ struct pmuuser_core {
  * struct pmuuser_type - one type of core
  * @pmu: the kernel's driver for it
  * @map_event: that driver's own translation of an event
+ * @driver_counters: the counters that it had when the module was loaded, by its numbers
  * @index: its place in pmuuser_machine::types
  * @slots: the counters that it has
  * @usable: those that are not kept for perf
@@ -74,6 +75,7 @@ struct pmuuser_core {
 struct pmuuser_type {
 	struct arm_pmu *pmu;
 	int (*map_event)(struct perf_event *event);
+	unsigned long driver_counters;
 	unsigned int index;
 	u64 slots;
 	u64 usable;
@@ -147,7 +149,7 @@ struct pmuuser_bank {
  * @load: put a bank in this CPU's PMU. No interrupt or NMI can arrive.
  * @unload: stop it, read it back, and end the grant
  * @release: optional; undo what else @load did, before the driver touches the PMU
- * @has_access: whether EL0 may read the counters just now
+ * @has_access: whether EL0 has a grant just now, and that shows it some slots
  * @revoked: optional; the current thread's grant has ended on this CPU
  * @review_access: have the driver work out afresh what access it gives; not if @el0_can_write
  * @counter_reg: a slot's register, as sys_reg() encodes it
@@ -170,7 +172,7 @@ struct pmuuser_family {
 	void (*load)(struct pmuuser_bank *bank);
 	void (*unload)(struct pmuuser_bank *bank);
 	void (*release)(void);
-	bool (*has_access)(void);
+	bool (*has_access)(u64 slots);
 	void (*revoked)(void);
 	void (*review_access)(void *unused);
 	u32 (*counter_reg)(unsigned int slot);

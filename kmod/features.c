@@ -38,5 +38,7 @@
 #define PROBE_HAS_SMT MEMBER(arm_pmu, has_smt) /* 6.19 */
 #define PROBE_AVOID_PMCCNTR MEMBER(arm_pmu, avoid_pmccntr) /* later, in its place */
 #define PROBE_TIME_CTX MEMBER(perf_event_context, time.stamp) /* 7.0 */
+#define PROBE_RESCHED_UPDATE FUNCTION(perf_pmu_resched_update) /* KVM's partitioned PMU */
+#define PROBE_CPU_CNTR_MASK MEMBER(pmu_hw_events, cntr_mask) /* likewise */
 
 const unsigned long pmuuser_feature = FEATURE;

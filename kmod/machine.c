@@ -209,6 +209,7 @@ int __init pmuuser_discover(void)
 	for_each_core_type(type) {
 		type->index = type - machine->types;
 		type->map_event = type->pmu->map_event;
+		type->driver_counters = compat_driver_counters(type->pmu);
 		if (overlaps(type))
 			return -ENODEV;
 		err = machine->family->describe(type);

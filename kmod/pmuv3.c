@@ -4,21 +4,19 @@
 
 #include "compat.h"
 #include "cpu.h"
+#include "machine.h"
 #include "pmuv3.h"
 
 #define CYCLE_SLOT PMUUSER_SLOT_PMUV3_CYCLES
-
-/* A grant is without UEN, which on PMUv3p9 would hide what the driver's PMUACR_EL1 omits. */
-static_assert(PMUUSER_GRANT_GENERAL == USERENR_ER && PMUUSER_GRANT_CYCLES == USERENR_CR);
+#define INSTRUCTION_SLOT PMUUSER_SLOT_PMUV3_INSTRUCTIONS
 
 /**
  * struct pmuv3_cpu - what the module has done to one CPU's PMU
  * @held: the counters that have our types and interrupt enables, stopped or not
  * @may_park: they may stay so when their thread leaves
  * @general_mask: the bits of its general counters, which may be more than its type's
- * @has_uen: the driver gives access by counter here
  * @pmcr: PMCR as it was when we took the first of them
- * @userenr: PMUSERENR as loading found it
+ * @access: what EL0 had, and how it is given more
  * @value: what each of them stopped at
  * @config: the type that each has
  * @found: what each had before
@@ -31,9 +29,8 @@ struct pmuv3_cpu {
 	u64 held;
 	bool may_park;
 	u64 general_mask;
-	bool has_uen;
 	u64 pmcr;
-	u64 userenr;
+	struct pmuv3_access access;
 	u64 value[PMUUSER_SLOTS];
 	u64 config[PMUUSER_SLOTS];
 	struct {
@@ -50,9 +47,9 @@ static int pmuv3_describe(struct pmuuser_type *type)
 	unsigned int cpu;
 	u64 general;
 
-	type->slots = ror32(compat_driver_counters(pmu), COMPAT_PMUV3_FIRST_INDEX);
-	general = type->slots & ~BIT(CYCLE_SLOT);
-	if (!pmu->pmuver || general == type->slots || general & (general + 1)) {
+	type->slots = pmuuser_driver_slots(compat_driver_counters(pmu));
+	general = type->slots & ~PMUV3_FIXED_SLOTS;
+	if (!pmu->pmuver || !(type->slots & BIT(CYCLE_SLOT)) || general & (general + 1)) {
 		pr_err("%s numbers its counters in an unknown way (%#lx, PMU version %d)\n",
 		       pmu->name, compat_driver_counters(pmu), pmu->pmuver);
 		return -EPROTO;
@@ -80,7 +77,9 @@ static u64 pmuv3_admit(const struct pmuuser_type *type)
 	if (!pmuuser_pmuv3_measures_up(&core, type))
 		return 0;
 	cpu->general_mask = core.version >= PMUVER_V3P5 ? U64_MAX : U32_MAX;
-	cpu->has_uen = type->pmu->pmuver >= PMUVER_V3P9 && core.version >= PMUVER_V3P9;
+	/* Firmware has to allow PMUACR_EL1, and need not for a driver that knows nothing of it. */
+	cpu->access.has_list = type->pmu->pmuver >= PMUVER_V3P9 && core.version >= PMUVER_V3P9 &&
+			       (COMPAT_DRIVER_USES_UEN || type->slots & BIT(INSTRUCTION_SLOT));
 	return core.slots;
 }
 
@@ -98,8 +97,10 @@ static bool pmuv3_counts(const struct pmuuser_core *core, u16 code)
 
 static u64 pmuv3_eligible(const struct pmuuser_type *type, u16 code)
 {
-	u64 slots = pmuv3_counts(&type->common, code) ? type->slots & ~BIT(CYCLE_SLOT) : 0;
+	u64 slots = pmuv3_counts(&type->common, code) ? type->slots & ~PMUV3_FIXED_SLOTS : 0;
 
+	if (code == EVENT_INSTRUCTIONS)
+		return slots | (type->slots & BIT(INSTRUCTION_SLOT));
 	return code == EVENT_CYCLES ? slots | BIT(CYCLE_SLOT) : slots;
 }
 
@@ -143,6 +144,8 @@ static __always_inline u64 read_counter(unsigned int slot)
 {
 	u64 value = 0;
 
+	if (unlikely(slot == INSTRUCTION_SLOT))
+		return read_sysreg_s(REG_PMICNTR);
 	on_register(slot, CYCLE_SLOT, "mrs %[value], pmevcntr\\n\\()_el0",
 		    "mrs %[value], pmccntr_el0", value);
 	return value;
@@ -150,6 +153,10 @@ static __always_inline u64 read_counter(unsigned int slot)
 
 static __always_inline void write_counter(unsigned int slot, u64 value)
 {
+	if (unlikely(slot == INSTRUCTION_SLOT)) {
+		write_sysreg_s(value, REG_PMICNTR);
+		return;
+	}
 	on_register(slot, CYCLE_SLOT, "msr pmevcntr\\n\\()_el0, %[value]",
 		    "msr pmccntr_el0, %[value]", value);
 }
@@ -158,6 +165,8 @@ static u64 read_type(unsigned int slot)
 {
 	u64 value = 0;
 
+	if (unlikely(slot == INSTRUCTION_SLOT))
+		return read_sysreg_s(REG_PMICFILTR);
 	on_register(slot, CYCLE_SLOT, "mrs %[value], pmevtyper\\n\\()_el0",
 		    "mrs %[value], pmccfiltr_el0", value);
 	return value;
@@ -165,8 +174,12 @@ static u64 read_type(unsigned int slot)
 
 static noinline void write_type(unsigned int slot, u64 value)
 {
-	if (slot == CYCLE_SLOT)
+	if (slot >= CYCLE_SLOT)
 		value &= ~TYPE_EVENT;
+	if (unlikely(slot == INSTRUCTION_SLOT)) {
+		write_sysreg_s(value, REG_PMICFILTR);
+		return;
+	}
 	on_register(slot, CYCLE_SLOT, "msr pmevtyper\\n\\()_el0, %[value]",
 		    "msr pmccfiltr_el0, %[value]", value);
 }
@@ -184,22 +197,6 @@ static void give_back(struct pmuv3_cpu *cpu, u64 slots)
 	}
 }
 
-/*
- * The driver forgets to revoke its last reader's access, and our counts are to stay
- * in the PMU. False if access is on, and may be meant for an event that is counting.
- */
-static bool revoke_forgotten_access(void)
-{
-	u64 access = read_sysreg(pmuserenr_el0);
-
-	if (!access)
-		return true;
-	if (access & USERENR_EN || this_cpu_ptr(pmuuser_cpu_type()->pmu->hw_events)->used_mask[0])
-		return false;
-	write_sysreg(0, pmuserenr_el0);
-	return true;
-}
-
 static void take(struct pmuv3_cpu *cpu, u64 slots)
 {
 	unsigned int slot;
@@ -207,7 +204,7 @@ static void take(struct pmuv3_cpu *cpu, u64 slots)
 	/* The driver leaves the PMU off while it has no event. */
 	if (!cpu->held) {
 		/* Nothing would tidy a CPU that is going offline before its PMU was reset. */
-		cpu->may_park = revoke_forgotten_access() && cpu_active(smp_processor_id());
+		cpu->may_park = pmuuser_pmuv3_revoke_forgotten() && cpu_active(smp_processor_id());
 		cpu->pmcr = read_sysreg(pmcr_el0);
 		if (!(cpu->pmcr & PMCR_E))
 			write_sysreg(cpu->pmcr | PMCR_E, pmcr_el0);
@@ -246,20 +243,6 @@ static noinline void hold(struct pmuv3_cpu *cpu, u64 slots)
 		give_back(cpu, cpu->held & ~slots);
 }
 
-/*
- * When KVM gives PMUSERENR_EL0 back, it may hold the driver's UEN. Counters that
- * are not listed here would then read as zero, with no trap for the backstop.
- */
-static void list_for_uen(u64 slots, bool listed)
-{
-	u64 list;
-
-	if (!COMPAT_DRIVER_USES_UEN || !__this_cpu_read(pmuv3_cpu.has_uen))
-		return;
-	list = read_sysreg_s(REG_PMUACR);
-	write_sysreg_s(listed ? list | slots : list & ~(u64)slots, REG_PMUACR);
-}
-
 /* With EN, any thread may have written to @slots while they were parked. */
 static noinline void distrust(struct pmuv3_cpu *cpu, u64 slots)
 {
@@ -281,8 +264,8 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 	if (unlikely(cpu->held != slots))
 		hold(cpu, slots);
 	/* EN is an enable-EL0 module's, or KVM's until it puts the vCPU away. */
-	cpu->userenr = read_sysreg(pmuserenr_el0);
-	if (unlikely(cpu->userenr & USERENR_EN))
+	cpu->access.found = read_sysreg(pmuserenr_el0);
+	if (unlikely(cpu->access.found & USERENR_EN))
 		distrust(cpu, slots);
 	for_each_slot(slot, slots) {
 		if (unlikely(cpu->config[slot] != bank->reg[slot].config)) {
@@ -298,14 +281,14 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 	if (unlikely(bank->virtual)) {
 		write_sysreg(bank->selected, pmselr_el0);
 		/* Access that the driver has left on would keep a first read from trapping. */
-		if (!bank->grant && cpu->userenr && !(cpu->userenr & USERENR_EN))
+		if (!bank->grant && cpu->access.found && !(cpu->access.found & USERENR_EN))
 			write_sysreg(0, pmuserenr_el0);
 		if (bank->divided)
 			write_sysreg((cpu->pmcr & ~PMCR_LC) | PMCR_D | PMCR_E, pmcr_el0);
 	}
 	if (bank->grant) {
-		if (unlikely(cpu->userenr & USERENR_EN))
-			list_for_uen(bank->slots, true);
+		if (unlikely(cpu->access.found | cpu->access.has_list))
+			pmuuser_pmuv3_grant(&cpu->access, bank);
 		else
 			write_sysreg(bank->grant, pmuserenr_el0);
 	}
@@ -316,18 +299,16 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 	isb();
 }
 
-static void revoke(const struct pmuv3_cpu *cpu, const struct pmuuser_bank *bank)
+/*
+ * Without VHE, KVM leaves the register as it found it. So if nobody else had given
+ * access, there is none to keep, and a virtual machine is spared the exit of a read.
+ */
+static __always_inline void revoke(struct pmuv3_cpu *cpu, const struct pmuuser_bank *bank)
 {
-	if (unlikely(cpu->userenr & USERENR_EN))
-		list_for_uen(bank->slots, false);
-	/* If the driver or KVM has written the register since, theirs is the value to keep. */
-	if (read_sysreg(pmuserenr_el0) != bank->grant)
-		return;
-	/* If KVM had it when we loaded, only the driver knows whose grant this is. */
-	if (unlikely(cpu->userenr & USERENR_EN))
-		pmuuser_kvm_reset_access();
-	else
-		write_sysreg(cpu->userenr, pmuserenr_el0);
+	if (!has_vhe() && likely(!cpu->access.found))
+		write_sysreg(0, pmuserenr_el0);
+	else if (!pmuuser_pmuv3_revoke(&cpu->access, bank))
+		cpu->may_park = false;
 }
 
 static notrace void pmuv3_unload(struct pmuuser_bank *bank)
@@ -365,22 +346,10 @@ static notrace void pmuv3_unload(struct pmuuser_bank *bank)
 		pmuv3_release();
 }
 
-static bool pmuv3_has_access(void)
-{
-	return (read_sysreg(pmuserenr_el0) & PMUUSER_GRANT_ALL) == PMUUSER_GRANT_ALL;
-}
-
-/* The driver forgets to end its last reader's access. Have it work that out afresh. */
-static void pmuv3_review_access(void *unused)
-{
-	u64 access = pmuuser_cpu_type() ? read_sysreg(pmuserenr_el0) : 0;
-
-	if (access && !(access & USERENR_EN))
-		pmuuser_kvm_vacate_and_reset(NULL);
-}
-
 static u32 pmuv3_counter_reg(unsigned int slot)
 {
+	if (slot == INSTRUCTION_SLOT)
+		return REG_PMICNTR;
 	return slot == CYCLE_SLOT ? REG_PMCCNTR : REG_PMEVCNTR(slot);
 }
 
@@ -388,10 +357,10 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 	.id = PMUUSER_FAMILY_PMUV3,
 	.cycle_slot = CYCLE_SLOT,
 	.first_index = COMPAT_PMUV3_FIRST_INDEX,
-	.fixed_slots = BIT(CYCLE_SLOT),
+	.fixed_slots = PMUV3_FIXED_SLOTS,
 	.generic = {
 		[PMUUSER_GENERIC_CYCLES] = EVENT_CYCLES,
-		[PMUUSER_GENERIC_INSTRUCTIONS] = 0x08,
+		[PMUUSER_GENERIC_INSTRUCTIONS] = EVENT_INSTRUCTIONS,
 		[PMUUSER_GENERIC_BRANCHES] = 0x21,
 		[PMUUSER_GENERIC_BRANCH_MISSES] = 0x10,
 		[PMUUSER_GENERIC_CACHE_REFERENCES] = 0x04,
@@ -423,8 +392,8 @@ const struct pmuuser_family pmuuser_pmuv3 = {
 	.load = pmuv3_load,
 	.unload = pmuv3_unload,
 	.release = pmuv3_release,
-	.has_access = pmuv3_has_access,
+	.has_access = pmuuser_pmuv3_has_access,
 	.revoked = pmuuser_kvm_revoked,
-	.review_access = pmuv3_review_access,
+	.review_access = pmuuser_pmuv3_review_access,
 	.counter_reg = pmuv3_counter_reg,
 };

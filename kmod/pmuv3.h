@@ -3,6 +3,7 @@
 #ifndef PMUUSER_PMUV3_H
 #define PMUUSER_PMUV3_H
 
+#include <linux/perf/arm_pmu.h>
 #include <linux/workqueue.h>
 
 #include <asm/sysreg.h>
@@ -23,6 +24,8 @@
 #define USERENR_EN BIT(0)
 #define USERENR_CR BIT(2)
 #define USERENR_ER BIT(3)
+#define USERENR_UEN BIT(4)
+#define USERENR_IR BIT(5)
 
 #define TYPE_P BIT(31) /* not at EL1 */
 #define TYPE_U BIT(30) /* not at EL0 */
@@ -34,6 +37,7 @@
 #define TYPE_EVENT_V3 GENMASK(9, 0)
 
 #define EVENT_SW_INCR 0x00
+#define EVENT_INSTRUCTIONS 0x08
 #define EVENT_CYCLES 0x11
 #define EVENT_CHAIN 0x1e
 
@@ -63,6 +67,25 @@
 #define REG_PMUACR sys_reg(3, 0, 9, 14, 4)
 
 #define PMSELR_SEL GENMASK(4, 0)
+
+/* The counters of one event each. A driver that knows only 32 never has the second. */
+#define PMUV3_FIXED_SLOTS GENMASK_ULL(ARMPMU_MAX_HWEVENTS - 1, PMUUSER_SLOT_PMUV3_CYCLES)
+
+/**
+ * struct pmuv3_access - EL0 access on one CPU
+ * @found: PMUSERENR as loading found it
+ * @has_list: PMUACR can say which counters EL0 may see
+ */
+struct pmuv3_access {
+	u64 found;
+	bool has_list;
+};
+
+void pmuuser_pmuv3_grant(const struct pmuv3_access *access, const struct pmuuser_bank *bank);
+bool pmuuser_pmuv3_revoke(const struct pmuv3_access *access, const struct pmuuser_bank *bank);
+bool pmuuser_pmuv3_revoke_forgotten(void);
+void pmuuser_pmuv3_review_access(void *unused);
+bool pmuuser_pmuv3_has_access(u64 slots);
 
 void pmuuser_pmuv3_ask_core(struct pmuuser_core *core);
 void pmuuser_pmuv3_survey(struct pmuuser_type *type);

@@ -13,6 +13,7 @@
 #include "pmuv3.h"
 
 #define DFR0_PMUVER GENMASK(11, 8)
+#define DFR1_PMICNTR GENMASK_ULL(39, 36)
 #define PMUVER_NOT_V3 15
 
 /* Of the CPU that calls this. One with no PMUv3 has nothing. */
@@ -29,6 +30,8 @@ void pmuuser_pmuv3_ask_core(struct pmuuser_core *core)
 	core->version = version;
 	core->slots = BIT(FIELD_GET(PMCR_N, read_sysreg(pmcr_el0))) - 1;
 	core->slots |= BIT(PMUUSER_SLOT_PMUV3_CYCLES);
+	if (version >= PMUVER_V3P9 && read_sysreg(id_aa64dfr1_el1) & DFR1_PMICNTR)
+		core->slots |= BIT(PMUUSER_SLOT_PMUV3_INSTRUCTIONS);
 	core->events = lower_32_bits(low) | high << 32;
 	core->extended_events = low >> 32 | (high & GENMASK_ULL(63, 32));
 	/* The driver makes 64-bit counters overflow at 64 bits, so they never chain. */
@@ -68,8 +71,7 @@ void pmuuser_pmuv3_survey(struct pmuuser_type *type)
 	cpus_read_unlock();
 	if (type->common.slots != type->slots)
 		pr_notice("%s has unlike cores; using the %lu general counters that all have\n",
-			  pmu->name,
-			  hweight64(type->common.slots & ~BIT(PMUUSER_SLOT_PMUV3_CYCLES)));
+			  pmu->name, hweight64(type->common.slots & ~PMUV3_FIXED_SLOTS));
 }
 
 /* Whether @core, which calls this, has all that sets on @type rely on. Logs it if not. */

@@ -187,7 +187,8 @@ unsigned int pmuuser_thread_list(struct pmuuser_ioc_holder *holders, unsigned in
 				continue;
 			*holders++ = (struct pmuuser_ioc_holder){
 				.pid = process_of(thread->task),
-				.slots = thread->holding.slots,
+				.slots = lower_32_bits(thread->holding.slots),
+				.slots_high = upper_32_bits(thread->holding.slots),
 			};
 		}
 		spin_unlock(&pmuuser_threads_lock);

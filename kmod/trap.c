@@ -54,16 +54,13 @@ static unsigned int slot_of(u32 reg)
 	return PMUUSER_SLOTS;
 }
 
-/*
- * The current thread's granted set whose counter @insn reads. If its page has
- * @gone since the trap, any will do: the retry brings it back.
- */
-static struct pmuuser_set *set_read_by(u32 insn, bool gone)
+/* The current thread's granted set that has one of @slots. */
+static struct pmuuser_set *granted_set(u64 slots)
 {
-	bool reads = moves_sysreg(insn) && insn & INSN_READS;
-	u64 slots = gone ? U64_MAX : reads ? BIT(slot_of(insn & INSN_SYSREG)) : 0;
 	struct pmuuser_set *set;
 
+	if (!__this_cpu_read(pmuuser_cpu.granted))
+		return NULL;
 	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
 		if (pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT) && set->slots & slots)
 			return set;
@@ -71,22 +68,25 @@ static struct pmuuser_set *set_read_by(u32 insn, bool gone)
 	return NULL;
 }
 
+/* If the page of @insn has @gone since the trap, any set will do: the retry brings it back. */
 static bool grant_again(u32 insn, bool gone)
 {
-	struct pmuuser_set *set = __this_cpu_read(pmuuser_cpu.granted) ? set_read_by(insn, gone) :
-									 NULL;
+	const struct pmuuser_family *family = pmuuser_machine.family;
+	bool reads = !gone && moves_sysreg(insn) && insn & INSN_READS;
+	u64 slots = reads ? BIT(slot_of(insn & INSN_SYSREG)) : 0;
+	struct pmuuser_set *set = granted_set(gone ? U64_MAX : slots);
 
 	if (!set)
 		return false;
 	/* A switch since the trap may have granted again, so one such case proves nothing. */
-	if (!pmuuser_machine.family->has_access())
+	if (!family->has_access(slots))
 		set->device.futile_retries = 0;
 	else if (++set->device.futile_retries > MAX_RETRIES)
 		return false;
 
 	pmuuser_cpu_pause();
 	pmuuser_cpu_resume();
-	return true;
+	return family->has_access(slots);
 }
 
 /* Whether a reader of perf's page would make this access. */
@@ -132,6 +132,24 @@ static void skip_instruction(struct pt_regs *regs)
 		regs->pstate &= ~DBG_SPSR_SS;
 }
 
+/*
+ * A branch to guarded code that has no landing pad sends the very same signal, and
+ * no mrs or msr is a landing pad. In other code a branch leaves BTYPE set to no effect.
+ */
+static bool violates_bti(const struct pt_regs *regs)
+{
+	const struct vm_area_struct *vma;
+	bool guarded;
+
+	if (!(regs->pstate & PSR_BTYPE_MASK))
+		return false;
+	mmap_read_lock(current->mm);
+	vma = find_vma_intersection(current->mm, regs->pc, regs->pc + 1);
+	guarded = vma && vma->vm_flags & VM_ARM64_BTI;
+	mmap_read_unlock(current->mm);
+	return guarded;
+}
+
 /* Returns whether the instruction at the current thread's pc has now been done. */
 static bool emulate(void)
 {
@@ -146,7 +164,7 @@ static bool emulate(void)
 	    access_process_vm(current, regs->pc, &code, sizeof(code), FOLL_FORCE) != sizeof(code))
 		return false;
 	insn = le32_to_cpu(code);
-	if (!moves_sysreg(insn))
+	if (!moves_sysreg(insn) || violates_bti(regs))
 		return false;
 
 	rt = insn & INSN_RT;

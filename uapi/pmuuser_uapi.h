@@ -19,13 +19,15 @@
 #define PMUUSER_ABI_TYPES 8 /* of core, in one machine */
 
 /*
- * A slot is a hardware counter. On PMUv3, slot n is PMEVCNTR<n>_EL0 and slot
- * 31 is PMCCNTR_EL0. On Apple, slot n is PMC<n>.
+ * A slot is a hardware counter. On PMUv3, slot n is PMEVCNTR<n>_EL0, slot 31
+ * is PMCCNTR_EL0 and slot 32 is PMICNTR_EL0. On Apple, slot n is PMC<n>. A mask of
+ * slots has its bits from 32 up in a second field, whose name ends in _high.
  */
 #define PMUUSER_FAMILY_PMUV3 1
 #define PMUUSER_FAMILY_APPLE 2
 
 #define PMUUSER_SLOT_PMUV3_CYCLES 31
+#define PMUUSER_SLOT_PMUV3_INSTRUCTIONS 32
 #define PMUUSER_SLOT_APPLE_CYCLES 0
 #define PMUUSER_SLOT_NONE 0xff
 
@@ -36,6 +38,7 @@
  * @slots: bit n is set if it has slot n
  * @width: usable bits in a general counter
  * @cycle_width: usable bits in the cycle counter
+ * @slots_high: the rest of @slots
  * @reserved: zero
  */
 struct pmuuser_ioc_type {
@@ -44,7 +47,8 @@ struct pmuuser_ioc_type {
 	__u32 slots;
 	__u32 width;
 	__u32 cycle_width;
-	__u64 reserved[2];
+	__u32 slots_high;
+	__u32 reserved[3];
 };
 
 /* The caller would be granted direct reads. */
@@ -69,6 +73,8 @@ struct pmuuser_ioc_type {
  * @max_sets: how many sets one user may hold
  * @perf_type: perf_event_attr::type of the "pmuuser" PMU
  * @version: the module's release
+ * @usable_high: the rest of @usable
+ * @borrowed_high: the rest of @borrowed
  * @reserved: zero
  * @types: the types of core, in the order of their first CPUs
  */
@@ -82,7 +88,9 @@ struct pmuuser_ioc_info {
 	__u32 max_sets;
 	__u32 perf_type;
 	char version[32];
-	__u64 reserved[4];
+	__u32 usable_high;
+	__u32 borrowed_high;
+	__u64 reserved[3];
 	struct pmuuser_ioc_type types[PMUUSER_ABI_TYPES];
 };
 
@@ -90,12 +98,14 @@ struct pmuuser_ioc_info {
  * struct pmuuser_ioc_holder - a thread that holds counters
  * @pid: its process, or 0 if that has ended or is outside the caller's PID namespace
  * @slots: the counters
+ * @slots_high: the rest of them
  * @reserved: zero
  */
 struct pmuuser_ioc_holder {
 	__u32 pid;
 	__u32 slots;
-	__u64 reserved;
+	__u32 slots_high;
+	__u32 reserved;
 };
 
 #define PMUUSER_ABI_HOLDERS 65536 /* in one answer */
@@ -145,6 +155,8 @@ struct pmuuser_ioc_event {
  * also counts while the thread waits or only an SMT sibling runs.
  */
 #define PMUUSER_OPEN_OWN_CYCLES (1U << 3)
+/* With _DIRECT: the caller can read PMUUSER_SLOT_PMUV3_INSTRUCTIONS, so an event may have it. */
+#define PMUUSER_OPEN_INSTRUCTION_SLOT (1U << 4)
 
 /**
  * struct pmuuser_ioc_open - argument of PMUUSER_IOC_OPEN

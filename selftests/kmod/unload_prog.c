@@ -82,4 +82,16 @@ SYSTEM_TEST(unexpected_driver_is_refused_with_a_reason)
 	make_the_module_work(_metadata);
 }
 
+SYSTEM_TEST(no_set_opens_while_the_driver_has_other_counters)
+{
+	struct pmuuser *set;
+
+	ASSERT_EQ(module_loaded() ? 0 : load_module(""), 0);
+	ASSERT_EQ(shell("insmod pmu_probe.ko tamper=counters"), 0);
+	EXPECT_EQ(pmuuser_open(&set, "cycles", PMUUSER_NEED_MODULE), -ENODEV);
+	EXPECT_EQ(shell("dmesg -c | grep -q 'pmuuser: .* has changed its counters'"), 0);
+	ASSERT_EQ(shell("rmmod pmu_probe"), 0);
+	make_the_module_work(_metadata);
+}
+
 TEST_HARNESS_MAIN

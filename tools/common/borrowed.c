@@ -27,10 +27,10 @@ int list_holders(struct pmuuser_ioc_holder **holders)
 		return ret;
 	qsort(all, threads, sizeof(*all), by_pid);
 	for (size_t i = 1; i < threads; i++) {
-		if (all[i].pid == all[last].pid)
-			all[last].slots |= all[i].slots;
-		else
+		if (all[i].pid != all[last].pid)
 			all[++last] = all[i];
+		all[last].slots |= all[i].slots;
+		all[last].slots_high |= all[i].slots_high;
 	}
 	return last + 1;
 }
@@ -74,13 +74,13 @@ char *describe_borrowed(const struct facts *facts, bool with_holders, char text[
 	text[0] = '\0';
 	if (fixed & BIT(family->cycle_slot))
 		pmuuser__append(text, SENTENCE_SIZE, "the cycle counter");
-	if (fixed & ~BIT(family->cycle_slot))
+	if (fixed & ~BIT(family->cycle_slot) || facts->module.borrowed_high)
 		pmuuser__append(text, SENTENCE_SIZE, "%sthe instruction counter",
 				text[0] ? " and " : "");
 	if (general)
 		pmuuser__append(text, SENTENCE_SIZE, "%s%d general counter%s",
 				text[0] ? " and " : "", general, general > 1 ? "s" : "");
-	if (!slots)
+	if (!text[0])
 		pmuuser__append(text, SENTENCE_SIZE, "nothing");
 	else if (with_holders)
 		append_holders(text);

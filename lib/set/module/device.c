@@ -263,8 +263,9 @@ static int explain(int err, const struct pmuuser__family *family,
 		return pmuuser__fail(
 			err,
 			"'%s' does not fit: a thread's sets may hold %d counters and "
-			"at most the cycle counter between them; count fewer events at once",
-			name, __builtin_popcount(info->usable) - 1);
+			"at most the cycle %s between them; count fewer events at once",
+			name, __builtin_popcount(info->usable) - 1,
+			info->usable_high ? "and instruction counters" : "counter");
 	case EBUSY:
 		return pmuuser__fail(err, "perf's pinned events need the counters; stop them, or "
 					  "count fewer events at once");
@@ -300,7 +301,7 @@ static int open_on(const struct device *device, const struct pmuuser__machine *m
 	struct pmuuser_ioc_event encoded[PMUUSER_ABI_EVENTS];
 	struct pmuuser_ioc_open arg = {
 		.size = sizeof(arg),
-		.flags = flags,
+		.flags = flags | PMUUSER_OPEN_INSTRUCTION_SLOT,
 		.nr_events = events->count,
 		.events = (uintptr_t)encoded,
 		.owner = pmuuser__thread_token(),
@@ -338,7 +339,8 @@ static int open_on(const struct device *device, const struct pmuuser__machine *m
 	if (err == ENODEV) {
 		*absent = true;
 		return pmuuser__fail(
-			err, "a CPU has come online that has less than the module expected; "
+			err, "a CPU has come online that has less than the module expected, "
+			     "or the kernel has changed its counters; "
 			     "run 'sudo pmuuser unload' and 'sudo pmuuser load'");
 	}
 	if (err == ENOSPC && arg.failed_event >= events->count)
@@ -373,15 +375,19 @@ int pmuuser__device_open(const struct pmuuser__machine *machine,
 bool pmuuser__device_is_too_small(const struct pmuuser__events *events)
 {
 	struct pmuuser_ioc_info info;
-	bool cycles = false;
+	bool cycles = false, instructions = false;
 	int hardware = 0;
 
 	for (unsigned int i = 0; i < events->count; i++) {
 		hardware += !events->event[i].software;
 		cycles |= events->event[i].cycles;
+		instructions |= !events->event[i].software &&
+				events->event[i].config[0] == PMUV3_INST_RETIRED;
 	}
 	if (!hardware || pmuuser__device_info(&info))
 		return false;
+	hardware -= instructions && info.usable_high;
 	/* One of the usable slots counts nothing but cycles. */
-	return !info.borrowed || hardware > __builtin_popcount(info.usable) - !cycles;
+	return !(info.borrowed | info.borrowed_high) ||
+	       hardware > __builtin_popcount(info.usable) - !cycles;
 }

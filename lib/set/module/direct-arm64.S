@@ -128,6 +128,7 @@ function \name
 	numbered pmuv3_block, pmevcntr, \n, _el0, \width
 .endr
 	pmuv3_block pmccntr_el0, \width
+	pmuv3_block s3_3_c9_c4_0, \width	// pmicntr_el0
 	.size	\name, . - \name
 .endm
 

@@ -20,7 +20,7 @@ static_assert(offsetof(struct pmuuser_page, epoch) == PAGE_EPOCH, "PAGE_EPOCH");
 static_assert(offsetof(struct pmuuser_page, event[0].owner) == PAGE_FIRST_OWNER, "FIRST_OWNER");
 static_assert(offsetof(struct pmuuser_page_event, offset) == EVENT_OFFSET, "EVENT_OFFSET");
 
-#define PMUV3_SLOTS 32
+#define PMUV3_SLOTS 33
 #define APPLE_SLOTS 10
 
 typedef uint64_t reader_fn(const void *arg);

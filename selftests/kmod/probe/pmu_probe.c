@@ -14,7 +14,8 @@
 
 static char *tamper = "";
 module_param(tamper, charp, 0444);
-MODULE_PARM_DESC(tamper, "What to change in the last CPU's driver: operation, layout or percpu");
+MODULE_PARM_DESC(tamper,
+		 "What to change in the last driver: operation, layout, percpu or counters");
 
 static DEFINE_PER_CPU(struct arm_pmu *, drivers);
 static struct dentry *file;
@@ -101,6 +102,16 @@ static irqreturn_t foreign_handle_irq(struct arm_pmu *pmu)
 	return real_handle_irq(pmu);
 }
 
+/* The driver's sixth general counter. */
+static void withhold_counter(bool withheld)
+{
+#if ARMPMU_MAX_HWEVENTS > 32
+	assign_bit(5, victim->cntr_mask, !withheld);
+#else
+	victim->num_events += withheld ? -1 : 1;
+#endif
+}
+
 /* None of these upsets a driver that has no events. */
 static void set_tampered(bool tampered)
 {
@@ -112,6 +123,8 @@ static void set_tampered(bool tampered)
 		victim->pmu.attr_groups = victim->attr_groups + tampered;
 	else if (!strcmp(tamper, "percpu"))
 		per_cpu_ptr(victim->hw_events, cpu)->percpu_pmu = tampered ? NULL : victim;
+	else if (!strcmp(tamper, "counters"))
+		withhold_counter(tampered);
 }
 
 static int __init probe_init(void)
