@@ -15,13 +15,6 @@
 
 #include <all.probe>
 
-#ifndef PERF_EV_CAP_SIBLING
-#error "pmuuser needs Linux 5.10 or later"
-#endif
-#if !defined(CONFIG_ARM64) || !defined(CONFIG_ARM_PMU)
-#error "pmuuser needs an arm64 kernel with CONFIG_PERF_EVENTS and CONFIG_ARM_PMU"
-#endif
-
 #ifdef HAVE_ONE_CONTEXT
 /* A task has one context, in which perf schedules each PMU's events by themselves. */
 #define COMPAT_PMU_CONTEXTS true

@@ -5,7 +5,7 @@
 #include "set.h"
 
 /* KVM is what brings preempt notifiers into a kernel. */
-#if defined(CONFIG_PREEMPT_NOTIFIERS) && defined(CONFIG_TRACEPOINTS)
+#ifdef HAVE_NOTIFIERS
 
 void pmuuser_notifiers_init(bool backstop);
 void pmuuser_notifiers_exit(void);

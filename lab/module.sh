@@ -34,9 +34,18 @@ sync_module()
 	done <"$copy/.sources"
 }
 
+# sign_module KERNEL_DIR FILE
+sign_module()
+{
+	local build=$1/build
+
+	tail -c 28 "$2" | grep -aq '~Module signature appended~' ||
+		"$build/scripts/sign-file" sha512 "$build"/certs/signing_key.{pem,x509} "$2"
+}
+
 update_module()
 {
-	local kernel=$1 copy=$2 state
+	local kernel=$1 copy=$2 state tools
 
 	# Packaged headers are older than any object, so kbuild cannot see a new kernel.
 	[[ $(readlink "$copy/.kernel") == "$kernel" ]] || rm -rf "$copy"
@@ -44,17 +53,20 @@ update_module()
 	[[ $# == 2 && -e $copy/.built-$state ]] && return
 
 	toolchain
+	[[ $(<"$kernel/release") != *-hardened ]] || llvm_toolchain
+	read -ra tools <<<"$(sh "$LAB_TOP/kmod/toolchain.sh" "$kernel/build")"
 	rm -f "$copy"/.built-*
 	sync_module "$copy"
 	ln -sfn "$kernel" "$copy/.kernel"
 	unset MAKEFLAGS MAKELEVEL
 	# The tools are never Debian's very own, and kbuild would say so each time.
 	# shellcheck disable=SC2016
-	"${KBUILD[@]}" -s -j "$(nproc)" -C "$kernel/build" M="$copy" \
+	"${KBUILD[@]}" -s -j "$(nproc)" -C "$kernel/build" M="$copy" "${tools[@]}" \
 		KCPPFLAGS="-ffile-prefix-map=$copy/=" \
 		CC_VERSION_TEXT='$(CONFIG_CC_VERSION_TEXT)' CONFIG_DEBUG_INFO_BTF_MODULES= \
 		PAHOLE_VERSION='$(CONFIG_PAHOLE_VERSION)' "${@:3}" modules >&2 ||
 		die "the module does not build for Linux $(<"$kernel/release")"
+	[[ $(<"$kernel/release") != *-hardened ]] || sign_module "$kernel" "$copy/kmod/pmuuser.ko"
 	(($# > 2)) || touch "$copy/.built-$state"
 }
 

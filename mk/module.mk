@@ -4,9 +4,17 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
+# The tools that built the kernel, unless the user has named others.
+KERNEL_TOOLS = $(if $(LLVM)$(filter CC=%,$(MAKEOVERRIDES)),,$(shell sh kmod/toolchain.sh $(KDIR)))
+KERNEL_PROGRAMS = $(patsubst CC=%,%,$(patsubst LD=%,%,$(filter CC=% LD=%,$(KERNEL_TOOLS))))
+
 .PHONY: module module-if-possible
 module: | need-headers
-	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+	@for tool in $(KERNEL_PROGRAMS); do \
+		command -v $$tool >/dev/null || \
+			$(call lacking,$$tool for a kernel that LLVM built,clang lld llvm) || exit; \
+	done
+	$(MAKE) -C $(KDIR) M=$(CURDIR) $(KERNEL_TOOLS) modules
 
 # The library and the command work without it, so it must not stand in their way.
 module-if-possible: product
