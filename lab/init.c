@@ -145,7 +145,7 @@ static void set_up_files(void)
 static void set_up_loopback(void)
 {
 	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
-	int fd = must(socket(AF_INET, SOCK_DGRAM, 0), "socket");
+	int fd = must(socket(AF_UNIX, SOCK_DGRAM, 0), "socket");
 
 	must(ioctl(fd, SIOCSIFFLAGS, &request), "lo");
 	close(fd);

@@ -12,10 +12,11 @@
 . "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
 
 KBUILD=(make ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
+LLVM_VERSION=19
 
 kernel_names()
 {
-	echo 5.10 6.1 6.12 6.12-rt 6.12-16k newest debug
+	echo 5.10 6.1 6.12 6.12-rt 6.12-16k newest debug hardened
 }
 
 # Install what builds arm64 programs and modules. An arm64 host's own compiler
@@ -27,6 +28,11 @@ toolchain()
 	else
 		host_packages make gcc libc6-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross "$@"
 	fi
+}
+
+llvm_toolchain()
+{
+	toolchain {clang,lld,llvm}-"$LLVM_VERSION" "$@"
 }
 
 fetch_kernel_source()
@@ -78,6 +84,36 @@ build_debug_kernel()
 		die "some lines of debug.config have no effect on this kernel"
 	fi
 	"${make[@]}" -j "$(nproc)" KCFLAGS="$(hasty_flags)" Image modules
+
+	mv "$dir/build/arch/arm64/boot/Image" "$dir"
+	cp "$dir/build/include/config/kernel.release" "$dir/release"
+	mkdir "$dir/modules"
+	find "$dir/build" -type f \( -name '*.[oa]' -o -name '.*.o.cmd' -o -name '.tmp_*' \) -delete
+}
+
+# The last line about each option.
+hardened_options()
+{
+	sed '/^# Checkers/,$d' "$LAB_DIR/debug.config" | cat - "$LAB_DIR/hardened.config" |
+		grep -E '^(# )?CONFIG_' | tac | awk -F '[ =]' '!seen[$1 == "#" ? $2 : $1]++' | tac
+}
+
+# The build directory keeps the key that signs modules for this kernel.
+build_hardened_kernel()
+{
+	local dir=$1 source=$2
+	local make=("${KBUILD[@]}" LLVM="-$LLVM_VERSION" HOSTCC=gcc -C "$source" O="$dir/build")
+
+	llvm_toolchain bc bison flex libssl-dev openssl perl
+	say "building the hardened kernel, which takes about ten CPU minutes"
+	unset MAKEFLAGS
+	hardened_options >options
+	"${make[@]}" KCONFIG_ALLCONFIG="$PWD/options" allnoconfig
+	if grep '^CONFIG_' options | grep -vxFf "$dir/build/.config"; then
+		die "some lines of hardened.config have no effect on this kernel"
+	fi
+	# clang is a sixth quicker with -Os. Modules still get -O2.
+	"${make[@]}" -j "$(nproc)" KCFLAGS='-w -Os' Image modules
 
 	mv "$dir/build/arch/arm64/boot/Image" "$dir"
 	cp "$dir/build/include/config/kernel.release" "$dir/release"
@@ -184,6 +220,10 @@ kernel_dir()
 	debug)
 		source=$(kernel_source)
 		cached "linux-$1" "$(debug_options && hasty_flags)" build_debug_kernel "$source"
+		;;
+	hardened)
+		source=$(kernel_source)
+		cached "linux-$1" "$LLVM_VERSION $(hardened_options)" build_hardened_kernel "$source"
 		;;
 	*)
 		die "there is no kernel '$1'; choose from: $(kernel_names)"

@@ -61,9 +61,10 @@ update_module()
 	unset MAKEFLAGS MAKELEVEL
 	# The tools are never Debian's very own, and kbuild would say so each time.
 	# shellcheck disable=SC2016
+	((${#tools[@]})) || tools=(CC_VERSION_TEXT='$(CONFIG_CC_VERSION_TEXT)')
+	# shellcheck disable=SC2016
 	"${KBUILD[@]}" -s -j "$(nproc)" -C "$kernel/build" M="$copy" "${tools[@]}" \
-		KCPPFLAGS="-ffile-prefix-map=$copy/=" \
-		CC_VERSION_TEXT='$(CONFIG_CC_VERSION_TEXT)' CONFIG_DEBUG_INFO_BTF_MODULES= \
+		KCPPFLAGS="-ffile-prefix-map=$copy/=" CONFIG_DEBUG_INFO_BTF_MODULES= \
 		PAHOLE_VERSION='$(CONFIG_PAHOLE_VERSION)' "${@:3}" modules >&2 ||
 		die "the module does not build for Linux $(<"$kernel/release")"
 	[[ $(<"$kernel/release") != *-hardened ]] || sign_module "$kernel" "$copy/kmod/pmuuser.ko"
