@@ -141,6 +141,8 @@ void pmuuser_close(struct pmuuser *head)
 	set = to_set(head);
 	if (set->backend)
 		set->backend->close(set);
+	for (size_t i = 0; i < ARRAY_SIZE(set->metrics) && set->metrics[i]; i++)
+		pmuuser_metrics_close(set->metrics[i]);
 	pmuuser__events_free(set->events);
 	unmap_set(set);
 	errno = saved_errno;

@@ -10,6 +10,7 @@
 #define RAW_CYCLES (PMUUSER_RAW_CYCLES_ANY | BARE_MRS)
 
 struct set;
+struct pmuuser_metrics;
 struct pmuuser_page;
 
 enum set_op { SET_ENABLE, SET_DISABLE, SET_RESET };
@@ -54,6 +55,7 @@ struct set_publication {
  * @unsplit: bit n is set if event n cannot be told apart by core type
  * @resets: grows before and after each pmuuser_reset()
  * @otherwise: as given to pmuuser_reader_with()
+ * @metrics: the first that pmuuser_metrics_open_for() has made, and then NULL
  * @owner: pmuuser__thread_token() of the thread that is counted, or 0
  * @publications: how many there have been; the last is in @published[n % 2]
  * @published: two, so that a reader never waits for a writer
@@ -79,6 +81,7 @@ struct set {
 	uint32_t unsplit;
 	uint32_t resets;
 	uint64_t (*otherwise)(const struct pmuuser *set, unsigned int index);
+	struct pmuuser_metrics *metrics[8];
 	uint64_t owner;
 	uint64_t publications;
 	struct set_publication published[2];
