@@ -10,7 +10,8 @@
  *   kmemleak       if present, look for leaks at the end
  *
  * Three virtio ports lead back: the command's stdout, its stderr, and one line
- * of verdict, "exit STATUS" or "fail REASON".
+ * of verdict, "exit STATUS" or "fail REASON". That is followed by a line of
+ * "name ADDRESS SYMBOL+OFFSET" for each address in the order checker's reports.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -52,6 +53,58 @@ static int ports[NR_PORTS] = { [PORT_VERDICT] = STDERR_FILENO };
 
 static bool send_to(int port, const char *data, size_t size);
 
+struct symbol {
+	unsigned long address;
+	char name[256];
+	char module[64];
+};
+
+/* Find the symbol that @address is in. A module that has gone leaves a gap between two others. */
+static bool look_up(unsigned long address, struct symbol *below)
+{
+	FILE *file = fopen("/proc/kallsyms", "r");
+	struct symbol above = { .address = -1 }, next;
+	char line[1024];
+
+	below->address = 0;
+	while (file && fgets(line, sizeof(line), file)) {
+		next.module[0] = '\0';
+		if (sscanf(line, "%lx %*c %255s %63s", &next.address, next.name, next.module) < 2)
+			continue;
+		if (next.address > address && next.address < above.address)
+			above = next;
+		else if (next.address <= address && next.address > below->address)
+			*below = next;
+	}
+	if (file)
+		fclose(file);
+	return below->address && !strcmp(below->module, above.module);
+}
+
+static void name_disorders(void)
+{
+	for (;;) {
+		unsigned long address;
+		struct symbol symbol;
+		char line[512];
+
+		__asm__ __volatile__("mrs %0, s3_3_c9_c15_6" : "=r"(address));
+		if (!address)
+			return;
+		if (!look_up(address, &symbol))
+			continue;
+		snprintf(line, sizeof(line), "name %#lx %s+%#lx%s%s\n", address, symbol.name,
+			 address - symbol.address, *symbol.module ? " " : "", symbol.module);
+		send_to(PORT_VERDICT, line, strlen(line));
+	}
+}
+
+static void __attribute__((noreturn)) power_off(int unused __attribute__((unused)))
+{
+	reboot(RB_POWER_OFF);
+	_exit(1);
+}
+
 static void __attribute__((noreturn, format(printf, 1, 2))) finish(const char *format, ...)
 {
 	char verdict[512];
@@ -61,8 +114,10 @@ static void __attribute__((noreturn, format(printf, 1, 2))) finish(const char *f
 	vsnprintf(verdict, sizeof(verdict), format, args);
 	va_end(args);
 	send_to(PORT_VERDICT, verdict, strlen(verdict));
-	reboot(RB_POWER_OFF);
-	_exit(1);
+	/* A machine without the model's PMU lacks the register. */
+	signal(SIGILL, power_off);
+	name_disorders();
+	power_off(0);
 }
 
 static int must(int result, const char *what)

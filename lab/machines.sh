@@ -15,6 +15,7 @@ declare -gA MACHINE_CORES=(
 	[biglittle]='a55 a76'
 	[bigbig]='a76 n1'
 	[server]='n2'
+	[modern]='a725 x925'
 	[uneven]='a55x4 a710'
 	[small]='n2x2'
 	[three]='a55 a76 n1'
@@ -34,7 +35,9 @@ declare -gA MACHINE_CORE=(
 	[a76]='arm,cortex-a76 1024 cortex-a76'
 	[a710]='arm,cortex-a710 1024 model-a710'
 	[n1]='arm,neoverse-n1 1024 neoverse-n1'
-	[n2]='arm,neoverse-n2 1024 neoverse-n2 sve=off pauth=off'
+	[n2]='arm,neoverse-n2 1024 neoverse-n2 sve=off pauth-impdef=on'
+	[a725]='arm,cortex-a725 720 model-a725 sve=off pauth-impdef=on'
+	[x925]='arm,cortex-x925 1024 model-x925 sve=off pauth-impdef=on'
 	[n2x2]='arm,neoverse-n2 1024 neoverse-n2 sve=off pauth=off pmu-counters=2'
 	[icestorm]='apple,icestorm 714 apple-icestorm'
 	[firestorm]='apple,firestorm 1024 apple-firestorm'
@@ -64,7 +67,8 @@ MACHINE_SEED=${PMUUSER_SEED:-1}
 
 machine_names()
 {
-	printf '%s\n' stock biglittle bigbig server uneven small three onenode overlap acpi vm m1 m2
+	printf '%s\n' stock biglittle bigbig server modern uneven small three onenode overlap \
+		acpi vm m1 m2
 }
 
 # machine_option_patterns NAME: KEY=REGEX for each option that the machine takes.
@@ -74,11 +78,13 @@ machine_option_patterns()
 	[[ $1 == acpi || $1 == vm ]] || echo 'pmu-dt=on|off'
 	[[ $1 != stock ]] || return 0
 	[[ $1 == acpi || $1 == vm ]] || echo 'idle=wfi|powerdown'
-	printf '%s\n' 'skid=[0-9]{1,6}' 'midr1=0x[0-9a-fA-F]{1,8}'
+	printf '%s\n' {skid,linger,noise}'=[0-9]{1,6}' 'midr1=0x[0-9a-fA-F]{1,8}'
+	[[ $1 == m[12] ]] || printf '%s\n' 'stale=[0-9]{1,6}' 'version=shown|hidden'
+	[[ $1 != modern ]] || echo 'icntr=both|big|little|none'
 	case $1 in
 	m[12]) printf '%s\n' 'unknowns=default|flipped' "${MACHINE_UNKNOWNS[@]}" ;;
 	onenode) echo 'probed=big|little' ;;
-	*) echo 'counters=[1-9]|[12][0-9]|3[01]' ;;
+	*) echo 'counters=[0-9]|[12][0-9]|3[01]' ;;
 	esac
 }
 
@@ -133,6 +139,22 @@ machine_flipped_unknowns()
 	done
 }
 
+# machine_properties CLUSTER TYPE: the CPU properties that the options ask for there.
+machine_properties()
+{
+	local key size=little
+
+	for key in counters skid linger noise stale; do
+		[[ ! -v option[$key] ]] || echo "pmu-$key=$((10#${option[$key]}))"
+	done
+	[[ ${option[pmu]-} != off ]] || echo pmu=off
+	[[ ${option[version]-} != hidden ]] || echo pmu-hidden=1
+	[[ ! -v option[midr1] ]] || (($1 < ${#cores[@]} - 1)) || echo "midr=${option[midr1]}"
+	(($1 == 0)) || size=big
+	[[ ${option[icntr]-both} =~ both|$size ]] || echo pmu-icntr=0
+	[[ $2 != apple-* ]] || machine_flipped_unknowns
+}
+
 # shellcheck disable=SC2034
 machine_use_model()
 {
@@ -146,13 +168,7 @@ machine_use_model()
 			types+=:$type-arm-cpu
 		done
 
-		[[ ! -v option[counters] ]] || properties+=" pmu-counters=${option[counters]}"
-		[[ ${option[pmu]-} != off ]] || properties+=' pmu=off'
-		[[ ! -v option[skid] ]] || properties+=" pmu-skid=$((10#${option[skid]}))"
-		[[ ! -v option[midr1] ]] || ((cluster < ${#cores[@]} - 1)) ||
-			properties+=" midr=${option[midr1]}"
-		[[ $type != apple-* ]] || properties+=" $(machine_flipped_unknowns)"
-		for property in $properties; do
+		for property in $properties $(machine_properties "$cluster" "$type"); do
 			QEMU_ARGS+=(-global "$type-arm-cpu.$property")
 		done
 	done

@@ -22,7 +22,7 @@
 #define RUN_LENGTH (SAMPLES * PERIOD + PERIOD / 2)
 
 enum { ICESTORM = 0x22, BLIZZARD = 0x32, CORTEX_A55 = 0xd05, CORTEX_A76 = 0xd0b };
-enum { CORTEX_A710 = 0xd47, NEOVERSE_N2 = 0xd49 };
+enum { CORTEX_A710 = 0xd47, NEOVERSE_N2 = 0xd49, CORTEX_X925 = 0xd85, CORTEX_A725 = 0xd87 };
 
 enum event { INSTRUCTIONS, CYCLES, BRANCHES };
 
@@ -78,9 +78,17 @@ static unsigned int part(void)
 
 static unsigned int cycles_per_instruction(void)
 {
-	if (part() == CORTEX_A55)
+	switch (part()) {
+	case CORTEX_A55:
 		return 3;
-	return part() == CORTEX_A76 || part() == ICESTORM || part() == BLIZZARD ? 2 : 1;
+	case CORTEX_A76:
+	case CORTEX_A725:
+	case ICESTORM:
+	case BLIZZARD:
+		return 2;
+	default:
+		return 1;
+	}
 }
 
 static void spinning(uint64_t rounds)
@@ -216,18 +224,20 @@ TEST_F(model, rates_are_exact_across_switches)
 
 TEST_F(model, slots_add_up_where_there_are_any)
 {
-	bool n2 = part() == NEOVERSE_N2;
+	bool n2 = part() == NEOVERSE_N2, modern = part() == CORTEX_A725 || part() == CORTEX_X925;
 	uint64_t erratum = n2 && (midr() & 0xf) < 3 ? 32 : 0;
+	/* An instruction has 10 slots there, not 5. */
+	uint64_t more = modern ? 5 * 32 : 0;
 
-	if (!n2 && part() != CORTEX_A710) {
+	if (!n2 && !modern && part() != CORTEX_A710) {
 		EXPECT_EQ(0, in_mix(self->cluster, 0x3f));
 		return;
 	}
 	EXPECT_EQ(MIXES * 32, in_mix(self->cluster, 0x3a));
 	EXPECT_EQ(MIXES * (5 * 32 - 104), in_mix(self->cluster, 0x3b));
-	EXPECT_EQ(MIXES * (n2 ? 67 : 35), in_mix(self->cluster, 0x3d));
+	EXPECT_EQ(MIXES * ((n2 ? 67 : 35) + more), in_mix(self->cluster, 0x3d));
 	EXPECT_EQ(MIXES * ((n2 ? 37 : 69) + erratum), in_mix(self->cluster, 0x3e));
-	EXPECT_EQ(MIXES * (104 + erratum), in_mix(self->cluster, 0x3f));
+	EXPECT_EQ(MIXES * (104 + erratum + more), in_mix(self->cluster, 0x3f));
 }
 
 /* How far the meter S3_3_C9_C15_@n moves across @code. An interrupt only adds, so try twice. */

@@ -1,23 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe.h"
 
-#define PMCR_E BIT(0)
-#define PMCR_LP BIT(7)
-#define NOT_EL1 BIT(31)
-#define NOT_EL0 BIT(30)
-#define CYCLE_COUNTER BIT(31)
 #define MDCR_TPM BIT(6)
 
-#define USERENR_EN BIT(0)
-#define USERENR_CR BIT(2)
-#define USERENR_ER BIT(3)
-
-#define INST_RETIRED 0x08
 #define PC_WRITE_RETIRED 0x0c
 #define CHAIN 0x1e
 #define BR_RETIRED 0x21
 
-static void start(uint64_t type, uint64_t from)
+void start(uint64_t type, uint64_t from)
 {
 	set(pmcntenclr_el0, ~0);
 	set(pmintenclr_el1, ~0);
@@ -42,6 +32,15 @@ static uint64_t count_guest_kernel(uint64_t type)
 	return get(pmevcntr0_el0);
 }
 
+void show_cycles(void)
+{
+	set(pmccfiltr_el0, 0);
+	set(pmccntr_el0, 0);
+	set(pmcntenset_el0, CYCLE_COUNTER);
+	as_user(work_at_el0, ROUNDS);
+	show("cycles", get(pmccntr_el0));
+}
+
 static void probe_counts(void)
 {
 	show("instructions", count_user(INST_RETIRED, work_at_el0));
@@ -51,12 +50,7 @@ static void probe_counts(void)
 	show("user-filtered", count_user(INST_RETIRED | NOT_EL0, work_at_el0));
 	show("guest-instructions", count_guest_kernel(INST_RETIRED));
 	show("guest-filtered", count_guest_kernel(INST_RETIRED | NOT_EL1));
-
-	set(pmccfiltr_el0, 0);
-	set(pmccntr_el0, 0);
-	set(pmcntenset_el0, CYCLE_COUNTER);
-	as_user(work_at_el0, ROUNDS);
-	show("cycles", get(pmccntr_el0));
+	show_cycles();
 }
 
 /* Whether one round, 8 instructions with its SVC, interrupts a counter that starts at @from. */
@@ -98,6 +92,7 @@ static void probe_access(void)
 	show_text("er-write", as_user(write_pmevcntr0, 0));
 	set(pmuserenr_el0, USERENR_EN);
 	show_text("en-write", as_user(write_pmevcntr0, 0));
+	show_text("en-pmcr", as_user(read_pmcr, 0));
 	show_text("sixth-counter", as_user(read_pmevcntr5, 0));
 	set(mdcr_el2, get(mdcr_el2) | MDCR_TPM);
 	show_text("guest-under-tpm", as_guest_user(read_pmccntr, 0));
@@ -121,8 +116,10 @@ void probe_pmuv3(void)
 {
 	show("counters", get(pmcr_el0) >> 11 & 0x1f);
 	show("has-taken", get(pmceid0_el0) >> PC_WRITE_RETIRED & 1);
+	show("version", get(id_aa64dfr0_el1) >> 8 & 0xf);
 	probe_counts();
 	probe_overflow();
+	probe_pmuv3p9();
 	probe_access();
 	probe_power(mark, marked);
 }

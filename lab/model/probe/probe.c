@@ -192,5 +192,19 @@ void probe(void)
 		probe_apple();
 	else
 		probe_pmuv3();
+}
+
+/* Sleep for good, with no timer but one that has expired, as a kernel that has ended may. */
+void probe_sleep(void)
+{
+	set(cntv_tval_el0, 100);
+	set(cntv_ctl_el0, 1);
+	show("asleep", 1);
+	for (;;)
+		__asm__ __volatile__("wfi");
+}
+
+void power_off(void)
+{
 	psci(PSCI_SYSTEM_OFF, 0, 0, 0);
 }

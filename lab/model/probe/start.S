@@ -34,7 +34,8 @@ function _start
 	become_host
 	adr	x9, stack_top
 	mov	sp, x9
-	b	probe
+	bl	scene
+	b	power_off
 
 /* PSCI starts a second core here, with the function that it is to run. */
 function second_start
@@ -64,6 +65,8 @@ function resume
 vectors:
 	.rept	16
 	.balign	128
+	adr	x9, last_x0
+	str	x0, [x9]
 	mrs	x0, esr_el2
 	b	return_to_caller
 	.endr
@@ -92,6 +95,13 @@ function \name
 	access	read_pmevcntr0, mrs x0, pmevcntr0_el0
 	access	write_pmevcntr0, msr pmevcntr0_el0, x0
 	access	read_pmevcntr5, mrs x0, pmevcntr5_el0
+	access	read_pmcr, mrs x0, pmcr_el0
+	access	read_pmceid0, mrs x0, pmceid0_el0
+	access	read_pmcntenset, mrs x0, pmcntenset_el0
+	access	write_pmcntenclr, msr pmcntenclr_el0, x0
+	access	write_pmzr, msr s3_3_c9_c13_4, x0
+	access	read_pmicntr, mrs x0, s3_3_c9_c4_0
+	access	write_pmicntr, msr s3_3_c9_c4_0, x0
 	access	read_pmc0, mrs x0, s3_2_c15_c0_0
 	access	write_pmc0, msr s3_2_c15_c0_0, x0
 	access	write_pmc2, msr s3_2_c15_c2_0, x0
@@ -125,7 +135,9 @@ function trap_midway
 	.bss
 	.balign	16
 caller:
-	.skip	112
+	.skip	104
+function last_x0
+	.skip	8
 	.skip	8192
 stack_top:
 	.skip	4096

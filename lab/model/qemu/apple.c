@@ -182,7 +182,7 @@ static bool in_vhe_host(CPUARMState *env)
 	return el_is_in_host(env, arm_current_el(env));
 }
 
-static uint32_t apple_enabled(struct model_core *core)
+static uint64_t apple_enabled(struct model_core *core)
 {
 	struct apple *pmu = core->pmu;
 	CPUARMState *env = &core->cpu->env;

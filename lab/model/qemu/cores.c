@@ -7,6 +7,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
+#include "qemu/units.h"
 #include "model/model.h"
 
 /* The events that perf's tables list for each core, and CHAIN. */
@@ -17,8 +18,7 @@
 #define N2_EXTENDED 0x770f0f1a7fULL
 #define A710_EXTENDED 0x770f0f1a70ULL
 
-#define PMUVER_V3P5 6
-#define PMUVER_IMPDEF 0xf
+#define DFR1_PMICNTR BIT_ULL(36)
 
 static const struct core_type core_types[] = {
 	{ "cortex-a55", &pmuv3_family, 3, 6, 32, A55_EVENTS },
@@ -28,6 +28,10 @@ static const struct core_type core_types[] = {
 	  .extended_events = N2_EXTENDED },
 	{ "model-a710", &pmuv3_family, 1, 20, 64, A710_EVENTS, 0x412fd471, 5, 2,
 	  .extended_events = A710_EXTENDED },
+	{ "model-a725", &pmuv3_family, 2, 6, 64, A710_EVENTS, 0x410fd871, 5, 2,
+	  .extended_events = N2_EXTENDED, .v3p9 = true },
+	{ "model-x925", &pmuv3_family, 1, 6, 64, A710_EVENTS, 0x410fd851, 10, 2,
+	  .extended_events = N2_EXTENDED, .v3p9 = true },
 	{ "apple-icestorm", &apple_family, 2, .width = 48, .midr = 0x611f0221 },
 	{ "apple-firestorm", &apple_family, 1, .width = 48, .midr = 0x611f0231 },
 	{ "apple-blizzard", &apple_family, 2, .width = 64, .midr = 0x611f0320 },
@@ -64,20 +68,26 @@ static const struct core_type *type_of(Object *cpu)
 	exit(1);
 }
 
+void model_add_property(struct model_core *core, const char *name, uint32_t *value)
+{
+	object_property_add_uint32_ptr(OBJECT(core->cpu), name, value, OBJ_PROP_FLAG_READWRITE);
+}
+
 void model_init(CPUState *cs)
 {
 	struct model_core *core = g_new0(struct model_core, 1);
-	Object *object = OBJECT(cs);
 
 	core->cpu = ARM_CPU(cs);
 	core->cpu->model = core;
-	core->type = type_of(object);
+	core->type = type_of(OBJECT(cs));
 	core->counters = core->type->counters;
 	core->irq_due = NEVER;
 	core->deadline = NEVER;
-	object_property_add_uint32_ptr(object, "pmu-counters", &core->counters,
-				       OBJ_PROP_FLAG_READWRITE);
-	object_property_add_uint32_ptr(object, "pmu-skid", &core->skid, OBJ_PROP_FLAG_READWRITE);
+	core->icntr = core->type->v3p9;
+	model_add_property(core, "pmu-counters", &core->counters);
+	if (core->icntr)
+		model_add_property(core, "pmu-icntr", &core->icntr);
+	model_init_flaws(core);
 	core->type->family->init(core);
 }
 
@@ -88,18 +98,36 @@ static gboolean is_pmu_register(gpointer key, gpointer value, gpointer unused)
 	return g_str_has_prefix(reg->name, "PM");
 }
 
+static void set_version(ARMCPU *cpu, unsigned int version)
+{
+	cpu->isar.id_aa64dfr0 = FIELD_DP64(cpu->isar.id_aa64dfr0, ID_AA64DFR0, PMUVER, version);
+}
+
+static void identify_pmu(struct model_core *core)
+{
+	ARMCPU *cpu = core->cpu;
+
+	cpu->isar.reset_pmcr_el0 &= core->type->v3p9 ? 0 : ~PMCRN_MASK;
+	cpu->isar.reset_pmcr_el0 |= core->counters << PMCRN_SHIFT;
+	if (!arm_feature(&cpu->env, ARM_FEATURE_PMU))
+		return;
+	if (core->flaws.hidden)
+		set_version(cpu, PMUVER_V3P1);
+	else if (core->icntr)
+		cpu->isar.id_aa64dfr1 |= DFR1_PMICNTR;
+}
+
 /* Define the core's system registers, with our PMU in the place of QEMU's. */
 void model_realize(CPUState *cs)
 {
 	struct model_core *core = cpu_core(cs);
 	ARMCPU *cpu = core->cpu;
 
-	if (core->counters >= MAX_COUNTERS) {
-		error_report("pmu-counters is at most %d", MAX_COUNTERS - 1);
+	if (core->counters > PMCRN_MASK >> PMCRN_SHIFT) {
+		error_report("pmu-counters is at most %d", PMCRN_MASK >> PMCRN_SHIFT);
 		exit(1);
 	}
-	cpu->isar.reset_pmcr_el0 &= ~PMCRN_MASK;
-	cpu->isar.reset_pmcr_el0 |= core->counters << PMCRN_SHIFT;
+	identify_pmu(core);
 	register_cp_regs_for_features(cpu);
 	g_hash_table_foreach_remove(cpu->cp_regs, is_pmu_register, NULL);
 
@@ -108,7 +136,20 @@ void model_realize(CPUState *cs)
 		core->family->realize(core);
 		model_define_events(core);
 		model_define_meters(core);
+		model_realize_flaws(core);
 	}
+}
+
+/* The size of the pages that the running core's TLB maintenance may be about. */
+uint64_t model_page_size(void)
+{
+	static const uint64_t granules[] = { 4 * KiB, 64 * KiB, 16 * KiB, 64 * KiB };
+	const uint64_t *tcr;
+
+	if (!current_cpu)
+		return 64 * KiB;
+	tcr = cpu_env(current_cpu)->cp15.tcr_el;
+	return MAX(granules[extract64(tcr[1], 14, 2)], granules[extract64(tcr[2], 14, 2)]);
 }
 
 static void derived_core_init(Object *object)
@@ -118,10 +159,11 @@ static void derived_core_init(Object *object)
 	bool apple = type->family == &apple_family;
 
 	cpu->midr = type->midr;
-	cpu->isar.id_aa64dfr0 = FIELD_DP64(cpu->isar.id_aa64dfr0, ID_AA64DFR0, PMUVER,
-					   apple ? PMUVER_IMPDEF : PMUVER_V3P5);
-	if (!apple)
+	if (!apple) {
+		set_version(cpu, type->v3p9 ? PMUVER_V3P9 : PMUVER_V3P5);
 		return;
+	}
+	set_version(cpu, PMUVER_IMPDEF);
 	/* Apple's cores have no AArch32, and PMCR3 is where a Cortex has CBAR. */
 	cpu->isar.id_aa64pfr0 = FIELD_DP64(cpu->isar.id_aa64pfr0, ID_AA64PFR0, EL0, 1);
 	unset_feature(&cpu->env, ARM_FEATURE_CBAR);
@@ -135,7 +177,8 @@ static void register_derived_cores(void)
 			g_strdup_printf(ARM_CPU_TYPE_NAME("%s"), core_types[i].name);
 		TypeInfo info = {
 			.name = name,
-			.parent = ARM_CPU_TYPE_NAME("cortex-a76"),
+			.parent = core_types[i].v3p9 ? ARM_CPU_TYPE_NAME("neoverse-n2") :
+						       ARM_CPU_TYPE_NAME("cortex-a76"),
 			.instance_init = derived_core_init,
 		};
 

@@ -75,21 +75,22 @@ static void update_irq(struct model_core *core)
 {
 	bool level = core->family->interrupt(core);
 
-	if (level && !core->irq) {
+	if (level != core->irq) {
+		uint64_t delay = level ? core->flaws.skid : core->flaws.linger;
 		uint64_t now = model_instructions(core);
 
-		core->irq_due = MIN(core->irq_due, now + core->skid);
+		core->irq_due = MIN(core->irq_due, now + delay);
 		if (now < core->irq_due)
 			return;
 	}
 	set_irq(core, level);
 }
 
-/* A core that has gone to sleep runs no instructions for an interrupt to wait out. */
-void model_end_skid(struct model_core *core)
+/* A core that has gone to sleep runs no instructions for the line to wait out. */
+void model_settle_irq(struct model_core *core)
 {
 	if (core->irq_due != NEVER)
-		set_irq(core, true);
+		set_irq(core, !core->irq);
 }
 
 void model_stop_at_deadline(struct model_core *core)
@@ -105,6 +106,18 @@ void model_stop_at_deadline(struct model_core *core)
 	cs->icount_extra = wanted - cs->neg.icount_decr.u16.low;
 }
 
+/* Bring the counters up to date. */
+void model_count(struct model_core *core)
+{
+	for (uint64_t left = core->counting; left; left &= left - 1) {
+		unsigned int n = ctz64(left);
+		uint64_t now = total(core, core->event[n]);
+
+		core->family->add(core, n, now - core->seen[n]);
+		core->seen[n] = now;
+	}
+}
+
 /* Bring the counters, and the interrupt, up to date. */
 void model_sync(CPUState *cs)
 {
@@ -113,13 +126,7 @@ void model_sync(CPUState *cs)
 	if (!core->family)
 		return;
 	model_meter_barriers(core);
-	for (uint32_t left = core->counting; left; left &= left - 1) {
-		unsigned int n = ctz32(left);
-		uint64_t now = total(core, core->event[n]);
-
-		core->family->add(core, n, now - core->seen[n]);
-		core->seen[n] = now;
-	}
+	model_count(core);
 	update_irq(core);
 }
 
@@ -135,14 +142,14 @@ void model_plan(CPUState *cs)
 	update_irq(core);
 	core->deadline = core->irq_due;
 	core->counting = 0;
-	for (uint32_t left = family->enabled(core); left; left &= left - 1) {
-		unsigned int n = ctz32(left);
+	for (uint64_t left = family->enabled(core); left; left &= left - 1) {
+		unsigned int n = ctz64(left);
 		uint32_t event = family->event(core, n);
 		uint64_t steps;
 
 		if (!event)
 			continue;
-		core->counting |= BIT(n);
+		core->counting |= BIT_ULL(n);
 		core->event[n] = event;
 		core->seen[n] = total(core, event);
 		steps = instructions_for(event, family->headroom(core, n));

@@ -42,7 +42,7 @@ static void define_instructions(uint32_t *events)
 {
 	events[0x06] = LOADS; /* LD_RETIRED */
 	events[0x07] = STORES; /* ST_RETIRED */
-	events[0x08] = EVENT_INSTRUCTIONS; /* INST_RETIRED */
+	events[INST_RETIRED] = EVENT_INSTRUCTIONS;
 	events[0x0c] = EVENT_TAKEN; /* PC_WRITE_RETIRED */
 	events[0x0d] = EVENT_BRANCHES & ~EVENT_INDIRECT; /* BR_IMMED_RETIRED */
 	events[0x0e] = EVENT_RETURNS; /* BR_RETURN_RETIRED */
@@ -113,16 +113,17 @@ static bool overcounts_starved_slots(uint32_t midr)
 }
 
 /*
- * These cores run an instruction in each cycle. It takes one slot, and a second
- * goes to a stall or to an operation that never retires. The rest always stall.
+ * Of the slots in an instruction's cycles, it takes one, and a second goes to a
+ * stall or to an operation that never retires. The rest always stall.
  */
 static void define_slots(uint32_t *events, const struct core_type *type, uint32_t midr)
 {
+	unsigned int slots = type->slots * type->cycles_per_instruction;
 	unsigned int starved = type->starved_slots;
 
 	events[0x3a] = EVERY(1); /* OP_RETIRED */
 	events[0x3b] = EVERY(1) + (ALL_KINDS & ~(EVENT_TAKEN | LOADS)); /* OP_SPEC */
-	events[0x3d] = EVERY(type->slots - 2 - starved) + LOADS; /* STALL_SLOT_BACKEND */
+	events[0x3d] = EVERY(slots - 2 - starved) + LOADS; /* STALL_SLOT_BACKEND */
 	events[0x3e] = EVERY(starved) + EVENT_TAKEN; /* STALL_SLOT_FRONTEND */
 	if (overcounts_starved_slots(midr))
 		events[0x3e] += events[CPU_CYCLES];

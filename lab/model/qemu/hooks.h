@@ -32,11 +32,15 @@ void model_add_machine_properties(ObjectClass *machine);
 const char *model_cpu_type(unsigned int index, const char *first_type);
 void model_init(CPUState *cs);
 void model_realize(CPUState *cs);
+uint64_t model_page_size(void);
 
 /* counting.c. Whatever changes what is counted goes between a sync and a plan. */
 void model_retire(CPUState *cs, int64_t instructions);
 void model_sync(CPUState *cs);
 void model_plan(CPUState *cs);
+
+/* flaws.c */
+void model_translate_isb(void);
 
 /* power.c */
 void model_reset(CPUState *cs);

@@ -9,6 +9,7 @@
 /* The meters come first: those below EL2, then those at it. */
 #define INSTRUCTIONS_REGISTER (2 * NR_METERS)
 #define MACHINE_REGISTER (INSTRUCTIONS_REGISTER + 1)
+#define DISORDER_REGISTER (MACHINE_REGISTER + 1)
 
 static uint64_t *meters_here(struct model_core *core)
 {
@@ -33,7 +34,7 @@ static uint64_t machine_instructions(void)
 	CPUState *cs;
 
 	CPU_FOREACH(cs)
-		sum += model_instructions(cpu_core(cs));
+	sum += model_instructions(cpu_core(cs));
 	return sum;
 }
 
@@ -45,13 +46,18 @@ static uint64_t read_meter(CPUARMState *env, const ARMCPRegInfo *info)
 		return machine_instructions();
 	if (info->opc2 == INSTRUCTIONS_REGISTER)
 		return model_instructions(core);
+	/* A KVM guest's accesses all trap, so the addresses are not for it to name. */
+	if (info->opc2 == DISORDER_REGISTER)
+		return (arm_hcr_el2_eff(env) & (HCR_VM | HCR_TGE)) == HCR_VM ?
+			       0 :
+			       model_next_disorder();
 	model_meter_barriers(core);
 	return core->meters[info->opc2 / NR_METERS][info->opc2 % NR_METERS];
 }
 
 void model_define_meters(struct model_core *core)
 {
-	for (unsigned int n = 0; n <= MACHINE_REGISTER; n++) {
+	for (unsigned int n = 0; n <= DISORDER_REGISTER; n++) {
 		ARMCPRegInfo info = {
 			.name = "METER",
 			.state = ARM_CP_STATE_AA64,

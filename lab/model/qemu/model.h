@@ -8,7 +8,7 @@
 #include "internals.h"
 #include "model/hooks.h"
 
-#define MAX_COUNTERS 32
+#define MAX_COUNTERS 33
 #define NEVER UINT64_MAX
 
 /*
@@ -30,7 +30,14 @@
 
 /* The events that the model counts have PMUv3's numbers, below this. */
 #define NR_EVENTS 0x80
+#define INST_RETIRED 0x08
 #define CPU_CYCLES 0x11
+
+/* The values of ID_AA64DFR0_EL1.PMUVer. */
+#define PMUVER_V3P1 4
+#define PMUVER_V3P5 6
+#define PMUVER_V3P9 9
+#define PMUVER_IMPDEF 0xf
 
 /* What the meters count, apart for EL0 and EL1, and for EL2. */
 enum meter { METER_ACCESSES, METER_BARRIERS, NR_METERS };
@@ -54,7 +61,7 @@ struct pmu_family {
 	void (*realize)(struct model_core *core);
 	void (*wipe)(struct model_core *core);
 	bool (*survives_idle)(struct model_core *core);
-	uint32_t (*enabled)(struct model_core *core);
+	uint64_t (*enabled)(struct model_core *core);
 	uint32_t (*event)(struct model_core *core, unsigned int n);
 	uint64_t (*headroom)(struct model_core *core, unsigned int n);
 	void (*add)(struct model_core *core, unsigned int n, uint64_t events);
@@ -72,9 +79,11 @@ extern const struct pmu_family pmuv3_family, apple_family;
  * @width: their bits
  * @common_events: PMUv3's events 0 to 63 that it has
  * @midr: set for the types that QEMU lacks, which are built on its Cortex-A76
+ *	or, if they have PMUv3p9, on its Neoverse N2
  * @slots: PMMIR's number of operations in a cycle, if it has the slot events
  * @starved_slots: how many of them the front end always leaves empty
  * @extended_events: those of 0x4000 to 0x403f that it has
+ * @v3p9: it has PMUv3p9, and may have the instruction counter
  */
 struct core_type {
 	const char *name;
@@ -87,6 +96,23 @@ struct core_type {
 	unsigned int slots;
 	unsigned int starved_slots;
 	uint64_t extended_events;
+	bool v3p9;
+};
+
+/**
+ * struct flaws - what the architecture allows a PMU, each set by the property pmu-NAME
+ * @skid: instructions from an overflow to its interrupt
+ * @linger: instructions for which the interrupt outlasts its cause
+ * @stale: the most events by which a read may be behind
+ * @noise: the most instructions' worth of events that an exception or a return adds
+ * @hidden: the core claims to have PMUv3p1, as under some hypervisors
+ */
+struct flaws {
+	uint32_t skid;
+	uint32_t linger;
+	uint32_t stale;
+	uint32_t noise;
+	uint32_t hidden;
 };
 
 /**
@@ -96,16 +122,19 @@ struct core_type {
  * @family: its PMU, or NULL if it has none
  * @pmu: the family's own state
  * @counters: the property pmu-counters
- * @skid: the property pmu-skid: instructions from an overflow to its interrupt
+ * @icntr: the property pmu-icntr: whether it has the instruction counter
+ * @flaws: how it falls short of the ideal
  * @events: what each of PMUv3's event numbers counts
  * @meters: what software has done below EL2, and at it
  * @barriers_seen: the tally of ISBs when @meters were last brought up to date
+ * @exceptions: how many it has taken or returned from
  * @retired: instructions so far, less those that QEMU has yet to report
  * @counting: the counters that have an @event
  * @event: what each is counting
  * @seen: the total of that event when the counter was last brought up to date
+ * @unsettled: how much of each count a read may yet miss
  * @irq: the level of the interrupt line
- * @irq_due: the instruction at which a skidding interrupt arrives, or NEVER
+ * @irq_due: the instruction at which that level is to change, or NEVER
  * @deadline: the instruction at which the PMU next needs attention, or NEVER
  * @powered_down: in a suspend or an idle state that cuts its power
  */
@@ -115,15 +144,18 @@ struct model_core {
 	const struct pmu_family *family;
 	void *pmu;
 	uint32_t counters;
-	uint32_t skid;
+	uint32_t icntr;
+	struct flaws flaws;
 	uint32_t events[NR_EVENTS];
 	uint64_t meters[2][NR_METERS];
 	uint64_t barriers_seen;
+	uint64_t exceptions;
 
 	uint64_t retired;
-	uint32_t counting;
+	uint64_t counting;
 	uint32_t event[MAX_COUNTERS];
 	uint64_t seen[MAX_COUNTERS];
+	uint64_t unsettled[MAX_COUNTERS];
 	bool irq;
 	uint64_t irq_due;
 	uint64_t deadline;
@@ -145,13 +177,26 @@ static inline uint64_t model_tally(struct model_core *core, enum model_kind kind
 	return core->cpu->model_branches[kind];
 }
 
+/* This changes at each context synchronisation event. */
+static inline uint64_t model_context(struct model_core *core)
+{
+	return core->exceptions + model_tally(core, KIND_ISB);
+}
+
+void model_add_property(struct model_core *core, const char *name, uint32_t *value);
+void model_init_flaws(struct model_core *core);
+void model_realize_flaws(struct model_core *core);
+void model_synchronise(struct model_core *core);
+uint64_t model_staleness(struct model_core *core, unsigned int n);
+uint64_t model_next_disorder(void);
 void model_define_events(struct model_core *core);
 void model_define_meters(struct model_core *core);
 void model_meter_access(struct model_core *core);
 void model_meter_barriers(struct model_core *core);
 uint64_t model_instructions(struct model_core *core);
+void model_count(struct model_core *core);
 void model_stop_at_deadline(struct model_core *core);
-void model_end_skid(struct model_core *core);
+void model_settle_irq(struct model_core *core);
 void model_power_up(struct model_core *core);
 
 #endif /* MODEL_MODEL_H */

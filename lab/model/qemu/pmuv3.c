@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Arm's PMUv3, up to v3p5, on a core with no EL3. */
+/* Arm's PMUv3, up to v3p9, on a core with no EL3. */
 #include "qemu/osdep.h"
-#include "model/model.h"
-
-#define CYCLE_COUNTER 31
+#include "model/pmuv3.h"
 
 #define USERENR_EN BIT(0)
 #define USERENR_SW BIT(1)
 #define USERENR_CR BIT(2)
 #define USERENR_ER BIT(3)
+#define USERENR_UEN BIT(4)
+#define USERENR_IR BIT(5)
+#define USERENR_TID BIT(6)
 
 #define SW_INCR 0x00
 #define CHAIN 0x1e
@@ -16,39 +17,19 @@
 /* What the architecture leaves UNKNOWN at reset is set to this, so that nothing relies on it. */
 #define JUNK 0x5a5a5a5a5a5a5a5aULL
 
-enum reg {
-	PMCR,
-	PMCNTENSET,
-	PMCNTENCLR,
-	PMOVSCLR,
-	PMOVSSET,
-	PMINTENSET,
-	PMINTENCLR,
-	PMSWINC,
-	PMSELR,
-	PMCEID0,
-	PMCEID1,
-	PMUSERENR,
-	PMMIR,
-	PMXEVCNTR,
-	PMXEVTYPER,
-	PMEVCNTR0,
-	PMCCNTR = PMEVCNTR0 + CYCLE_COUNTER,
-	PMEVTYPER0,
-	PMEVTYPER31 = PMEVTYPER0 + CYCLE_COUNTER,
-};
-
 struct pmuv3 {
 	uint32_t control;
-	uint32_t enabled;
-	uint32_t overflowed;
-	uint32_t interrupts;
+	uint64_t enabled;
+	uint64_t overflowed;
+	uint64_t interrupts;
+	uint64_t listed; /* PMUACR */
 	uint32_t selected;
 	uint32_t user;
 	uint32_t type[MAX_COUNTERS];
 	uint64_t count[MAX_COUNTERS];
 	/* Cycles towards the next count, when PMCR.D divides them by 64. */
 	unsigned int prescaler;
+	struct order order;
 };
 
 static bool has_el2(struct model_core *core)
@@ -72,27 +53,28 @@ static unsigned int visible_counters(struct model_core *core)
 	return arm_current_el(&core->cpu->env) == 2 ? core->counters : shared_counters(core);
 }
 
-/* The first @counters event counters, and the cycle counter. */
-static uint32_t mask_of(unsigned int counters)
+/* The first @counters event counters, and the fixed ones. */
+static uint64_t mask_of(struct model_core *core, unsigned int counters)
 {
-	return (BIT(counters) - 1) | BIT(CYCLE_COUNTER);
+	return (BIT_ULL(counters) - 1) | BIT_ULL(CYCLE_COUNTER) |
+	       (core->icntr ? BIT_ULL(INSTRUCTION_COUNTER) : 0);
 }
 
 static bool kept_by_el2(struct model_core *core, unsigned int n)
 {
-	return !(mask_of(shared_counters(core)) & BIT(n));
+	return !(mask_of(core, shared_counters(core)) & BIT_ULL(n));
 }
 
 /* The counters whose global enable is on. */
-static uint32_t switched_on(struct model_core *core)
+static uint64_t switched_on(struct model_core *core)
 {
 	struct pmuv3 *pmu = core->pmu;
-	uint32_t shared = mask_of(shared_counters(core));
+	uint64_t shared = mask_of(core, shared_counters(core));
 
 	return (pmu->control & PMCRE ? shared : 0) | (mdcr(core) & MDCR_HPME ? ~shared : 0);
 }
 
-static uint32_t pmuv3_enabled(struct model_core *core)
+static uint64_t pmuv3_enabled(struct model_core *core)
 {
 	struct pmuv3 *pmu = core->pmu;
 
@@ -144,7 +126,7 @@ static uint32_t pmuv3_event(struct model_core *core, unsigned int n)
 
 static uint64_t width_mask(struct model_core *core, unsigned int n)
 {
-	return n == CYCLE_COUNTER || core->type->width == 64 ? UINT64_MAX : UINT32_MAX;
+	return n >= CYCLE_COUNTER || core->type->width == 64 ? UINT64_MAX : UINT32_MAX;
 }
 
 /* The bits whose wrapping is an overflow. */
@@ -153,7 +135,9 @@ static uint64_t overflow_mask(struct model_core *core, unsigned int n)
 	struct pmuv3 *pmu = core->pmu;
 	bool wide;
 
-	if (n == CYCLE_COUNTER)
+	if (n == INSTRUCTION_COUNTER)
+		wide = true;
+	else if (n == CYCLE_COUNTER)
 		wide = pmu->control & PMCRLC;
 	else
 		wide = kept_by_el2(core, n) ? mdcr(core) & MDCR_HLP : pmu->control & PMCRLP;
@@ -177,7 +161,7 @@ static uint64_t pmuv3_headroom(struct model_core *core, unsigned int n)
 
 static bool is_counting(struct model_core *core, unsigned int n, unsigned int number)
 {
-	return n < core->counters && pmuv3_enabled(core) & BIT(n) &&
+	return n < core->counters && pmuv3_enabled(core) & BIT_ULL(n) &&
 	       event_number(core->pmu, n) == number;
 }
 
@@ -192,11 +176,12 @@ static void pmuv3_add(struct model_core *core, unsigned int n, uint64_t events)
 		pmu->prescaler = events % 64;
 		events /= 64;
 	}
+	core->unsettled[n] += events;
 	overflows = events > (~pmu->count[n] & mask);
 	pmu->count[n] = (pmu->count[n] + events) & width_mask(core, n);
 	if (!overflows)
 		return;
-	pmu->overflowed |= BIT(n);
+	pmu->overflowed |= BIT_ULL(n);
 	if (n % 2 == 0 && mask == UINT32_MAX && is_counting(core, n + 1, CHAIN))
 		pmuv3_add(core, n + 1, 1);
 }
@@ -204,7 +189,7 @@ static void pmuv3_add(struct model_core *core, unsigned int n, uint64_t events)
 static bool pmuv3_interrupt(struct model_core *core)
 {
 	struct pmuv3 *pmu = core->pmu;
-	uint32_t pending = pmu->overflowed & pmu->interrupts;
+	uint64_t pending = pmu->overflowed & pmu->interrupts;
 
 	return pending && pending & switched_on(core);
 }
@@ -216,24 +201,46 @@ static void set_type(struct model_core *core, unsigned int n, uint64_t value)
 
 	if (has_el2(core))
 		writable |= PMXEVTYPER_NSH;
-	if (n != CYCLE_COUNTER)
+	if (n < CYCLE_COUNTER)
 		writable |= PMXEVTYPER_EVTCOUNT;
-	pmu->type[n] = value & writable;
+	pmu->type[n] = (value & writable) | (n == INSTRUCTION_COUNTER ? INST_RETIRED : 0);
+}
+
+static void set_count(struct model_core *core, unsigned int n, uint64_t value)
+{
+	struct pmuv3 *pmu = core->pmu;
+
+	pmu->count[n] = value & width_mask(core, n);
+	core->unsettled[n] = 0;
+}
+
+static void zero_counts(struct model_core *core, uint64_t counters)
+{
+	for (; counters; counters &= counters - 1)
+		set_count(core, ctz64(counters), 0);
+}
+
+static void set_user(struct model_core *core, uint64_t value)
+{
+	struct pmuv3 *pmu = core->pmu;
+
+	pmu->user = value & (core->type->v3p9 ? 0x7f : 0xf);
 }
 
 static void pmuv3_wipe(struct model_core *core)
 {
 	struct pmuv3 *pmu = core->pmu;
-	uint32_t some = JUNK & mask_of(core->counters);
+	uint64_t some = (JUNK | BIT_ULL(INSTRUCTION_COUNTER)) & mask_of(core, core->counters);
 
 	*pmu = (struct pmuv3){
 		.enabled = some,
 		.overflowed = some,
 		.interrupts = some,
-		.user = JUNK & 0xf,
+		.listed = some,
 	};
+	set_user(core, JUNK);
 	for (unsigned int n = 0; n < MAX_COUNTERS; n++) {
-		pmu->count[n] = JUNK & width_mask(core, n);
+		set_count(core, n, JUNK);
 		set_type(core, n, JUNK);
 	}
 }
@@ -250,10 +257,16 @@ static enum reg target(struct pmuv3 *pmu, const ARMCPRegInfo *info)
 
 static bool open_to_el0(struct pmuv3 *pmu, enum reg reg, bool read)
 {
-	uint32_t grants = USERENR_EN;
+	uint32_t grants = USERENR_EN | USERENR_UEN;
 
 	if (reg == PMUSERENR)
 		return true;
+	if (reg == PMCR)
+		return (pmu->user & grants) == USERENR_EN;
+	if (counter_of(reg) == INSTRUCTION_COUNTER)
+		return pmu->user & USERENR_UEN;
+	if ((reg == PMCEID0 || reg == PMCEID1) && pmu->user & USERENR_TID)
+		return false;
 	if (reg == PMSWINC)
 		grants |= USERENR_SW;
 	else if (reg == PMSELR)
@@ -265,18 +278,49 @@ static bool open_to_el0(struct pmuv3 *pmu, enum reg reg, bool read)
 	return pmu->user & grants;
 }
 
+/* The counters that an access may see. To it, the others are zero and cannot be changed. */
+static uint64_t readable(struct model_core *core)
+{
+	struct pmuv3 *pmu = core->pmu;
+	uint64_t counters = mask_of(core, visible_counters(core));
+
+	if (arm_current_el(&core->cpu->env))
+		return counters;
+	return counters & (pmu->user & USERENR_UEN ? pmu->listed : ~BIT_ULL(INSTRUCTION_COUNTER));
+}
+
+static uint64_t writable(struct model_core *core, enum reg reg)
+{
+	struct pmuv3 *pmu = core->pmu;
+	uint64_t counters = readable(core);
+
+	if (arm_current_el(&core->cpu->env) || !(pmu->user & USERENR_UEN))
+		return counters;
+	if (reg == PMSWINC)
+		return pmu->user & USERENR_SW ? mask_of(core, visible_counters(core)) : counters;
+	if (pmu->user & USERENR_ER)
+		counters &= ~EVENT_COUNTERS;
+	if (pmu->user & USERENR_CR)
+		counters &= ~BIT_ULL(CYCLE_COUNTER);
+	if (pmu->user & USERENR_IR)
+		counters &= ~BIT_ULL(INSTRUCTION_COUNTER);
+	return counters;
+}
+
 static CPAccessResult pmuv3_access(CPUARMState *env, const ARMCPRegInfo *info, bool read)
 {
 	struct model_core *core = env_core(env);
 	enum reg named = (uintptr_t)info->opaque, reg = target(core->pmu, info);
-	unsigned int n = reg < PMEVCNTR0 ? CYCLE_COUNTER : (reg - PMEVCNTR0) % MAX_COUNTERS;
+	unsigned int n = reg < PMEVCNTR0 ? CYCLE_COUNTER : counter_of(reg);
 	int el = arm_current_el(env);
 
 	model_meter_access(core);
 	/* Of the choices that the architecture gives for an absent counter, the harshest. */
-	if (!(mask_of(core->counters) & BIT(n)) || (named == PMXEVCNTR && reg == PMCCNTR))
+	if (!(mask_of(core, core->counters) & BIT_ULL(n)) || (named == PMXEVCNTR && reg == PMCCNTR))
 		return CP_ACCESS_UNDEFINED;
 	if (reg == PMMIR && core->type->width == 32)
+		return CP_ACCESS_UNDEFINED;
+	if ((reg == PMUACR || reg == PMZR) && !core->type->v3p9)
 		return CP_ACCESS_UNDEFINED;
 	if (el == 0 && !open_to_el0(core->pmu, named, read))
 		return CP_ACCESS_TRAP_EL1;
@@ -286,27 +330,46 @@ static CPAccessResult pmuv3_access(CPUARMState *env, const ARMCPRegInfo *info, b
 	return CP_ACCESS_OK;
 }
 
+/* Show the order checker an access to @reg, which concerns @counters. */
+static void check_order(struct model_core *core, const ARMCPRegInfo *info, enum reg reg,
+			uint64_t counters, bool write)
+{
+	struct pmuv3 *pmu = core->pmu;
+	struct access access = { info, reg, counters, write };
+
+	order_check(core, &pmu->order, &access, pmu->enabled, pmu->control & PMCRE);
+}
+
 static uint64_t pmuv3_read(CPUARMState *env, const ARMCPRegInfo *info)
 {
 	struct model_core *core = env_core(env);
 	struct pmuv3 *pmu = core->pmu;
-	unsigned int counters = visible_counters(core);
+	uint64_t counters = readable(core);
 	enum reg reg = target(pmu, info);
+	unsigned int n = counter_of(reg);
 
+	if (reg >= PMEVCNTR0) {
+		counters &= BIT_ULL(n);
+		if (!counters)
+			return 0;
+	}
+	check_order(core, info, reg, counters, false);
 	model_sync(env_cpu(env));
 	switch (reg) {
 	case PMCR:
-		return (core->cpu->isar.reset_pmcr_el0 & 0xffff0000) | counters << PMCRN_SHIFT |
-		       pmu->control;
+		return (core->cpu->isar.reset_pmcr_el0 & 0xffff0000) |
+		       visible_counters(core) << PMCRN_SHIFT | pmu->control;
 	case PMCNTENSET:
 	case PMCNTENCLR:
-		return pmu->enabled & mask_of(counters);
+		return pmu->enabled & counters;
 	case PMOVSSET:
 	case PMOVSCLR:
-		return pmu->overflowed & mask_of(counters);
+		return pmu->overflowed & counters;
 	case PMINTENSET:
 	case PMINTENCLR:
-		return pmu->interrupts & mask_of(counters);
+		return pmu->interrupts & counters;
+	case PMUACR:
+		return pmu->listed & counters;
 	case PMSELR:
 		return pmu->selected;
 	case PMCEID0:
@@ -318,23 +381,25 @@ static uint64_t pmuv3_read(CPUARMState *env, const ARMCPRegInfo *info)
 		return pmu->user;
 	case PMMIR:
 		return core->type->slots;
-	case PMEVCNTR0 ... PMCCNTR:
-		return pmu->count[reg - PMEVCNTR0];
-	case PMEVTYPER0 ... PMEVTYPER31:
-		return pmu->type[reg - PMEVTYPER0];
+	case PMEVCNTR0 ... PMICNTR:
+		return (pmu->count[n] - model_staleness(core, n)) & width_mask(core, n);
+	case PMEVTYPER0 ... PMICFILTR:
+		return pmu->type[n];
 	default:
 		return 0;
 	}
 }
 
-static void write_control(struct model_core *core, uint64_t value)
+static void write_control(struct model_core *core, const ARMCPRegInfo *info, uint64_t value)
 {
 	struct pmuv3 *pmu = core->pmu;
+	uint64_t reset = (value & PMCRP ? readable(core) & EVENT_COUNTERS : 0) |
+			 (value & PMCRC ? BIT_ULL(CYCLE_COUNTER) : 0);
 
-	if (value & PMCRP)
-		memset(pmu->count, 0, visible_counters(core) * sizeof(*pmu->count));
-	if (value & PMCRC)
-		pmu->count[CYCLE_COUNTER] = 0;
+	check_order(core, info, PMCR_RESET, reset, true);
+	if (value & ~pmu->control & PMCRE)
+		check_order(core, info, PMCR_START, readable(core), true);
+	zero_counts(core, reset);
 	pmu->control = value & PMCR_WRITABLE_MASK;
 	if (core->type->width == 32)
 		pmu->control &= ~PMCRLP;
@@ -344,13 +409,21 @@ static void pmuv3_write(CPUARMState *env, const ARMCPRegInfo *info, uint64_t val
 {
 	struct model_core *core = env_core(env);
 	struct pmuv3 *pmu = core->pmu;
-	uint32_t bits = value & mask_of(visible_counters(core));
 	enum reg reg = target(pmu, info);
+	uint64_t bits = writable(core, reg);
 
+	if (reg >= PMEVCNTR0) {
+		bits &= BIT_ULL(counter_of(reg));
+		if (!bits)
+			return;
+	} else if (reg != PMCR) {
+		bits &= value;
+	}
+	check_order(core, info, reg, bits, true);
 	model_sync(env_cpu(env));
 	switch (reg) {
 	case PMCR:
-		write_control(core, value);
+		write_control(core, info, value);
 		break;
 	case PMCNTENSET:
 		pmu->enabled |= bits;
@@ -372,20 +445,27 @@ static void pmuv3_write(CPUARMState *env, const ARMCPRegInfo *info, uint64_t val
 		break;
 	case PMSWINC:
 		for (unsigned int n = 0; n < core->counters; n++)
-			if (bits & BIT(n) && is_counting(core, n, SW_INCR) && counts_here(core, n))
+			if (bits & BIT_ULL(n) && is_counting(core, n, SW_INCR) &&
+			    counts_here(core, n))
 				pmuv3_add(core, n, 1);
 		break;
 	case PMSELR:
-		pmu->selected = value % MAX_COUNTERS;
+		pmu->selected = value & 0x1f;
 		break;
 	case PMUSERENR:
-		pmu->user = value & 0xf;
+		set_user(core, value);
 		break;
-	case PMEVCNTR0 ... PMCCNTR:
-		pmu->count[reg - PMEVCNTR0] = value & width_mask(core, reg - PMEVCNTR0);
+	case PMUACR:
+		pmu->listed = (pmu->listed & ~readable(core)) | bits;
 		break;
-	case PMEVTYPER0 ... PMEVTYPER31:
-		set_type(core, reg - PMEVTYPER0, value);
+	case PMZR:
+		zero_counts(core, bits);
+		break;
+	case PMEVCNTR0 ... PMICNTR:
+		set_count(core, counter_of(reg), value);
+		break;
+	case PMEVTYPER0 ... PMICFILTR:
+		set_type(core, counter_of(reg), value);
 		break;
 	default:
 		g_assert_not_reached();
@@ -398,6 +478,7 @@ struct encoding {
 	enum reg reg;
 	uint8_t op1, crn, crm, op2;
 	CPAccessRights access;
+	bool aarch64_only;
 };
 
 static const struct encoding encodings[] = {
@@ -418,6 +499,10 @@ static const struct encoding encodings[] = {
 	{ "PMOVSSET", PMOVSSET, 3, 9, 14, 3, PL0_RW },
 	{ "PMMIR", PMMIR, 0, 9, 14, 6, PL1_R },
 	{ "PMCCFILTR", PMEVTYPER31, 3, 14, 15, 7, PL0_RW },
+	{ "PMUACR", PMUACR, 0, 9, 14, 4, PL1_RW, true },
+	{ "PMZR", PMZR, 3, 9, 13, 4, PL0_W, true },
+	{ "PMICNTR", PMICNTR, 3, 9, 4, 0, PL0_RW, true },
+	{ "PMICFILTR", PMICFILTR, 3, 9, 6, 0, PL0_RW, true },
 };
 
 /* AArch32 has the same encodings in coprocessor 15, but for op1. */
@@ -440,6 +525,8 @@ static void define_register(ARMCPU *cpu, const struct encoding *encoding)
 	};
 
 	define_one_arm_cp_reg(cpu, &info);
+	if (encoding->aarch64_only)
+		return;
 	info.state = ARM_CP_STATE_AA32;
 	info.cp = 15;
 	info.opc0 = 0;
@@ -453,12 +540,14 @@ static void pmuv3_realize(struct model_core *core)
 	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++)
 		define_register(core->cpu, &encodings[i]);
 	for (unsigned int n = 0; n < CYCLE_COUNTER; n++) {
+		g_autofree char *count_name = g_strdup_printf("PMEVCNTR%u", n);
+		g_autofree char *type_name = g_strdup_printf("PMEVTYPER%u", n);
 		struct encoding count = {
-			"PMEVCNTR", PMEVCNTR0 + n, 3, 14, 8 + n / 8, n % 8, PL0_RW
+			count_name, PMEVCNTR0 + n, 3, 14, 8 + n / 8, n % 8, PL0_RW
 		};
 		struct encoding type = count;
 
-		type.name = "PMEVTYPER";
+		type.name = type_name;
 		type.reg = PMEVTYPER0 + n;
 		type.crm += 4;
 		define_register(core->cpu, &count);

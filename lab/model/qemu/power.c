@@ -89,6 +89,7 @@ bool model_psci_call(CPUState *cs)
 	uint64_t *x = cpu_env(cs)->xregs;
 	bool kept;
 
+	model_synchronise(cpu_core(cs));
 	switch (x[0]) {
 	case PSCI_FEATURES:
 		if (x[1] != PSCI_SYSTEM_SUSPEND)

@@ -23,7 +23,7 @@ static void attend_to_pmu(struct model_core *core)
 	BQL_LOCK_GUARD();
 	model_sync(cs);
 	if (cs->halted)
-		model_end_skid(core);
+		model_settle_irq(core);
 	model_plan(cs);
 }
 
