@@ -76,6 +76,8 @@ static struct pmuuser_frame describe(struct object *object, uint64_t place)
 
 	if (object->key.type == OBJECT_KERNEL)
 		frame.flags = PMUUSER_FRAME_KERNEL;
+	else if (object->key.type == OBJECT_JIT)
+		frame.flags = PMUUSER_FRAME_JIT;
 	if (symbol) {
 		frame.function = symbol_name(symbol);
 		frame.offset = frame.address - symbol->start;

@@ -92,6 +92,13 @@ struct pmuuser_profile_options {
 };
 
 #define PMUUSER_FRAME_KERNEL (1U << 0)
+/* The code was made at run time. */
+#define PMUUSER_FRAME_JIT (1U << 1)
+/*
+ * The function was inlined into that of the next frame, which has the same address.
+ * As perf counts it, a sample's own function is that of its first frame without this flag.
+ */
+#define PMUUSER_FRAME_INLINED (1U << 2)
 
 /**
  * struct pmuuser_frame - a place in the code; it lasts until the profile is closed
@@ -101,7 +108,8 @@ struct pmuuser_profile_options {
  * @address: as addr2line takes it, or an offset in a file that cannot be read.
  *	Where there is no file, the address in memory. A caller's lies within its
  *	call instruction.
- * @offset: from the start of @function
+ * @offset: from the start of the function. One with no name may have a known start too,
+ *	and otherwise this is 0, so @address less @offset tells unnamed functions apart.
  * @flags: PMUUSER_FRAME_*
  * @id: frames are numbered from zero, as they are first met
  * @reserved: zeroed, for later releases to fill
