@@ -9,7 +9,7 @@ DEB_SOURCES := CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile NEWS README.md b
 	examples kmod lab lib mk packaging selftests tools uapi
 
 # The build is in a copy, which dpkg-buildpackage may clean and litter. A cross
-# build links with the lab's libkmod, so dpkg cannot check what it depends on.
+# build links with the lab's libraries, so dpkg cannot check what it depends on.
 .PHONY: deb check-deb
 deb: | $(TOOLCHAIN) libraries
 	@$(PREPARE) packages build-essential debhelper dh-dkms fakeroot python3-dev python3-pip \

@@ -54,7 +54,7 @@ $(call uses,$(TOOL_OBJECTS) $(O)/pmuuser,libkmod,libkmod-dev)
 
 $(O)/pmuuser: $(TOOL_OBJECTS) $(O)/libpmuuser.a
 	$(LINK) -o $@ $(filter-out %.a,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group \
-		-Wl,--as-needed $(USED_LIBS) -lm
+		-Wl,--as-needed $(USED_LIBS) -ldl -lm
 
 # What the command preloads into other programs.
 SHIM_SOURCES := $(wildcard tools/*/shim.c)

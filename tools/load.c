@@ -124,7 +124,7 @@ static int find_module(struct kmod_ctx *ctx, const char *file, struct kmod_modul
 	int err;
 
 	if (file) {
-		err = access(file, R_OK) ? errno : -kmod_module_new_from_path(ctx, file, module);
+		err = access(file, R_OK) ? errno : -libkmod.module_new_from_path(ctx, file, module);
 		return err ? complain("cannot read %s: %s", file, strerror(err)) : 0;
 	}
 	*module = installed_module(ctx);
@@ -144,11 +144,11 @@ static int insert(struct kmod_module *module, bool installed)
 
 	if (strcmp(MODULE_FIELD(module, "name"), MODULE_NAME) != 0)
 		return complain("%s is not the pmuuser module, or is damaged",
-				kmod_module_get_path(module));
+				libkmod.module_get_path(module));
 	if (strcmp(version, PMUUSER_RELEASE) != 0)
 		return complain("%s is version %s of the module, and this is " PMUUSER_RELEASE
 				"; install the same release of both",
-				kmod_module_get_path(module), version);
+				libkmod.module_get_path(module), version);
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
 		if (parameters[i].value[0])
 			pmuuser__append(options, sizeof(options), "%s=%s ", parameters[i].name,
@@ -157,9 +157,9 @@ static int insert(struct kmod_module *module, bool installed)
 	log = follow_log();
 	/* As with modprobe and insmod, /etc/modprobe.d applies to the installed one alone. */
 	if (installed)
-		ret = kmod_module_probe_insert_module(module, 0, options, NULL, NULL, NULL);
+		ret = libkmod.module_probe_insert_module(module, 0, options, NULL, NULL, NULL);
 	else
-		ret = kmod_module_insert_module(module, 0, options);
+		ret = libkmod.module_insert_module(module, 0, options);
 	if (ret < 0)
 		ret = explain_refusal(module, -ret, log);
 	else if (!module_is_loaded())
@@ -181,7 +181,7 @@ static bool is_parameter_option(const char *word, const char *option)
 int cmd_load(int argc, char **argv)
 {
 	struct kmod_module *module = NULL;
-	const char *file = NULL;
+	const char *file = NULL, *why;
 	struct kmod_ctx *ctx;
 	char **words;
 	int status;
@@ -207,11 +207,10 @@ int cmd_load(int argc, char **argv)
 	if (module_is_loaded())
 		return update_loaded(file);
 
-	ctx = quiet_kmod();
+	ctx = open_kmod(&why);
 	if (!ctx)
-		return complain("libkmod cannot start; check /etc/modprobe.d");
+		return complain("%s", why);
 	status = find_module(ctx, file, &module) ?: insert(module, !file);
-	kmod_module_unref(module);
-	kmod_unref(ctx);
+	close_kmod(ctx, module);
 	return status;
 }

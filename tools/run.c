@@ -76,19 +76,27 @@ static int enter(uint32_t flags)
 	return STATUS_OK;
 }
 
-static int run(uint32_t flags, char **argv)
+/* The module loads only where it can serve, so that saves reading the machine. */
+static int check_machine(void)
 {
 	const struct machine *machine;
+	int ret;
+
+	if (module_is_loaded())
+		return 0;
+	ret = check_library(find_machine(&machine));
+	return ret || machine->family->id ? ret : complain("%s", machine->family->no_pmccntr);
+}
+
+static int run(uint32_t flags, char **argv)
+{
 	char path[PATH_MAX];
 	int ret;
 
 	ret = find_program(argv[0], path);
 	if (ret)
 		return cannot_run(argv[0], -ret);
-	ret = check_library(find_machine(&machine));
-	if (!ret && !machine->family->id)
-		ret = complain("%s", machine->family->no_pmccntr);
-	ret = ret ?: check_program(path, check_arm64) ?: enter(flags);
+	ret = check_machine() ?: check_program(path, check_arm64) ?: enter(flags);
 	if (ret)
 		return ret;
 	/* No search, since the path has a slash; but a script without "#!" gets a shell. */

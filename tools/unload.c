@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser unload: remove the module, or say who is using it. */
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "commands.h"
@@ -70,32 +72,22 @@ static int explain(int err)
 		"the module is in use by a perf event or a mapping; stop any perf, rr, 'pmuuser stat' or 'pmuuser run' first");
 }
 
-static int remove_module(struct kmod_module *module)
+static int remove_module(void)
 {
-	int ret = kmod_module_remove_module(module, 0);
-
-	for (int tries = 1; ret == -EAGAIN && tries < TRIES; tries++) {
-		usleep(PAUSE_US);
-		ret = kmod_module_remove_module(module, 0);
-	}
-	return !ret || ret == -ENOENT ? STATUS_OK : explain(-ret);
+	return syscall(SYS_delete_module, MODULE_NAME, O_NONBLOCK) ? errno : 0;
 }
 
 int cmd_unload(int argc, char **argv)
 {
-	struct kmod_module *module = NULL;
-	struct kmod_ctx *ctx;
-	int status;
+	int err;
 
 	parse_options(argc, argv, usage, &(struct opt){}, NO_OPERANDS);
 	if (!module_is_loaded())
 		return STATUS_OK;
-	ctx = quiet_kmod();
-	if (!ctx || kmod_module_new_from_name(ctx, MODULE_NAME, &module))
-		status = complain("libkmod cannot start; check /etc/modprobe.d");
-	else
-		status = remove_module(module);
-	kmod_module_unref(module);
-	kmod_unref(ctx);
-	return status;
+	err = remove_module();
+	for (int tries = 1; err == EAGAIN && tries < TRIES; tries++) {
+		usleep(PAUSE_US);
+		err = remove_module();
+	}
+	return !err || err == ENOENT ? STATUS_OK : explain(err);
 }

@@ -93,6 +93,12 @@ check 'load a file' pmuuser load "$PMUUSER_KO" max_sets=5
 check 'which answers' says 0 'a user 5 sets' pmuuser info
 pmuuser unload
 
+: >libkmod.so.2
+check 'a damaged libkmod' says 1 'libkmod.so.2.*install the package kmod' \
+	env LD_LIBRARY_PATH="$PWD" pmuuser load
+check 'stops no other command' env LD_LIBRARY_PATH="$PWD" pmuuser list cycles
+rm libkmod.so.2
+
 alter_module force_signal_inject xorce_signal_inject
 check 'a module whose kprobe fails' pmuuser load other.ko
 check 'leaves direct reads to those who ask' tells 0 \

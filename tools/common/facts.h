@@ -3,10 +3,9 @@
 #ifndef PMUUSER_TOOLS_COMMON_FACTS_H
 #define PMUUSER_TOOLS_COMMON_FACTS_H
 
-#include <libkmod.h>
-
 #include <pmuuser_uapi.h>
 
+#include "common/libkmod.h"
 #include "common/machine.h"
 
 #define MODULE_NAME "pmuuser"
@@ -64,8 +63,6 @@ char *process_name(pid_t pid, char *text, size_t size);
 	"sign it with a key that the kernel trusts (for DKMS: 'sudo mokutil --import /var/lib/dkms/mok.pub', then reboot), or turn Secure Boot off"
 #define INSTALL_CURE "install pmuuser-dkms and this kernel's headers, or run 'sudo make install'"
 
-/* A context that logs nothing, or NULL. */
-struct kmod_ctx *quiet_kmod(void);
 /* The module that is installed for the running kernel, or NULL. */
 struct kmod_module *installed_module(struct kmod_ctx *ctx);
 /* The first value of @key in the module's information, or "". Returns @text. */

@@ -11,26 +11,17 @@
 
 #include "common/facts.h"
 
-struct kmod_ctx *quiet_kmod(void)
-{
-	struct kmod_ctx *ctx = kmod_new(NULL, NULL);
-
-	if (ctx)
-		kmod_set_log_priority(ctx, 0);
-	return ctx;
-}
-
 struct kmod_module *installed_module(struct kmod_ctx *ctx)
 {
 	struct kmod_module *module;
 	const char *path;
 
-	if (!ctx || kmod_module_new_from_name(ctx, MODULE_NAME, &module))
+	if (!ctx || libkmod.module_new_from_name(ctx, MODULE_NAME, &module))
 		return NULL;
-	path = kmod_module_get_path(module);
+	path = libkmod.module_get_path(module);
 	if (path && !access(path, F_OK))
 		return module;
-	kmod_module_unref(module);
+	libkmod.module_unref(module);
 	return NULL;
 }
 
@@ -39,12 +30,12 @@ char *module_field(const struct kmod_module *module, const char *key, char *text
 	struct kmod_list *list = NULL, *entry;
 
 	text[0] = '\0';
-	if (kmod_module_get_info(module, &list) < 0)
+	if (libkmod.module_get_info(module, &list) < 0)
 		return text;
-	for (entry = list; entry && !text[0]; entry = kmod_list_next(list, entry))
-		if (!strcmp(kmod_module_info_get_key(entry), key))
-			pmuuser__append(text, size, "%s", kmod_module_info_get_value(entry));
-	kmod_module_info_free_list(list);
+	for (entry = list; entry && !text[0]; entry = libkmod.list_next(list, entry))
+		if (!strcmp(libkmod.module_info_get_key(entry), key))
+			pmuuser__append(text, size, "%s", libkmod.module_info_get_value(entry));
+	libkmod.module_info_free_list(list);
 	return text;
 }
 
@@ -129,7 +120,7 @@ static int explain_denial(const char *words)
 
 static int explain_mismatch(const struct kmod_module *module, int err, const char *words)
 {
-	const char *path = kmod_module_get_path(module);
+	const char *path = libkmod.module_get_path(module);
 	char *built_for = MODULE_FIELD(module, "vermagic");
 	struct utsname running;
 

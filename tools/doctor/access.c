@@ -42,18 +42,21 @@ static void check_loadable(const struct kmod_module *module)
 
 static void explain_absence(const struct facts *facts)
 {
-	struct kmod_ctx *ctx = quiet_kmod();
+	const char *why;
+	struct kmod_ctx *ctx = open_kmod(&why);
 	struct kmod_module *module = installed_module(ctx);
 
-	report(FAIL, "module", "not loaded%s%s", module ? "" : ", nor installed for this kernel",
+	report(FAIL, "module", "not loaded%s%s",
+	       module || !ctx ? "" : ", nor installed for this kernel",
 	       facts->path ? "; sets count through stock perf meanwhile" : "");
-	if (module)
+	if (!ctx)
+		cure("%s", why);
+	else if (module)
 		cure("run 'sudo pmuuser load'");
 	else
 		cure(INSTALL_CURE ", then 'sudo pmuuser load'; for a container, on its host");
 	check_loadable(module);
-	kmod_module_unref(module);
-	kmod_unref(ctx);
+	close_kmod(ctx, module);
 }
 
 static void check_loaded(void)
