@@ -79,11 +79,23 @@ refuses_a_wrapper()
 	says 125 'no effect' env PATH="$PWD/wrapper:$PATH" pmuuser rr record true
 }
 
-refuses_a_static_rr()
+# refuses_as_rr COMMAND...: what that prints is on PATH as rr.
+refuses_as_rr()
 {
-	mkdir -p static
-	cp /usr/bin/busybox static/rr
-	says 125 'no effect' env PATH="$PWD/static:$PATH" pmuuser rr record true
+	mkdir -p false
+	"$@" >false/rr
+	chmod +x false/rr
+	says 125 'no effect' env PATH="$PWD/false:$PATH" pmuuser rr record true
+}
+
+# The loader only warns of a library that it cannot preload.
+stops_without_the_shim()
+{
+	mkdir -p damaged
+	cp /usr/bin/pmuuser damaged
+	: >damaged/pmuuser-rr.so
+	! damaged/pmuuser rr record echo recorded >damaged/out 2>&1 && cat damaged/out &&
+		grep -q 'pmuuser-rr.so is not loaded' damaged/out && ! grep -q '^recorded' damaged/out
 }
 
 finds_the_shim_beside_it()
@@ -219,7 +231,10 @@ biglittle)
 	check 'the tracee inherits nothing' tracee_sees_nothing a76 2
 	check "the user's own variables are kept" keeps_the_users_settings
 	check 'a wrapper script is refused' refuses_a_wrapper
-	check 'a static rr is refused' refuses_a_static_rr
+	check 'a static rr is refused' refuses_as_rr cat /usr/bin/busybox
+	check 'a compiled wrapper is refused' refuses_as_rr cat /usr/bin/pmuuser
+	check 'a part of rr is refused' refuses_as_rr head -c 5000 /usr/bin/rr
+	check 'rr stops if the shim does not load' stops_without_the_shim
 	check 'the shim is found beside the command' finds_the_shim_beside_it
 	check 'a missing rr is named' says 127 'no rr' env PATH=/none /usr/bin/pmuuser rr record true
 	check 'perf_event_paranoid is named' says 125 paranoid sh -c \

@@ -81,6 +81,9 @@ int find_own_file(const char *name, const char *cure, char *path);
 /* Complain that exec fails with @err, and return the status that a shell would. */
 int cannot_run(const char *name, int err);
 
+/* Such as "is set-user-ID", if the program that is open as @fd would gain any at exec; or NULL. */
+const char *privilege_gained(int fd);
+
 /* Refuse the ELF file @path if it will not do. */
 typedef int elf_check_t(const char *path, const Elf64_Ehdr *header);
 

@@ -88,8 +88,7 @@ int cannot_run(const char *name, int err)
 	return status_of_exec(err);
 }
 
-/* The kernel takes every perf event from a process that gains privileges at exec. */
-static const char *privilege_gained(int fd)
+const char *privilege_gained(int fd)
 {
 	struct statvfs mount;
 	struct stat file;
@@ -106,6 +105,7 @@ static const char *privilege_gained(int fd)
 	return NULL;
 }
 
+/* The kernel takes every perf event from a process that gains privileges at exec. */
 static int check_elf(int fd, const char *path, const Elf64_Ehdr *header, elf_check_t *check)
 {
 	const char *privilege = privilege_gained(fd);

@@ -15,12 +15,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "commands.h"
 #include "common/child.h"
 #include "common/machine.h"
+#include "rr/interpose.h"
 #include "rr/shim.h"
 
 #define SHIM "pmuuser-rr.so"
@@ -49,9 +49,9 @@ static const struct {
 	uint16_t ticks;
 	uint16_t companion; /* what rr counts beside them, to catch exclusive stores */
 } profiles[] = {
-	[APPLE] = { "firestorm", 0x90, 0 },
-	[NEOVERSE] = { "n1", 0x21, 0x6f },
-	[CORTEX] = { "a76", 0x21, 0x6f },
+	[APPLE] = { RR_LOCK "firestorm", 0x90, 0 },
+	[NEOVERSE] = { RR_LOCK "n1", 0x21, 0x6f },
+	[CORTEX] = { RR_LOCK "a76", 0x21, 0x6f },
 };
 
 /* The cores that some release of rr supports. */
@@ -227,29 +227,20 @@ static int preload_shim(void)
 		return complain("cannot open %s: %m", path);
 	if (asprintf(&preload, RR_PRELOAD_PREFIX "%d%s%s", fd, old ? ":" : "", old ? old : "") < 0)
 		return complain("out of memory");
-	if (setenv("LD_PRELOAD", preload, 1) || setenv(RR_TYPE_VARIABLE, type, 1) ||
-	    unsetenv(RR_PROBE_VARIABLE))
+	if (setenv("LD_PRELOAD", preload, 1) || setenv(RR_TYPE_VARIABLE, type, 1))
 		ret = complain("cannot set rr's environment: %m");
 	free(preload);
 	return ret;
 }
 
-static int be_probe(const void *rr)
-{
-	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
-	setenv(RR_PROBE_VARIABLE, rr, 1);
-	execl(rr, rr, "--version", NULL);
-	return STATUS_CANNOT_EXECUTE;
-}
-
 /* Without the shim, rr would count on one type of core and make a trace that cannot replay. */
 static int check_shim(const char *rr)
 {
-	int ret = child_call(be_probe, rr, NEVER);
+	/* Those that the shim replaces, and one that no wrapper has a use for. */
+	static const char *const calls[] = { "ioctl", "sched_setaffinity", "syscall", "ptrace",
+					     NULL };
 
-	if (ret < 0)
-		return complain("cannot try %s: %s", rr, strerror(-ret));
-	if (WEXITSTATUS(ret) == RR_PROBE_STATUS)
+	if (can_interpose(rr, calls))
 		return 0;
 	return complain(
 		SHIM " has no effect on %s, which may be a wrapper, static or set-user-ID; put a "

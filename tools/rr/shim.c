@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Preloaded into rr: move its events to the module's PMU, loosen its binding, and leave no trace. */
 #include <dlfcn.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -28,7 +27,6 @@
 static uint32_t module_type;
 static bool saw_ticks;
 static bool may_bind;
-static bool passed_probe;
 static char designs[CPU_SETSIZE + 1];
 
 static __attribute__((__noreturn__)) void die(const char *message)
@@ -165,18 +163,10 @@ int ioctl(int fd, unsigned long request, ...)
 	return call(fd, request, arg);
 }
 
-static bool is_this_program(const char *path)
-{
-	char self[PATH_MAX];
-
-	return realpath("/proc/self/exe", self) && !strcmp(self, path);
-}
-
 /* Before main(), so that neither the tracee nor gdb inherits any of this. */
 static __attribute__((__constructor__)) void begin(int argc, char **argv)
 {
 	const char *preload = getenv("LD_PRELOAD"), *type = getenv(RR_TYPE_VARIABLE);
-	const char *probe = getenv(RR_PROBE_VARIABLE);
 	size_t prefix = strlen(RR_PRELOAD_PREFIX);
 	char *rest;
 
@@ -184,7 +174,9 @@ static __attribute__((__constructor__)) void begin(int argc, char **argv)
 		die("pmuuser-rr.so works only under 'pmuuser rr'");
 	module_type = strtoul(type, NULL, 10);
 	(void)snprintf(designs, sizeof(designs), "%s", getenv(RR_DESIGNS_VARIABLE) ?: "");
-	passed_probe = probe && is_this_program(probe);
+	if (argc > RR_LOCKED_ARGUMENT &&
+	    !strncmp(argv[RR_LOCKED_ARGUMENT], RR_LOCK, strlen(RR_LOCK)))
+		argv[RR_LOCKED_ARGUMENT] += strlen(RR_LOCK);
 	/* The user has asked for one CPU. */
 	for (int i = 1; i < argc; i++)
 		may_bind |= !strncmp(argv[i], BIND_OPTION, strlen(BIND_OPTION));
@@ -193,10 +185,4 @@ static __attribute__((__constructor__)) void begin(int argc, char **argv)
 	if ((*rest ? setenv("LD_PRELOAD", rest + 1, 1) : unsetenv("LD_PRELOAD")) ||
 	    unsetenv(RR_TYPE_VARIABLE) || unsetenv(RR_DESIGNS_VARIABLE))
 		die("cannot restore the environment");
-}
-
-static __attribute__((__destructor__)) void end(void)
-{
-	if (passed_probe)
-		_exit(RR_PROBE_STATUS);
 }

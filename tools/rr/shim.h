@@ -22,10 +22,10 @@
 #define RR_UNUSED_CPU '-'
 
 /*
- * In a trial run, the real path of rr. If the shim is in that very program
- * until it exits, it changes the exit status to RR_PROBE_STATUS.
+ * What comes before the core's name in "rr -A NAME". The shim takes it off. So if the
+ * loader leaves the shim out, as a security policy can make it, rr stops and quotes this.
  */
-#define RR_PROBE_VARIABLE "PMUUSER_RR_PROBE"
-#define RR_PROBE_STATUS 93
+#define RR_LOCK "(pmuuser-rr.so is not loaded) "
+#define RR_LOCKED_ARGUMENT 2
 
 #endif /* PMUUSER_TOOLS_RR_SHIM_H */
