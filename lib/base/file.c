@@ -10,6 +10,14 @@
 #include "base/file.h"
 #include "base/text.h"
 
+struct kernel_dirent {
+	uint64_t inode;
+	int64_t next;
+	uint16_t size;
+	uint8_t type;
+	char name[];
+};
+
 int pmuuser__open_file(int dir, const char *path, int flags)
 {
 	int fd = (int)syscall(SYS_openat, dir, path, O_RDONLY | O_CLOEXEC | flags, 0);
@@ -30,6 +38,25 @@ DIR *pmuuser__open_dir(int dir, const char *path)
 	if (!stream && fd >= 0)
 		pmuuser__close_file(fd);
 	return stream;
+}
+
+/* opendir() takes a buffer from the heap, and three more syscalls. */
+int pmuuser__visit_dir(int dir, int (*visit)(void *arg, const char *name), void *arg)
+{
+	char buffer[2048] __attribute__((__aligned__(8)));
+	long length;
+
+	while ((length = syscall(SYS_getdents64, dir, buffer, sizeof(buffer))) > 0) {
+		for (const char *at = buffer; at < buffer + length;) {
+			const struct kernel_dirent *entry = (const void *)at;
+			int ret = visit(arg, entry->name);
+
+			if (ret)
+				return ret;
+			at += entry->size;
+		}
+	}
+	return length ? -errno : 0;
 }
 
 bool pmuuser__find_entry(int dir, const char *path, const char *name, char found[NAME_MAX + 1])

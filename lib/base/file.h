@@ -19,6 +19,9 @@ void pmuuser__close_file(int fd);
 /* opendir() of @path under @dir. */
 DIR *pmuuser__open_dir(int dir, const char *path);
 
+/* Call @visit with each name in the open directory @dir, until it returns other than 0. */
+int pmuuser__visit_dir(int dir, int (*visit)(void *arg, const char *name), void *arg);
+
 /* Find the entry @name of that directory, however its case and hyphens were typed. */
 bool pmuuser__find_entry(int dir, const char *path, const char *name, char found[NAME_MAX + 1]);
 

@@ -95,13 +95,14 @@ bool pmuuser__parse_bits(const char *text, uint64_t *bits)
 void pmuuser__format_cpus(const cpu_set_t *cpus, char *text, size_t size)
 {
 	text[0] = '\0';
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+	for (int cpu = 0, left = CPU_COUNT(cpus); left; cpu++) {
 		int first = cpu;
 
 		if (!CPU_ISSET(cpu, cpus))
 			continue;
 		while (cpu + 1 < CPU_SETSIZE && CPU_ISSET(cpu + 1, cpus))
 			cpu++;
+		left -= cpu - first + 1;
 		pmuuser__append(text, size, "%s%d", text[0] ? "," : "", first);
 		if (cpu > first)
 			pmuuser__append(text, size, "-%d", cpu);

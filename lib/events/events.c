@@ -94,9 +94,10 @@ const char *pmuuser__user_only_name(const struct pmuuser__event *event)
 
 static bool lists_number(const struct pmuuser__machine *machine, unsigned int type, uint64_t config)
 {
-	for (unsigned int i = 0; i < machine->nr_natives; i++)
-		if (machine->natives[i].types & BIT(type) &&
-		    machine->natives[i].config[type] == config)
+	const struct pmuuser__natives *natives = pmuuser__natives(machine);
+
+	for (unsigned int i = 0; i < natives->count; i++)
+		if (natives->all[i].types & BIT(type) && natives->all[i].config[type] == config)
 			return true;
 	return false;
 }

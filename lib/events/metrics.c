@@ -490,7 +490,11 @@ int pmuuser_list_metric(unsigned int index, struct pmuuser_metric_info *info)
 {
 	struct builder builder = { .metrics = calloc(1, sizeof(*builder.metrics)),
 				   .modifiers = "" };
-	const struct named_metric *named = pmuuser__named_metrics;
+	/* The last answer's index and row, so that a listing tries each formula once. */
+	static uint32_t last;
+	uint32_t known = READ_ONCE(last), from = index >= known >> 16 ? known : 0;
+	const struct named_metric *named = pmuuser__named_metrics + (from & 0xffff);
+	unsigned int left = index - (from >> 16);
 	int ret;
 
 	if (!builder.metrics)
@@ -501,8 +505,9 @@ int pmuuser_list_metric(unsigned int index, struct pmuuser_metric_info *info)
 
 		if (types == -ENOMEM)
 			ret = types;
-		if (types < 0 || index--)
+		if (types < 0 || left--)
 			continue;
+		WRITE_ONCE(last, index << 16 | (named - pmuuser__named_metrics));
 		*info = (struct pmuuser_metric_info){ .name = named->name,
 						      .group = named->group,
 						      .description = named->description,

@@ -170,7 +170,8 @@ static void resolve_portable(const struct pmuuser__machine *machine,
 				add_type(event, type, core->perf_type, twin->config[type]);
 			break;
 		case NUMBERS_OF_PERF:
-			if (twin || entry->perf_type == PERF_TYPE_HW_CACHE || !machine->nr_natives)
+			if (twin || entry->perf_type == PERF_TYPE_HW_CACHE ||
+			    !pmuuser__natives(machine)->count)
 				add_type(event, type, entry->perf_type, entry->config | which);
 			break;
 		}
@@ -219,10 +220,10 @@ bool pmuuser__resolve_name(const struct pmuuser__machine *machine, const char *w
 			if (native->types & wanted & BIT(type))
 				add_type(event, type, machine->types[type].perf_type,
 					 native->config[type]);
-		memcpy(tidy, native->name, NAME_BYTES);
+		stpcpy(tidy, native->name);
 		return true;
 	}
-	foreign = find_entry(pmuuser__pmuv3_events, word);
+	foreign = pmuuser__find_pmuv3(word);
 	if (!foreign)
 		foreign = find_entry(pmuuser__m1_events, word);
 	listed = pmuuser__find_listed(word);
@@ -304,12 +305,14 @@ static bool is_worth_listing(const struct pmuuser__machine *machine,
 bool pmuuser__list_event(const struct pmuuser__machine *machine, unsigned int index,
 			 struct pmuuser_event_info *info)
 {
+	const struct pmuuser__natives *natives = pmuuser__natives(machine);
+
 	for (const struct portable_entry *entry = pmuuser__portable_events; entry->name; entry++)
 		if (describe_portable(machine, entry, info) && !index--)
 			return true;
-	for (unsigned int i = 0; i < machine->nr_natives; i++) {
-		if (is_worth_listing(machine, &machine->natives[i]) && !index--) {
-			describe_native(machine, &machine->natives[i], info);
+	for (unsigned int i = 0; i < natives->count; i++) {
+		if (is_worth_listing(machine, &natives->all[i]) && !index--) {
+			describe_native(machine, &natives->all[i], info);
 			return true;
 		}
 	}
@@ -322,5 +325,7 @@ int pmuuser_list_event(unsigned int index, struct pmuuser_event_info *info)
 	const struct pmuuser__machine *machine;
 	int ret = pmuuser__machine(&machine);
 
+	if (!ret && pmuuser__natives(machine)->out_of_memory)
+		ret = no_memory();
 	return ret ? ret : pmuuser__list_event(machine, index, info);
 }

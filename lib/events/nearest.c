@@ -64,6 +64,7 @@ void pmuuser__consider(struct guess *best, const char *word, const char *name)
 
 const char *pmuuser__nearest_name(const struct pmuuser__machine *machine, const char *word)
 {
+	const struct pmuuser__natives *natives = pmuuser__natives(machine);
 	const struct portable_entry *entry;
 	struct guess best = { 0 };
 
@@ -74,8 +75,8 @@ const char *pmuuser__nearest_name(const struct pmuuser__machine *machine, const 
 	}
 	for (entry = pmuuser__program_events; entry->name; entry++)
 		pmuuser__consider(&best, word, entry->name);
-	for (unsigned int i = 0; i < machine->nr_natives; i++)
-		if (machine->natives[i].types)
-			pmuuser__consider(&best, word, machine->natives[i].name);
+	for (unsigned int i = 0; i < natives->count; i++)
+		if (natives->all[i].types)
+			pmuuser__consider(&best, word, natives->all[i].name);
 	return best.name;
 }

@@ -559,7 +559,7 @@ int pmuuser__events_parse(const struct pmuuser__machine *machine, const char *te
 	copy_plainly(parser->text, text);
 	ret = parse(parser, events);
 	free(parser);
-	return ret;
+	return ret && pmuuser__natives(machine)->out_of_memory ? no_memory() : ret;
 }
 
 static void describe(const struct pmuuser__machine *machine, const struct pmuuser__event *from,

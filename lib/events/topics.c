@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Sorting the hardware's events by their names, so that one has the same topic on every core. */
-#include <string.h>
-
 #include "base/text.h"
 #include "events/names.h"
 
@@ -23,21 +21,25 @@ static const struct {
 	{ "cycle", { "cycle" } },
 };
 
-static bool has_word(const char *name, const char *start)
+static size_t topic_of_word(const char *word)
 {
-	for (; *name; name += strspn(name, "_-")) {
-		if (pmuuser__after(name, start))
-			return true;
-		name += strcspn(name, "_-");
-	}
-	return false;
+	char first = fold(*word);
+
+	for (size_t i = 0; i < ARRAY_SIZE(topics); i++)
+		for (const char *const *start = topics[i].starts; *start; start++)
+			if (**start == first && pmuuser__after(word, *start))
+				return i;
+	return ARRAY_SIZE(topics);
 }
 
 const char *pmuuser__topic_of(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(topics); i++)
-		for (const char *const *start = topics[i].starts; *start; start++)
-			if (has_word(name, *start))
-				return topics[i].topic;
-	return "other";
+	size_t first = ARRAY_SIZE(topics);
+
+	for (const char *word = name; *word; word++) {
+		size_t topic = word == name || fold(word[-1]) == '-' ? topic_of_word(word) : first;
+
+		first = topic < first ? topic : first;
+	}
+	return first < ARRAY_SIZE(topics) ? topics[first].topic : "other";
 }

@@ -62,9 +62,9 @@ static void keep_those_of_all(const struct pmuuser__core_type *type, struct comm
 	}
 }
 
-void pmuuser__find_lacking(struct pmuuser__core_type *type, const struct common_events *shown)
+void pmuuser__find_lacking(struct pmuuser__core_type *type)
 {
-	struct common_events counted = *shown;
+	struct common_events counted = type->shown;
 
 	if (has_unlike_cores(type))
 		keep_those_of_all(type, &counted);

@@ -32,8 +32,8 @@ static inline bool has_listed(const struct pmuuser__core_type *type,
 	return type->lists && !type->has_unlisted && (event->lists & type->lists) == type->lists;
 }
 
-/* Set the @lacking of @type, given the common events that its PMU has @shown in sysfs. */
-void pmuuser__find_lacking(struct pmuuser__core_type *type, const struct common_events *shown);
+/* Set the @lacking of @type, from its @shown. */
+void pmuuser__find_lacking(struct pmuuser__core_type *type);
 
 /* The first of the rows with this name, or NULL. */
 const struct listed_event *pmuuser__find_listed(const char *name);

@@ -75,6 +75,8 @@ static inline void add_common(struct common_events *events, uint64_t code)
 
 /* Arm's common events. Which of them a core has, sysfs tells. */
 extern const struct native_entry pmuuser__pmuv3_events[];
+/* The one with this name, or NULL. */
+const struct native_entry *pmuuser__find_pmuv3(const char *name);
 /* The events of the M1 and the M2, on both their types of core. */
 extern const struct native_entry pmuuser__m1_events[];
 

@@ -1,21 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Looking things up in a machine's description. */
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "machine/machine.h"
-
-static int by_name(const void *name, const void *native)
-{
-	return pmuuser__compare_names(name, ((const struct pmuuser__native *)native)->name);
-}
-
-const struct pmuuser__native *pmuuser__find_native(const struct pmuuser__machine *machine,
-						   const char *name)
-{
-	return bsearch(name, machine->natives, machine->nr_natives, sizeof(machine->natives[0]),
-		       by_name);
-}
 
 const struct pmuuser__field *pmuuser__find_field(const struct pmuuser__core_type *type,
 						 const char *name)

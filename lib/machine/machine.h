@@ -38,6 +38,7 @@ struct pmuuser__core_type {
 	uint32_t midrs[MAX_MIDRS]; /* the different ones of its online CPUs */
 	uint32_t lists; /* theirs, as in struct listed_event */
 	bool has_unlisted; /* one of them has no list */
+	struct common_events shown; /* in sysfs */
 	struct common_events lacking;
 	unsigned int slots; /* operations in a cycle, or 0 if not known */
 	unsigned int nr_fields;
@@ -46,20 +47,38 @@ struct pmuuser__core_type {
 
 /* An event under the name that its hardware gives it. */
 struct pmuuser__native {
-	char name[NAME_BYTES];
+	const char *name;
 	uint32_t types; /* bit n: core type n has it */
 	uint64_t config[PMUUSER_MAX_CORE_TYPES];
+};
+
+struct pmuuser__natives {
+	struct pmuuser__native *all; /* by name */
+	unsigned int count;
+	bool out_of_memory; /* and so there are none */
+};
+
+/* An event whose number was read from its PMU's sysfs. */
+struct described_event {
+	char name[NAME_BYTES];
+	uint32_t perf_type;
+	uint64_t config;
 };
 
 struct pmuuser__machine {
 	const struct pmuuser__family *family;
 	unsigned int nr_types;
-	struct pmuuser__core_type types[PMUUSER_MAX_CORE_TYPES]; /* by first CPU */
 	bool has_shared_pmu;
 	cpu_set_t driverless; /* online CPUs of no core type */
-	unsigned int nr_natives;
-	struct pmuuser__native *natives; /* by name */
+	struct described_event *described;
+	size_t nr_described;
+	struct pmuuser__natives *natives; /* for pmuuser__natives() */
+	struct pmuuser__core_type types[PMUUSER_MAX_CORE_TYPES]; /* by first CPU */
 };
+
+/* Reads no file. Thread-safe and fork-safe. */
+const struct pmuuser__natives *pmuuser__natives(const struct pmuuser__machine *machine);
+void pmuuser__natives_free(struct pmuuser__natives *natives);
 
 /* These return NULL if there is none. */
 const struct pmuuser__native *pmuuser__find_native(const struct pmuuser__machine *machine,

@@ -4,6 +4,9 @@
  *
  * A core PMU that cannot be understood is an error, since counts without it
  * would be short. One of its events that cannot be is only left out.
+ *
+ * Every process pays for this at its first open, and each file costs as much as
+ * a perf_event_open(). So a file is not read if its name tells what it holds.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -19,20 +22,29 @@
 #include "machine/machine.h"
 
 #define PMUS "bus/event_source/devices"
-#define MIDR "devices/system/cpu/cpu%d/regs/identification/midr_el1"
-#define MAX_NATIVES 1024
+#define CPUS "devices/system/cpu"
+#define MIDR "cpu%d/regs/identification/midr_el1"
+#define PATH_SIZE (sizeof(PMUS) + 3 * (size_t)NAME_BYTES)
 #define TEXT_SIZE 4096
+
+/* A directory that is open, and the length of its part of reader::path. */
+struct place {
+	int fd;
+	size_t length;
+};
 
 struct reader {
 	struct pmuuser__machine *machine;
 	const char *sys;
-	int dir; /* @sys, open */
-	unsigned int type; /* whose fields and events are being read */
-	struct common_events shown; /* among those events */
-	uint32_t midrs[CPU_SETSIZE]; /* of the CPUs that were asked */
-	char path[PATH_MAX]; /* under @sys, of the last file tried */
+	struct place here; /* which names are under */
+	struct pmuuser__core_type *type; /* whose fields and events are being read */
+	size_t room; /* in machine::described */
+	char path[PATH_SIZE]; /* under @sys, of the last file tried */
 	char text[TEXT_SIZE]; /* what it held */
+	uint32_t midrs[CPU_SETSIZE]; /* of the CPUs that were asked */
 };
+
+typedef int visitor_t(struct reader *reader, const char *name);
 
 static int cannot_read(const struct reader *reader, int ret)
 {
@@ -48,28 +60,45 @@ static bool is_absent(int ret)
 	return ret == -ENOENT || ret == -ENOTDIR;
 }
 
-#define name_file(reader, ...) (void)snprintf((reader)->path, sizeof((reader)->path), __VA_ARGS__)
-
-static int read_path(struct reader *reader)
+/* Returns the length of the path. */
+static size_t name_file(struct reader *reader, const char *name)
 {
-	return pmuuser__read_text(reader->dir, reader->path, reader->text, sizeof(reader->text));
+	char *end = reader->path + reader->here.length;
+
+	return stpcpy(stpcpy(end, reader->here.length ? "/" : ""), name) - reader->path;
 }
 
-static int read_attribute(struct reader *reader, const char *pmu, const char *file)
+static int read_text(struct reader *reader, const char *name)
 {
-	name_file(reader, PMUS "/%s/%s", pmu, file);
-	return read_path(reader);
+	name_file(reader, name);
+	return pmuuser__read_text(reader->here.fd, name, reader->text, sizeof(reader->text));
 }
 
-static int read_cpus(struct reader *reader, const char *which, cpu_set_t *cpus)
+/*
+ * Call @work from within the directory @name, since each part of a path is slow to follow in
+ * sysfs. If there is no such directory, return @absent.
+ */
+static int within(struct reader *reader, const char *name, visitor_t *work, int absent)
 {
+	struct place outer = reader->here;
+	struct place inner = { pmuuser__open_file(outer.fd, name, O_DIRECTORY),
+			       name_file(reader, name) };
 	int ret;
 
-	name_file(reader, "devices/system/cpu/%s", which);
-	ret = read_path(reader);
-	if (!ret && !pmuuser__parse_cpus(reader->text, cpus))
-		return -EBADMSG;
+	if (inner.fd < 0)
+		return is_absent(inner.fd) ? absent : inner.fd;
+	reader->here = inner;
+	ret = work(reader, name);
+	reader->here = outer;
+	pmuuser__close_file(inner.fd);
 	return ret;
+}
+
+static int read_cpus(struct reader *reader, const char *name, cpu_set_t *cpus)
+{
+	int ret = read_text(reader, name);
+
+	return ret || pmuuser__parse_cpus(reader->text, cpus) ? ret : -EBADMSG;
 }
 
 static bool is_name(const char *name)
@@ -79,37 +108,15 @@ static bool is_name(const char *name)
 	return name[0] != '.' && !name[length] && length < NAME_BYTES;
 }
 
-/* Call @visit with each name in the directory at reader::path, which then is that file's. */
-static int visit_files(struct reader *reader, int (*visit)(struct reader *, const char *))
-{
-	DIR *dir = pmuuser__open_dir(reader->dir, reader->path);
-	char parent[sizeof(PMUS) + 2 * (size_t)NAME_BYTES];
-	struct dirent *entry;
-	int ret = 0;
-
-	if (!dir)
-		return -errno;
-	(void)snprintf(parent, sizeof(parent), "%.*s", (int)sizeof(parent) - 1, reader->path);
-	while (!ret) {
-		errno = 0;
-		entry = readdir(dir);
-		if (!entry) {
-			ret = -errno;
-			break;
-		}
-		if (!is_name(entry->d_name))
-			continue;
-		name_file(reader, "%s/%s", parent, entry->d_name);
-		ret = visit(reader, entry->d_name);
-	}
-	closedir(dir);
-	return ret;
-}
-
 /* Only a want of resources is worth failing for: it would be remembered as a want of events. */
 static int skip_unless_transient(int ret)
 {
 	return ret == -EMFILE || ret == -ENFILE || ret == -ENOMEM ? ret : 0;
+}
+
+static bool is_pmuv3(const struct reader *reader)
+{
+	return reader->type->model->numbering == NUMBERS_OF_PMUV3;
 }
 
 static void add_field(struct pmuuser__core_type *type, const char *name, uint64_t bits)
@@ -120,100 +127,87 @@ static void add_field(struct pmuuser__core_type *type, const char *name, uint64_
 	(void)snprintf(type->fields[type->nr_fields++].name, NAME_BYTES, "%s", name);
 }
 
-static int read_field(struct reader *reader, const char *name)
+static int read_field(void *arg, const char *name)
 {
-	int ret = read_path(reader);
+	struct reader *reader = arg;
 	const char *list;
 	uint64_t bits;
+	int ret;
 
+	if (!is_name(name))
+		return 0;
+	ret = read_text(reader, name);
 	if (ret)
 		return skip_unless_transient(ret);
 	list = pmuuser__after(reader->text, "config:");
 	if (list && pmuuser__parse_bits(list, &bits))
-		add_field(&reader->machine->types[reader->type], name, bits);
+		add_field(reader->type, name, bits);
 	return 0;
 }
 
-/* The first native whose name is not before @name. Most names come in order. */
-static struct pmuuser__native *place_of(const struct pmuuser__machine *machine, const char *name)
-{
-	unsigned int low = 0, high = machine->nr_natives;
-
-	for (unsigned int probe = high - 1; low < high; probe = (low + high) / 2) {
-		int order = pmuuser__compare_names(machine->natives[probe].name, name);
-
-		if (order <= 0)
-			low = probe + !!order;
-		if (order >= 0)
-			high = probe;
-	}
-	return &machine->natives[low];
-}
-
-/* The first number that a name gets on a core type stands: its list's, as in perf. */
-static void add_native(struct reader *reader, const char *name, uint64_t config)
+static int add_described(struct reader *reader, const char *name, uint64_t config)
 {
 	struct pmuuser__machine *machine = reader->machine;
-	struct pmuuser__native *native = place_of(machine, name);
-	struct pmuuser__native *end = machine->natives + machine->nr_natives;
+	struct described_event *all =
+		with_room(machine->described, &reader->room, machine->nr_described, sizeof(*all));
 
-	if (native == end || pmuuser__compare_names(native->name, name)) {
-		if (machine->nr_natives == MAX_NATIVES)
-			return;
-		memmove(native + 1, native, (end - native) * sizeof(*native));
-		memset(native, 0, sizeof(*native));
-		memcpy(native->name, name, strlen(name) + 1);
-		machine->nr_natives++;
-	}
-	if (!(native->types & BIT(reader->type)))
-		native->config[reader->type] = config;
-	native->types |= BIT(reader->type);
+	if (!all)
+		return -ENOMEM;
+	machine->described = all;
+	all += machine->nr_described++;
+	stpcpy(all->name, name);
+	all->perf_type = reader->type->perf_type;
+	all->config = config;
+	return 0;
 }
 
 /* An event's file holds terms such as "event=0x2e,umask=0x41,inv". */
-static int read_native(struct reader *reader, const char *name)
+static int read_event(void *arg, const char *name)
 {
-	const struct pmuuser__core_type *type = &reader->machine->types[reader->type];
+	struct reader *reader = arg;
+	const struct native_entry *common = is_pmuv3(reader) ? pmuuser__find_pmuv3(name) : NULL;
 	char *terms = reader->text;
 	uint64_t config = 0;
 	int ret;
 
-	/* NAME.scale and NAME.unit are not events. */
-	if (strchr(name, '.'))
+	/* The architecture fixes the numbers of these. */
+	if (common) {
+		add_common(&reader->type->shown, common->code);
 		return 0;
-	ret = read_path(reader);
+	}
+	/* NAME.scale and NAME.unit are not events. */
+	if (!is_name(name) || strchr(name, '.'))
+		return 0;
+	ret = read_text(reader, name);
 	if (ret)
 		return skip_unless_transient(ret);
 	while (terms) {
 		char *number = strsep(&terms, ",");
 		const struct pmuuser__field *field =
-			pmuuser__find_field(type, strsep(&number, "="));
+			pmuuser__find_field(reader->type, strsep(&number, "="));
 		uint64_t value = 1;
 
 		if (!field || (number && !pmuuser__parse_u64(number, 10, &value)) ||
 		    !pmuuser__set_field(field, value, &config))
 			return 0;
 	}
-	add_common(&reader->shown, config);
-	add_native(reader, name, config);
-	return 0;
+	if (is_pmuv3(reader))
+		add_common(&reader->type->shown, config);
+	return add_described(reader, name, config);
 }
 
-static int read_folder(struct reader *reader, const char *folder,
-		       int (*visit)(struct reader *, const char *))
+static int read_folder(struct reader *reader, const char *name)
 {
-	int ret;
-
-	name_file(reader, PMUS "/%s/%s", reader->machine->types[reader->type].name, folder);
-	ret = visit_files(reader, visit);
-	return is_absent(ret) ? 0 : ret;
+	return pmuuser__visit_dir(reader->here.fd, strcmp(name, "format") ? read_event : read_field,
+				  reader);
 }
 
 static int read_events(struct reader *reader)
 {
-	struct pmuuser__core_type *type = &reader->machine->types[reader->type];
 	const struct pmuuser__family *family = reader->machine->family;
-	int ret = read_folder(reader, "format", read_field);
+	struct pmuuser__core_type *type = reader->type;
+	/* PMUv3's other fields are all in config1. */
+	int ret = is_pmuv3(reader) ? 0 : within(reader, "format", read_folder, 0);
 
 	if (ret)
 		return ret;
@@ -222,20 +216,12 @@ static int read_events(struct reader *reader)
 		add_field(type, "config", UINT64_MAX);
 	else
 		add_field(type, "config", pmuuser__find_field(type, "event")->bits & 0xffff);
-
-	if (type->model->unlisted)
-		for (const struct native_entry *entry = type->model->events; entry->name; entry++)
-			add_native(reader, entry->name, entry->code);
-	reader->shown = (struct common_events){ 0 };
-	ret = read_folder(reader, "events", read_native);
-	if (type->model->numbering == NUMBERS_OF_PMUV3)
-		pmuuser__find_lacking(type, &reader->shown);
-	return ret;
+	return within(reader, "events", read_folder, 0);
 }
 
-static int read_hex(struct reader *reader, uint64_t *value)
+static int read_hex(struct reader *reader, const char *name, uint64_t *value)
 {
-	int ret = read_path(reader);
+	int ret = read_text(reader, name);
 
 	if (ret || !pmuuser__parse_u64(reader->text, 16, value))
 		*value = 0;
@@ -258,6 +244,7 @@ static int identify_cores(struct reader *reader, struct pmuuser__core_type *type
 	/* ACPI makes a PMU for each MIDR, so one CPU can speak for a server's hundreds. */
 	bool alike = pmuuser__after(type->name, "armv8_pmuv3_");
 	int left = CPU_COUNT(&type->cpus), ret = 0;
+	char name[sizeof(MIDR) + 8];
 	uint64_t value;
 
 	if (type->model->numbering != NUMBERS_OF_PMUV3)
@@ -266,75 +253,39 @@ static int identify_cores(struct reader *reader, struct pmuuser__core_type *type
 		if (!CPU_ISSET(cpu, &type->cpus))
 			continue;
 		left--;
-		name_file(reader, MIDR, cpu);
-		ret = read_hex(reader, &value);
+		(void)snprintf(name, sizeof(name), MIDR, cpu);
+		ret = read_hex(reader, name, &value);
 		reader->midrs[cpu] = value;
 		if (value)
 			add_midr(type, value);
 	}
-	if (ret)
-		return ret;
-	pmuuser__choose_lists(type);
-	name_file(reader, PMUS "/%s/caps/slots", type->name);
-	ret = read_hex(reader, &value);
-	type->slots = value & 0xff;
 	return ret;
 }
 
-static void add_listed(struct reader *reader)
+/* The only core PMU, if it is called "cpu", may have no list of its own. */
+static bool has_all_cpus(const struct pmuuser__core_type *type)
 {
-	const struct pmuuser__machine *machine = reader->machine;
-	const struct listed_event *event = pmuuser__listed_events;
-	uint32_t lists = 0;
-
-	for (unsigned int i = 0; i < machine->nr_types; i++)
-		lists |= machine->types[i].lists;
-	for (; lists && event < pmuuser__listed_events + pmuuser__nr_listed_events; event++) {
-		if (!(event->lists & lists))
-			continue;
-		for (reader->type = 0; reader->type < machine->nr_types; reader->type++)
-			if (has_listed(&machine->types[reader->type], event))
-				add_native(reader, event->name, event->code);
-	}
+	return !strcmp(type->name, "cpu") && !type->cpu_list[0];
 }
 
-/* A list has all that a design may count. A core that was built from it can have less. */
-static void drop_lacking(struct pmuuser__machine *machine)
-{
-	for (unsigned int i = 0; i < machine->nr_natives; i++) {
-		struct pmuuser__native *native = &machine->natives[i];
-
-		for (unsigned int type = 0; type < machine->nr_types; type++)
-			if (has_common(&machine->types[type].lacking, native->config[type]))
-				native->types &= ~BIT(type);
-	}
-}
-
-/*
- * A core PMU has a "cpus" file, or is the only one and is called "cpu". An
- * uncore PMU has "cpumask", the CPU through which to reach it.
- */
+/* A core PMU has a "cpus" file. An uncore PMU has "cpumask", the CPU through which to reach it. */
 static int read_pmu(struct reader *reader, const char *name)
 {
+	bool is_arm_core = pmuuser__after(name, "armv8_") || pmuuser__after(name, "armv9_");
 	struct pmuuser__machine *machine = reader->machine;
 	struct pmuuser__core_type *type;
-	uint64_t perf_type;
-	cpu_set_t cpus;
+	uint64_t perf_type, slots = 0;
+	cpu_set_t cpus = { 0 };
 	int ret;
 
-	ret = read_attribute(reader, name, "cpumask");
+	ret = is_arm_core ? -ENOENT : read_text(reader, "cpumask");
 	if (!is_absent(ret))
 		return skip_unless_transient(ret);
-	ret = read_attribute(reader, name, "cpus");
-	if (!ret && !pmuuser__parse_cpus(reader->text, &cpus))
-		return -EBADMSG;
-	if (is_absent(ret)) {
-		if (strcmp(name, "cpu") != 0)
-			return 0;
-		ret = read_cpus(reader, "present", &cpus);
-	}
-	if (!ret)
-		ret = read_attribute(reader, name, "type");
+	ret = read_cpus(reader, "cpus", &cpus);
+	if (is_absent(ret) && strcmp(name, "cpu") != 0)
+		return 0;
+	if (!ret || is_absent(ret))
+		ret = read_text(reader, "type");
 	if (ret)
 		return ret;
 	if (!pmuuser__parse_u64(reader->text, 10, &perf_type) || perf_type > INT32_MAX)
@@ -346,12 +297,33 @@ static int read_pmu(struct reader *reader, const char *name)
 
 	machine->family = pmuuser__family_of(name);
 	type = &machine->types[machine->nr_types++];
-	(void)snprintf(type->name, sizeof(type->name), "%s", name);
+	reader->type = type;
+	stpcpy(type->name, name);
 	type->perf_type = perf_type;
 	type->model = pmuuser__model_of(name);
 	type->cpus = cpus;
 	pmuuser__format_cpus(&cpus, type->cpu_list, sizeof(type->cpu_list));
-	return 0;
+	ret = is_pmuv3(reader) ? read_hex(reader, "caps/slots", &slots) : 0;
+	type->slots = slots & 0xff;
+	return ret ?: read_events(reader);
+}
+
+static int visit_pmu(void *reader, const char *name)
+{
+	static const char *const no_hardware[] = { "breakpoint",     "kprobe",	 "pmuuser",
+						   "pmuuser_screen", "software", "tracepoint",
+						   "uprobe" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(no_hardware); i++)
+		if (!strcmp(name, no_hardware[i]))
+			return 0;
+	return is_name(name) ? within(reader, name, read_pmu, 0) : 0;
+}
+
+static int read_pmus(struct reader *reader, const char *name)
+{
+	(void)name;
+	return pmuuser__visit_dir(reader->here.fd, visit_pmu, reader);
 }
 
 static int first_cpu(const struct pmuuser__core_type *type)
@@ -363,12 +335,24 @@ static int first_cpu(const struct pmuuser__core_type *type)
 	return cpu;
 }
 
-static int by_first_cpu(const void *left, const void *right)
+static bool comes_before(const struct pmuuser__core_type *a, const struct pmuuser__core_type *b)
 {
-	const struct pmuuser__core_type *a = left, *b = right;
-	int order = first_cpu(a) - first_cpu(b);
+	return (first_cpu(a) - first_cpu(b) ?: strcmp(a->name, b->name)) < 0;
+}
 
-	return order ? order : strcmp(a->name, b->name);
+/* qsort() would ask the kernel how much memory there is. */
+static void sort_types(struct pmuuser__machine *machine)
+{
+	struct pmuuser__core_type *types = machine->types;
+
+	for (unsigned int i = 1; i < machine->nr_types; i++) {
+		for (unsigned int j = i; j && comes_before(&types[j], &types[j - 1]); j--) {
+			struct pmuuser__core_type later = types[j - 1];
+
+			types[j - 1] = types[j];
+			types[j] = later;
+		}
+	}
 }
 
 static int find_driverless(struct reader *reader)
@@ -407,14 +391,32 @@ static int refuse_overlap(const struct reader *reader)
 	return 0;
 }
 
+static int read_cores(struct reader *reader, const char *name)
+{
+	struct pmuuser__machine *machine = reader->machine;
+	int ret = 0;
+
+	(void)name;
+	for (unsigned int i = 0; !ret && i < machine->nr_types; i++) {
+		struct pmuuser__core_type *type = &machine->types[i];
+
+		if (has_all_cpus(type)) {
+			ret = read_cpus(reader, "present", &type->cpus);
+			pmuuser__format_cpus(&type->cpus, type->cpu_list, sizeof(type->cpu_list));
+		}
+		ret = ret ?: identify_cores(reader, type);
+	}
+	return ret ?: find_driverless(reader);
+}
+
 static int read_machine(struct reader *reader)
 {
 	struct pmuuser__machine *machine = reader->machine;
-	int ret;
+	int ret = reader->here.fd;
 
 	name_file(reader, PMUS);
-	reader->dir = open(reader->sys, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	ret = reader->dir < 0 ? -errno : visit_files(reader, read_pmu);
+	if (ret >= 0)
+		ret = within(reader, PMUS, read_pmus, -ENOENT);
 	if (is_absent(ret) && !strcmp(reader->path, PMUS))
 		return pmuuser__fail(
 			ENOENT,
@@ -424,59 +426,56 @@ static int read_machine(struct reader *reader)
 	if (ret == -E2BIG)
 		return pmuuser__fail(E2BIG, "this machine has more than %d types of core",
 				     PMUUSER_MAX_CORE_TYPES);
-
-	qsort(machine->types, machine->nr_types, sizeof(machine->types[0]), by_first_cpu);
-	if (!ret && refuse_overlap(reader))
-		return -ENODEV;
-	for (unsigned int i = 0; !ret && i < machine->nr_types; i++)
-		ret = identify_cores(reader, &machine->types[i]);
-	add_listed(reader);
-	for (reader->type = 0; !ret && reader->type < machine->nr_types; reader->type++)
-		ret = read_events(reader);
-	drop_lacking(machine);
-	pmuuser__split_unlike(machine, reader->midrs);
+	/* A sandbox may hide the CPUs. Then they are not identified, which Arm's PMUs can bear. */
 	if (!ret)
-		ret = find_driverless(reader);
-	return ret ? cannot_read(reader, ret) : 0;
+		ret = within(reader, CPUS, read_cores, has_all_cpus(machine->types) ? -ENOENT : 0);
+	if (ret)
+		return cannot_read(reader, ret);
+	for (unsigned int i = 0; i < machine->nr_types; i++) {
+		pmuuser__choose_lists(&machine->types[i]);
+		if (machine->types[i].model->numbering == NUMBERS_OF_PMUV3)
+			pmuuser__find_lacking(&machine->types[i]);
+	}
+	sort_types(machine);
+	ret = refuse_overlap(reader);
+	if (!ret)
+		pmuuser__split_unlike(machine, reader->midrs);
+	return ret;
 }
 
 int pmuuser__machine_read(const char *sys, struct pmuuser__machine **result)
 {
-	struct pmuuser__native *natives = reallocarray(NULL, MAX_NATIVES, sizeof(*natives));
 	struct pmuuser__machine *machine = calloc(1, sizeof(*machine));
 	struct reader *reader = calloc(1, sizeof(*reader));
 	int ret;
 
 	*result = NULL;
-	if (!natives || !machine || !reader) {
-		free(natives);
+	if (!machine || !reader) {
 		free(machine);
 		free(reader);
 		return no_memory();
 	}
 	machine->family = pmuuser__family_of(NULL);
-	machine->natives = natives;
 	reader->machine = machine;
 	reader->sys = sys;
+	reader->here.fd = pmuuser__open_file(AT_FDCWD, sys, O_PATH | O_DIRECTORY);
 	ret = read_machine(reader);
-	if (reader->dir >= 0)
-		close(reader->dir);
+	if (reader->here.fd >= 0)
+		pmuuser__close_file(reader->here.fd);
 	free(reader);
-	if (ret) {
+	if (ret)
 		pmuuser__machine_free(machine);
-		return ret;
-	}
-	natives = reallocarray(natives, machine->nr_natives + 1, sizeof(*natives));
-	if (natives)
-		machine->natives = natives;
-	*result = machine;
-	return 0;
+	else
+		*result = machine;
+	return ret;
 }
 
 void pmuuser__machine_free(struct pmuuser__machine *machine)
 {
-	if (machine)
-		free(machine->natives);
+	if (machine) {
+		pmuuser__natives_free(machine->natives);
+		free(machine->described);
+	}
 	free(machine);
 }
 
@@ -484,7 +483,7 @@ uint64_t pmuuser_cpu_midr(unsigned int cpu)
 {
 	char path[96], text[32];
 
-	(void)snprintf(path, sizeof(path), "/sys/" MIDR, cpu);
+	(void)snprintf(path, sizeof(path), "/sys/" CPUS "/" MIDR, cpu);
 	pmuuser__read_text(AT_FDCWD, path, text, sizeof(text));
 	return strtoull(text, NULL, 16);
 }

@@ -59,14 +59,6 @@ static void duplicate(struct pmuuser__machine *machine, unsigned int index)
 
 	memmove(&machine->types[index + 1], &machine->types[index],
 		moved * sizeof(machine->types[0]));
-	for (unsigned int i = 0; i < machine->nr_natives; i++) {
-		struct pmuuser__native *native = &machine->natives[i];
-
-		memmove(&native->config[index + 1], &native->config[index],
-			moved * sizeof(native->config[0]));
-		native->types = (native->types & (BIT(index + 1) - 1)) |
-				native->types >> index << (index + 1);
-	}
 }
 
 void pmuuser__split_unlike(struct pmuuser__machine *machine, const uint32_t *midrs)

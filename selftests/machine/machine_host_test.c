@@ -125,7 +125,29 @@ TEST(a_garbled_event_is_left_out)
 	put_pmu("arm_dsu_0", "type banana|cpus banana");
 	machine = read_tree();
 	ASSERT_NE(NULL, machine);
-	EXPECT_EQ(9, machine->nr_natives);
+	EXPECT_EQ(9, pmuuser__natives(machine)->count);
+}
+
+/* A name that the search missed would be taken for an event that the core lacks. */
+TEST(each_common_event_is_found_by_name)
+{
+	for (const struct native_entry *entry = pmuuser__pmuv3_events; entry->name; entry++)
+		EXPECT_EQ(entry, pmuuser__find_pmuv3(entry->name));
+}
+
+TEST(hidden_cpus_are_only_unidentified)
+{
+	struct pmuuser__machine *machine;
+	char path[PATH_MAX + 16];
+
+	big_little_tree();
+	snprintf(path, sizeof(path), "%s/devices", sys);
+	nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+	machine = read_tree();
+	ASSERT_NE(NULL, machine);
+	EXPECT_EQ(2, machine->nr_types);
+	EXPECT_EQ(BIT(1), pmuuser__find_native(machine, "stall_backend")->types);
+	EXPECT_TRUE(has_common(&machine->types[0].lacking, 0x24));
 }
 
 TEST(too_many_core_types)
@@ -168,7 +190,7 @@ TEST(running_out_of_descriptors_is_an_error)
 	remove_tree();
 	ASSERT_EQ(0, ret);
 	EXPECT_EQ(2, machine->nr_types);
-	EXPECT_EQ(9, machine->nr_natives);
+	EXPECT_EQ(9, pmuuser__natives(machine)->count);
 	EXPECT_EQ(first, dup(0));
 }
 

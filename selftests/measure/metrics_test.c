@@ -90,4 +90,18 @@ TEST(every_listed_metric_opens)
 	EXPECT_GE(i, 2);
 }
 
+TEST(metrics_are_listed_alike_in_any_order)
+{
+	struct pmuuser_metric_info info;
+	const char *names[256];
+	unsigned int count = 0;
+
+	while (count < 256 && pmuuser_list_metric(count, &info) == 1)
+		names[count++] = info.name;
+	for (unsigned int i = 0; i < count; i++) {
+		ASSERT_EQ(1, pmuuser_list_metric(i * 7 % count, &info));
+		EXPECT_STREQ(names[i * 7 % count], info.name);
+	}
+}
+
 TEST_HARNESS_MAIN
