@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
  * Sets that count other threads. Each event is opened once for each core type,
- * on the module's PMU if it is there, and never in a group: a target that forks
- * while a group is half built leaves that group unreadable.
+ * on the module's PMU if it is there. They are in as few groups as perf allows,
+ * since each group takes two syscalls to read: with the module, one for a thread.
  */
 #include <errno.h>
+#include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/util.h"
@@ -24,8 +26,12 @@
  * @flags: the caller's
  * @whole: @target is a process
  * @module_type: the perf type of the module's PMU, or STOCK_PERF
+ * @grouped: events may be in groups
+ * @one_group: a thread's are all in one
+ * @joining: the next event joins the last group
  * @order: for each core type, its events in the order to open them
  * @size: how many those are
+ * @nr_software: how many events are of no core type
  */
 struct attachment {
 	struct set *set;
@@ -33,8 +39,12 @@ struct attachment {
 	unsigned int flags;
 	bool whole;
 	int module_type;
+	bool grouped;
+	bool one_group;
+	bool joining;
 	uint8_t order[PMUUSER_MAX_CORE_TYPES][PMUUSER_MAX_EVENTS];
 	int size[PMUUSER_MAX_CORE_TYPES];
+	int nr_software;
 };
 
 static struct perf_event_attr attr_for(const struct attachment *job, unsigned int event,
@@ -54,9 +64,21 @@ static struct perf_event_attr attr_for(const struct attachment *job, unsigned in
 static int add_event(const struct attachment *job, unsigned int event, struct perf_scope scope)
 {
 	struct perf_event_attr attr = attr_for(job, event, scope.column);
-	int fd = pmuuser__perf_add(job->set, &attr, event, scope);
+	int fd;
 
+	if (job->joining)
+		make_member(&attr);
+	fd = pmuuser__perf_add(job->set, &attr, event, scope);
 	return fd < 0 ? fd : 0;
+}
+
+/* Get ready for @size events that could share a group. */
+static int begin_group(struct attachment *job, int size, struct perf_scope scope)
+{
+	struct perf_event_attr attr = attr_for(job, 0, 0);
+
+	job->joining = job->grouped && size > 1;
+	return job->joining ? pmuuser__perf_add_leader(job->set, &attr, 0, scope) : 0;
 }
 
 /* Watch over the groups from @first on, which are for @scope's core type or for them all. */
@@ -71,36 +93,61 @@ static int add_reference(const struct attachment *job, size_t first, struct perf
 	return pmuuser__perf_add_reference(job->set, &attr, event, first, scope);
 }
 
-static int add_hardware(const struct attachment *job, struct perf_scope scope)
+static int add_hardware(struct attachment *job, struct perf_scope scope)
 {
 	size_t first = perf_of(job->set)->nr_groups;
-	int ret = 0;
+	int ret = job->one_group ? 0 : begin_group(job, job->size[scope.column], scope);
 
 	for (int i = 0; !ret && i < job->size[scope.column]; i++)
 		ret = add_event(job, job->order[scope.column][i], scope);
 	return !ret && job->module_type < 0 ? add_reference(job, first, scope) : ret;
 }
 
-static int add_thread(void *arg, pid_t tid)
+static int add_events(struct attachment *job, struct perf_scope anywhere)
 {
-	const struct attachment *job = arg;
 	const struct set *set = job->set;
-	unsigned int nr_types = set->machine->nr_types;
-	struct perf_scope anywhere = { tid, ANY_CPU, nr_types > 1 ? ANY_TYPE : 0, false };
 	size_t first = perf_of(set)->nr_groups;
+	pid_t tid = anywhere.tid;
 	int ret = 0;
 
-	for (unsigned int type = 0; type < nr_types; type++)
+	for (unsigned int type = 0; type < set->machine->nr_types; type++)
 		for_each_binding(cpu, &set->machine->types[type])
 			ret = ret   ?:
 				      add_hardware(job,
 						   (struct perf_scope){ tid, cpu, type, false });
 	if (!ret && job->module_type >= 0 && job->flags & PMUUSER_GIVE_WAY)
 		ret = add_reference(job, first, anywhere);
+	if (!ret && !job->one_group)
+		ret = begin_group(job, job->nr_software, anywhere);
 	for (unsigned int i = 0; !ret && i < set->events->count; i++)
 		if (set->events->event[i].software)
 			ret = add_event(job, i, anywhere);
 	return ret;
+}
+
+static int events_of_a_thread(const struct attachment *job)
+{
+	int count = job->nr_software;
+
+	for (unsigned int type = 0; type < job->set->machine->nr_types; type++)
+		count += job->size[type];
+	return count;
+}
+
+static int add_thread(void *arg, pid_t tid)
+{
+	struct attachment *job = arg;
+	unsigned int column = job->set->machine->nr_types > 1 ? ANY_TYPE : 0;
+	struct perf_scope anywhere = { tid, ANY_CPU, column, false };
+	int ret = job->one_group ? begin_group(job, events_of_a_thread(job), anywhere) : 0;
+
+	if (ret)
+		return ret;
+	ret = add_events(job, anywhere);
+	if (!job->one_group || !job->joining || !(job->flags & PMUUSER_INHERIT))
+		return ret;
+	/* See pmuuser__inheritance::one_group. */
+	return ret == -ESRCH || (!ret && !pmuuser__perf_is_whole(job->set)) ? -EAGAIN : ret;
 }
 
 static void clear(void *job)
@@ -129,8 +176,25 @@ static int add_target(void *arg, int module_type)
 		if (job->size[type] < 0)
 			return job->size[type];
 	}
+	/* perf takes the module's events for software, which may all be in one group. */
+	job->one_group = job->grouped && module_type >= 0 && !set->machine->has_shared_pmu &&
+			 events_of_a_thread(job) < MAX_GROUP;
+	events.one_group = job->one_group;
 	return job->flags & PMUUSER_INHERIT ? pmuuser__attach_threads(job->target, &events) :
 					      add_thread(job, job->target);
+}
+
+/*
+ * Before Linux 6.6, the read of a group may leave out the counts of a child that is ending.
+ * One that gives way would do so sooner. A program that is yet to start has one thread, and
+ * would pay for the leader at each fork.
+ */
+static bool should_group(unsigned int flags)
+{
+	struct utsname system;
+
+	return !(flags & (PMUUSER_GIVE_WAY | PMUUSER_FROM_EXEC)) && !uname(&system) &&
+	       strverscmp(system.release, "6.6") >= 0;
 }
 
 static int build(struct set *set, void *arg)
@@ -144,12 +208,15 @@ static int build(struct set *set, void *arg)
 	if (!job->target)
 		job->target = job->whole ? getpid() : gettid();
 	job->set = set;
-	for (unsigned int i = 0; i < set->events->count; i++)
+	job->grouped = should_group(job->flags);
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		job->nr_software += set->events->event[i].software;
 		if (set->events->event[i].outside == OUTSIDE_UNCORE)
 			return pmuuser__fail(
 				EOPNOTSUPP,
 				"'%s' is an uncore event, and cannot follow a thread; count it on CPUs",
 				set->events->event[i].name);
+	}
 	ret = pmuuser__perf_set_init(set, job->target);
 	if (!ret)
 		ret = pmuuser__prefer_module(add_target, job, job->flags & PMUUSER_NEED_MODULE);
@@ -157,7 +224,7 @@ static int build(struct set *set, void *arg)
 		ret = pmuuser__settle_software(set);
 	if (ret || job->flags & (PMUUSER_DISABLED | PMUUSER_FROM_EXEC))
 		return ret;
-	return set->backend->control(set, SET_ENABLE);
+	return pmuuser__perf_start(set);
 }
 
 static int attach(struct pmuuser **set, const char *text, pid_t target, unsigned int flags,

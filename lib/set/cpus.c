@@ -2,68 +2,78 @@
 /* Sets that count CPUs or a cgroup. */
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/util.h"
 #include "events/events.h"
 #include "events/pmus.h"
 #include "set/perf/backend.h"
-#include "target/event.h"
+#include "target/group.h"
 
-struct reading {
-	uint64_t count;
-	uint64_t enabled;
-	uint64_t running;
-};
+#define NO_EVENT PMUUSER_MAX_EVENTS
 
-/* One event on one CPU. None is pinned, since that could take a counter from a thread's set. */
-struct counter {
-	struct held_event held;
-	struct reading base; /* at the last reset */
-	unsigned int event;
+/**
+ * struct cpu_group - events that one read() returns
+ * @first: their leader's place in cpu_counters::fds, where the others follow it
+ * @size: how many they are
+ * @column: the type of their CPU, or ANY_TYPE
+ * @watched: that CPU if they are to notice its going offline, or ANY_CPU
+ * @event: the place of each in the set's list, or NO_EVENT for a dummy
+ * @base_times: at the last reset
+ * @base: likewise
+ *
+ * None is pinned, since that could take a counter from a thread's set.
+ */
+struct cpu_group {
+	size_t first;
+	unsigned int size;
 	unsigned int column;
+	int watched;
+	uint8_t event[MAX_GROUP];
+	struct times base_times;
+	uint64_t base[MAX_GROUP];
 };
 
 /* set::backend_data */
 struct cpu_counters {
-	struct counter *all;
-	size_t count;
-	size_t room;
-	struct cpu_watch *watch;
+	struct held_event *fds;
+	size_t nr_fds;
+	size_t fds_room;
+	struct cpu_group *groups;
+	size_t nr_groups;
+	size_t groups_room;
 	bool estimate;
-	char cgroup[PATH_MAX]; /* its path, or empty */
 	ino_t cgroup_inode;
+	char cgroup[PATH_MAX]; /* its path, or empty */
 };
 
-/* An attach in progress, which has got as far as @event, and the CPU and column of @scope. */
+/* One event over all of the CPUs. */
+struct total {
+	uint64_t count;
+	struct times times;
+};
+
+/* An attach in progress. @order has each core type's events, @size of them. */
 struct opening {
 	struct set *set;
 	cpu_set_t cpus;
 	const char *cgroup;
 	unsigned int flags;
-	unsigned int event;
 	struct perf_scope scope;
+	uint8_t order[PMUUSER_MAX_CORE_TYPES][PMUUSER_MAX_EVENTS];
+	int size[PMUUSER_MAX_CORE_TYPES];
+	unsigned int uncore; /* the event that is being opened, if it is such */
+	const struct pmu_instance *instance; /* and where */
 };
 
 static int bad_descriptor(void)
 {
 	return pmuuser__fail_safely(
 		EBADF, "one of the set's file descriptors has been closed, or its PMU has gone");
-}
-
-/* Since the last reset. */
-static int read_counter(const struct counter *counter, struct reading *now)
-{
-	if (!pmuuser__holds_event(counter->held) ||
-	    syscall(SYS_read, counter->held.fd, now, sizeof(*now)) != sizeof(*now))
-		return bad_descriptor();
-	now->count -= counter->base.count;
-	now->enabled -= counter->base.enabled;
-	now->running -= counter->base.running;
-	return 0;
 }
 
 static int remember_cgroup(struct cpu_counters *counters, int fd)
@@ -92,55 +102,87 @@ static int check_cgroup(const struct cpu_counters *counters)
 		"the cgroup has been removed and made again, and perf has not counted the new one; start counting again, or count its parent");
 }
 
-/* Add to @totals, and to @split unless it is NULL. */
-static int gather(const struct set *set, struct reading *totals,
+/* Add what it has counted since the last reset to @totals, and to @split unless it is NULL. */
+static int add_group(const struct cpu_counters *counters, const struct cpu_group *group,
+		     struct total *totals, uint64_t split[][PMUUSER_MAX_CORE_TYPES])
+{
+	struct group_values now;
+	int ret = pmuuser__read_group(&counters->fds[group->first], group->size, &now);
+	uint64_t enabled, running;
+
+	if (ret < 0)
+		return bad_descriptor();
+	if (ret == GROUP_IS_APART && pmuuser__check_offline(group->watched))
+		return -ENODEV;
+	enabled = now.times.enabled - group->base_times.enabled;
+	running = now.times.running - group->base_times.running;
+	if (running < enabled && !counters->estimate)
+		return pmuuser__fail_safely(
+			EBUSY,
+			"perf had to multiplex the counters, so the counts are not exact; count fewer events, stop the counters' other users, or ask for estimates");
+
+	for (unsigned int i = 0; i < group->size && group->event[i] != NO_EVENT; i++) {
+		uint64_t count = now.count[i] - group->base[i];
+		struct total *total = &totals[group->event[i]];
+
+		if (running && running < enabled)
+			count = (uint64_t)((double)count * (double)enabled / (double)running);
+		total->count += count;
+		total->times.enabled += enabled;
+		total->times.running += running;
+		if (split && group->column != ANY_TYPE)
+			split[group->event[i]][group->column] += count;
+	}
+	return 0;
+}
+
+static int gather(const struct set *set, struct total *totals,
 		  uint64_t split[][PMUUSER_MAX_CORE_TYPES])
 {
 	const struct cpu_counters *counters = set->backend_data;
 
-	for (size_t i = 0; i < counters->count; i++) {
-		const struct counter *counter = &counters->all[i];
-		struct reading now = { 0 }, *total = &totals[counter->event];
-		int ret = read_counter(counter, &now);
+	for (size_t i = 0; i < counters->nr_groups; i++) {
+		int ret = add_group(counters, &counters->groups[i], totals, split);
 
 		if (ret)
 			return ret;
-		if (now.running < now.enabled && !counters->estimate)
-			return pmuuser__fail_safely(
-				EBUSY,
-				"perf had to multiplex the counters, so the counts are not exact; count fewer events, stop the counters' other users, or ask for estimates");
-		if (now.running && now.running < now.enabled)
-			now.count = (uint64_t)((double)now.count * (double)now.enabled /
-					       (double)now.running);
-		total->count += now.count;
-		total->enabled += now.enabled;
-		total->running += now.running;
-		if (split && counter->column != ANY_TYPE)
-			split[counter->event][counter->column] += now.count;
 	}
 	for (unsigned int i = 0; i < set->events->count; i++)
-		if (totals[i].enabled && !totals[i].running)
+		if (totals[i].times.enabled && !totals[i].times.running)
 			return pmuuser__fail_safely(
 				EBUSY,
 				"an event has not had a counter yet, so there is nothing to estimate from; count for longer, or fewer events");
-	return check_cgroup(counters) ?: pmuuser__watch_check(counters->watch);
+	return check_cgroup(counters);
+}
+
+static double share_of(struct times times)
+{
+	return times.running < times.enabled ? (double)times.running / (double)times.enabled : 1;
+}
+
+static int cpus_read_details(const struct set *set, uint64_t *counts,
+			     uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage)
+{
+	struct total totals[PMUUSER_MAX_EVENTS] = { 0 };
+	int ret = gather(set, totals, split);
+
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		if (counts)
+			counts[i] = ret ? UINT64_MAX : totals[i].count;
+		if (coverage)
+			coverage[i] = ret ? 0 : share_of(totals[i].times);
+	}
+	return ret;
 }
 
 static int cpus_read(const struct set *set, uint64_t *counts)
 {
-	struct reading totals[PMUUSER_MAX_EVENTS] = { 0 };
-	int ret = gather(set, totals, NULL);
-
-	for (unsigned int i = 0; i < set->events->count; i++)
-		counts[i] = ret ? UINT64_MAX : totals[i].count;
-	return ret;
+	return cpus_read_details(set, counts, NULL, NULL);
 }
 
 static int cpus_read_split(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
 {
-	struct reading totals[PMUUSER_MAX_EVENTS] = { 0 };
-
-	return gather(set, totals, counts);
+	return cpus_read_details(set, NULL, counts, NULL);
 }
 
 static int cpus_read_sched(const struct set *set, struct pmuuser_sched *sched)
@@ -150,148 +192,248 @@ static int cpus_read_sched(const struct set *set, struct pmuuser_sched *sched)
 	return pmuuser__fail_safely(EOPNOTSUPP, "a set of CPUs has no thread to describe");
 }
 
+static int reset_group(const struct cpu_counters *counters, struct cpu_group *group)
+{
+	struct group_values now;
+
+	if (pmuuser__read_group(&counters->fds[group->first], group->size, &now) < 0)
+		return bad_descriptor();
+	group->base_times = now.times;
+	memcpy(group->base, now.count, group->size * sizeof(now.count[0]));
+	return 0;
+}
+
+static int switch_group(const struct cpu_counters *counters, const struct cpu_group *group,
+			unsigned long request)
+{
+	struct held_event leader = counters->fds[group->first];
+
+	/* One that only watches stays off, and so is read with no interrupt. */
+	if (group->event[0] == NO_EVENT)
+		return 0;
+	return pmuuser__holds_event(leader) && !ioctl(leader.fd, request, 0) ? 0 : bad_descriptor();
+}
+
 static int cpus_control(struct set *set, enum set_op op)
 {
 	unsigned long request = op == SET_ENABLE ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
 	const struct cpu_counters *counters = set->backend_data;
+	int ret = 0;
 
-	for (size_t i = 0; i < counters->count; i++) {
-		struct counter *counter = &counters->all[i];
-		struct reading now = { 0 };
-
-		if (op == SET_RESET) {
-			if (read_counter(counter, &now))
-				return -EBADF;
-			counter->base.count += now.count;
-			counter->base.enabled += now.enabled;
-			counter->base.running += now.running;
-		} else if (!pmuuser__holds_event(counter->held) ||
-			   ioctl(counter->held.fd, request, 0)) {
-			return bad_descriptor();
-		}
-	}
-	return 0;
+	for (size_t i = 0; !ret && i < counters->nr_groups; i++)
+		ret = op == SET_RESET ? reset_group(counters, &counters->groups[i]) :
+					switch_group(counters, &counters->groups[i], request);
+	return ret;
 }
 
 static void cpus_close(struct set *set)
 {
 	struct cpu_counters *counters = set->backend_data;
 
-	while (counters->count--)
-		pmuuser__close_event(counters->all[counters->count].held);
-	pmuuser__watch_close(counters->watch);
-	free(counters->all);
+	while (counters->nr_fds--)
+		pmuuser__close_event(counters->fds[counters->nr_fds]);
+	free(counters->fds);
+	free(counters->groups);
 	free(counters);
 }
 
 static const struct set_backend cpus_backend = {
 	.read = cpus_read,
 	.read_split = cpus_read_split,
+	.read_details = cpus_read_details,
 	.read_sched = cpus_read_sched,
 	.control = cpus_control,
 	.close = cpus_close,
 };
 
-/* A software event on one CPU is of that CPU's type. */
-static unsigned int column_of(const struct opening *opening)
+/* Start an empty group on the CPU of opening::scope. */
+static int begin_group(const struct opening *opening, unsigned int column, int watched)
 {
-	const struct set *set = opening->set;
-	int cpu = opening->scope.cpu;
+	struct cpu_counters *counters = opening->set->backend_data;
+	struct cpu_group *groups = with_room(counters->groups, &counters->groups_room,
+					     counters->nr_groups, sizeof(*groups));
 
-	if (opening->scope.column != ANY_TYPE || CPU_ISSET(cpu, &set->machine->driverless) ||
-	    set->events->event[opening->event].outside == OUTSIDE_UNCORE)
-		return opening->scope.column;
-	return pmuuser__type_of_cpu(set->machine, cpu);
+	if (!groups)
+		return no_memory();
+	counters->groups = groups;
+	groups[counters->nr_groups++] = (struct cpu_group){ .first = counters->nr_fds,
+							    .column = column,
+							    .watched = watched };
+	return 0;
 }
 
-static int add_counter(const struct opening *opening, const struct perf_event_attr *attr)
+static struct cpu_group *last_group(const struct set *set)
 {
-	const struct pmuuser__event *event = &opening->set->events->event[opening->event];
-	struct cpu_counters *counters = opening->set->backend_data;
-	struct counter *all =
-		with_room(counters->all, &counters->room, counters->count, sizeof(*all));
+	const struct cpu_counters *counters = set->backend_data;
+
+	return &counters->groups[counters->nr_groups - 1];
+}
+
+/* Add @attr to the last group, as event number @index or as NO_EVENT. */
+static int add_counter(const struct opening *opening, struct perf_event_attr attr,
+		       unsigned int index)
+{
+	struct set *set = opening->set;
+	const struct pmuuser__event *event = &set->events->event[index == NO_EVENT ? 0 : index];
+	struct cpu_counters *counters = set->backend_data;
+	struct cpu_group *group = last_group(set);
+	struct held_event *fds =
+		with_room(counters->fds, &counters->fds_room, counters->nr_fds, sizeof(*fds));
 	int fd;
 
-	if (!all)
+	if (!fds)
 		return no_memory();
-	counters->all = all;
-	fd = pmuuser__perf_open_event(event->name, attr, opening->scope, -1);
+	counters->fds = fds;
+	attr.size = sizeof(attr);
+	attr.read_format = GROUP_FORMAT;
+	attr.pinned = 0;
+	attr.disabled = 1;
+	if (group->size)
+		make_member(&attr);
+	fd = pmuuser__perf_open_event(event->name, &attr, opening->scope,
+				      group->size ? fds[group->first].fd : -1);
+	if (fd == -ESRCH)
+		return pmuuser__fail(ENODEV, "CPU %d has just gone offline; try again",
+				     opening->scope.cpu);
 	if (fd == -EOPNOTSUPP && event->outside == OUTSIDE_UNCORE)
 		return pmuuser__fail(
 			EOPNOTSUPP, "the PMU's driver refuses '%s'; see its events in " PMU_DEVICES,
 			event->name);
 	if (fd < 0)
 		return fd;
-	all[counters->count++] = (struct counter){
-		.held = pmuuser__hold_event(fd),
-		.event = opening->event,
-		.column = column_of(opening),
-	};
-	if (all[counters->count - 1].column == ANY_TYPE)
-		opening->set->unsplit |= BIT(opening->event);
+	fds[counters->nr_fds++] = pmuuser__hold_event(fd);
+	group->event[group->size++] = index;
+	if (group->column == ANY_TYPE && index != NO_EVENT)
+		set->unsplit |= BIT(index);
 	return 0;
 }
 
-static int add_on_each(struct opening *opening, struct perf_event_attr attr, const cpu_set_t *cpus,
-		       unsigned int column)
+static int add_hardware(const struct opening *opening, unsigned int type, bool singly)
 {
-	struct perf_scope *scope = &opening->scope;
+	const struct set *set = opening->set;
 	int ret = 0;
 
-	attr.size = sizeof(attr);
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr.pinned = 0;
-	attr.disabled = 1;
-	scope->column = column;
-	for (scope->cpu = 0; !ret && scope->cpu < CPU_SETSIZE; scope->cpu++)
-		if (CPU_ISSET(scope->cpu, cpus))
-			ret = add_counter(opening, &attr);
+	if (!CPU_ISSET(opening->scope.cpu, &set->machine->types[type].cpus))
+		return 0;
+	for (int i = 0; !ret && i < opening->size[type]; i++) {
+		unsigned int index = opening->order[type][i];
+
+		ret = singly ? begin_group(opening, type, ANY_CPU) : 0;
+		if (!ret)
+			ret = add_counter(opening,
+					  pmuuser__perf_attr(&set->events->event[index], type),
+					  index);
+	}
 	return ret;
 }
 
-static int add_hardware(struct opening *opening, unsigned int type)
+static int add_software(const struct opening *opening)
 {
-	const struct cpu_counters *counters = opening->set->backend_data;
 	const struct pmuuser__events *events = opening->set->events;
-	uint8_t order[PMUUSER_MAX_EVENTS] = { 0 };
+	int ret = 0;
+
+	for (unsigned int i = 0; !ret && i < events->count; i++) {
+		const struct pmuuser__event *event = &events->event[i];
+		struct perf_event_attr attr = pmuuser__perf_attr(event, 0);
+
+		if (!event->software || event->outside == OUTSIDE_UNCORE)
+			continue;
+		if (event->config[0] == PERF_COUNT_SW_TASK_CLOCK)
+			attr.config = PERF_COUNT_SW_CPU_CLOCK;
+		ret = add_counter(opening, attr, i);
+	}
+	return ret;
+}
+
+/*
+ * A CPU's events are in one group, which going offline takes apart. But a group counts only
+ * while all of it fits, so for estimates each hardware event takes its turns by itself.
+ */
+static int add_cpu(const struct opening *opening)
+{
+	const struct pmuuser__machine *machine = opening->set->machine;
+	bool estimate = opening->flags & PMUUSER_ESTIMATE;
+	int cpu = opening->scope.cpu, ret;
+	unsigned int type = pmuuser__type_of_cpu(machine, cpu);
+	bool typeless = machine->nr_types > 1 && CPU_ISSET(cpu, &machine->driverless);
+
+	ret = begin_group(opening, typeless ? ANY_TYPE : type, cpu);
+	if (!ret && !estimate)
+		ret = add_hardware(opening, type, false);
+	if (!ret)
+		ret = add_software(opening);
+	while (!ret && last_group(opening->set)->size < 2)
+		ret = add_counter(opening, (struct perf_event_attr){ DUMMY_EVENT }, NO_EVENT);
+	return !ret && estimate ? add_hardware(opening, type, true) : ret;
+}
+
+/* The trials of choose_order() are on a thread, so their refusal would name too small a cure. */
+static int check_allowed(const struct opening *opening)
+{
+	struct perf_event_attr attr = { DUMMY_EVENT, .disabled = 1 };
+	int fd = pmuuser__perf_open_event(opening->set->events->event->name, &attr,
+					  on_cpu(sched_getcpu()), -1);
+
+	if (fd >= 0)
+		pmuuser__close_file(fd);
+	return fd < 0 ? fd : 0;
+}
+
+static int choose_order(struct opening *opening, unsigned int type)
+{
+	const struct pmuuser__events *events = opening->set->events;
+	uint8_t *order = opening->order[type];
 	int size, ret = 0;
 	cpu_set_t cpus;
 
 	CPU_AND(&cpus, &opening->cpus, &opening->set->machine->types[type].cpus);
 	size = CPU_COUNT(&cpus) ? events_on(events, type, order) : 0;
 	/* This refuses at once what can never fit. */
-	if (size && !counters->estimate)
+	if (size && !(opening->flags & PMUUSER_ESTIMATE))
 		size = pmuuser__perf_order(opening->set, type, order);
 	else if (size)
 		ret = pmuuser__perf_check_safe(opening->set->machine, &events->event[order[0]],
 					       type);
-	if (size < 0)
-		return size;
-	for (int i = 0; !ret && i < size; i++) {
-		opening->event = order[i];
-		ret = add_on_each(opening, pmuuser__perf_attr(&events->event[order[i]], type),
-				  &cpus, type);
+	opening->size[type] = size;
+	return size < 0 ? size : ret;
+}
+
+/* Call @add with each of @cpus in opening::scope. */
+static int add_on_each(struct opening *opening, const cpu_set_t *cpus,
+		       int (*add)(const struct opening *opening))
+{
+	int ret = 0;
+
+	for (int cpu = 0, left = CPU_COUNT(cpus); !ret && left; cpu++) {
+		if (!CPU_ISSET(cpu, cpus))
+			continue;
+		left--;
+		opening->scope.cpu = cpu;
+		ret = add(opening);
 	}
 	return ret;
 }
 
-static int add_instance(const struct pmu_instance *instance, void *opening)
+static int add_uncore_counter(const struct opening *opening)
 {
-	return add_on_each(opening, instance->attr, &instance->cpus, ANY_TYPE);
+	int ret = begin_group(opening, ANY_TYPE, ANY_CPU);
+
+	return ret ?: add_counter(opening, opening->instance->attr, opening->uncore);
 }
 
-/* What takes none of a core's counters. */
-static int add_other(struct opening *opening)
+static int add_instance(const struct pmu_instance *instance, void *arg)
 {
-	const struct pmuuser__event *event = &opening->set->events->event[opening->event];
-	struct perf_event_attr attr = pmuuser__perf_attr(event, 0);
+	struct opening *opening = arg;
+
+	opening->instance = instance;
+	return add_on_each(opening, &instance->cpus, add_uncore_counter);
+}
+
+static int add_uncore(struct opening *opening)
+{
+	const struct pmuuser__event *event = &opening->set->events->event[opening->uncore];
 	int ret;
 
-	if (event->config[0] == PERF_COUNT_SW_TASK_CLOCK)
-		attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	if (event->outside != OUTSIDE_UNCORE)
-		return add_on_each(opening, attr, &opening->cpus,
-				   opening->set->machine->nr_types > 1 ? ANY_TYPE : 0);
 	if (opening->scope.in_cgroup)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "'%s' is an uncore event, and cannot follow a cgroup",
@@ -319,13 +461,14 @@ static int build(struct set *set, void *arg)
 	if (!ret && opening->scope.in_cgroup)
 		ret = remember_cgroup(counters, opening->scope.tid);
 	if (!ret)
-		ret = pmuuser__watch_open(&counters->watch, &opening->cpus,
-					  set->events->event->name);
+		ret = check_allowed(opening);
 	for (unsigned int type = 0; !ret && type < set->machine->nr_types; type++)
-		ret = add_hardware(opening, type);
-	for (opening->event = 0; !ret && opening->event < set->events->count; opening->event++)
-		if (set->events->event[opening->event].software)
-			ret = add_other(opening);
+		ret = choose_order(opening, type);
+	if (!ret)
+		ret = add_on_each(opening, &opening->cpus, add_cpu);
+	for (opening->uncore = 0; !ret && opening->uncore < set->events->count; opening->uncore++)
+		if (set->events->event[opening->uncore].outside == OUTSIDE_UNCORE)
+			ret = add_uncore(opening);
 	pmuuser__scope_close(&opening->scope);
 	return ret || opening->flags & PMUUSER_DISABLED ? ret : cpus_control(set, SET_ENABLE);
 }
@@ -345,18 +488,14 @@ int pmuuser_attach_cpus(struct pmuuser **set, const char *text, const char *list
 
 double pmuuser_coverage(const struct pmuuser *head, unsigned int index)
 {
-	struct reading totals[PMUUSER_MAX_EVENTS] = { 0 };
 	const struct set *set = to_set(head);
+	double coverage[PMUUSER_MAX_EVENTS];
 
 	if (index >= set->events->count)
 		return 0;
 	if (set->backend != &cpus_backend)
-		return set->events->event[index].software || !pmuuser__gave_way(set);
-	if (gather(set, totals, NULL))
-		return 0;
-	return totals[index].running < totals[index].enabled ?
-		       (double)totals[index].running / (double)totals[index].enabled :
-		       1;
+		return pmuuser__perf_coverage(set, index);
+	return cpus_read_details(set, NULL, NULL, coverage) ? 0 : coverage[index];
 }
 
 double pmuuser_scale(const struct pmuuser *head, unsigned int index, const char **unit)

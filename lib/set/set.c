@@ -221,9 +221,7 @@ int pmuuser_read_split(const struct pmuuser *head, uint64_t counts[][PMUUSER_MAX
 
 	memset(counts, 0, set->events->count * sizeof(counts[0]));
 	ret = set->backend->read_split(set, counts);
-	for (uint32_t left = set->unsplit; left; left &= left - 1)
-		for (unsigned int type = 0; type < set->machine->nr_types; type++)
-			counts[__builtin_ctz(left)][type] = UINT64_MAX;
+	mark_unsplit(set, counts);
 	return ret;
 }
 

@@ -19,6 +19,8 @@ enum set_op { SET_ENABLE, SET_DISABLE, SET_RESET };
  * struct set_backend - one way of counting
  * @read: the counts, from any thread or child; async-signal-safe
  * @read_split: likewise, into zeroed rows
+ * @read_details: both at once, and the coverage, each unless it is NULL; or NULL if every
+ *	event is split and whole
  * @read_sched: likewise, into a zeroed structure
  * @control: enable, disable or reset
  * @close: release what the backend holds, even after a failed open
@@ -26,6 +28,8 @@ enum set_op { SET_ENABLE, SET_DISABLE, SET_RESET };
 struct set_backend {
 	int (*read)(const struct set *set, uint64_t *counts);
 	int (*read_split)(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES]);
+	int (*read_details)(const struct set *set, uint64_t *counts,
+			    uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage);
 	int (*read_sched)(const struct set *set, struct pmuuser_sched *sched);
 	int (*control)(struct set *set, enum set_op op);
 	void (*close)(struct set *set);
@@ -123,6 +127,13 @@ static inline bool set_is_all_direct(const struct set *set)
 	return set->direct == (1ULL << set->events->count) - 1;
 }
 
+static inline void mark_unsplit(const struct set *set, uint64_t split[][PMUUSER_MAX_CORE_TYPES])
+{
+	for (uint32_t left = set->unsplit; left; left &= left - 1)
+		for (unsigned int type = 0; type < set->machine->nr_types; type++)
+			split[__builtin_ctz(left)][type] = UINT64_MAX;
+}
+
 /* Read through the backend. These are async-signal-safe and keep errno. */
 uint64_t pmuuser__read_slowly(const struct set *set, unsigned int index);
 int pmuuser__read_all_slowly(const struct pmuuser *head, uint64_t *counts);
@@ -137,7 +148,7 @@ uint64_t pmuuser__thread_token(void);
 /* Whether the caller opened @set, and is not a forked copy of the thread that did. */
 bool pmuuser__is_owner(const struct set *set);
 
-/* For a set of perf events: fill in @unsplit, and rename the faults that are of user code alone. */
+/* For a set of perf events: rename the faults that are of user code alone. */
 int pmuuser__settle_software(struct set *set);
 
 /*

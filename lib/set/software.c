@@ -4,17 +4,7 @@
 
 #include "base/file.h"
 #include "base/util.h"
-#include "set/perf/backend.h"
-
-static void find_unsplit(struct set *set)
-{
-	const struct perf_set *perf = perf_of(set);
-
-	for (const struct perf_group *group = perf->groups; group < perf->groups + perf->nr_groups;
-	     group++)
-		for (unsigned int i = 0; group->column == ANY_TYPE && i < set->events->count; i++)
-			set->unsplit |= group->place[i] ? BIT(i) : 0;
-}
+#include "set/set.h"
 
 static bool may_count_the_kernel(void)
 {
@@ -28,7 +18,6 @@ static bool may_count_the_kernel(void)
 
 int pmuuser__settle_software(struct set *set)
 {
-	find_unsplit(set);
 	for (unsigned int i = 0; i < set->events->count; i++) {
 		struct pmuuser__event *event = &set->events->event[i];
 		const char *narrower = pmuuser__user_only_name(event);

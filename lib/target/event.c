@@ -16,8 +16,7 @@ struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, un
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = event->config[0],
-		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.read_format = GROUP_FORMAT,
 		.disabled = 1,
 		.pinned = 1,
 	};

@@ -40,6 +40,11 @@ static inline struct perf_scope on_thread(pid_t tid)
 	return (struct perf_scope){ .tid = tid, .cpu = ANY_CPU, .column = ANY_TYPE };
 }
 
+static inline struct perf_scope on_cpu(int cpu)
+{
+	return (struct perf_scope){ .tid = EVERY_THREAD, .cpu = cpu, .column = ANY_TYPE };
+}
+
 /* Switches and migrations happen in the kernel, so without it they would read zero. */
 static inline bool needs_kernel(const struct pmuuser__event *software)
 {
@@ -50,6 +55,9 @@ static inline bool needs_kernel(const struct pmuuser__event *software)
 /* An event that takes no counter and counts nothing. */
 #define DUMMY_EVENT \
 	.size = PERF_ATTR_SIZE_VER7, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY
+
+#define GROUP_FORMAT \
+	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /* A pinned, disabled leader for @event on core type @type, on that type's own PMU. */
 struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, unsigned int type);
@@ -71,6 +79,9 @@ int pmuuser__perf_explain(int ret, const char *name, const struct perf_event_att
 /* The two together. */
 int pmuuser__perf_open_event(const char *name, const struct perf_event_attr *attr,
 			     struct perf_scope scope, int leader);
+
+/* For a @cpu whose events have stopped: fails if it has come back. Async-signal-safe. */
+int pmuuser__check_offline(int cpu);
 
 struct cpu_watch;
 

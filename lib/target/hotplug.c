@@ -12,7 +12,7 @@ struct cpu_watch {
 	int count;
 	struct {
 		struct held_event held;
-		struct perf_scope scope;
+		int cpu;
 	} all[];
 };
 
@@ -30,16 +30,15 @@ int pmuuser__watch_open(struct cpu_watch **result, const cpu_set_t *cpus, const 
 	if (!watch)
 		return no_memory();
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		struct perf_scope scope = { .tid = EVERY_THREAD, .cpu = cpu };
 		int fd;
 
 		if (!CPU_ISSET(cpu, cpus))
 			continue;
-		fd = pmuuser__perf_open_event(name, &clock_attr, scope, -1);
+		fd = pmuuser__perf_open_event(name, &clock_attr, on_cpu(cpu), -1);
 		if (fd < 0)
 			return fd;
 		watch->all[watch->count].held = pmuuser__hold_event(fd);
-		watch->all[watch->count++].scope = scope;
+		watch->all[watch->count++].cpu = cpu;
 	}
 	return 0;
 }
@@ -63,24 +62,27 @@ static bool has_stopped(struct held_event held)
 	return time_of(held.fd) == before;
 }
 
+int pmuuser__check_offline(int cpu)
+{
+	int fd = pmuuser__perf_try(&clock_attr, on_cpu(cpu), -1);
+
+	if (fd == -ENODEV)
+		return 0;
+	if (fd >= 0)
+		pmuuser__close_file(fd);
+	return pmuuser__fail_safely(
+		ENODEV,
+		"a CPU has been offline, or the machine suspended, and perf has not counted it since it came back; start counting again");
+}
+
 int pmuuser__watch_check(const struct cpu_watch *watch)
 {
 	for (int i = 0; i < watch->count; i++) {
-		int fd;
-
 		if (!pmuuser__holds_event(watch->all[i].held))
 			return pmuuser__fail_safely(
 				EBADF, "one of the set's file descriptors has been closed");
-		if (!has_stopped(watch->all[i].held))
-			continue;
-		fd = pmuuser__perf_try(&clock_attr, watch->all[i].scope, -1);
-		if (fd == -ENODEV)
-			continue;
-		if (fd >= 0)
-			pmuuser__close_file(fd);
-		return pmuuser__fail_safely(
-			ENODEV,
-			"a CPU has been offline, or the machine suspended, and perf has not counted it since it came back; start counting again");
+		if (has_stopped(watch->all[i].held) && pmuuser__check_offline(watch->all[i].cpu))
+			return -ENODEV;
 	}
 	return 0;
 }

@@ -65,7 +65,7 @@ int pmuuser__list_pids(pid_t pid, struct pids *pids)
  * group while any child has one half alone. -EAGAIN asks for a fresh start,
  * and -ESRCH means that the thread had ended before anything was opened.
  */
-static int add_thread(const struct pmuuser__inheritance *events, pid_t tid)
+static int add_between_halves(const struct pmuuser__inheritance *events, pid_t tid)
 {
 	struct perf_event_attr half = {
 		DUMMY_EVENT,
@@ -94,6 +94,12 @@ static int add_thread(const struct pmuuser__inheritance *events, pid_t tid)
 	return ret;
 }
 
+static int add_thread(const struct pmuuser__inheritance *events, pid_t tid)
+{
+	return events->none_inherit || events->one_group ? events->add(events->arg, tid) :
+							   add_between_halves(events, tid);
+}
+
 /* Threads that have ended are no failure, unless all of them have. */
 static int add_listed(const struct pmuuser__inheritance *events, const struct pids *threads,
 		      pid_t pid)
@@ -101,9 +107,7 @@ static int add_listed(const struct pmuuser__inheritance *events, const struct pi
 	size_t added = 0;
 
 	for (size_t i = 0; i < threads->count; i++) {
-		pid_t tid = threads->all[i];
-		int ret = events->none_inherit ? events->add(events->arg, tid) :
-						 add_thread(events, tid);
+		int ret = add_thread(events, threads->all[i]);
 
 		if (ret && ret != -ESRCH)
 			return ret;

@@ -75,11 +75,21 @@ check 'from a program' says 0 '^50/1/1 50/1/1 0/1/1 $' taskset -c 1 ./counted_pr
 check 'too many events' says 125 'does not fit.*--scale' count -a -e $MANY true
 check 'estimates' says 0 'estimated from [5-8]' pmuuser stat -a --scale -e $MANY sleep 0.2
 check 'are near' between 150000000 300000000 3 -a --scale -e $MANY ./workload_prog tree 2000000
+check 'estimates beside a set' says 0 'estimated from [3-8]' \
+	pmuuser stat -a --scale -e r8,r8,r8,r8,r8 ./holder_prog r8,r8,r8 sleep 0.2
 check 'a rival for the counters' says 125 multiplex \
 	pmuuser stat -a --scale -e $MANY pmuuser stat -a -e r8 sleep 0.2
 online=/sys/devices/system/cpu/cpu$last/online
 check 'a CPU that goes and returns' says 125 'has been offline' \
 	count -a -e instructions sh -c "echo 0 >$online; echo 1 >$online"
+check 'with estimates too' says 125 'has been offline' \
+	count -a --scale -e instructions sh -c "echo 0 >$online; echo 1 >$online"
+check 'and with software events alone' says 125 'has been offline' \
+	count -a -e "$CALLS,task-clock" sh -c "echo 0 >$online; echo 1 >$online"
+check 'one that goes keeps each of its counts' says 0 "$CALLS,700," \
+	count -C $last -e "cycles,$CALLS,task-clock" taskset -c 0 sh -c \
+	"taskset -c $last ./counted_prog 700; echo 0 >$online"
+echo 1 >$online
 check 'one that stays away' says 0 instructions count -a -e instructions sh -c "echo 0 >$online"
 echo 1 >$online
 check 'a CPU that is not there' says 125 "online, which are 0-$last" count -C 99 true

@@ -67,19 +67,23 @@ static int parse_list(struct stat_job *job)
 	return 0;
 }
 
+/* Where each default event is tried as it is added. A trial costs as much as an attach. */
+enum trial { NO_TRIAL, ON_SELF, ON_TARGETS };
+
 /* Add @name to the job's events if it can be counted beside them. */
-static int add_default(struct stat_job *job, const char *name)
+static int add_default(struct stat_job *job, const char *name, enum trial trial)
 {
 	unsigned int index = job->nr_events;
+	uint32_t chosen = job->in_passes ? BIT(index) : UINT32_MAX;
 	char list[sizeof(job->list)];
 	int ret;
 
-	memcpy(list, job->list, sizeof(list));
+	stpcpy(list, job->list);
 	ret = add_to_list(job->list, "-e", name) ? -E2BIG : parse_list(job);
-	if (!ret)
-		ret = try_events(job, job->in_passes ? BIT(index) : UINT32_MAX);
+	if (!ret && trial != NO_TRIAL)
+		ret = trial == ON_SELF ? try_on(job, chosen, 0) : try_events(job, chosen);
 	if (ret) {
-		memcpy(job->list, list, sizeof(list));
+		stpcpy(job->list, list);
 		job->nr_events = index;
 		return ret;
 	}
@@ -97,7 +101,7 @@ static void add_metric_if_counted(struct stat_job *job, const char *name)
 	pmuuser_metrics_close(metrics);
 }
 
-static void add_defaults(struct stat_job *job)
+static void add_each_default(struct stat_job *job, enum trial trial)
 {
 	unsigned int least = !!job->nr_events;
 
@@ -107,7 +111,7 @@ static void add_defaults(struct stat_job *job)
 
 		if (default_events[i].detail < least)
 			continue;
-		ret = add_default(job, default_events[i].name);
+		ret = add_default(job, default_events[i].name, trial);
 		if (!ret && default_events[i].metric)
 			add_metric_if_counted(job, default_events[i].metric);
 		if (!ret)
@@ -116,6 +120,53 @@ static void add_defaults(struct stat_job *job)
 		(void)snprintf(skipped->reason, sizeof(skipped->reason), "%s%s", pmuuser_error(),
 			       LACKS_ROOM(ret) && !job->nr_pids ? ", or add --passes" : "");
 		job->nr_skipped++;
+	}
+}
+
+/* A trial on whole processes is kept for the run, since it is the dearest part of it. */
+static int try_all(struct stat_job *job)
+{
+	int ret;
+
+	if (!job->nr_pids || counts_singly(job))
+		return try_events(job, UINT32_MAX);
+	ret = try_on(job, UINT32_MAX, 0);
+	for (unsigned int i = 0; !ret && i < job->nr_pids; i++) {
+		ret = stat_attach(job, UINT32_MAX, NULL, job->pids[i], PMUUSER_DISABLED,
+				  !job->by_tid, &job->attached[i]);
+		ret = LACKS_ROOM(ret) ? ret : 0;
+	}
+	if (ret)
+		stat_detach(job);
+	return ret;
+}
+
+void stat_detach(struct stat_job *job)
+{
+	for (unsigned int i = 0; i < job->nr_pids; i++) {
+		pmuuser_close(job->attached[i]);
+		job->attached[i] = NULL;
+	}
+}
+
+/* They mostly all fit, so take more care only after a trial of them all has failed. */
+static void add_defaults(struct stat_job *job)
+{
+	char list[sizeof(job->list)], metric_list[sizeof(job->metric_list)];
+	enum trial last = job->nr_pids ? ON_TARGETS : ON_SELF;
+	unsigned int nr_events = job->nr_events;
+
+	stpcpy(list, job->list);
+	stpcpy(metric_list, job->metric_list);
+	for (enum trial trial = job->in_passes ? last : NO_TRIAL;; trial++) {
+		add_each_default(job, trial);
+		if (trial == last || !job->defaults || !try_all(job))
+			return;
+		stpcpy(job->list, list);
+		stpcpy(job->metric_list, metric_list);
+		job->nr_events = nr_events;
+		job->nr_skipped = 0;
+		job->defaults = 0;
 	}
 }
 

@@ -56,7 +56,9 @@ static void adopt_names(struct stat_job *job, uint32_t chosen, const struct pmuu
 	}
 }
 
-static int add_target(struct counters *counters, struct stat_job *job, pid_t id, bool whole)
+/* Takes *@attached, which is a set that is ready for it or NULL. */
+static int add_target(struct counters *counters, struct stat_job *job, pid_t id, bool whole,
+		      struct pmuuser **attached)
 {
 	unsigned int flags = job->delay_ms ? PMUUSER_DISABLED :
 			     job->nr_pids  ? 0 :
@@ -73,9 +75,14 @@ static int add_target(struct counters *counters, struct stat_job *job, pid_t id,
 	if (job->per_thread)
 		pmuuser__append(target->name, sizeof(target->name), "%s-%d", FILE_TEXT(path), id);
 	flags |= gives_way(job) ? PMUUSER_GIVE_WAY : 0;
-	ret = stat_attach(job, counters->chosen, NULL, id, flags, whole, &target->set);
+	if (*attached)
+		ret = job->delay_ms ? 0 : pmuuser_enable(*attached);
+	else
+		ret = stat_attach(job, counters->chosen, NULL, id, flags, whole, attached);
 	if (ret)
 		return ret;
+	target->set = *attached;
+	*attached = NULL;
 	if (target->set) {
 		job->with_module = pmuuser_path(target->set) == PMUUSER_PATH_MODULE;
 		adopt_names(job, counters->chosen, target->set);
@@ -103,7 +110,7 @@ static int add_thread(void *arg, pid_t tid)
 {
 	const struct threads *threads = arg;
 
-	return add_target(threads->counters, threads->job, tid, false);
+	return add_target(threads->counters, threads->job, tid, false, &(struct pmuuser *){ NULL });
 }
 
 static void drop_threads(void *arg)
@@ -157,16 +164,16 @@ static int add_cpus(struct counters *counters, const struct stat_job *job)
 
 int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 {
-	bool singly = !job->by_tid && (job->per_thread || job->no_inherit);
 	int ret = 0;
 
 	if (job->on_cpus)
 		ret = add_cpus(counters, job);
 	else if (!job->nr_pids)
-		ret = add_target(counters, job, child, false);
+		ret = add_target(counters, job, child, false, &(struct pmuuser *){ NULL });
 	for (unsigned int i = 0; !ret && i < job->nr_pids; i++)
-		ret = singly ? add_threads(counters, job, job->pids[i]) :
-			       add_target(counters, job, job->pids[i], !job->by_tid);
+		ret = counts_singly(job) ? add_threads(counters, job, job->pids[i]) :
+					   add_target(counters, job, job->pids[i], !job->by_tid,
+						      &job->attached[i]);
 	if (LACKS_ROOM(ret) && job->on_cpus)
 		return complain("%s, or add --scale or --passes", pmuuser_error());
 	if (LACKS_ROOM(ret) && !job->nr_pids && !job->in_passes)
@@ -189,29 +196,23 @@ int counters_add(const struct counters *counters, const struct stat_job *job,
 {
 	uint64_t split[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES], counts[PMUUSER_MAX_EVENTS];
 	uint32_t events = target->set ? in_set(job, counters->chosen) : 0;
-	int ret = events ? pmuuser_read_split(target->set, split) : 0;
+	double coverage[PMUUSER_MAX_EVENTS];
+	int ret = events ? pmuuser_read_details(target->set, counts, split, coverage) : 0;
 
-	if (events && !ret)
-		ret = pmuuser_read_all(target->set, counts);
 	if (ret == -EBUSY && job->on_cpus && !job->estimate)
 		return complain("%s, with --scale", pmuuser_error());
 	if (ret)
 		return check_library(ret);
 
-	/* The target may be running, so a total must come from the same read as its parts. */
 	for (unsigned int i = 0; events; events &= events - 1, i++) {
 		struct stat_row *row = &result->event[__builtin_ctz(events)];
 
 		if (job->estimate)
-			row->missed = 1 - pmuuser_coverage(target->set, i);
-		if (!job->events[__builtin_ctz(events)].core_types) {
-			row->count += counts[i];
-			continue;
-		}
-		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
-			row->split[type] += split[i][type];
-			row->count += split[i][type];
-		}
+			row->missed = 1 - coverage[i];
+		row->count += counts[i];
+		if (job->events[__builtin_ctz(events)].core_types)
+			for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
+				row->split[type] += split[i][type];
 	}
 	return 0;
 }

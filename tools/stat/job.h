@@ -70,6 +70,8 @@ struct stat_job {
 	uint32_t defaults; /* the events that nobody asked for by name */
 	uint32_t passes[PMUUSER_MAX_EVENTS]; /* the events of each */
 	unsigned int nr_passes;
+	struct pmuuser
+		*attached[MAX_PIDS]; /* to each of @pids, disabled, for the first run; or NULL */
 
 	/* So far */
 	int status; /* the last failure of the command, or 0 */
@@ -104,6 +106,12 @@ static inline bool in_parts(const struct stat_job *job)
 	return job->per_thread || job->per_core || job->per_cpu;
 }
 
+/* Whether each thread of a process gets a set of its own. */
+static inline bool counts_singly(const struct stat_job *job)
+{
+	return !job->by_tid && (job->per_thread || job->no_inherit);
+}
+
 /* Whether the command is what is counted, and is not just there to take time. */
 static inline bool counts_command(const struct stat_job *job)
 {
@@ -125,8 +133,9 @@ static inline bool is_time(const struct pmuuser_event *event)
 	return event->source >= PMUUSER_SOURCE_ELAPSED;
 }
 
-/* Whether or not it fails, the caller closes the job's metrics. */
+/* Whether or not it fails, the caller closes the job's metrics and calls the second. */
 int stat_choose(struct stat_job *job);
+void stat_detach(struct stat_job *job);
 /* Leave out the default hardware events, which have given way to others. */
 void stat_drop_hardware(struct stat_job *job);
 

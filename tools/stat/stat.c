@@ -204,7 +204,8 @@ int cmd_stat(int argc, char **argv)
 	job.on_cpus |= job.cpu_list || job.cgroup;
 	job.csv |= !!job.separator;
 	job.separator = !job.separator ? "," : strcmp(job.separator, "\\t") ? job.separator : "\t";
-	status = check_job() ?: stat_choose(&job) ?: catch_signals() ?: stat_repeat(&job);
+	status = check_job() ?: catch_signals() ?: stat_choose(&job) ?: stat_repeat(&job);
+	stat_detach(&job);
 	pmuuser_metrics_close(job.metrics);
 	return status;
 }

@@ -93,6 +93,21 @@ int pmuuser_attach_cpus(struct pmuuser **set, const char *events, const char *cp
 double pmuuser_coverage(const struct pmuuser *set, unsigned int index);
 
 /**
+ * pmuuser_read_details() - read the counts, their split and their coverage at once
+ * @set: any set
+ * @counts: as for pmuuser_read_all()
+ * @split: as for pmuuser_read_split()
+ * @coverage: one for each event, as from pmuuser_coverage()
+ *
+ * All three are of the same read, so they agree although the target runs. That
+ * read costs no more than one of the three calls, and disturbs the target no more.
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_read_details(const struct pmuuser *set, uint64_t *counts,
+			 uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage);
+
+/**
  * pmuuser_scale() - what one count of an uncore event is worth
  * @set: any set
  * @index: the event's place in the list

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <pmuuser_uapi.h>
@@ -16,24 +15,17 @@
 #include "set/perf/backend.h"
 #include "set/perf/state.h"
 
-#define BASE_SIZE sizeof(uint64_t[PMUUSER_MAX_EVENTS][PERF_COLUMNS])
-
-struct times {
-	uint64_t enabled;
-	uint64_t running;
-};
+#define BASE_SIZE sizeof(struct perf_base[PMUUSER_MAX_EVENTS])
+/* See perf_group::cell. */
+#define ROWS (PMUUSER_MAX_EVENTS + 1)
+/* How many instructions memset() takes, and so a read, would otherwise vary with the stack. */
+#define FOR_MEMSET __attribute__((__aligned__(64)))
 
 /* The last reference event that was read, and for how long each flexible event has run since. */
 struct reference {
 	struct times times;
 	unsigned int column;
 	uint64_t *flexible;
-};
-
-struct group_values {
-	uint64_t nr;
-	struct times times;
-	uint64_t count[PMUUSER_MAX_EVENTS];
 };
 
 /*
@@ -62,11 +54,16 @@ static int bad_descriptor(void)
 					   "descriptors; leave that to pmuuser_close()");
 }
 
+static struct held_event leader_of(const struct perf_set *perf, const struct perf_group *group)
+{
+	return perf->fds[group->first];
+}
+
 /* The loss of another member shows in its group's size. */
 static bool holds_leaders(const struct perf_set *perf)
 {
 	for (size_t i = 0; i < perf->nr_groups; i++)
-		if (!pmuuser__holds_event(perf->groups[i].leader))
+		if (!pmuuser__holds_event(leader_of(perf, &perf->groups[i])))
 			return false;
 	return true;
 }
@@ -82,58 +79,26 @@ static bool fell_behind(const struct perf_group *group, const struct times *time
 	       (group->column != reference->column || times->running < reference->times.running);
 }
 
-static int read_values(int fd, struct group_values *values)
-{
-	/* Unlike read(), this is no cancellation point. */
-	long size = syscall(SYS_read, fd, values, sizeof(*values));
-
-	if (!size)
-		return lost_counter();
-	if (size < (long)offsetof(struct group_values, count[1]) ||
-	    size != (long)(offsetof(struct group_values, count) + values->nr * sizeof(uint64_t)))
-		return bad_descriptor();
-	return 0;
-}
-
-/* Some kernels take a group apart, from its last member, when exec ends it. */
-static int read_group(const struct perf_set *perf, const struct perf_group *group,
-		      struct group_values *values)
-{
-	int ret = read_values(group->leader.fd, values);
-
-	while (!ret && values->nr < group->size) {
-		struct held_event member = perf->fds[group->first + values->nr];
-		struct group_values own;
-
-		if (!pmuuser__holds_event(member) || read_values(member.fd, &own) || own.nr != 1)
-			return bad_descriptor();
-		values->count[values->nr++] = own.count[0];
-	}
-	return ret ?: values->nr == group->size ? 0 : bad_descriptor();
-}
-
-static int add_group(const struct set *set, const struct perf_group *group,
+static int add_group(const struct perf_set *perf, const struct perf_group *group,
 		     uint64_t rows[][PERF_COLUMNS], struct reference *reference)
 {
-	struct group_values values;
-	int ret = read_group(perf_of(set), group, &values);
+	struct group_values values FOR_MEMSET;
+	int ret;
 
-	if (ret)
-		return ret;
+	memset(values.count, 0, perf->widest * sizeof(values.count[0]));
+	ret = pmuuser__read_group(&perf->fds[group->first], group->size, &values);
+	if (ret < 0)
+		return ret == -EBUSY ? lost_counter() : bad_descriptor();
 	if (group->role == ROLE_REFERENCE)
 		*reference = (struct reference){ values.times, group->column, reference->flexible };
 	if (group->role == ROLE_STOCK && fell_behind(group, &values.times, reference))
 		return lost_counter();
 	if (group->role == ROLE_FLEXIBLE && reference->flexible)
-		for (unsigned int i = 0; i < set->events->count; i++)
-			reference->flexible[i] += group->place[i] ? values.times.running : 0;
+		reference->flexible[group->cell[0].row] += values.times.running;
 
 	/* With no branch on what the group holds: see final_group(). */
-	for (unsigned int i = 0; i < set->events->count; i++) {
-		unsigned int member = !!group->place[i];
-
-		rows[i][group->column] += member * values.count[group->place[i] - member];
-	}
+	for (unsigned int i = 0; i < perf->widest; i++)
+		rows[group->cell[i].row][group->cell[i].column] += values.count[i];
 	return 0;
 }
 
@@ -147,61 +112,71 @@ static void check_flexible(const struct set *set, const struct reference *refere
 }
 
 /* Read the counts since open. */
-static int gather(const struct set *set, uint64_t rows[][PERF_COLUMNS])
+static int gather(const struct set *set, uint64_t rows[ROWS][PERF_COLUMNS])
 {
 	const struct perf_set *perf = perf_of(set);
-	const struct perf_group *final = final_group(set);
-	uint64_t flexible[PMUUSER_MAX_EVENTS];
+	const struct perf_group *group = perf->groups, *final = final_group(set);
+	uint64_t flexible[PMUUSER_MAX_EVENTS] FOR_MEMSET;
 	struct reference reference = { 0 };
 	int ret;
 
-	memset(rows, 0, set->events->count * sizeof(rows[0]));
+	memset(rows, 0, (set->events->count + 1) * sizeof(rows[0]));
 	if (set->path == PMUUSER_PATH_MODULE)
 		reference.flexible = memset(flexible, 0, sizeof(flexible));
-	if (!holds_leaders(perf))
-		return bad_descriptor();
-	for (size_t i = 0; i < perf->nr_groups; i++) {
-		if (&perf->groups[i] == final)
-			continue;
-		ret = add_group(set, &perf->groups[i], rows, &reference);
+	/* The owner knows that it lives, and has no children's copies to ask about. */
+	if (group->role == ROLE_REFERENCE && set->owner && pmuuser__is_owner(set))
+		group++;
+	for (; group < perf->groups + perf->nr_groups; group++) {
+		ret = group == final ? 0 : add_group(perf, group, rows, &reference);
 		if (ret)
 			return ret;
 	}
-	ret = add_group(set, final, rows, &reference);
+	ret = add_group(perf, final, rows, &reference);
 	if (reference.flexible)
 		check_flexible(set, &reference);
 	return ret;
 }
 
-static int perf_read(const struct set *set, uint64_t *counts)
+static uint64_t total_of(const uint64_t row[PERF_COLUMNS])
 {
-	uint64_t rows[PMUUSER_MAX_EVENTS][PERF_COLUMNS];
+	uint64_t total = 0;
+
+#pragma GCC unroll 16
+	for (unsigned int column = 0; column < PERF_COLUMNS; column++)
+		total += row[column];
+	return total;
+}
+
+static int perf_read_details(const struct set *set, uint64_t *counts,
+			     uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage)
+{
 	const struct perf_set *perf = perf_of(set);
+	uint64_t rows[ROWS][PERF_COLUMNS] FOR_MEMSET;
 	int ret = gather(set, rows);
 
 	for (unsigned int i = 0; i < set->events->count; i++) {
-		uint64_t count = 0, base = 0;
+		const struct perf_base *base = &perf->base[i];
 
-		for (unsigned int column = 0; column < PERF_COLUMNS; column++) {
-			count += rows[i][column];
-			base += READ_ONCE(perf->base[i][column]);
-		}
 		/* pmuuser_read() cannot fail, so give it what nobody will take for a count. */
-		counts[i] = ret ? UINT64_MAX : since(count, base);
+		if (counts)
+			counts[i] = ret ? UINT64_MAX :
+					  since(total_of(rows[i]), READ_ONCE(base->total));
+		for (unsigned int type = 0; !ret && split && type < PMUUSER_MAX_CORE_TYPES; type++)
+			split[i][type] = since(rows[i][type], READ_ONCE(base->split[type]));
+		if (coverage)
+			coverage[i] = !ret && pmuuser__perf_coverage(set, i);
 	}
 	return ret;
 }
 
+static int perf_read(const struct set *set, uint64_t *counts)
+{
+	return perf_read_details(set, counts, NULL, NULL);
+}
+
 static int perf_read_split(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
 {
-	uint64_t rows[PMUUSER_MAX_EVENTS][PERF_COLUMNS];
-	const struct perf_set *perf = perf_of(set);
-	int ret = gather(set, rows);
-
-	for (unsigned int i = 0; !ret && i < set->events->count; i++)
-		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-			counts[i][type] = since(rows[i][type], READ_ONCE(perf->base[i][type]));
-	return ret;
+	return perf_read_details(set, NULL, counts, NULL);
 }
 
 static int switch_references(const struct perf_set *perf, unsigned long request)
@@ -210,7 +185,7 @@ static int switch_references(const struct perf_set *perf, unsigned long request)
 
 	for (size_t i = 0; i < perf->nr_groups; i++)
 		if (perf->groups[i].role == ROLE_REFERENCE)
-			ret |= ioctl(perf->groups[i].leader.fd, request, 0);
+			ret |= ioctl(leader_of(perf, &perf->groups[i]).fd, request, 0);
 	return ret;
 }
 
@@ -222,19 +197,28 @@ static int switch_counters(const struct set *set, unsigned long request)
 
 	for (size_t i = 0; i < perf->nr_groups; i++)
 		if (perf->groups[i].role != ROLE_REFERENCE && &perf->groups[i] != final)
-			ret |= ioctl(perf->groups[i].leader.fd, request, 0);
-	return ret | ioctl(final->leader.fd, request, 0);
+			ret |= ioctl(leader_of(perf, &perf->groups[i]).fd, request, 0);
+	return ret | ioctl(leader_of(perf, final).fd, request, 0);
+}
+
+int pmuuser__perf_start(const struct set *set)
+{
+	int ret = switch_counters(set, PERF_EVENT_IOC_ENABLE);
+
+	ret |= switch_references(perf_of(set), PERF_EVENT_IOC_ENABLE);
+	return ret ? bad_descriptor() : 0;
 }
 
 static int perf_control(struct set *set, enum set_op op)
 {
-	uint64_t rows[PMUUSER_MAX_EVENTS][PERF_COLUMNS];
 	struct perf_set *perf = perf_of(set);
+	uint64_t rows[ROWS][PERF_COLUMNS] FOR_MEMSET;
 	int ret;
 
+	/* An owner's read does not look at them all. */
+	if (op != SET_RESET && !holds_leaders(perf))
+		return bad_descriptor();
 	if (op == SET_DISABLE) {
-		if (!holds_leaders(perf))
-			return bad_descriptor();
 		ret = switch_references(perf, PERF_EVENT_IOC_DISABLE);
 		ret |= switch_counters(set, PERF_EVENT_IOC_DISABLE);
 		return ret ? bad_descriptor() : 0;
@@ -242,19 +226,15 @@ static int perf_control(struct set *set, enum set_op op)
 
 	/* Enabling would quietly revive an event that has lost its counter, so look first. */
 	ret = gather(set, rows);
-	if (ret)
-		return ret;
-
-	if (op == SET_ENABLE) {
-		ret = switch_counters(set, PERF_EVENT_IOC_ENABLE);
-		ret |= switch_references(perf, PERF_EVENT_IOC_ENABLE);
-		return ret ? bad_descriptor() : 0;
-	}
+	if (ret || op == SET_ENABLE)
+		return ret ?: pmuuser__perf_start(set);
 
 	/* perf's own reset misses children that have ended, and upsets a mapped page's offset. */
-	for (unsigned int i = 0; i < set->events->count; i++)
-		for (unsigned int column = 0; column < PERF_COLUMNS; column++)
-			WRITE_ONCE(perf->base[i][column], rows[i][column]);
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		WRITE_ONCE(perf->base[i].total, total_of(rows[i]));
+		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
+			WRITE_ONCE(perf->base[i].split[type], rows[i][type]);
+	}
 	return 0;
 }
 
@@ -265,15 +245,20 @@ void pmuuser__perf_clear(struct set *set)
 	while (perf->nr_fds)
 		pmuuser__close_event(perf->fds[--perf->nr_fds]);
 	perf->nr_groups = 0;
+	perf->widest = 0;
+	set->unsplit = 0;
 }
 
 /* A forked child's descriptors would keep the events on the counters. */
 static void stop_for_good(const struct perf_set *perf)
 {
 	/* Each reference event comes before the groups that it watches. */
-	for (size_t i = 0; i < perf->nr_groups; i++)
-		if (pmuuser__holds_event(perf->groups[i].leader))
-			(void)ioctl(perf->groups[i].leader.fd, PERF_EVENT_IOC_DISABLE, 0);
+	for (size_t i = 0; i < perf->nr_groups; i++) {
+		struct held_event leader = leader_of(perf, &perf->groups[i]);
+
+		if (pmuuser__holds_event(leader))
+			(void)ioctl(leader.fd, PERF_EVENT_IOC_DISABLE, 0);
+	}
 }
 
 static void perf_close(struct set *set)
@@ -294,6 +279,7 @@ static void perf_close(struct set *set)
 static const struct set_backend perf_backend = {
 	.read = perf_read,
 	.read_split = perf_read_split,
+	.read_details = perf_read_details,
 	.read_sched = pmuuser__perf_sched_read,
 	.control = perf_control,
 	.close = perf_close,
@@ -321,14 +307,13 @@ int pmuuser__perf_set_init(struct set *set, pid_t tid)
 /* Make room for one more event, which may lead a group. */
 static int make_room(struct perf_set *perf)
 {
-	size_t room = perf->room;
-	struct held_event *fds = with_room(perf->fds, &room, perf->nr_fds, sizeof(*fds));
+	struct held_event *fds = with_room(perf->fds, &perf->fds_room, perf->nr_fds, sizeof(*fds));
 	struct perf_group *groups =
-		fds ? with_room(perf->groups, &perf->room, perf->nr_fds, sizeof(*groups)) : NULL;
+		with_room(perf->groups, &perf->groups_room, perf->nr_groups, sizeof(*groups));
 
 	perf->fds = fds ?: perf->fds;
 	perf->groups = groups ?: perf->groups;
-	return groups ? 0 : no_memory();
+	return fds && groups ? 0 : no_memory();
 }
 
 /* Where perf forbids counting the kernel, a software event settles for user mode if it can. */
@@ -340,6 +325,15 @@ static int open_counter(const struct pmuuser__event *event, struct perf_event_at
 	if (fd == -EACCES && event->software && !event->kernel && !needs_kernel(event)) {
 		attr->exclude_kernel = 1;
 		fd = pmuuser__perf_try(attr, scope, leader);
+	}
+	/* These two are guesses at why a member could not join. It may be at fault itself. */
+	if (leader >= 0 && (fd == -EAGAIN || fd == -ESRCH)) {
+		int alone = pmuuser__perf_try(attr, scope, -1);
+
+		if (alone >= 0)
+			pmuuser__close_file(alone);
+		else
+			fd = alone;
 	}
 	return fd < 0 ? pmuuser__perf_explain(fd, event->name, attr, scope) : fd;
 }
@@ -353,37 +347,90 @@ static enum perf_role role_of(const struct set *set, const struct perf_event_att
 	return attr->config & PMUUSER_PERF_FLEXIBLE ? ROLE_FLEXIBLE : ROLE_SAFE;
 }
 
+/* Start a group at @index, whose leader is the next to be kept. */
+static struct perf_group *insert_group(struct set *set, size_t index, enum perf_role role,
+				       unsigned int column)
+{
+	struct perf_set *perf = perf_of(set);
+	struct perf_group *group = &perf->groups[index];
+
+	memmove(group + 1, group, (perf->nr_groups++ - index) * sizeof(*group));
+	*group = (struct perf_group){ .first = perf->nr_fds, .role = role, .column = column };
+	for (unsigned int i = 0; i < MAX_GROUP; i++)
+		group->cell[i].row = set->events->count;
+	return group;
+}
+
+static void keep_event(struct perf_set *perf, struct perf_group *group, int fd)
+{
+	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
+	if (++group->size > perf->widest)
+		perf->widest = group->size;
+}
+
 int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, unsigned int event,
 		      struct perf_scope scope)
 {
 	enum perf_role role = role_of(set, attr);
-	bool leads = attr->pinned;
 	struct perf_set *perf = perf_of(set);
 	struct perf_group *group;
 	int fd;
 
 	if (make_room(perf))
 		return -ENOMEM;
+	group = attr->pinned ? NULL : &perf->groups[perf->nr_groups - 1];
 	/* Its times then tell of a child's loss too. */
 	if (role == ROLE_FLEXIBLE)
 		attr->pinned = 0;
 	attr->remove_on_exec = perf->ends_at_exec;
-	group = &perf->groups[perf->nr_groups - !leads];
-	fd = open_counter(&set->events->event[event], attr, scope, leads ? -1 : group->leader.fd);
+	fd = open_counter(&set->events->event[event], attr, scope,
+			  group ? leader_of(perf, group).fd : -1);
 	if (fd < 0)
 		return fd;
-	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
-	if (leads) {
-		*group = (struct perf_group){
-			.leader = perf->fds[perf->nr_fds - 1],
-			.first = perf->nr_fds - 1,
-			.role = role,
-			.column = scope.column,
-		};
-		perf->nr_groups++;
-	}
-	group->place[event] = ++group->size;
+	if (!group)
+		group = insert_group(set, perf->nr_groups, role, scope.column);
+	if (role == ROLE_STOCK)
+		group->role = role;
+	group->cell[group->size].row = event;
+	group->cell[group->size].column = scope.column;
+	keep_event(perf, group, fd);
+	if (scope.column == ANY_TYPE)
+		set->unsplit |= BIT(event);
 	return fd;
+}
+
+/* Returns the descriptor of a group's dummy leader. A failure is blamed on @event. */
+static int add_dummy(struct set *set, struct perf_event_attr attr, unsigned int event, size_t index,
+		     enum perf_role role, struct perf_scope scope)
+{
+	struct perf_set *perf = perf_of(set);
+	int fd;
+
+	if (make_room(perf))
+		return -ENOMEM;
+	attr = dummy_like(attr);
+	attr.remove_on_exec = perf->ends_at_exec;
+	fd = pmuuser__perf_open_event(set->events->event[event].name, &attr, scope, -1);
+	if (fd >= 0)
+		keep_event(perf, insert_group(set, index, role, scope.column), fd);
+	return fd;
+}
+
+int pmuuser__perf_add_leader(struct set *set, const struct perf_event_attr *like,
+			     unsigned int event, struct perf_scope scope)
+{
+	int fd = add_dummy(set, *like, event, perf_of(set)->nr_groups, ROLE_SAFE, scope);
+
+	return fd < 0 ? fd : 0;
+}
+
+bool pmuuser__perf_is_whole(const struct set *set)
+{
+	const struct perf_set *perf = perf_of(set);
+	const struct perf_group *group = &perf->groups[perf->nr_groups - 1];
+	struct group_values values;
+
+	return !pmuuser__read_group(&perf->fds[group->first], group->size, &values);
 }
 
 /*
@@ -398,31 +445,13 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 {
 	const char *name = set->events->event[event].name;
 	struct perf_event_attr attr = *like, joiner = *like;
-	struct perf_set *perf = perf_of(set);
 	int fd;
 
-	if (make_room(perf))
-		return -ENOMEM;
-	attr.type = PERF_TYPE_SOFTWARE;
-	attr.config = PERF_COUNT_SW_DUMMY;
-	attr.config1 = 0;
-	attr.disabled = 1;
-	attr.remove_on_exec = perf->ends_at_exec;
 	/* Otherwise it would fail along with the others, which are pinned if they are stock. */
 	attr.pinned = set->path == PMUUSER_PATH_MODULE;
-	fd = pmuuser__perf_open_event(name, &attr, scope, -1);
+	fd = add_dummy(set, attr, event, first, ROLE_REFERENCE, scope);
 	if (fd < 0)
 		return fd;
-	perf->fds[perf->nr_fds++] = pmuuser__hold_event(fd);
-
-	memmove(&perf->groups[first + 1], &perf->groups[first],
-		(perf->nr_groups++ - first) * sizeof(perf->groups[0]));
-	perf->groups[first] = (struct perf_group){
-		.leader = perf->fds[perf->nr_fds - 1],
-		.role = ROLE_REFERENCE,
-		.column = scope.column,
-		.size = 1,
-	};
 
 	/*
 	 * Before Linux 6.2, software events have a clock of their own. A leader
@@ -441,7 +470,8 @@ int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *l
 	return 0;
 }
 
-bool pmuuser__gave_way(const struct set *set)
+bool pmuuser__perf_coverage(const struct set *set, unsigned int event)
 {
-	return set->backend == &perf_backend && perf_of(set)->gave_way;
+	return set->backend != &perf_backend || !perf_of(set)->gave_way ||
+	       set->events->event[event].software;
 }

@@ -10,18 +10,26 @@
 int pmuuser__perf_set_init(struct set *set, pid_t tid);
 /*
  * Open @attr as the set's event number @event. It leads a new group
- * if attr->pinned, and otherwise joins the last. Returns its descriptor.
+ * if attr->pinned, and after make_member() joins the last. Returns its descriptor.
  */
 int pmuuser__perf_add(struct set *set, struct perf_event_attr *attr, unsigned int event,
 		      struct perf_scope scope);
+/* Start a group with a dummy, as an inherited one must. @like would otherwise lead, as @event. */
+int pmuuser__perf_add_leader(struct set *set, const struct perf_event_attr *like,
+			     unsigned int event, struct perf_scope scope);
+/* False if some child has only a part of the last group. */
+bool pmuuser__perf_is_whole(const struct set *set);
 /* Watch over the groups from number @first on, which are within @scope. @like leads @event's. */
 int pmuuser__perf_add_reference(struct set *set, const struct perf_event_attr *like,
 				unsigned int event, size_t first, struct perf_scope scope);
 /* Close all of its events. */
 void pmuuser__perf_clear(struct set *set);
 
-/* Whether a read of @set has found that its hardware events missed some of their time. */
-bool pmuuser__gave_way(const struct set *set);
+/* Enable events that cannot have lost their counters, as when they are new. */
+int pmuuser__perf_start(const struct set *set);
+
+/* False if a read of @set, which may be of any kind, has found that @event gave way. */
+bool pmuuser__perf_coverage(const struct set *set, unsigned int event);
 
 /*
  * Check that @set's hardware events fit on core type @type, and give them in

@@ -4,9 +4,9 @@
  *
  * perf's mapped page names the counter that an event is in just now. A thread
  * that moves between reading that and the mrs may land on a core with no such
- * counter, or with EL0 access off, and die of SIGILL. So those two steps are a
- * restartable sequence, and a thread that has no rseq reads by syscall. So is
- * every other look at a page: a child that a signal handler forks has none.
+ * counter, or with EL0 access off, and die of SIGILL. So the whole of a read is one
+ * restartable sequence, and a thread that has no rseq reads by syscall. That also
+ * covers a child that a signal handler forks, which has no pages.
  */
 #include <stddef.h>
 #include <sys/mman.h>
@@ -24,108 +24,122 @@
 #define MAX_GROUPS 15
 
 /**
- * struct perf_direct - what the owner reads; all zero in a forked child
+ * struct direct_event - what the owner needs to read one event
  * @owner: set::owner
  * @rseq: the owner's area
- * @nr_groups: how many an event is in if it counts everywhere
- * @page: each event's mapped page in each group
- * @idle: for each group, how long it has been enabled while no group ran, as
- *	last found harmless
+ * @nr_groups: perf_direct::nr_groups
+ * @base: its count at the last reset
+ * @idle: perf_direct::idle
+ * @set: its set
+ * @page: its mapped page in each group, which are numbered from 1
  */
-struct perf_direct {
+struct direct_event {
 	uint64_t owner;
 	struct rseq_area *rseq;
-	unsigned int nr_groups;
-	struct perf_event_mmap_page *page[PMUUSER_MAX_EVENTS][MAX_GROUPS];
-	uint64_t idle[MAX_GROUPS];
+	const uint64_t *nr_groups;
+	const uint64_t *base;
+	uint64_t *idle;
+	const struct set *set;
+	struct perf_event_mmap_page *page[1 + MAX_GROUPS];
 };
 
-/* The start of struct perf_event_mmap_page. */
-struct page_head {
-	uint64_t versions;
-	uint32_t lock;
-	uint32_t index;
-	int64_t offset;
-	uint64_t time_enabled;
-	uint64_t time_running;
-	uint64_t capabilities;
-	uint16_t pmc_width;
-} __attribute__((__aligned__(16)));
+/**
+ * struct perf_direct - perf_set::direct
+ * @nr_groups: how many an event is in if it counts everywhere; zero in a forked child
+ * @idle: for each group, how long it has been enabled while no group ran, as
+ *	last found harmless
+ * @event: for each of the set's
+ */
+struct perf_direct {
+	uint64_t *nr_groups;
+	uint64_t idle[1 + MAX_GROUPS];
+	struct direct_event event[];
+};
 
-/* clang-format off */
-/* Load the page's address into %[scratch], and run @body. It ends at 4, or gives up at 5. */
-#define ON_PAGE(body)						\
-	"	.pushsection .data.rel.ro, \"aw\"\n"		\
-	"	.balign	32\n"					\
-	"1:	.long	0, 0\n" /* struct rseq_cs */		\
-	"	.quad	2f, 4f - 2f, 5f\n"			\
-	"	.popsection\n"					\
-	"	mov	%[done], #0\n"				\
-	"	adrp	%[scratch], 1b\n"			\
-	"	add	%[scratch], %[scratch], :lo12:1b\n"	\
-	"	str	%[scratch], %[current]\n"		\
-	"2:	ldr	%[scratch], %[page]\n"			\
-	"	cbz	%[scratch], 5f\n"			\
-	body							\
-	"4:	mov	%[done], #1\n"				\
-	"	b	5f\n"					\
-	"	.inst	%c[signature]\n"			\
-	"5:	str	xzr, %[current]\n"
-/* clang-format on */
+/* @group is the one that was counting, and @idle is as in struct perf_direct. */
+struct reading {
+	uint64_t count;
+	uint64_t group;
+	uint64_t idle;
+};
 
-/* False if there is no page, or the thread was preempted. */
-static inline bool copy_head(struct rseq_area *rseq, struct perf_event_mmap_page *const *page,
-			     struct page_head *head)
+#define PAGE(member) "i"(offsetof(struct perf_event_mmap_page, member))
+
+/*
+ * False if no page names a counter, or the thread was disturbed. Short of a context switch,
+ * which restarts the sequence, only the page of the group that is counting can change. Its
+ * lock and index are read as one word. This takes as many instructions on every type of core.
+ */
+static inline __attribute__((__always_inline__)) bool try_read(const struct direct_event *event,
+							       struct reading *reading)
 {
-	uint64_t done, scratch, a, b;
+	uint64_t sum = 0, running = 0, head = 0, here = 0, n, page, a, b, value;
 
 	/* clang-format off */
-	__asm__ __volatile__(ON_PAGE(
-		"	.irp	at, 8, 24, 40\n"
-		"	ldp	%[a], %[b], [%[scratch], #\\at]\n"
-		"	stp	%[a], %[b], [%[head], #\\at]\n"
-		"	.endr\n")
-		: [done] "=&r"(done), [scratch] "=&r"(scratch), [a] "=&r"(a), [b] "=&r"(b),
-		  [current] "+Q"(rseq->rseq_cs), "=m"(*head)
-		: [page] "Q"(*page), [head] "r"(head), [signature] "i"((uint64_t)RSEQ_SIGNATURE)
-		: "memory");
-	/* clang-format on */
-	return done;
-}
+	__asm__ __volatile__(
+		"	.pushsection .data.rel.ro, \"aw\"\n"
+		"	.balign	32\n"
+		"1:	.long	0, 0\n" /* struct rseq_cs */
+		"	.quad	2f, 6f - 2f, 7f\n"
+		"	.popsection\n"
+		"	adrp	%[a], 1b\n"
+		"	add	%[a], %[a], :lo12:1b\n"
+		"	str	%[a], %[current]\n"
+		"2:	ldr	%[n], %[nr_groups]\n"
+		"	cbz	%[n], 7f\n"
 
-/* Read the counter that the page names. False also if it names none. */
-static __attribute__((__noinline__)) bool
-read_counter(struct rseq_area *rseq, struct perf_event_mmap_page *const *page, uint64_t *value)
-{
-	uint64_t done, result, scratch;
+		"3:	ldr	%[page], [%[pages], %[n], lsl #3]\n"
+		"	ldp	%[a], %[b], [%[page], %[lock]]\n" /* and the offset */
+		"	add	%[sum], %[sum], %[b]\n"
+		"	ldr	%[b], [%[page], %[time_running]]\n"
+		"	add	%[running], %[running], %[b]\n"
+		"	tst	%[a], #0xffffffff00000000\n"
+		"	csel	%[head], %[a], %[head], ne\n"
+		"	csel	%[here], %[n], %[here], ne\n"
+		"	subs	%[n], %[n], #1\n"
+		"	b.ne	3b\n"
 
-	/* clang-format off */
-	__asm__ __volatile__(ON_PAGE(
-		"	ldr	%w[result], [%[scratch], %[index]]\n"
-		"	sub	%w[result], %w[result], #1\n"
-		"	cmp	%w[result], #31\n"
-		"	b.hi	5f\n"
-		"	adr	%[scratch], 3f\n"
-		"	add	%[result], %[result], %[result], lsl #1\n"
-		"	add	%[scratch], %[scratch], %[result], lsl #2\n"
-		"	br	%[scratch]\n"
-		"3:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"
+		"	lsr	%[a], %[head], #32\n"
+		"	sub	%[a], %[a], #1\n"
+		"	cmp	%[a], #31\n"
+		"	b.hi	7f\n"
+		"	adr	%[b], 4f\n"
+		"	add	%[a], %[a], %[a], lsl #1\n"
+		"	add	%[b], %[b], %[a], lsl #2\n"
+		"	br	%[b]\n"
+		"4:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"
 				  "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
 		"	hint	#36\n" /* bti j */
-		"	mrs	%[result], pmevcntr\\n\\()_el0\n"
-		"	b	4f\n"
+		"	mrs	%[value], pmevcntr\\n\\()_el0\n"
+		"	b	5f\n"
 		"	.endr\n"
 		"	hint	#36\n"
-		"	mrs	%[result], pmccntr_el0\n"
-		"	b	4f\n")
-		: [done] "=&r"(done), [result] "=&r"(result), [scratch] "=&r"(scratch),
-		  [current] "+Q"(rseq->rseq_cs)
-		: [page] "Q"(*page), [index] "i"(offsetof(struct page_head, index)),
-		  [signature] "i"((uint64_t)RSEQ_SIGNATURE)
+		"	mrs	%[value], pmccntr_el0\n"
+		"	b	5f\n"
+
+		"5:	ldr	%[page], [%[pages], %[here], lsl #3]\n"
+		"	ldrh	%w[n], [%[page], %[pmc_width]]\n"
+		"	ldr	%[b], [%[page], %[time_enabled]]\n"
+		"	ldr	%[a], [%[page], %[lock]]\n"
+		"6:	b	8f\n"
+		"	.inst	%c[signature]\n"
+		"7:	mvn	%[a], %[head]\n"
+		"8:	str	xzr, %[current]\n"
+		: [sum] "+&r"(sum), [running] "+&r"(running), [head] "+&r"(head),
+		  [here] "+&r"(here), [n] "=&r"(n), [page] "=&r"(page), [a] "=&r"(a), [b] "=&r"(b),
+		  [value] "=&r"(value), [current] "=Q"(event->rseq->rseq_cs)
+		: [nr_groups] "Q"(*event->nr_groups), [pages] "r"(event->page), [lock] PAGE(lock),
+		  [time_running] PAGE(time_running), [time_enabled] PAGE(time_enabled),
+		  [pmc_width] PAGE(pmc_width), [signature] "i"((uint64_t)RSEQ_SIGNATURE)
 		: "cc", "memory");
 	/* clang-format on */
-	*value = result;
-	return done;
+	if (a != head)
+		return false;
+	n = -n % 64;
+	reading->count = since(sum + ((int64_t)(value << n) >> n), READ_ONCE(*event->base));
+	reading->group = here;
+	reading->idle = b - running;
+	return true;
 }
 
 /*
@@ -133,87 +147,96 @@ read_counter(struct rseq_area *rseq, struct perf_event_mmap_page *const *page, u
  * its page. But the thread then ran while no page was counting, so ask the
  * kernel whenever that time changes.
  */
-static bool nothing_lost(const struct set *set, uint64_t *known_idle, uint64_t idle)
+static bool nothing_lost(const struct direct_event *event, const struct reading *reading)
 {
 	uint64_t counts[PMUUSER_MAX_EVENTS];
 
-	if (idle != *known_idle && pmuuser__read_all_slowly(&set->head, counts))
+	if (reading->idle != event->idle[reading->group] &&
+	    pmuuser__read_all_slowly(&event->set->head, counts))
 		return false;
-	*known_idle = idle;
+	event->idle[reading->group] = reading->idle;
 	return true;
 }
 
-static bool read_event(const struct set *set, unsigned int event, uint64_t *count)
+static bool read_event(const struct direct_event *event, uint64_t *count)
 {
-	const struct perf_set *perf = perf_of(set);
-	struct perf_event_mmap_page *const *pages = perf->direct->page[event];
-	struct rseq_area *rseq = READ_ONCE(perf->direct->rseq);
-	unsigned int nr_groups = perf->direct->nr_groups;
+	struct reading reading;
 
-	for (unsigned int tries = 0; rseq && tries < MAX_TRIES; tries++) {
-		uint64_t sum = 0, base = 0, running = 0, idle, value;
-		unsigned int here = 0, shift;
-		bool steady = true, done;
-		struct page_head head = {};
-		uint32_t locks = 0;
-
-		for (unsigned int type = 0; type < set->machine->nr_types; type++)
-			base += READ_ONCE(perf->base[event][type]);
-		for (unsigned int group = 0; group < nr_groups; group++) {
-			steady &= copy_head(rseq, &pages[group], &head);
-			locks += head.lock;
-			sum += head.offset;
-			running += head.time_running;
-			here |= group * !!head.index;
+	for (unsigned int tries = 0; tries < MAX_TRIES; tries++) {
+		if (try_read(event, &reading)) {
+			*count = reading.count;
+			return nothing_lost(event, &reading);
 		}
-		done = read_counter(rseq, &pages[here], &value);
-		steady &= copy_head(rseq, &pages[here], &head);
-		idle = head.time_enabled - running;
-		shift = (64 - head.pmc_width) % 64;
-		for (unsigned int group = 0; group < nr_groups; group++) {
-			steady &= copy_head(rseq, &pages[group], &head);
-			locks -= head.lock;
-		}
-		if (!steady || locks)
-			continue;
-
-		*count = since(sum + ((int64_t)(value << shift) >> shift), base);
-		return done && nothing_lost(set, &perf->direct->idle[here], idle);
 	}
 	return false;
 }
 
-static bool is_owner(const struct set *set)
+/* Or its copy in a forked child. See pmuuser__thread_token(). */
+static bool is_owner(const struct direct_event *event)
 {
-	return perf_of(set)->direct->owner == pmuuser__thread_token();
+	const char *place = (char *)__builtin_thread_pointer() + (uint32_t)event->owner;
+
+	return *(const uint64_t *)place == event->owner;
 }
 
-/* @arg is the event's entry in pmuuser::read. */
-static uint64_t read_one(const void *arg)
+static __attribute__((__noinline__)) uint64_t read_again(const struct direct_event *event)
 {
-	const struct set *set = set_holding(arg);
-	unsigned int event = (const struct pmuuser_reader *)arg - set->head.read;
 	uint64_t count;
 
-	if (is_owner(set) && read_event(set, event, &count))
+	if (is_owner(event) && read_event(event, &count))
 		return count;
-	return pmuuser__read_slowly(set, event);
+	return pmuuser__read_slowly(event->set, event - perf_of(event->set)->direct->event);
+}
+
+static uint64_t read_one(const void *arg)
+{
+	const struct direct_event *event = arg;
+	struct reading reading;
+
+	if (is_owner(event) && try_read(event, &reading) &&
+	    reading.idle == event->idle[reading.group])
+		return reading.count;
+	return read_again(event);
 }
 
 static int read_all(const struct pmuuser *head, uint64_t *counts)
 {
 	const struct set *set = to_set(head);
-	bool done = is_owner(set);
+	const struct direct_event *events = perf_of(set)->direct->event;
+	bool done = is_owner(events);
 
 	for (unsigned int i = 0; done && i < set->events->count; i++)
-		done = read_event(set, i, &counts[i]);
+		done = read_event(&events[i], &counts[i]);
 	return done ? 0 : pmuuser__read_all_slowly(head, counts);
+}
+
+/* A word that a forked child finds to be zero, or NULL. */
+static uint64_t *map_word(uint64_t value)
+{
+	uint64_t *word = mmap(NULL, sizeof(*word), PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (word == MAP_FAILED)
+		return NULL;
+	*word = value;
+	if (!madvise(word, sizeof(*word), MADV_WIPEONFORK))
+		return word;
+	munmap(word, sizeof(*word));
+	return NULL;
+}
+
+static void free_direct(struct perf_direct *direct)
+{
+	if (direct && direct->nr_groups)
+		munmap(direct->nr_groups, sizeof(*direct->nr_groups));
+	free(direct);
 }
 
 bool pmuuser__perf_direct_init(struct set *set)
 {
 	struct perf_direct *direct;
 	unsigned int nr_groups = 0;
+	struct rseq_area *rseq;
 
 	for (unsigned int type = 0; type < set->machine->nr_types; type++)
 		for_each_binding(cpu, &set->machine->types[type])
@@ -222,18 +245,21 @@ bool pmuuser__perf_direct_init(struct set *set)
 	    pmuuser__read_number("/proc/sys/kernel/perf_user_access", 0) != 1)
 		return false;
 
-	direct = mmap(NULL, sizeof(*direct), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-		      -1, 0);
-	if (direct == MAP_FAILED)
-		return false;
-	if (!madvise(direct, sizeof(*direct), MADV_WIPEONFORK))
-		direct->rseq = pmuuser__rseq_get();
-	if (!direct->rseq) {
-		munmap(direct, sizeof(*direct));
+	direct = calloc(1, sizeof(*direct) + set->events->count * sizeof(direct->event[0]));
+	if (direct)
+		direct->nr_groups = map_word(nr_groups);
+	rseq = direct && direct->nr_groups ? pmuuser__rseq_get() : NULL;
+	if (!rseq) {
+		free_direct(direct);
 		return false;
 	}
-	direct->owner = set->owner;
-	direct->nr_groups = nr_groups;
+	for (unsigned int i = 0; i < set->events->count; i++)
+		direct->event[i] = (struct direct_event){ .owner = set->owner,
+							  .rseq = rseq,
+							  .nr_groups = direct->nr_groups,
+							  .base = &perf_of(set)->base[i].total,
+							  .idle = direct->idle,
+							  .set = set };
 	perf_of(set)->direct = direct;
 	return true;
 }
@@ -249,7 +275,7 @@ void pmuuser__perf_direct_map(struct set *set, unsigned int event, int fd)
 	void *page = mmap(NULL, pmuuser__page_size(), PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
 
 	if (page != MAP_FAILED)
-		perf_of(set)->direct->page[event][perf_of(set)->nr_groups - 1] = page;
+		perf_of(set)->direct->event[event].page[perf_of(set)->nr_groups] = page;
 }
 
 void pmuuser__perf_direct_bind(struct set *set)
@@ -257,14 +283,14 @@ void pmuuser__perf_direct_bind(struct set *set)
 	const struct perf_direct *direct = perf_of(set)->direct;
 
 	for (unsigned int i = 0; i < set->events->count; i++) {
+		const struct direct_event *event = &direct->event[i];
 		bool readable = true;
 
-		for (unsigned int group = 0; group < direct->nr_groups; group++)
-			readable &= direct->page[i][group] &&
-				    direct->page[i][group]->cap_user_rdpmc;
+		for (unsigned int group = 1; group <= *direct->nr_groups; group++)
+			readable &= event->page[group] && event->page[group]->cap_user_rdpmc;
 		if (!readable)
 			continue;
-		set->head.read[i] = (struct pmuuser_reader){ read_one, &set->head.read[i] };
+		set->head.read[i] = (struct pmuuser_reader){ read_one, event };
 		set->head.raw[i] = set->head.read[i];
 		set->direct |= BIT(i);
 		if (set_is_all_direct(set))
@@ -278,13 +304,13 @@ void pmuuser__perf_direct_close(struct set *set)
 
 	if (!direct)
 		return;
-	if (is_owner(set))
-		pmuuser__rseq_put(direct->rseq);
+	if (*direct->nr_groups && is_owner(direct->event))
+		pmuuser__rseq_put(direct->event->rseq);
 	for (unsigned int i = 0; i < set->events->count; i++)
-		for (unsigned int group = 0; group < MAX_GROUPS; group++)
-			if (direct->page[i][group])
-				munmap(direct->page[i][group], pmuuser__page_size());
-	munmap(direct, sizeof(*direct));
+		for (unsigned int group = 1; group <= *direct->nr_groups; group++)
+			if (direct->event[i].page[group])
+				munmap(direct->event[i].page[group], pmuuser__page_size());
+	free_direct(direct);
 }
 
 #else /* every read is a syscall */

@@ -16,7 +16,8 @@ static int open_software(struct set *set, struct perf_scope scope, bool lead)
 
 		if (!event->software)
 			continue;
-		attr.pinned = attr.disabled = lead;
+		if (!lead)
+			make_member(&attr);
 		fd = pmuuser__perf_add(set, &attr, i, scope);
 		if (fd < 0)
 			return fd;
@@ -32,7 +33,8 @@ static int open_hardware(struct set *set, struct perf_scope scope, const uint8_t
 		struct perf_event_attr attr = pmuuser__perf_attr(event, scope.column);
 		int fd;
 
-		attr.pinned = attr.disabled = !i;
+		if (i)
+			make_member(&attr);
 		if (perf_of(set)->direct)
 			pmuuser__perf_direct_ask(&attr);
 		fd = pmuuser__perf_add(set, &attr, order[i], scope);
@@ -166,6 +168,6 @@ int pmuuser__perf_open(struct set *set, unsigned int flags)
 		return 0;
 
 	/* Fail now if this core has no counters to spare. The others cannot be asked. */
-	ret = set->backend->control(set, SET_ENABLE);
+	ret = pmuuser__perf_start(set);
 	return ret ? ret : pmuuser_read_all(&set->head, counts);
 }

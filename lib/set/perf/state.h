@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "set/set.h"
-#include "target/event.h"
+#include "target/group.h"
 
 #define PERF_COLUMNS (ANY_TYPE + 1)
 
@@ -20,20 +20,28 @@ enum perf_role {
 
 /**
  * struct perf_group - events that one read() returns
- * @leader: their leader
- * @first: its place in perf_set::fds, where the others follow it
+ * @first: their leader's place in perf_set::fds, where the others follow it
  * @role: enum perf_role
  * @column: the core type that they count on, or ANY_TYPE
  * @size: how many they are
- * @place: for each of the set's events, 1 + its place in the group, or 0
+ * @cell: the event and core type that each adds to. For a dummy, and past @size,
+ *	that is a spare row after the set's last event.
  */
 struct perf_group {
-	struct held_event leader;
 	uint32_t first;
 	uint8_t role;
 	uint8_t column;
 	uint8_t size;
-	uint8_t place[PMUUSER_MAX_EVENTS];
+	struct {
+		uint8_t row;
+		uint8_t column;
+	} cell[MAX_GROUP];
+};
+
+/* One event's count at the last reset. */
+struct perf_base {
+	uint64_t total;
+	uint64_t split[PMUUSER_MAX_CORE_TYPES];
 };
 
 /**
@@ -55,10 +63,12 @@ struct perf_sched {
  * @fds: every event, to be closed
  * @nr_fds: entries in @fds
  * @groups: what to read, each reference event before the groups that it watches
- * @nr_groups: entries in @groups, which has as much room as @fds
- * @room: entries allocated in each
+ * @nr_groups: entries in @groups
+ * @fds_room: entries allocated in @fds
+ * @groups_room: and in @groups
+ * @widest: the size of the largest group
  * @final: for a caller on each CPU, 1 + the group to deal with last, or 0 for any
- * @base: the counts at the last reset, shared with forked children
+ * @base: for each event, shared with forked children
  * @opener: the process that made the set
  * @sched: for pmuuser_read_sched()
  * @direct: for reads with no syscall, or NULL
@@ -70,9 +80,11 @@ struct perf_set {
 	size_t nr_fds;
 	struct perf_group *groups;
 	size_t nr_groups;
-	size_t room;
+	size_t fds_room;
+	size_t groups_room;
+	unsigned int widest;
 	uint16_t final[CPU_SETSIZE];
-	uint64_t (*base)[PERF_COLUMNS];
+	struct perf_base *base;
 	pid_t opener;
 	struct perf_sched sched;
 	struct perf_direct *direct;
