@@ -196,10 +196,10 @@ TEST_F(plain, events_that_name_their_pmus_add_up_once)
 		EXPECT_ABOUT(HOP_WORK(ROUNDS), 2 * HOP_OVERHEAD, sums[1]);
 }
 
-/* An event that any general counter can count. */
+/* An event that any general counter can count, and no fixed one. */
 static struct perf_event_attr general_event(uint32_t type)
 {
-	return plain_event(type, on_apple() ? 0x04 : 0x08);
+	return plain_event(type, on_apple() ? 0x04 : 0x1b);
 }
 
 static int counters_of(const struct cluster *cluster)
@@ -374,6 +374,7 @@ TEST_F(plain, a_pinned_event_that_finds_no_room_away_counts_on_at_home)
 	NEED_CLUSTERS();
 	NEED(!on_apple(), "nothing can fill the counter of instructions");
 	hog_counters(away, hogs);
+	self->attr = general_event(PERF_TYPE_RAW);
 	self->attr.pinned = 1;
 	pin(0, home_cluster(false)->first_cpu);
 	fd = perf_open(&self->attr, 0, -1, -1);
@@ -503,7 +504,7 @@ TEST_F(plain, a_flexible_event_of_our_pmu_is_a_plain_one)
 	hop(ROUNDS);
 	EXPECT_WHOLE(fd, HOP_WORK(ROUNDS));
 	module_info(&info);
-	EXPECT_EQ(info.borrowed, 0);
+	EXPECT_EQ(info.borrowed | info.borrowed_high, 0);
 }
 
 TEST(adoption_can_be_turned_off)

@@ -600,7 +600,7 @@ int main(int argc, char **argv)
 	if (reader_stop(&bystander))
 		errx(1, "a thread with no set can read the counters");
 	sleep(1);
-	if (module_info(&info) || info.borrowed)
+	if (module_info(&info) || info.borrowed || info.borrowed_high)
 		errx(1, "nothing is open, yet the module holds counters %#x", info.borrowed);
 
 	for (int i = 0; i < NR_TOTALS; i++)

@@ -189,17 +189,20 @@ SYSTEM_TEST(flexible_events_that_fill_the_pmu_take_turns)
 
 SYSTEM_TEST(perf_gets_every_counter_that_we_do_not_hold)
 {
+	struct pmuuser_ioc_info info;
 	struct crowd crowd;
 	struct meter meter;
 	int all;
 
 	NEED_MODEL();
+	ASSERT_EQ(module_info(&info), 0);
 	ASSERT_EQ(pin(0, CPU), 0);
 	ASSERT_TRUE(module_is_idle());
 	all = counters_left();
 	OPEN_METER(&meter);
 	crowd_open(&crowd, all, true);
-	EXPECT_EQ(counters_left(), all - (on_apple() ? 2 : 3));
+	/* A counter of instructions is no loss to cycles. */
+	EXPECT_EQ(counters_left(), all - (on_apple() || info.usable_high ? 2 : 3));
 	EXPECT_EQ(crowd_counting(&crowd), counters_left());
 	EXPECT_TRUE(spin_is_exact(&meter));
 	crowd_close(&crowd);
@@ -223,7 +226,7 @@ static uint32_t borrowed_after_a_while(void)
 
 	usleep(50000);
 	module_info(&info);
-	return info.borrowed;
+	return info.borrowed | info.borrowed_high;
 }
 
 SYSTEM_TEST(a_thread_that_has_ended_holds_no_counter)

@@ -117,7 +117,7 @@ bool module_is_idle(void)
 	struct pmuuser_ioc_info info;
 
 	for (int tries = 0; tries < 100; tries++) {
-		if (!module_info(&info) && !info.borrowed &&
+		if (!module_info(&info) && !info.borrowed && !info.borrowed_high &&
 		    !read_number("/sys/module/pmuuser/refcnt"))
 			return true;
 		usleep(20000);

@@ -23,7 +23,7 @@ static uint32_t borrowed(void)
 	if (ioctl(device, PMUUSER_IOC_INFO, &info))
 		abort();
 	close(device);
-	return info.borrowed;
+	return info.borrowed | info.borrowed_high;
 }
 
 static int open_descriptors(void)

@@ -29,7 +29,7 @@ counters_of()
 	small:*) echo '2 64 64' ;;
 	onenode:*) echo '4 32 64' ;;
 	uneven:*a55) echo '4 32 64' ;;
-	uneven:* | server:* | acpi:* | vm:*) echo '[0-9]+ 64 64' ;;
+	uneven:* | server:* | modern:* | acpi:* | vm:*) echo '[0-9]+ 64 64' ;;
 	:*) echo '[0-9?]+ [0-9?]+ [0-9?]+' ;;
 	*) echo '6 32 64' ;;
 	esac
