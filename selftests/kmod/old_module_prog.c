@@ -6,6 +6,7 @@
 /* The owner sleeps meanwhile, with its counters parked in the PMU of that CPU. */
 SYSTEM_TEST(its_programs_leave_an_owners_counts_alone)
 {
+	struct pmuuser_ioc_info info;
 	struct meter meter;
 	uint64_t before;
 	pid_t child;
@@ -25,6 +26,9 @@ SYSTEM_TEST(its_programs_leave_an_owners_counts_alone)
 	}
 	EXPECT_EQ(reap(child), 0);
 	EXPECT_LT(pmuuser_read(meter.set, INSTRUCTIONS) - before, 100000);
+	/* Its access does not show the instruction counter, whose mrs now traps and never retires. */
+	ASSERT_EQ(module_info(&info), 0);
+	meter.overhead[INSTRUCTIONS] -= info.borrowed_high;
 	EXPECT_TRUE(spin_is_exact(&meter));
 	meter_close(&meter);
 	EXPECT_EQ(unload_module(), 0);

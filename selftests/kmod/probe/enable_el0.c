@@ -11,6 +11,7 @@ static void set_access(void *on)
 	if (on)
 		return;
 	write_sysreg(U32_MAX, pmcntenclr_el0);
+	isb();
 	write_sysreg(U32_MAX, pmovsclr_el0);
 	/* As the driver resets it: P, C, LC and LP. */
 	write_sysreg(0xc6, pmcr_el0);
