@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# What the bindings take from Debian, other than the host's own compilers.
+# What the bindings and their like take from Debian, other than the host's own compilers.
 
 # shellcheck source=lab/debian.sh
 . "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
@@ -54,4 +54,19 @@ sdk_ruff()
 
 	dir=$(cached ruff '' fetch_ruff)
 	echo "$dir/ruff"
+}
+
+# Installing its package would start a server.
+fetch_promtool()
+{
+	debian_extract bookworm "$(dpkg --print-architecture)" . prometheus
+	mv usr/bin/promtool "$1"
+}
+
+sdk_promtool()
+{
+	local dir
+
+	dir=$(cached promtool '' fetch_promtool)
+	echo "$dir/promtool"
 }

@@ -2,11 +2,12 @@
 #
 #   make fuzz [MINUTES=n | RUNS=n] [SEED=n]
 #
-# Runs libFuzzer on the parsers of event lists and of sysfs text, for 10 minutes
-# each by default. fuzz-events and fuzz-sysfs run one. An input that fails is
-# saved in build/fuzz/, and the fuzzer there replays a file given to it.
+# Runs libFuzzer on the parsers of event lists and of sysfs text, and on the reader
+# of a program's zones, for 10 minutes each by default. fuzz-events, fuzz-sysfs and
+# fuzz-zones run one. An input that fails is saved in
+# build/fuzz/, and the fuzzer there replays a file given to it.
 
-FUZZERS := events sysfs
+FUZZERS := events sysfs zones
 FUZZ_CC ?= clang
 FUZZ_CFLAGS := -std=gnu11 -O1 -g $(INCLUDES) -iquote lib -iquote selftests/support \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
@@ -29,6 +30,15 @@ build/fuzz/obj/lib/events/nearest.o: FUZZ_CFLAGS += -fno-sanitize=fuzzer-no-link
 
 $(FUZZERS:%=build/fuzz/%): build/fuzz/%: build/fuzz/obj/selftests/fuzz/%.o $(FUZZ_OBJECTS)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^
+
+# A snapshot's metrics need a little of the rest of the library.
+build/fuzz/zones: $(patsubst %.c,build/fuzz/obj/%.o,$(addprefix lib/zones/,board.c copy.c print.c report.c))
+build/fuzz/zones: build/fuzz/libpmuuser.a
+
+.PHONY: build/fuzz/libpmuuser.a
+build/fuzz/libpmuuser.a:
+	$(MAKE) -s TARGET=$(HOST) build/$(HOST)/libpmuuser.a
+	install -D -m 644 build/$(HOST)/libpmuuser.a $@
 
 # Each line of a seed file is one input. Every run starts from those alone.
 $(FUZZERS:%=fuzz-%): fuzz-%: build/fuzz/%

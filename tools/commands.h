@@ -18,5 +18,6 @@ int cmd_profile(int argc, char **argv);
 int cmd_rr(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 int cmd_stat(int argc, char **argv);
+int cmd_zones(int argc, char **argv);
 
 #endif /* PMUUSER_TOOLS_COMMANDS_H */

@@ -26,6 +26,8 @@ static const struct command commands[] = {
 	  "count a command or a process, on every type of core" },
 	{ "profile", cmd_profile, STATUS_OWN_FAILURE,
 	  "sample a command, and show its hot functions" },
+	{ "zones", cmd_zones, STATUS_OWN_FAILURE,
+	  "count the zones that a program has in its code" },
 	{ "compare", cmd_compare, STATUS_USAGE,
 	  "show the change between commands, or between saved results" },
 	{ "asm", cmd_asm, STATUS_FAILED, "count each repetition of a few instructions" },

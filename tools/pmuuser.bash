@@ -32,7 +32,7 @@ _pmuuser_program()
 	fi
 }
 
-# The index of the first word after the options of stat, profile or run, if it has been reached.
+# The index of the first word after the options of stat, profile, zones or run, if it has been reached.
 _pmuuser_operand()
 {
 	local i
@@ -49,7 +49,8 @@ _pmuuser_operand()
 			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
 			;;
 		-[FcCGn] | --freq | --count | --cpu | --cgroup | --top | --calls | --in | --ring | \
-			--call-graph | --stack-bytes | --report | --folded | --flamegraph)
+			--call-graph | --stack-bytes | --report | --folded | --flamegraph | --interval | \
+			--prometheus | --trace | --trace-calls)
 			((i++))
 			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
 			;;
@@ -70,7 +71,8 @@ _pmuuser()
 
 	COMPREPLY=()
 	[[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
-	[[ $command != stat && $command != profile && $command != run ]] || operand=$(_pmuuser_operand)
+	[[ $command != stat && $command != profile && $command != zones && $command != run ]] ||
+		operand=$(_pmuuser_operand)
 
 	if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
 		_pmuuser_offer "$word" -W "--help --version $("${COMP_WORDS[0]}" --help |
@@ -87,6 +89,8 @@ _pmuuser()
 		stat:-o | stat:--output | compare:* | asm:--file | doctor:--report) compopt -o default ;;
 		profile:-o | profile:--output | profile:--in | profile:--report | profile:--folded | \
 			profile:--flamegraph) compopt -o default ;;
+		zones:-o | zones:--output | zones:--folded | zones:--flamegraph | zones:--prometheus | \
+			zones:--trace) compopt -o default ;;
 		*:-G | *:--cgroup)
 			_pmuuser_offer "$word" -W "$(cd /sys/fs/cgroup 2>/dev/null && compgen -d -- "$word")"
 			;;

@@ -61,6 +61,7 @@ int pmuuser__fail_safely(int err, const char *message)
 
 int pmuuser__fail(int err, const char *format, ...)
 {
+	const struct arena *arena = pmuuser__arena_lent();
 	char message[MESSAGE_SIZE], *buffer;
 	va_list args;
 
@@ -68,11 +69,11 @@ int pmuuser__fail(int err, const char *format, ...)
 	(void)vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
 
-	buffer = thread_buffer() ?: new_buffer();
+	buffer = arena ? pmuuser__strdup(message) : thread_buffer() ?: new_buffer();
 	if (!buffer)
 		return pmuuser__fail_safely(
 			err, strchr(format, '%') ? "out of memory to say what failed" : format);
 	memcpy(buffer, message, strlen(message) + 1);
-	fixed = NULL;
+	fixed = arena ? buffer : NULL;
 	return -err;
 }

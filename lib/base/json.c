@@ -4,11 +4,8 @@
 
 #include "base/output.h"
 
-/*
- * The length of the multi-byte character at @text, or 0 if it is not one.
- * mbrtowc() would answer for the program's locale instead.
- */
-static size_t utf8_length(const unsigned char *text)
+/* mbrtowc() would answer for the program's locale instead. */
+size_t pmuuser__utf8_length(const unsigned char *text)
 {
 	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 	size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
@@ -29,7 +26,7 @@ static size_t utf8_length(const unsigned char *text)
 /* Returns the number of bytes consumed. */
 static size_t put_character(FILE *file, const unsigned char *text)
 {
-	size_t length = *text < 0x80 ? 1 : utf8_length(text);
+	size_t length = *text < 0x80 ? 1 : pmuuser__utf8_length(text);
 
 	if (!length)
 		(void)fputs("\\ufffd", file);

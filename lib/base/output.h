@@ -18,4 +18,7 @@ struct piece {
 void pmuuser__take_piece(const char **format, va_list *args, const char *stops,
 			 struct piece *piece);
 
+/* The length of the multi-byte character at @text, or 0 if it is not one. */
+size_t pmuuser__utf8_length(const unsigned char *text);
+
 #endif /* PMUUSER_LIB_BASE_OUTPUT_H */

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "base/arena.h"
 #include "private.h"
 
 #define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
@@ -46,7 +47,9 @@ static inline void *with_room(void *array, size_t *room, size_t index, size_t en
 {
 	if (index < *room)
 		return array;
-	array = reallocarray(array, 2 * index + 4, entry_size);
+	if (index > SIZE_MAX / 4 / entry_size)
+		return NULL;
+	array = pmuuser__realloc(array, (2 * index + 4) * entry_size);
 	if (array)
 		*room = 2 * index + 4;
 	return array;

@@ -17,10 +17,11 @@ int pmuuser__events_add(struct pmuuser__events **events, const struct pmuuser__e
 	if (count == PMUUSER_MAX_EVENTS)
 		return pmuuser__fail(E2BIG, "too many events: a list holds at most %d",
 				     PMUUSER_MAX_EVENTS);
-	name = strdup(event->name);
-	longer = name ? realloc(*events, sizeof(*longer) + (count + 1) * sizeof(*event)) : NULL;
+	name = pmuuser__strdup(event->name);
+	longer = name ? pmuuser__realloc(*events, sizeof(*longer) + (count + 1) * sizeof(*event)) :
+			NULL;
 	if (!longer) {
-		free(name);
+		pmuuser__free(name);
 		return no_memory();
 	}
 	longer->event[count] = *event;
@@ -49,8 +50,8 @@ int pmuuser__events_copy(const struct pmuuser__events *from, uint32_t chosen,
 void pmuuser__events_free(struct pmuuser__events *events)
 {
 	for (unsigned int i = 0; events && i < events->count; i++)
-		free(events->event[i].name);
-	free(events);
+		pmuuser__free(events->event[i].name);
+	pmuuser__free(events);
 }
 
 bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__event *b,

@@ -14,5 +14,6 @@
 #include <pmuuser/attach.h>
 #include <pmuuser/machine.h>
 #include <pmuuser/metrics.h>
+#include <pmuuser/zones.h>
 
 #endif /* PMUUSER_H */

@@ -27,10 +27,10 @@ int pmuuser__settle_software(struct set *set)
 			continue;
 		if (may_count_the_kernel())
 			break;
-		name = strdup(narrower);
+		name = pmuuser__strdup(narrower);
 		if (!name)
 			return no_memory();
-		free(event->name);
+		pmuuser__free(event->name);
 		event->name = name;
 	}
 	return 0;

@@ -166,19 +166,13 @@ static struct cost papi_cost(const char *const *names, int count)
 	return cost;
 }
 
-static void measure_papi(void)
+bool start_papi(void)
 {
-	static const char *const names[GROUP_SIZE] = {
-		"CPU_CYCLES:u=1:k=0",
-		"INST_RETIRED:u=1:k=0",
-		"CPU_CYCLES:u=0:k=1",
-		"CPU_CYCLES:u=1:k=1",
-	};
 	long paranoid = read_number(PARANOID);
 	int version;
 
 	if (on_apple())
-		return;
+		return false;
 	/* libpfm knows few cores, but these events have one number on them all. */
 	setenv("LIBPFM_FORCE_PMU", "arm_n1", 0);
 	/* PAPI gives up at Debian's level 3, even for root. */
@@ -187,10 +181,22 @@ static void measure_papi(void)
 	version = PAPI_library_init(PAPI_VER_CURRENT);
 	if (paranoid > 2)
 		write_number(PARANOID, paranoid);
-	if (version != PAPI_VER_CURRENT) {
+	if (version != PAPI_VER_CURRENT)
 		warnx("PAPI does not start");
+	return version == PAPI_VER_CURRENT;
+}
+
+static void measure_papi(void)
+{
+	static const char *const names[GROUP_SIZE] = {
+		"CPU_CYCLES:u=1:k=0",
+		"INST_RETIRED:u=1:k=0",
+		"CPU_CYCLES:u=0:k=1",
+		"CPU_CYCLES:u=1:k=1",
+	};
+
+	if (!start_papi())
 		return;
-	}
 	peer_reads.papi.one = papi_cost(&names[SINGLE], 1);
 	peer_reads.papi.all = papi_cost(names, GROUP_SIZE);
 	PAPI_shutdown();

@@ -26,4 +26,7 @@ void measure_peer_reads(void);
 struct cost measure_raw_cycles_pmuv3(void);
 struct cost measure_raw_cycles_apple(void);
 
+/* False if PAPI does not work on this machine. */
+bool start_papi(void);
+
 #endif /* BENCH_READS_H */

@@ -29,8 +29,8 @@ check "sweep-sizes has a row for each case" satisfies \
 	'/size=[0-9]+ .*\/byte/ { rows++ } /^by hand .*x\)/ { ratios++ } { ok = ratios >= 5 && rows == 3 * ratios }' \
 	./example-sweep-sizes
 check "packet-loop's telemetry advances" satisfies \
-	'/^worker/ { if (!first) first = $6; last = $6 } /^best/ { ok = $3 > 0 && last > first }' \
-	./example-packet-loop
+	'/^report 1/ { first = $3 } /^report 3/ { last = $3 } /^    checksum / { ok = last > first }' \
+	sh -c './example-packet-loop 2>&1'
 if [ -d /sys/module/pmuuser ]; then
 	check "signal-after stops after each budget" satisfies \
 		'{ ok = (good += $5 >= $2 + 0 && $5 < $2 * 1.5) == 3 }' ./example-signal-after

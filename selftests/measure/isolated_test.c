@@ -134,4 +134,65 @@ TEST(snapshots_leave_an_isolated_reader_alone)
 	EXPECT_GT(window.counts[KERNEL_INSTRUCTIONS], 0);
 }
 
+/* The same for a thread with zones, which the command watches from another process. */
+static void *zoned(void *cpu)
+{
+	if (pin(0, (long)cpu))
+		abort();
+	for (int round = 0;; round++) {
+		PMUUSER_ZONE("burst");
+
+		stride(100);
+		if (!round)
+			trap_syscalls();
+	}
+}
+
+/* Returns the most that the zone spent in the kernel in any of @looks, or -1 if they ran out. */
+static long watch_zones(FILE *watcher, int looks)
+{
+	long calls, kernel, most = -1;
+	char line[256];
+
+	while (looks && fgets(line, sizeof(line), watcher)) {
+		if (sscanf(line, "%*d,all,burst,all,%ld,instructions:k,%ld", &calls, &kernel) != 2)
+			continue;
+		most = kernel > most ? kernel : most;
+		looks--;
+	}
+	return looks ? -1 : most;
+}
+
+TEST(watching_zones_leaves_an_isolated_thread_alone)
+{
+	long cpu = read_number("/sys/devices/system/cpu/nohz_full"), interrupts, kernel;
+	char command[128];
+	pthread_t thread;
+	FILE *watcher;
+
+	if (cpu <= 0)
+		SKIP(return, "no CPU is nohz_full");
+	ASSERT_EQ(0, pin(0, 0));
+	ASSERT_EQ(0, pmuuser_zones_start("cycles,instructions:k", NULL, PMUUSER_ZONES_QUIET));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, zoned, (void *)cpu));
+	usleep(20000);
+
+	/* The watcher starts and ends within the window. Its first report is of all until then. */
+	snprintf(command, sizeof(command), "exec pmuuser zones -p %d -I 1 --csv", getpid());
+	for (int try = 0; try < TRIES; try++) {
+		interrupts = -interrupts_on(cpu);
+		watcher = popen(command, "r");
+		watch_zones(watcher, 1);
+		kernel = watch_zones(watcher, LOOKS / 5);
+		pclose(watcher);
+		interrupts += interrupts_on(cpu);
+		TH_LOG("%ld interrupts, and %ld instructions in the kernel", interrupts, kernel);
+		if (!interrupts)
+			break;
+	}
+	EXPECT_EQ(0, interrupts);
+	EXPECT_EQ(0, kernel);
+	EXPECT_EQ(0, syscalls);
+}
+
 TEST_HARNESS_MAIN

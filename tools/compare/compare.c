@@ -22,7 +22,7 @@ static const char help[] =
 	"Usage: pmuuser compare [OPTION]... FIRST LATER...\n\n"
 	"Show counts side by side, with each change from the first and its 95 % confidence\n"
 	"interval. Each operand is a command, quoted as one argument, or a file of JSON from\n"
-	"'pmuuser stat' or the harness. Commands run on each type of core in turn.\n\n"
+	"stat, zones or the harness. Commands run on each type of core in turn.\n\n"
 	"  -e, --event EVENTS       what to count of commands; cycles,instructions by default\n"
 	"  -M, --metrics METRICS    and what to work out\n"
 	"  -r, --repeat N           runs of each, after one to warm up; 10 by default\n"

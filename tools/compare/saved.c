@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser compare: reading the JSON of stat and of the harness. */
+/* pmuuser compare: reading the JSON of stat, of zones and of the harness. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -17,6 +17,10 @@
 #define MAX_BYTES (MAX_MB << 20)
 /* Of normal samples, a median's standard error is this much of their spread, over root n. */
 #define MEDIAN_ERROR 0.929
+
+/* @object may be NULL. */
+#define for_each_member(entry, object) \
+	for (struct lh_entry *entry = first_member(object); entry; entry = lh_entry_next(entry))
 
 struct loader {
 	struct comparison *comparison;
@@ -53,6 +57,11 @@ static struct json_object *member(struct json_object *object, const char *key, e
 	struct json_object *value = json_object_object_get(object, key);
 
 	return json_object_is_type(value, type) ? value : NULL;
+}
+
+static struct lh_entry *first_member(struct json_object *object)
+{
+	return object ? lh_table_head(json_object_get_object(object)) : NULL;
 }
 
 static double number(struct json_object *object, const char *key)
@@ -190,8 +199,7 @@ static void load_split(struct loader *loader, struct subject subject, struct fig
 	loader->foreign |= shares && json_object_object_length(shares) > PMUUSER_MAX_CORE_TYPES;
 	if (!shares || loader->foreign)
 		return;
-	for (struct lh_entry *entry = lh_table_head(json_object_get_object(shares)); entry;
-	     entry = lh_entry_next(entry)) {
+	for_each_member(entry, shares) {
 		struct figure share = all;
 
 		subject.core_type = lh_entry_k(entry);
@@ -336,10 +344,56 @@ static void load_report(struct loader *loader, struct json_object *report)
 		load_metrics(loader, subject, report);
 }
 
+/* Each event is a call's mean, so that a zone that is called more often is no dearer. */
+static void load_zone_part(struct loader *loader, struct subject subject, struct json_object *part,
+			   unsigned int marks)
+{
+	struct json_object *events = member(part, "events", json_type_object);
+	struct json_object *metrics = member(part, "metrics", json_type_object);
+	double calls = needed_number(loader, part, "calls");
+	struct figure figure = { calls, NAN, .marks = marks };
+
+	subject.event = "calls";
+	match_put(loader->comparison, loader->side, subject, figure, 0);
+	for_each_member(entry, events) {
+		subject.event = lh_entry_k(entry);
+		figure.value = needed_number(loader, lh_entry_v(entry), "total") / calls;
+		match_put(loader->comparison, loader->side, subject, figure, 0);
+	}
+	for_each_member(entry, metrics) {
+		subject.event = lh_entry_k(entry);
+		figure.value = number(metrics, subject.event);
+		match_put(loader->comparison, loader->side, subject, figure, 0);
+	}
+}
+
+/* Threads are left out, since they have other numbers each time. */
+static void load_zones(struct loader *loader, struct json_object *zones)
+{
+	for (size_t i = 0; !loader->foreign && i < length(zones); i++) {
+		struct json_object *zone = element(zones, i);
+		struct json_object *types = member(zone, "core_types", json_type_object);
+		struct subject subject = { .name = needed_text(loader, zone, "path"),
+					   .core_type = ALL_TYPES };
+		unsigned int marks = whole_number(zone, "uncounted") ? BIT(MARK_PARTIAL) : 0;
+
+		/* One that the program ends inside has nothing to compare. */
+		if (number(zone, "calls") == 0)
+			continue;
+		load_zone_part(loader, subject, zone, marks);
+		subject.share = true;
+		for_each_member(entry, types) {
+			subject.core_type = lh_entry_k(entry);
+			if (json_object_object_length(types) > 1)
+				load_zone_part(loader, subject, lh_entry_v(entry), marks);
+		}
+	}
+}
+
 static int foreign(const struct loader *loader)
 {
-	return complain("'%s' is not the JSON of 'pmuuser stat' or of the harness%s", loader->path,
-			ends_in_json(loader->path) ? "" : ", nor an executable file");
+	return complain("'%s' is not the JSON of 'pmuuser stat', 'pmuuser zones' or the harness%s",
+			loader->path, ends_in_json(loader->path) ? "" : ", nor an executable file");
 }
 
 static int load_document(struct loader *loader, struct json_object *document)
@@ -347,14 +401,17 @@ static int load_document(struct loader *loader, struct json_object *document)
 	struct json_object **origin = &loader->comparison->sides[loader->side].origin;
 	struct json_object *results = member(document, "results", json_type_array);
 	struct json_object *events = member(document, "events", json_type_array);
+	struct json_object *zones = member(document, "zones", json_type_array);
 
-	if (!results && !events)
+	if (!results && !events && !zones)
 		return foreign(loader);
 	if (number(document, "version") > RESULTS_VERSION)
 		return complain("'%s' is of version %.0f, and this pmuuser reads up to %d",
 				loader->path, number(document, "version"), RESULTS_VERSION);
 	*origin = *origin ?: json_object_get(document);
-	if (results)
+	if (zones)
+		load_zones(loader, zones);
+	else if (results)
 		load_harness(loader, document, results);
 	else
 		load_report(loader, document);

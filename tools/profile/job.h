@@ -40,9 +40,6 @@ static inline bool is_timed(const struct profile_job *job)
 	return job->options.kind != PMUUSER_PROFILE_EVENT;
 }
 
-void write_folded(FILE *file, const struct list *paths);
-void write_flame_graph(FILE *file, const struct list *paths, const char *title, const char *unit);
-
 void write_report(FILE *file, const struct profile_job *job, struct pmuuser_profile *profile,
 		  const struct tally *tally);
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser profile: starting the command, draining the rings, and writing what was asked for. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/child.h"
 #include "common/cli.h"
+#include "common/flame.h"
 #include "job.h"
 
 /* A file is read when its first sample is, and a short-lived program's may soon be gone. */
@@ -155,13 +157,20 @@ static int write_output(struct run *run, enum output output)
 		write_report(out->file, job, run->profile, &run->tally);
 	} else {
 		struct list paths = tally_paths(&run->tally, named ? PATHS_NAMED : 0);
+		struct stack *stacks = must(calloc(paths.count + 1, sizeof(*stacks)));
 
+		for (size_t i = 0; i < paths.count; i++) {
+			const struct path *path = paths.all[i];
+
+			stacks[i] = (struct stack){ path->depth, path->names, path->sum.weight };
+		}
 		if (output == OUTPUT_FOLDED)
-			write_folded(out->file, &paths);
+			write_folded(out->file, stacks, paths.count);
 		else
-			write_flame_graph(out->file, &paths,
+			write_flame_graph(out->file, stacks, paths.count,
 					  samples_command(job) ? job->command[0] : "Profile",
 					  is_timed(job) ? "ns" : job->status.event);
+		free(stacks);
 		list_free(&paths);
 	}
 	return outfile_flush(out) ?: outfile_close(out);

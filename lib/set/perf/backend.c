@@ -271,9 +271,9 @@ static void perf_close(struct set *set)
 	pmuuser__perf_sched_close(set);
 	pmuuser__perf_direct_close(set);
 	munmap(perf->base, BASE_SIZE);
-	free(perf->groups);
-	free(perf->fds);
-	free(perf);
+	pmuuser__free(perf->groups);
+	pmuuser__free(perf->fds);
+	pmuuser__free(perf);
 }
 
 static const struct set_backend perf_backend = {
@@ -287,13 +287,13 @@ static const struct set_backend perf_backend = {
 
 int pmuuser__perf_set_init(struct set *set, pid_t tid)
 {
-	struct perf_set *perf = calloc(1, sizeof(*perf));
+	struct perf_set *perf = pmuuser__zalloc(sizeof(*perf));
 
 	if (perf)
 		perf->base = mmap(NULL, BASE_SIZE, PROT_READ | PROT_WRITE,
 				  MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (!perf || perf->base == MAP_FAILED) {
-		free(perf);
+		pmuuser__free(perf);
 		return no_memory();
 	}
 	perf->opener = getpid();

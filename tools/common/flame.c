@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/cli.h"
-#include "job.h"
+#include "common/flame.h"
 
 /* In pixels. */
 #define WIDTH 1000
@@ -17,7 +17,8 @@
 
 struct graph {
 	FILE *file;
-	const struct list *paths;
+	const struct stack *stacks;
+	size_t count;
 	const char *unit;
 	uint64_t weight;
 	size_t height;
@@ -30,16 +31,16 @@ static void put_folded_name(FILE *file, const char *name)
 		fputc(*c == ';' ? ':' : *c < ' ' || *c == 0x7f ? '?' : *c, file);
 }
 
-void write_folded(FILE *file, const struct list *paths)
+void write_folded(FILE *file, const struct stack *stacks, size_t count)
 {
-	for (size_t i = 0; i < paths->count; i++) {
-		const struct path *path = paths->all[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct stack *stack = &stacks[i];
 
-		for (size_t depth = 0; depth < path->depth; depth++) {
+		for (size_t depth = 0; depth < stack->depth; depth++) {
 			fputs(depth ? ";" : "", file);
-			put_folded_name(file, path->names[depth]);
+			put_folded_name(file, stack->names[depth]);
 		}
-		fprintf(file, " %" PRIu64 "\n", path->sum.weight);
+		fprintf(file, " %" PRIu64 "\n", stack->weight);
 	}
 }
 
@@ -86,7 +87,7 @@ static void put_box(const struct graph *graph, const char *name, size_t level, u
 	fputs("</g>\n", file);
 }
 
-static bool share_box(const struct path *a, const struct path *b, size_t level)
+static bool share_box(const struct stack *a, const struct stack *b, size_t level)
 {
 	if (b->depth <= level)
 		return false;
@@ -99,35 +100,36 @@ static bool share_box(const struct path *a, const struct path *b, size_t level)
 /* Count the boxes of a level that are wide enough to see, and with @draw write them too. */
 static size_t put_level(const struct graph *graph, size_t level, bool draw)
 {
-	struct path *const *paths = (struct path *const *)graph->paths->all;
+	const struct stack *stacks = graph->stacks;
 	uint64_t before = 0;
 	size_t boxes = 0;
 
-	for (size_t i = 0, next; i < graph->paths->count; i = next) {
-		bool reaches = paths[i]->depth > level;
-		uint64_t weight = paths[i]->sum.weight;
+	for (size_t i = 0, next; i < graph->count; i = next) {
+		bool reaches = stacks[i].depth > level;
+		uint64_t weight = stacks[i].weight;
 
-		for (next = i + 1; reaches && next < graph->paths->count &&
-				   share_box(paths[i], paths[next], level);
+		for (next = i + 1;
+		     reaches && next < graph->count && share_box(&stacks[i], &stacks[next], level);
 		     next++)
-			weight += paths[next]->sum.weight;
+			weight += stacks[next].weight;
 		if (reaches && pixels(graph, weight) >= NARROWEST) {
 			boxes++;
 			if (draw)
-				put_box(graph, paths[i]->names[level], level, before, weight);
+				put_box(graph, stacks[i].names[level], level, before, weight);
 		}
 		before += weight;
 	}
 	return boxes;
 }
 
-void write_flame_graph(FILE *file, const struct list *paths, const char *title, const char *unit)
+void write_flame_graph(FILE *file, const struct stack *stacks, size_t count, const char *title,
+		       const char *unit)
 {
-	struct graph graph = { .file = file, .paths = paths, .unit = unit };
+	struct graph graph = { .file = file, .stacks = stacks, .count = count, .unit = unit };
 	size_t levels = 0;
 
-	for (size_t i = 0; i < paths->count; i++)
-		graph.weight += ((const struct path *)paths->all[i])->sum.weight;
+	for (size_t i = 0; i < count; i++)
+		graph.weight += stacks[i].weight;
 	while (graph.weight && put_level(&graph, levels, false))
 		levels++;
 	graph.height = HEADING + levels * ROW + MARGIN;
