@@ -6,14 +6,15 @@
 #include "base/util.h"
 #include "events/formulas.h"
 #include "events/metrics.h"
+#include "events/steps.h"
 
 #define ALL PMUUSER_MAX_CORE_TYPES /* in place of a core type */
 
+/* @values has those of the metrics before the one that is being worked out. */
 struct reckoning {
 	const struct pmuuser_metrics *metrics;
 	const uint64_t *counts;
 	uint64_t (*split)[PMUUSER_MAX_CORE_TYPES];
-	unsigned int type; /* that is being worked out */
 	struct pmuuser_metric_value values[MAX_METRICS];
 };
 
@@ -23,31 +24,25 @@ static double as_number(uint64_t count)
 	return count == UINT64_MAX ? NAN : (double)count;
 }
 
-static double count_of(const struct reckoning *reckoning, const struct operand *operand)
+static double count_on(const struct reckoning *reckoning, unsigned int event, unsigned int type)
+{
+	return as_number(reckoning->split ? reckoning->split[event][type] :
+					    reckoning->counts[event]);
+}
+
+static double count_in_all(const struct reckoning *reckoning, const struct operand *operand)
 {
 	uint32_t seen = 0;
 	double sum = 0;
 
-	/* A software event is not split. */
-	if (!operand->types && reckoning->split && reckoning->type != ALL &&
-	    reckoning->metrics->machine->nr_types > 1)
-		return NAN;
-	if (!operand->types)
-		return as_number(reckoning->counts[operand->index]);
+	for (uint32_t types = operand->types; types; types &= types - 1) {
+		unsigned int type = __builtin_ctz(types), event = operand->event[type];
 
-	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
-		unsigned int event = operand->event[type];
-
-		if (!(operand->types & BIT(type)) ||
-		    (reckoning->type != ALL && reckoning->type != type))
-			continue;
-		if (reckoning->split)
-			sum += as_number(reckoning->split[event][type]);
-		else if (!(seen & BIT(event)))
-			sum += as_number(reckoning->counts[event]);
+		if (reckoning->split || !(seen & BIT(event)))
+			sum += count_on(reckoning, event, type);
 		seen |= BIT(event);
 	}
-	return seen ? sum : NAN;
+	return sum;
 }
 
 static double slots_of(const struct pmuuser__machine *machine, unsigned int type)
@@ -60,36 +55,102 @@ static double slots_of(const struct pmuuser__machine *machine, unsigned int type
 	return slots ? (double)slots : NAN;
 }
 
-static double value_of(const void *arg, int number)
+/* Any operand but a hardware event on one of its own core types. */
+static double other_value(const struct reckoning *reckoning, const struct operand *operand,
+			  unsigned int type)
 {
-	const struct reckoning *reckoning = arg;
-	const struct operand *operand = &reckoning->metrics->operands[number];
+	const struct pmuuser__machine *machine = reckoning->metrics->machine;
 
-	if (operand->kind == OPERAND_EVENT)
-		return count_of(reckoning, operand);
 	if (operand->kind == OPERAND_SLOTS)
-		return slots_of(reckoning->metrics->machine, reckoning->type);
-	return reckoning->type == ALL ?
-		       reckoning->values[operand->index].all :
-		       reckoning->values[operand->index].core_types[reckoning->type];
+		return slots_of(machine, type);
+	if (operand->kind == OPERAND_METRIC)
+		return type == ALL ? reckoning->values[operand->index].all :
+				     reckoning->values[operand->index].core_types[type];
+	if (operand->types)
+		return type == ALL ? count_in_all(reckoning, operand) : NAN;
+	/* A software event is not split. */
+	if (reckoning->split && type != ALL && machine->nr_types > 1)
+		return NAN;
+	return as_number(reckoning->counts[operand->index]);
 }
 
-static double evaluate(struct reckoning *reckoning, const struct expression *expression,
-		       unsigned int type)
+static inline double value_of(const struct reckoning *reckoning, const struct step *step,
+			      unsigned int type)
 {
-	reckoning->type = type;
-	return expression ? pmuuser__evaluate(expression, value_of, reckoning) : NAN;
+	const struct operand *operand = &reckoning->metrics->operands[step->operand];
+
+	if (step->kind == NUMBER)
+		return step->number;
+	if (operand->types & BIT(type))
+		return count_on(reckoning, operand->event[type], type);
+	return other_value(reckoning, operand, type);
 }
 
-static void compute_named(struct reckoning *reckoning, const struct metric *metric,
+static double apply(char kind, double a, double b)
+{
+	switch (kind) {
+	case '+':
+		return a + b;
+	case '-':
+		return a - b;
+	case '*':
+		return a * b;
+	case '/':
+		return b != 0 ? a / b : NAN;
+	default:
+		if (isnan(a) || isnan(b))
+			return NAN;
+		return (a < b) == (kind == LEAST) ? a : b;
+	}
+}
+
+static double run_steps(const struct reckoning *reckoning, const struct expression *expression,
+			unsigned int type)
+{
+	double stack[STACK_SIZE], top = NAN;
+	unsigned int depth = 0;
+
+	for (unsigned int i = 0; i < expression->count; i++) {
+		const struct step *step = &expression->steps[i];
+
+		if (step->kind == NUMBER || step->kind == OPERAND) {
+			stack[depth++] = top;
+			top = value_of(reckoning, step, type);
+		} else if (depth) {
+			top = apply(step->kind, stack[--depth], top);
+		}
+	}
+	return isfinite(top) ? top : NAN;
+}
+
+/* Most halves of a formula are one event. */
+static inline double evaluate(const struct reckoning *reckoning,
+			      const struct expression *expression, unsigned int type)
+{
+	return expression->count == 1 ? value_of(reckoning, expression->steps, type) :
+					run_steps(reckoning, expression, type);
+}
+
+static void compute_own(const struct reckoning *reckoning, const struct metric *metric,
+			struct pmuuser_metric_value *value)
+{
+	for (unsigned int type = 0; type < reckoning->metrics->machine->nr_types; type++)
+		value->core_types[type] = run_steps(reckoning, metric->own, type);
+	value->all = run_steps(reckoning, metric->own, ALL);
+}
+
+static void compute_named(const struct reckoning *reckoning, const struct metric *metric,
 			  struct pmuuser_metric_value *value)
 {
 	double dividends = 0, divisors = 0;
 
 	for (unsigned int type = 0; type < reckoning->metrics->machine->nr_types; type++) {
-		double dividend = evaluate(reckoning, metric->dividend[type], type);
-		double divisor = evaluate(reckoning, metric->divisor[type], type);
+		double dividend = NAN, divisor = NAN;
 
+		if (metric->dividend[type]) {
+			dividend = evaluate(reckoning, metric->dividend[type], type);
+			divisor = evaluate(reckoning, metric->divisor[type], type);
+		}
 		/* A type that did nothing has no value, and takes none from the total. */
 		if (divisor == 0)
 			continue;
@@ -107,21 +168,24 @@ int pmuuser_metrics_compute(const struct pmuuser_metrics *metrics, const uint64_
 			    uint64_t split[][PMUUSER_MAX_CORE_TYPES],
 			    struct pmuuser_metric_value *values)
 {
-	struct reckoning reckoning = { .metrics = metrics, .counts = counts, .split = split };
+	struct reckoning reckoning;
 
 	if (!metrics || !counts || !values)
 		return pmuuser__fail(EINVAL,
 				     "computing needs metrics, counts and a place for the values");
+	/* An initialiser would clear all of its values, which is most of the cost of a few. */
+	reckoning.metrics = metrics;
+	reckoning.counts = counts;
+	reckoning.split = split;
 	for (unsigned int i = 0; i < metrics->count; i++) {
 		const struct metric *metric = &metrics->metrics[i];
 		struct pmuuser_metric_value *value = &reckoning.values[i];
 
 		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-			value->core_types[type] = type < metrics->machine->nr_types ?
-							  evaluate(&reckoning, metric->own, type) :
-							  NAN;
-		value->all = evaluate(&reckoning, metric->own, ALL);
-		if (!metric->own)
+			value->core_types[type] = NAN;
+		if (metric->own)
+			compute_own(&reckoning, metric, value);
+		else
 			compute_named(&reckoning, metric, value);
 	}
 	for (unsigned int i = 0; i < metrics->nr_shown; i++)

@@ -18,23 +18,9 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "events/metrics.h"
+#include "events/steps.h"
 
 #define OPERAND_SIZE 256
-/* Each level can leave a function's first argument, a sum and a product waiting. */
-#define STACK_SIZE (3 * (MAX_NESTING + 1) + 1)
-
-enum { NUMBER = 'n', OPERAND = 'o', LEAST = '<', GREATEST = '>' }; /* and + - * / */
-
-struct step {
-	char kind;
-	int operand;
-	double number;
-};
-
-struct expression {
-	unsigned int count;
-	struct step steps[];
-};
 
 struct compiler {
 	const struct vocabulary *vocabulary;
@@ -237,43 +223,4 @@ int pmuuser__compile(const char **text, const struct vocabulary *vocabulary,
 	*text = compiler.at;
 	*expression = compiler.result;
 	return 0;
-}
-
-static double apply(char kind, double a, double b)
-{
-	if (isnan(a) || isnan(b))
-		return NAN;
-	switch (kind) {
-	case '+':
-		return a + b;
-	case '-':
-		return a - b;
-	case '*':
-		return a * b;
-	case '/':
-		return b != 0 ? a / b : NAN;
-	default:
-		return (a < b) == (kind == LEAST) ? a : b;
-	}
-}
-
-double pmuuser__evaluate(const struct expression *expression,
-			 double (*operand)(const void *arg, int number), const void *arg)
-{
-	double stack[STACK_SIZE] = { 0 };
-	unsigned int depth = 0;
-
-	for (unsigned int i = 0; i < expression->count; i++) {
-		const struct step *step = &expression->steps[i];
-
-		if (step->kind == NUMBER) {
-			stack[depth++] = step->number;
-		} else if (step->kind == OPERAND) {
-			stack[depth++] = operand(arg, step->operand);
-		} else if (depth > 1) {
-			depth--;
-			stack[depth - 1] = apply(step->kind, stack[depth - 1], stack[depth]);
-		}
-	}
-	return isfinite(stack[0]) ? stack[0] : NAN;
 }

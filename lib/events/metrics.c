@@ -84,6 +84,7 @@ static int bind_event(struct builder *builder, const struct pmuuser__event *even
 	int index = event->software ? need_event(builder, event, 0) : 0;
 
 	operand.index = index;
+	builder->metrics->needs_totals |= !types;
 	for (; types && index >= 0; types &= types - 1) {
 		index = need_event(builder, event, __builtin_ctz(types));
 		operand.event[__builtin_ctz(types)] = index;
@@ -473,7 +474,7 @@ int pmuuser__metrics_new(struct pmuuser_metrics **result, const struct pmuuser__
 
 void pmuuser_metrics_close(struct pmuuser_metrics *metrics)
 {
-	if (!metrics)
+	if (!metrics || __atomic_fetch_sub(&metrics->sharers, 1, __ATOMIC_ACQ_REL))
 		return;
 	for (struct metric *metric = metrics->metrics; metrics->count--; metric++) {
 		free(metric->own);
@@ -483,6 +484,7 @@ void pmuuser_metrics_close(struct pmuuser_metrics *metrics)
 		}
 	}
 	pmuuser__events_free(metrics->events);
+	free(metrics->asked);
 	free(metrics);
 }
 

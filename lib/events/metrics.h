@@ -29,8 +29,10 @@ struct metric {
 	bool uniform; /* every type has the same formula, on the same events */
 };
 
-/* Each metric uses only those before it. */
+/* Each metric uses only those before it. Once they are built, only @sharers changes. */
 struct pmuuser_metrics {
+	unsigned int sharers; /* how many hold them, less one */
+	char *asked; /* the list of metrics, if a set keeps them */
 	const struct pmuuser__machine *machine;
 	struct pmuuser__events *events;
 	char list[PMUUSER_MAX_LIST + 1]; /* parses to @events */
@@ -38,6 +40,7 @@ struct pmuuser_metrics {
 	struct metric metrics[MAX_METRICS];
 	unsigned int nr_shown;
 	uint8_t shown[PMUUSER_MAX_METRICS];
+	bool needs_totals; /* an operand is an event that has no core types */
 	unsigned int nr_operands;
 	struct operand operands[MAX_OPERANDS];
 };
@@ -69,9 +72,5 @@ struct vocabulary {
 /* Compile *@text up to a comma or its end, and leave it there. free() frees the result. */
 int pmuuser__compile(const char **text, const struct vocabulary *vocabulary,
 		     struct expression **expression);
-
-/* @operand gives the value for one of those numbers. A zero divisor makes the result NaN. */
-double pmuuser__evaluate(const struct expression *expression,
-			 double (*operand)(const void *arg, int number), const void *arg);
 
 #endif /* PMUUSER_LIB_EVENTS_METRICS_H */

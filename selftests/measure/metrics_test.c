@@ -57,6 +57,44 @@ TEST(a_set_that_is_open_already)
 	EXPECT_EQ(-ENODATA, pmuuser_metrics_read(metrics, other, &value));
 }
 
+/* There are more lists than a set remembers. */
+TEST(lists_are_told_apart_and_outlive_their_set)
+{
+	struct pmuuser_metrics *metrics[2][20];
+	struct pmuuser_metric_value value;
+	struct pmuuser *set;
+	char list[32];
+
+	ASSERT_EQ(0, pmuuser_open(&set, "instructions", 0));
+	for (int i = 0; i < 2 * 20; i++) {
+		snprintf(list, sizeof(list), "x=%d*instructions", i % 20);
+		ASSERT_EQ(0, pmuuser_metrics_open_for(&metrics[i / 20][i % 20], list, set));
+	}
+	EXPECT_EQ(metrics[0][7], metrics[1][7]);
+	pmuuser_close(set);
+	for (int i = 0; i < 20; i++) {
+		pmuuser_metrics_close(metrics[0][i]);
+		ASSERT_EQ(0,
+			  pmuuser_metrics_compute(metrics[1][i], (uint64_t[]){ 3 }, NULL, &value));
+		EXPECT_TRUE(value.all == 3 * i);
+		pmuuser_metrics_close(metrics[1][i]);
+	}
+}
+
+TEST(software_events_are_read_too)
+{
+	struct pmuuser_metric_value value;
+	struct pmuuser_metrics *metrics;
+	struct pmuuser *set;
+
+	ASSERT_EQ(0, pmuuser_open(&set, "instructions,task-clock", 0));
+	ASSERT_EQ(0, pmuuser_metrics_open_for(&metrics, "x=task-clock", set));
+	spin(ROUNDS);
+	pmuuser_disable(set);
+	ASSERT_EQ(0, pmuuser_metrics_read(metrics, set, &value));
+	EXPECT_TRUE(value.all > 0 && value.all == (double)pmuuser_read(set, 1));
+}
+
 TEST(each_says_which_events_it_needs)
 {
 	struct pmuuser_metrics *metrics;

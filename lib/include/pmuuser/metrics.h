@@ -32,6 +32,9 @@ int pmuuser_metrics_open(struct pmuuser_metrics **metrics, const char *list, con
  * @list: as for pmuuser_metrics_open()
  * @set: has the events, however it spells them. It is not kept.
  *
+ * A set remembers its first eight lists, so asking for one again parses nothing.
+ * Any number of threads may call this at once.
+ *
  * Return: as pmuuser_metrics_open(), or -ENODATA if @set lacks an event.
  */
 int pmuuser_metrics_open_for(struct pmuuser_metrics **metrics, const char *list,
