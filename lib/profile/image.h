@@ -12,7 +12,7 @@
  * struct symbol - a range of code
  * @start: its first address
  * @end: past its last
- * @reach: the highest @end up to this entry, which bounds a search
+ * @reach: the highest @end in its run up to this entry, which bounds a search
  * @rank: where symbols overlap, the highest wins
  * @indirect: it only chooses which function its name stands for
  * @name: as its table has it
@@ -30,11 +30,17 @@ struct symbol {
 	char *demangled;
 };
 
-/* Zero is an empty table. Names keep their addresses as it grows, and symbols do not. */
+/*
+ * Zero is an empty table. Names keep their addresses as it grows, and symbols do not.
+ * It is sorted in runs, each over twice as long as the next, so that a few more
+ * symbols seldom move many.
+ */
 struct symbols {
 	struct symbol *all;
 	size_t count;
 	size_t room;
+	size_t run_ends[64];
+	unsigned int nr_runs;
 	bool owns_names;
 };
 
@@ -47,7 +53,7 @@ void symbols_free(struct symbols *symbols);
 /* The name for people. */
 const char *symbol_name(struct symbol *symbol);
 
-/* These add and sort, and pass over lines that make no sense. */
+/* These add and sort, and pass over lines that make no sense. The first takes an empty table. */
 int symbols_read_kallsyms(struct symbols *symbols, FILE *file);
 /* It stops before an unfinished line, and adds the bytes that it took to *@taken. */
 int symbols_read_perf_map(struct symbols *symbols, FILE *file, off_t *taken);

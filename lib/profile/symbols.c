@@ -24,11 +24,16 @@ static int by_start(const void *a, const void *b)
 	return THREE_WAY(((const struct symbol *)a)->start, ((const struct symbol *)b)->start);
 }
 
-static void find_reaches(struct symbols *symbols)
+static size_t run_start(const struct symbols *symbols, unsigned int run)
+{
+	return run ? symbols->run_ends[run - 1] : 0;
+}
+
+static void find_reaches(struct symbols *symbols, size_t first)
 {
 	uint64_t reach = 0;
 
-	for (size_t i = 0; i < symbols->count; i++) {
+	for (size_t i = first; i < symbols->count; i++) {
 		if (symbols->all[i].end > reach)
 			reach = symbols->all[i].end;
 		symbols->all[i].reach = reach;
@@ -37,15 +42,23 @@ static void find_reaches(struct symbols *symbols)
 
 void symbols_sort(struct symbols *symbols)
 {
-	if (symbols->count)
-		qsort(symbols->all, symbols->count, sizeof(*symbols->all), by_start);
-	find_reaches(symbols);
+	size_t first = run_start(symbols, symbols->nr_runs);
+
+	if (first == symbols->count)
+		return;
+	while (first &&
+	       first - run_start(symbols, symbols->nr_runs - 1) <= 2 * (symbols->count - first))
+		first = run_start(symbols, --symbols->nr_runs);
+	qsort(symbols->all + first, symbols->count - first, sizeof(*symbols->all), by_start);
+	find_reaches(symbols, first);
+	symbols->run_ends[symbols->nr_runs++] = symbols->count;
 }
 
-struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+/* The best of @best and those in @run. */
+static struct symbol *find_in_run(const struct symbols *symbols, unsigned int run, uint64_t address,
+				  struct symbol *best)
 {
-	size_t low = 0, high = symbols->count;
-	struct symbol *best = NULL;
+	size_t first = run_start(symbols, run), low = first, high = symbols->run_ends[run];
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -55,12 +68,21 @@ struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
 		else
 			high = middle;
 	}
-	while (low-- && symbols->all[low].reach > address) {
+	while (low-- > first && symbols->all[low].reach > address) {
 		struct symbol *symbol = &symbols->all[low];
 
 		if (symbol->end > address && (!best || symbol->rank > best->rank))
 			best = symbol;
 	}
+	return best;
+}
+
+struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+	struct symbol *best = NULL;
+
+	for (unsigned int run = 0; run < symbols->nr_runs; run++)
+		best = find_in_run(symbols, run, address, best);
 	return best;
 }
 
@@ -136,7 +158,7 @@ int symbols_read_kallsyms(struct symbols *symbols, FILE *file)
 		if (symbol->rank && next - symbol->start <= MAX_KERNEL_FUNCTION)
 			symbol->end = next;
 	}
-	find_reaches(symbols);
+	find_reaches(symbols, 0);
 	return ret;
 }
 
