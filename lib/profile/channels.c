@@ -15,6 +15,8 @@
 /* What any user may lock for each CPU; and enough for a burst of copied stacks. */
 #define DEFAULT_RING (512 << 10)
 #define DEFAULT_DWARF_RING (4 << 20)
+/* Those shrink towards the others' size until they add up to no more than this. */
+#define DEFAULT_RINGS (32 << 20)
 /* For a CPU that is only tracked. */
 #define TRACKER_RING (128 << 10)
 
@@ -126,9 +128,17 @@ static int add_thread(void *arg, pid_t tid)
 	int ret = 0;
 
 	for (struct ring *ring = rings->all; !ret && ring < rings->all + rings->count; ring++) {
-		for (unsigned int i = 0; !ret && i < plan->nr_sources; i++)
-			if (suits(opening, &plan->sources[i], ring->cpu))
-				ret = add_channel(opening, &plan->sources[i], tid, ring);
+		bool tracked = false;
+
+		for (unsigned int i = 0; !ret && i < plan->nr_sources; i++) {
+			struct source *source = &plan->sources[i];
+
+			if (!suits(opening, source, ring->cpu) ||
+			    (tracked && source->role == ROLE_TRACK))
+				continue;
+			ret = add_channel(opening, source, tid, ring);
+			tracked |= is_tracking(source);
+		}
 	}
 	return ret;
 }
@@ -190,15 +200,26 @@ static size_t least_ring(const struct pmuuser_profile_options *options)
 	return size;
 }
 
+static size_t default_ring(const struct opening *opening)
+{
+	const struct rings *rings = &opening->channels->rings;
+	size_t size = DEFAULT_DWARF_RING, sampled = 0;
+
+	if (opening->plan->options.stacks != PMUUSER_STACKS_DWARF)
+		return DEFAULT_RING;
+	for (size_t i = 0; i < rings->count; i++)
+		sampled += is_sampled(opening, rings->all[i].cpu);
+	while (size > DEFAULT_RING && size * sampled > DEFAULT_RINGS)
+		size /= 2;
+	return size;
+}
+
 static int open_channels(struct opening *opening)
 {
 	const struct pmuuser_profile_options *options = &opening->plan->options;
 	size_t least = least_ring(options);
 
-	opening->ring_bytes = options->stacks == PMUUSER_STACKS_DWARF ? DEFAULT_DWARF_RING :
-									DEFAULT_RING;
-	if (options->ring_bytes)
-		opening->ring_bytes = least;
+	opening->ring_bytes = options->ring_bytes ? least : default_ring(opening);
 	for (;; opening->ring_bytes /= 2) {
 		int ret = add_channels(opening);
 
@@ -223,7 +244,7 @@ static int start_trackers(struct channels *channels)
 	for (size_t i = 0; !ret && i < channels->count; i++) {
 		const struct channel *channel = &channels->all[i];
 
-		if (channel->source->role != ROLE_TRACK)
+		if (!is_tracking(channel->source))
 			continue;
 		if (!channel->source->attr.enable_on_exec &&
 		    ioctl(channel->fd, PERF_EVENT_IOC_ENABLE, 0))
@@ -336,14 +357,19 @@ static struct reading read_channel(const struct channel *channel)
 	return read(channel->fd, &reading, sizeof(reading)) > 0 ? reading : (struct reading){ 0 };
 }
 
-void channels_read_lost(const struct channels *channels, uint64_t *samples, uint64_t *others)
+bool channels_read_lost(const struct channels *channels, uint64_t *samples, uint64_t *others)
 {
-	for (size_t i = 0; i < channels->count; i++) {
-		const struct channel *channel = &channels->all[i];
+	bool apart = true;
 
-		*(channel->source->role == ROLE_TRACK ? others : samples) +=
-			read_channel(channel).lost;
+	for (size_t i = 0; i < channels->count; i++) {
+		const struct source *source = channels->all[i].source;
+
+		*(source->role == ROLE_TRACK ? others : samples) +=
+			read_channel(&channels->all[i]).lost;
+		apart &= source->attr.read_format & PERF_FORMAT_LOST &&
+			 is_tracking(source) == (source->role == ROLE_TRACK);
 	}
+	return apart;
 }
 
 /*

@@ -47,8 +47,8 @@ int channels_wait(struct channels *channels, int timeout_ms);
 
 /* The event that wrote the record with @id, or NULL. */
 const struct source *channels_source(const struct channels *channels, uint64_t id);
-/* Add up what each event has lost, on a kernel that says. */
-void channels_read_lost(const struct channels *channels, uint64_t *samples, uint64_t *others);
+/* Add up what each event has lost, on a kernel that says. Returns whether the two are apart. */
+bool channels_read_lost(const struct channels *channels, uint64_t *samples, uint64_t *others);
 /* How long the target has run with no counter for its samples, in nanoseconds. */
 uint64_t channels_read_missed(const struct channels *channels);
 

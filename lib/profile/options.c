@@ -10,7 +10,7 @@
 
 #define KNOWN_FLAGS                                                                        \
 	(PMUUSER_PROFILE_DISABLED | PMUUSER_PROFILE_FROM_EXEC | PMUUSER_PROFILE_BRANCHES | \
-	 PMUUSER_PROFILE_REPLACE_RETURN)
+	 PMUUSER_PROFILE_REPLACE_RETURN | PMUUSER_PROFILE_ONCE)
 #define DEFAULT_STACK_BYTES 16384
 #define MAX_STACK_BYTES 65528
 #define MAX_RING_BYTES (1U << 30)
@@ -36,6 +36,8 @@ static int check_target(const struct pmuuser_profile_options *options)
 			"a wait or a call can end on any CPU, so it cannot be timed on only some");
 	if (options->flags & PMUUSER_PROFILE_DISABLED && options->flags & PMUUSER_PROFILE_FROM_EXEC)
 		return refuse("a profile cannot both wait for an exec and wait to be enabled");
+	if (options->flags & PMUUSER_PROFILE_DISABLED && options->flags & PMUUSER_PROFILE_ONCE)
+		return refuse("a profile that runs once cannot wait to be enabled");
 	return 0;
 }
 

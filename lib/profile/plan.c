@@ -170,6 +170,7 @@ static int add_instance(const struct pmu_instance *instance, void *arg)
 	if (plan->nr_sources == MAX_SOURCES - 1)
 		return pmuuser__fail(E2BIG, "'%s' stands for more than %d PMUs; name one",
 				     plan->name, MAX_SOURCES - 1);
+	plan->other_pmu = true;
 	plan->spe = pmuuser__after(instance->pmu, SPE_PREFIX);
 	add_source(plan, ROLE_SAMPLE, instance->attr)->cpus = instance->cpus;
 	return 0;
@@ -260,13 +261,32 @@ static int add_calls(struct plan *plan)
 	return ret ?: add_pair(plan, begin, end);
 }
 
+static void make_tracking(struct perf_event_attr *attr)
+{
+	attr->mmap = 1;
+	attr->mmap2 = 1;
+	attr->build_id = 1;
+	attr->comm = 1;
+	attr->comm_exec = 1;
+	attr->task = 1;
+}
+
+/* A new thread pays for each event that it inherits, but a disabled sampler would track nothing. */
+static bool samplers_can_track(const struct plan *plan)
+{
+	const struct pmuuser_profile_options *options = &plan->options;
+
+	return options->flags & PMUUSER_PROFILE_ONCE && options->kind == PMUUSER_PROFILE_EVENT &&
+	       options->target == PMUUSER_TARGET_PROCESS && !plan->other_pmu;
+}
+
 static void add_tracker(struct plan *plan)
 {
-	struct perf_event_attr attr = {
-		DUMMY_EVENT,   .exclude_kernel = 1, .exclude_hv = 1, .mmap = 1, .mmap2 = 1,
-		.build_id = 1, .comm = 1,	    .comm_exec = 1,  .task = 1,
-	};
+	struct perf_event_attr attr = { DUMMY_EVENT, .exclude_kernel = 1, .exclude_hv = 1 };
 
+	for (unsigned int i = 0; samplers_can_track(plan) && i < plan->nr_sources; i++)
+		make_tracking(&plan->sources[i].attr);
+	make_tracking(&attr);
 	stpcpy(add_source(plan, ROLE_TRACK, attr)->name, "dummy");
 }
 

@@ -40,6 +40,12 @@ struct source {
 	char name[EVENT_NAME_SIZE];
 };
 
+/* Whether it reports mappings and threads. A CPU on which a sampler does needs no tracker. */
+static inline bool is_tracking(const struct source *source)
+{
+	return source->attr.mmap;
+}
+
 /**
  * struct plan - what to open
  * @options: the caller's, with the defaults filled in; its strings last only through the open
@@ -48,6 +54,7 @@ struct source {
  * @module_type: as plan_make() was given it
  * @with_module: the samples come from the module's PMU
  * @may_wait: they come from stock PMUs, which may lack a counter, on all CPUs or given ones
+ * @other_pmu: they come from PMUs that are not the cores' own
  * @spe: they come in an AUX area
  * @replaces_return: a call ends at a return address of the kernel's, and not at a "ret"
  * @sources: the tracker is the last
@@ -64,6 +71,7 @@ struct plan {
 	int module_type;
 	bool with_module;
 	bool may_wait;
+	bool other_pmu;
 	bool spe;
 	bool replaces_return;
 	struct source sources[MAX_SOURCES];

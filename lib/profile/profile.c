@@ -142,6 +142,9 @@ int pmuuser_profile_enable(struct pmuuser_profile *profile)
 {
 	if (!*profile->is_opener)
 		return refuse_child();
+	if (profile->plan.options.flags & PMUUSER_PROFILE_ONCE)
+		return pmuuser__fail(EINVAL, "a profile with PMUUSER_PROFILE_ONCE cannot be "
+					     "enabled; open it without that flag");
 	if (profile->plan.options.kind != PMUUSER_PROFILE_EVENT &&
 	    stops_add(&profile->stops, stopped_at(profile)))
 		return no_memory();
@@ -311,7 +314,8 @@ int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 		.throttled = profile->reader.throttled,
 		.with_module = profile->plan.with_module,
 	};
-	channels_read_lost(&profile->channels, &status->lost, &status->lost_other);
+	status->lost_together =
+		!channels_read_lost(&profile->channels, &status->lost, &status->lost_other);
 	if (status->lost + status->lost_other < profile->reader.lost)
 		status->lost = profile->reader.lost - status->lost_other;
 	status->lost += profile->aux_overflows;

@@ -219,6 +219,29 @@ TEST(generated_code_has_its_latest_name)
 	EXPECT_LE(19, count_in("second"));
 }
 
+/* Each line is read by itself, and so the first are long sorted when the last come. */
+TEST(a_growing_map_keeps_its_old_names)
+{
+	jit_fn *codes[12];
+	char name[16];
+
+	OPEN(EVERY_PERIOD);
+	for (int i = 0; i < 12; i++) {
+		codes[i] = jit_compile();
+		for (int version = 0; version <= i % 3; version++) {
+			snprintf(name, sizeof(name), "f%d.%d", i, version);
+			jit_name(codes[i], name);
+			codes[i](2 * PERIOD);
+			EXPECT_LE(3, count_in(name));
+		}
+	}
+	for (int i = 0; i < 12; i++) {
+		snprintf(name, sizeof(name), "f%d.%d", i, i % 3);
+		codes[i](2 * PERIOD);
+		EXPECT_LE(3, count_in(name));
+	}
+}
+
 static void *compile(void *unused)
 {
 	return jit_compile();
@@ -670,6 +693,31 @@ static int open_files(void)
 		count++;
 	closedir(dir);
 	return count;
+}
+
+TEST(a_profile_that_runs_once_tracks_with_half_the_events)
+{
+	int none = open_files(), usual;
+	struct pmuuser_profile_status status;
+	jit_fn *code;
+
+	OPEN(EVERY_PERIOD);
+	usual = open_files() - none;
+	pmuuser_profile_close(profile);
+	OPEN(EVERY_PERIOD, .flags = PMUUSER_PROFILE_ONCE);
+	EXPECT_GE(usual - nr_cpus(), open_files() - none);
+	for (int visit = 0; visit < 2; visit++) {
+		pin(0, tour_cpu(visit));
+		code = jit_compile();
+		jit_name(code, "late");
+		code(10 * PERIOD);
+	}
+	pmuuser_profile_disable(profile);
+	EXPECT_LE(38, count_in("late"));
+	ASSERT_EQ(0, pmuuser_profile_read_status(profile, &status));
+	EXPECT_EQ(1, status.lost_together);
+	EXPECT_EQ(-EINVAL, pmuuser_profile_enable(profile));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.flags = PMUUSER_PROFILE_ONCE | PMUUSER_PROFILE_DISABLED));
 }
 
 TEST(bad_options_are_refused_and_nothing_leaks)

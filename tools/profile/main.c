@@ -29,7 +29,7 @@ static const char usage[] =
 	"      --call-graph HOW   find stacks by fp (the default), dwarf or none\n"
 	"      --stack-bytes N    how much stack to copy for dwarf (16384)\n"
 	"  -b, --branch-any       take branch records too, for -o\n"
-	"      --ring KIB         the size of each CPU's ring (512; for dwarf, 4096)\n"
+	"      --ring KIB         the size of each CPU's ring (512; for dwarf, up to 4096)\n"
 	"Whom:\n"
 	"  -p, --pid PID          a running process\n"
 	"  -t, --tid TID          one thread\n"

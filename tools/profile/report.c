@@ -186,6 +186,7 @@ static void print_json(const struct report *report)
 	add_sum(&json, report, &report->tally->sum);
 	pmuuser__json(&json, "lost: %ju, lost_other: %ju, throttled: %ju, missed_ns: %ju",
 		      status->lost, status->lost_other, status->throttled, status->missed_ns);
+	pmuuser__json(&json, "lost_together: %u", status->lost_together);
 	if (job->probe_ns)
 		pmuuser__json(&json, "probe_ns: %ju", job->probe_ns);
 	if (is_timed(job))

@@ -80,6 +80,7 @@ static int open_profile(struct run *run)
 {
 	struct pmuuser_profile_options options = run->job->options;
 
+	options.flags |= PMUUSER_PROFILE_ONCE;
 	if (samples_command(run->job)) {
 		options.pid = run->child.pid;
 		if (options.function && !options.object)
@@ -121,13 +122,15 @@ static void warn_of_gaps(const struct run *run)
 {
 	const struct profile_job *job = run->job;
 	bool dwarf = job->options.stacks == PMUUSER_STACKS_DWARF;
+	const char *cure = is_timed(job) ? "" : ", or sample less often";
 
-	if (job->status.lost || job->status.lost_other)
+	if (job->status.lost_together && job->status.lost)
+		complain("%" PRIu64 " samples or other records were lost; give a larger --ring%s",
+			 job->status.lost + job->status.lost_other, cure);
+	else if (job->status.lost || job->status.lost_other)
 		complain("%" PRIu64 " samples and %" PRIu64
-			 " other records were lost; give a larger "
-			 "--ring%s",
-			 job->status.lost, job->status.lost_other,
-			 is_timed(job) ? "" : ", or sample less often");
+			 " other records were lost; give a larger --ring%s",
+			 job->status.lost, job->status.lost_other, cure);
 	if (job->status.throttled)
 		complain("the kernel paused the sampling %" PRIu64 " times; sample less often",
 			 job->status.throttled);

@@ -45,6 +45,11 @@ struct pmuuser_profile;
  * replaces its return address, and an exception that passes through it ends the program.
  */
 #define PMUUSER_PROFILE_REPLACE_RETURN (1U << 3)
+/*
+ * Promise never to call pmuuser_profile_enable(). A process then needs half as many events,
+ * and so starts its threads more cheaply, but its losses are counted together.
+ */
+#define PMUUSER_PROFILE_ONCE (1U << 4)
 
 /**
  * struct pmuuser_profile_options - what to sample; zero is each field's default
@@ -301,6 +306,8 @@ int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_s
  * @lost_other: records of mappings and threads that did
  * @throttled: times that the kernel paused the sampling because it was too fast
  * @with_module: 1 if the module's PMU takes the samples
+ * @lost_together: 1 if @lost may include what belongs in @lost_other. That is so
+ *	before Linux 6.0, and can be with PMUUSER_PROFILE_ONCE.
  * @reserved: zeroed, for later releases to fill
  * @missed_ns: how long the target ran unsampled, because other events had the
  *	counters; added up over its threads or CPUs
@@ -312,7 +319,8 @@ struct pmuuser_profile_status {
 	uint64_t lost_other;
 	uint64_t throttled;
 	uint32_t with_module;
-	uint32_t reserved[7];
+	uint32_t lost_together;
+	uint32_t reserved[6];
 	uint64_t missed_ns;
 };
 
