@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <optional>
@@ -43,10 +44,15 @@ private:
 namespace detail
 {
 
+[[noreturn]] inline void fail(int ret)
+{
+	throw Error(-ret, pmuuser_error());
+}
+
 inline int check(int ret)
 {
 	if (ret < 0)
-		throw Error(-ret, pmuuser_error());
+		fail(ret);
 	return ret;
 }
 
@@ -154,6 +160,16 @@ public:
 		return readers_[index].call(readers_[index].arg);
 	}
 
+	/* Every count, in the order of the list, into an array or a vector with room for them. */
+	template <class Array> PMUUSER_ALWAYS_INLINE void read_all(Array &counts) const
+	{
+		const pmuuser *set = get();
+
+		if (std::size(counts) < open_->size)
+			refuse_room(std::size(counts));
+		detail::check(pmuuser_read_all(set, std::data(counts)));
+	}
+
 	uint64_t operator[](const std::string &event) const
 	{
 		return read(index(event));
@@ -178,8 +194,8 @@ public:
 		uint64_t values[PMUUSER_MAX_EVENTS];
 		Counts counts;
 
-		detail::check(pmuuser_read_all(get(), values));
-		for (unsigned int i = 0; i < pmuuser_size(get()); i++)
+		read_all(values);
+		for (unsigned int i = 0; i < open_->size; i++)
 			counts[pmuuser_name(get(), i)] = values[i];
 		return counts;
 	}
@@ -207,10 +223,9 @@ public:
 		detail::check(pmuuser_metrics_open_for(&opened, detail::text(list), get()));
 		detail::MetricsPtr metrics(opened);
 		detail::check(pmuuser_metrics_read(opened, get(), values));
-		for (unsigned int i = 0; i < pmuuser_metrics_size(opened); i++)
-			result[pmuuser_metrics_name(opened, i)] = {
-				values[i].all, by_core_type(values[i].core_types)
-			};
+		for (unsigned int i = 0; const char *name = pmuuser_metrics_name(opened, i); i++)
+			result.emplace(name,
+				       Metric{ values[i].all, by_core_type(values[i].core_types) });
 		return result;
 	}
 
@@ -253,6 +268,7 @@ private:
 	struct Open {
 		std::unique_ptr<pmuuser, detail::Closer<pmuuser_close>> set;
 		std::array<Event, PMUUSER_MAX_EVENTS> events;
+		unsigned int size;
 	};
 
 	explicit Set(pmuuser *set)
@@ -266,6 +282,7 @@ private:
 
 		open_ = std::make_shared<Open>();
 		open_->set = std::move(owned);
+		open_->size = pmuuser_size(set);
 		for (unsigned int i = 0; i < PMUUSER_MAX_EVENTS; i++) {
 			open_->events[i] = { set, i };
 			if (uses_module() && pmuuser_is_direct(set, i))
@@ -300,6 +317,13 @@ private:
 		throw std::out_of_range("the set has no event " + std::to_string(index));
 	}
 
+	[[noreturn]] void refuse_room(size_t room) const
+	{
+		throw std::out_of_range("the set has " + std::to_string(open_->size) +
+					" events, and the array has room for " +
+					std::to_string(room));
+	}
+
 	[[noreturn]] static uint64_t refuse_closed(const void *)
 	{
 		throw Error(EBADF, "the set is closed");
@@ -307,10 +331,12 @@ private:
 
 	template <class T> static std::map<std::string, T> by_core_type(const T *values)
 	{
+		/* Never destroyed, since a set may be read while the program exits. */
+		static const auto &names = *new std::vector<std::string>(core_types());
 		std::map<std::string, T> result;
 
-		for (const std::string &name : core_types())
-			result[name] = *values++;
+		for (const std::string &name : names)
+			result.emplace_hint(result.end(), name, *values++);
 		return result;
 	}
 

@@ -11,6 +11,7 @@ package pmuuser
 import "C"
 
 import (
+	"sync"
 	"unsafe"
 
 	"pmuuser/internal/status"
@@ -42,11 +43,16 @@ func CoreTypes() ([]string, error) {
 	return names, err
 }
 
+var known struct {
+	once      sync.Once
+	coreTypes []string
+}
+
 // byCoreType is for use once a set is open, when the core types are known.
 func byCoreType[T any](value func(coreType int) T) map[string]T {
-	names, _ := CoreTypes()
-	values := make(map[string]T, len(names))
-	for i, name := range names {
+	known.once.Do(func() { known.coreTypes, _ = CoreTypes() })
+	values := make(map[string]T, len(known.coreTypes))
+	for i, name := range known.coreTypes {
 		values[name] = value(i)
 	}
 	return values

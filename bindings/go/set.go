@@ -40,6 +40,7 @@ type Set struct {
 	owner    int // the thread that Open locked, or 0
 	names    []string
 	counters []Counter
+	all      leaf.All
 	leftover *leftover
 }
 
@@ -84,7 +85,11 @@ func Open(events string, flags ...Flag) (*Set, error) {
 		if C.pmuuser_leaf_reader(set.raw, C.uint(i), (*C.struct_pmuuser_reader)(unsafe.Pointer(&found))) == 0 {
 			reader := set.counters[i].reader
 			reader.Owner, reader.Call, reader.Arg = leaf.Thread(), found[0], found[1]
+			set.all.Steps = append(set.all.Steps, leaf.Step{Call: found[0], Arg: found[1]})
 		}
+	}
+	if len(set.all.Steps) == len(set.counters) {
+		set.all.Owner = leaf.Thread()
 	}
 	return set, nil
 }
@@ -121,8 +126,9 @@ func open(events string, start func(**C.struct_pmuuser, *C.char) C.int) (*Set, e
 		index := i
 		set.names = append(set.names, C.GoString(C.pmuuser_name(raw, C.uint(i))))
 		set.counters[i].reader = &leaf.Reader{Retry: func() (uint64, error) {
-			counts, err := set.readAll()
-			return uint64(counts[index]), err
+			var counts [C.PMUUSER_MAX_EVENTS]uint64
+			err := set.readThroughC(counts[:])
+			return counts[index], err
 		}}
 	}
 	return set, nil
@@ -139,6 +145,7 @@ func (s *Set) Close() error {
 	for i := range s.counters {
 		s.counters[i].reader.Owner = 0
 	}
+	s.all.Owner = 0
 	if s.owner == syscall.Gettid() {
 		defer runtime.UnlockOSThread()
 	} else if s.owner != 0 {
@@ -185,34 +192,57 @@ func (s *Set) Counter(event string) (counter *Counter, err error) {
 	return counter, err
 }
 
-func (s *Set) readAll() (counts [C.PMUUSER_MAX_EVENTS]C.uint64_t, err error) {
-	err = s.call(func() C.int { return C.pmuuser_read_all(s.raw, &counts[0]) })
-	return counts, err
+// ReadAll reads every event, in the order of the list, into the start of counts. With the
+// module, the goroutine that opened the set pays no call through cgo if each event is direct.
+func (s *Set) ReadAll(counts []uint64) error {
+	if leaf.ReadAll(&s.all, counts) {
+		// A dropped Set is closed by its finalizer.
+		runtime.KeepAlive(s)
+		return nil
+	}
+	return s.readThroughC(counts)
 }
 
-// Counts reads every event.
+// It has an array of its own, since one that C is given must be on the heap.
+func (s *Set) readThroughC(counts []uint64) error {
+	if len(counts) < len(s.names) {
+		return &Error{
+			Errno:   syscall.EINVAL,
+			Message: fmt.Sprintf("the set has %d events, and the slice has room for %d", len(s.names), len(counts)),
+		}
+	}
+	values := make([]uint64, len(s.names))
+	err := s.call(func() C.int { return C.pmuuser_read_all(s.raw, (*C.uint64_t)(&values[0])) })
+	if err == nil {
+		copy(counts, values)
+	}
+	return err
+}
+
+// Counts reads every event, by name.
 func (s *Set) Counts() (map[string]uint64, error) {
-	values, err := s.readAll()
-	if err != nil {
+	var values [C.PMUUSER_MAX_EVENTS]uint64
+	if err := s.ReadAll(values[:]); err != nil {
 		return nil, err
 	}
 	counts := make(map[string]uint64, len(s.names))
 	for i, name := range s.names {
-		counts[name] = uint64(values[i])
+		counts[name] = values[i]
 	}
 	return counts, nil
 }
 
 // Split reads each event's total on each core type. One that cannot be split has none.
 func (s *Set) Split() (map[string]map[string]uint64, error) {
-	var rows [C.PMUUSER_MAX_EVENTS][C.PMUUSER_MAX_CORE_TYPES]C.uint64_t
+	rows := make([][C.PMUUSER_MAX_CORE_TYPES]C.uint64_t, len(s.names))
 	if err := s.call(func() C.int { return C.pmuuser_read_split(s.raw, &rows[0]) }); err != nil {
 		return nil, err
 	}
 	split := make(map[string]map[string]uint64, len(s.names))
 	for i, name := range s.names {
-		split[name] = map[string]uint64{}
-		if rows[i][0] != math.MaxUint64 {
+		if rows[i][0] == math.MaxUint64 {
+			split[name] = map[string]uint64{}
+		} else {
 			split[name] = byCoreType(func(coreType int) uint64 { return uint64(rows[i][coreType]) })
 		}
 	}

@@ -8,7 +8,7 @@ import sys
 from setuptools import Extension, setup
 
 
-def extension(name: str, library: str) -> Extension:
+def extension(name: str, library: str, *others: str) -> Extension:
     """Raise CalledProcessError if pkg-config does not know the library."""
 
     def flags(option: str) -> list[str]:
@@ -16,8 +16,8 @@ def extension(name: str, library: str) -> Extension:
 
     return Extension(
         f"pmuuser._{name}",
-        [f"src/{name}.c"],
-        depends=["src/common.h"],
+        [f"src/{source}.c" for source in (name, *others)],
+        depends=["src/common.h", "src/core.h"],
         extra_compile_args=[*flags("--cflags"), "-fno-plt"],
         extra_link_args=flags("--libs"),
         py_limited_api=True,
@@ -25,7 +25,7 @@ def extension(name: str, library: str) -> Extension:
 
 
 try:
-    extensions = [extension("core", "libpmuuser")]
+    extensions = [extension("core", "libpmuuser", "region")]
 except (OSError, subprocess.CalledProcessError):
     sys.exit("pmuuser needs pkg-config and libpmuuser: install libpmuuser-dev, or 'make install'")
 try:

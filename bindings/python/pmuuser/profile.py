@@ -49,6 +49,9 @@ class Sample(NamedTuple):
     name: str
 
 
+_profile.use_types(Frame, Sample)
+
+
 class Profile(_profile.Profile):
     """Samples of this process, or of the process pid, the thread tid or some cpus.
 
@@ -105,5 +108,4 @@ class Profile(_profile.Profile):
 
     def _present(self) -> Iterator[Sample]:
         """Take them one by one, so that a loop that ends early leaves the rest."""
-        for frames, fields in iter(self._next, None):
-            yield Sample(tuple(Frame(*frame) for frame in frames), *fields)
+        return iter(self._next, None)

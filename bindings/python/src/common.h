@@ -41,6 +41,40 @@ static inline void append(PyObject **list, PyObject *item)
 	Py_XDECREF(item);
 }
 
+/* Put @item, which this takes, in a new tuple. If either is NULL, *@tuple ends as NULL. */
+static inline void fill(PyObject **tuple, Py_ssize_t index, PyObject *item)
+{
+	if (*tuple && item) {
+		PyTuple_SetItem(*tuple, index, item);
+		return;
+	}
+	Py_CLEAR(*tuple);
+	Py_XDECREF(item);
+}
+
+/* The same for a dictionary, which does not take @key. */
+static inline void put(PyObject **dict, PyObject *key, PyObject *item)
+{
+	if (*dict && (!key || !item || PyDict_SetItem(*dict, key, item)))
+		Py_CLEAR(*dict);
+	Py_XDECREF(item);
+}
+
+/* An instance of a NamedTuple, to fill(). Its constructor would run Python. */
+static inline PyObject *named_tuple(PyObject *type, Py_ssize_t size)
+{
+	if (PyType_Check(type) &&
+	    PyType_FastSubclass((PyTypeObject *)type, Py_TPFLAGS_TUPLE_SUBCLASS))
+		return PyType_GenericAlloc((PyTypeObject *)type, size);
+	return PyErr_Format(PyExc_TypeError, "%R is not a kind of tuple", type);
+}
+
+static inline PyObject *held(PyObject *object)
+{
+	Py_XINCREF(object);
+	return object;
+}
+
 /* The end of a tp_dealloc. */
 static inline void free_object(PyObject *self)
 {

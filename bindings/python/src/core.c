@@ -1,27 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
- * pmuuser._core: libpmuuser's sets, as lists and numbers.
+ * pmuuser._core: libpmuuser's sets.
  *
  * Making an object can run the garbage collector, and so let another thread close
  * the set. So a method is done with the library before it makes a container.
  */
-#include "common.h"
+#include "core.h"
 
-#include <pmuuser.h>
+#include <math.h>
 
 enum target { CALLER, THREAD, PROCESS };
 
-/* @direct has a bit for each event that pmuuser_read() reads with no syscall. */
-struct set_object {
-	PyObject base;
-	struct pmuuser *set;
-	uint32_t direct;
-};
-
-static struct set_object *to_object(PyObject *self)
-{
-	return (struct set_object *)self;
-}
+/* The class Metric, and a tuple of the core types' names once a set has been opened. */
+static PyObject *metric_type, *core_type_names;
 
 /* NULL with an exception if it is closed. */
 static struct pmuuser *set_of(PyObject *self)
@@ -36,13 +27,23 @@ static PyObject *fail(int ret)
 	return raise_errno(ret, pmuuser_error());
 }
 
-static PyObject *list_of_counts(const uint64_t *counts, unsigned int size)
+static PyObject *core_types(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
 {
-	PyObject *list = PyList_New(0);
+	int count = pmuuser_core_types();
+	PyObject *names = count < 0 ? fail(count) : PyList_New(0);
 
-	for (unsigned int i = 0; list && i < size; i++)
-		append(&list, PyLong_FromUnsignedLongLong(counts[i]));
-	return list;
+	for (int type = 0; names && type < count; type++)
+		append(&names, text_of(pmuuser_core_type_name(type)));
+	return names;
+}
+
+static int learn_core_types(void)
+{
+	PyObject *names = core_types(NULL, NULL);
+
+	core_type_names = names ? PyList_AsTuple(names) : NULL;
+	Py_XDECREF(names);
+	return core_type_names ? 0 : -1;
 }
 
 static PyObject *set_close(PyObject *self, PyObject *Py_UNUSED(args))
@@ -56,10 +57,10 @@ static PyObject *set_close(PyObject *self, PyObject *Py_UNUSED(args))
 static void set_dealloc(PyObject *self)
 {
 	pmuuser_close(to_object(self)->set);
+	Py_XDECREF(to_object(self)->names);
 	free_object(self);
 }
 
-/* Returns the names of the events. */
 static PyObject *set_open(PyObject *self, PyObject *args)
 {
 	struct set_object *object = to_object(self);
@@ -68,7 +69,7 @@ static PyObject *set_open(PyObject *self, PyObject *args)
 	struct pmuuser *set;
 	const char *events;
 	unsigned int flags;
-	PyObject *names;
+	PyObject *names, *old;
 
 	if (!PyArg_ParseTuple(args, "sIii", &events, &flags, &target, &id))
 		return NULL;
@@ -82,15 +83,39 @@ static PyObject *set_open(PyObject *self, PyObject *args)
 	if (ret < 0)
 		return fail(ret);
 
-	names = PyList_New(0);
+	names = core_type_names || !learn_core_types() ? PyTuple_New(pmuuser_size(set)) : NULL;
 	for (unsigned int i = 0; names && i < pmuuser_size(set); i++)
-		append(&names, text_of(pmuuser_name(set, i)));
+		fill(&names, i, text_of(pmuuser_name(set, i)));
+	if (!names) {
+		pmuuser_close(set);
+		return NULL;
+	}
 	pmuuser_close(object->set);
 	object->set = set;
+	object->size = pmuuser_size(set);
+	object->owner = target == CALLER ? thread_token() : 0;
+	object->resets++;
 	object->direct = 0;
-	for (unsigned int i = 0; i < pmuuser_size(set); i++)
+	for (unsigned int i = 0; i < object->size; i++)
 		object->direct |= (uint32_t)pmuuser_is_direct(set, i) << i;
-	return names;
+	old = object->names;
+	object->names = names;
+	Py_XDECREF(old);
+	return none();
+}
+
+int read_counts(PyObject *self, uint64_t *counts)
+{
+	struct pmuuser *set = set_of(self);
+	int ret;
+
+	if (!set)
+		return -1;
+	ret = pmuuser_read_all(set, counts);
+	if (ret >= 0)
+		return 0;
+	fail(ret);
+	return -1;
 }
 
 static __attribute__((__noinline__)) long index_of_name(PyObject *self, PyObject *key)
@@ -110,7 +135,6 @@ static __attribute__((__noinline__)) PyObject *read_slowly(PyObject *self, long 
 {
 	uint64_t counts[PMUUSER_MAX_EVENTS];
 	struct pmuuser *set;
-	int ret;
 
 	if (PyErr_Occurred())
 		return NULL;
@@ -119,8 +143,7 @@ static __attribute__((__noinline__)) PyObject *read_slowly(PyObject *self, long 
 		return NULL;
 	if (index < 0 || index >= pmuuser_size(set))
 		return PyErr_Format(PyExc_IndexError, "the set has no event %ld", index);
-	ret = pmuuser_read_all(set, counts);
-	return ret < 0 ? fail(ret) : PyLong_FromUnsignedLongLong(counts[index]);
+	return read_counts(self, counts) ? NULL : PyLong_FromUnsignedLongLong(counts[index]);
 }
 
 static PyObject *set_read(PyObject *self, PyObject *key)
@@ -137,63 +160,110 @@ static PyObject *set_read(PyObject *self, PyObject *key)
 
 static PyObject *set_read_all(PyObject *self, PyObject *Py_UNUSED(args))
 {
+	unsigned int size = to_object(self)->size;
 	uint64_t counts[PMUUSER_MAX_EVENTS];
-	struct pmuuser *set = set_of(self);
-	int ret;
+	PyObject *list = read_counts(self, counts) ? NULL : PyList_New(size);
 
-	if (!set)
-		return NULL;
-	ret = pmuuser_read_all(set, counts);
-	return ret < 0 ? fail(ret) : list_of_counts(counts, pmuuser_size(set));
+	for (unsigned int i = 0; list && i < size; i++) {
+		PyObject *count = PyLong_FromUnsignedLongLong(counts[i]);
+
+		if (!count || PyList_SetItem(list, i, count))
+			Py_CLEAR(list);
+	}
+	return list;
+}
+
+/* A dictionary from each of @names to what @make gives for its place in @values. */
+static PyObject *by_name(PyObject *names, PyObject *(*make)(const void *values, Py_ssize_t index),
+			 const void *values)
+{
+	Py_ssize_t size = PyTuple_Size(held(names));
+	PyObject *dict = PyDict_New();
+
+	for (Py_ssize_t i = 0; dict && i < size; i++)
+		put(&dict, PyTuple_GetItem(names, i), make(values, i));
+	Py_DECREF(names);
+	return dict;
+}
+
+static PyObject *count_at(const void *counts, Py_ssize_t index)
+{
+	return PyLong_FromUnsignedLongLong(((const uint64_t *)counts)[index]);
+}
+
+static PyObject *set_counts(PyObject *self, PyObject *Py_UNUSED(args))
+{
+	uint64_t counts[PMUUSER_MAX_EVENTS];
+
+	return read_counts(self, counts) ? NULL : by_name(to_object(self)->names, count_at, counts);
+}
+
+static PyObject *row_at(const void *rows, Py_ssize_t index)
+{
+	const uint64_t *row = (const uint64_t *)rows + index * PMUUSER_MAX_CORE_TYPES;
+
+	return row[0] == UINT64_MAX ? PyDict_New() : by_name(core_type_names, count_at, row);
 }
 
 static PyObject *set_split(PyObject *self, PyObject *Py_UNUSED(args))
 {
-	uint64_t counts[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
-	struct pmuuser *set = set_of(self);
-	unsigned int size;
-	PyObject *rows;
+	uint64_t rows[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
 	int ret;
 
-	if (!set)
+	if (!set_of(self))
 		return NULL;
-	ret = pmuuser_read_split(set, counts);
-	if (ret < 0)
-		return fail(ret);
-	size = pmuuser_size(set);
-	rows = PyList_New(0);
-	for (unsigned int i = 0; rows && i < size; i++)
-		append(&rows, list_of_counts(counts[i], PMUUSER_MAX_CORE_TYPES));
-	return rows;
+	ret = pmuuser_read_split(set_of(self), rows);
+	return ret < 0 ? fail(ret) : by_name(to_object(self)->names, row_at, rows);
 }
 
-static PyObject *metric_row(const char *name, const struct pmuuser_metric_value *value)
+static PyObject *number_at(const void *numbers, Py_ssize_t index)
 {
-	PyObject *columns = PyList_New(0);
+	double number = ((const double *)numbers)[index];
 
-	for (unsigned int type = 0; columns && type < PMUUSER_MAX_CORE_TYPES; type++)
-		append(&columns, PyFloat_FromDouble(value->core_types[type]));
-	return columns ? Py_BuildValue("NdN", text_of(name), value->all, columns) : NULL;
+	return isnan(number) ? none() : PyFloat_FromDouble(number);
 }
 
-static PyObject *set_metrics(PyObject *self, PyObject *text)
+static void put_metric(PyObject **dict, const char *name, const struct pmuuser_metric_value *value)
+{
+	PyObject *key = PyUnicode_FromString(name);
+	PyObject *metric = key ? named_tuple(metric_type, 2) : NULL;
+
+	if (metric)
+		fill(&metric, 0, number_at(&value->all, 0));
+	if (metric)
+		fill(&metric, 1, by_name(core_type_names, number_at, value->core_types));
+	put(dict, key, metric);
+	Py_XDECREF(key);
+}
+
+static PyObject *read_metrics(PyObject *self, const char *list)
 {
 	struct pmuuser_metric_value values[PMUUSER_MAX_METRICS];
 	struct pmuuser_metrics *metrics;
-	const char *list;
-	PyObject *rows;
+	PyObject *dict;
 	int ret;
 
-	if (!PyArg_Parse(text, "s", &list) || !set_of(self))
+	if (!set_of(self))
 		return NULL;
 	ret = pmuuser_metrics_open_for(&metrics, list, set_of(self));
 	if (ret >= 0)
 		ret = pmuuser_metrics_read(metrics, set_of(self), values);
-	rows = ret < 0 ? fail(ret) : PyList_New(0);
-	for (unsigned int i = 0; rows && i < pmuuser_metrics_size(metrics); i++)
-		append(&rows, metric_row(pmuuser_metrics_name(metrics, i), &values[i]));
+	dict = ret < 0 ? fail(ret) : PyDict_New();
+	for (unsigned int i = 0; dict && i < pmuuser_metrics_size(metrics); i++)
+		put_metric(&dict, pmuuser_metrics_name(metrics, i), &values[i]);
 	pmuuser_metrics_close(metrics);
-	return rows;
+	return dict;
+}
+
+static PyObject *set_metrics(PyObject *self, PyObject *text)
+{
+	PyObject *bytes = PyUnicode_AsUTF8String(text), *dict = NULL;
+	char *list;
+
+	if (bytes && !PyBytes_AsStringAndSize(bytes, &list, NULL))
+		dict = read_metrics(self, list);
+	Py_XDECREF(bytes);
+	return dict;
 }
 
 static PyObject *control(PyObject *self, int (*operation)(struct pmuuser *set))
@@ -220,6 +290,7 @@ static PyObject *set_disable(PyObject *self, PyObject *Py_UNUSED(args))
 
 static PyObject *set_reset(PyObject *self, PyObject *Py_UNUSED(args))
 {
+	to_object(self)->resets++;
 	return control(self, pmuuser_reset);
 }
 
@@ -229,30 +300,52 @@ static PyObject *set_uses_module(PyObject *self, void *Py_UNUSED(closure))
 			      NULL;
 }
 
-static PyMethodDef read_method = { "read", set_read, METH_O,
-				   "Read one event, by its name or, more cheaply, its place." };
+static PyObject *set_names(PyObject *self, void *Py_UNUSED(closure))
+{
+	return to_object(self)->names ? held(to_object(self)->names) : PyTuple_New(0);
+}
+
+static PyMethodDef hot_methods[] = {
+	{ "read", set_read, METH_O, "Read one event, by its name or, more cheaply, its place." },
+	{ "read_all", set_read_all, METH_NOARGS, "Read every event, in the order of the list." },
+	{ "counts", set_counts, METH_NOARGS, "Read every event, by name." },
+	{ "region", set_region, METH_NOARGS,
+	  "Give a dictionary that gets, when the block ends, what each event gained in it." },
+	{ "_metrics", set_metrics, METH_O, NULL },
+	{ 0 },
+};
 
 /* The interpreter calls a C method more cheaply if it is of the object's very own class. */
-static PyObject *set_make_read(PyObject *type, PyObject *Py_UNUSED(args))
+static PyObject *set_complete(PyObject *type, PyObject *metric)
 {
-	return PyDescr_NewMethod((PyTypeObject *)type, &read_method);
+	for (PyMethodDef *method = hot_methods; method->ml_name; method++) {
+		PyObject *descriptor = PyDescr_NewMethod((PyTypeObject *)type, method);
+		int ret = descriptor ? PyObject_SetAttrString(type, method->ml_name, descriptor) :
+				       -1;
+
+		Py_XDECREF(descriptor);
+		if (ret)
+			return NULL;
+	}
+	metric_type = held(metric);
+	return none();
 }
 
 static PyMethodDef set_methods[] = {
-	{ "_make_read", set_make_read, METH_NOARGS | METH_CLASS, NULL },
-	{ "read_all", set_read_all, METH_NOARGS, "Read every event, in the order of the list." },
+	{ "_complete", set_complete, METH_O | METH_CLASS, NULL },
+	{ "split", set_split, METH_NOARGS,
+	  "Read each event's total on each core type. One that cannot be split has none." },
 	{ "enable", set_enable, METH_NOARGS, "Go on counting." },
 	{ "disable", set_disable, METH_NOARGS, "Freeze the counts, which stay readable." },
 	{ "reset", set_reset, METH_NOARGS, "Set the counts to zero." },
 	{ "close", set_close, METH_NOARGS, "Give the counters back." },
 	{ "_open", set_open, METH_VARARGS, NULL },
-	{ "_split", set_split, METH_NOARGS, NULL },
-	{ "_metrics", set_metrics, METH_O, NULL },
 	{ 0 },
 };
 
 static PyGetSetDef set_properties[] = {
 	{ "uses_module", set_uses_module, NULL, "False if stock perf counts instead.", NULL },
+	{ "names", set_names, NULL, "The events, in the order of the list.", NULL },
 	{ 0 },
 };
 
@@ -270,16 +363,6 @@ static PyType_Spec set_spec = {
 	.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
 	.slots = set_slots,
 };
-
-static PyObject *core_types(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
-{
-	int count = pmuuser_core_types();
-	PyObject *names = count < 0 ? fail(count) : PyList_New(0);
-
-	for (int type = 0; names && type < count; type++)
-		append(&names, text_of(pmuuser_core_type_name(type)));
-	return names;
-}
 
 static PyObject *metric_events(PyObject *Py_UNUSED(module), PyObject *args)
 {
@@ -310,5 +393,5 @@ PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-	return module_with(&definition, "Set", &set_spec);
+	return regions_init() ? NULL : module_with(&definition, "Set", &set_spec);
 }

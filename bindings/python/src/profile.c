@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser._profile: libpmuuser-profile's samples, as tuples. */
+/* pmuuser._profile: libpmuuser-profile's samples. */
 #include "common.h"
 
 #include <stdbool.h>
@@ -7,19 +7,35 @@
 
 #include <pmuuser/profile.h>
 
+/* The last text that was asked for. The library's last as long as the profile. */
+struct kept_text {
+	const char *text;
+	PyObject *object;
+};
+
 /**
  * struct profile_object - a profile, which one thread at a time may read
  * @base: Python's
  * @profile: or NULL
  * @busy: a thread is reading it, and may have let others run
  * @closed: it was closed meanwhile, and that thread is to free it
+ * @frames: a list of each Frame that has been made, by the library's number, and None between
+ * @stacks: the same of the tuples of them
+ * @comm: the last sample's
+ * @name: likewise
  */
 struct profile_object {
 	PyObject base;
 	struct pmuuser_profile *profile;
 	bool busy;
 	bool closed;
+	PyObject *frames;
+	PyObject *stacks;
+	struct kept_text comm;
+	struct kept_text name;
 };
+
+static PyObject *frame_type, *sample_type;
 
 static struct profile_object *to_object(PyObject *self)
 {
@@ -47,12 +63,20 @@ static struct pmuuser_profile *begin_reading(PyObject *self)
 	return profile_of(self);
 }
 
+static void free_profile(struct profile_object *object)
+{
+	pmuuser_profile_close(object->profile);
+	object->profile = NULL;
+	Py_CLEAR(object->frames);
+	Py_CLEAR(object->stacks);
+	Py_CLEAR(object->comm.object);
+	Py_CLEAR(object->name.object);
+}
+
 static void free_if_closed(struct profile_object *object)
 {
-	if (object->closed && !object->busy) {
-		pmuuser_profile_close(object->profile);
-		object->profile = NULL;
-	}
+	if (object->closed && !object->busy)
+		free_profile(object);
 }
 
 static PyObject *end_reading(PyObject *self, PyObject *result)
@@ -109,27 +133,79 @@ static PyObject *profile_close(PyObject *self, PyObject *Py_UNUSED(args))
 
 static void profile_dealloc(PyObject *self)
 {
-	pmuuser_profile_close(to_object(self)->profile);
+	free_profile(to_object(self));
 	free_object(self);
 }
 
-static PyObject *tuple_of(const struct pmuuser_sample *sample)
+/* Entry @id of *@list, which @make makes of @source the first time. */
+static PyObject *numbered(struct profile_object *object, PyObject **list, uint32_t id,
+			  PyObject *(*make)(struct profile_object *object, const void *source),
+			  const void *source)
 {
-	PyObject *frames = PyList_New(0);
+	PyObject *entry;
 
-	for (unsigned int i = 0; frames && i < sample->stack->depth; i++) {
-		const struct pmuuser_frame *frame = sample->stack->frames[i];
-
-		append(&frames,
-		       Py_BuildValue("NNK", text_of(frame->function), text_of(frame->object),
-				     (unsigned long long)frame->address));
-	}
-	if (!frames)
+	if (!*list)
+		*list = PyList_New(0);
+	while (*list && PyList_Size(*list) <= (Py_ssize_t)id)
+		append(list, none());
+	if (!*list)
 		return NULL;
-	return Py_BuildValue("N(KKiiIINN)", frames, (unsigned long long)sample->time,
-			     (unsigned long long)sample->weight, sample->pid, sample->tid,
-			     sample->cpu, sample->core_type, text_of(sample->comm),
-			     text_of(sample->name));
+	entry = PyList_GetItem(*list, id);
+	if (entry != Py_None)
+		return held(entry);
+	entry = make(object, source);
+	if (entry)
+		PyList_SetItem(*list, id, held(entry));
+	return entry;
+}
+
+static PyObject *make_frame(struct profile_object *Py_UNUSED(object), const void *source)
+{
+	const struct pmuuser_frame *frame = source;
+
+	return PyObject_CallFunction(frame_type, "NNK", text_of(frame->function),
+				     text_of(frame->object), (unsigned long long)frame->address);
+}
+
+static PyObject *make_stack(struct profile_object *object, const void *source)
+{
+	const struct pmuuser_stack *stack = source;
+	PyObject *frames = PyTuple_New(stack->depth);
+
+	for (unsigned int i = 0; frames && i < stack->depth; i++)
+		fill(&frames, i,
+		     numbered(object, &object->frames, stack->frames[i]->id, make_frame,
+			      stack->frames[i]));
+	return frames;
+}
+
+static PyObject *kept_text(struct kept_text *kept, const char *text)
+{
+	if (!kept->object || kept->text != text) {
+		Py_XDECREF(kept->object);
+		*kept = (struct kept_text){ text, text_of(text) };
+	}
+	return held(kept->object);
+}
+
+static PyObject *make_sample(struct profile_object *object, const struct pmuuser_sample *sample)
+{
+	PyObject *stack =
+		numbered(object, &object->stacks, sample->stack->id, make_stack, sample->stack);
+	PyObject *tuple = stack ? named_tuple(sample_type, 9) : NULL;
+
+	fill(&tuple, 0, stack);
+	if (!tuple)
+		return NULL;
+	fill(&tuple, 1, PyLong_FromUnsignedLongLong(sample->time));
+	fill(&tuple, 2, PyLong_FromUnsignedLongLong(sample->weight));
+	fill(&tuple, 3, PyLong_FromLong(sample->pid));
+	fill(&tuple, 4, PyLong_FromLong(sample->tid));
+	fill(&tuple, 5, PyLong_FromUnsignedLong(sample->cpu));
+	fill(&tuple, 6, PyLong_FromUnsignedLong(sample->core_type));
+	fill(&tuple, 7, kept_text(&object->comm, sample->comm));
+	fill(&tuple, 8, kept_text(&object->name, sample->name));
+	return tuple;
 }
 
 static PyObject *profile_next(PyObject *self, PyObject *Py_UNUSED(args))
@@ -143,7 +219,7 @@ static PyObject *profile_next(PyObject *self, PyObject *Py_UNUSED(args))
 	ret = pmuuser_profile_next(profile, &sample);
 	if (ret < 0)
 		return end_reading(self, fail(ret));
-	return end_reading(self, ret ? tuple_of(sample) : none());
+	return end_reading(self, ret ? make_sample(to_object(self), sample) : none());
 }
 
 static PyObject *profile_wait(PyObject *self, PyObject *timeout)
@@ -231,7 +307,24 @@ static PyType_Spec spec = {
 	.slots = slots,
 };
 
-static PyModuleDef definition = { PyModuleDef_HEAD_INIT, .m_name = "pmuuser._profile" };
+static PyObject *use_types(PyObject *Py_UNUSED(module), PyObject *args)
+{
+	PyObject *frame, *sample;
+
+	if (!PyArg_ParseTuple(args, "OO", &frame, &sample))
+		return NULL;
+	frame_type = held(frame);
+	sample_type = held(sample);
+	return none();
+}
+
+static PyMethodDef functions[] = {
+	{ "use_types", use_types, METH_VARARGS, NULL },
+	{ 0 },
+};
+
+static PyModuleDef definition = { PyModuleDef_HEAD_INIT, .m_name = "pmuuser._profile",
+				  .m_methods = functions };
 
 PyMODINIT_FUNC PyInit__profile(void);
 

@@ -52,12 +52,18 @@ pub(crate) fn invalid(message: String) -> Error {
     }
 }
 
-pub(crate) fn check(ret: c_int) -> Result<u32> {
-    u32::try_from(ret).map_err(|_| Error {
-        errno: -ret,
+#[cold]
+fn last_failure(errno: c_int) -> Error {
+    Error {
+        errno,
         // SAFETY: it lasts until this thread's next failure.
         message: unsafe { from_c(sys::pmuuser_error()) },
-    })
+    }
+}
+
+#[inline]
+pub(crate) fn check(ret: c_int) -> Result<u32> {
+    u32::try_from(ret).map_err(|_| last_failure(-ret))
 }
 
 pub(crate) fn to_c(text: &str) -> Result<CString> {

@@ -17,8 +17,6 @@ mod metrics;
 mod set;
 mod sys;
 
-use std::collections::BTreeMap;
-
 pub use error::{Error, Result};
 pub use metrics::{metric_events, Metric};
 pub use set::{Attached, Counter, Counters, Options, Set};
@@ -32,8 +30,4 @@ pub fn core_types() -> Result<Vec<String>> {
             .map(|n| error::from_c(sys::pmuuser_core_type_name(n)))
             .collect())
     }
-}
-
-fn by_core_type<T>(values: impl IntoIterator<Item = T>) -> Result<BTreeMap<String, T>> {
-    Ok(core_types()?.into_iter().zip(values).collect())
 }

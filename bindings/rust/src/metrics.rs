@@ -2,10 +2,11 @@
 //! Figures worked out from counts, such as IPC.
 
 use std::collections::BTreeMap;
+use std::mem::MaybeUninit;
 use std::ptr;
 
 use crate::error::{check, from_c, to_c, Result};
-use crate::{by_core_type, sys, Counters};
+use crate::{sys, Counters};
 
 /// A value is `None` if a divisor was zero, or a core type has no formula.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,26 +41,25 @@ pub fn metric_events(list: &str) -> Result<String> {
 impl Counters {
     /// Work out some metrics, whose [`metric_events`] the set must have.
     pub fn metrics(&self, list: &str) -> Result<BTreeMap<String, Metric>> {
-        let mut values = [sys::MetricValue::default(); sys::MAX_METRICS];
+        let mut values = MaybeUninit::<[sys::MetricValue; sys::MAX_METRICS]>::uninit();
+        let values = values.as_mut_ptr().cast::<sys::MetricValue>();
         let mut metrics = Prepared(ptr::null_mut());
 
         check(unsafe {
             sys::pmuuser_metrics_open_for(&mut metrics.0, to_c(list)?.as_ptr(), self.raw)
         })?;
-        check(unsafe { sys::pmuuser_metrics_read(metrics.0, self.raw, values.as_mut_ptr()) })?;
-        (0..unsafe { sys::pmuuser_metrics_size(metrics.0) })
-            .zip(values)
-            .map(|(index, value)| {
-                let name = unsafe { from_c(sys::pmuuser_metrics_name(metrics.0, index)) };
-                let by_core_type = by_core_type(value.core_types.map(number))?;
-                Ok((
-                    name,
-                    Metric {
-                        all: number(value.all),
-                        by_core_type,
-                    },
-                ))
-            })
-            .collect()
+        check(unsafe { sys::pmuuser_metrics_read(metrics.0, self.raw, values) })?;
+        let mut result = BTreeMap::new();
+        for index in 0..unsafe { sys::pmuuser_metrics_size(metrics.0) } {
+            // SAFETY: the read has filled in a value for each metric.
+            let value = unsafe { &*values.add(index as usize) };
+            let metric = Metric {
+                all: number(value.all),
+                by_core_type: self.by_core_type(value.core_types.iter().copied().map(number)),
+            };
+            let name = unsafe { from_c(sys::pmuuser_metrics_name(metrics.0, index)) };
+            result.insert(name, metric);
+        }
+        Ok(result)
     }
 }

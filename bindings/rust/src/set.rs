@@ -6,8 +6,8 @@ use std::ops::Deref;
 use std::os::raw::{c_char, c_int, c_uint, c_void};
 use std::ptr;
 
-use crate::error::{check, from_c, invalid, to_c, Result};
-use crate::{by_core_type, sys};
+use crate::error::{check, from_c, invalid, to_c, Error, Result};
+use crate::{core_types, sys};
 
 /// What a reader gives when it has no count.
 const REFUSED: u64 = u64::MAX;
@@ -93,7 +93,7 @@ impl Options {
         let mut raw = ptr::null_mut();
         // SAFETY: the text outlives the call.
         check(unsafe { sys::pmuuser_open(&mut raw, to_c(events)?.as_ptr(), self.0) })?;
-        Ok(Set(Counters { raw }))
+        Ok(Set(Counters::new(raw)?))
     }
 
     /// As [`Attached::thread`].
@@ -112,8 +112,17 @@ impl Options {
         let mut raw = ptr::null_mut();
         // SAFETY: the text outlives the call.
         check(unsafe { attach(&mut raw, to_c(events)?.as_ptr(), id, self.0) })?;
-        Ok(Attached(Counters { raw }))
+        Ok(Attached(Counters::new(raw)?))
     }
+}
+
+/// To collect a map would sort a copy first, which costs more for so few.
+fn by_name<T>(names: &[String], values: impl IntoIterator<Item = T>) -> BTreeMap<String, T> {
+    let mut map = BTreeMap::new();
+    for (name, value) in names.iter().zip(values) {
+        map.insert(name.clone(), value);
+    }
+    map
 }
 
 /// What a [`Set`] and an [`Attached`] both do.
@@ -121,6 +130,8 @@ impl Options {
 pub struct Counters {
     /// Open until the drop, which is all that the calls below need of it.
     pub(crate) raw: *mut sys::Set,
+    names: Vec<String>,
+    core_types: Vec<String>,
 }
 
 impl Drop for Counters {
@@ -130,12 +141,22 @@ impl Drop for Counters {
 }
 
 impl Counters {
+    fn new(raw: *mut sys::Set) -> Result<Self> {
+        let names = (0..unsafe { sys::pmuuser_size(raw) })
+            .map(|index| unsafe { from_c(sys::pmuuser_name(raw, index)) })
+            .collect();
+        let mut counters = Self {
+            raw,
+            names,
+            core_types: Vec::new(),
+        };
+        counters.core_types = core_types()?;
+        Ok(counters)
+    }
+
     /// The events, in the order of the list.
     pub fn names(&self) -> Vec<String> {
-        let size = unsafe { sys::pmuuser_size(self.raw) };
-        (0..size)
-            .map(|index| unsafe { from_c(sys::pmuuser_name(self.raw, index)) })
-            .collect()
+        self.names.clone()
     }
 
     /// Find an event, however it is spelled, to read it cheaply.
@@ -162,36 +183,53 @@ impl Counters {
         }
     }
 
-    fn read_all(&self) -> Result<[u64; sys::MAX_EVENTS]> {
+    /// Read every event, in the order of the list, into the start of `counts`.
+    #[inline]
+    pub fn read_all(&self, counts: &mut [u64]) -> Result<()> {
+        if counts.len() < self.names.len() {
+            return Err(self.no_room(counts.len()));
+        }
+        // SAFETY: it writes one count for each name.
+        check(unsafe { ((*self.raw).read_all)(self.raw, counts.as_mut_ptr()) }).map(drop)
+    }
+
+    #[cold]
+    fn no_room(&self, room: usize) -> Error {
+        let size = self.names.len();
+        invalid(format!(
+            "the set has {size} events, and the slice has room for {room}"
+        ))
+    }
+
+    fn all(&self) -> Result<[u64; sys::MAX_EVENTS]> {
         let mut counts = [0; sys::MAX_EVENTS];
-        check(unsafe { sys::pmuuser_read_all(self.raw, counts.as_mut_ptr()) })?;
+        self.read_all(&mut counts)?;
         Ok(counts)
     }
 
     #[cold]
     #[inline(never)]
     fn read_slowly(&self, index: u32) -> Result<u64> {
-        Ok(self.read_all()?[index as usize])
+        Ok(self.all()?[index as usize])
     }
 
-    /// Read every event.
+    /// Read every event, by name.
     pub fn counts(&self) -> Result<BTreeMap<String, u64>> {
-        let counts = self.read_all()?;
-        Ok(self.names().into_iter().zip(counts).collect())
+        Ok(by_name(&self.names, self.all()?))
+    }
+
+    pub(crate) fn by_core_type<T>(&self, values: impl Iterator<Item = T>) -> BTreeMap<String, T> {
+        by_name(&self.core_types, values)
     }
 
     /// Read each event's total on each core type. One that cannot be split has none.
     pub fn split(&self) -> Result<BTreeMap<String, BTreeMap<String, u64>>> {
         let mut rows = [[0; sys::MAX_CORE_TYPES]; sys::MAX_EVENTS];
         check(unsafe { sys::pmuuser_read_split(self.raw, rows.as_mut_ptr()) })?;
-        self.names()
-            .into_iter()
-            .zip(rows)
-            .map(|(name, row)| {
-                let counts = row.into_iter().take_while(|&count| count != REFUSED);
-                Ok((name, by_core_type(counts)?))
-            })
-            .collect()
+        let split = rows
+            .iter()
+            .map(|row| self.by_core_type(row.iter().copied().take_while(|&n| n != REFUSED)));
+        Ok(by_name(&self.names, split))
     }
 
     /// Go on counting.

@@ -23,7 +23,7 @@ pub struct Reader {
 #[repr(C)]
 pub struct Set {
     cycles: Reader,
-    read_all: *const c_void,
+    pub read_all: unsafe extern "C" fn(*const Set, *mut u64) -> c_int,
     reserved: u64,
     pub read: [Reader; MAX_EVENTS],
 }
@@ -34,7 +34,7 @@ pub struct Metrics {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct MetricValue {
     pub all: f64,
     pub core_types: [f64; MAX_CORE_TYPES],
@@ -67,7 +67,6 @@ extern "C" {
     pub fn pmuuser_enable(set: *mut Set) -> c_int;
     pub fn pmuuser_disable(set: *mut Set) -> c_int;
     pub fn pmuuser_reset(set: *mut Set) -> c_int;
-    pub fn pmuuser_read_all(set: *const Set, counts: *mut u64) -> c_int;
     pub fn pmuuser_read_split(set: *const Set, counts: *mut [u64; MAX_CORE_TYPES]) -> c_int;
 
     pub fn pmuuser_metrics_open(

@@ -17,3 +17,15 @@ type Reader struct {
 func retry(r *Reader) (count uint64, err error) {
 	return r.Retry()
 }
+
+// A Step is the result of pmuuser_leaf_reader().
+type Step struct {
+	Call uintptr
+	Arg  uintptr
+}
+
+// All is the same as a Reader, for every event of a set.
+type All struct {
+	Owner uintptr
+	Steps []Step // at least one, if there is an Owner
+}
