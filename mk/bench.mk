@@ -15,7 +15,7 @@ BENCH_SHARED := $(BENCH_RAW) $(call objects,$(filter-out \
 BENCH_OBJECTS := $(call objects,$(BENCH_GROUPS)) $(BENCH_SHARED)
 BENCH_PEERS := build/deps/libperf build/deps/sysroot
 
-$(BENCH_OBJECTS): OWN_CFLAGS = $(MEASURED_CFLAGS) $(BENCH_PEERS:%=-isystem %/include)
+$(BENCH_OBJECTS): OWN_CFLAGS = $(MEASURED_CFLAGS) -iquote selftests $(BENCH_PEERS:%=-isystem %/include)
 $(BENCH_OBJECTS): | $(BENCH_PEERS)
 
 $(BENCH_RAW): $(O)/obj/selftests/bench/raw-%.o: selftests/bench/raw.c | $(TOOLCHAIN)
@@ -34,6 +34,10 @@ $(BENCH_PROGRAMS): $(BENCH_DIR)/%: $(O)/obj/selftests/bench/%.o $(O)/libbench.a 
 		$(O)/libpmuuser.a | $(BENCH_DIR)/libpfm.so.4
 	$(LINK) -o $@ $^ build/deps/libperf/lib/libperf.a build/deps/sysroot/lib/libpapi.a \
 		-Wl,--as-needed $(@D)/libpfm.so.4 $(OWN_LIBS) $(USED_LIBS) -Wl,-rpath,'$$ORIGIN'
+
+.PHONY: $(O)/bindings
+$(O)/bindings: product
+	selftests/bindings/run --bench $@
 
 .PHONY: bench bench-docs bench-programs
 bench-programs: product $(BENCH_PROGRAMS)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 # libpmuuser-profile and "pmuuser profile", with their tests, fuzzers and benchmark.
 #
-#   make bench-profile   what a sample costs beside perf
 #   make fuzz-profile-records fuzz-profile-text
 #
 # They need libraries that the rest does not, so a plain build leaves them out
@@ -140,11 +139,10 @@ $(PROFILE_FUZZERS): fuzz-profile-%: build/fuzz/profile-%
 	$< $(FUZZ_LIMIT) -seed=$(or $(SEED),0) -max_len=5000 -len_control=0 -timeout=10 -verbosity=0 \
 		-print_final_stats=1 -artifact_prefix=$<- $<.corpus
 
-.PHONY: bench-profile
-bench-profile: product $(O)/selftests/profiled $(O)/selftests/profiled-bare
-	@lab/run --machine biglittle --kernel 6.12 --lean --timeout 1800 \
-		$(addprefix --copy ,$(O)/pmuuser-profile $(filter $(O)/%,$^)) \
-		--copy selftests/profile/bench -- ./bench
+PROFILE_BENCHES := $(addprefix $(BENCH_DIR)/,bindings_bench profiler_bench)
+$(PROFILE_BENCHES): | $(O)/libpmuuser-profile.so
+$(PROFILE_BENCHES): OWN_LIBS = $(PROFILE_AS_A_USER)
+$(PROFILE_BENCHES): private LINK += -Wl,--no-as-needed $(O)/$(SONAME)
 
 $(call uses,$(PROFILE_OBJECTS) $(O)/$(PROFILE_SONAME) $(O)/pmuuser-profile,$(PROFILE_LIBRARIES),$(PROFILE_PACKAGES))
 

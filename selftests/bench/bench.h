@@ -58,6 +58,17 @@ int print_table(const struct row *rows);
  * It starts bound to the meter's CPU. Its output is shown only if it fails, which is fatal.
  */
 struct cost command_cost(const char *const *argv);
+
+/* One run's cost and peak memory, and the start of its output, which lasts until the next. */
+struct outcome {
+	struct cost cost;
+	struct cost memory;
+	const char *output;
+};
+
+struct outcome command_run(const char *const *argv);
+/* The number after the first @label in @text, or exit. */
+double figure_after(const char *text, const char *label);
 /* The peak memory of a command's largest process. */
 struct cost command_memory(const char *const *argv);
 /* Run a command once, and return the number after the first @label in its output. */

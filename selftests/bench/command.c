@@ -30,15 +30,6 @@ static const char *output_of(const struct command *command)
 	return text;
 }
 
-static struct command prepare(const char *const *argv)
-{
-	struct command command = { argv, .output = memfd_create("output", MFD_CLOEXEC) };
-
-	if (command.output < 0)
-		err(1, "memfd_create");
-	return command;
-}
-
 static void execute(void *arg)
 {
 	posix_spawn_file_actions_t actions;
@@ -58,44 +49,52 @@ static void execute(void *arg)
 		errx(1, "%s failed:\n%s", name, output_of(command));
 }
 
+struct outcome command_run(const char *const *argv)
+{
+	struct command command = { argv, .output = memfd_create("output", MFD_CLOEXEC) };
+	struct outcome outcome;
+
+	if (command.output < 0)
+		err(1, "memfd_create");
+	outcome.cost = meter_once(execute, &command);
+	outcome.memory = cost_in((double)command.usage.ru_maxrss / 1024, "MB");
+	outcome.output = output_of(&command);
+	close(command.output);
+	return outcome;
+}
+
 struct cost command_cost(const char *const *argv)
 {
-	struct command command = prepare(argv);
-	struct cost least = {};
+	struct cost least = command_run(argv).cost;
 
-	for (int i = 0; i < RUNS; i++) {
-		struct cost cost = meter_once(execute, &command);
+	for (int i = 1; i < RUNS; i++) {
+		struct cost cost = command_run(argv).cost;
 
-		if (!i || cost.instructions < least.instructions)
+		if (cost.instructions < least.instructions)
 			least = cost;
 	}
-	close(command.output);
 	return least;
 }
 
 struct cost command_memory(const char *const *argv)
 {
-	struct command command = prepare(argv);
+	return command_run(argv).memory;
+}
 
-	execute(&command);
-	close(command.output);
-	return cost_in((double)command.usage.ru_maxrss / 1024, "MB");
+double figure_after(const char *text, const char *label)
+{
+	const char *found = strstr(text, label);
+	double figure = 0;
+	char *end = NULL;
+
+	if (found)
+		figure = strtod(found + strlen(label), &end);
+	if (!found || end == found + strlen(label))
+		errx(1, "there is no number after '%s' in:\n%s", label, text);
+	return figure;
 }
 
 double command_figure(const char *const *argv, const char *label)
 {
-	struct command command = prepare(argv);
-	const char *text, *found;
-	double figure = 0;
-	char *end = NULL;
-
-	execute(&command);
-	text = output_of(&command);
-	close(command.output);
-	found = strstr(text, label);
-	if (found)
-		figure = strtod(found + strlen(label), &end);
-	if (!found || end == found + strlen(label))
-		errx(1, "%s printed no number after '%s':\n%s", argv[0], label, text);
-	return figure;
+	return figure_after(command_run(argv).output, label);
 }

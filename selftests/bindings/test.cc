@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* test module|fallback|software|bench: the C++ binding. */
+/* test module|fallback|software|bench CALL: the C++ binding. */
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -178,18 +178,60 @@ static void software_events()
 	REQUIRE(set["task-clock"] > before);
 }
 
-static __attribute__((__noipa__)) uint64_t loop(const pmu::Set &set, bool reads)
+static void every_count()
 {
-	uint64_t before = set.read(0);
+	pmu::Set set("instructions,cycles,instructions:uk");
+	std::array<uint64_t, 4> counts{ 0, 0, 0, 7 };
+	std::vector<uint64_t> few(2);
+	uint64_t before = set.read(0), frozen[3];
 
-	if (reads) {
-		for (int i = 0; i < 10000; i++)
-			set.read(0);
-	} else {
-		for (int i = 0; i < 10000; i++)
-			__asm__ __volatile__("");
+	set.read_all(counts);
+	REQUIRE(before < counts[0] && counts[0] < set.read(0) && counts[3] == 7);
+	set.disable();
+	set.read_all(frozen);
+	for (unsigned int i = 0; i < 3; i++)
+		REQUIRE(frozen[i] == set.read(i));
+	try {
+		set.read_all(few);
+		REQUIRE(false);
+	} catch (const std::out_of_range &) {
 	}
-	return set.read(0) - before;
+	set.close();
+	refused(EBADF, "closed", [&] { set.read_all(counts); });
+}
+
+/* The instructions in a round of a loop, which are the least if no interrupt came. */
+template <class Call> static __attribute__((__noipa__)) uint64_t round_of(Call call)
+{
+	const uint64_t rounds = 200;
+	uint64_t least = UINT64_MAX;
+
+	for (int run = 0; run < 8; run++) {
+		uint64_t before = meter();
+
+		for (uint64_t i = 0; i < rounds; i++)
+			call();
+		least = std::min(least, meter() - before);
+	}
+	return least / rounds;
+}
+
+static uint64_t cost_of(const std::string &call)
+{
+	pmu::Set set(call == "metrics" ? "cycles,instructions" :
+					 "cycles,instructions,cycles:k,cycles:uk");
+	uint64_t counts[4], empty = round_of([] { __asm__ __volatile__(""); });
+
+	if (call == "read")
+		return round_of([set = &set] { set->read(1); }) - empty;
+	if (call == "read_all")
+		return round_of([&] { set.read_all(counts); }) - empty;
+	if (call == "counts")
+		return round_of([&] { set.counts(); }) - empty;
+	if (call == "split")
+		return round_of([&] { set.split(); }) - empty;
+	REQUIRE(call == "metrics");
+	return round_of([&] { set.metrics("ipc"); }) - empty;
 }
 
 static bool run(const char *name, void (*test)())
@@ -217,9 +259,7 @@ int main(int, char **argv)
 
 	mode = argv[1];
 	if (mode == "bench") {
-		pmu::Set set("instructions");
-
-		std::cout << (loop(set, true) - loop(set, false) + 5000) / 10000 << std::endl;
+		std::cout << "cost " << cost_of(argv[2]) << std::endl;
 		return 0;
 	}
 	RUN(software_events);
@@ -227,6 +267,7 @@ int main(int, char **argv)
 		return !good;
 	RUN(exact_across_migrations);
 	RUN(split_and_metrics);
+	RUN(every_count);
 	RUN(attached);
 	RUN(regions);
 	RUN(regions_that_cannot_count);

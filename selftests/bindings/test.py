@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""test.py module|fallback|software|bench: the Python binding."""
+"""test.py module|fallback|software|bench CALL: the Python binding."""
 
 import ctypes
 import errno
-import itertools
+import gc
 import os
 import signal
 import sys
 import threading
 import time
+import timeit
 from contextlib import contextmanager
 
 import pmuuser
@@ -17,7 +18,9 @@ from pmuuser.profile import Profile
 ROUNDS = 100_000
 TOUR = 8 * 2 * ROUNDS
 mode = sys.argv[1]
-tour = ctypes.CDLL("./libtour.so").tour
+work = ctypes.CDLL("./libtour.so")
+work.meter.restype = ctypes.c_ulong
+tour = work.tour
 
 
 @contextmanager
@@ -71,6 +74,27 @@ def regions_that_cannot_count():
         assert not gains
 
 
+def regions_nest_and_let_exceptions_pass():
+    with pmuuser.Set("task-clock") as counters:
+        with raises(KeyError), counters.region() as outer:
+            with counters.region() as inner:
+                assert not inner
+                sum(range(1000))
+            raise KeyError
+        assert 0 < inner["task-clock"] < outer["task-clock"]
+        with raises(KeyError), counters.region() as gains:
+            counters.reset()
+            raise KeyError
+        assert not gains
+        region = counters.region()
+        with region, raises(RuntimeError, "already"), region:
+            pass
+        with raises(TypeError):
+            type(region)()
+        with raises(ValueError, "closed"), counters.region():
+            counters.close()
+
+
 def exact_across_migrations():
     def count(rounds):
         before = counters.read(0)
@@ -97,6 +121,10 @@ def split_and_metrics():
         ipc = counters.metrics("ipc")["ipc"]
         assert ipc.all == counters[" Inst_Retired"] / counters.counts()["cycles"]
         assert list(ipc.by_core_type) == pmuuser.core_types()
+        assert isinstance(ipc, pmuuser.Metric)
+        assert counters.metrics(["cpi", "twice=2*ipc"])["twice"].all == 2 * ipc.all
+        with raises(ValueError):
+            counters.metrics("ipc\0")
         counters.reset()
         assert counters.read_all() == [0, 0]
 
@@ -144,6 +172,10 @@ def samples():
             os._exit(0)
         assert os.waitpid(child, 0)[1] == 0
     assert abs(sum(sample.weight for sample in hits) - 5 * TOUR) <= 200_000
+    assert all(a.time < b.time for a, b in zip(hits, hits[1:]))
+    assert {(s.pid, s.tid, s.name) for s in hits} == {(os.getpid(), os.getpid(), "instructions")}
+    assert {(s.cpu, s.comm) for s in hits} == {(0, "python3"), (2, "python3")}
+    assert hits[0].stack[0].object.endswith("libtour.so") and len(hits[0].stack) > 1
     assert {sample.core_type for sample in hits} == {0, 1}
     with raises(ValueError, "closed"):
         list(profile)
@@ -165,23 +197,45 @@ def waits_let_others_run():
             list(profile)
 
 
-def bench():
-    def with_reads(times):
-        for _ in itertools.repeat(None, times):
-            counters.read(0)
+def round_of(statement, counters):
+    """Count the instructions in a round of a loop, which are the least if no interrupt came."""
+    timer = timeit.Timer(
+        statement, "counters = given; gc.enable()", work.meter, {"given": counters, "gc": gc}
+    )
+    return (min(timer.repeat(8, 400)) - min(timer.repeat(8, 200))) / 200
 
-    def without(times):
-        for _ in itertools.repeat(None, times):
-            pass
 
-    def count(loop):
-        loop(1000)
-        with counters.region() as gains:
-            loop(10_000)
-        return gains["instructions"]
+def sample_cost(frames=28):
+    def take(levels):
+        profile.enable()
+        work.descend(levels, 5_000_000)
+        profile.disable()
+        before = work.meter()
+        taken = profile.poll()
+        return (work.meter() - before) / len(taken), len(taken[len(taken) // 2].stack)
 
-    counters = pmuuser.Set("instructions")
-    print(round((count(with_reads) - count(without)) / 10_000))
+    tid = threading.get_native_id()
+    with Profile("instructions", period=20_011, tid=tid, disabled=True) as profile:
+        levels = 2 + frames - take(2)[1]
+        cost, depth = min(take(levels) for _ in range(3))
+    assert depth == frames, depth
+    return cost
+
+
+def cost_of(call):
+    if call == "sample":
+        return sample_cost()
+    statements = {
+        "read": "counters.read(1)",
+        "read_all": "counters.read_all()",
+        "counts": "counters.counts()",
+        "split": "counters.split()",
+        "metrics": "counters.metrics('ipc')",
+        "region": "with counters.region(): pass",
+    }
+    more = "" if call in ("metrics", "region") else ",cycles:k,cycles:uk"
+    with pmuuser.Set("cycles,instructions" + more) as counters:
+        return round_of(statements[call], counters) - round_of("pass", counters)
 
 
 def run(test):
@@ -199,8 +253,9 @@ def run(test):
 
 
 if mode == "bench":
-    sys.exit(bench())
-tests = [software_events, regions_that_cannot_count]
+    print("cost", cost_of(sys.argv[2]))
+    sys.exit()
+tests = [software_events, regions_that_cannot_count, regions_nest_and_let_exceptions_pass]
 if mode != "software":
     tests += [exact_across_migrations, split_and_metrics, attached, misuse]
     tests += [samples, waits_let_others_run]

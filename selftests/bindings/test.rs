@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-//! test module|fallback|software|bench: the Rust binding.
+//! test module|fallback|software|bench CALL: the Rust binding.
 
 use std::arch::asm;
 use std::{env, panic, process, thread};
@@ -104,26 +104,67 @@ fn misuse() -> Result<()> {
     Ok(())
 }
 
-#[inline(never)]
-fn count_loop<const READS: bool>(counter: Counter) -> Result<u64> {
-    let before = counter.read()?;
-    let mut times = 10_000u64;
-    // Hide the count, so that neither loop is unrolled.
-    unsafe { asm!("/* {0} */", inout(reg) times, options(nomem, nostack)) };
-    while times > 0 {
-        if READS {
-            counter.read()?;
-        }
-        unsafe { asm!("/* {0} */", inout(reg) times, options(nomem, nostack)) };
-        times -= 1;
+fn every_count() -> Result<()> {
+    let set = Set::open("instructions,cycles,instructions:uk")?;
+    let counter = set.counter("instructions")?;
+    let (before, mut counts) = (counter.read()?, [7; 4]);
+    set.read_all(&mut counts)?;
+    assert!(before < counts[0] && counts[0] < counter.read()? && counts[3] == 7);
+    set.disable()?;
+    set.read_all(&mut counts)?;
+    for (name, count) in set.names().iter().zip(counts) {
+        assert_eq!(set.counter(name)?.read()?, count);
     }
-    Ok(counter.read()? - before)
+    let refusal = set.read_all(&mut counts[..2]).unwrap_err();
+    assert!(refusal.to_string().contains("room for 2"));
+    Ok(())
 }
 
-fn bench() -> Result<u64> {
-    let set = Set::open("instructions")?;
-    let counter = set.counter("instructions")?;
-    Ok((count_loop::<true>(counter)? - count_loop::<false>(counter)? + 5000) / 10_000)
+/// The lab's count of what all the CPUs have executed.
+fn meter() -> u64 {
+    #[allow(unused_mut)]
+    let mut count = 0;
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        asm!("mrs {0}, s3_3_c9_c15_5", inout(reg) count);
+    }
+    count
+}
+
+/// The instructions in a round of a loop, which are the least if no interrupt came.
+#[inline(never)]
+fn round_of<T>(mut call: impl FnMut() -> Result<T>) -> Result<u64> {
+    const TIMES: u64 = 200;
+    let mut least = u64::MAX;
+    for _ in 0..8 {
+        let (before, mut times) = (meter(), TIMES);
+        // Hide the count, so that no loop is unrolled.
+        unsafe { asm!("/* {0} */", inout(reg) times, options(nomem, nostack)) };
+        while times > 0 {
+            call()?;
+            unsafe { asm!("/* {0} */", inout(reg) times, options(nomem, nostack)) };
+            times -= 1;
+        }
+        least = least.min(meter() - before);
+    }
+    Ok(least / TIMES)
+}
+
+fn cost_of(call: &str) -> Result<u64> {
+    let set = Set::open(match call {
+        "metrics" => "cycles,instructions",
+        _ => "cycles,instructions,cycles:k,cycles:uk",
+    })?;
+    let (counter, mut counts) = (set.counter("instructions")?, [0; 4]);
+    let round = match call {
+        "read" => round_of(move || counter.read()),
+        "read_all" => round_of(|| set.read_all(&mut counts)),
+        "counts" => round_of(|| set.counts()),
+        "split" => round_of(|| set.split()),
+        "metrics" => round_of(|| set.metrics("ipc")),
+        _ => panic!("there is no call {call}"),
+    };
+    Ok(round? - round_of(|| Ok(()))?)
 }
 
 fn run(name: &str, test: fn() -> Result<()>) -> bool {
@@ -142,12 +183,13 @@ fn run(name: &str, test: fn() -> Result<()>) -> bool {
 
 fn main() {
     if mode() == "bench" {
-        return println!("{}", bench().unwrap());
+        return println!("cost {}", cost_of(&env::args().nth(2).unwrap()).unwrap());
     }
     let mut good = run("software_events", software_events);
     if mode() != "software" {
         good &= run("exact_across_migrations", exact_across_migrations);
         good &= run("split_and_metrics", split_and_metrics);
+        good &= run("every_count", every_count);
         good &= run("attached", attached);
         good &= run("misuse", misuse);
     }

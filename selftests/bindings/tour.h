@@ -27,4 +27,26 @@ __attribute__((__noipa__)) void tour(unsigned long rounds)
 	}
 }
 
+/* The lab's count of what all the CPUs have executed. */
+__attribute__((__noipa__)) unsigned long meter(void)
+{
+	unsigned long count = 0;
+
+#ifdef __aarch64__
+	__asm__ __volatile__("mrs %0, s3_3_c9_c15_5" : "=r"(count));
+#endif
+	return count;
+}
+
+/* Spin under @levels more frames. */
+__attribute__((__noipa__)) void descend(int levels, unsigned long rounds)
+{
+	if (levels)
+		descend(levels - 1, rounds);
+	else
+		while (rounds--)
+			__asm__ __volatile__("");
+	__asm__ __volatile__("");
+}
+
 #endif /* SELFTESTS_TOUR_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// test module|fallback|software|refused|bench: the Go binding.
+// test module|fallback|software|refused|bench CALL: the Go binding.
 package main
 
 import (
@@ -110,6 +110,10 @@ func splitAndMetrics() {
 	}
 	ipc := float64(must(must(set.Counter(" Inst_Retired")).Read())) / float64(must(set.Counts())["cycles"])
 	require(must(set.Metrics("ipc"))["ipc"].All == ipc)
+	several := must(set.Metrics("twice=2*ipc,ipc,cpi"))
+	require(len(several) == 3 && several["twice"].All == 2*ipc && len(several["cpi"].ByCoreType) == 2, several)
+	_, err := set.Metrics(strings.Repeat("ipc,", 2000))
+	require(errors.Is(err, syscall.E2BIG), err)
 	require(set.Reset() == nil && must(set.Counts())["cycles"] == 0)
 }
 
@@ -307,20 +311,74 @@ func samples() {
 	require(err == profile.ErrClosed, err)
 }
 
-func readCost() uint64 {
-	counter := must(must(pmuuser.Open("instructions")).Counter("instructions"))
-	with := least(counter, func() {
-		for c, i := counter, 0; i < 10_000; i++ {
-			if _, err := c.Read(); err != nil {
-				panic(err)
+func everyCount() {
+	for _, events := range []string{"instructions,cycles,instructions:uk", "instructions,cycles,page-faults"} {
+		set := must(pmuuser.Open(events))
+		counter := must(set.Counter("instructions"))
+		before, counts, foreign := must(counter.Read()), []uint64{7, 7, 7, 7}, make([]uint64, 3)
+		require(set.ReadAll(counts) == nil && counts[3] == 7, counts)
+		require(before < counts[0] && counts[0] < must(counter.Read()), counts)
+		require(set.Disable() == nil && set.ReadAll(counts) == nil)
+		elsewhere(func() { require(set.ReadAll(foreign) == nil) })
+		for i, name := range set.Names() {
+			require(must(must(set.Counter(name)).Read()) == counts[i] && foreign[i] == counts[i], name)
+		}
+		require(errors.Is(set.ReadAll(counts[:2]), syscall.EINVAL))
+		require(set.Close() == nil && set.ReadAll(counts) == pmuuser.ErrClosed)
+	}
+}
+
+// roundOf is the instructions in a round of a loop, which are the least if no interrupt came.
+func roundOf(loop func(rounds int)) uint64 {
+	const rounds = 200
+	best := uint64(math.MaxUint64)
+	for try := 0; try < 8; try++ {
+		before := meter()
+		loop(rounds)
+		if count := meter() - before; count < best {
+			best = count
+		}
+	}
+	return best / rounds
+}
+
+func costOf(call string) uint64 {
+	events := "cycles,instructions,cycles:k,cycles:uk"
+	if call == "metrics" {
+		events = "cycles,instructions"
+	}
+	set := must(pmuuser.Open(events))
+	counter, counts := must(set.Counter("instructions")), make([]uint64, 4)
+	each := func(call func()) func(int) {
+		return func(n int) {
+			for ; n > 0; n-- {
+				call()
 			}
 		}
-	})
-	without := least(counter, func() {
-		for i := 0; i < 10_000; i++ {
+	}
+	loops := map[string]func(int){
+		"read": func(n int) {
+			for c := counter; n > 0; n-- {
+				if _, err := c.Read(); err != nil {
+					panic(err)
+				}
+			}
+		},
+		"read_all": func(n int) {
+			for s, c := set, counts; n > 0; n-- {
+				if err := s.ReadAll(c); err != nil {
+					panic(err)
+				}
+			}
+		},
+		"counts":  each(func() { must(set.Counts()) }),
+		"split":   each(func() { must(set.Split()) }),
+		"metrics": each(func() { must(set.Metrics("ipc")) }),
+	}
+	return roundOf(loops[call]) - roundOf(func(n int) {
+		for ; n > 0; n-- {
 		}
 	})
-	return (with - without + 5000) / 10_000
 }
 
 func run(name string, test func()) (good bool) {
@@ -348,7 +406,7 @@ func init() {
 
 func main() {
 	if mode == "bench" {
-		fmt.Println(readCost())
+		fmt.Println("cost", costOf(os.Args[2]))
 		return
 	}
 	testing.Init()
@@ -364,6 +422,7 @@ func main() {
 	if mode != "software" {
 		good = run("exact across migrations", exactAcrossMigrations) && good
 		good = run("split and metrics", splitAndMetrics) && good
+		good = run("every count", everyCount) && good
 		good = run("attached", attached) && good
 		good = run("misuse", misuse) && good
 		good = run("closed under its owner", closedUnderItsOwner) && good

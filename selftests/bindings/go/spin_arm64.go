@@ -4,3 +4,6 @@ package main
 
 // spin runs 2 * rounds instructions and a constant more.
 func spin(rounds uint64)
+
+// meter is the lab's count of what all the CPUs have executed.
+func meter() uint64

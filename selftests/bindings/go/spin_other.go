@@ -7,3 +7,5 @@ package main
 func spin(uint64) {
 	panic("only arm64 has known work")
 }
+
+func meter() uint64 { return 0 }
