@@ -79,7 +79,7 @@ machine_option_patterns()
 	[[ $1 != stock ]] || return 0
 	[[ $1 == acpi || $1 == vm ]] || echo 'idle=wfi|powerdown'
 	printf '%s\n' {skid,linger,noise}'=[0-9]{1,6}' 'midr1=0x[0-9a-fA-F]{1,8}'
-	[[ $1 == m[12] ]] || printf '%s\n' 'stale=[0-9]{1,6}' 'version=shown|hidden'
+	[[ $1 == m[12] ]] || printf '%s\n' 'stale=[0-9]{1,6}' 'faster=[1-9]' 'version=shown|hidden'
 	[[ $1 != modern ]] || echo 'icntr=both|big|little|none'
 	case $1 in
 	m[12]) printf '%s\n' 'unknowns=default|flipped' "${MACHINE_UNKNOWNS[@]}" ;;
@@ -144,7 +144,7 @@ machine_properties()
 {
 	local key size=little
 
-	for key in counters skid linger noise stale; do
+	for key in counters skid linger noise stale faster; do
 		[[ ! -v option[$key] ]] || echo "pmu-$key=$((10#${option[$key]}))"
 	done
 	[[ ${option[pmu]-} != off ]] || echo pmu=off

@@ -53,7 +53,9 @@ TEST_F(plain, the_page_gives_direct_reads_on_every_cluster)
 		for (int i = 0; i < 2; i++) {
 			uint64_t now = read_page(pages[i]);
 
-			ASSERT_LT(now - last[i] - 1, last[i] ? 2000 : 1000000);
+			if (counts_are_exact())
+				ASSERT_LT(now - last[i] - 1, last[i] ? 2000 : 1000000);
+			ASSERT_LT(now - last[i], 10000000);
 			last[i] = now;
 		}
 	}
@@ -80,7 +82,7 @@ TEST_F(plain, direct_reads_are_of_the_registers_that_the_driver_gives)
 	ASSERT_GE(fds[0], 0);
 	hop(ROUNDS);
 	EXPECT_EQ(wide->pmc_width, 64);
-	EXPECT_GE(read_page(wide), HOP_WORK(ROUNDS));
+	EXPECT_GE(read_page(wide), least_cycles(HOP_WORK(ROUNDS)));
 	EXPECT_EQ(percent_running(fds[0]), 100);
 	EXPECT_EQ(first->index, 1);
 }
@@ -151,8 +153,7 @@ TEST_F(plain, a_reader_that_is_multiplexed_out_does_not_trap)
 
 TEST(with_perf_only_a_reader_that_is_multiplexed_out_does_not_trap)
 {
-	NEED_MODULE();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	NEED_USER_ACCESS();
 	ASSERT_EQ(enter_run(PMUUSER_RUN_PERF_ONLY), 0);
 	read_too_late(_metadata);
@@ -173,7 +174,7 @@ TEST_F(plain, a_disabled_reader_does_not_answer_a_bare_read)
 		return;
 	spin(ROUNDS);
 	__asm__ __volatile__("mrs %0, pmccntr_el0" : "=r"(value));
-	EXPECT_GE(value, 2 * ROUNDS);
+	EXPECT_GE(value, least_cycles(2 * ROUNDS));
 }
 
 static void *try_to_read(void *could)
@@ -185,8 +186,7 @@ static void *try_to_read(void *could)
 /* The driver gives access whenever it starts, whether or not the reader has found a counter. */
 TEST(a_readers_access_leaves_with_it)
 {
-	NEED_MODULE();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	NEED_USER_ACCESS();
 	NEED_CLUSTERS();
 	pin(0, home_cluster(true)->first_cpu);

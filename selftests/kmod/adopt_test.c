@@ -72,8 +72,8 @@ TEST_F(plain, a_group_that_fills_the_core_is_whole)
 	for (int i = 0; i < size; i++) {
 		struct timed timed = read_timed(fds[i]);
 
-		EXPECT_GE(timed.count, HOP_WORK(ROUNDS));
-		EXPECT_LE(timed.count, 3 * (HOP_WORK(ROUNDS) + HOP_OVERHEAD));
+		EXPECT_GE(timed.count, least_cycles(HOP_WORK(ROUNDS)));
+		EXPECT_LE(timed.count, (on_model() ? 3 : 16) * (HOP_WORK(ROUNDS) + HOP_OVERHEAD));
 		EXPECT_EQ(timed.running, timed.enabled);
 	}
 	/* One that could run nowhere is refused, as by the driver. */
@@ -226,14 +226,14 @@ TEST_F(plain, more_than_fits_takes_turns)
 
 	pin(0, home_cluster(true)->first_cpu);
 	open_many(fds, total, general_event(PERF_TYPE_RAW));
-	stride(10 * total * TURN / STRIDE);
+	spin_for_ticks(10 * total);
 	prctl(PR_TASK_PERF_EVENTS_DISABLE);
 	for (int i = 0; i < total; i++) {
 		struct timed timed = read_timed(fds[i]);
 
 		EXPECT_GT(timed.running * total, timed.enabled * room * 2 / 3)
 		TH_LOG("event %d", i);
-		if (!on_apple() && !strstr(getenv("PMUUSER_LAB_KERNEL"), "debug"))
+		if (on_model() && !on_apple() && !strstr(getenv("PMUUSER_LAB_KERNEL"), "debug"))
 			EXPECT_GT(timed.count, timed.running * 9 / 10 / 2);
 	}
 }
@@ -249,7 +249,7 @@ TEST_F(plain, a_thread_that_runs_in_bursts_takes_turns_too)
 	for (int i = 0; i < total; i++)
 		ASSERT_GE(fds[i] = perf_open(&attr, 0, -1, -1), 0);
 	for (int burst = 0; burst < 12; burst++) {
-		stride(TURN / 2 / STRIDE);
+		spin_for_ticks(0.5);
 		usleep(20300);
 	}
 	for (int i = 0; i < total; i++)
@@ -284,7 +284,7 @@ TEST_F(plain, a_clusters_own_events_lose_nothing_to_guests)
 	}
 	close_all(own, 2);
 	usleep(1000);
-	stride(2 * TURN / STRIDE);
+	spin_for_ticks(2);
 	EXPECT_EQ(percent_running(guests[0]), 100);
 	EXPECT_EQ(percent_running(guests[1]), 100);
 }
@@ -311,7 +311,7 @@ TEST_F(plain, a_clusters_own_full_group_gets_the_cycle_counter_back)
 		ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0);
 		usleep(1000);
 		spin(ROUNDS);
-		EXPECT_GE(read_timed(fds[0]).count, 2 * ROUNDS);
+		EXPECT_GE(read_timed(fds[0]).count, least_cycles(2 * ROUNDS));
 		close_all(fds, size);
 	}
 }
@@ -338,7 +338,7 @@ TEST_F(plain, a_clock_in_a_group_that_is_turned_out_keeps_its_count)
 	leader = perf_open(&guest, 0, -1, -1);
 	member = perf_open(&clock, 0, -1, leader);
 	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
-	stride(10 * TURN / STRIDE);
+	spin_for_ticks(10);
 	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
 	timed = read_timed(member);
 	EXPECT_GT(timed.running, 0);
@@ -416,7 +416,8 @@ TEST_F(plain, a_number_that_is_not_the_same_everywhere_stays_at_home)
 		struct timed timed = read_timed(fds[i]);
 
 		EXPECT_GT(timed.running, 0);
-		EXPECT_LT(timed.running, timed.enabled * 2 / 3);
+		/* A real little core takes longer than a big one. */
+		EXPECT_LT(timed.running, timed.enabled * (on_model() ? 67 : 95) / 100);
 	}
 }
 
@@ -457,7 +458,7 @@ TEST_F(plain, sets_and_cpu_wide_events_come_first)
 	timed = (struct timed){};
 	for (int i = 0; i < general_counters(); i++)
 		timed.enabled += read_timed(fds[i]).enabled - read_timed(fds[i]).running;
-	EXPECT_GT(timed.enabled, 1000000);
+	EXPECT_GT(timed.enabled, least_cycles(1000000));
 }
 
 TEST_F(plain, a_pinned_event_outranks_unpinned_stock_events)
@@ -513,8 +514,7 @@ TEST(adoption_can_be_turned_off)
 	struct timed timed;
 	int fd;
 
-	NEED_MODULE();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	NEED_CLUSTERS();
 	ASSERT_EQ(write_file(ADOPT, "0"), 0);
 	fd = perf_open(&attr, 0, -1, -1);
@@ -586,8 +586,7 @@ TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
 	struct perf_event_attr instructions = hardware_event(INSTRUCTIONS);
 	int fds[3];
 
-	NEED_MODULE();
-	NEED_EXACT();
+	NEED_OWN_MODULE();
 	NEED(!on_apple() && general_counters() > 3, "needs a PMUv3 with four counters");
 	ASSERT_EQ(enter_run(0), 0);
 	for (int i = 0; i < 3; i++)
@@ -597,7 +596,7 @@ TEST(the_threads_pmu_takes_a_counter_from_adopted_events)
 	for (int i = 0; i < 3; i++) {
 		struct timed timed = read_timed(fds[i]);
 
-		EXPECT_GE(timed.count, HOP_WORK(ROUNDS));
+		EXPECT_GE(timed.count, least_cycles(HOP_WORK(ROUNDS)));
 		EXPECT_EQ(timed.running, timed.enabled);
 	}
 }
@@ -624,8 +623,7 @@ TEST(events_that_all_find_no_counter_cost_no_more)
 	uint64_t with_counters;
 	int fd;
 
-	NEED_MODULE();
-	NEED_EXACT();
+	NEED_OWN_MODULE();
 	NEED(!on_apple(), "needs a PMUv3");
 	pin(0, 0);
 	ASSERT_EQ(enter_run(0), 0);

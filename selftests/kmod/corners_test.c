@@ -38,7 +38,7 @@ static __attribute__((__noreturn__)) void read_once(const char *events)
 	pmuuser_read_all(set, counts);
 	if (!is_child)
 		_exit(3);
-	_exit(first - 2 * ROUNDS > 10 * ROUNDS || second - 2 * ROUNDS > 10 * ROUNDS ||
+	_exit(first - least_cycles(2 * ROUNDS) > 10 * ROUNDS || second - 2 * ROUNDS > 10 * ROUNDS ||
 	      counts[0] - first > ROUNDS || counts[1] - second > ROUNDS);
 }
 
@@ -46,8 +46,7 @@ TEST(a_child_forked_at_each_instruction_of_a_read_gets_the_count)
 {
 	int status = 0, steps;
 
-	NEED_MODULE();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	pmuuser_core_types();
 	for (steps = 0; WEXITSTATUS(status) != 3; steps++) {
 		pid_t child = fork();
@@ -76,8 +75,7 @@ TEST(a_member_of_another_pmu_counts_from_the_moment_that_it_is_on)
 					     .config = PERF_COUNT_SW_TASK_CLOCK,
 					     .exclude_kernel = 1 } };
 
-	NEED_MODULE();
-	NEED_EXACT();
+	NEED_OWN_MODULE();
 	for (int i = 0; i < 8; i++) {
 		struct perf_event_attr first = attrs[i & 1], second = attrs[!(i & 1)];
 		int leader, member;
@@ -91,8 +89,8 @@ TEST(a_member_of_another_pmu_counts_from_the_moment_that_it_is_on)
 		ASSERT_GE(member, 0);
 		ioctl(member, PERF_EVENT_IOC_ENABLE, 0);
 		spin(ROUNDS);
-		EXPECT_GE(perf_count(member), 2 * ROUNDS) TH_LOG("case %d", i);
-		EXPECT_GE(perf_count(leader), 2 * ROUNDS);
+		EXPECT_GE(perf_count(member), least_cycles(2 * ROUNDS)) TH_LOG("case %d", i);
+		EXPECT_GE(perf_count(leader), least_cycles(2 * ROUNDS));
 		close(member);
 		close(leader);
 	}
@@ -107,7 +105,7 @@ TEST(periods_add_up_to_the_count_however_late_the_interrupts)
 	int fd;
 
 	NEED_MODULE();
-	NEED_EXACT();
+	NEED(on_model(), "a storm would lower perf's rate limit, so runs on the model only");
 	attr.sample_period = 20;
 	attr.sample_type = PERF_SAMPLE_PERIOD;
 	attr.exclude_kernel = 0;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
 #include <sched.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "full_group.h"
@@ -60,14 +62,13 @@ bool full_group_is_exact(const struct full_group *group)
 		     gain(group->fd[0], 1, &brief) && gain(group->fd[0], 1 + ROUNDS, &longer) &&
 		     is_exactly("the group's running time", longer.running, longer.enabled);
 
-	/* The model gives each instruction 1 to 3 cycles. */
 	for (int i = 0; exact && i < group->size; i++) {
-		uint64_t cycles = longer.count[i] - brief.count[i], work = 2 * YIELDS * ROUNDS;
+		uint64_t cycles = longer.count[i] - brief.count[i];
 
-		exact = is_exactly("a member", cycles,
-				   cycles >= 3 * work ? 3 * work :
-				   cycles >= 2 * work ? 2 * work :
-							work);
+		exact = are_cycles_of(cycles, 2 * YIELDS * ROUNDS) &&
+			is_exactly("a member", cycles, longer.count[0] - brief.count[0]);
+		if (!exact)
+			fprintf(stderr, "# member %d has %" PRIu64 " cycles\n", i, cycles);
 	}
 	return exact;
 }

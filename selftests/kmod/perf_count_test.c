@@ -69,14 +69,15 @@ TEST_F(perf_pmu, the_count_is_the_same_pinned_or_moving)
 
 TEST_F(perf_pmu, generic_and_raw_codes_mean_the_same)
 {
-	NEED_EXACT();
-	EXPECT_EQ(HOP_WORK(ROUNDS), per_rounds(generic_event(INSTRUCTIONS)));
-	EXPECT_EQ(HOP_WORK(ROUNDS), per_rounds(raw_event(on_apple() ? 0x8c : 0x08)));
-	EXPECT_EQ(HOPS * ROUNDS, per_rounds(generic_event(BRANCHES)));
-	EXPECT_EQ(HOPS * ROUNDS, per_rounds(raw_event(on_apple() ? 0x8d : 0x21)));
-	EXPECT_GE(per_rounds(generic_event(CYCLES)), HOP_WORK(ROUNDS));
-	EXPECT_EQ(per_rounds(generic_event(CYCLES)),
-		  per_rounds(raw_event(on_apple() ? 0x02 : 0x11)));
+	NEED_OWN_MODULE();
+	EXPECT_COUNT(HOP_WORK(ROUNDS), per_rounds(generic_event(INSTRUCTIONS)));
+	EXPECT_COUNT(HOP_WORK(ROUNDS), per_rounds(raw_event(on_apple() ? 0x8c : 0x08)));
+	EXPECT_COUNT(HOPS * ROUNDS, per_rounds(generic_event(BRANCHES)));
+	EXPECT_COUNT(HOPS * ROUNDS, per_rounds(raw_event(on_apple() ? 0x8d : 0x21)));
+	EXPECT_GE(per_rounds(generic_event(CYCLES)), least_cycles(HOP_WORK(ROUNDS)));
+	if (counts_are_exact())
+		EXPECT_EQ(per_rounds(generic_event(CYCLES)),
+			  per_rounds(raw_event(on_apple() ? 0x02 : 0x11)));
 }
 
 TEST_F(perf_pmu, the_kernel_is_counted_only_on_request)

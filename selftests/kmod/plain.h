@@ -3,12 +3,13 @@
 #ifndef SELFTESTS_PLAIN_H
 #define SELFTESTS_PLAIN_H
 
+#include <time.h>
+
 #include "perf_events.h"
 #include "upset.h"
 
 #define ROUNDS 20000
 #define ADOPT "/sys/module/pmuuser/parameters/adopt"
-#define TURN 4000000 /* a tick of the lab's kernels, in instructions */
 #define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 struct timed {
@@ -43,8 +44,7 @@ static inline struct perf_event_attr plain_event(uint32_t type, uint64_t config)
 
 FIXTURE_SETUP(plain)
 {
-	NEED_MODULE();
-	NEED_EXACT();
+	NEED_OWN_MODULE();
 	if (variant->under_run)
 		ASSERT_EQ(write_file(ADOPT, "0") ?: enter_run(0), 0);
 	self->attr = hardware_event(INSTRUCTIONS);
@@ -80,14 +80,28 @@ static inline int general_counters(void)
 	return __builtin_popcount(info.usable) - 1 - on_apple();
 }
 
+/* Keep busy for so many ticks, at each of which perf rotates its events. */
+static inline void spin_for_ticks(double ticks)
+{
+	struct timespec tick, start, now;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	do {
+		stride(400);
+		clock_gettime(CLOCK_MONOTONIC, &now);
+	} while ((now.tv_sec - start.tv_sec) * 1e9 + (now.tv_nsec - start.tv_nsec) <
+		 ticks * tick.tv_nsec);
+}
+
 /* The share of a long spin, with a switch in it, for which @fd has a counter; in percent. */
 static inline uint64_t percent_running(int fd)
 {
 	struct timed before = read_timed(fd), after;
 
-	stride(3 * TURN / STRIDE);
+	spin_for_ticks(3);
 	usleep(1000);
-	stride(3 * TURN / STRIDE);
+	spin_for_ticks(3);
 	after = read_timed(fd);
 	return 100 * (after.running - before.running) / (after.enabled - before.enabled);
 }

@@ -42,7 +42,7 @@ SYSTEM_TEST(sigkill_at_any_moment)
 	struct reader reader = { .cpu = TOURING };
 	long kills = scaled(12, 1000), lifetime;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	reader_start(&reader);
 	lifetime = -now_us();
 	use_the_module();
@@ -79,7 +79,7 @@ SYSTEM_TEST(ptrace_stops)
 	int status, stops = 0;
 	pid_t child;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	child = fork();
 	if (!child)
 		_exit(!traced_workloads_are_exact());
@@ -169,7 +169,7 @@ SYSTEM_TEST(passed_descriptor_reads_and_gives_no_access)
 	struct workload workload = {};
 	pid_t owner;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(socketpair(AF_UNIX, SOCK_DGRAM, 0, sockets), 0);
 	owner = fork();
 	plan_watched_workload(&workload);
@@ -191,7 +191,7 @@ SYSTEM_TEST(passed_descriptor_reads_and_gives_no_access)
 		EXPECT_EQ(ioctl(fd, PMUUSER_IOC_CONTROL, &stop) ? errno : 0, EPERM);
 		kill(owner, SIGCONT);
 	}
-	EXPECT_EQ(counts[1] - counts[0], workload_perf_count(&workload, INSTRUCTIONS));
+	EXPECT_COUNT(counts[1] - counts[0], workload_perf_count(&workload, INSTRUCTIONS));
 	EXPECT_EQ(reap(owner), 0);
 
 	last = read_by_ioctl(fd);
@@ -208,7 +208,7 @@ SYSTEM_TEST(inherited_descriptor_is_read_while_the_owner_runs)
 	pid_t child;
 	int status;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	OPEN_METER(&meter);
 	child = fork();
 	if (!child) {

@@ -52,7 +52,7 @@ static __attribute__((__noinline__, __noclone__)) uint64_t gain(int fd, uint64_t
 	return perf_count(fd) - before;
 }
 
-/* How many of the events count exactly. The model gives each instruction 1 to 3 cycles. */
+/* How many of the events count rightly. */
 static int crowd_counting(const struct crowd *crowd)
 {
 	int counting = 0;
@@ -61,8 +61,8 @@ static int crowd_counting(const struct crowd *crowd)
 		uint64_t cycles;
 
 		gain(crowd->fd[i], 1);
-		cycles = gain(crowd->fd[i], 5001) - gain(crowd->fd[i], 1);
-		counting += cycles == 10000 || cycles == 20000 || cycles == 30000;
+		cycles = gain(crowd->fd[i], 20001) - gain(crowd->fd[i], 1);
+		counting += are_cycles_of(cycles, 40000);
 	}
 	return counting;
 }
@@ -75,7 +75,7 @@ SYSTEM_TEST(perf_starts_and_stops_on_the_owners_cpu)
 	struct meter meter;
 	int fd;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, CPU), 0);
 	attr.disabled = 1;
 	fd = perf_open(&attr, -1, CPU, -1);
@@ -85,7 +85,7 @@ SYSTEM_TEST(perf_starts_and_stops_on_the_owners_cpu)
 	workload_call(&workload, SYS_ioctl, fd, PERF_EVENT_IOC_DISABLE, 0)->rounds = 1000;
 	for (int i = 0; i < 4; i++)
 		EXPECT_TRUE(meter_run(&meter, &workload));
-	EXPECT_GT(perf_count(fd), 8000);
+	EXPECT_GT(perf_count(fd), least_cycles(8000));
 }
 
 SYSTEM_TEST(pinned_events_that_fill_the_pmu_are_left_alone)
@@ -93,7 +93,7 @@ SYSTEM_TEST(pinned_events_that_fill_the_pmu_are_left_alone)
 	struct crowd crowd;
 	struct meter meter;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, CPU), 0);
 	ASSERT_TRUE(module_is_idle());
 	crowd_open(&crowd, counters_left(), true);
@@ -115,7 +115,7 @@ SYSTEM_TEST(pinned_64_bit_cycles_are_moved_only_to_a_pair)
 	struct crowd crowd = { .size = 1 };
 	struct pmuuser *set;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(module_info(&info), 0);
 	NEED(info.types[0].width == 32, "needs 32-bit counters");
 	ASSERT_EQ(pin(0, CPU), 0);
@@ -142,7 +142,7 @@ SYSTEM_TEST(pinned_64_bit_cycles_are_moved_only_to_a_pair)
 
 SYSTEM_TEST(events_on_the_counters_that_we_take_are_moved)
 {
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, CPU), 0);
 	/* Each pass leaves perf on another third of the counters. */
 	for (int pass = 0; pass < 3; pass++) {
@@ -172,16 +172,16 @@ SYSTEM_TEST(flexible_events_that_fill_the_pmu_take_turns)
 	struct crowd crowd;
 	struct meter meter;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, CPU), 0);
 	crowd_open(&crowd, counters_left(), false);
 	OPEN_METER(&meter);
 	for (int i = 0; i < crowd.size; i++)
 		before[i] = perf_count(crowd.fd[i]);
-	/* perf rotates them once in each 4 ms. */
+	/* perf rotates them at each tick, which is at most 10 ms. */
 	for (int i = 0; i < 4 * crowd.size; i++) {
 		EXPECT_TRUE(spin_is_exact(&meter));
-		usleep(2000);
+		usleep(on_model() ? 2000 : 5000);
 	}
 	for (int i = 0; i < crowd.size; i++)
 		EXPECT_GT(perf_count(crowd.fd[i]), before[i]);
@@ -194,7 +194,7 @@ SYSTEM_TEST(perf_gets_every_counter_that_we_do_not_hold)
 	struct meter meter;
 	int all;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(module_info(&info), 0);
 	ASSERT_EQ(pin(0, CPU), 0);
 	ASSERT_TRUE(module_is_idle());
@@ -237,7 +237,7 @@ SYSTEM_TEST(a_thread_that_has_ended_holds_no_counter)
 	pid_t child;
 	int fd;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	pthread_create(&thread, NULL, open_and_end, &set);
 	pthread_join(thread, NULL);
 	ASSERT_NE(set, NULL);
@@ -265,9 +265,8 @@ SYSTEM_TEST(the_log_says_who_has_a_pinned_events_counter)
 	char command[100];
 	struct pmuuser *set;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	sleep(6);
-	ASSERT_EQ(shell("dmesg -c >/dev/null"), 0);
 	while (!pmuuser_open(&set, "instructions", PMUUSER_NEED_MODULE))
 		;
 	wide.pinned = 1;
@@ -337,16 +336,16 @@ static bool rdpmc_works_throughout(void)
 	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, perf_open(&attr, 0, -1, -1), 0);
 	if (page == MAP_FAILED || !page->cap_user_rdpmc)
 		return false;
-	exact = is_exactly("rdpmc after a set", rdpmc_gain(page, 1000), 2000 + mrs_cost());
+	exact = is_exactly("rdpmc after a set", rdpmc_gain(page, 10000), 20000 + mrs_cost());
 	exact &= spin_is_exact(&early);
 	meter_close(&early);
 
 	for (int i = 0; i < scaled(4, 100); i++) {
-		exact &= is_exactly("rdpmc alone", rdpmc_gain(page, 1000), 2000 + mrs_cost());
+		exact &= is_exactly("rdpmc alone", rdpmc_gain(page, 10000), 20000 + mrs_cost());
 		if (meter_open(&meter, PMUUSER_NEED_DIRECT))
 			return false;
-		exact &=
-			is_exactly("rdpmc before a set", rdpmc_gain(page, 1000), 2000 + mrs_cost());
+		exact &= is_exactly("rdpmc before a set", rdpmc_gain(page, 10000),
+				    20000 + mrs_cost());
 		exact &= i % 2 ? spin_is_exact(&meter) : tour_is_exact(&meter) && !pin(0, CPU);
 		meter_close(&meter);
 	}
@@ -357,7 +356,7 @@ SYSTEM_TEST(stock_rdpmc_in_the_same_thread)
 {
 	pid_t child;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	NEED(!write_file(USER_ACCESS, "1"), "this PMU's driver has no direct reads");
 	child = fork();
 	if (!child)
@@ -375,7 +374,7 @@ SYSTEM_TEST(forgotten_access_shows_no_owners_counts)
 	uint64_t left = 0;
 	pid_t child;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	NEED_USER_ACCESS();
 	ASSERT_EQ(pin(0, CPU), 0);
 	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);

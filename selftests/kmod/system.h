@@ -15,8 +15,8 @@
 #include "reader.h"
 #include "upset.h"
 
-#define NEED_MODEL() \
-	NEED(counts_are_exact() && module_loaded(), "needs the module on the lab's model")
+/* For what would upset a real machine, or depends on the model's clock. */
+#define NEED_MODEL() NEED(on_model() && module_loaded(), "needs the module on the lab's model")
 
 #define OPEN_METER(meter) \
 	ASSERT_EQ(meter_open(meter, PMUUSER_NEED_DIRECT), 0) TH_LOG("%s", pmuuser_error())
@@ -45,7 +45,7 @@ static __attribute__((__constructor__)) void before_tests(void)
 {
 	struct meter meter;
 
-	if (!counts_are_exact() || meter_open(&meter, 0))
+	if (!on_model() || meter_open(&meter, 0))
 		return;
 	meter_close(&meter);
 	if (!uses_notifiers())

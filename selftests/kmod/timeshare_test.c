@@ -58,7 +58,7 @@ SYSTEM_TEST(a_group_fills_the_core_beside_100_owners)
 	pthread_attr_t attr;
 	void *ret;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	fill_list(list);
 	pthread_barrier_init(&barrier, NULL, IDLE_OWNERS + 1);
 	pthread_attr_init(&attr);
@@ -96,7 +96,7 @@ static int room_beside_a_meter(void)
 
 SYSTEM_TEST(a_thread_has_both_kinds_in_either_order)
 {
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, CPU), 0);
 	for (int set_first = 0; set_first < 2; set_first++) {
 		struct full_group group;
@@ -120,7 +120,7 @@ SYSTEM_TEST(a_threads_own_pinned_events_are_not_displaced)
 	struct meter meter;
 	int fds[32];
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, CPU), 0);
 	attr.pinned = 1;
 	for (int i = 0; i < counters_of(CPU); i++)
@@ -142,7 +142,7 @@ static void *yield_until_stopped(void *unused)
 /* The sibling's context is a clone of the owner's, and has its events on the owner's counters. */
 SYSTEM_TEST(no_sibling_hands_an_owner_its_context)
 {
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, CPU), 0);
 	for (int set_first = 0; set_first < 2; set_first++) {
 		struct workload workload = {};
@@ -168,7 +168,8 @@ SYSTEM_TEST(no_sibling_hands_an_owner_its_context)
 		ASSERT_EQ(ioctl(group.fd[0], PERF_EVENT_IOC_DISABLE, 0), 0);
 		ASSERT_GT(read(group.fd[0], counts, sizeof(counts)), 0);
 		for (int i = 1; i < group.size; i++)
-			EXPECT_LT(counts[3] - counts[3 + i], 2000);
+			EXPECT_TRUE(counts[3] - counts[3 + i] < 2000 ||
+				    agrees(counts[3 + i], counts[3]));
 		full_group_close(&group);
 		meter_close(&meter);
 	}
@@ -195,7 +196,7 @@ SYSTEM_TEST(attaching_moves_a_running_threads_events)
 	void *wrong;
 	int fd;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, 0), 0);
 	ASSERT_EQ(pthread_create(&target, NULL, count_cycles_for_ever, &group), 0);
 	while (!__atomic_load_n(&group.fd[32], __ATOMIC_ACQUIRE))
@@ -206,7 +207,7 @@ SYSTEM_TEST(attaching_moves_a_running_threads_events)
 	stop = true;
 	pthread_join(target, &wrong);
 	EXPECT_EQ((long)wrong, 0);
-	EXPECT_GT(perf_count(fd), 100000);
+	EXPECT_GT(perf_count(fd), least_cycles(100000));
 }
 
 SYSTEM_TEST(a_set_can_have_every_counter_and_read_it_directly)
@@ -216,7 +217,7 @@ SYSTEM_TEST(a_set_can_have_every_counter_and_read_it_directly)
 	struct pmuuser *set;
 	int count;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	count = fill_list(list);
 	EXPECT_EQ(count, counters_of(0));
 	ASSERT_EQ(pmuuser_open(&set, list, PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT), 0);
@@ -227,8 +228,9 @@ SYSTEM_TEST(a_set_can_have_every_counter_and_read_it_directly)
 	}
 	pmuuser_read_all(set, after);
 	for (int i = 0; i < count; i++) {
-		EXPECT_GE(after[i] - before[i], 800000);
-		EXPECT_LT(after[i] - before[i] - (after[0] - before[0]) + 200, 400);
+		EXPECT_GE(after[i] - before[i], least_cycles(800000));
+		EXPECT_TRUE(after[i] - before[i] - (after[0] - before[0]) + 200 < 400 ||
+			    agrees(after[i] - before[i], after[0] - before[0]));
 	}
 }
 
@@ -237,7 +239,7 @@ SYSTEM_TEST(a_list_that_fills_the_last_cluster_alone_opens)
 {
 	int cpu = nr_cpus() - 1, sizes[] = { counters_of(0) - 1, counters_of(cpu) };
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pin(0, cpu), 0);
 	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
 		char list[PMUUSER_MAX_LIST] = "";
@@ -249,12 +251,12 @@ SYSTEM_TEST(a_list_that_fills_the_last_cluster_alone_opens)
 		ASSERT_EQ(pmuuser_open(&set, list, i ? 0 : PMUUSER_NEED_DIRECT), 0)
 		TH_LOG("%s", pmuuser_error());
 		spin(10000);
-		EXPECT_GE(pmuuser_read(set, sizes[i] - 1), 20000);
+		EXPECT_GE(pmuuser_read(set, sizes[i] - 1), least_cycles(20000));
 		pmuuser_close(set);
 		ASSERT_EQ(pmuuser_attach(&set, list, 0, PMUUSER_NEED_MODULE), 0)
 		TH_LOG("%s", pmuuser_error());
 		spin(10000);
-		EXPECT_GE(pmuuser_read(set, sizes[i] - 1), 20000);
+		EXPECT_GE(pmuuser_read(set, sizes[i] - 1), least_cycles(20000));
 		pmuuser_close(set);
 	}
 }
@@ -302,7 +304,7 @@ SYSTEM_TEST(info_and_doctor_name_who_borrows)
 	char command[256];
 	struct meter meter;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_TRUE(module_is_idle());
 	EXPECT_EQ(shell("pmuuser info | grep -q '^Borrowed: *nothing$'"), 0);
 	OPEN_METER(&meter);
@@ -314,8 +316,10 @@ SYSTEM_TEST(info_and_doctor_name_who_borrows)
 	snprintf(command, sizeof(command),
 		 "pmuuser info --json | grep -q '\"processes\": .{\"pid\": %d, '", getpid());
 	EXPECT_EQ(shell(command), 0);
-	EXPECT_EQ(shell("su user -c 'pmuuser info' | grep -q '^Borrowed: .* general counters*$'"),
-		  0);
+	if (in_lab())
+		EXPECT_EQ(
+			shell("su user -c 'pmuuser info' | grep -q '^Borrowed: .* general counters*$'"),
+			0);
 	EXPECT_EQ(
 		shell("pmuuser doctor | grep -q '^ok *borrowed: the cycle counter .*timeshare_test'"),
 		0);

@@ -54,8 +54,7 @@ const struct cluster *cluster_of(int cpu)
 {
 	const struct cluster *cluster;
 
-	clusters(&cluster);
-	while (cpu > cluster->last_cpu)
+	for (int left = clusters(&cluster); left > 1 && cpu > cluster->last_cpu; left--)
 		cluster++;
 	return cluster;
 }

@@ -16,7 +16,7 @@
 #define THREADS 8
 #define NEED_RUN(flags)                                         \
 	do {                                                    \
-		NEED_MODEL();                                   \
+		NEED_OWN_MODULE();                              \
 		NEED(!on_apple(), "Apple cores have no PMUv3"); \
 		ASSERT_EQ(enter_run(flags), 0);                 \
 	} while (0)
@@ -43,12 +43,13 @@ static void *count_own_event(void *arg)
 
 		for (int i = 0; i < 25; i++)
 			workload_move(&workload, 0, tour_cpu(index + moves + i))->rounds =
-				1 + moves + 100 * index;
+				100 + moves + 100 * index;
 		count = MRS(pmxevcntr);
 		workload_run(&workload);
 		count = MRS(pmxevcntr) - count - workload_count(&workload, event);
 		overhead = moves ? overhead : count;
-		wrong += !is_exactly("a thread's counter", count, overhead) || overhead > 50;
+		wrong += !is_exactly("a thread's counter", count, overhead);
+		wrong += overhead > 50 && !agrees((int32_t)overhead, 0);
 	}
 	return (void *)wrong;
 }
@@ -56,7 +57,7 @@ static void *count_own_event(void *arg)
 SYSTEM_TEST(eight_threads_are_exact_beside_perf)
 {
 	pthread_t threads[THREADS];
-	int fds[64];
+	int fds[CPU_SETSIZE];
 	void *wrong;
 
 	NEED_RUN(0);
@@ -79,7 +80,7 @@ SYSTEM_TEST(eight_threads_are_exact_beside_perf)
 static void *report_settings(void *unused)
 {
 	bool inherited = MRS(pmselr) == 1 && MRS(pmxevtyper) == BR_RETIRED &&
-			 MRS(pmcntenset) == 2 && selected_gain(1000) == 1000 &&
+			 MRS(pmcntenset) == 2 && agrees(selected_gain(10000), 10000) &&
 			 MRS(pmxevcntr) < 50000;
 
 	MSR(pmcntenclr, 2);
@@ -96,7 +97,7 @@ static void *start_another(void *unused)
 	MSR(pmevcntr1, 1 << 30);
 	pthread_create(&thread, NULL, report_settings, NULL);
 	pthread_join(thread, &inherited);
-	return (void *)(uintptr_t)(inherited && selected_gain(1000) == 1000);
+	return (void *)(uintptr_t)(inherited && agrees(selected_gain(10000), 10000));
 }
 
 SYSTEM_TEST(a_thread_starts_with_its_creators_settings)
@@ -117,7 +118,7 @@ SYSTEM_TEST(counters_are_taken_when_first_used)
 	struct meter meter;
 	unsigned int all;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	ASSERT_TRUE(module_is_idle());
 	NEED_RUN(0);
 	module_info(&info);
@@ -134,7 +135,7 @@ SYSTEM_TEST(counters_are_taken_when_first_used)
 	OPEN_METER(&meter);
 	EXPECT_EQ(PMCR_N(MRS(pmcr)), all - 3);
 	EXPECT_TRUE(tour_is_exact(&meter));
-	EXPECT_EQ(selected_gain(1000), 2000 + mrs_cost());
+	EXPECT_COUNT(selected_gain(10000), 20000 + mrs_cost());
 }
 
 SYSTEM_TEST(a_program_that_touches_no_register_keeps_every_counter)
@@ -161,6 +162,7 @@ SYSTEM_TEST(only_the_first_read_traps)
 {
 	uint64_t first;
 
+	NEED_MODEL();
 	NEED_RUN(0);
 	first = time_of_a_read();
 	pin(0, tour_cpu(1));
@@ -185,6 +187,8 @@ SYSTEM_TEST(the_kernel_counts_only_by_leave)
 	EXPECT_GT(cost_of_a_syscall(), 100);
 	program(0, NOT_KERNEL | INST_RETIRED);
 	EXPECT_LT(cost_of_a_syscall(), 20);
+	if (!in_lab())
+		return;
 	ASSERT_EQ(become(900), 0);
 	EXPECT_EQ(enter_run(PMUUSER_RUN_KERNEL), -EACCES);
 }
@@ -213,7 +217,8 @@ SYSTEM_TEST(what_cannot_be_served_is_sigill_with_a_reason)
 	NEED_RUN(0);
 	signal(SIGILL, on_sigill);
 	sleep(6);
-	shell("dmesg -c >/dev/null");
+	if (in_lab())
+		shell("dmesg -c >/dev/null");
 	EXPECT_FALSE(TRAPS(MSR(pmcr, MRS(pmcr))));
 	EXPECT_TRUE(TRAPS(MSR(pmuserenr, 15)));
 	EXPECT_TRUE(TRAPS(MSR(pmevtyper30, 8)));
@@ -236,7 +241,7 @@ SYSTEM_TEST(reads_survive_the_loss_of_access)
 	ASSERT_EQ(write_file(USER_ACCESS, "1") ?: write_file(USER_ACCESS, "0"), 0);
 	EXPECT_EQ(MRS(pmselr), 1);
 	ASSERT_EQ(write_file(USER_ACCESS, "1") ?: write_file(USER_ACCESS, "0"), 0);
-	EXPECT_EQ(selected_gain(1000), 2000 + mrs_cost());
+	EXPECT_COUNT(selected_gain(10000), 20000 + mrs_cost());
 }
 
 SYSTEM_TEST(each_single_step_is_one_instruction)
@@ -326,7 +331,7 @@ SYSTEM_TEST(random_accesses_disturb_no_bystander)
 	struct reference reference;
 	pid_t children[2];
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	NEED(!on_apple(), "Apple cores have no PMUv3");
 	for (int i = 0; i < ARRAY_SIZE(children); i++) {
 		children[i] = fork();
@@ -391,7 +396,7 @@ SYSTEM_TEST(served_threads_are_exact)
 	pthread_t threads[2];
 	void *wrong;
 
-	NEED_MODEL();
+	NEED_OWN_MODULE();
 	NEED(!on_apple(), "Apple cores have no PMUv3");
 	ASSERT_EQ(write_file(SERVE, "1"), 0);
 	for (uintptr_t i = 0; i < 2; i++)

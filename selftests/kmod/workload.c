@@ -112,10 +112,11 @@ uint64_t workload_perf_count(const struct workload *workload, int event)
 
 bool is_exactly(const char *what, uint64_t count, uint64_t expected)
 {
-	if (count != expected)
-		fprintf(stderr, "# %s: %" PRIu64 ", not %" PRIu64 " (%+" PRId64 ")\n", what, count,
-			expected, count - expected);
-	return count == expected;
+	if (agrees(count, expected))
+		return true;
+	fprintf(stderr, "# %s: %" PRIu64 ", not %" PRIu64 " (%+" PRId64 ")\n", what, count,
+		expected, count - expected);
+	return false;
 }
 
 /* What the set gains over @workload, beyond the workload's own. */
@@ -194,7 +195,10 @@ bool meter_cycles_agree(const struct meter *meter)
 		uint64_t instructions = split[INSTRUCTIONS][type], cycles = split[CYCLES][type];
 		uint64_t each = instructions ? (cycles + instructions / 2) / instructions : 0;
 
-		exact &= is_exactly("cycles", cycles, instructions * (each ?: 1));
+		if (counts_are_exact())
+			exact &= is_exactly("cycles", cycles, instructions * (each ?: 1));
+		else if (cycles < least_cycles(instructions) || !instructions)
+			exact &= is_exactly("cycles", cycles, instructions);
 	}
 	return exact;
 }

@@ -23,7 +23,7 @@ struct step {
 	uint64_t arg[4];
 	uint64_t rounds;
 	int64_t result;
-	uint64_t data[2]; /* for an argument to point at */
+	uint64_t data[16]; /* for an argument to point at */
 };
 
 struct workload {
@@ -60,9 +60,9 @@ int meter_open(struct meter *meter, unsigned int flags);
 void meter_close(struct meter *meter);
 /* Set every count to @value. */
 int meter_preset(const struct meter *meter, uint64_t value);
-/* Run @workload. Returns whether it was counted to the unit, and says on stderr if not. */
+/* Run @workload. Returns whether its counts agree(), and says on stderr if not. */
 bool meter_run(const struct meter *meter, struct workload *workload);
-/* Whether every instruction so far has its cycles, which the model makes a whole number. */
+/* Whether every instruction so far has its cycles: on the exact model, a whole number. */
 bool meter_cycles_agree(const struct meter *meter);
 
 /* Reference events: stock perf counts the calling thread's instructions, pinned on each cluster. */
@@ -78,7 +78,7 @@ void reference_close(struct reference *reference);
 /* Whether it has seen exactly one run of @workload since the last call. */
 bool reference_agrees(struct reference *reference, const struct workload *workload);
 
-/* Returns whether they are equal, and says on stderr if not. */
+/* Returns whether they agree(), and says on stderr if not. */
 bool is_exactly(const char *what, uint64_t count, uint64_t expected);
 
 #endif /* SELFTESTS_WORKLOAD_H */

@@ -5,6 +5,8 @@
 
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
+# shellcheck source=selftests/support/stage.sh
+. ./stage.sh
 
 # satisfies AWK COMMAND...: the command succeeds, and the awk program sets "ok".
 satisfies()
@@ -39,10 +41,14 @@ else
 fi
 
 for build in O0 hardened; do
-	case ${PMUUSER_LAB_MACHINE-stock} in
-	stock) skip "overheads cancel: $build" "counts are exact on the lab's model alone" ;;
-	*) check "overheads cancel: $build" says 0 '^0 100 0 100$' ./overhead-$build ;;
-	esac
+	if [ "${PMUUSER_LAB_MACHINE-}" = stock ]; then
+		skip "overheads cancel: $build" 'stock QEMU does not count properly'
+	elif counts_are_exact; then
+		check "overheads cancel: $build" says 0 '^0 100 0 100$' ./overhead-$build
+	else
+		check "overheads cancel: $build" says 0 '^([12]?[0-9] ([7-9]|1[0-2])[0-9] ?){2}$' \
+			./overhead-$build
+	fi
 done
 
 finish

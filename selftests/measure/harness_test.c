@@ -4,10 +4,9 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
-#include <kselftest_harness.h>
 #include <pmuuser.h>
 
-#include "support.h"
+#include "expect.h"
 
 #define OPTIONS(...) \
 	(&(struct pmuuser_harness_options){ sizeof(struct pmuuser_harness_options), __VA_ARGS__ })
@@ -48,14 +47,14 @@ static pid_t start_neighbour(int cpu)
 		stride(1000);
 }
 
-#define EXPECT_EXACTLY(count, result)               \
-	do {                                        \
-		ASSERT_NE(NULL, result);            \
-		EXPECT_EQ(count, (result)->min);    \
-		EXPECT_EQ(count, (result)->median); \
-		EXPECT_EQ(count, (result)->max);    \
-		EXPECT_EQ(0, (result)->spread);     \
-		EXPECT_EQ(0, (result)->disturbed);  \
+#define EXPECT_EXACTLY(count, result)                    \
+	do {                                             \
+		ASSERT_NE(NULL, result);                 \
+		EXPECT_CLOSELY((result)->min, count);    \
+		EXPECT_CLOSELY((result)->median, count); \
+		EXPECT_COUNT((result)->max, count);      \
+		EXPECT_COUNT((result)->spread, 0);       \
+		EXPECT_EQ(0, (result)->disturbed);       \
 	} while (0)
 
 TEST(exact_beside_a_busy_neighbour_on_each_core_type)
@@ -65,8 +64,7 @@ TEST(exact_beside_a_busy_neighbour_on_each_core_type)
 	const struct cluster *list;
 	int types = clusters(&list);
 
-	if (!counts_are_exact())
-		SKIP(return, "counts are exact on the lab's model alone");
+	NEED_SOUND_PMU();
 	for (int type = 0; type < types; type++) {
 		const struct pmuuser_result *result = NULL;
 		struct pmuuser_harness *harness;
@@ -91,7 +89,8 @@ TEST(exact_beside_a_busy_neighbour_on_each_core_type)
 			EXPECT_EQ(samples, result->samples);
 		}
 		/* The neighbour really did get in the way. */
-		EXPECT_GT(result->dropped, 0);
+		if (on_model())
+			EXPECT_GT(result->dropped, 0);
 		EXPECT_EQ(NULL, pmuuser_harness_result(harness, 4));
 		pmuuser_harness_close(harness);
 	}
@@ -104,11 +103,11 @@ TEST(takes_several_passes_when_events_do_not_fit)
 	char list[256] = "";
 	struct pmuuser *set;
 
-	if (!counts_are_exact())
-		SKIP(return, "counts are exact on the lab's model alone");
+	NEED_SOUND_PMU();
 	for (int i = 0; i < events - 1; i++)
 		strcat(list, i % 2 ? "branches," : "instructions,");
 	strcat(list, "instructions");
+	NEED(in_lab() || pmuuser_open(&set, list, 0), "this core has counters for them all");
 	ASSERT_EQ(-ENOSPC, pmuuser_open(&set, list, 0));
 
 	ASSERT_EQ(0, pmuuser_harness_open(&harness, list, OPTIONS(.samples = 3, .warmup = 1)));
@@ -206,8 +205,7 @@ TEST(sweeps_divides_and_compares)
 	const struct pmuuser_result *result;
 	double value;
 
-	if (!counts_are_exact())
-		SKIP(return, "counts are exact on the lab's model alone");
+	NEED_EXACT();
 	ASSERT_EQ(0, pmuuser_harness_open(&harness, "branches",
 					  OPTIONS(.samples = 2, .warmup = 1, .core_types = 1,
 						  .keep_samples = 1,
@@ -240,8 +238,7 @@ TEST(flags_a_zero_that_the_core_does_not_vouch_for)
 {
 	struct pmuuser_harness *harness;
 
-	if (!counts_are_exact())
-		SKIP(return, "counts are exact on the lab's model alone");
+	NEED(on_model(), "a real core may count any event");
 	ASSERT_EQ(0, pmuuser_harness_open(&harness, "rfe,branches,major-faults",
 					  OPTIONS(.samples = 1, .warmup = 1, .core_types = 1)));
 	ASSERT_EQ(0, pmuuser_harness_run(harness, "empty", empty, NULL));
@@ -355,8 +352,7 @@ TEST(setup_and_a_baseline_are_not_counted)
 	struct pmuuser_harness *harness;
 	int calls = 0;
 
-	if (!counts_are_exact())
-		SKIP(return, "counts are exact on the lab's model alone");
+	NEED_SOUND_PMU();
 	ASSERT_EQ(0, pmuuser_harness_open(&harness, "instructions",
 					  OPTIONS(.samples = 3, .warmup = 2, .core_types = 1,
 						  .setup = count_and_work)));

@@ -26,7 +26,7 @@ static void *worker(void *unused)
 	stride(WORK / STRIDE);
 	count = pmuuser_read(set, 1) - count;
 	pmuuser_close(set);
-	if (count < WORK || (counts_are_exact() && count > WORK + 1000))
+	if (count - WORK > 1000 && !agrees(count, WORK))
 		return "a wrong count";
 	return NULL;
 }

@@ -3,10 +3,9 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include <kselftest_harness.h>
 #include <pmuuser.h>
 
-#include "support.h"
+#include "expect.h"
 
 #define NOPS(count) asm volatile(".rept " #count "\n nop\n .endr")
 
@@ -58,13 +57,12 @@ TEST_F(region, subtracts_its_overhead_on_each_core_type)
 {
 	struct pmuuser_region *region = self->region;
 
-	if (!counts_are_exact())
-		SKIP(return, "counts are exact on the lab's model alone");
+	NEED_SOUND_PMU();
 	for (int type = 0; type < self->types; type++) {
 		ASSERT_EQ(0, pin(0, self->list[type].last_cpu));
-		EXPECT_EQ(0, CLEAN_COUNT(region, NOPS(0)));
-		EXPECT_EQ(1, CLEAN_COUNT(region, NOPS(1)));
-		EXPECT_EQ(1000, CLEAN_COUNT(region, NOPS(1000)));
+		EXPECT_CLOSELY(CLEAN_COUNT(region, NOPS(0)), 0);
+		EXPECT_CLOSELY(CLEAN_COUNT(region, NOPS(1)), 1);
+		EXPECT_CLOSELY(CLEAN_COUNT(region, NOPS(1000)), 1000);
 		EXPECT_EQ(0, region->counts[1]);
 		EXPECT_GT(region->overhead[0], 0);
 		EXPECT_EQ(type, region->core_type);

@@ -65,7 +65,7 @@ FIXTURE_TEARDOWN(beside_perf)
 TEST_F_TIMEOUT(beside_perf, perf_stat_starts_and_stops, 600)
 {
 	NEED_DIRECT();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	NEED(!shell("command -v perf >/dev/null"), "needs perf");
 	start_reader(&self->reader);
 	for (int i = 0; i < scaled(1, 30); i++) {
@@ -81,7 +81,7 @@ TEST_F_TIMEOUT(beside_perf, perf_stat_starts_and_stops, 600)
 TEST_F_TIMEOUT(beside_perf, user_access_flips, 600)
 {
 	NEED_DIRECT();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	NEED(!access(USER_ACCESS, W_OK), "this PMU has no such sysctl");
 	start_reader(&self->reader);
 	for (int i = 0; i < scaled(40, 2000); i++) {
@@ -100,13 +100,13 @@ TEST(owner_itself_turns_user_access_off)
 	struct pmuuser *set;
 
 	NEED_DIRECT();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	NEED(!access(USER_ACCESS, W_OK), "this PMU has no such sysctl");
 	OPEN(&set, "instructions", 0);
 	for (int i = 0; i < 10; i++) {
 		ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
 		ASSERT_EQ(write_file(USER_ACCESS, "0"), 0);
-		EXPECT_COUNT(spin_instructions(set, 1000), 2000);
+		EXPECT_COUNT(spin_instructions(set, 10000), 20000);
 	}
 	pmuuser_close(set);
 }
@@ -146,7 +146,7 @@ TEST_F_TIMEOUT(beside_perf, both_count_exactly, 600)
 		perf_spin(task, 1);
 		EXPECT_COUNT(perf_spin(task, 500001) - perf_spin(task, 1), 1000000);
 		EXPECT_COUNT(spin_instructions(set, 500000), 1000000);
-		EXPECT_GT(perf_count(cpu), 200000);
+		EXPECT_GT(perf_count(cpu), least_cycles(200000));
 		close(cpu);
 		close(task);
 	}

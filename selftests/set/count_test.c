@@ -323,7 +323,7 @@ TEST(kernel_work_is_counted_only_when_asked)
 	pmuuser_read_all(set, before);
 	spin(5000000);
 	pmuuser_read_all(set, after);
-	EXPECT_GE(after[0] - before[0], 10000000);
+	EXPECT_GE(after[0] - before[0], counts_are_exact() ? 10000000 : 9999000);
 	EXPECT_LT(after[0] - before[0], 10100000);
 	pmuuser_close(set);
 }

@@ -189,7 +189,7 @@ TEST(another_thread_closes)
 	struct pmuuser *set;
 
 	NEED_DIRECT();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	OPEN(&set, "cycles,instructions", 0);
 	EXPECT_NE(borrowed(), 0);
 	in_thread(close_set, set);
@@ -265,8 +265,7 @@ TEST(sets_closed_from_afar_do_not_pile_up)
 	pthread_t thread;
 	long most = 0;
 
-	NEED_MODULE();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pthread_create(&thread, NULL, close_each, &slot), 0);
 	ASSERT_EQ(pin(0, tour_cpu(0)), 0);
 	for (int i = 0; i < HANDOVERS; i++) {
@@ -341,7 +340,7 @@ TEST(forked_child_does_not_keep_the_counters)
 	pid_t child;
 
 	NEED_DIRECT();
-	NEED_LAB();
+	NEED_OWN_MODULE();
 	ASSERT_EQ(pipe(gate), 0);
 	OPEN(&set, "instructions", 0);
 	spin(1000000);

@@ -162,6 +162,9 @@ TEST(overflow_at_every_instruction)
 		for (int i = 0; i < 4; i++) {
 			uint64_t last = i ? seen[i - 1] : start;
 
+			/* Reads of two counters are in no order. */
+			if (i >= 2 && !counts_are_exact())
+				last = i == 2 ? start : seen[2];
 			EXPECT_LT(seen[i] - last, counts_are_exact() ? 100 : 100000)
 			TH_LOG("read %d, %llu before the overflow", i, (unsigned long long)lead);
 		}

@@ -15,23 +15,21 @@
 
 #define NEED_MODULE() NEED(module_loaded(), "needs the module")
 #define NEED_LAB() NEED(in_lab(), "changes the system, so runs in the lab only")
+/* The test may change the module's parameters and kernel.perf_user_access, and fill the PMU. */
+#define NEED_OWN_MODULE() NEED(module_is_ours(), "needs root, and the module to itself")
+#define NEED_SOUND_PMU() NEED(on_model() || !in_lab(), "stock QEMU does not count properly")
 #define NEED_EXACT() NEED(counts_are_exact(), "counts do not repeat on this machine")
 #define NEED_USER_ACCESS()                                       \
 	NEED(!access("/proc/sys/kernel/perf_user_access", F_OK), \
 	     "this PMU's driver has no direct reads")
 
-/* Real cores count an extra instruction at some exceptions, so allow them 1 %. */
-static inline bool agrees(uint64_t count, uint64_t expected)
-{
-	uint64_t slack = counts_are_exact() ? 0 : expected / 100 + 1000;
+#define EXPECT_COUNT(count, expected) EXPECT_BY(agrees, count, expected)
+#define EXPECT_CLOSELY(count, expected) EXPECT_BY(agrees_closely, count, expected)
 
-	return count - expected + slack <= 2 * slack;
-}
-
-#define EXPECT_COUNT(count, expected)                                            \
+#define EXPECT_BY(rule, count, expected)                                         \
 	do {                                                                     \
 		uint64_t got_ = (count), wanted_ = (expected);                   \
-		EXPECT_TRUE(agrees(got_, wanted_))                               \
+		EXPECT_TRUE(rule(got_, wanted_))                                 \
 		TH_LOG("%s is %llu, not %llu", #count, (unsigned long long)got_, \
 		       (unsigned long long)wanted_);                             \
 	} while (0)

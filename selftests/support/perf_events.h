@@ -30,7 +30,7 @@
 #define EXPECT_ABOUT(least, extra, seen)                                                  \
 	do {                                                                              \
 		uint64_t want_ = (least), got_ = (seen);                                  \
-		EXPECT_GE(got_, want_);                                                   \
+		EXPECT_GE(got_ + (counts_are_exact() ? 0 : 1000), want_);                 \
 		EXPECT_LE(got_, want_ + (extra) + (counts_are_exact() ? 0 : want_ / 50)); \
 	} while (0)
 

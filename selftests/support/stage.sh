@@ -11,6 +11,14 @@ only_in_lab()
 	finish
 }
 
+# As the C function of this name.
+counts_are_exact()
+{
+	case ${PMUUSER_LAB_MACHINE:-stock}:${PMUUSER_LAB_OPTIONS-} in
+	stock:* | *noise=* | *stale=* | *faster=*) return 1 ;;
+	esac
+}
+
 # after SCRIPT COMMAND [ARG]...: run it with mounts that nothing else sees.
 after()
 {

@@ -28,6 +28,7 @@
 static struct cluster found[MAX_CLUSTERS];
 static int nr_found;
 static bool apple;
+static bool exact;
 
 static int by_first_cpu(const void *a, const void *b)
 {
@@ -114,9 +115,65 @@ bool in_lab(void)
 	return getenv("PMUUSER_LAB_MACHINE");
 }
 
-bool counts_are_exact(void)
+bool on_model(void)
 {
 	return in_lab() && strcmp(getenv("PMUUSER_LAB_MACHINE"), "stock");
+}
+
+/* Just once, since tests ask while they count. */
+static __attribute__((__constructor__(101))) void read_options(void)
+{
+	const char *options = getenv("PMUUSER_LAB_OPTIONS") ?: "";
+
+	exact = on_model() && !strstr(options, "noise=") && !strstr(options, "stale=") &&
+		!strstr(options, "faster=");
+}
+
+bool counts_are_exact(void)
+{
+	return exact;
+}
+
+static bool within(uint64_t slack, uint64_t count, uint64_t expected)
+{
+	return count == expected || (count - expected + slack <= 2 * slack && !counts_are_exact());
+}
+
+/* Real cores count a little extra at exceptions, and read a counter early or late. */
+bool agrees(uint64_t count, uint64_t expected)
+{
+	return within(expected / 100 + 1000, count, expected);
+}
+
+bool agrees_closely(uint64_t count, uint64_t expected)
+{
+	return within(expected / 1000 + 32, count, expected);
+}
+
+uint64_t least_cycles(uint64_t instructions)
+{
+	return counts_are_exact() ? instructions : instructions / 16;
+}
+
+bool are_cycles_of(uint64_t cycles, uint64_t instructions)
+{
+	/* The model gives each instruction 1 to 3 cycles. */
+	if (counts_are_exact())
+		return cycles && cycles % instructions == 0 && cycles <= 3 * instructions;
+	return cycles >= least_cycles(instructions) && cycles <= 16 * instructions;
+}
+
+bool module_is_ours(void)
+{
+	if (in_lab())
+		return on_model() && module_loaded();
+	/* The last test's references are dropped by deferred work. */
+	for (int tries = 0; tries < 100 && module_loaded(); tries++) {
+		if (!read_number("/sys/module/pmuuser/refcnt"))
+			return !geteuid() && nr_cpus() > 1;
+		usleep(20000);
+	}
+	return false;
 }
 
 unsigned int mrs_cost(void)

@@ -43,8 +43,20 @@ bool module_loaded(void);
 bool linux_is_before(int major, int minor);
 /* In a lab guest, where tests may change the system and upset it. */
 bool in_lab(void);
-/* Whether counts repeat to the unit: true on the lab's model alone. */
+/* On the lab's model, where a nanosecond is an instruction. */
+bool on_model(void);
+/* Whether counts repeat to the unit: on the model, unless its options say otherwise. */
 bool counts_are_exact(void);
+/* Whether @count is @expected, as nearly as this machine can count. */
+bool agrees(uint64_t count, uint64_t expected);
+/* The same for a short stretch between fences, in which there was no exception. */
+bool agrees_closely(uint64_t count, uint64_t expected);
+/* The fewest cycles, or nanoseconds, that so many instructions can take. */
+uint64_t least_cycles(uint64_t instructions);
+/* Whether a loop of so many instructions can have taken @cycles. */
+bool are_cycles_of(uint64_t cycles, uint64_t instructions);
+/* Whether the module is loaded and has no other user, and the PMU counts properly. */
+bool module_is_ours(void);
 /* What an mrs of a counter adds to instructions: nothing under KVM, where it never retires. */
 unsigned int mrs_cost(void);
 /* @full if PMUUSER_TEST_FULL is set, else @quick. */

@@ -18,7 +18,10 @@ counts()
 {
 	figure=$1
 	shift
-	pmuuser asm -r 3 "$@" | tee /dev/stderr | grep -c " $figure\$" | grep -qx "$types"
+	counts_are_exact && slack=0 || slack=0.5
+	pmuuser asm -r 3 "$@" | tee /dev/stderr | awk -v figure="$figure" -v slack=$slack '
+		$NF ~ /^[0-9]+\.[0-9][0-9]$/ && ($NF - figure) * ($NF - figure) <= slack * slack' |
+		grep -c . | grep -qx "$types"
 }
 
 refuses_bad_input()
@@ -73,12 +76,12 @@ check 'so is an endless loop' says 1 'within 50 ms' pmuuser asm --timeout 50 --h
 check 'bad input is refused' refuses_bad_input
 check 'so is what was not meant as code' refuses_what_was_not_meant
 check 'the instructions are shown' shows_words
-if [ "${PMUUSER_LAB_MACHINE:-stock}" = stock ]; then
-	skip 'exact counts' "they need the lab's model"
+if [ "${PMUUSER_LAB_MACHINE-}" = stock ]; then
+	skip 'exact counts' 'stock QEMU does not count properly'
 else
 	check 'nop is 1.00 instruction' counts 1.00 --hex 1f2003d5
 	check 'a word is an instruction' counts 1.00 --hex 0xd503201f
-	check 'compare tells snippets apart' tells_snippets_apart
+	! counts_are_exact || check 'compare tells snippets apart' tells_snippets_apart
 	# ldr x0, [x0]; mov x19, 0; mov x30, 0; str x0, [sp, -16]!
 	check 'it has scratch memory, and any register' counts 4.00 --unroll 7 \
 		--hex '00 00 40 F9, 130080d2, 1e0080d2, e00f1ff8'

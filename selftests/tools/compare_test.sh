@@ -6,6 +6,8 @@
 
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
+# shellcheck source=selftests/support/stage.sh
+. ./stage.sh
 
 dir=$(mktemp -d)
 trap 'rm -rf "$dir"' EXIT
@@ -224,8 +226,8 @@ check 'bad files are refused' bad_files
 check 'names stay text in JSON and SVG' draws
 check "it reads today's stat and harness" reads_its_own
 check 'a command that fails is trouble' compares 2 'failed with status 3' true 'true; exit 3'
-if [ "${PMUUSER_LAB_MACHINE:-stock}" = stock ]; then
-	skip 'exact counts' "they need the lab's model"
+if ! counts_are_exact; then
+	skip 'exact counts' 'counts do not repeat on this machine'
 else
 	check 'it catches 21 instructions' says 1 'up by 21 ' \
 		pmuuser compare -r 2 --fail-above instructions=0% './rounds_prog 1' './rounds_prog 8'

@@ -23,7 +23,8 @@ has()
 # What the lab's machines have: counters, bits, and the cycle counter's bits.
 counters_of()
 {
-	case ${PMUUSER_LAB_MACHINE-}:$1 in
+	case ${PMUUSER_LAB_MACHINE-}:${PMUUSER_LAB_OPTIONS-}:$1 in
+	*version=hidden*) echo '6 32 64' ;;
 	m1:*) echo '8 47 47' ;;
 	m2:*) echo '8 63 63' ;;
 	small:*) echo '2 64 64' ;;

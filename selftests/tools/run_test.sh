@@ -6,6 +6,8 @@
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
 
+other_users=$(cat /sys/module/pmuuser/refcnt 2>/dev/null)
+
 set -- /sys/bus/event_source/devices/apple_*
 if [ -e "$1" ]; then
 	apple=1
@@ -51,10 +53,10 @@ check "and around it" says 0 '[1-9][0-9,]* +cycles' pmuuser run pmuuser stat -e 
 	./bare_mrs_prog enable
 check "--kernel counts system calls" kernel_cycles_add
 
-if [ -n "${PMUUSER_LAB_MACHINE-}" ]; then
+if [ -n "${PMUUSER_LAB_MACHINE-}" ] || [ "$other_users" = 0 ]; then
 	check "the counters come back" nothing_is_borrowed
 else
-	skip "the counters come back" "others may be running outside the lab"
+	skip "the counters come back" "the module has other users"
 fi
 
 finish

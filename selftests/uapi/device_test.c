@@ -64,7 +64,7 @@ TEST_F(device, holds_counters_only_while_sets_are_open)
 	const struct pmuuser_page *page;
 	int set;
 
-	if (!in_lab())
+	if (!in_lab() && read_number("/sys/module/pmuuser/refcnt") > 1)
 		SKIP(return, "needs a machine with no other user of the module");
 	EXPECT_EQ(device_info(self->fd).borrowed, 0);
 	set = open_set(self->fd, self->events, 2);
@@ -282,8 +282,8 @@ TEST_F(device, each_user_has_a_quota)
 {
 	char limit[32];
 
-	if (!in_lab())
-		SKIP(return, "changes the system, so runs in the lab only");
+	if (!in_lab() && geteuid())
+		SKIP(return, "needs root");
 	snprintf(limit, sizeof(limit), "%ld", read_number(MAX_SETS));
 	ASSERT_EQ(write_file(MAX_SETS, "5"), 0);
 	/* Root's set is not charged to the others, and an exit refunds all. */

@@ -94,6 +94,7 @@ void model_init_flaws(struct model_core *core)
 	if (core->type->family != &pmuv3_family)
 		return;
 	model_add_property(core, "pmu-stale", &core->flaws.stale);
+	model_add_property(core, "pmu-faster", &core->flaws.faster);
 	model_add_property(core, "pmu-hidden", &core->flaws.hidden);
 }
 

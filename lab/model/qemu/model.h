@@ -105,6 +105,7 @@ struct core_type {
  * @linger: instructions for which the interrupt outlasts its cause
  * @stale: the most events by which a read may be behind
  * @noise: the most instructions' worth of events that an exception or a return adds
+ * @faster: how many of the invented cycles make one count of cycles
  * @hidden: the core claims to have PMUv3p1, as under some hypervisors
  */
 struct flaws {
@@ -112,6 +113,7 @@ struct flaws {
 	uint32_t linger;
 	uint32_t stale;
 	uint32_t noise;
+	uint32_t faster;
 	uint32_t hidden;
 };
 

@@ -27,8 +27,8 @@ struct pmuv3 {
 	uint32_t user;
 	uint32_t type[MAX_COUNTERS];
 	uint64_t count[MAX_COUNTERS];
-	/* Cycles towards the next count, when PMCR.D divides them by 64. */
-	unsigned int prescaler;
+	/* Events towards the next count, when they have a divisor(). */
+	uint64_t prescaler[MAX_COUNTERS];
 	struct order order;
 };
 
@@ -144,19 +144,24 @@ static uint64_t overflow_mask(struct model_core *core, unsigned int n)
 	return wide ? width_mask(core, n) : UINT32_MAX;
 }
 
-static bool divided(struct pmuv3 *pmu, unsigned int n)
+/* How many events make one count. */
+static uint64_t divisor(struct model_core *core, unsigned int n)
 {
-	return n == CYCLE_COUNTER && (pmu->control & (PMCRD | PMCRLC)) == PMCRD;
+	struct pmuv3 *pmu = core->pmu;
+	uint64_t faster = MAX(core->flaws.faster, 1);
+
+	if (n != CYCLE_COUNTER)
+		return event_number(pmu, n) == CPU_CYCLES ? faster : 1;
+	return (pmu->control & (PMCRD | PMCRLC)) == PMCRD ? 64 * faster : faster;
 }
 
 static uint64_t pmuv3_headroom(struct model_core *core, unsigned int n)
 {
 	struct pmuv3 *pmu = core->pmu;
 	uint64_t room = ~pmu->count[n] & overflow_mask(core, n);
+	uint64_t each = divisor(core, n);
 
-	if (divided(pmu, n))
-		return (room + 1) * 64 - pmu->prescaler;
-	return room == NEVER ? NEVER : room + 1;
+	return room >= NEVER / each ? NEVER : (room + 1) * each - pmu->prescaler[n] % each;
 }
 
 static bool is_counting(struct model_core *core, unsigned int n, unsigned int number)
@@ -169,12 +174,13 @@ static void pmuv3_add(struct model_core *core, unsigned int n, uint64_t events)
 {
 	struct pmuv3 *pmu = core->pmu;
 	uint64_t mask = overflow_mask(core, n);
+	uint64_t each = divisor(core, n);
 	bool overflows;
 
-	if (divided(pmu, n)) {
-		events += pmu->prescaler;
-		pmu->prescaler = events % 64;
-		events /= 64;
+	if (each > 1) {
+		events += pmu->prescaler[n] % each;
+		pmu->prescaler[n] = events % each;
+		events /= each;
 	}
 	core->unsettled[n] += events;
 	overflows = events > (~pmu->count[n] & mask);
