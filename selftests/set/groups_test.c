@@ -81,6 +81,7 @@ TEST(counts_never_fail_or_go_back_while_threads_start_and_end)
 	struct pmuuser *set;
 	bool ended = false;
 
+	NEED(!linux_is_before(5, 13), "perf counts a child twice for a moment as it ends");
 	puppet_start(&puppet, false);
 	ASSERT_EQ(0, pmuuser_attach_process(&set, EVENTS, puppet.tid, 0));
 	pin(0, tour_cpu(2));
