@@ -171,6 +171,27 @@ KVM_TEST(set_is_closed_while_the_guest_runs)
 	}
 }
 
+/* No kernel worker can preempt this thread, so KVM's copy must be put right at once. */
+KVM_TEST(real_time_threads_set_is_closed_while_the_guest_runs)
+{
+	struct sched_param priority = { .sched_priority = 1 };
+	struct workload workload = {};
+	pthread_t closer;
+
+	NEED(!shell("grep -qw kvm_set_pmuserenr /proc/kallsyms"), "needs Linux 6.4");
+	vcpu_set_rounds(&self->vcpu, 5 * LONG_SPIN);
+	workload_vcpu(&workload, &self->vcpu);
+	workload_run(&workload);
+
+	ASSERT_EQ(pthread_create(&closer, NULL, close_soon, self->meter.set), 0);
+	usleep(200); /* for it to leave this CPU */
+	ASSERT_EQ(sched_setscheduler(0, SCHED_FIFO, &priority), 0);
+	workload_run(&workload);
+	EXPECT_FALSE(can_mrs());
+	pthread_join(closer, NULL);
+	OPEN_METER(&self->meter);
+}
+
 /*
  * Revoking has the driver start the PMU, and for a reader it zeroes the free counters,
  * even if the event is another cluster's. The next set starts where this one stopped.
