@@ -268,14 +268,24 @@ function pmuuser__run_64
 	ret
 	.size	pmuuser__run_64, . - pmuuser__run_64
 
+/* Claim what the compiler does for C, or the linker would turn it off for the whole program. */
+	.set	.Lfeatures, 0
 #ifdef __ARM_FEATURE_BTI_DEFAULT
-	/* Or the linker would turn branch protection off for the whole program. */
+	.set	.Lfeatures, .Lfeatures | 1
+#endif
+#ifdef __ARM_FEATURE_PAC_DEFAULT
+	.set	.Lfeatures, .Lfeatures | 2
+#endif
+#ifdef __ARM_FEATURE_GCS_DEFAULT
+	.set	.Lfeatures, .Lfeatures | 4
+#endif
+.if .Lfeatures
 	.section .note.gnu.property, "a"
 	.balign	8
 	.long	4, 16, 5		// NT_GNU_PROPERTY_TYPE_0
 	.asciz	"GNU"
-	.long	0xc0000000, 4, 3, 0	// AARCH64_FEATURE_1_AND: BTI, PAC
-#endif
+	.long	0xc0000000, 4, .Lfeatures, 0	// AARCH64_FEATURE_1_AND
+.endif
 
 #endif /* __aarch64__ */
 
