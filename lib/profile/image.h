@@ -122,12 +122,14 @@ enum naming naming_of(const char *typed, const char *symbol, const char *shown);
  * struct returns - how the calls of a function end
  * @loops: it can get back to its first instruction without a call
  * @hidden: one can end elsewhere than at @at, or that is not known
+ * @authenticates: one ends in "retaa" or its like, and so is hidden
  * @count: entries in @at
  * @at: the address of each "ret" in it, and in the functions that it jumps to
  */
 struct returns {
 	bool loops;
 	bool hidden;
+	bool authenticates;
 	unsigned int count;
 	uint64_t at[MAX_RETURNS];
 };

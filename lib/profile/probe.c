@@ -15,6 +15,8 @@
 #include "profile/plan.h"
 
 #define PREFIX "pmuuser_"
+#define OR_REPLACE \
+	"or if nothing throws through it, give --replace-return (PMUUSER_PROFILE_REPLACE_RETURN)"
 
 /**
  * struct places - where a function's probes go
@@ -84,13 +86,18 @@ static int find_places(struct image *image, const struct symbol *function, const
 				     name);
 	for (unsigned int i = 0; i < returns.count; i++)
 		returns.hidden |= !image_offset_of(image, returns.at[i], &places->returns[i]);
+	if (returns.authenticates && !may_replace)
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"timing '%s' would make an exception fatal, since it returns "
+			"by 'retaa' or 'retab', which the kernel cannot probe; compile "
+			"it with -march=armv8.2-a or -mbranch-protection=bti, " OR_REPLACE,
+			name);
 	if (returns.hidden && !may_replace)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "timing '%s' would make an exception fatal, since not all of "
 				     "its exits lead to arm64's plain 'ret' in a named function of "
-				     "its file; name the function that it jumps to, or if nothing "
-				     "throws through it, give --replace-return "
-				     "(PMUUSER_PROFILE_REPLACE_RETURN)",
+				     "its file; name the function that it jumps to, " OR_REPLACE,
 				     name);
 	places->nr_returns = returns.hidden ? 0 : returns.count;
 	return 0;

@@ -30,7 +30,13 @@ static int64_t branch_distance(uint32_t word)
 	return 0;
 }
 
-/* br, and its kin that authenticate. The kernel cannot probe retaa, which is among them. */
+/* retaa, retab, and their forms that are signed with the PC too. The kernel can probe none. */
+static bool returns_and_authenticates(uint32_t word)
+{
+	return (word & 0xfffffbe0) == 0xd65f0be0 || (word & 0xffc0001f) == 0x5500001f;
+}
+
+/* br, its kin that authenticate, and a ret to some other register. */
 static bool jumps_by_register(uint32_t word)
 {
 	return (word & 0xfe200000) == 0xd6000000;
@@ -80,6 +86,10 @@ static bool follow(struct search *search, uint64_t address, uint32_t word)
 
 	if (word == A64_RET)
 		return add_return(search, address);
+	if (returns_and_authenticates(word)) {
+		search->returns->authenticates = true;
+		return false;
+	}
 	if (jumps_by_register(word))
 		return has_frame(search->image, address);
 	return !distance || add_target(search, address + distance * sizeof(word));
