@@ -6,6 +6,8 @@
 
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
+# shellcheck source=selftests/support/stage.sh
+. ./stage.sh
 
 export _RR_TRACE_DIR=/tmp/traces
 recordings=3
@@ -228,6 +230,9 @@ biglittle)
 	check "a nested rr's request for ticks passes" lets_a_nested_rr_ask
 	check 'the debugger inherits nothing' debugger_sees_nothing
 	check 'with no trusted core it refuses' says 125 'no CPU' taskset 3 pmuuser rr record true
+	check 'a Cortex-X925 is told which cores rr supports' says 125 'supports only these cores: .*A720 and X1;' \
+		after "$(shown /sys/devices/system/cpu/cpu3/regs/identification/midr_el1 0x00000000410fd850)" \
+		taskset 8 pmuuser rr record true
 	check 'the tracee inherits nothing' tracee_sees_nothing a76 2
 	check "the user's own variables are kept" keeps_the_users_settings
 	check 'a wrapper script is refused' refuses_a_wrapper

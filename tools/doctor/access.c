@@ -144,9 +144,12 @@ static void check_borrowed(const struct facts *facts)
 	bool all = false;
 	char text[SENTENCE_SIZE];
 
-	for (unsigned int i = 0; i < facts->module.nr_types; i++)
-		all |= !(facts->module.types[i].slots & ~facts->module.borrowed &
-			 ~facts->machine->family->fixed_slots);
+	for (unsigned int i = 0; i < facts->module.nr_types; i++) {
+		uint64_t general = facts->module.types[i].slots &
+				   ~facts->machine->family->fixed_slots;
+
+		all |= general && !(general & ~facts->module.borrowed);
+	}
 	report(all ? WARN : PASS, "borrowed", "%s%s",
 	       describe_borrowed(facts, !report_is_anonymous(), text),
 	       all ? "; that leaves CPU-wide perf no general counter" : "");

@@ -22,6 +22,8 @@
 #define LONGEST_SKID (50 * (uint64_t)WORK)
 
 #define BUG_CURE "report this as a bug, with this output"
+#define STOPPED_CURE \
+	"the firmware or hypervisor keeps the PMU from counting; update it, or " BUG_CURE
 
 enum { INSTRUCTIONS, CYCLES };
 
@@ -156,9 +158,7 @@ static bool count_work(const struct trial *trial, struct run *run, int64_t *best
 	if (llabs(*best - WORK) <= TOLERANCE)
 		return true;
 	finding(trial, FAIL, "counted %" PRId64 " of %d instructions", *best, WORK);
-	cure("%s",
-	     *best ? BUG_CURE :
-		     "the firmware or hypervisor keeps the PMU from counting; update it, or " BUG_CURE);
+	cure("%s", *best ? BUG_CURE : STOPPED_CURE);
 	return false;
 }
 
@@ -175,6 +175,24 @@ void check_count(const struct trial *trial)
 		if (!ticks)
 			cure(BUG_CURE);
 	}
+}
+
+/* With no instructions to count. No core runs 16 of these in a cycle. */
+void check_cycles(const struct trial *trial)
+{
+	struct pmuuser *set;
+	uint64_t cycles;
+
+	if (pmuuser_open(&set, "cycles", 0)) {
+		finding(trial, FAIL, "%s", pmuuser_error());
+		return;
+	}
+	work(WORK);
+	cycles = pmuuser_read(set, 0);
+	finding(trial, cycles < WORK / 16 ? FAIL : PASS, "%" PRIu64 " cycles for %d instructions",
+		cycles, WORK);
+	if (cycles < WORK / 16)
+		cure(STOPPED_CURE);
 }
 
 /* PMCR_EL0.D slows the cycle counter, but not a general counter that counts cycles. */

@@ -85,6 +85,30 @@ static void trials(const char *link, trial_fn *check, const struct facts *facts,
 		run_trial(&(struct trial){ link, check, facts, type });
 }
 
+/* A count of zero may also mean that perf would not tell, so see what opens. */
+static bool has_cycles_alone(const struct facts *facts)
+{
+	struct pmuuser *set;
+	bool none = false;
+
+	for (unsigned int type = 0; type < facts->machine->nr_types; type++)
+		none |= !facts->pmus[type].counters;
+	if (!none || !facts->path)
+		return false;
+	if (pmuuser_open(&set, "instructions", 0))
+		return true;
+	pmuuser_close(set);
+	return false;
+}
+
+static void run_cycle_trials(const struct facts *facts)
+{
+	report(WARN, "counters",
+	       "there is a cycle counter and no general one, so a set can count 'cycles' and software events alone");
+	cure("the hypervisor or firmware keeps the others; have it pass some on, or rent an instance type that has them");
+	trials("count", check_cycles, facts, NULL);
+}
+
 static void run_trials(const struct facts *facts, bool have_perf)
 {
 	const char *no_set = NULL, *no_module = NULL, *no_perf = NULL;
@@ -109,7 +133,7 @@ static void run_trials(const struct facts *facts, bool have_perf)
 static void run_checks(bool with_costs)
 {
 	struct facts facts;
-	bool have_perf;
+	bool have_perf, cycles_alone;
 
 	if (gather_facts(&facts)) {
 		report(FAIL, "sysfs", "%s", pmuuser_error());
@@ -123,12 +147,16 @@ static void run_checks(bool with_costs)
 		check_reads(&facts);
 	if (!facts.device_error)
 		check_bare_mrs(&facts);
-	run_trials(&facts, have_perf);
+	cycles_alone = has_cycles_alone(&facts);
+	if (cycles_alone)
+		run_cycle_trials(&facts);
+	else
+		run_trials(&facts, have_perf);
 	if (with_costs && facts.path)
 		trials("cost", measure_costs, &facts, NULL);
 	if (facts.machine->family->no_pmccntr || !facts.path)
 		return;
-	trials("cycles", check_divider, &facts, NULL);
+	trials("cycles", check_divider, &facts, cycles_alone ? "it needs a general counter" : NULL);
 	if (facts.module.features & PMUUSER_FEATURE_BACKSTOP)
 		run_trial(&(struct trial){ "backstop", check_backstop, &facts, 0 });
 }

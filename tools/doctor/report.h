@@ -48,7 +48,7 @@ struct trial {
 
 typedef void trial_fn(const struct trial *trial);
 trial_fn check_counters, check_count, check_divider, check_wrap, check_overflow, check_migration;
-trial_fn check_backstop, measure_costs;
+trial_fn check_cycles, check_backstop, measure_costs;
 
 /* Pin the caller to one of @type's CPUs. False if none will have it. */
 bool enter_type(const struct core_type *type);

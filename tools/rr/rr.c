@@ -55,6 +55,9 @@ static const struct {
 };
 
 /* The cores that some release of rr supports. */
+#define TRUSTED                                                                                 \
+	"Cortex-A76, A77, A78, A720 and X1; Neoverse N1 to N3 and V1 to V3; AmpereOne; Oryon; " \
+	"Apple M1 and M2"
 static const struct {
 	uint8_t implementer;
 	uint16_t part;
@@ -124,8 +127,7 @@ static int choose_cpus(const struct machine *machine, enum profile *chosen)
 	}
 
 	if (*chosen == UNTRUSTED)
-		return complain("no CPU is left for rr; it needs a Cortex-A76 or later big core, a "
-				"Neoverse, or an Apple M1 or M2");
+		return complain("no CPU is left for rr, which supports only these cores: " TRUSTED);
 	if (sched_setaffinity(0, sizeof(kept), &kept))
 		return complain("cannot keep rr to the CPUs that it trusts: %m");
 	return 0;
