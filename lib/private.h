@@ -13,6 +13,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #ifdef __aarch64__
 #define ON_ARM64 1
@@ -26,6 +27,21 @@
 #define BIT(n) (1U << (n))
 #ifndef __printf
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
+#endif
+
+/* musl's CPU_ISSET() gives the bit in its place, and it has no TEMP_FAILURE_RETRY(). */
+#ifndef __GLIBC__
+#undef CPU_ISSET
+#define CPU_ISSET(cpu, set) (!!CPU_ISSET_S(cpu, sizeof(cpu_set_t), set))
+#define TEMP_FAILURE_RETRY(call)                         \
+	({                                               \
+		long result_;                            \
+                                                         \
+		do                                       \
+			result_ = (call);                \
+		while (result_ == -1 && errno == EINTR); \
+		result_;                                 \
+	})
 #endif
 
 /* Small texts and files. None of this heeds the locale. */

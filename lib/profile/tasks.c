@@ -274,21 +274,22 @@ int tasks_update(struct tasks *tasks, const struct perf_event_header *record)
 	}
 }
 
-struct visitor {
+/* twalk() passes nothing on, and musl has no twalk_r(). */
+static __thread struct visitor {
 	void (*visit)(struct thread *thread, void *data);
 	void *data;
-};
+} visitor;
 
-static void visit_node(const void *node, VISIT order, void *closure)
+static void visit_node(const void *node, VISIT order, int depth)
 {
-	const struct visitor *visitor = closure;
-
+	(void)depth;
 	if (order == postorder || order == leaf)
-		visitor->visit(*(struct thread *const *)node, visitor->data);
+		visitor.visit(*(struct thread *const *)node, visitor.data);
 }
 
 void tasks_visit_threads(const struct tasks *tasks, void (*visit)(struct thread *, void *),
 			 void *data)
 {
-	twalk_r(tasks->threads, visit_node, &(struct visitor){ visit, data });
+	visitor = (struct visitor){ visit, data };
+	twalk(tasks->threads, visit_node);
 }

@@ -27,6 +27,7 @@
 
 static struct cluster found[MAX_CLUSTERS];
 static int nr_found;
+static int cpus_at_start;
 static bool apple;
 static bool exact;
 
@@ -63,6 +64,8 @@ static __attribute__((__constructor__(101))) void find_clusters(void)
 {
 	glob_t paths;
 
+	/* musl counts the CPUs that the caller may use, so ask before any test pins it. */
+	cpus_at_start = sysconf(_SC_NPROCESSORS_CONF);
 	if (glob(PMUS "*/cpus", 0, NULL, &paths))
 		return;
 	for (size_t i = 0; i < paths.gl_pathc && nr_found < MAX_CLUSTERS; i++)
@@ -87,7 +90,7 @@ int tour_cpu(unsigned int n)
 
 int nr_cpus(void)
 {
-	return sysconf(_SC_NPROCESSORS_CONF);
+	return cpus_at_start;
 }
 
 bool on_apple(void)

@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <pmuuser.h>
 
@@ -30,6 +31,14 @@ enum status {
 	STATUS_SIGNALLED = 128, /* plus the signal */
 	STATUS_CLOSED_PIPE = STATUS_SIGNALLED + SIGPIPE,
 };
+
+/* musl's basename() is POSIX's, which may write to its argument. */
+static inline const char *file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
 
 /* Name the subcommand that runs, and the status of its failures. */
 void begin_command(const char *name, enum status failure);

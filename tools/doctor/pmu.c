@@ -100,10 +100,10 @@ static struct pmu_nodes count_pmu_nodes(void)
 {
 	struct pmu_nodes count = { 0 };
 	char other[PATH_MAX];
-	glob_t nodes;
+	glob_t nodes = { 0 };
 
-	if (glob(DEVICE_TREE "/{*,soc*/*}/compatible", GLOB_BRACE, NULL, &nodes))
-		return count;
+	(void)glob(DEVICE_TREE "/*/compatible", 0, NULL, &nodes);
+	(void)glob(DEVICE_TREE "/soc*/*/compatible", GLOB_APPEND, NULL, &nodes);
 	for (size_t i = 0; i < nodes.gl_pathc; i++) {
 		const char *path = nodes.gl_pathv[i];
 

@@ -57,7 +57,7 @@ static void function_row(struct pmuuser__table *table, const struct report *repo
 		       report->tally->spe ?
 			       (double)row->self.latency / (double)(row->self.samples ?: 1) :
 			       NAN,
-		       row->name, basename(row->object));
+		       row->name, file_name(row->object));
 	if (line)
 		pmuuser__cells(table, "%s:%u", source, line);
 	pmuuser__cells(table, "\n");

@@ -117,7 +117,7 @@ static const char *label_of(const struct pmuuser_frame *frame)
 	struct note *note = note_of(frame);
 
 	if (!frame->function && !note->label &&
-	    asprintf(&note->label, "%s+%#" PRIx64, basename(frame->object), frame->address) < 0)
+	    asprintf(&note->label, "%s+%#" PRIx64, file_name(frame->object), frame->address) < 0)
 		must(NULL);
 	return frame->function ?: note->label;
 }

@@ -146,11 +146,17 @@ int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *cpus)
 	return 0;
 }
 
+#ifdef __GLIBC__
+typedef unsigned long request_t;
+#else
+typedef int request_t;
+#endif
+
 /* rr sets a period before any tracee runs. If no event has come by then, they pass us by. */
-int ioctl(int fd, unsigned long request, ...)
+int ioctl(int fd, request_t request, ...)
 {
 	static void *cache;
-	int (*call)(int fd, unsigned long request, ...) = next_symbol(&cache, "ioctl");
+	int (*call)(int fd, request_t request, ...) = next_symbol(&cache, "ioctl");
 	va_list args;
 	void *arg;
 
@@ -158,13 +164,13 @@ int ioctl(int fd, unsigned long request, ...)
 	arg = va_arg(args, void *);
 	va_end(args);
 
-	if (request == PERF_EVENT_IOC_PERIOD && !saw_ticks)
+	if (request == (request_t)PERF_EVENT_IOC_PERIOD && !saw_ticks)
 		die("this rr opens its counters in a way that pmuuser cannot redirect");
 	return call(fd, request, arg);
 }
 
 /* Before main(), so that neither the tracee nor gdb inherits any of this. */
-static __attribute__((__constructor__)) void begin(int argc, char **argv)
+static void begin(int argc, char **argv)
 {
 	const char *preload = getenv("LD_PRELOAD"), *type = getenv(RR_TYPE_VARIABLE);
 	size_t prefix = strlen(RR_PRELOAD_PREFIX);
@@ -186,3 +192,21 @@ static __attribute__((__constructor__)) void begin(int argc, char **argv)
 	    unsetenv(RR_TYPE_VARIABLE) || unsetenv(RR_DESIGNS_VARIABLE))
 		die("cannot restore the environment");
 }
+
+#ifdef __GLIBC__
+static __attribute__((__constructor__)) void construct(int argc, char **argv)
+{
+	begin(argc, argv);
+}
+#else
+/* musl gives a constructor no arguments. They lie below the environment, after their number. */
+static __attribute__((__constructor__)) void construct(void)
+{
+	char **argv = environ - 1;
+	int argc = 0;
+
+	for (; (long)argv[-1] != argc; argv--)
+		argc++;
+	begin(argc, argv);
+}
+#endif
