@@ -49,6 +49,44 @@ sdk_sysroot()
 	sdk_arm64 libkmod-dev libpapi-dev
 }
 
+# The command's libraries are built from source, since Debian's binaries need glibc.
+build_musl()
+{
+	local dir=$1 cc
+
+	toolchain cmake
+	debian_extract bookworm arm64 . musl musl-dev linux-libc-dev
+	mv usr/include/aarch64-linux-musl "$dir/include"
+	mv usr/include/{linux,asm-generic,aarch64-linux-gnu/asm} "$dir/include"
+	mkdir "$dir/lib"
+	cp usr/lib/aarch64-linux-musl/*.[ao] lib/aarch64-linux-musl/libc.so "$dir/lib"
+	sed -E "s,/usr/(include|lib)/aarch64-linux-musl,$dir/\1,g" \
+		usr/lib/aarch64-linux-musl/musl-gcc.specs >"$dir/specs"
+	cc=$dir/cc
+	# This libgcc's atomics call glibc.
+	printf '#!/bin/sh\nexec aarch64-linux-gnu-gcc -specs "%s" -mno-outline-atomics "$@"\n' \
+		"$dir/specs" | install /dev/stdin "$cc"
+	unset MAKEFLAGS CFLAGS LDFLAGS
+
+	debian_source bookworm kmod kmod
+	"$cc" -shared -w -fPIC -D_GNU_SOURCE -DKMOD_FEATURES='""' \
+		-DSYSCONFDIR='"/etc"' -DHAVE_{STATIC_ASSERT,NORETURN,STRUCT_STAT_ST_MTIM} -I kmod \
+		kmod/libkmod/*.c kmod/shared/*.c -Wl,-soname,libkmod.so.2 -o "$dir/lib/libkmod.so"
+	cp kmod/libkmod/libkmod.h "$dir/include"
+
+	debian_source bookworm json-c json-c
+	cmake -S json-c -B json-c/build -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER="$cc" \
+		-DCMAKE_INSTALL_{PREFIX="$dir",LIBDIR=lib} -DCMAKE_BUILD_TYPE=None \
+		-DBUILD_{SHARED_LIBS,TESTING}=OFF -DDISABLE_WERROR=ON
+	make -C json-c/build -j "$(nproc)" install
+}
+
+# A directory with musl for arm64: its compiler "cc", and include/ and lib/.
+sdk_musl()
+{
+	cached musl '' build_musl
+}
+
 copy_kselftest()
 {
 	cp "$2"/tools/testing/selftests/kselftest{,_harness}.h "$1"

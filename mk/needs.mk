@@ -28,7 +28,8 @@ library_libs = $(shell pkg-config --libs $(1))
 library_need = need-libraries
 else
 CROSS_COMPILE ?= aarch64-linux-gnu-
-override CC := $(CROSS_COMPILE)gcc
+CROSS_CC ?= $(CROSS_COMPILE)gcc
+override CC := $(CROSS_CC)
 override CXX := $(CROSS_COMPILE)g++
 override AR := $(CROSS_COMPILE)ar
 TOOLCHAIN_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
