@@ -19,7 +19,7 @@ counts()
 	figure=$1
 	shift
 	counts_are_exact && slack=0 || slack=0.5
-	pmuuser asm -r 3 "$@" | tee /dev/stderr | awk -v figure="$figure" -v slack=$slack '
+	pmuuser asm -r 3 "$@" | tee /dev/stderr | awk -v figure="$figure" -v slack="$slack" '
 		$NF ~ /^[0-9]+\.[0-9][0-9]$/ && ($NF - figure) * ($NF - figure) <= slack * slack' |
 		grep -c . | grep -qx "$types"
 }
