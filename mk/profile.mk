@@ -40,7 +40,24 @@ PROFILE_OBJECTS := $(call objects,$(sort $(wildcard lib/profile/*.c)))
 PROFILE_TOOL_OBJECTS := $(call objects,$(sort $(wildcard tools/profile/*.c)))
 PROFILE_MAP := lib/profile/libpmuuser-profile.map
 # The C++ runtime is there for its demangler.
-PROFILE_LIBS = $(USED_LIBS) -l:libstdc++.so.6
+PROFILE_LIBS = $(USED_LIBS) -l:libstdc++.so.6 -ldl $(RUST_DEMANGLER)
+
+# libiberty has Rust's. It is optional, is only an archive, and is unknown to pkg-config.
+ifeq ($(TARGET),$(HOST))
+LIBIBERTY = $(filter /%,$(shell $(CC) -print-file-name=libiberty.a))
+LIBIBERTY_NEED := need-libiberty
+else
+LIBIBERTY := build/deps/libiberty/lib/libiberty.a
+LIBIBERTY_NEED := build/deps/libiberty
+FETCH_libiberty := arm64 libiberty-dev
+endif
+RUST_DEMANGLER = $(if $(LIBIBERTY),-u rust_demangle $(LIBIBERTY))
+LIBRARY_NEEDS += $(LIBIBERTY_NEED)
+$(O)/$(PROFILE_SONAME) $(O)/pmuuser-profile: | $(LIBIBERTY_NEED)
+
+.PHONY: need-libiberty
+need-libiberty:
+	@$(if $(LIBIBERTY),,$(call lacking,the optional demangler for Rust,libiberty-dev) || true)
 
 $(PROFILE_OBJECTS): OWN_CFLAGS := -iquote lib -I$(O)/obj/lib/profile -fPIC -fno-semantic-interposition
 $(PROFILE_TOOL_OBJECTS): OWN_CFLAGS := -iquote tools -iquote lib

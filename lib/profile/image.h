@@ -15,8 +15,9 @@
  * @reach: the highest @end in its run up to this entry, which bounds a search
  * @rank: where symbols overlap, the highest wins
  * @indirect: it only chooses which function its name stands for
- * @name: as its table has it
+ * @name: as its table has it, or NULL if only its extent is known
  * @module: the kernel module that it is in, in brackets, or NULL
+ * @die: instead, its entry in the debugging information
  * @demangled: made when it is first asked for
  */
 struct symbol {
@@ -26,7 +27,10 @@ struct symbol {
 	uint32_t rank;
 	bool indirect;
 	const char *name;
-	const char *module;
+	union {
+		const char *module;
+		void *die;
+	};
 	char *demangled;
 };
 
@@ -52,11 +56,17 @@ void symbols_free(struct symbols *symbols);
 
 /* The name for people. */
 const char *symbol_name(struct symbol *symbol);
+/* Whether it looks like C++'s or Rust's. */
+bool is_mangled(const char *name);
+/* The name for people, to be freed, or NULL if that is @name itself. */
+char *demangle(const char *name);
+/* Add @symbol, and take its name, which may be NULL for want of memory. */
+int symbols_add_owned(struct symbols *symbols, const struct symbol *symbol);
 
 /* These add and sort, and pass over lines that make no sense. The first takes an empty table. */
 int symbols_read_kallsyms(struct symbols *symbols, FILE *file);
-/* It stops before an unfinished line, and adds the bytes that it took to *@taken. */
-int symbols_read_perf_map(struct symbols *symbols, FILE *file, off_t *taken);
+/* It stops at an unfinished line, a NUL or about @end, and adds the bytes that it took to *@taken. */
+int symbols_read_perf_map(struct symbols *symbols, FILE *file, off_t *taken, off_t end);
 
 enum saved {
 	SAVED_NOWHERE, /* it is lost, or kept in a way that we do not follow */
@@ -92,9 +102,25 @@ struct image *image_open_vdso(void);
 void image_close(struct image *image);
 
 bool image_has_build_id(struct image *image, const void *id, size_t size);
+bool image_is_deleted(const struct image *image);
+/* Whether it could be opened again. */
+bool image_is_at_its_path(const struct image *image);
+
 /* Read the symbols and unwind tables, which the calls below need. */
 int image_load(struct image *image);
+/* The same for a file in a container, whose root directory is open as @root. */
+int image_load_under(struct image *image, int root);
+bool debuginfod_is_set(void);
+/*
+ * Ask the debuginfod servers for what it lacks, and read its symbols again if they have
+ * it. Returns 0 or -ENOMEM. It sets *@give_up if there is no use in asking for another.
+ */
+int image_fetch_debug_file(struct image *image, bool *give_up);
+
+/* The functions that have names. */
 struct symbols *image_symbols(struct image *image);
+/* One of those, a stub, a function with no name, or NULL. It lasts until the next call. */
+struct symbol *image_find(struct image *image, uint64_t address);
 
 /* Between an offset in the file and an address as it was linked. */
 bool image_address_of(struct image *image, uint64_t offset, uint64_t *address);
@@ -103,7 +129,23 @@ bool image_offset_of(struct image *image, uint64_t address, uint64_t *offset);
 /* The instructions of @function, which last as long as @image; NULL unless they are arm64's. */
 const uint32_t *image_a64_code(struct image *image, const struct symbol *function);
 
+/* The bytes that the calls below would have to read, roughly; 0 if there is nothing. */
+uint64_t image_debug_size(const struct image *image);
 int image_source(struct image *image, uint64_t address, const char **file);
+
+#define MAX_INLINED 64
+
+/* @function may be mangled. It was called from @file, or NULL, and @line. */
+struct inlined_call {
+	const char *function;
+	const char *file;
+	int line;
+};
+
+/* Those that lead to @address, the outermost first. Returns how many. */
+size_t image_inlined_calls(struct image *image, uint64_t address,
+			   struct inlined_call calls[MAX_INLINED]);
+
 struct unwind_rule image_unwind_rule(struct image *image, uint64_t address);
 
 /* The later, the better. */

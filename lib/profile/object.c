@@ -10,8 +10,6 @@
 #include "profile/object.h"
 
 #define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
-/* Files are stamped by a clock that lags by up to a tick. */
-#define STAMP_LAG_NS 10000000
 
 void objects_init(struct objects *objects)
 {
@@ -24,14 +22,14 @@ static void free_object(void *node)
 	struct object *object = node;
 
 	image_close(object->image);
-	symbols_free(&object->symbols);
+	jit_free(object->jit);
 	free(object);
 }
 
 void objects_free(struct objects *objects)
 {
 	tdestroy(objects->tree, free_object);
-	symbols_free(&objects->kernel.symbols);
+	symbols_free(&objects->kallsyms);
 }
 
 static int by_identity(const void *a, const void *b)
@@ -57,6 +55,51 @@ static struct object *intern(struct objects *objects, const struct object *wante
 		return object;
 	free(object);
 	return NULL;
+}
+
+static void leave_idle(struct objects *objects, struct object *object)
+{
+	struct object **link = &objects->idle;
+
+	if (!object->idle_since)
+		return;
+	while (*link != object)
+		link = &(*link)->next_idle;
+	*link = object->next_idle;
+	object->idle_since = 0;
+}
+
+void object_get(struct objects *objects, struct object *object)
+{
+	leave_idle(objects, object);
+	object->users++;
+}
+
+void object_release(struct objects *objects, struct object *object)
+{
+	leave_idle(objects, object);
+	image_close(object->image);
+	jit_free(object->jit);
+	object->image = NULL;
+	object->jit = NULL;
+	object->read_in = 0;
+	if (!object->frames) {
+		tdelete(object, &objects->tree, by_identity);
+		free(object);
+	}
+}
+
+void object_put(struct objects *objects, struct object *object)
+{
+	if (--object->users)
+		return;
+	if (!object->image && !object->jit) {
+		object_release(objects, object);
+		return;
+	}
+	object->idle_since = clock_now(CLOCK_MONOTONIC);
+	object->next_idle = objects->idle;
+	objects->idle = object;
 }
 
 /* A record's time by the clock that stamps files. One that came from /proc has none. */
@@ -101,14 +144,26 @@ static void identify_file(const struct mmap_record *record, struct object *objec
 	}
 }
 
+static int make_jit(struct object *object)
+{
+	uint64_t born = object->key.changed;
+
+	if (!object->jit)
+		object->jit = jit_new((pid_t)object->key.inode, born ? real_time(born) : 0);
+	return object->jit ? 0 : no_memory();
+}
+
 int objects_map(struct objects *objects, const struct mmap_record *record, uint64_t born,
 		struct mapping *mapping)
 {
+	bool has_id = record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
+	bool dump = !has_id && is_jitdump(record->path);
 	struct object wanted = { .name = record->path };
+	int ret = 0;
 
 	*mapping = (struct mapping){ record->start, record->start + record->length, record->offset,
 				     NULL };
-	if (is_anonymous(record->path) && !(record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
+	if (dump || (!has_id && is_anonymous(record->path))) {
 		wanted.key = (struct object_key){ .type = OBJECT_JIT,
 						  .inode = record->pid,
 						  .changed = born };
@@ -124,7 +179,15 @@ int objects_map(struct objects *objects, const struct mmap_record *record, uint6
 		mapping->offset = 0;
 	}
 	mapping->object = intern(objects, &wanted);
-	return mapping->object ? 0 : no_memory();
+	if (!mapping->object)
+		return no_memory();
+	object_get(objects, mapping->object);
+	if (dump)
+		ret = make_jit(mapping->object) ?:
+			      jit_note_dump(mapping->object->jit, record->path, record->inode);
+	if (ret)
+		object_put(objects, mapping->object);
+	return ret;
 }
 
 /* Overlays and btrfs give stat() another device than they give perf, so that is no test. */
@@ -154,7 +217,7 @@ static void open_file(const struct mapping *mapping, pid_t pid)
 	struct object *object = mapping->object;
 	char path[PATH_MAX + 32];
 
-	if (try_file(object, object->name))
+	if (try_file(object, object->name) || !pid)
 		return;
 	(void)snprintf(path, sizeof(path), "/proc/%d/root%s", pid, object->name);
 	if (try_file(object, path))
@@ -167,98 +230,97 @@ static void open_file(const struct mapping *mapping, pid_t pid)
 	try_file(object, path);
 }
 
-static int read_kernel(struct object *object)
+/* An object takes up to three: its own, that of its debugging information, and a root. */
+static bool out_of_descriptors(struct objects *objects)
 {
-	FILE *file = fopen("/proc/kallsyms", "re");
-	int ret = file ? symbols_read_kallsyms(&object->symbols, file) : 0;
+	int fds[3], count = 0;
+	bool out;
 
-	if (file)
-		(void)fclose(file);
-	return ret;
+	while (count < 3 && (fds[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+		count++;
+	out = count < 3 && (errno == EMFILE || errno == ENFILE);
+	while (count--)
+		close(fds[count]);
+	objects->starved |= out;
+	return out;
 }
 
-/* A map that is older than the process was left by another with the same number. */
-static int read_jit(struct object *object)
+int objects_read_kernel(struct objects *objects)
 {
-	uint64_t born = object->key.changed;
-	struct stat status;
-	char path[48];
 	FILE *file;
-	int fd, ret;
+	int ret;
 
-	(void)snprintf(path, sizeof(path), "/tmp/perf-%" PRIu64 ".map", object->key.inode);
-	if (lstat(path, &status) || !S_ISREG(status.st_mode) || status.st_size <= object->taken ||
-	    (born && nanoseconds(status.st_mtim) + STAMP_LAG_NS < real_time(born)))
+	if (objects->has_kallsyms || out_of_descriptors(objects))
 		return 0;
-	fd = open(path, READ_FLAGS | O_NOFOLLOW);
-	if (fd < 0)
+	objects->has_kallsyms = true;
+	file = fopen("/proc/kallsyms", "re");
+	if (!file)
 		return 0;
-	file = fdopen(fd, "r");
-	if (!file) {
-		close(fd);
-		return no_memory();
-	}
-	ret = fseeko(file, object->taken, SEEK_SET) ?
-		      0 :
-		      symbols_read_perf_map(&object->symbols, file, &object->taken);
+	ret = symbols_read_kallsyms(&objects->kallsyms, file);
 	(void)fclose(file);
 	return ret;
 }
 
-/* An object takes up to two: its own, and that of its debugging information. */
-static bool out_of_descriptors(void)
-{
-	int first = open("/", O_PATH | O_CLOEXEC);
-	int second = first < 0 ? -1 : fcntl(first, F_DUPFD_CLOEXEC, 0);
-	bool out = second < 0 && (errno == EMFILE || errno == ENFILE);
-
-	if (first >= 0)
-		close(first);
-	if (second >= 0)
-		close(second);
-	return out;
-}
-
-static bool needs_reading(const struct object *object, pid_t pid)
-{
-	if (object->key.type == OBJECT_JIT)
-		return true;
-	/* A file that was missing may be back, or another process may still have it. */
-	if (object->key.type == OBJECT_FILE)
-		return !object->read_in || (!object->image && object->read_for != pid);
-	return object->key.type != OBJECT_UNKNOWN && !object->read_in;
-}
-
-int object_read(struct objects *objects, const struct mapping *mapping, pid_t pid, uint64_t round)
+static int read_image(struct objects *objects, const struct mapping *mapping, pid_t pid)
 {
 	struct object *object = mapping->object;
-	bool needed = needs_reading(object, pid);
+	int root, ret;
 
-	object->read_in = round;
-	if (!needed)
-		return 0;
-	if (object->key.type != OBJECT_VDSO && out_of_descriptors()) {
-		objects->starved = true;
-		return 0;
-	}
-	object->read_for = pid;
-	if (object->key.type == OBJECT_JIT)
-		return read_jit(object);
-	if (object->key.type == OBJECT_KERNEL)
-		return read_kernel(object);
 	if (object->key.type == OBJECT_VDSO)
 		object->image = image_open_vdso();
+	else if (out_of_descriptors(objects))
+		return 0;
 	else
 		open_file(mapping, pid);
-	return object->image ? image_load(object->image) : 0;
+	object->read_for = pid;
+	if (!object->image)
+		return 0;
+	root = pid ? open_root(pid) : -1;
+	ret = image_load_under(object->image, root);
+	if (root >= 0)
+		close(root);
+	object->lacks_dwarf = !image_debug_size(object->image);
+	return ret;
 }
 
-struct symbol *object_find(struct object *object, uint64_t place, uint64_t *address)
+/* A file that was missing may be back, or another process may still have it. */
+int object_read_image(struct objects *objects, const struct mapping *mapping, pid_t pid)
+{
+	const struct object *object = mapping->object;
+
+	if (object->image || (object->read_in && object->read_for == pid))
+		return 0;
+	return read_image(objects, mapping, pid);
+}
+
+int object_reopen(struct objects *objects, struct object *object)
+{
+	int ret;
+
+	if (object->image)
+		return 0;
+	object_get(objects, object);
+	ret = read_image(objects, &(struct mapping){ .object = object }, 0);
+	object_put(objects, object);
+	return ret;
+}
+
+int object_read_jit(struct objects *objects, struct object *object, uint64_t time, bool in_parts)
+{
+	return make_jit(object)			   ?:
+		       out_of_descriptors(objects) ? 0 :
+						     jit_read(object->jit, time, in_parts);
+}
+
+struct symbol *object_find(struct objects *objects, struct object *object, uint64_t place,
+			   uint64_t *address)
 {
 	*address = place;
-	if (!object->image)
-		return symbols_find(&object->symbols, place);
-	if (!image_address_of(object->image, place, address))
+	if (object->key.type == OBJECT_KERNEL)
+		return symbols_find(&objects->kallsyms, place);
+	if (object->jit)
+		return jit_find(object->jit, place);
+	if (!object->image || !image_address_of(object->image, place, address))
 		return NULL;
-	return symbols_find(image_symbols(object->image), *address);
+	return image_find(object->image, *address);
 }

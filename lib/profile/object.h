@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "profile/image.h"
+#include "profile/jit.h"
 #include "profile/record.h"
 
 enum object_type {
@@ -41,9 +42,15 @@ struct object_key {
  * @mapped: when it was first mapped, by the clock that stamps files
  * @read_in: the round in which it was last read, or 0
  * @read_for: the process that it was last looked for in
+ * @users: how many mappings have it
+ * @lacks_dwarf: its image has been seen to have no debugging information
+ * @idle_since: when it lost the last of them while it had been read, or 0
+ * @next_idle: the next such object
  * @image: for a file that could be trusted, and the vDSO
- * @symbols: for the kernel and a JIT
- * @taken: how much of a JIT's map has been read
+ * @jit: for a JIT
+ * @frames: a list of those in it, which keep it in being
+ * @pending: a list of those of a JIT whose names may yet change
+ * @next_sampled: the next object that has frames
  */
 struct object {
 	struct object_key key;
@@ -51,16 +58,34 @@ struct object {
 	uint64_t mapped;
 	uint64_t read_in;
 	pid_t read_for;
+	unsigned int users;
+	bool lacks_dwarf;
+	uint64_t idle_since;
+	struct object *next_idle;
 	struct image *image;
-	struct symbols symbols;
-	off_t taken;
+	struct jit *jit;
+	struct frame *frames;
+	struct frame *pending;
+	struct object *next_sampled;
 };
 
-/* @starved is set once an object has gone unread for want of descriptors. */
+/**
+ * struct objects - all of them
+ * @tree: but for the next two
+ * @kernel: that
+ * @unknown: whatever lies outside the mappings
+ * @idle: a list of those that have been read and are no longer mapped, the latest first
+ * @kallsyms: the kernel's symbols
+ * @has_kallsyms: they have been read
+ * @starved: an object has gone unread for want of descriptors
+ */
 struct objects {
 	void *tree;
 	struct object kernel;
 	struct object unknown;
+	struct object *idle;
+	struct symbols kallsyms;
+	bool has_kallsyms;
 	bool starved;
 };
 
@@ -75,14 +100,28 @@ struct mapping {
 void objects_init(struct objects *objects);
 void objects_free(struct objects *objects);
 
-/* Describe what @record maps, in a process that began at @born, or 0 if that is unknown. */
+/*
+ * Describe what @record maps, in a process that began at @born, or 0 if that is
+ * unknown. The object gains a user.
+ */
 int objects_map(struct objects *objects, const struct mmap_record *record, uint64_t born,
 		struct mapping *mapping);
+void object_get(struct objects *objects, struct object *object);
+void object_put(struct objects *objects, struct object *object);
+/* Forget what has been read of an object that has no users, and free it if it has no frames. */
+void object_release(struct objects *objects, struct object *object);
 
-/* Read what is new in the object of @mapping, which process @pid has. Call it once a @round. */
-int object_read(struct objects *objects, const struct mapping *mapping, pid_t pid, uint64_t round);
+/* These four leave an object as it is if it cannot be read. */
+int objects_read_kernel(struct objects *objects);
+/* Read the image of @mapping, which process @pid has. Call it before setting @read_in. */
+int object_read_image(struct objects *objects, const struct mapping *mapping, pid_t pid);
+/* The same with no process, for one that has frames. It may become idle. */
+int object_reopen(struct objects *objects, struct object *object);
+/* Read what is new of a JIT, as jit_read() does. */
+int object_read_jit(struct objects *objects, struct object *object, uint64_t time, bool in_parts);
 
 /* Turn a @place in @object into its address, and find its symbol or NULL. */
-struct symbol *object_find(struct object *object, uint64_t place, uint64_t *address);
+struct symbol *object_find(struct objects *objects, struct object *object, uint64_t place,
+			   uint64_t *address);
 
 #endif /* PMUUSER_LIB_PROFILE_OBJECT_H */

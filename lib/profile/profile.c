@@ -53,6 +53,7 @@ static int start(struct pmuuser_profile *profile, const struct pmuuser_profile_o
 {
 	const struct pmuuser_profile_options *options = &profile->plan.options;
 	int ret = plan_make(&profile->plan, given, module_type) ?:
+			  reader_prepare(&profile->reader)	?:
 			  channels_open(&profile->channels, &profile->plan);
 
 	if (!ret && options->perf_data)
@@ -274,8 +275,12 @@ static int next_sample(struct pmuuser_profile *profile)
 		struct ring *ring;
 
 		release_record(profile);
-		if (!profile->in_round)
+		if (!profile->in_round) {
 			begin_round(profile);
+			ret = stacks_tidy(&reader->stacks);
+			if (ret)
+				break;
+		}
 		record = rings_peek(&profile->channels.rings, &ring);
 		if (profile->cut_at != profile->round_stop &&
 		    (!record || ring->time > profile->next_cut)) {
@@ -330,11 +335,17 @@ int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 int pmuuser_profile_source(struct pmuuser_profile *profile, const struct pmuuser_frame *frame,
 			   const char **file)
 {
-	struct image *image = ((const struct frame *)frame)->image;
+	return frame_source(&profile->reader.stacks, (struct frame *)frame, file);
+}
 
-	(void)profile;
-	*file = NULL;
-	return image ? image_source(image, frame->address, file) : 0;
+int pmuuser_profile_name(struct pmuuser_profile *profile)
+{
+	return *profile->is_opener ? stacks_name(&profile->reader.stacks) : refuse_child();
+}
+
+int pmuuser_profile_forget(struct pmuuser_profile *profile)
+{
+	return *profile->is_opener ? reader_forget(&profile->reader) : refuse_child();
 }
 
 static bool samples_tracepoint(const struct pmuuser_profile *profile)

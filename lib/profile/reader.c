@@ -17,8 +17,7 @@ void reader_init(struct reader *reader, struct plan *plan)
 {
 	reader->plan = plan;
 	tasks_init(&reader->tasks);
-	reader->stacks.objects = &reader->tasks.objects;
-	reader->stacks.round = 1;
+	stacks_init(&reader->stacks, &reader->tasks.objects);
 }
 
 void reader_free(struct reader *reader)
@@ -43,6 +42,22 @@ static int take_scanned(void *data, const struct perf_event_header *record)
 	if (reader->file)
 		perfdata_record(reader->file, record, &plan->sources[plan->nr_sources - 1]);
 	return tasks_update(&reader->tasks, record);
+}
+
+static bool samples_kernel(const struct plan *plan)
+{
+	const struct perf_event_attr *attr = &plan->sources[0].attr;
+
+	return !attr->exclude_kernel && !attr->exclude_callchain_kernel;
+}
+
+/* The kernel's symbols take long enough to read for a ring to overflow. */
+int reader_prepare(struct reader *reader)
+{
+	reader->stacks.flags = reader->plan->options.flags;
+	if (reader->stacks.flags & PMUUSER_PROFILE_NAME_LATER || !samples_kernel(reader->plan))
+		return 0;
+	return objects_read_kernel(&reader->tasks.objects);
 }
 
 int reader_scan(struct reader *reader)
@@ -103,6 +118,7 @@ static const struct process *start_sample(struct reader *reader, const struct re
 {
 	const struct thread *thread = tasks_thread(&reader->tasks, from->tid);
 
+	reader->stacks.now = from->time;
 	reader->sample = (struct pmuuser_sample){
 		.size = sizeof(reader->sample),
 		.time = from->time,
@@ -260,7 +276,7 @@ static int take_comm(struct reader *reader, const struct comm_record *record)
 	if (thread && record->header.misc & PERF_RECORD_MISC_COMM_EXEC &&
 	    reader->plan->options.kind == PMUUSER_PROFILE_CALLS)
 		thread->nr_spans = 0;
-	return ret;
+	return ret ?: stacks_tidy(&reader->stacks);
 }
 
 static void note_loss(struct reader *reader, const struct lost_record *record)
@@ -296,9 +312,32 @@ int reader_take(struct reader *reader, const struct perf_event_header *record,
 		if (reader->plan->options.target == PMUUSER_TARGET_THREAD)
 			return 0;
 		return tasks_update(&reader->tasks, record);
+	case PERF_RECORD_EXIT:
+		return tasks_update(&reader->tasks, record) ?: stacks_tidy(&reader->stacks);
 	default:
 		return tasks_update(&reader->tasks, record);
 	}
+}
+
+static void mark_thread(struct thread *thread, void *unused)
+{
+	(void)unused;
+	for (size_t i = 0; i < thread->nr_spans; i++)
+		stack_mark(thread->spans[i].sample.stack);
+}
+
+static void mark_spans(void *data)
+{
+	struct reader *reader = data;
+
+	tasks_visit_threads(&reader->tasks, mark_thread, NULL);
+	for (size_t i = 0; i < reader->spans.nr_unfinished; i++)
+		stack_mark(reader->spans.unfinished[i].stack);
+}
+
+int reader_forget(struct reader *reader)
+{
+	return stacks_forget(&reader->stacks, mark_spans, reader);
 }
 
 void *reader_aux_room(struct reader *reader, const struct aux_record *record)

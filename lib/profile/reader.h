@@ -57,6 +57,11 @@ struct reader {
 void reader_init(struct reader *reader, struct plan *plan);
 void reader_free(struct reader *reader);
 
+/* Call this once the plan is made, and before its events are opened. */
+int reader_prepare(struct reader *reader);
+/* As pmuuser_profile_forget(). */
+int reader_forget(struct reader *reader);
+
 /* Learn from /proc of the target's threads and mappings. */
 int reader_scan(struct reader *reader);
 

@@ -5,8 +5,8 @@
 /* kallsyms gives no sizes. A wider gap than this is not one function. */
 #define MAX_KERNEL_FUNCTION (256 << 10)
 
-/* From the C++ runtime, whose header is not for C. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+/* The rest of a longer line in a JIT's map is passed over. */
+#define MAX_JIT_LINE 4096
 
 int symbols_add(struct symbols *symbols, const struct symbol *symbol)
 {
@@ -99,15 +99,12 @@ void symbols_free(struct symbols *symbols)
 
 const char *symbol_name(struct symbol *symbol)
 {
-	int status;
-
-	if (!symbol->demangled && !strncmp(symbol->name, "_Z", 2))
-		symbol->demangled = __cxa_demangle(symbol->name, NULL, NULL, &status);
+	if (!symbol->demangled && symbol->name)
+		symbol->demangled = demangle(symbol->name);
 	return symbol->demangled ?: symbol->name;
 }
 
-/* Takes the name of @symbol, which may be NULL for want of memory. */
-static int add_owned(struct symbols *symbols, const struct symbol *symbol)
+int symbols_add_owned(struct symbols *symbols, const struct symbol *symbol)
 {
 	int ret = symbol->name ? symbols_add(symbols, symbol) : no_memory();
 
@@ -136,7 +133,7 @@ static int add_kernel_line(struct symbols *symbols, char *line)
 	if (name && strchr("tTwW", line[1]) && strcmp(name, "_etext") != 0 &&
 	    strcmp(name, "_einittext") != 0)
 		symbol.rank = UINT32_MAX - strspn(name, "_");
-	return add_owned(symbols, &symbol);
+	return symbols_add_owned(symbols, &symbol);
 }
 
 int symbols_read_kallsyms(struct symbols *symbols, FILE *file)
@@ -174,21 +171,37 @@ static int add_jit_line(struct symbols *symbols, char *line)
 	if (!*line)
 		return 0;
 	symbol.name = strdup(line);
-	return add_owned(symbols, &symbol);
+	return symbols_add_owned(symbols, &symbol);
 }
 
-int symbols_read_perf_map(struct symbols *symbols, FILE *file, off_t *taken)
+/* The start of a line, and its whole length; 0 if it is unfinished, not text, or over @most. */
+static off_t take_line(FILE *file, char line[MAX_JIT_LINE], off_t most)
 {
-	char *line = NULL;
-	size_t room = 0;
-	ssize_t length;
+	char rest[MAX_JIT_LINE];
+	off_t length = 0;
+
+	for (char *to = line; length <= most && fgets(to, MAX_JIT_LINE, file); to = rest) {
+		size_t part = strlen(to);
+
+		length += (off_t)part;
+		if (part && to[part - 1] == '\n')
+			return length;
+		if (part < MAX_JIT_LINE - 1)
+			break;
+	}
+	return 0;
+}
+
+int symbols_read_perf_map(struct symbols *symbols, FILE *file, off_t *taken, off_t end)
+{
+	char line[MAX_JIT_LINE];
+	off_t length;
 	int ret = 0;
 
-	while (!ret && (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n') {
+	while (!ret && *taken < end && (length = take_line(file, line, 256L * MAX_JIT_LINE))) {
 		ret = add_jit_line(symbols, line);
 		*taken += length;
 	}
-	free(line);
 	symbols_sort(symbols);
 	return ret;
 }

@@ -45,17 +45,22 @@ struct process *tasks_process(const struct tasks *tasks, pid_t pid)
 	return find(&tasks->processes, pid);
 }
 
-const char *tasks_keep_name(struct tasks *tasks, const char *name)
+const char *keep_text(void **tree, const char *text)
 {
-	char **found = tfind(name, &tasks->names, by_text), *copy;
+	char **found = tfind(text, tree, by_text), *copy;
 
 	if (found)
 		return *found;
-	copy = strdup(name);
-	if (copy && tsearch(copy, &tasks->names, by_text))
+	copy = strdup(text);
+	if (copy && tsearch(copy, tree, by_text))
 		return copy;
 	free(copy);
 	return NULL;
+}
+
+const char *tasks_keep_name(struct tasks *tasks, const char *name)
+{
+	return keep_text(&tasks->names, name);
 }
 
 static void free_thread(void *thread)
@@ -83,6 +88,12 @@ void tasks_free(struct tasks *tasks)
 	objects_free(&tasks->objects);
 }
 
+static void unmap_all(struct tasks *tasks, struct process *process)
+{
+	while (process->nr_maps)
+		object_put(&tasks->objects, process->maps[--process->nr_maps].object);
+}
+
 static void remove_thread(struct tasks *tasks, struct thread *thread)
 {
 	struct process *process;
@@ -96,6 +107,7 @@ static void remove_thread(struct tasks *tasks, struct thread *thread)
 	tdelete(thread, &tasks->threads, by_number);
 	free_thread(thread);
 	if (!process->threads) {
+		unmap_all(tasks, process);
 		tdelete(process, &tasks->processes, by_number);
 		free_process(process);
 	}
@@ -133,7 +145,7 @@ static void start_afresh(struct tasks *tasks, struct thread *thread)
 		if (other != thread)
 			remove_thread(tasks, other);
 	}
-	thread->process->nr_maps = 0;
+	unmap_all(tasks, process);
 }
 
 /* The first mapping that ends above @address. */
@@ -160,7 +172,7 @@ const struct mapping *process_mapping(const struct process *process, uint64_t ad
 }
 
 /* No record tells of munmap(), so a new mapping cuts its place out of the old ones. */
-static int add_mapping(struct process *process, const struct mapping *new)
+static int add_mapping(struct objects *objects, struct process *process, const struct mapping *new)
 {
 	size_t first = first_above(process, new->start), last = first, count = 0;
 	struct mapping *maps = reallocarray(process->maps, process->nr_maps + 2, sizeof(*maps));
@@ -181,6 +193,10 @@ static int add_mapping(struct process *process, const struct mapping *new)
 		pieces[count].offset += new->end - pieces[count].start;
 		pieces[count++].start = new->end;
 	}
+	for (size_t i = 0; i < count; i++)
+		object_get(objects, pieces[i].object);
+	for (size_t i = first; i < last; i++)
+		object_put(objects, maps[i].object);
 	memmove(maps + first + count, maps + last, (process->nr_maps - last) * sizeof(*maps));
 	memcpy(maps + first, pieces, count * sizeof(*maps));
 	process->nr_maps += count - (last - first);
@@ -191,11 +207,16 @@ static int on_mmap(struct tasks *tasks, const struct mmap_record *record)
 {
 	struct process *process = tasks_process(tasks, record->pid);
 	struct mapping mapping;
+	int ret;
 
 	if (!process || record->start + record->length <= record->start)
 		return 0;
-	return objects_map(&tasks->objects, record, process->born, &mapping) ?:
-		       add_mapping(process, &mapping);
+	ret = objects_map(&tasks->objects, record, process->born, &mapping);
+	if (ret)
+		return ret;
+	ret = add_mapping(&tasks->objects, process, &mapping);
+	object_put(&tasks->objects, mapping.object);
+	return ret;
 }
 
 /* A thread that execs takes its leader's number, once the others have all ended. */
@@ -252,7 +273,8 @@ static int on_fork(struct tasks *tasks, const struct task_record *record)
 	if (!process->maps)
 		return no_memory();
 	memcpy(process->maps, from->maps, from->nr_maps * sizeof(*from->maps));
-	process->nr_maps = from->nr_maps;
+	while (process->nr_maps < from->nr_maps)
+		object_get(&tasks->objects, process->maps[process->nr_maps++].object);
 	return 0;
 }
 

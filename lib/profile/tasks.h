@@ -78,7 +78,9 @@ const struct mapping *process_mapping(const struct process *process, uint64_t ad
 void tasks_visit_threads(const struct tasks *tasks, void (*visit)(struct thread *, void *),
 			 void *data);
 
-/* The one lasting copy of @name, or NULL for want of memory. */
+/* The one copy of @text in @tree, or NULL for want of memory. */
+const char *keep_text(void **tree, const char *text);
+/* The same for a name that is to last. */
 const char *tasks_keep_name(struct tasks *tasks, const char *name);
 
 /* Zero is the start. */

@@ -89,12 +89,14 @@ static void push_missed_caller(struct walk *walk, struct frame *leaf)
 		push_caller(walk, regs.lr);
 		return;
 	}
+	/* A record has the return address in its second word. Go's tables tell only of that. */
 	if (rule->return_address != SAVED_ON_STACK || rule->cfa_from_fp ||
-	    (rule->fp == SAVED_ON_STACK && regs.fp == cfa_of(rule, &regs) + rule->fp_offset))
+	    regs.fp + sizeof(uint64_t) == cfa_of(rule, &regs) + rule->return_offset)
 		return;
 	caller = push_caller(walk, regs.lr);
 	if (caller && caller->object == leaf->object &&
-	    caller->public.function == leaf->public.function)
+	    caller->public.address - caller->public.offset ==
+		    leaf->public.address - leaf->public.offset)
 		walk->depth--;
 }
 

@@ -96,7 +96,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	plan.options.pid = NO_PID(0);
 	source->attr.sample_regs_user = SAMPLED_FRAME | 1ULL << SAMPLED_PC;
 	reader_init(&reader, &plan);
-	reader.tasks.objects.kernel.read_in = 1;
+	reader.tasks.objects.has_kallsyms = true;
 
 	while (end - data >= 4 && end - data - 4 >= data[3] * 8) {
 		struct perf_event_header *record = malloc(sizeof(*record) + data[3] * 8);

@@ -116,7 +116,7 @@ static void read_files(char *text, size_t size)
 	symbols_read_kallsyms(&symbols, file);
 	check_symbols(&symbols);
 	rewind(file);
-	symbols_read_perf_map(&symbols, file, &taken);
+	symbols_read_perf_map(&symbols, file, &taken, size);
 	assert(!taken || text[taken - 1] == '\n');
 	check_symbols(&symbols);
 	rewind(file);

@@ -131,7 +131,7 @@ comes_back()
 {
 	profile $EVERY -- sh -c 'kill -STOP $PPID; cp profiled $0; $0 other 1; rm $0; kill -CONT $PPID
 		sleep 1; cp profiled $0; $0 other 10' "$work/again" &&
-		within "$(weight ';main;neighbour ')" 9800000 10200000
+		within "$(weight ';main;neighbour ')" 10800000 11200000
 }
 
 piped()

@@ -16,7 +16,7 @@ static inline __attribute__((__always_inline__)) void spin(uint64_t rounds)
 
 /* The same with STRIDE instructions to a round, which an emulator runs faster. */
 #define STRIDE 250
-static inline __attribute__((__always_inline__)) void stride(uint64_t rounds)
+static inline __attribute__((__always_inline__, __artificial__)) void stride(uint64_t rounds)
 {
 	__asm__ __volatile__("1: .rept 248\n nop\n .endr\n subs %0, %0, #1\n b.ne 1b"
 			     : "+r"(rounds)

@@ -39,6 +39,7 @@ static const char usage[] =
 	"What to write; a FILE of - is stdout:\n"
 	"  -n, --top N            so many rows (20; for --json, all); 0 is all\n"
 	"      --lines            each function's hottest file and line\n"
+	"      --no-inline        leave the functions that were inlined out of stacks\n"
 	"  -j, --json             JSON instead of a table\n"
 	"      --report FILE      put either there, and not on stderr\n"
 	"      --folded FILE      each stack on a line, with its weight\n"
@@ -53,7 +54,7 @@ static struct profile_job job = { .options.size = sizeof(job.options),
 static struct {
 	const char *pid, *tid;
 	unsigned long stack_bytes, ring_kib;
-	bool off_cpu, syscalls, branches, all_cpus, stacks, replace_return;
+	bool off_cpu, syscalls, branches, all_cpus, stacks, replace_return, no_inline;
 } asked;
 
 static int set_stacks(char *how)
@@ -91,6 +92,7 @@ static const struct opt table[] = {
 	OPT_ONCE('G', "cgroup", &job.options.cgroup, "with one cgroup"),
 	OPT_NUMBER('n', "top", &job.top, 0, INT_MAX),
 	OPT_FLAG(0, "lines", &job.lines),
+	OPT_FLAG(0, "no-inline", &asked.no_inline),
 	OPT_FLAG('j', "json", &job.json),
 	OPT_TEXT(0, "report", &job.outputs[OUTPUT_REPORT].path),
 	OPT_TEXT(0, "folded", &job.outputs[OUTPUT_FOLDED].path),
@@ -131,6 +133,8 @@ static int cmd_profile(int argc, char **argv)
 					    PMUUSER_PROFILE_EVENT;
 	options->flags = asked.branches ? PMUUSER_PROFILE_BRANCHES : 0;
 	options->flags |= asked.replace_return ? PMUUSER_PROFILE_REPLACE_RETURN : 0;
+	options->flags |= PMUUSER_PROFILE_NAME_LATER | PMUUSER_PROFILE_ASK_JVM |
+			  (asked.no_inline ? 0 : PMUUSER_PROFILE_INLINED);
 	options->stack_bytes = asked.stack_bytes;
 	options->ring_bytes = asked.ring_kib << 10;
 	if (options->perf_data && !strcmp(options->perf_data, "-"))

@@ -183,8 +183,9 @@ static int write_output(struct run *run, enum output output)
 static int write_outputs(struct run *run)
 {
 	struct profile_job *job = run->job;
-	int ret = check(pmuuser_profile_read_status(run->profile, &job->status));
+	int ret = check(pmuuser_profile_name(run->profile));
 
+	ret = check(pmuuser_profile_read_status(run->profile, &job->status)) ?: ret;
 	if (job->options.function && run->tally.sum.samples)
 		job->probe_ns = measure_probes(job);
 	for (int i = 0; i < NR_OUTPUTS; i++)

@@ -117,7 +117,8 @@ static const char *label_of(const struct pmuuser_frame *frame)
 	struct note *note = note_of(frame);
 
 	if (!frame->function && !note->label &&
-	    asprintf(&note->label, "%s+%#" PRIx64, file_name(frame->object), frame->address) < 0)
+	    asprintf(&note->label, "%s+%#" PRIx64, file_name(frame->object),
+		     frame->address - frame->offset) < 0)
 		must(NULL);
 	return frame->function ?: note->label;
 }
@@ -148,6 +149,14 @@ static struct row *row_of(struct list *rows, const struct pmuuser_frame *frame)
 	return note->row;
 }
 
+/* What was inlined counts as a part of the function that has its code. */
+static const struct pmuuser_frame *real_frame(const struct pmuuser_stack *stack, size_t depth)
+{
+	while (stack->frames[depth]->flags & PMUUSER_FRAME_INLINED)
+		depth++;
+	return stack->frames[depth];
+}
+
 struct list tally_functions(const struct tally *tally)
 {
 	struct list rows = { 0 };
@@ -157,7 +166,7 @@ struct list tally_functions(const struct tally *tally)
 	for (size_t i = 0; i < tally->buckets.count; i++) {
 		const struct bucket *bucket = tally->buckets.all[i];
 		const struct pmuuser_frame *leaf = bucket->stack->frames[0];
-		struct row *row = row_of(&rows, leaf);
+		struct row *row = row_of(&rows, real_frame(bucket->stack, 0));
 		struct note *note = note_of(leaf);
 
 		add_sum(&row->self, &bucket->sum);
@@ -168,7 +177,7 @@ struct list tally_functions(const struct tally *tally)
 		}
 		/* A recursive function counts once. */
 		for (size_t depth = 0; depth < bucket->stack->depth; depth++) {
-			row = row_of(&rows, bucket->stack->frames[depth]);
+			row = row_of(&rows, real_frame(bucket->stack, depth));
 			row->total += row->last == bucket ? 0 : bucket->sum.weight;
 			row->last = bucket;
 		}

@@ -50,6 +50,15 @@ struct pmuuser_profile;
  * and so starts its threads more cheaply, but its losses are counted together.
  */
 #define PMUUSER_PROFILE_ONCE (1U << 4)
+/*
+ * Leave the names of the kernel's frames, which are slow to read, to pmuuser_profile_name().
+ * Without this, they are read as the profile opens.
+ */
+#define PMUUSER_PROFILE_NAME_LATER (1U << 8)
+/* Have pmuuser_profile_name() add the functions that were inlined to the stacks. */
+#define PMUUSER_PROFILE_INLINED (1U << 9)
+/* Ask each JVM that is sampled for its names, by running jattach as a child from time to time. */
+#define PMUUSER_PROFILE_ASK_JVM (1U << 10)
 
 /**
  * struct pmuuser_profile_options - what to sample; zero is each field's default
@@ -106,7 +115,7 @@ struct pmuuser_profile_options {
 #define PMUUSER_FRAME_INLINED (1U << 2)
 
 /**
- * struct pmuuser_frame - a place in the code; it lasts until the profile is closed
+ * struct pmuuser_frame - a place in the code; it lasts until it is forgotten or closed
  * @function: demangled, or NULL if no symbol is known to cover the place
  * @object: a file's path, or a name in brackets such as "[kernel]", "[vdso]",
  *	"[jit]" or "[unknown]"
@@ -130,7 +139,7 @@ struct pmuuser_frame {
 };
 
 /**
- * struct pmuuser_stack - a distinct stack; it lasts until the profile is closed
+ * struct pmuuser_stack - a distinct stack; it lasts as long as its frames
  * @id: stacks are numbered from zero, as they are first met
  * @depth: entries in @frames; at least 1
  * @frames: the innermost first
@@ -337,12 +346,39 @@ int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 				struct pmuuser_profile_status *status);
 
 /**
+ * pmuuser_profile_name() - complete the frames and stacks that have been given out
+ * @profile: the profile
+ *
+ * This does all the naming that is too slow to do between samples, or has to come
+ * after them: it reads the kernel's symbols and each JIT's latest map, asks the
+ * servers in DEBUGINFOD_URLS, and adds inlined frames. It changes the frames and
+ * stacks in place, and they keep their numbers. Call it once the profile is disabled
+ * and read, or expect to lose samples meanwhile. It may be called again later.
+ *
+ * Return: 0 or a negative errno. To find no name is no failure.
+ */
+int pmuuser_profile_name(struct pmuuser_profile *profile);
+
+/**
+ * pmuuser_profile_forget() - free every frame and stack that has been given out
+ * @profile: the profile
+ *
+ * A profile that runs for days can call this after each report, so as not to grow.
+ * The functions' names and the files' paths go too. Frames and stacks are then
+ * numbered from zero again, though the first that are given out may skip some numbers.
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_profile_forget(struct pmuuser_profile *profile);
+
+/**
  * pmuuser_profile_source() - find a frame's file and line
  * @profile: the profile
  * @frame: one of its frames
- * @file: receives the path, which lasts until the profile is closed, or NULL
+ * @file: receives the path, which lasts as long as @frame, or NULL
  *
- * The first call for an object reads its debugging information.
+ * The first call for an object reads its debugging information. Where there are
+ * inlined frames, each but the innermost has the line of its call.
  *
  * Return: the line, or 0 if it is not known.
  */
