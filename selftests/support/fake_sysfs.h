@@ -85,6 +85,9 @@ static inline struct pmuuser__machine *read_tree(void)
 
 	pmuuser__machine_read(sys, &machine);
 	remove_tree();
+	/* Or the parse that first wants them would seem to leak. */
+	if (machine)
+		pmuuser__natives(machine);
 	return machine;
 }
 
