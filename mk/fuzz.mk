@@ -4,8 +4,8 @@
 #
 # Runs libFuzzer on the parsers of event lists and of sysfs text, and on the reader
 # of a program's zones, for 10 minutes each by default. fuzz-events, fuzz-sysfs and
-# fuzz-zones run one. An input that fails is saved in
-# build/fuzz/, and the fuzzer there replays a file given to it.
+# fuzz-zones run one. An input that fails is saved in build/fuzz/, and the fuzzer
+# there replays a file given to it.
 
 FUZZERS := events sysfs zones
 FUZZ_CC ?= clang
@@ -32,7 +32,8 @@ $(FUZZERS:%=build/fuzz/%): build/fuzz/%: build/fuzz/obj/selftests/fuzz/%.o $(FUZ
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^
 
 # A snapshot's metrics need a little of the rest of the library.
-build/fuzz/zones: $(patsubst %.c,build/fuzz/obj/%.o,$(addprefix lib/zones/,board.c copy.c print.c report.c))
+build/fuzz/zones: $(patsubst %.c,build/fuzz/obj/%.o,$(addprefix lib/zones/,\
+	board.c copy.c notes.c print.c prometheus.c report.c))
 build/fuzz/zones: build/fuzz/libpmuuser.a
 
 .PHONY: build/fuzz/libpmuuser.a

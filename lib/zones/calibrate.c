@@ -71,8 +71,8 @@ static uint64_t count_of(const struct node *node, unsigned int event)
 	return unbiased(count);
 }
 
-/* Run @probe once, with its inner zone's @slow op forced the slow way. False if it was disturbed. */
-static bool run_round(struct thread *thread, void (*probe)(void), enum op slow, cost_t sample)
+/* Run @probe once, with its inner zone's @slow step forced the slow way. False if it was disturbed. */
+static bool run_round(struct thread *thread, void (*probe)(void), enum step slow, cost_t sample)
 {
 	struct node *const *nodes = thread->costs->nodes;
 	struct node *outer = nodes[1], *inner = nodes[2];
@@ -81,9 +81,9 @@ static bool run_round(struct thread *thread, void (*probe)(void), enum op slow, 
 
 	memset(outer->path, 0, path_size(own_shape()));
 	memset(inner->path, 0, path_size(own_shape()));
-	if (slow == OP_BEGIN)
+	if (slow == STEP_BEGIN)
 		inner->tag = NEVER_MATCHES;
-	if (slow == OP_END)
+	if (slow == STEP_END)
 		inner->stamp = NEVER_MATCHES;
 	release(thread, nodes[0]);
 	probe();
@@ -114,7 +114,7 @@ static uint64_t median(cost_t *samples, enum side side, unsigned int event)
 	return sorted[ROUNDS / 2];
 }
 
-static void measure(struct thread *thread, void (*probe)(void), enum op slow, cost_t cost)
+static void measure(struct thread *thread, void (*probe)(void), enum step slow, cost_t cost)
 {
 	cost_t *samples = thread->costs->samples;
 
@@ -127,18 +127,18 @@ static void measure(struct thread *thread, void (*probe)(void), enum op slow, co
 			cost[side][i] = median(samples, side, i);
 }
 
-/* What a slow op adds inside its own zone is on one side of its reads, and the rest on the other. */
+/* What a slow step adds inside its own zone is on one side of its reads, and the rest on the other. */
 static void measure_detour(struct thread *thread, struct detour *detour)
 {
 	cost_t fast, slow;
 
 	thread->detour = &pmuuser__no_detour;
-	measure(thread, pmuuser_zone_site_pair, NR_OPS, fast);
-	for (enum op op = 0; op < NR_OPS; op++) {
-		uint64_t *inside = op == OP_BEGIN ? detour->after[op] : detour->before[op];
-		uint64_t *outside = op == OP_BEGIN ? detour->before[op] : detour->after[op];
+	measure(thread, pmuuser_zone_site_pair, NR_STEPS, fast);
+	for (enum step step = 0; step < NR_STEPS; step++) {
+		uint64_t *inside = step == STEP_BEGIN ? detour->after[step] : detour->before[step];
+		uint64_t *outside = step == STEP_BEGIN ? detour->before[step] : detour->after[step];
 
-		measure(thread, pmuuser_zone_site_pair, op, slow);
+		measure(thread, pmuuser_zone_site_pair, step, slow);
 		for (unsigned int i = 0; i < own_shape()->nr_events; i++) {
 			inside[i] = slow[SIDE_INSIDE][i] - fast[SIDE_INSIDE][i];
 			outside[i] = slow[SIDE_OUTSIDE][i] - fast[SIDE_OUTSIDE][i];
@@ -161,7 +161,7 @@ static void settle(struct thread *thread, struct price *price)
 		detour = pmuuser__arena_take(&thread->arena, sizeof(*detour));
 	if (detour)
 		measure_detour(thread, detour);
-	measure(thread, price->probe, NR_OPS, price->cost);
+	measure(thread, price->probe, NR_STEPS, price->cost);
 	thread->trial = NULL;
 	thread->last = last;
 	memcpy(done_of(thread), done, size);

@@ -49,7 +49,7 @@ static void check_read(struct thread *thread, struct node *at, int ret)
 		pmuuser__zone_thread_recover(thread, at);
 }
 
-static void stop_clocks(struct thread *thread, struct node *at, enum op op, struct pause *pause)
+static void stop_clocks(struct thread *thread, struct node *at, enum step step, struct pause *pause)
 {
 	int ret = 0;
 
@@ -61,7 +61,7 @@ static void stop_clocks(struct thread *thread, struct node *at, enum op op, stru
 	pause->saved_errno = errno;
 	for (unsigned int i = 0; i < own_shape()->nr_events; i++)
 		pause->now[i] +=
-			thread->clocks[i] - thread->offsets[i] - thread->detour->before[op][i];
+			thread->clocks[i] - thread->offsets[i] - thread->detour->before[step][i];
 	if (!thread->set)
 		return;
 	ret = ret < 0 ? ret : look(thread);
@@ -71,7 +71,7 @@ static void stop_clocks(struct thread *thread, struct node *at, enum op op, stru
 		look(thread);
 }
 
-static void start_clocks(struct thread *thread, struct node *at, enum op op,
+static void start_clocks(struct thread *thread, struct node *at, enum step step,
 			 const struct pause *pause)
 {
 	uint64_t counts[PMUUSER_MAX_EVENTS];
@@ -82,7 +82,7 @@ static void start_clocks(struct thread *thread, struct node *at, enum op op,
 		return;
 	ret = pmuuser_read_all(thread->set, counts);
 	for (unsigned int i = 0; i < own_shape()->nr_events; i++)
-		thread->clocks[i] = pause->now[i] - thread->detour->after[op][i] - counts[i] +
+		thread->clocks[i] = pause->now[i] - thread->detour->after[step][i] - counts[i] +
 				    thread->offsets[i];
 	check_read(thread, at, ret);
 	pmuuser_fence();
@@ -196,9 +196,9 @@ static __attribute__((__noinline__)) void *begin(struct thread *thread, struct n
 		note_interruption(thread, request);
 		return &pmuuser__no_zone;
 	}
-	stop_clocks(thread, at, OP_BEGIN, &pause);
+	stop_clocks(thread, at, STEP_BEGIN, &pause);
 	at = enter(thread, at, request, &pause);
-	start_clocks(thread, at, OP_BEGIN, &pause);
+	start_clocks(thread, at, STEP_BEGIN, &pause);
 	release(thread, at);
 	return at;
 }
@@ -313,9 +313,9 @@ void *pmuuser__zone_end_slowly(const struct pmuuser_page *page, void *token, str
 	at = pmuuser__zone_thread_ready(&thread, at);
 	if (!at)
 		return NULL;
-	stop_clocks(thread, at, OP_END, &pause);
+	stop_clocks(thread, at, STEP_END, &pause);
 	at = leave(thread, at, token, &pause);
-	start_clocks(thread, at, OP_END, &pause);
+	start_clocks(thread, at, STEP_END, &pause);
 	release(thread, at);
 	return NULL;
 }

@@ -4,7 +4,7 @@
  * for the thread's registers, and that to a body. Each body has one way out to the slow way,
  * before it has changed anything, so that a detour always costs the same.
  *
- * As far as that, the first four registers are the arguments of an op_fn:
+ * As far as that, the first four registers are the arguments of a step_fn:
  *	x0	the set's page. If a vfork() child's mrs traps, the module looks for it there.
  *	x1	the site, or the token
  *	x2	the node that the thread is in

@@ -27,8 +27,8 @@ static_assert(STATE_CALL == 256 && STATE_OPEN == 1, "the state's bits");
 #define APPLE_SLOTS 10
 
 #pragma GCC visibility push(hidden)
-op_fn pmuuser__zone_pmuv3_32, pmuuser__zone_pmuv3_64;
-op_fn pmuuser__zone_apple_48, pmuuser__zone_apple_64;
+step_fn pmuuser__zone_pmuv3_32, pmuuser__zone_pmuv3_64;
+step_fn pmuuser__zone_apple_48, pmuuser__zone_apple_64;
 #pragma GCC visibility pop
 
 /* The stubs for each family's registers at each width, and the cycle counter that they assume. */
@@ -38,7 +38,7 @@ static const struct stubs {
 	unsigned int slots;
 	unsigned int cycle_slot;
 	unsigned int cycle_width;
-	op_fn *first;
+	step_fn *first;
 } all_stubs[] = {
 	{ PMUUSER_FAMILY_PMUV3, 32, PMUV3_SLOTS, PMUUSER_SLOT_PMUV3_CYCLES, 64,
 	  pmuuser__zone_pmuv3_32 },
@@ -60,10 +60,10 @@ static const struct stubs *stubs_for(const struct set *set, const struct pmuuser
 	return NULL;
 }
 
-static op_fn *stub_at(const struct stubs *stubs, unsigned int slot, enum op op, size_t entry)
+static step_fn *stub_at(const struct stubs *stubs, unsigned int slot, enum step step, size_t entry)
 {
-	return (op_fn *)((const char *)stubs->first + (size_t)(slot * NR_OPS + op) * STUB_SIZE +
-			 entry);
+	return (step_fn *)((const char *)stubs->first +
+			   (size_t)(slot * NR_STEPS + step) * STUB_SIZE + entry);
 }
 
 /* One event is read twice over. */
@@ -82,12 +82,12 @@ static void choose_fast_code(struct thread *thread, const struct set *set)
 		return;
 
 	thread->page = set->page;
-	for (enum op op = 0; op < NR_OPS; op++) {
-		thread->second[op] = stub_at(stubs, second->slot, op, STUB_SECOND);
+	for (enum step step = 0; step < NR_STEPS; step++) {
+		thread->second[step] = stub_at(stubs, second->slot, step, STUB_SECOND);
 		if (first->slot == stubs->cycle_slot && first->width == stubs->cycle_width)
-			thread->code[op] = stub_at(stubs, second->slot, op, STUB_AFTER_CYCLES);
+			thread->code[step] = stub_at(stubs, second->slot, step, STUB_AFTER_CYCLES);
 		else
-			thread->code[op] = stub_at(first_stubs, first->slot, op, STUB_FIRST);
+			thread->code[step] = stub_at(first_stubs, first->slot, step, STUB_FIRST);
 	}
 }
 
@@ -129,8 +129,8 @@ void pmuuser__zone_end(uintptr_t offset)
 
 void pmuuser__zone_choose_code(struct thread *thread)
 {
-	thread->code[OP_BEGIN] = pmuuser__zone_begin_slowly;
-	thread->code[OP_END] = pmuuser__zone_end_slowly;
+	thread->code[STEP_BEGIN] = pmuuser__zone_begin_slowly;
+	thread->code[STEP_END] = pmuuser__zone_end_slowly;
 	thread->page = NULL;
 	if (thread->set)
 		choose_fast_code(thread, to_set(thread->set));

@@ -1,36 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Writing a snapshot of zones: as a tree, JSON, CSV, or for Prometheus. */
+/* Writing a snapshot of zones: as a tree, JSON or CSV. */
 #include <math.h>
 #include <string.h>
 
 #include "base/output.h"
-#include "zones/snapshot.h"
+#include "zones/print.h"
 
-/* With every byte escaped. */
-#define SPELLED_NAME (4 * PMUUSER_MAX_ZONE_NAME + 1)
-#define SPELLED_PATH (PMUUSER_MAX_ZONE_DEPTH * SPELLED_NAME + 1)
 #define INDENT 2
 #define WIDEST_NAME 60
-#define ALL_NAME "all"
 
-/* The figures of a zone in one column, or in all. */
-struct part {
-	const char *name;
-	const struct pmuuser_zone_figures *figures;
-};
-
-/* The zones from @first to @end are one thread's, or those of all. @event may be past the last. */
-struct printer {
-	const struct pmuuser_zone_report *report;
-	FILE *file;
-	size_t first;
-	size_t end;
-	size_t event;
-	char path[SPELLED_PATH];
-};
-
-/* Add @name to @text, and return the new length. What does not fit leaves "...". */
-static size_t spell(char *text, size_t size, size_t length, const char *name)
+size_t pmuuser__zones_spell(char *text, size_t size, size_t length, const char *name)
 {
 	for (const unsigned char *c = (const unsigned char *)name; *c && length < size;) {
 		size_t bytes = *c < 0x80 ? 1 : pmuuser__utf8_length(c);
@@ -54,45 +33,13 @@ const char *pmuuser_zone_path(const struct pmuuser_zone *zone, char *text, size_
 		chain[count++] = zone;
 	*text = '\0';
 	while (count-- && length < size) {
-		length = spell(text, size, length, chain[count]->name);
+		length = pmuuser__zones_spell(text, size, length, chain[count]->name);
 		if (count && length < size)
 			length += snprintf(text + length, size - length, ";");
 	}
 	if (length >= size && size > strlen("..."))
 		memcpy(text + size - sizeof("..."), "...", sizeof("..."));
 	return text;
-}
-
-static const char *path_of(struct printer *printer, const struct pmuuser_zone *zone)
-{
-	return pmuuser_zone_path(zone, printer->path, sizeof(printer->path));
-}
-
-/* The whole, and then each column that has calls. Returns how many. */
-static size_t parts_of(const struct pmuuser_zone_report *report, const struct pmuuser_zone *zone,
-		       struct part parts[MAX_COLUMNS + 1])
-{
-	size_t count = 0;
-
-	parts[count++] = (struct part){ ALL_NAME, zone->all };
-	for (size_t type = 0; type < report->nr_core_types; type++)
-		if (zone->core_types[type])
-			parts[count++] =
-				(struct part){ report->core_types[type], zone->core_types[type] };
-	if (zone->migrated)
-		parts[count++] = (struct part){ MIGRATED_NAME, zone->migrated };
-	return count;
-}
-
-static bool next_thread(struct printer *printer)
-{
-	const struct pmuuser_zone *const *zones = printer->report->zones;
-
-	printer->first = printer->end;
-	while (printer->end < printer->report->nr_zones &&
-	       zones[printer->end]->thread == zones[printer->first]->thread)
-		printer->end++;
-	return printer->first < printer->end;
 }
 
 static void put_tree_row(struct pmuuser__table *table, const struct printer *printer,
@@ -148,9 +95,10 @@ static void fill_tree(struct pmuuser__table *table, const void *arg)
 		struct part parts[MAX_COLUMNS + 1];
 		size_t count = parts_of(report, zone, parts);
 
-		spell(name, sizeof(name),
-		      snprintf(name, sizeof(name), "%*s", INDENT * (int)(zone->depth + 1), ""),
-		      zone->name);
+		pmuuser__zones_spell(name, sizeof(name),
+				     snprintf(name, sizeof(name), "%*s",
+					      INDENT * (int)(zone->depth + 1), ""),
+				     zone->name);
 		/* One column is the whole. */
 		for (size_t n = count == 2, first = n; n < count; n++) {
 			pmuuser__cells(table, "%s%s|%s", n == first ? name : "",
@@ -298,121 +246,15 @@ static void print_csv(struct printer *printer)
 	}
 }
 
-enum family { CALLS = NR_FIGURES, UNCOUNTED, METRICS, NR_FAMILIES };
-
-static const struct {
-	const char *name;
-	const char *type;
-	const char *help;
-} families[NR_FAMILIES] = {
-	[FIGURE_TOTAL] = { "events_total", "counter", "What the calls of a zone have counted." },
-	[FIGURE_SELF] = { "self_events_total", "counter", "The same, less the zones inside it." },
-	[FIGURE_MIN] = { "least_events", "gauge", "The least that one call has counted." },
-	[FIGURE_MAX] = { "greatest_events", "gauge", "The most that one call has counted." },
-	[CALLS] = { "calls_total", "counter", "The calls of a zone that have ended." },
-	[UNCOUNTED] = { "uncounted_calls_total", "counter",
-			"Calls lost to a mistake or a failure." },
-	[METRICS] = { "metric", "gauge", "A metric of all the calls of a zone." },
-};
-
-/* A label's value must be UTF-8, which a spelled one is. */
-static void put_label(FILE *file, const char *before, const char *value, bool is_spelled)
-{
-	char spelled[SPELLED_NAME] = "";
-
-	if (!value)
-		return;
-	if (!is_spelled)
-		spell(spelled, sizeof(spelled), 0, value);
-	(void)fprintf(file, "%s=\"", before);
-	for (const char *c = is_spelled ? value : spelled; *c; c++)
-		(void)fprintf(file, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
-	(void)fputc('"', file);
-}
-
-static void put_series(struct printer *printer, unsigned int family,
-		       const struct pmuuser_zone *zone, const char *core_type, const char *what)
-{
-	(void)fprintf(printer->file, "pmuuser_zone_%s", families[family].name);
-	put_label(printer->file, "{zone", printer->path, true);
-	put_label(printer->file, ",thread", zone->thread, false);
-	put_label(printer->file, ",core_type", core_type, false);
-	put_label(printer->file, family == METRICS ? ",metric" : ",event", what, false);
-	(void)fputs("} ", printer->file);
-}
-
-/* Two series may not have the same labels. */
-static bool is_repeated(const char *const *names, size_t i)
-{
-	for (size_t earlier = 0; earlier < i; earlier++)
-		if (!strcmp(names[earlier], names[i]))
-			return true;
-	return false;
-}
-
-/* The columns add up to the whole, which is left out so that a query may add them. */
-static void put_family(struct printer *printer, unsigned int family,
-		       const struct pmuuser_zone *zone)
-{
-	const struct pmuuser_zone_report *report = printer->report;
-	struct pmuuser__table values = { .file = printer->file, .separator = " " };
-	struct part parts[MAX_COLUMNS + 1];
-	size_t count = parts_of(report, zone, parts);
-
-	path_of(printer, zone);
-	if (family == UNCOUNTED) {
-		put_series(printer, family, zone, NULL, NULL);
-		pmuuser__cells(&values, "%ju\n", zone->uncounted);
-	}
-	for (size_t i = 0; family == METRICS && i < report->nr_metrics; i++) {
-		if (!isfinite(zone->all->metrics[i]) || is_repeated(report->metrics, i))
-			continue;
-		put_series(printer, family, zone, NULL, report->metrics[i]);
-		pmuuser__cells(&values, "%f\n", zone->all->metrics[i]);
-	}
-	for (size_t n = 1; family <= CALLS && n < count; n++) {
-		const struct pmuuser_zone_figures *part = parts[n].figures;
-		const uint64_t *figures[] = { part->total, part->self, part->min, part->max,
-					      &part->calls };
-
-		for (size_t i = 0; i < (family == CALLS ? 1 : report->nr_events); i++) {
-			if (is_repeated(report->events, i))
-				continue;
-			put_series(printer, family, zone, parts[n].name,
-				   family == CALLS ? NULL : report->events[i]);
-			pmuuser__cells(&values, "%ju\n", figures[family][i]);
-		}
-	}
-}
-
-/* If there are paths for each thread, those for all are left out too. */
-static void print_prometheus(struct printer *printer)
-{
-	const struct pmuuser_zone_report *report = printer->report;
-
-	next_thread(printer);
-	for (unsigned int family = 0; family < NR_FAMILIES; family++) {
-		(void)fprintf(printer->file,
-			      "# HELP pmuuser_zone_%s %s\n# TYPE pmuuser_zone_%s %s\n",
-			      families[family].name, families[family].help, families[family].name,
-			      families[family].type);
-		for (size_t i = printer->end < report->nr_zones ? printer->end : 0;
-		     i < report->nr_zones; i++)
-			put_family(printer, family, report->zones[i]);
-	}
-	(void)fprintf(printer->file,
-		      "# HELP pmuuser_zone_notes Mistakes and failures, which the tree names.\n"
-		      "# TYPE pmuuser_zone_notes gauge\npmuuser_zone_notes %zu\n",
-		      report->nr_notes);
-}
+typedef void print_fn(struct printer *printer);
 
 int pmuuser_zones_print(const struct pmuuser_zone_report *report, FILE *file, unsigned int format)
 {
-	static void (*const formats[])(struct printer * printer) = {
+	static print_fn *const formats[] = {
 		[PMUUSER_FORMAT_TABLE] = print_tree,
 		[PMUUSER_FORMAT_JSON] = print_json,
 		[PMUUSER_FORMAT_CSV] = print_csv,
-		[PMUUSER_FORMAT_PROMETHEUS] = print_prometheus,
+		[PMUUSER_FORMAT_PROMETHEUS] = pmuuser__zones_expose,
 	};
 	struct printer *printer;
 	int err;

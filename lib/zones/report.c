@@ -1,55 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* From a copy of a board to a report: adding up the threads, the metrics, and the notes. */
-#include <inttypes.h>
+/* From a copy of a board to a report: adding up the threads, and the metrics. */
 #include <math.h>
 #include <search.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "zones/snapshot.h"
+#include "zones/report.h"
 
 #define KNOWN_FLAGS (PMUUSER_ZONES_THREADS | PMUUSER_ZONES_CALLS | PMUUSER_ZONES_ENDED)
-/* Of each kind. */
-#define MAX_NOTES 10
-/* One kind for each mishap, and one for interruptions. */
-#define NOTE_KINDS (NR_MISHAPS + 1)
-#define NOTED_PATH 400
-
-/**
- * struct row - a path in the report. A root is not shown, and is named after its thread.
- * @zone: what the caller sees
- * @parent: or NULL for a root
- * @first: of its children, in the order that they were first entered
- * @last: of them
- * @next: sibling, or the next root
- * @tally: of its threads
- * @error: why some of its calls failed
- * @unended_inside: how many calls of its children never ended
- */
-struct row {
-	struct pmuuser_zone zone;
-	struct row *parent;
-	struct row *first;
-	struct row *last;
-	struct row *next;
-	struct tally tally;
-	const char *error;
-	uint64_t unended_inside;
-};
-
-/* A failure to get memory is kept in @ret, and stops each step at its next turn. */
-struct builder {
-	struct snapshot *snapshot;
-	const struct snapshot *since;
-	unsigned int flags;
-	int ret;
-	struct pmuuser_metrics *metrics;
-	void *index;
-	struct row roots;
-	const char **notes;
-	uint64_t noted[NOTE_KINDS];
-};
 
 static void *take(struct builder *builder, size_t count, size_t size)
 {
@@ -60,7 +19,7 @@ static void *take(struct builder *builder, size_t count, size_t size)
 	return memory;
 }
 
-static __printf(2, 3) const char *keep(struct builder *builder, const char *format, ...)
+const char *pmuuser__zones_text(struct builder *builder, const char *format, ...)
 {
 	char text[2048], *copy;
 	va_list args;
@@ -161,10 +120,10 @@ static void add_record(struct builder *builder, struct record_copy *copy, bool b
 	const char *thread = "";
 
 	if (by_thread && record->threads > 1)
-		thread = keep(builder, "%s-%u and %u before it", record->name, record->tid,
-			      record->threads - 1);
+		thread = pmuuser__zones_text(builder, "%s-%u and %u before it", record->name,
+					     record->tid, record->threads - 1);
 	else if (by_thread)
-		thread = keep(builder, "%s-%u", record->name, record->tid);
+		thread = pmuuser__zones_text(builder, "%s-%u", record->name, record->tid);
 
 	for (struct path_copy *path = copy->paths; path < copy->paths + copy->nr_paths; path++) {
 		const struct path_copy *parent = find_path(copy, path->parent);
@@ -246,100 +205,6 @@ static void finish_row(struct builder *builder, struct row *row)
 			  tally->mishaps[MISHAP_UNENDED];
 }
 
-static void note(struct builder *builder, unsigned int kind, const char *text)
-{
-	if (builder->noted[kind]++ < MAX_NOTES)
-		builder->notes[builder->snapshot->report.nr_notes++] = text;
-}
-
-static const char *describe(struct builder *builder, const struct row *row, enum mishap mishap,
-			    uint64_t count)
-{
-	const char *calls = count == 1 ? "call" : "calls", *were = count == 1 ? "was" : "were";
-	char path[NOTED_PATH] = "";
-
-	if (row->parent)
-		pmuuser_zone_path(&row->zone, path, sizeof(path));
-	switch (mishap) {
-	case MISHAP_FAILED:
-		return keep(builder, "%" PRIu64 " %s of '%s' %s not counted: %s", count, calls,
-			    path, were, row->error ?: "");
-	case MISHAP_SKIPPED:
-		return keep(
-			builder,
-			"%" PRIu64 " %s of '%s' %s still open when a zone outside was left, and "
-			"%s not counted: an end is missing, or a longjmp() or exception skipped it",
-			count, calls, path, were, were);
-	case MISHAP_UNENDED:
-		return keep(
-			builder,
-			"%" PRIu64 " %s of '%s' never ended, and %s not counted. If that is "
-			"because an end inside was missing, or a longjmp() or exception skipped "
-			"one, then the figures inside are wrong",
-			count, calls, path, were);
-	case MISHAP_STRAY_END:
-		return keep(builder, "%" PRIu64 " %s had no begin, %s%s%s", count,
-			    count == 1 ? "end" : "ends",
-			    *path ? "after the end of '" : "before any zone", path,
-			    *path ? "'" : "");
-	default:
-		return keep(builder, "%" PRIu64 " %s %s dropped%s%s%s: a thread has at most %d %s",
-			    count, calls, were, *path ? " inside '" : "", path, *path ? "'" : "",
-			    row->zone.depth + 1 == PMUUSER_MAX_ZONE_DEPTH ? PMUUSER_MAX_ZONE_DEPTH :
-									    PMUUSER_MAX_ZONE_PATHS,
-			    row->zone.depth + 1 == PMUUSER_MAX_ZONE_DEPTH ?
-				    "levels of zones" :
-				    "paths of zones, as long as memory lasts");
-	}
-}
-
-/* Of the zones that a thread ended inside, only the innermost is named. */
-static void note_row(struct builder *builder, const struct row *row)
-{
-	for (enum mishap mishap = 0; mishap < NR_MISHAPS; mishap++) {
-		uint64_t count = row->tally.mishaps[mishap];
-
-		if (mishap == MISHAP_UNENDED)
-			count -= MIN(count, row->unended_inside);
-		if (count)
-			note(builder, mishap,
-			     builder->noted[mishap] < MAX_NOTES ?
-				     describe(builder, row, mishap, count) :
-				     NULL);
-	}
-	builder->snapshot->report.failures += row->tally.mishaps[MISHAP_FAILED];
-}
-
-static void note_the_rest(struct builder *builder)
-{
-	struct snapshot *snapshot = builder->snapshot;
-	struct pmuuser_zone_report *report = &snapshot->report;
-	uint64_t more = 0;
-
-	for (size_t i = 0; i < snapshot->nr_records; i++) {
-		const struct record *record = &snapshot->records[i].record;
-
-		if (record->interrupted)
-			note(builder, NR_MISHAPS,
-			     keep(builder,
-				  "%" PRIu64
-				  " of the calls in thread %u, first one of '%s', began while "
-				  "a signal handler had interrupted another begin or end, and were dropped",
-				  record->interrupted, record->tid, record->interrupter));
-	}
-	for (size_t kind = 0; kind < NOTE_KINDS; kind++)
-		more += builder->noted[kind] - MIN(builder->noted[kind], MAX_NOTES);
-	if (more)
-		builder->notes[report->nr_notes++] =
-			keep(builder, "%" PRIu64 " more notes like those are left out", more);
-	if (snapshot->board.homeless)
-		builder->notes[report->nr_notes++] = keep(
-			builder,
-			"%" PRIu64 " calls were not counted, for lack of memory for their threads",
-			snapshot->board.homeless);
-	report->failures += snapshot->board.homeless;
-}
-
 /* The next of a walk that takes each row before those inside it. */
 static struct row *after(struct row *row)
 {
@@ -355,20 +220,20 @@ static void list_rows(struct builder *builder)
 	struct pmuuser_zone_report *report = &builder->snapshot->report;
 	const struct pmuuser_zone **zones = take(builder, report->nr_zones, sizeof(void *));
 
-	builder->notes = take(builder, NOTE_KINDS * MAX_NOTES + 2, sizeof(char *));
+	builder->notes = take(builder, NOTE_KINDS * MAX_NOTES, sizeof(char *));
 	report->notes = builder->notes;
 	report->zones = zones;
 	if (!zones || !builder->notes)
 		return;
 	for (struct row *row = builder->roots.first; !builder->ret && row; row = after(row)) {
 		if (!row->zone.thread)
-			note_row(builder, row);
+			pmuuser__zones_note_row(builder, row);
 		if (row->parent) {
 			finish_row(builder, row);
 			*zones++ = &row->zone;
 		}
 	}
-	note_the_rest(builder);
+	pmuuser__zones_note_rest(builder);
 }
 
 static void list_calls(struct builder *builder)
@@ -443,7 +308,8 @@ static int name_things(struct builder *builder)
 		*names++ = board->types[i];
 	report->metrics = names;
 	for (size_t i = 0; i < report->nr_metrics; i++)
-		*names++ = keep(builder, "%s", pmuuser_metrics_name(builder->metrics, i));
+		*names++ = pmuuser__zones_text(builder, "%s",
+					       pmuuser_metrics_name(builder->metrics, i));
 	return builder->ret;
 }
 

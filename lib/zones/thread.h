@@ -29,11 +29,11 @@ struct node;
 struct thread;
 struct pmuuser_page;
 
-enum op { OP_BEGIN, OP_END, NR_OPS };
+enum step { STEP_BEGIN, STEP_END, NR_STEPS };
 
 /* @arg is a site or a token. @at is what thread::at was, which has been made thread::busy. */
-typedef void *op_fn(const struct pmuuser_page *page, void *arg, struct node *at,
-		    struct thread *thread);
+typedef void *step_fn(const struct pmuuser_page *page, void *arg, struct node *at,
+		      struct thread *thread);
 
 enum vector {
 	VECTOR_START, /* the clocks when the call began */
@@ -70,9 +70,9 @@ enum vector {
 struct node {
 	uint64_t pair[NR_VECTORS * 2];
 	struct node *slots[NR_SLOTS];
-	op_fn *begin;
+	step_fn *begin;
 	const struct pmuuser_page *page;
-	op_fn *end;
+	step_fn *end;
 	uint64_t tag;
 	uint64_t *state;
 	uint64_t *cell;
@@ -93,8 +93,8 @@ struct node {
 
 /* What the slow way costs beyond the fast one, before its first read and after its last. */
 struct detour {
-	uint64_t before[NR_OPS][PMUUSER_MAX_EVENTS];
-	uint64_t after[NR_OPS][PMUUSER_MAX_EVENTS];
+	uint64_t before[NR_STEPS][PMUUSER_MAX_EVENTS];
+	uint64_t after[NR_STEPS][PMUUSER_MAX_EVENTS];
 };
 
 /* A zone's name, as the caller has it. */
@@ -137,10 +137,10 @@ struct thread {
 	struct node *busy;
 	struct node *at;
 	struct node *last;
-	op_fn *second[NR_OPS];
+	step_fn *second[NR_STEPS];
 	uint64_t clocks[2 * PMUUSER_MAX_EVENTS] __attribute__((__aligned__(16)));
 	uint64_t offsets[PMUUSER_MAX_EVENTS];
-	op_fn *code[NR_OPS];
+	step_fn *code[NR_STEPS];
 	const struct pmuuser_page *page;
 	struct pmuuser *set;
 	unsigned int failures;
@@ -230,7 +230,7 @@ void pmuuser__zone_record_leave(struct thread *thread);
 
 /* enter.c: the slow way. */
 
-op_fn pmuuser__zone_begin_slowly, pmuuser__zone_end_slowly;
+step_fn pmuuser__zone_begin_slowly, pmuuser__zone_end_slowly;
 void *pmuuser__zone_begin_text(const char *name, size_t length, void (*probe)(void));
 
 /* calibrate.c */

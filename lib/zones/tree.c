@@ -39,8 +39,8 @@ void pmuuser__zone_name_copy(const struct name *name, char text[BOARD_NAME_SIZE]
 
 void pmuuser__zone_rearm(const struct thread *thread, struct node *node)
 {
-	node->begin = thread->code[OP_BEGIN];
-	node->end = thread->code[OP_END];
+	node->begin = thread->code[STEP_BEGIN];
+	node->end = thread->code[STEP_END];
 	node->page = thread->page;
 	node->tag = NEVER_MATCHES;
 	node->stamp = NEVER_MATCHES;

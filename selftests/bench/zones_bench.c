@@ -7,7 +7,6 @@
  * `PAPI_hl_region_end()` with the same two. The other languages are in the bindings' table.
  *
  * boot: quick biglittle 6.12
- * boot: server 6.12
  */
 #include <err.h>
 #include <stdlib.h>
@@ -63,9 +62,12 @@ static inline __attribute__((__always_inline__)) int texts(void)
 
 static int regions(void)
 {
-	for (int i = 0; i < 3; i++)
-		if (PAPI_hl_region_begin(text[i]) || PAPI_hl_region_end(text[i]))
-			errx(1, "PAPI's region failed");
+	for (int i = 0; i < 3; i++) {
+		int ret = PAPI_hl_region_begin(text[i]) ?: PAPI_hl_region_end(text[i]);
+
+		if (ret)
+			errx(1, "PAPI: %s", PAPI_strerror(ret));
+	}
 	return 0;
 }
 
@@ -92,6 +94,8 @@ static void measure(int which, const char *events, loop_fn *loop)
 	pid_t child = fork();
 
 	if (!child) {
+		if (which == PAPI && !start_papi())
+			_exit(0);
 		if (events && pmuuser_zones_start(events, NULL, PMUUSER_ZONES_QUIET) < 0)
 			errx(1, "%s", pmuuser_error());
 		pmuuser_zone_begin("burst");
@@ -111,10 +115,9 @@ static void measure(int which, const char *events, loop_fn *loop)
 static void measure_peers(void)
 {
 	measure(FALLBACK, "cycles,instructions", pair_loop);
-	setenv("PAPI_EVENTS", "CPU_CYCLES:u=1:k=0,INST_RETIRED:u=1:k=0", 1);
+	setenv("PAPI_EVENTS", "CPU_CYCLES,INST_RETIRED", 1);
 	setenv("PAPI_OUTPUT_DIRECTORY", "/tmp", 1);
-	if (start_papi())
-		measure(PAPI, NULL, papi_loop);
+	measure(PAPI, NULL, papi_loop);
 }
 
 static void measure_ours(void)

@@ -148,19 +148,19 @@ watches()
 	PMUUSER_ZONES=page-faults "$prog" serves stop >ready 2>own &
 	server=$!
 	read -r _ <ready
-	says 0 '^    parse ' pmuuser zones -p $server
+	says 0 '^    parse ' pmuuser zones -p "$server"
 	once=$?
-	pmuuser zones -p $server -I 20 --csv --prometheus live.prom >intervals &
+	pmuuser zones -p "$server" -I 20 --csv --prometheus live.prom >intervals &
 	until [ "$(grep -c ',request,all,[1-9]' intervals)" -ge 3 ] || ! kill -0 $!; do
 		sleep 0.02
 	done
 	grep '^pmuuser_zone_calls_total{zone="request"' live.prom
 	kept=$?
 	touch stop
-	wait $! && wait $server || return
+	wait $! && wait "$server" || return
 	total=$(awk -F, '$3 == "request" && $4 == "all" { n += $5 } END { print n }' intervals)
 	cat own
-	[ $once$kept = 00 ] && [ "$(grep -c time_ns intervals)" = 1 ] && grep -E "^  request +([^ ]+ +)?$total +$((total * 7)) " own
+	[ "$once$kept" = 00 ] && [ "$(grep -c time_ns intervals)" = 1 ] && grep -E "^  request +([^ ]+ +)?$total +$((total * 7)) " own
 }
 
 check 'calls, total, self, least and greatest' plain

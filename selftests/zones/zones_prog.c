@@ -83,7 +83,7 @@ static void threads(void)
 	for (int i = number(4); i; i--)
 		in_thread(request);
 	if (descriptors() != before)
-		errx(1, "threads that ended have left their sets open");
+		errx(1, "the sets of those that ended are still open");
 }
 
 static void reap(pid_t child)

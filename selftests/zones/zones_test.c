@@ -2,6 +2,7 @@
 /* Zones of known length count that length, with the module or without. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 #include <pmuuser.h>
@@ -88,7 +89,10 @@ static NOINLINE void nest(void)
 		EXPECT_ZONE("outer;empty", times, 0, 0, 1);          \
 	} while (0)
 
-FIXTURE(zones){};
+FIXTURE(zones)
+{
+	int unused;
+};
 
 FIXTURE_VARIANT(zones)
 {
@@ -187,7 +191,7 @@ TEST(threads_that_are_thrown_between_clusters)
 	for (long i = 0; i < THREADS; i++)
 		ASSERT_EQ(0, pthread_create(&threads[i], NULL, work, (void *)i));
 	for (unsigned int turn = 0; turn < scaled(12, 200); turn++) {
-		for (long before = rounds; rounds < before + 5 * THREADS;)
+		for (long before = rounds; rounds < before + 15 * THREADS;)
 			usleep(200);
 		for (int i = 0; i < THREADS; i++)
 			if (tids[i])
@@ -205,6 +209,42 @@ TEST(threads_that_are_thrown_between_clusters)
 	for (size_t i = 0; i < report->nr_zones; i++)
 		own += report->zones[i]->thread && !report->zones[i]->depth;
 	EXPECT_EQ(THREADS, own);
+}
+
+/* A child has no counters at first, and the fast way's mrs must not be its end. */
+TEST(children_count_for_themselves)
+{
+	NEED_EXACT();
+	ASSERT_EQ(0, pin(0, 0));
+	ASSERT_EQ(0, start("cycles,instructions"));
+	nest();
+	for (int by_libc = 0; by_libc < 2; by_libc++) {
+		pid_t child = by_libc ? fork() : syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+
+		nest();
+		nest();
+		if (!child)
+			_exit(0);
+		EXPECT_EQ(0, reap(child));
+	}
+	ASSERT_EQ(0, take(0));
+	EXPECT_NEST(9);
+}
+
+TEST(a_vfork_child_survives_its_zones)
+{
+	pid_t child;
+
+	NEED_EXACT();
+	ASSERT_EQ(0, pin(0, 0));
+	ASSERT_EQ(0, start("cycles,instructions"));
+	nest();
+	child = vfork();
+	if (!child) {
+		nest();
+		_exit(0);
+	}
+	EXPECT_EQ(0, reap(child));
 }
 
 static char name[64];

@@ -349,6 +349,12 @@ PMUUSER_ZONE_INLINE void pmuuser_zone_leave(void *const *token)
 		pmuuser_zone_call_hook(&pmuuser_zone_hooks.begin, &pmuuser_site);              \
 	}))
 
+#define PMUUSER_ZONE_PASTE(prefix, number) prefix##number
+#define PMUUSER_ZONE_TOKEN(number) PMUUSER_ZONE_PASTE(pmuuser_zone_token_, number)
+#define PMUUSER_ZONE_GUARD                          \
+	void *const PMUUSER_ZONE_TOKEN(__COUNTER__) \
+		__attribute__((__cleanup__(pmuuser_zone_leave), __unused__))
+
 #define PMUUSER_ZONE_PROBES(probe, enter)                                  \
 	static inline __attribute__((__unused__)) void probe##_pair(void)  \
 	{                                                                  \
@@ -359,33 +365,29 @@ PMUUSER_ZONE_INLINE void pmuuser_zone_leave(void *const *token)
 	}                                                                  \
 	static inline __attribute__((__unused__)) void probe##_block(void) \
 	{                                                                  \
-		void *outer = enter(NULL, probe##_block);                  \
-		void *inner = enter(NULL, probe##_block);                  \
-                                                                           \
-		pmuuser_zone_leave(&inner);                                \
-		pmuuser_zone_leave(&outer);                                \
+		PMUUSER_ZONE_GUARD = enter(NULL, probe##_block);           \
+		PMUUSER_ZONE_GUARD = enter(NULL, probe##_block);           \
 	}
 
 PMUUSER_ZONE_PROBES(pmuuser_zone_site, PMUUSER_ZONE_ENTER_SITE)
 PMUUSER_ZONE_PROBES(pmuuser_zone_text, pmuuser_zone_enter_text)
 
 /* Of pointers, only a string literal is constant to the compiler's front end. */
+#ifdef __cplusplus
+#define PMUUSER_ZONE_DECIDE(name) constexpr bool pmuuser_literal = __builtin_constant_p(name)
+#else
+#define PMUUSER_ZONE_DECIDE(name) enum { pmuuser_literal = __builtin_constant_p(name) }
+#endif
+
 #define PMUUSER_ZONE_ENTER(name, kind)                                                       \
 	(__extension__({                                                                     \
-		enum { pmuuser_literal = __builtin_constant_p(name) };                       \
+		PMUUSER_ZONE_DECIDE(name);                                                   \
 		pmuuser_literal ? PMUUSER_ZONE_ENTER_SITE(pmuuser_literal ? (name) : NULL,   \
 							  pmuuser_zone_site_##kind) :        \
 				  pmuuser_zone_enter_text((name), pmuuser_zone_text_##kind); \
 	}))
 
-#define PMUUSER_ZONE_PASTE(prefix, number) prefix##number
-#define PMUUSER_ZONE_TOKEN(number) PMUUSER_ZONE_PASTE(pmuuser_zone_token_, number)
-
-#define PMUUSER_ZONE(name)                                                     \
-	void *const PMUUSER_ZONE_TOKEN(__COUNTER__)                            \
-		__attribute__((__cleanup__(pmuuser_zone_leave), __unused__)) = \
-			PMUUSER_ZONE_ENTER(name, block)
-
+#define PMUUSER_ZONE(name) PMUUSER_ZONE_GUARD = PMUUSER_ZONE_ENTER(name, block)
 #define pmuuser_zone_begin(name) ((void)PMUUSER_ZONE_ENTER(name, pair))
 #define pmuuser_zone_end() pmuuser_zone_end_last()
 
