@@ -17,6 +17,7 @@
 #include <vector>
 
 #include <pmuuser.h>
+#include <pmuuser_zone.hpp>
 
 #define PMUUSER_ALWAYS_INLINE inline __attribute__((__always_inline__))
 

@@ -25,7 +25,7 @@ def extension(name: str, library: str, *others: str) -> Extension:
 
 
 try:
-    extensions = [extension("core", "libpmuuser", "region")]
+    extensions = [extension("core", "libpmuuser", "region"), extension("zones", "libpmuuser")]
 except (OSError, subprocess.CalledProcessError):
     sys.exit("pmuuser needs pkg-config and libpmuuser: install libpmuuser-dev, or 'make install'")
 try:

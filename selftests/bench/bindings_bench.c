@@ -3,7 +3,7 @@
  * The bindings
  *
  * They are built as their pages say, with Debian 12's tools, and each call's error is tested. The
- * single read is of a 32-bit counter. IPC and a region are of two events, and the rest of four.
+ * single read is of a 32-bit counter. IPC, a zone and a region are of two events; the rest, four.
  * A sample is taken from the library with its stack already known, and its interrupt is left out.
  *
  * boot: biglittle 6.12 --package python3 --copy build/arm64/bindings
@@ -17,7 +17,7 @@
 enum { CPP, RUST, GO, PYTHON, C, LANGUAGES };
 
 static struct cost one[LANGUAGES], all[LANGUAGES], named[LANGUAGES], split[LANGUAGES];
-static struct cost ipc[LANGUAGES], sample[LANGUAGES], region;
+static struct cost ipc[LANGUAGES], sample[LANGUAGES], zone[LANGUAGES], region;
 
 static struct pmuuser *set;
 static uint64_t counts[GROUP_SIZE], counts_split[GROUP_SIZE][PMUUSER_MAX_CORE_TYPES];
@@ -48,9 +48,19 @@ static void measure_c(void)
 	sample[C] = sample_cost(28);
 }
 
+static const char *const names[] = { "cpp", "rust", "go", "python" };
+
+static struct cost cost_of_zone(int language)
+{
+	char program[32];
+
+	snprintf(program, sizeof(program), "bindings/%s-zones", names[language]);
+	return cost_in(command_figure(COMMAND("pmuuser", "zones", program, "bench"), "zone:"),
+		       NULL);
+}
+
 static struct cost cost_of(int language, const char *call)
 {
-	static const char *const names[] = { "cpp", "rust", "go", "python" };
 	char program[32];
 
 	snprintf(program, sizeof(program), "bindings/%s-test", names[language]);
@@ -67,6 +77,7 @@ static void measure_ours(void)
 		named[language] = cost_of(language, "counts");
 		split[language] = cost_of(language, "split");
 		ipc[language] = cost_of(language, "metrics");
+		zone[language] = cost_of_zone(language);
 	}
 	region = cost_of(PYTHON, "region");
 	sample[PYTHON] = cost_of(PYTHON, "sample");
@@ -101,6 +112,11 @@ static const struct row rows[] = {
 	{ NULL, "Rust", &ipc[RUST], &ipc[C], 1.25 },
 	{ NULL, "Go", &ipc[GO], &ipc[C], 1.25 },
 	{ NULL, "Python", &ipc[PYTHON], &ipc[C], 1.25 },
+
+	{ "An empty zone", "C++", &zone[CPP], .most = 80 },
+	{ NULL, "Rust", &zone[RUST], .most = 90 },
+	{ NULL, "Go", &zone[GO] },
+	{ NULL, "Python", &zone[PYTHON], .most = 1500 },
 
 	{ "An empty region", "Python", &region, .most = 2000 },
 	{ "A sample of 28 frames", "C", &sample[C] },

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from . import _core
 from ._core import core_types
+from .zones import start_zones, zone
 
-__all__ = ["Metric", "Set", "core_types", "metric_events"]
+__all__ = ["Metric", "Set", "core_types", "metric_events", "start_zones", "zone"]
 
 _CALLER, _THREAD, _PROCESS = range(3)
 _DISABLED, _NEED_MODULE, _NEED_DIRECT = 1, 2, 4

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the two extensions share. */
+/* What the extensions share. */
 #ifndef PMUUSER_PYTHON_COMMON_H
 #define PMUUSER_PYTHON_COMMON_H
 

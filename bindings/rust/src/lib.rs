@@ -16,10 +16,12 @@ mod error;
 mod metrics;
 mod set;
 mod sys;
+mod zone;
 
 pub use error::{Error, Result};
 pub use metrics::{metric_events, Metric};
 pub use set::{Attached, Counter, Counters, Options, Set};
+pub use zone::{in_zone, start_zones, InZone, Site, Zone};
 
 /// The names of the machine's core types, in the order of their first CPUs.
 pub fn core_types() -> Result<Vec<String>> {

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, TypeVar
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+class Zone:
+    def __new__(cls, name: str | None, in_wrapper: bool, /) -> Zone: ...
+    def __enter__(self) -> None: ...
+    def __exit__(self, *exception: object) -> None: ...
+    def __call__(self, function: _F, /) -> _F: ...
+
+def zone(name: str | None, /) -> Zone: ...
+def set_helpers(
+    block_probe: Callable[[], None],
+    wrapper_probe: Callable[[], None],
+    judge: Callable[[str, FrameType], int],
+    decorate: Callable[[str, Callable[..., Any]], Callable[..., Any]],
+    /,
+) -> None: ...
+def start(events: str, metrics: str, quiet: bool, /) -> None: ...
