@@ -34,8 +34,8 @@ altered_is_refused()
 mount -t securityfs none /sys/kernel/security
 check 'clang built it, with kCFI, a shadow stack and shuffled structures' \
 	configured CC_IS_CLANG CFI SHADOW_CALL_STACK RANDSTRUCT_FULL ARM64_BTI_KERNEL ARM64_PTR_AUTH_KERNEL
-check 'the cores authenticate pointers' says 0 'detected: Address authentication' dmesg
-check 'and check branch targets' says 0 'detected: Branch Target Identification' dmesg
+check 'the cores authenticate pointers' grep -w paca /proc/cpuinfo
+check 'and check branch targets' grep -w bti /proc/cpuinfo
 check 'pages are of 64K' says 0 '^KernelPageSize: +64 kB' cat /proc/self/smaps
 check 'it is in lockdown' says 0 '\[integrity\]' cat /sys/kernel/security/lockdown
 check 'doctor sees that the module is trusted' \

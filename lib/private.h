@@ -36,7 +36,6 @@
 #define TEMP_FAILURE_RETRY(call)                         \
 	({                                               \
 		long result_;                            \
-                                                         \
 		do                                       \
 			result_ = (call);                \
 		while (result_ == -1 && errno == EINTR); \

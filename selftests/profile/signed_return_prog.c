@@ -2,7 +2,9 @@
 /* Calls functions that sign their return addresses, each twice. Every call sleeps for 10 ms. */
 
 /* As compilers end them for Armv8.2, and for Armv8.3 with each of the two keys. */
-void plain(void), with_a(void), with_b(void);
+void plain(void);
+void with_a(void);
+void with_b(void);
 /* Its first return is a plain one, and its unwind table never says that the frame has gone. */
 void mixed(int take_second);
 
