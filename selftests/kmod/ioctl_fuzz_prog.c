@@ -176,7 +176,7 @@ static void open_set(void)
 		.events = some_address(events),
 		.owner = some_number(),
 	};
-	bool bad = spoil(arg.reserved, sizeof(arg.reserved)) || arg.flags >> 4 || !arg.nr_events ||
+	bool bad = spoil(arg.reserved, sizeof(arg.reserved)) || arg.flags >> 5 || !arg.nr_events ||
 		   arg.nr_events > PMUUSER_ABI_EVENTS;
 
 	for (unsigned int i = 0; i < arg.nr_events && i < PMUUSER_ABI_EVENTS; i++)

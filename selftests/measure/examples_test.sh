@@ -31,7 +31,8 @@ check "sweep-sizes has a row for each case" satisfies \
 	'/size=[0-9]+ .*\/byte/ { rows++ } /^by hand .*x\)/ { ratios++ } { ok = ratios >= 5 && rows == 3 * ratios }' \
 	./example-sweep-sizes
 check "packet-loop's telemetry advances" satisfies \
-	'/^report 1/ { first = $3 } /^report 3/ { last = $3 } /^    checksum / { ok = last > first }' \
+	'/^report 1/ { first = $3 } /^report 3/ { last = $3 } /^    checksum / { listed = 1 }
+	{ ok = listed && last > first }' \
 	sh -c './example-packet-loop 2>&1'
 if [ -d /sys/module/pmuuser ]; then
 	check "signal-after stops after each budget" satisfies \
