@@ -217,6 +217,12 @@ struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds)
 	return cost_plus(cost, -1, empty);
 }
 
+struct cost meter_least(loop_fn *loop, void *arg)
+{
+	return cost_plus(least_of_runs(&one_cpu, loop, arg, 1), -1,
+			 least_of_runs(&one_cpu, empty_loop, NULL, 1));
+}
+
 struct cost meter_machine(loop_fn *loop, void *arg, unsigned long rounds)
 {
 	return per_round(&machine, loop, arg, rounds);

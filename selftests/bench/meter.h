@@ -49,7 +49,12 @@ bool in_vm(void);
 /* The cost of one round of @loop, less that of looping, from runs of about @rounds. */
 struct cost meter_measure(loop_fn *loop, void *arg, unsigned long rounds);
 
-/* The same over every CPU, for work that interrupts or wakes others. */
+/*
+ * The cheapest single round. For work that allocates in the kernel, whose slow paths come
+ * every so many rounds, and would fall unevenly in meter_measure()'s two lengths.
+ */
+struct cost meter_least(loop_fn *loop, void *arg);
+/* meter_measure() over every CPU, for work that interrupts or wakes others. */
 struct cost meter_machine(loop_fn *loop, void *arg, unsigned long rounds);
 /* What every CPU executes during one call of @work, which cannot be repeated. */
 struct cost meter_once(void (*work)(void *arg), void *arg);

@@ -3,8 +3,9 @@
  * Opening and closing
  *
  * `pmuuser_open()` and `pmuuser_close()` of two events, while that many sleeping threads hold the
- * same. It is the mean over ten addresses for the mapping. The library keeps one closed set's
- * memory for the next open. perf's row opens a group of two, maps each, and undoes that.
+ * same. It is the cheapest of 90, at ten layouts of the address space, and so leaves out the slow
+ * paths of the kernel's allocators, which add a few hundred on average. The library keeps one closed
+ * set's memory for the next open. perf's row opens a group of two, maps each, and undoes that.
  *
  * boot: quick biglittle 6.12
  */
@@ -16,7 +17,6 @@
 #include "bench.h"
 
 #define MANY 1000
-#define ROUNDS 4
 #define PLACES 10
 
 static struct cost few, many, perf;
@@ -52,21 +52,22 @@ DEFINE_LOOP(perf_loop, open_map_and_close())
 /* The cost of a mapping depends on its address, so try several by taking up each in turn. */
 static struct cost beside(unsigned int threads, enum pair_kind kind)
 {
-	struct cost mean = { .measured = true };
+	struct cost least = {};
 	size_t size = 2 * getpagesize();
 	void *taken[PLACES];
 
 	start_holders(threads, kind);
 	for (int i = 0; i < PLACES; i++) {
-		mean = cost_plus(mean, 1.0 / PLACES,
-				 meter_measure(kind == PAIR_OURS ? open_loop : perf_loop, NULL,
-					       ROUNDS));
+		struct cost cost = meter_least(kind == PAIR_OURS ? open_loop : perf_loop, NULL);
+
+		if (!i || cost.instructions < least.instructions)
+			least = cost;
 		taken[i] = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	}
 	for (int i = 0; i < PLACES; i++)
 		munmap(taken[i], size);
 	stop_holders();
-	return mean;
+	return least;
 }
 
 static void measure_peers(void)
@@ -85,10 +86,11 @@ static void measure_ours(void)
 }
 
 static const struct row rows[] = {
-	{ "Open and close", "pmuuser, beside 1 thread", &few, .most = 45000 },
+	{ "Open and close", "perf, with its two mappings", &perf },
+	/* Most of both is the kernel's, so a ratio outlasts its updates. */
+	{ NULL, "pmuuser, beside 1 thread", &few, &perf, 0.9 },
 	/* The kernel's tree of mappings is a level or two deeper. */
 	{ NULL, "pmuuser, beside 1,000", &many, &few, 1.05 },
-	{ NULL, "perf, with its two mappings", &perf, &few },
 	{},
 };
 
