@@ -78,7 +78,7 @@ int reader_scan(struct reader *reader)
 	return ret;
 }
 
-static bool has_unmapped_address(const struct process *process, const struct raw_sample *raw)
+static bool has_unmapped_address(struct process *process, const struct raw_sample *raw)
 {
 	for (size_t i = 0; i <= raw->chain_length; i++) {
 		uint64_t address = i ? raw->chain[i - 1] : raw->start->ip;
@@ -114,7 +114,7 @@ static int refresh(struct reader *reader, const struct raw_sample *raw)
 	return ret;
 }
 
-static const struct process *start_sample(struct reader *reader, const struct record_end *from)
+static struct process *start_sample(struct reader *reader, const struct record_end *from)
 {
 	const struct thread *thread = tasks_thread(&reader->tasks, from->tid);
 
@@ -137,7 +137,7 @@ static const struct process *start_sample(struct reader *reader, const struct re
 	return thread->process;
 }
 
-static int add_branches(struct reader *reader, const struct process *process,
+static int add_branches(struct reader *reader, struct process *process,
 			const struct raw_sample *raw)
 {
 	struct pmuuser_branch *all =
@@ -170,7 +170,7 @@ static int describe(struct reader *reader, const struct raw_sample *raw)
 	const struct sample_start *start = raw->start;
 	struct record_end from = { start->pid, start->tid, start->time, raw->cpu, 0, 0 };
 	struct pmuuser_sample *sample = &reader->sample;
-	const struct process *process;
+	struct process *process;
 	int ret = refresh(reader, raw);
 
 	process = start_sample(reader, &from);
@@ -358,7 +358,7 @@ static int take_spe(struct reader *reader)
 {
 	struct pmuuser_sample *sample = &reader->sample;
 	struct record_end from = reader->aux_from;
-	const struct process *process;
+	struct process *process;
 
 	if (reader->plan->options.target == PMUUSER_TARGET_CPUS) {
 		from.pid = -1;

@@ -61,18 +61,21 @@ static void rehash(struct table *table, struct slot *slots, size_t size)
 	*table = new;
 }
 
-/* Keep the table at most half full, with one more entry. */
-static bool make_room(struct table *table)
+static __attribute__((__noinline__)) bool grow(struct table *table)
 {
 	size_t size = table->size ? 2 * table->size : FIRST_SIZE;
 	struct slot *slots;
 
-	if (2 * table->count < table->size)
-		return true;
 	slots = calloc(size, sizeof(*slots));
 	if (slots)
 		rehash(table, slots, size);
 	return slots;
+}
+
+/* Keep the table at most half full, with one more entry. */
+static bool make_room(struct table *table)
+{
+	return 2 * table->count < table->size || grow(table);
 }
 
 void stacks_init(struct stacks *stacks, struct objects *objects)
@@ -272,19 +275,22 @@ static bool is_current(struct frame *frame)
 	return !frame->retired;
 }
 
-struct frame *stacks_frame(struct stacks *stacks, const struct process *process, uint64_t address)
+struct frame *stacks_frame(struct stacks *stacks, struct process *process, uint64_t address)
 {
 	const struct mapping *mapping = process ? process_mapping(process, address) : NULL;
-	struct mapping everywhere = { .object = &stacks->objects->unknown };
+	struct mapping everywhere;
 	struct object *object;
 	struct frame *frame;
 	uint64_t place, hash;
 	struct slot *slot;
 	size_t at;
 
-	if (is_kernel_address(address))
-		everywhere.object = &stacks->objects->kernel;
-	mapping = mapping ?: &everywhere;
+	if (!mapping) {
+		everywhere = (struct mapping){ .object = &stacks->objects->unknown };
+		if (is_kernel_address(address))
+			everywhere.object = &stacks->objects->kernel;
+		mapping = &everywhere;
+	}
 	object = mapping->object;
 	if (object->read_in != stacks->round &&
 	    stacks_read_object(stacks, mapping, process ? process->pid : 0))

@@ -91,7 +91,7 @@ void stacks_init(struct stacks *stacks, struct objects *objects);
 void stacks_free(struct stacks *stacks);
 
 /* These two return NULL for want of memory. @process may be NULL. */
-struct frame *stacks_frame(struct stacks *stacks, const struct process *process, uint64_t address);
+struct frame *stacks_frame(struct stacks *stacks, struct process *process, uint64_t address);
 const struct pmuuser_stack *stacks_intern(struct stacks *stacks,
 					  const struct pmuuser_frame *const *frames, size_t depth);
 
@@ -117,7 +117,7 @@ int stacks_tidy(struct stacks *stacks);
 int stacks_name(struct stacks *stacks);
 
 /* Set the stack of @sample, and add to its flags. @process may be NULL. */
-int unwind(struct stacks *stacks, const struct process *process, const struct raw_sample *raw,
+int unwind(struct stacks *stacks, struct process *process, const struct raw_sample *raw,
 	   struct pmuuser_sample *sample);
 
 #endif /* PMUUSER_LIB_PROFILE_STACKS_H */

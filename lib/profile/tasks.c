@@ -164,11 +164,14 @@ static size_t first_above(const struct process *process, uint64_t address)
 	return low;
 }
 
-const struct mapping *process_mapping(const struct process *process, uint64_t address)
+const struct mapping *process_find_mapping(struct process *process, uint64_t address)
 {
 	size_t i = first_above(process, address);
 
-	return i < process->nr_maps && process->maps[i].start <= address ? &process->maps[i] : NULL;
+	if (i == process->nr_maps || process->maps[i].start > address)
+		return NULL;
+	process->last_found = i;
+	return &process->maps[i];
 }
 
 /* No record tells of munmap(), so a new mapping cuts its place out of the old ones. */

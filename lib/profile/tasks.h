@@ -47,6 +47,7 @@ struct thread {
  * @scanned_in: the round in which /proc was last asked about it
  * @maps: its code, in order and with no overlaps
  * @nr_maps: entries in @maps
+ * @last_found: the entry to try first, which may have gone
  */
 struct process {
 	pid_t pid;
@@ -55,6 +56,7 @@ struct process {
 	uint64_t scanned_in;
 	struct mapping *maps;
 	size_t nr_maps;
+	size_t last_found;
 };
 
 struct tasks {
@@ -73,7 +75,18 @@ int tasks_update(struct tasks *tasks, const struct perf_event_header *record);
 /* These return NULL if there is none. */
 struct thread *tasks_thread(const struct tasks *tasks, pid_t tid);
 struct process *tasks_process(const struct tasks *tasks, pid_t pid);
-const struct mapping *process_mapping(const struct process *process, uint64_t address);
+const struct mapping *process_find_mapping(struct process *process, uint64_t address);
+
+/* Most frames are in the same mapping as the one before. */
+static inline const struct mapping *process_mapping(struct process *process, uint64_t address)
+{
+	size_t i = process->last_found;
+
+	if (i < process->nr_maps && process->maps[i].start <= address &&
+	    address < process->maps[i].end)
+		return &process->maps[i];
+	return process_find_mapping(process, address);
+}
 
 void tasks_visit_threads(const struct tasks *tasks, void (*visit)(struct thread *, void *),
 			 void *data);

@@ -13,7 +13,7 @@
 
 struct walk {
 	struct stacks *stacks;
-	const struct process *process;
+	struct process *process;
 	const struct raw_sample *raw;
 	bool failed;
 	bool truncated;
@@ -212,7 +212,7 @@ static void walk_stack(struct walk *walk)
 	}
 }
 
-int unwind(struct stacks *stacks, const struct process *process, const struct raw_sample *raw,
+int unwind(struct stacks *stacks, struct process *process, const struct raw_sample *raw,
 	   struct pmuuser_sample *sample)
 {
 	struct walk walk;
