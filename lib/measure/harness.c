@@ -483,6 +483,23 @@ static void abandon(void *arg)
 	free_runs(job->runs);
 }
 
+static int number_results(struct pmuuser_harness *harness, const struct run *runs)
+{
+	const struct pmuuser_result **results;
+	size_t count = harness->nr_results;
+
+	for (const struct run *run = runs; run; run = run->next)
+		count += run->count;
+	results = reallocarray(harness->results, MAX(count, 1U), sizeof(struct pmuuser_result *));
+	if (!results)
+		return no_memory();
+	harness->results = results;
+	for (const struct run *run = runs; run; run = run->next)
+		for (unsigned int i = 0; i < run->count; i++)
+			results[harness->nr_results++] = &run->results[i];
+	return 0;
+}
+
 int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *name,
 				void (*function)(void *arg), void (*baseline)(void *arg), void *arg)
 {
@@ -502,6 +519,8 @@ int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *nam
 	ret = pmuuser__guarded(run_at_each_value, abandon, &job);
 	ret = pmuuser__crew_release(&job.crew) ?: ret;
 	pmuuser__crew_free(&job.crew);
+	if (ret >= 0)
+		ret = number_results(harness, job.runs);
 	if (ret < 0) {
 		free_runs(job.runs);
 		return ret;
@@ -556,12 +575,7 @@ int pmuuser_harness_per(struct pmuuser_harness *harness, const char *unit, const
 const struct pmuuser_result *pmuuser_harness_result(const struct pmuuser_harness *harness,
 						    unsigned int n)
 {
-	for (const struct run *run = harness ? harness->runs : NULL; run; run = run->next) {
-		if (n < run->count)
-			return &run->results[n];
-		n -= run->count;
-	}
-	return NULL;
+	return harness && n < harness->nr_results ? harness->results[n] : NULL;
 }
 
 static int settle_options(struct pmuuser_harness_options *options, unsigned int types)
@@ -637,6 +651,7 @@ void pmuuser_harness_close(struct pmuuser_harness *harness)
 	if (!harness)
 		return;
 	free_runs(harness->runs);
+	free(harness->results);
 	free(harness->sweep.values);
 	pmuuser_metrics_close(harness->metrics);
 	pmuuser__events_free(harness->events);

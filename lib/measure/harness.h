@@ -38,6 +38,8 @@ struct pmuuser_harness {
 	const uint64_t *amount; /* of @unit in a call, or NULL */
 	struct run *runs;
 	struct run **tail;
+	const struct pmuuser_result **results; /* of all the runs, in order */
+	size_t nr_results;
 };
 
 /* One case on one core type. */
