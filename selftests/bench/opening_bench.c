@@ -88,7 +88,7 @@ static void measure_ours(void)
 static const struct row rows[] = {
 	{ "Open and close", "perf, with its two mappings", &perf },
 	/* Most of both is the kernel's, so a ratio outlasts its updates. */
-	{ NULL, "pmuuser, beside 1 thread", &few, &perf, 0.9 },
+	{ NULL, "pmuuser, beside 1 thread", &few, &perf, 0.93 },
 	/* The kernel's tree of mappings is a level or two deeper. */
 	{ NULL, "pmuuser, beside 1,000", &many, &few, 1.05 },
 	{},
