@@ -89,6 +89,7 @@ func Open(events string, flags ...Flag) (*Set, error) {
 		}
 	}
 	if len(set.all.Steps) == len(set.counters) {
+		set.all.Steps = append(set.all.Steps, leaf.Step{})
 		set.all.Owner = leaf.Thread()
 	}
 	return set, nil
@@ -121,6 +122,7 @@ func open(events string, start func(**C.struct_pmuuser, *C.char) C.int) (*Set, e
 		return nil, err
 	}
 	set := &Set{raw: raw, counters: make([]Counter, C.pmuuser_size(raw)), leftover: &leftover{raw}}
+	set.all.Retry = set.readThroughC
 	runtime.SetFinalizer(set.leftover, func(l *leftover) { C.pmuuser_close(l.raw) })
 	for i := range set.counters {
 		index := i
@@ -195,12 +197,7 @@ func (s *Set) Counter(event string) (counter *Counter, err error) {
 // ReadAll reads every event, in the order of the list, into the start of counts. With the
 // module, the goroutine that opened the set pays no call through cgo if each event is direct.
 func (s *Set) ReadAll(counts []uint64) error {
-	if leaf.ReadAll(&s.all, counts) {
-		// A dropped Set is closed by its finalizer.
-		runtime.KeepAlive(s)
-		return nil
-	}
-	return s.readThroughC(counts)
+	return leaf.ReadAll(&s.all, counts)
 }
 
 // It has an array of its own, since one that C is given must be on the heap.

@@ -6,6 +6,8 @@
  * single read is of a 32-bit counter. IPC, a zone and a region are of two events; the rest, four.
  * A sample is taken from the library with its stack already known, and its interrupt is left out.
  *
+ * A result by name costs its binding the making and freeing of maps and strings.
+ *
  * boot: biglittle 6.12 --package python3 --copy build/arm64/bindings
  */
 #include <err.h>
@@ -18,6 +20,7 @@ enum { CPP, RUST, GO, PYTHON, C, LANGUAGES };
 
 static struct cost one[LANGUAGES], all[LANGUAGES], named[LANGUAGES], split[LANGUAGES];
 static struct cost ipc[LANGUAGES], sample[LANGUAGES], zone[LANGUAGES], region;
+static struct cost ipc_added[LANGUAGES];
 
 static struct pmuuser *set;
 static uint64_t counts[GROUP_SIZE], counts_split[GROUP_SIZE][PMUUSER_MAX_CORE_TYPES];
@@ -78,6 +81,8 @@ static void measure_ours(void)
 		split[language] = cost_of(language, "split");
 		ipc[language] = cost_of(language, "metrics");
 		zone[language] = cost_of_zone(language);
+		ipc_added[language] =
+			cost_in(ipc[language].instructions - ipc[C].instructions, NULL);
 	}
 	region = cost_of(PYTHON, "region");
 	sample[PYTHON] = cost_of(PYTHON, "sample");
@@ -108,10 +113,14 @@ static const struct row rows[] = {
 	{ NULL, "Python", &split[PYTHON], &split[C] },
 
 	{ "IPC of a set", "C", &ipc[C] },
-	{ NULL, "C++", &ipc[CPP], &ipc[C], 1.25 },
-	{ NULL, "Rust", &ipc[RUST], &ipc[C], 1.25 },
-	{ NULL, "Go", &ipc[GO], &ipc[C], 1.25 },
-	{ NULL, "Python", &ipc[PYTHON], &ipc[C], 1.25 },
+	{ NULL, "C++", &ipc[CPP], &ipc[C] },
+	{ NULL, "Rust", &ipc[RUST], &ipc[C] },
+	{ NULL, "Go", &ipc[GO], &ipc[C] },
+	{ NULL, "Python", &ipc[PYTHON], &ipc[C] },
+	{ "The same, less C's", "C++", &ipc_added[CPP], .most = 1700 },
+	{ NULL, "Rust", &ipc_added[RUST], .most = 2200 },
+	{ NULL, "Go", &ipc_added[GO], .most = 4100 },
+	{ NULL, "Python", &ipc_added[PYTHON], .most = 3000 },
 
 	{ "An empty zone", "C++", &zone[CPP], .most = 80 },
 	{ NULL, "Rust", &zone[RUST], .most = 90 },

@@ -88,7 +88,7 @@ static const struct row rows[] = {
 	{ "A sweep", "of 20 values", &sweeps[SMALL] },
 	{ NULL, "of 200", &sweeps[LARGE], &sweeps[SMALL], 11 },
 	{ "Taking each of its results", "of 20 values", &listings[SMALL] },
-	{ NULL, "of 200", &listings[LARGE], &listings[SMALL], 20 },
+	{ NULL, "of 200", &listings[LARGE], &listings[SMALL], 11 },
 	{ "Printing them as JSON", "of 20 values", &reports[SMALL] },
 	{ NULL, "of 200", &reports[LARGE], &reports[SMALL], 11 },
 	{},

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """test.py module|fallback|software|bench CALL: the Python binding."""
 
+import array
 import ctypes
 import errno
 import gc
@@ -103,10 +104,11 @@ def exact_across_migrations():
 
     with pmuuser.Set("instructions") as counters:
         assert counters.uses_module == (mode == "module")
-        # The interpreter's own work varies a little, as it specialises and allocates.
-        short = min(count(1000) for _ in range(30))
-        long = min(count(1000 + ROUNDS) for _ in range(10))
-    assert long - short == TOUR, long - short
+        # The interpreter's own work varies as it specialises, and with the objects that are alive.
+        least = array.array("q", [1 << 62] * 2)
+        for more in (0, 1) * 20:
+            least[more] = min(least[more], count(1000 + more * ROUNDS))
+    assert least[1] - least[0] == TOUR, least
 
 
 def split_and_metrics():
@@ -217,7 +219,8 @@ def sample_cost(frames=28):
     tid = threading.get_native_id()
     with Profile("instructions", period=20_011, tid=tid, disabled=True) as profile:
         levels = 2 + frames - take(2)[1]
-        cost, depth = min(take(levels) for _ in range(3))
+        take(levels)
+        cost, depth = take(levels)
     assert depth == frames, depth
     return cost
 

@@ -14,6 +14,13 @@ static inline PyObject *none(void)
 	return Py_None;
 }
 
+/* The signed call has a short path for small numbers, which the unsigned one lacks. */
+static inline PyObject *number_of(uint64_t count)
+{
+	return count <= INT64_MAX ? PyLong_FromLongLong((int64_t)count) :
+				    PyLong_FromUnsignedLongLong(count);
+}
+
 /* A name may have any bytes, as a file's may. NULL is None. */
 static inline PyObject *text_of(const char *text)
 {

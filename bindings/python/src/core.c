@@ -143,7 +143,7 @@ static __attribute__((__noinline__)) PyObject *read_slowly(PyObject *self, long 
 		return NULL;
 	if (index < 0 || index >= pmuuser_size(set))
 		return PyErr_Format(PyExc_IndexError, "the set has no event %ld", index);
-	return read_counts(self, counts) ? NULL : PyLong_FromUnsignedLongLong(counts[index]);
+	return read_counts(self, counts) ? NULL : number_of(counts[index]);
 }
 
 static PyObject *set_read(PyObject *self, PyObject *key)
@@ -165,7 +165,7 @@ static PyObject *set_read_all(PyObject *self, PyObject *Py_UNUSED(args))
 	PyObject *list = read_counts(self, counts) ? NULL : PyList_New(size);
 
 	for (unsigned int i = 0; list && i < size; i++) {
-		PyObject *count = PyLong_FromUnsignedLongLong(counts[i]);
+		PyObject *count = number_of(counts[i]);
 
 		if (!count || PyList_SetItem(list, i, count))
 			Py_CLEAR(list);
@@ -188,7 +188,7 @@ static PyObject *by_name(PyObject *names, PyObject *(*make)(const void *values, 
 
 static PyObject *count_at(const void *counts, Py_ssize_t index)
 {
-	return PyLong_FromUnsignedLongLong(((const uint64_t *)counts)[index]);
+	return number_of(((const uint64_t *)counts)[index]);
 }
 
 static PyObject *set_counts(PyObject *self, PyObject *Py_UNUSED(args))

@@ -197,8 +197,8 @@ static PyObject *make_sample(struct profile_object *object, const struct pmuuser
 	fill(&tuple, 0, stack);
 	if (!tuple)
 		return NULL;
-	fill(&tuple, 1, PyLong_FromUnsignedLongLong(sample->time));
-	fill(&tuple, 2, PyLong_FromUnsignedLongLong(sample->weight));
+	fill(&tuple, 1, number_of(sample->time));
+	fill(&tuple, 2, number_of(sample->weight));
 	fill(&tuple, 3, PyLong_FromLong(sample->pid));
 	fill(&tuple, 4, PyLong_FromLong(sample->tid));
 	fill(&tuple, 5, PyLong_FromUnsignedLong(sample->cpu));
@@ -272,7 +272,7 @@ static PyObject *profile_figure(PyObject *self, void *offset)
 	if (!profile)
 		return NULL;
 	ret = pmuuser_profile_read_status(profile, &status);
-	return end_reading(self, ret < 0 ? fail(ret) : PyLong_FromUnsignedLongLong(*figure));
+	return end_reading(self, ret < 0 ? fail(ret) : number_of(*figure));
 }
 
 static PyMethodDef methods[] = {

@@ -69,7 +69,8 @@ static void region_dealloc(PyObject *self)
 
 	Py_XDECREF(region->set);
 	Py_XDECREF(region->gains);
-	free_object(self);
+	PyObject_Free(self);
+	Py_DECREF(region_type);
 }
 
 static PyObject *region_enter(PyObject *self, PyObject *Py_UNUSED(args))
@@ -124,7 +125,7 @@ static PyObject *finish(const struct region_object *region, PyObject *gains, boo
 	}
 	for (unsigned int i = 0, size = set->size; gains && i < size; i++)
 		put(&gains, PyTuple_GetItem(set->names, i),
-		    PyLong_FromUnsignedLongLong(after[i] - region->before[i]));
+		    number_of(after[i] - region->before[i]));
 	if (!gains)
 		return NULL;
 	Py_DECREF(gains);

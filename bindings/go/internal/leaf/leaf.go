@@ -27,5 +27,11 @@ type Step struct {
 // All is the same as a Reader, for every event of a set.
 type All struct {
 	Owner uintptr
-	Steps []Step // at least one, if there is an Owner
+	Steps []Step // at least one if there is an Owner, and then a zero one
+	// Retry must not keep counts, which may be on a stack.
+	Retry func(counts []uint64) error
+}
+
+func retryAll(a *All, counts []uint64) (err error) {
+	return a.Retry(counts)
 }

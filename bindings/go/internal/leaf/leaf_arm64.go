@@ -7,11 +7,10 @@ package leaf
 //go:noescape
 func Read(r *Reader) (count uint64, err error)
 
-// ReadAll fills in a count for each of a's steps. It is false if the caller is
-// not the owner, or there is no room for them.
+// ReadAll fills in a count for each of a's steps.
 //
 //go:noescape
-func ReadAll(a *All, counts []uint64) (done bool)
+func ReadAll(a *All, counts []uint64) (err error)
 
 // Thread tells the calling thread from all others that are alive.
 func Thread() uintptr

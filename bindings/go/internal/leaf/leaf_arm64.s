@@ -23,38 +23,37 @@ TEXT ·Read(SB), NOSPLIT|NOFRAME, $0-32
 refused:
 	JMP	·retry(SB)
 
-// R10 is the next step, R11 how many are left, and R12 the next count.
-TEXT ·ReadAll(SB), NOSPLIT|NOFRAME, $0-33
+// R10 is the next step, and R11 the next count.
+TEXT ·ReadAll(SB), NOSPLIT|NOFRAME, $0-48
 	MOVD	a+0(FP), R0
 	MRS	TPIDR_EL0, R1
 	LDP	All_Owner(R0), (R2, R10)
 	CMP	R1, R2
 	BNE	refused
-	MOVD	(All_Steps+8)(R0), R11
-	MOVD	counts_base+8(FP), R12
+	MOVD	(All_Steps+8)(R0), R1
+	MOVD	counts_base+8(FP), R11
 	MOVD	counts_len+16(FP), R2
-	CMP	R11, R2
+	SUB	$1, R1
+	CMP	R1, R2
 	BLT	refused
 	MOVD	LR, R9
+	LDP.P	Step__size(R10), (R3, R0)
 
 next:
-	LDP.P	Step__size(R10), (R3, R0)
 	BL	(R3)
 	TBNZ	$63, R0, failed
-	MOVD.P	R0, 8(R12)
-	SUB	$1, R11
-	CBNZ	R11, next
+	MOVD.P	R0, 8(R11)
+	LDP.P	Step__size(R10), (R3, R0)
+	CBNZ	R3, next
 	MOVD	R9, LR
-	MOVD	$1, R0
-	MOVB	R0, done+32(FP)
+	STP	(ZR, ZR), err_itable+32(FP)
 	RET
 
 failed:
 	MOVD	R9, LR
 
 refused:
-	MOVB	ZR, done+32(FP)
-	RET
+	JMP	·retryAll(SB)
 
 TEXT ·Thread(SB), NOSPLIT, $0-8
 	MRS	TPIDR_EL0, R0

@@ -9,9 +9,9 @@ func Read(r *Reader) (count uint64, err error) {
 	return retry(r)
 }
 
-// ReadAll leaves the reading to its caller.
-func ReadAll(a *All, counts []uint64) (done bool) {
-	return false
+// ReadAll fills in a count for each of a's events.
+func ReadAll(a *All, counts []uint64) (err error) {
+	return retryAll(a, counts)
 }
 
 // Thread is zero, since only arm64 has such readers.
