@@ -25,6 +25,8 @@ struct region_object {
 };
 
 static PyTypeObject *region_type;
+/* The memory of the last that was freed, for the next. */
+static PyObject *spare;
 static __thread uint64_t token;
 
 uint64_t thread_token(void)
@@ -54,10 +56,13 @@ static PyObject *refuse_thread(void)
 
 PyObject *set_region(PyObject *set, PyObject *Py_UNUSED(args))
 {
-	struct region_object *region = PyObject_New(struct region_object, region_type);
+	PyObject *memory = spare ? spare : PyObject_Malloc(sizeof(struct region_object));
+	struct region_object *region = (struct region_object *)memory;
 
-	if (!region)
-		return NULL;
+	if (!memory)
+		return PyErr_NoMemory();
+	spare = NULL;
+	PyObject_Init(memory, region_type);
 	region->set = held(set);
 	region->gains = NULL;
 	return &region->base;
@@ -69,7 +74,10 @@ static void region_dealloc(PyObject *self)
 
 	Py_XDECREF(region->set);
 	Py_XDECREF(region->gains);
-	PyObject_Free(self);
+	if (spare)
+		PyObject_Free(self);
+	else
+		spare = self;
 	Py_DECREF(region_type);
 }
 
