@@ -15,9 +15,14 @@ bool pmuuser_can_borrow(const struct pmuuser_set *set, u64 slots)
 	u64 all = pmuuser_borrowed(), fresh = slots & ~all;
 	int task_cpu = pmuuser_perf_cpu_of(set->task);
 	unsigned int cpu;
+	u64 held;
+
+	spin_lock(&pmuuser_threads_lock);
+	held = pmuuser_thread_slots(set->task);
+	spin_unlock(&pmuuser_threads_lock);
 
 	for_each_online_cpu(cpu) {
-		u64 own = cpu == task_cpu ? pmuuser_thread_slots(set->task) | slots : 0;
+		u64 own = cpu == task_cpu ? held | slots : 0;
 
 		if ((own || (fresh && pmuuser_driver_uses(cpu, fresh, true))) &&
 		    !pmuuser_driver_pinned_fit(cpu, all | slots, own))

@@ -24,19 +24,17 @@ static bool can_meet(const struct pmuuser_set *a, const struct pmuuser_set *b)
 /* The slots that stand in @set's way, and how many of the device's sets its thread has. */
 static u64 census(const struct pmuuser_set *set, unsigned int *device_sets)
 {
-	const struct pmuuser_set *other;
+	struct pmuuser_set *other;
 	u64 taken = 0;
 
 	*device_sets = 0;
 	spin_lock(&pmuuser_threads_lock);
-	for_each_set_of(other, set->thread) {
+	for_each_set_of(other, set->task) {
 		if (other == set || (other->event && pmuuser_perf_has_exited(other->event)))
 			continue;
 		/* One that an exec has ended still has its notifier called. */
 		*device_sets += other->kind == PMUUSER_SET_DEVICE;
-		if (other->kind == PMUUSER_SET_DEVICE && READ_ONCE(other->device.ended))
-			continue;
-		if (can_meet(set, other))
+		if (!pmuuser_set_is_lost(other) && can_meet(set, other))
 			taken |= other->held;
 	}
 	spin_unlock(&pmuuser_threads_lock);
@@ -49,7 +47,7 @@ static bool shuns_instruction_slot(const struct pmuuser_set *set)
 	if (!pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT))
 		return false;
 	return !pmuuser_opened_with(set, PMUUSER_OPEN_INSTRUCTION_SLOT) ||
-	       READ_ONCE(set->thread->under_run) || pmuuser_driver_watches_access();
+	       READ_ONCE(set->holder->under_run) || pmuuser_driver_watches_access();
 }
 
 static u64 shunned_by(const struct pmuuser_set *set)
@@ -109,15 +107,15 @@ static bool trade_for_cycle_slot(struct pmuuser_set *set, unsigned int general)
 
 	lockdep_assert_held(&claim_mutex);
 	spin_lock(&pmuuser_threads_lock);
-	can = set->thread->holding.slots & cycle_slot;
-	for_each_set_of(other, set->thread) {
+	can = pmuuser_thread_slots(set->task) & cycle_slot;
+	for_each_set_of(other, set->task) {
 		if (other->held & cycle_slot)
 			can &= other->kind == PMUUSER_SET_EVENT &&
 			       pmuuser_eligible(other, other->counters) & BIT(general);
 	}
 	if (can) {
 		pmuuser_hold(set, set->held | cycle_slot);
-		for_each_set_of(other, set->thread) {
+		for_each_set_of(other, set->task) {
 			if (other != set && other->held & cycle_slot) {
 				move_event(other, general);
 				pmuuser_hold(other, BIT(general));
@@ -232,25 +230,18 @@ unsigned int pmuuser_claim_room(struct pmuuser_set *set)
 /* A child's set gets the events and slots of its twin in the thread that forks. */
 int pmuuser_claim_inherited(struct pmuuser_set *set)
 {
-	const struct pmuuser_set *twin = set->parent, *other;
-	const struct pmuuser_thread *creator;
-	int err = pmuuser_thread_join(set);
+	int err = pmuuser_thread_inherit(set);
 
-	if (err)
-		return err;
-	pmuuser_driver_get();
-	spin_lock(&pmuuser_threads_lock);
-	creator = pmuuser_thread_find(current);
-	if (creator) {
-		for_each_set_of(other, creator) {
-			if (other->parent == set->parent)
-				twin = other;
-		}
-	}
-	pmuuser_set_copy_events(set, twin);
-	pmuuser_hold(set, twin->held);
-	spin_unlock(&pmuuser_threads_lock);
-	return 0;
+	if (!err)
+		pmuuser_driver_get_another();
+	return err;
+}
+
+/* The same with no perf event: see pmuuser_thread_hand_down(). */
+void pmuuser_claim_like(struct pmuuser_set *set, const struct pmuuser_set *twin)
+{
+	pmuuser_thread_hand_down(set, twin);
+	pmuuser_driver_get_another();
 }
 
 void pmuuser_release(struct pmuuser_set *set)

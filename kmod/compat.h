@@ -12,6 +12,7 @@
 #include <linux/irq_work.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/perf_event.h>
+#include <linux/sched/coredump.h>
 
 #include <all.probe>
 
@@ -97,6 +98,16 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 #define compat_task_state(task) READ_ONCE((task)->__state)
 #else
 #define compat_task_state(task) READ_ONCE((task)->state)
+#endif
+
+/* Whether the exec that the current thread has just made leaves it open to its user. */
+#ifdef SUID_DUMP_USER
+#define compat_is_dumpable() (get_dumpable(current->mm) == SUID_DUMP_USER)
+#else
+#include <linux/sched/exec_state.h>
+
+#define compat_is_dumpable() \
+	(READ_ONCE(rcu_dereference_raw(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER)
 #endif
 
 #ifndef HAVE_DFL_WQ

@@ -201,7 +201,7 @@ static long device_open_set(struct pmuuser_ioc_open __user *user)
 	if (ret)
 		return ret;
 
-	set = pmuuser_set_new(PMUUSER_SET_DEVICE, arg.nr_events);
+	set = pmuuser_set_new(PMUUSER_SET_DEVICE, arg.nr_events, GFP_KERNEL_ACCOUNT);
 	if (!set)
 		return -ENOMEM;
 	/* The owner may read a register on any core, even where its event is not counted. */

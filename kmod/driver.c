@@ -154,12 +154,9 @@ static int wrap_map_event(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader, *sibling;
 
-	if (event->parent) {
-		/* Our PMU has failed to make this child's event, for want of memory. */
-		if (pmuuser_is_ours(event->parent->pmu))
-			return -ENOMEM;
-		pmuuser_thread_forking();
-	}
+	/* If a child's event is ours, our PMU has failed to make it, for want of memory. */
+	if (event->parent && (pmuuser_is_ours(event->parent->pmu) || pmuuser_thread_forking()))
+		return -ENOMEM;
 	/* A stock event would confine a group of ours to its own cluster. */
 	if (leader != event) {
 		if (pmuuser_is_ours(leader->pmu))
@@ -448,6 +445,12 @@ void pmuuser_driver_get(void)
 		smp_store_release(&awake, true);
 	}
 	mutex_unlock(&awake_mutex);
+}
+
+/* The same for a caller that knows of a set that has called it. Never sleeps. */
+void pmuuser_driver_get_another(void)
+{
+	atomic_inc(&users);
 }
 
 void pmuuser_driver_put(void)

@@ -11,6 +11,7 @@ void pmuuser_driver_watch_access(bool on);
 bool pmuuser_driver_watches_access(void);
 bool pmuuser_driver_is_unchanged(void);
 void pmuuser_driver_get(void);
+void pmuuser_driver_get_another(void);
 void pmuuser_driver_put(void);
 int pmuuser_driver_check(void);
 void pmuuser_driver_wrap(void);

@@ -12,6 +12,7 @@
 #include "cpu.h"
 #include "device.h"
 #include "driver.h"
+#include "heir.h"
 #include "machine.h"
 #include "notifier.h"
 #include "perf_pmu.h"
@@ -48,6 +49,7 @@ static int cpu_stopping(unsigned int cpu)
 
 static void leave_the_driver(void)
 {
+	pmuuser_heirs_exit();
 	pmuuser_notifiers_exit();
 	pmuuser_kvm_exit();
 	pmuuser_trap_exit();
@@ -80,6 +82,7 @@ static int __init pmuuser_init(void)
 	pmuuser_reaper_init();
 	pmuuser_trap_init();
 	pmuuser_notifiers_init(pmuuser_trap_armed);
+	pmuuser_heirs_init();
 	err = misc_register(&pmuuser_device);
 	if (err)
 		goto err_driver;

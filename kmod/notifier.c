@@ -8,19 +8,24 @@
  * the scheduler walks it with preemption off. Another thread may take ours out
  * only between its sched_out() and sched_in(), when it can hold the task back
  * with the set's lock.
+ *
+ * A set of the device's lasts until it is closed. A run's has no file, so its
+ * notifier keeps the module loaded, and frees the set when the thread loses it.
  */
 #include <linux/binfmts.h>
 #include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/sched/task.h>
-#include <linux/tracepoint.h>
+#include <linux/workqueue.h>
 
 #include "claim.h"
 #include "compat.h"
 #include "cpu.h"
+#include "hook.h"
 #include "notifier.h"
 #include "reaper.h"
 #include "switch.h"
+#include "vpmu.h"
 
 static bool notifiers = true;
 module_param(notifiers, bool, 0444);
@@ -28,14 +33,14 @@ MODULE_PARM_DESC(notifiers, "Switch sets with preempt notifiers, not perf events
 
 /* Neighbours in a list may be unlinked from different CPUs. */
 static DEFINE_RAW_SPINLOCK(unlink_lock);
-static struct tracepoint *exec_tracepoint __ro_after_init;
+static LLIST_HEAD(unlinked);
 
-#define to_set(entry) container_of(entry, struct pmuuser_set, device.notifier)
+#define to_set(entry) container_of(entry, struct pmuuser_set, notifier.preempt)
 
 /* Like hlist_del_rcu(), but the store that lets the task go by comes last. */
 static void unlink_notifier(struct pmuuser_set *set)
 {
-	struct hlist_node *link = &set->device.notifier.link;
+	struct hlist_node *link = &set->notifier.preempt.link;
 
 	raw_spin_lock(&unlink_lock);
 	if (link->next)
@@ -47,79 +52,133 @@ static void unlink_notifier(struct pmuuser_set *set)
 
 static void free_notifier(struct rcu_head *rcu)
 {
-	struct pmuuser_set *set = container_of(rcu, struct pmuuser_set, device.rcu);
+	struct pmuuser_set *set = container_of(rcu, struct pmuuser_set, notifier.rcu);
 
 	put_task_struct(set->task);
 	pmuuser_set_put(set);
 }
 
-static void reap_abandoned(struct irq_work *work)
+static void reap_unlinked(struct work_struct *work)
 {
-	call_rcu(&container_of(work, struct pmuuser_device_set, reap)->rcu, free_notifier);
-	module_put(THIS_MODULE);
-}
+	struct pmuuser_set *set, *next;
 
-static notrace void sched_in(struct preempt_notifier *preempt, int cpu)
-{
-	struct pmuuser_set *set = to_set(preempt);
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&set->lock, flags);
-	set->device.switched_in = true;
-	if (!set->device.ended) {
-		pmuuser_cpu_pause();
-		pmuuser_arrive(set);
-		pmuuser_cpu_resume();
+	llist_for_each_entry_safe(set, next, llist_del_all(&unlinked), notifier.unlinked) {
+		if (set->kind == PMUUSER_SET_RUN)
+			pmuuser_release(set);
+		call_rcu(&set->notifier.rcu, free_notifier);
+		module_put(THIS_MODULE);
+		cond_resched();
 	}
-	raw_spin_unlock_irqrestore(&set->lock, flags);
 }
 
-static void reap_if_abandoned(struct pmuuser_set *set)
+static DECLARE_WORK(reap_work, reap_unlinked);
+
+static void start_reaping(struct irq_work *work)
 {
-	if (set->device.abandoned) {
+	queue_work(system_dfl_wq, &reap_work);
+}
+
+/* No work can be queued from under the scheduler's locks. */
+static struct irq_work reap_soon = IRQ_WORK_INIT_HARD(start_reaping);
+
+static __always_inline void reap_if_abandoned(struct pmuuser_set *set)
+{
+	if (unlikely(set->notifier.abandoned)) {
 		unlink_notifier(set);
-		irq_work_queue(&set->device.reap);
+		llist_add(&set->notifier.unlinked, &unlinked);
+		irq_work_queue(&reap_soon);
 	}
 }
 
 /* The set's thread has lost it. */
 static noinline void give_up(struct pmuuser_set *set)
 {
-	WRITE_ONCE(set->device.ended, true);
-	pmuuser_reaper_watch(set);
+	if (set->notifier.ended)
+		return;
+	WRITE_ONCE(set->notifier.ended, true);
+	if (set->kind == PMUUSER_SET_RUN)
+		set->notifier.abandoned = true;
+	else
+		pmuuser_reaper_poke();
 }
 
-static notrace void sched_out(struct preempt_notifier *preempt, struct task_struct *next)
+/* These two are compiled once for each @kind. */
+static __always_inline void sched_in(struct pmuuser_set *set, enum pmuuser_kind kind)
 {
-	struct pmuuser_set *set = to_set(preempt);
+	unsigned long flags;
 
+	raw_spin_lock_irqsave(&set->lock, flags);
+	set->notifier.switched_in = true;
+	if (!set->notifier.ended) {
+		pmuuser_cpu_pause();
+		if (kind == PMUUSER_SET_RUN)
+			pmuuser_vpmu_arrive(set);
+		else
+			pmuuser_arrive(set);
+		pmuuser_cpu_resume();
+	}
+	raw_spin_unlock_irqrestore(&set->lock, flags);
+}
+
+static __always_inline void sched_out(struct pmuuser_set *set, enum pmuuser_kind kind)
+{
 	raw_spin_lock(&set->lock);
 	if (set->oncpu >= 0) {
 		pmuuser_cpu_pause();
-		pmuuser_leave(set);
+		if (kind == PMUUSER_SET_RUN)
+			pmuuser_vpmu_leave(set, false);
+		else
+			pmuuser_leave(set);
 		pmuuser_cpu_resume();
-		if (unlikely(compat_task_state(current) == TASK_DEAD))
-			give_up(set);
 	}
-	set->device.switched_in = false;
+	if (unlikely(compat_task_state(current) == TASK_DEAD))
+		give_up(set);
+	set->notifier.switched_in = false;
 	reap_if_abandoned(set);
 	raw_spin_unlock(&set->lock);
 }
 
-static struct preempt_ops notifier_ops __ro_after_init = {
-	.sched_in = sched_in,
-	.sched_out = sched_out,
+static notrace void device_sched_in(struct preempt_notifier *preempt, int cpu)
+{
+	sched_in(to_set(preempt), PMUUSER_SET_DEVICE);
+}
+
+static notrace void device_sched_out(struct preempt_notifier *preempt, struct task_struct *next)
+{
+	sched_out(to_set(preempt), PMUUSER_SET_DEVICE);
+}
+
+static notrace void run_sched_in(struct preempt_notifier *preempt, int cpu)
+{
+	sched_in(to_set(preempt), PMUUSER_SET_RUN);
+}
+
+static notrace void run_sched_out(struct preempt_notifier *preempt, struct task_struct *next)
+{
+	sched_out(to_set(preempt), PMUUSER_SET_RUN);
+}
+
+static struct preempt_ops device_ops __ro_after_init = {
+	.sched_in = device_sched_in,
+	.sched_out = device_sched_out,
+};
+
+static struct preempt_ops run_ops __ro_after_init = {
+	.sched_in = run_sched_in,
+	.sched_out = run_sched_out,
 };
 
 bool pmuuser_is_our_notifier(const struct hlist_node *link)
 {
-	return hlist_entry(link, struct preempt_notifier, link)->ops == &notifier_ops;
+	const struct preempt_ops *ops = hlist_entry(link, struct preempt_notifier, link)->ops;
+
+	return ops == &device_ops || ops == &run_ops;
 }
 
 static void end_set(struct pmuuser_set *set, void *unused)
 {
 	pmuuser_leave(set);
-	WRITE_ONCE(set->device.ended, true);
+	WRITE_ONCE(set->notifier.ended, true);
 }
 
 /* Call @action on each of the current thread's notifiers, with its set locked. */
@@ -130,7 +189,7 @@ static void visit_own_notifiers(void (*action)(struct pmuuser_set *set))
 
 	local_irq_save(flags);
 	hlist_for_each_entry(preempt, &current->preempt_notifiers, link) {
-		if (preempt->ops != &notifier_ops)
+		if (!pmuuser_is_our_notifier(&preempt->link))
 			continue;
 		raw_spin_lock(&to_set(preempt)->lock);
 		action(to_set(preempt));
@@ -139,18 +198,38 @@ static void visit_own_notifiers(void (*action)(struct pmuuser_set *set))
 	local_irq_restore(flags);
 }
 
+/* A run goes on through an exec, unless that is one at which perf takes all events away. */
 static void end_own_set(struct pmuuser_set *set)
 {
+	if (set->kind == PMUUSER_SET_RUN && compat_is_dumpable())
+		return;
 	pmuuser_cpu_pause();
-	pmuuser_leave(set);
+	if (set->kind == PMUUSER_SET_RUN)
+		pmuuser_vpmu_leave(set, true);
+	else
+		pmuuser_leave(set);
 	pmuuser_cpu_resume();
 	give_up(set);
+	reap_if_abandoned(set);
 }
 
 static void after_exec(void *data, struct task_struct *task, pid_t old_pid,
 		       struct linux_binprm *bprm)
 {
 	visit_own_notifiers(end_own_set);
+}
+
+static struct pmuuser_hook exec_hook = { "sched_process_exec", after_exec };
+
+static void init_notifier(struct pmuuser_set *set)
+{
+	bool run = set->kind == PMUUSER_SET_RUN;
+
+	get_task_struct(set->task);
+	kref_get(&set->ref);
+	if (run)
+		__module_get(THIS_MODULE);
+	preempt_notifier_init(&set->notifier.preempt, run ? &run_ops : &device_ops);
 }
 
 /* Make @set follow the current thread. -ENOENT means that a perf event must carry it. */
@@ -167,16 +246,20 @@ int pmuuser_notifier_start(struct pmuuser_set *set)
 	err = pmuuser_claim(set, true);
 	if (err)
 		return err;
-	get_task_struct(current);
-	kref_get(&set->ref);
-	set->device.reap = IRQ_WORK_INIT_HARD(reap_abandoned);
-	preempt_notifier_init(&set->device.notifier, &notifier_ops);
+	init_notifier(set);
 
 	preempt_disable();
-	preempt_notifier_register(&set->device.notifier);
-	sched_in(&set->device.notifier, smp_processor_id());
+	preempt_notifier_register(&set->notifier.preempt);
+	set->notifier.preempt.ops->sched_in(&set->notifier.preempt, smp_processor_id());
 	preempt_enable();
 	return 0;
+}
+
+/* Make @set, which has its slots, follow a task that has been forked and not yet woken. */
+void pmuuser_notifier_hand_over(struct pmuuser_set *set)
+{
+	init_notifier(set);
+	hlist_add_head(&set->notifier.preempt.link, &set->task->preempt_notifiers);
 }
 
 /* From any thread. The counters are given back by the time that this returns. */
@@ -188,8 +271,8 @@ void pmuuser_notifier_stop(struct pmuuser_set *set)
 	pmuuser_release(set);
 
 	raw_spin_lock_irq(&set->lock);
-	abandoned = set->device.switched_in && set->task != current;
-	set->device.abandoned = abandoned;
+	abandoned = set->notifier.switched_in && set->task != current;
+	set->notifier.abandoned = abandoned;
 	if (abandoned)
 		__module_get(THIS_MODULE);
 	else
@@ -197,13 +280,7 @@ void pmuuser_notifier_stop(struct pmuuser_set *set)
 	raw_spin_unlock_irq(&set->lock);
 
 	if (!abandoned)
-		call_rcu(&set->device.rcu, free_notifier);
-}
-
-static void __init find_exec_tracepoint(struct tracepoint *tracepoint, void *unused)
-{
-	if (!strcmp(tracepoint->name, "sched_process_exec"))
-		exec_tracepoint = tracepoint;
+		call_rcu(&set->notifier.rcu, free_notifier);
 }
 
 /*
@@ -212,9 +289,7 @@ static void __init find_exec_tracepoint(struct tracepoint *tracepoint, void *unu
  */
 void __init pmuuser_notifiers_init(bool backstop)
 {
-	for_each_kernel_tracepoint(find_exec_tracepoint, NULL);
-	notifiers = notifiers && backstop && exec_tracepoint &&
-		    !tracepoint_probe_register(exec_tracepoint, after_exec, NULL);
+	notifiers = notifiers && backstop && pmuuser_hook(&exec_hook);
 	if (notifiers)
 		preempt_notifier_inc();
 }
@@ -223,9 +298,10 @@ void pmuuser_notifiers_exit(void)
 {
 	if (!notifiers)
 		return;
-	tracepoint_probe_unregister(exec_tracepoint, after_exec, NULL);
+	pmuuser_unhook(&exec_hook);
 	preempt_notifier_dec();
-	tracepoint_synchronize_unregister();
+	irq_work_sync(&reap_soon);
+	flush_work(&reap_work);
 	/* Wait for sections with preemption off, and then for what they freed. */
 	synchronize_rcu();
 	rcu_barrier();

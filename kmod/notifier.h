@@ -12,6 +12,7 @@ void pmuuser_notifiers_exit(void);
 bool pmuuser_is_our_notifier(const struct hlist_node *link);
 
 int pmuuser_notifier_start(struct pmuuser_set *set);
+void pmuuser_notifier_hand_over(struct pmuuser_set *set);
 void pmuuser_notifier_stop(struct pmuuser_set *set);
 
 #else
@@ -20,6 +21,7 @@ void pmuuser_notifier_stop(struct pmuuser_set *set);
 #define pmuuser_notifiers_exit() ((void)0)
 #define pmuuser_is_our_notifier(link) ((void)(link), false)
 #define pmuuser_notifier_start(set) ((void)(set), -ENOENT)
+#define pmuuser_notifier_hand_over(set) ((void)(set))
 #define pmuuser_notifier_stop(set) ((void)(set))
 
 #endif

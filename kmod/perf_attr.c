@@ -89,7 +89,7 @@ struct pmuuser_set *pmuuser_set_from_attr(struct perf_event *event)
 	if (!may_target(event->hw.target))
 		return ERR_PTR(-EACCES);
 
-	set = pmuuser_set_new(PMUUSER_SET_EVENT, 1);
+	set = pmuuser_set_new(PMUUSER_SET_EVENT, 1, GFP_KERNEL_ACCOUNT);
 	if (!set)
 		return ERR_PTR(-ENOMEM);
 	set->counters[0] = counter;

@@ -37,6 +37,21 @@ static inline struct list_head *pmuuser_perf_own_events(void)
 	return ctx ? &ctx->event_list : NULL;
 }
 
+/* The context that has the events of ours on @task, or NULL. Unless it is pinned, it may leave. */
+#define pmuuser_perf_context(task) compat_task_context(task, COMPAT_OUR_CONTEXT)
+
+/* Whether a swap of that context takes along every stock event that @task has. */
+#define pmuuser_perf_swaps_whole(task) \
+	(COMPAT_PMU_CONTEXTS || !compat_task_context(task, perf_hw_context))
+
+/* Call under RCU. NULL once the task has given @ctx up, for which perf stores -1. */
+static inline struct task_struct *pmuuser_perf_task_of(const struct perf_event_context *ctx)
+{
+	struct task_struct *task = READ_ONCE(ctx->task);
+
+	return task == (void *)-1L ? NULL : task;
+}
+
 /* Whether the driver would give EL0 access if it started the PMU now. */
 static inline bool pmuuser_perf_has_readers(void)
 {

@@ -5,14 +5,15 @@
  * are our context-switch hooks.
  *
  * Each event carries one set. One from perf_event_open() carries a set of one
- * counter. A run's set gets a kernel event to carry it, so as to be inherited, and
- * so does one of the device's if notifier.c cannot switch it.
+ * counter. A run's set or one of the device's gets a kernel event to carry it if
+ * notifier.c cannot switch it.
  */
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/module.h>
+#include <linux/sched/signal.h>
 
 #include "claim.h"
 #include "compat.h"
@@ -78,6 +79,17 @@ static int claim(struct pmuuser_set *set)
 	return err;
 }
 
+/* A thread can be found a moment before heir.c gives it its creator's slots. */
+static int wait_until_born(struct task_struct *task)
+{
+	while (compat_task_state(task) == TASK_NEW) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		schedule_timeout_killable(1);
+	}
+	return 0;
+}
+
 static struct pmuuser_set *init_first(struct perf_event *event)
 {
 	struct pmuuser_set *set;
@@ -93,7 +105,7 @@ static struct pmuuser_set *init_first(struct perf_event *event)
 	}
 	set->event = event;
 	set->task = event->hw.target;
-	err = pmuuser_perf_prepare_context(set->task) ?: claim(set);
+	err = wait_until_born(set->task) ?: pmuuser_perf_prepare_context(set->task) ?: claim(set);
 	if (err)
 		pmuuser_set_put(set);
 	return err ? ERR_PTR(err) : set;
@@ -102,7 +114,7 @@ static struct pmuuser_set *init_first(struct perf_event *event)
 static struct pmuuser_set *init_child(struct perf_event *event)
 {
 	struct pmuuser_set *parent = event->parent->pmu_private;
-	struct pmuuser_set *set = pmuuser_set_new(parent->kind, parent->room);
+	struct pmuuser_set *set = pmuuser_set_new(parent->kind, parent->room, GFP_KERNEL_ACCOUNT);
 	int err;
 
 	if (!set)
@@ -112,11 +124,8 @@ static struct pmuuser_set *init_child(struct perf_event *event)
 	set->event = event;
 	set->task = event->hw.target;
 	err = pmuuser_claim_inherited(set);
-	if (!err && set->kind == PMUUSER_SET_RUN) {
-		err = pmuuser_vpmu_inherit(set);
-		if (err)
-			pmuuser_release(set);
-	}
+	if (!err && set->kind == PMUUSER_SET_RUN)
+		pmuuser_vpmu_inherit(set, pmuuser_vpmu_current());
 	if (err)
 		pmuuser_set_put(set);
 	return err ? ERR_PTR(err) : set;
@@ -195,7 +204,7 @@ static void pmuuser_del(struct perf_event *event, int flags)
 
 	/* perf frees a child's event as soon as its thread loses it. */
 	if (unlikely(leaving) && !set->parent)
-		pmuuser_reaper_watch(set);
+		pmuuser_reaper_poke();
 	if (set->kind == PMUUSER_SET_EVENT) {
 		pmuuser_cpu_del(set);
 		perf_event_update_userpage(event);

@@ -8,52 +8,24 @@
  */
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
-#include <linux/sched.h>
-#include <linux/tracepoint.h>
 #include <linux/workqueue.h>
 
 #include "compat.h"
+#include "hook.h"
 #include "perf_core.h"
 #include "reaper.h"
 #include "thread.h"
 
+/* Any thread's end may be one that matters, so those are taken together. */
+#define AFTER_ANY_END (HZ / 20)
+
 static DEFINE_MUTEX(kept_mutex);
 static LIST_HEAD(kept);
-static LLIST_HEAD(dying);
 static int starved_cpu = -1;
-static bool needs_sweep;
-static unsigned long patience = 1; /* jiffies until the next look at the dying */
-static struct tracepoint *free_tracepoint __ro_after_init;
+static unsigned long patience = 1; /* jiffies until the next look at threads that are leaving */
 
 static void reap(struct work_struct *work);
 static DECLARE_DELAYED_WORK(reap_work, reap);
-
-static bool is_leaving(const struct task_struct *task)
-{
-	/* A bit field, which only that task writes. */
-	bool in_exec = data_race(task->in_execve + 0);
-
-	return READ_ONCE(task->flags) & PF_EXITING || in_exec;
-}
-
-/* Give back the slots of @set if its thread has lost it. Returns false if it is too early to tell. */
-static bool bury(struct pmuuser_set *set)
-{
-	bool leaving = false, lost = false;
-
-	spin_lock(&pmuuser_threads_lock);
-	if (set->thread) {
-		leaving = is_leaving(set->task);
-		/* An exec that takes the event does so before it ends. */
-		smp_rmb();
-		lost = set->event ? pmuuser_perf_has_exited(set->event) :
-				    READ_ONCE(set->device.ended);
-	}
-	if (lost)
-		pmuuser_hold(set, 0);
-	spin_unlock(&pmuuser_threads_lock);
-	return lost || !leaving;
-}
 
 static void reap(struct work_struct *work)
 {
@@ -62,23 +34,10 @@ static void reap(struct work_struct *work)
 	struct pmuuser_set *set, *next;
 	LIST_HEAD(unused);
 
-	llist_for_each_entry_safe(set, next, llist_del_all(&dying), dying) {
-		/* Fully ordered, so that a thread that finds it set has been seen to be going. */
-		atomic_xchg(&set->is_dying, false);
-		if (bury(set) || atomic_xchg(&set->is_dying, true))
-			pmuuser_set_put(set);
-		else
-			llist_add(&set->dying, &dying);
-		cond_resched();
-	}
 	/* A tracer can hold an exec up for ever. */
-	if (!llist_empty(&dying))
+	if (pmuuser_thread_sweep()) {
 		queue_delayed_work(system_dfl_wq, &reap_work, delay);
-	WRITE_ONCE(patience, min_t(unsigned long, 2 * delay, HZ));
-	if (READ_ONCE(needs_sweep)) {
-		/* Pairs with the poke, so that no thread is missed. */
-		smp_store_mb(needs_sweep, false);
-		pmuuser_thread_sweep();
+		WRITE_ONCE(patience, min_t(unsigned long, 2 * delay, HZ));
 	}
 
 	mutex_lock(&kept_mutex);
@@ -111,20 +70,10 @@ void pmuuser_reaper_keep(struct pmuuser_set *set)
 	mutex_unlock(&kept_mutex);
 }
 
-/* That may have come about. This and the next two work in any context. */
+/* That may have come about, or a thread may be losing a set. This and the next work anywhere. */
 void pmuuser_reaper_poke(void)
 {
 	irq_work_queue(&poke);
-}
-
-/* The thread of @set is in an exit or an exec, and may lose it. */
-void pmuuser_reaper_watch(struct pmuuser_set *set)
-{
-	if (atomic_xchg(&set->is_dying, true))
-		return;
-	kref_get(&set->ref);
-	llist_add(&set->dying, &dying);
-	pmuuser_reaper_poke();
 }
 
 /* A pinned event of this CPU's has found no counter but those that are borrowed. */
@@ -137,32 +86,20 @@ void pmuuser_reaper_blame(void)
 /* perf tells a PMU nothing when the thread of an event that is not counting ends. */
 static void after_free(void *data, struct task_struct *task)
 {
-	if (!pmuuser_thread_slots(task))
-		return;
-	WRITE_ONCE(needs_sweep, true);
-	pmuuser_reaper_poke();
+	if (pmuuser_thread_may_have_held(task))
+		queue_delayed_work(system_dfl_wq, &reap_work, AFTER_ANY_END);
 }
 
-static void __init find_free_tracepoint(struct tracepoint *tracepoint, void *unused)
-{
-	if (!strcmp(tracepoint->name, "sched_process_free") &&
-	    !tracepoint_probe_register(tracepoint, after_free, NULL))
-		free_tracepoint = tracepoint;
-}
+static struct pmuuser_hook free_hook = { "sched_process_free", after_free };
 
 void __init pmuuser_reaper_init(void)
 {
-	if (IS_ENABLED(CONFIG_TRACEPOINTS))
-		for_each_kernel_tracepoint(find_free_tracepoint, NULL);
+	pmuuser_hook(&free_hook);
 }
 
 void pmuuser_reaper_exit(void)
 {
-	if (IS_ENABLED(CONFIG_TRACEPOINTS) && free_tracepoint) {
-		tracepoint_probe_unregister(free_tracepoint, after_free, NULL);
-		tracepoint_synchronize_unregister();
-	}
+	pmuuser_unhook(&free_hook);
 	irq_work_sync(&poke);
 	cancel_delayed_work_sync(&reap_work);
-	reap(NULL);
 }

@@ -6,7 +6,6 @@
 
 void pmuuser_reaper_keep(struct pmuuser_set *set);
 void pmuuser_reaper_poke(void);
-void pmuuser_reaper_watch(struct pmuuser_set *set);
 void pmuuser_reaper_blame(void);
 void pmuuser_reaper_init(void);
 void pmuuser_reaper_exit(void);

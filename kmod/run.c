@@ -4,7 +4,9 @@
 #include <linux/module.h>
 
 #include "driver.h"
+#include "heir.h"
 #include "machine.h"
+#include "notifier.h"
 #include "perf_pmu.h"
 #include "reaper.h"
 #include "run.h"
@@ -56,14 +58,17 @@ bool pmuuser_run_has_registers(void)
 
 static int start(bool registers)
 {
-	struct pmuuser_set *set = pmuuser_vpmu_new(registers);
+	struct pmuuser_set *set = pmuuser_vpmu_new(registers, GFP_KERNEL_ACCOUNT);
 	int err;
 
 	if (!set)
 		return -ENOMEM;
-	err = PTR_ERR_OR_ZERO(pmuuser_pmu_carry(set));
-	if (!err)
-		pmuuser_reaper_keep(set);
+	err = pmuuser_heirs_are_served() ? pmuuser_notifier_start(set) : -ENOENT;
+	if (err == -ENOENT) {
+		err = PTR_ERR_OR_ZERO(pmuuser_pmu_carry(set));
+		if (!err)
+			pmuuser_reaper_keep(set);
+	}
 	pmuuser_set_put(set);
 	return err;
 }

@@ -4,15 +4,16 @@
 
 #include "set.h"
 
-struct pmuuser_set *pmuuser_set_new(enum pmuuser_kind kind, unsigned int nr_counters)
+struct pmuuser_set *pmuuser_set_new(enum pmuuser_kind kind, unsigned int nr_counters, gfp_t gfp)
 {
 	struct pmuuser_counter *counter;
 	struct pmuuser_set *set;
 
-	set = kzalloc(struct_size(set, counters, nr_counters), GFP_KERNEL_ACCOUNT);
+	set = kzalloc(struct_size(set, counters, nr_counters), gfp);
 	if (!set)
 		return NULL;
 	INIT_LIST_HEAD(&set->on_cpu);
+	INIT_LIST_HEAD(&set->opened);
 	raw_spin_lock_init(&set->lock);
 	kref_init(&set->ref);
 	set->kind = kind;

@@ -8,7 +8,7 @@
  *	claim_mutex			one claim at a time
  *	awake_mutex			whether driver.c's wrappers are in place
  *	kept_mutex, quota_mutex		the list of reaper.c, and the count of each user's sets
- *	pmuuser_threads_lock		the threads, their sets, and who holds each slot
+ *	pmuuser_threads_lock		the holders, their sets, and who holds each slot
  *	(the scheduler's locks, and perf's context locks)
  *	pmuuser_set::lock		which CPU has a set, and its counts while none has
  *	unlink_lock			the links of preempt notifiers
@@ -74,12 +74,6 @@ struct pmuuser_sched {
  * @open: it has been started and not closed
  * @mm: the address space that opened it
  * @user: whom it is charged to
- * @ended: its notifier switches it no more
- * @switched_in: its task has passed that notifier's sched_in() and not yet sched_out()
- * @abandoned: it was closed meanwhile, so the task must unlink the notifier
- * @reap: takes that case out from under the scheduler's locks
- * @rcu: the scheduler may still be walking through the notifier
- * @notifier: in the task's list
  */
 struct pmuuser_device_set {
 	struct pmuuser_page *page;
@@ -91,13 +85,25 @@ struct pmuuser_device_set {
 	bool open;
 	struct mm_struct *mm;
 	kuid_t user;
+};
+
+/**
+ * struct pmuuser_notifier - what switches a set that no perf event carries
+ * @ended: it does so no more
+ * @switched_in: its task has passed its sched_in() and not yet its sched_out()
+ * @abandoned: nobody else will unlink it, so the task must
+ * @unlinked: in the list of those for which the task has
+ * @rcu: the scheduler may still be walking through it
+ * @preempt: in the task's list
+ */
+struct pmuuser_notifier {
 	bool ended;
 	bool switched_in;
 	bool abandoned;
-	struct irq_work reap;
+	struct llist_node unlinked;
 	struct rcu_head rcu;
 #ifdef CONFIG_PREEMPT_NOTIFIERS
-	struct preempt_notifier notifier;
+	struct preempt_notifier preempt;
 #endif
 };
 
@@ -129,7 +135,7 @@ struct pmuuser_sampler {
  * @overflowed: PMOVSSET
  * @type: PMEVTYPER<n>, and PMCCFILTR last
  * @high: the top half of each count when overflows were last looked for
- * @kept: in the list of reaper.c
+ * @kept: in the list of reaper.c, if an event carries it
  */
 struct pmuuser_run_set {
 	bool registers;
@@ -164,14 +170,14 @@ enum pmuuser_kind {
  * @sampler: for PMUUSER_SET_EVENT
  * @run: for PMUUSER_SET_RUN
  * @event: the perf event that carries it through context switches, if one does
- * @task: the thread that it was opened for
- * @thread: @task's entry, from the claim to the release
- * @of_thread: in its list
+ * @notifier: otherwise, what does
+ * @task: the thread that it was opened for. An event's set may since have gone to another.
+ * @holder: whose it is, from the claim to the release
+ * @of_holder: in its list
  * @held: the slots that it is counted for there, and in what is borrowed
- * @is_dying: its thread may be going, and the reaper is to look
- * @dying: in the reaper's list of those
+ * @opened: in the list of those that can outlast their threads
  * @ref: held by @event or its notifier, by the device's file, and by each child
- * @parent: for an inherited set, the one that was opened
+ * @parent: for a set that perf has inherited, the one that was opened
  * @failed: the counter that did not fit
  * @room: entries allocated in @counters
  * @nr_counters: entries in use
@@ -193,12 +199,12 @@ struct pmuuser_set {
 	};
 
 	struct perf_event *event;
+	struct pmuuser_notifier notifier;
 	struct task_struct *task;
-	struct pmuuser_thread *thread;
-	struct list_head of_thread;
+	struct pmuuser_holder *holder;
+	struct list_head of_holder;
 	u64 held;
-	atomic_t is_dying;
-	struct llist_node dying;
+	struct list_head opened;
 	struct kref ref;
 	struct pmuuser_set *parent;
 
@@ -235,7 +241,7 @@ static inline u64 pmuuser_to_register(const struct pmuuser_counter *counter, u64
 	return (count & counter->format.keep) | counter->format.fill;
 }
 
-struct pmuuser_set *pmuuser_set_new(enum pmuuser_kind kind, unsigned int nr_counters);
+struct pmuuser_set *pmuuser_set_new(enum pmuuser_kind kind, unsigned int nr_counters, gfp_t gfp);
 void pmuuser_set_copy_events(struct pmuuser_set *set, const struct pmuuser_set *like);
 void pmuuser_set_put(struct pmuuser_set *set);
 

@@ -17,7 +17,6 @@
 #include "compat.h"
 #include "cpu.h"
 #include "machine.h"
-#include "perf_core.h"
 #include "pmuv3.h"
 #include "switch.h"
 #include "thread.h"
@@ -454,11 +453,11 @@ void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set, void *unused)
 	program(set);
 }
 
-/* A set for "pmuuser run" to carry: as the driver leaves a PMU, but with the cycle counter on. */
-struct pmuuser_set *pmuuser_vpmu_new(bool registers)
+/* A set for "pmuuser run": as the driver leaves a PMU, but with the cycle counter on. */
+struct pmuuser_set *pmuuser_vpmu_new(bool registers, gfp_t gfp)
 {
 	struct pmuuser_set *set =
-		pmuuser_set_new(PMUUSER_SET_RUN, registers ? hweight32(implemented()) : 0);
+		pmuuser_set_new(PMUUSER_SET_RUN, registers ? hweight32(implemented()) : 0, gfp);
 
 	if (!set)
 		return NULL;
@@ -480,20 +479,15 @@ static void copy_settings(struct pmuuser_set *creator, void *child)
 	memset(vpmu->high, 0, sizeof(vpmu->high));
 }
 
-/* Give @set, which has claimed its slots, the settings of the thread that is forking. */
-int pmuuser_vpmu_inherit(struct pmuuser_set *set)
+/* Give @set, which has claimed its slots, the settings of the forking thread's @creator. */
+void pmuuser_vpmu_inherit(struct pmuuser_set *set, struct pmuuser_set *creator)
 {
-	struct pmuuser_set *creator = pmuuser_vpmu_current();
-
-	if (!creator)
-		return -ESRCH;
 	pmuuser_visit(creator, copy_settings, set);
 	program(set);
-	WRITE_ONCE(set->thread->under_run, true);
-	return 0;
+	WRITE_ONCE(set->holder->under_run, true);
 }
 
-/* perf is putting @set on its thread's CPU. */
+/* @set is coming to its thread's CPU. */
 int pmuuser_vpmu_arrive(struct pmuuser_set *set)
 {
 	int err = pmuuser_cpu_add(set);
@@ -501,36 +495,32 @@ int pmuuser_vpmu_arrive(struct pmuuser_set *set)
 	lockdep_assert_held(&set->lock);
 	if (err)
 		return err;
-	WRITE_ONCE(set->thread->under_run, true);
+	WRITE_ONCE(set->holder->under_run, true);
 	set->oncpu = smp_processor_id();
 	set->sched.type = pmuuser_cpu_type()->index;
 	return 0;
 }
 
-/* perf is taking it off, perhaps @for_good. */
+/* It is leaving, perhaps @for_good. */
 void pmuuser_vpmu_leave(struct pmuuser_set *set, bool for_good)
 {
 	lockdep_assert_held(&set->lock);
 	pmuuser_cpu_del(set);
 	set->oncpu = -1;
 	if (unlikely(for_good))
-		WRITE_ONCE(set->thread->under_run, false);
+		WRITE_ONCE(set->holder->under_run, false);
 }
 
 /* The current thread's, or NULL. It lasts until the thread exits or execs. */
 struct pmuuser_set *pmuuser_vpmu_current(void)
 {
-	struct pmuuser_set *set, *found = NULL;
-	struct pmuuser_thread *thread;
+	struct pmuuser_set *set;
 
 	spin_lock(&pmuuser_threads_lock);
-	thread = pmuuser_thread_find(current);
-	if (thread) {
-		for_each_set_of(set, thread) {
-			if (set->kind == PMUUSER_SET_RUN && !pmuuser_perf_has_exited(set->event))
-				found = set;
-		}
+	for_each_set_of(set, current) {
+		if (set->kind == PMUUSER_SET_RUN && !pmuuser_set_is_lost(set))
+			break;
 	}
 	spin_unlock(&pmuuser_threads_lock);
-	return found;
+	return set;
 }

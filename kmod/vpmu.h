@@ -9,8 +9,8 @@ const char *pmuuser_vpmu_access(struct pmuuser_set *set, u32 reg, bool write, u6
 int pmuuser_vpmu_wake(void);
 bool pmuuser_vpmu_name(u32 reg, char *name, size_t size);
 void pmuuser_vpmu_allow_kernel(struct pmuuser_set *set, void *unused);
-struct pmuuser_set *pmuuser_vpmu_new(bool registers);
-int pmuuser_vpmu_inherit(struct pmuuser_set *set);
+struct pmuuser_set *pmuuser_vpmu_new(bool registers, gfp_t gfp);
+void pmuuser_vpmu_inherit(struct pmuuser_set *set, struct pmuuser_set *creator);
 int pmuuser_vpmu_arrive(struct pmuuser_set *set);
 void pmuuser_vpmu_leave(struct pmuuser_set *set, bool for_good);
 struct pmuuser_set *pmuuser_vpmu_current(void);
