@@ -110,6 +110,13 @@ static inline bool compat_context_keeps_pmu(struct perf_event *event)
 	(READ_ONCE(rcu_dereference_raw(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER)
 #endif
 
+/* Whether the current thread has asked, with PR_SET_TSC, for SIGSEGV when it reads the timer. */
+#ifdef TIF_TSC_SIGSEGV
+#define compat_timer_traps() test_thread_flag(TIF_TSC_SIGSEGV)
+#else
+#define compat_timer_traps() false
+#endif
+
 #ifndef HAVE_DFL_WQ
 #define system_dfl_wq system_unbound_wq
 #endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The counts that are off the fastest path: of the sets that perf switches, and of software. */
-#include <linux/sched/clock.h>
-
+/* The counts that are off the fastest path: of events, of runs, and by core type. */
 #include "adopt.h"
 #include "compat.h"
 #include "counts.h"
@@ -18,7 +16,8 @@ void pmuuser_event_restore(struct pmuuser_set *set, struct pmuuser_bank *bank, u
 	counter->start = pmuuser_to_register(counter, count);
 	bank->reg[counter->slot].value = counter->start;
 	bank->reg[counter->slot].config = counter->filter | counter->code[type];
-	bank->running |= set->slots & set->counting;
+	if (!set->sampler.spent)
+		bank->running |= set->slots & set->counting;
 }
 
 void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank, unsigned int type)
@@ -60,50 +59,14 @@ void pmuuser_run_save(struct pmuuser_set *set, const struct pmuuser_bank *bank)
 	pmuuser_set_save(set, bank);
 }
 
-/* These change only while the thread is switched out, so its page is always current. */
-bool pmuuser_soft_is_in_page(u16 code)
+/* For the core type that the set's thread is now on. */
+void pmuuser_page_put_split(const struct pmuuser_set *set)
 {
-	return code == PERF_COUNT_SW_CONTEXT_SWITCHES || code == PERF_COUNT_SW_CPU_MIGRATIONS;
-}
-
-bool pmuuser_soft_exists(u16 code)
-{
-	return code <= PERF_COUNT_SW_PAGE_FAULTS_MAJ;
-}
-
-static u64 source(const struct pmuuser_set *set, u16 code)
-{
-	switch (code) {
-	case PERF_COUNT_SW_CPU_CLOCK:
-	case PERF_COUNT_SW_TASK_CLOCK:
-		return local_clock();
-	case PERF_COUNT_SW_PAGE_FAULTS:
-		return current->min_flt + current->maj_flt;
-	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
-		return current->min_flt;
-	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
-		return current->maj_flt;
-	case PERF_COUNT_SW_CONTEXT_SWITCHES:
-		return set->sched.switches;
-	default:
-		return set->sched.migrations;
-	}
-}
-
-/* Bring the software events up to date. The set's thread is current, or has just become so. */
-void pmuuser_soft_update(struct pmuuser_set *set, bool was_running_here)
-{
-	struct pmuuser_counter *counter;
+	u64(*row)[PMUUSER_ABI_TYPES] = set->device.page->split;
+	const struct pmuuser_counter *counter;
 
 	for_each_counter(counter, set) {
-		u16 code = counter->code[0];
-		u64 now;
-
-		if (!pmuuser_is_soft(counter))
-			continue;
-		now = source(set, code);
-		if (set->counting && (was_running_here || pmuuser_soft_is_in_page(code)))
-			pmuuser_counter_add(counter, set->sched.type, now - counter->start);
-		counter->start = now;
+		memcpy(*row, counter->split, sizeof(*row));
+		(*row++)[set->sched.type] -= counter->count;
 	}
 }

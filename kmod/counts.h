@@ -8,6 +8,8 @@
 
 #include "set.h"
 
+void pmuuser_page_put_split(const struct pmuuser_set *set);
+
 static __always_inline void pmuuser_page_begin(struct pmuuser_page *page)
 {
 	WRITE_ONCE(page->seq, page->seq + 1);
@@ -22,6 +24,20 @@ static __always_inline void pmuuser_page_end(struct pmuuser_page *page)
 }
 
 /* An offset depends on the count alone, so it is right for wherever the set is next loaded. */
+static __always_inline void pmuuser_page_put_offset(struct pmuuser_page *page,
+						    struct pmuuser_page_event *event,
+						    const struct pmuuser_counter *counter,
+						    u64 count)
+{
+	u64 offset = count - pmuuser_to_register(counter, count);
+
+	if (unlikely(event->offset != offset)) {
+		WRITE_ONCE(event->offset, offset);
+		WRITE_ONCE(page->epoch, page->epoch + 1);
+		WRITE_ONCE(page->stamp, page->stamp + 1);
+	}
+}
+
 static __always_inline void pmuuser_page_put_counts(struct pmuuser_page *page,
 						    const struct pmuuser_set *set)
 {
@@ -29,24 +45,24 @@ static __always_inline void pmuuser_page_put_counts(struct pmuuser_page *page,
 	struct pmuuser_page_event *event = page->event;
 
 	for (; counter < end; counter++, event++) {
-		u64 count = counter->count, offset = count - pmuuser_to_register(counter, count);
+		u64 count = counter->count;
 
-		if (unlikely(event->offset != offset)) {
-			WRITE_ONCE(event->offset, offset);
-			WRITE_ONCE(page->epoch, page->epoch + 1);
-			WRITE_ONCE(page->stamp, page->stamp + 1);
-		}
+		pmuuser_page_put_offset(page, event, counter, count);
 		WRITE_ONCE(event->saved, count);
 	}
 }
 
 static __always_inline void pmuuser_page_put_sched(struct pmuuser_page *page,
-						   const struct pmuuser_sched *sched)
+						   const struct pmuuser_set *set)
 {
+	const struct pmuuser_sched *sched = &set->sched;
+
 	WRITE_ONCE(page->switches, sched->switches);
 	if (unlikely(page->migrations != sched->migrations)) {
 		WRITE_ONCE(page->migrations, sched->migrations);
 		WRITE_ONCE(page->stamp, page->stamp + 1);
+		if (page->type != sched->type)
+			pmuuser_page_put_split(set);
 	}
 	WRITE_ONCE(page->cpu, sched->cpu);
 	WRITE_ONCE(page->type, sched->type);
@@ -109,10 +125,6 @@ void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank
 			unsigned int type);
 void pmuuser_run_restore(struct pmuuser_set *set, struct pmuuser_bank *bank);
 void pmuuser_run_save(struct pmuuser_set *set, const struct pmuuser_bank *bank);
-
-bool pmuuser_soft_exists(u16 code);
-bool pmuuser_soft_is_in_page(u16 code);
-void pmuuser_soft_update(struct pmuuser_set *set, bool was_running_here);
 
 u64 pmuuser_sample_distance(struct pmuuser_sampler *sampler);
 bool pmuuser_sample_account(struct pmuuser_sampler *sampler, u64 gain);

@@ -8,28 +8,14 @@
  * own work are all made of that.
  */
 #include <asm/irq_regs.h>
-#include <asm/sysreg.h>
 
 #include "compat.h"
 #include "counts.h"
 #include "cpu.h"
 #include "machine.h"
+#include "soft.h"
 
 DEFINE_PER_CPU(struct pmuuser_cpu, pmuuser_cpu);
-
-/* With pseudo-NMIs, the PMU's interrupt gets past local_irq_disable(). */
-static unsigned long mask_nmi(void)
-{
-	unsigned long daif = read_sysreg(daif);
-
-	asm volatile("msr daifset, #3" : : : "memory");
-	return daif;
-}
-
-static void restore_nmi(unsigned long daif)
-{
-	asm volatile("msr daif, %0" : : "r"(daif) : "memory");
-}
 
 static __always_inline void unload(struct pmuuser_cpu *cpu)
 {
@@ -42,6 +28,8 @@ static __always_inline void unload(struct pmuuser_cpu *cpu)
 	list_for_each_entry(set, &cpu->sets, on_cpu) {
 		if (likely(set->kind == PMUUSER_SET_DEVICE)) {
 			pmuuser_set_save(set, bank);
+			if (unlikely(set->device.nr_soft))
+				pmuuser_soft_update(set, true);
 			pmuuser_set_publish(set);
 		} else if (set->kind == PMUUSER_SET_EVENT) {
 			pmuuser_event_save(set, bank, cpu->type->index);
@@ -83,33 +71,33 @@ static __always_inline void load(struct pmuuser_cpu *cpu)
 /* Pause a CPU whose counters are loaded. */
 notrace void __pmuuser_cpu_pause(struct pmuuser_cpu *cpu)
 {
-	unsigned long daif = mask_nmi();
+	unsigned long daif = pmuuser_mask_nmi();
 
 	cpu->pauses++;
 	unload(cpu);
-	restore_nmi(daif);
+	pmuuser_restore_nmi(daif);
 }
 
 /* End the last pause of a CPU that has counters to load. */
 notrace void __pmuuser_cpu_resume(struct pmuuser_cpu *cpu)
 {
-	unsigned long daif = mask_nmi();
+	unsigned long daif = pmuuser_mask_nmi();
 
 	cpu->pauses--;
 	load(cpu);
-	restore_nmi(daif);
+	pmuuser_restore_nmi(daif);
 }
 
 /* The same of one that has none, and had EL0 access. */
 notrace void __pmuuser_cpu_revoked(struct pmuuser_cpu *cpu)
 {
-	unsigned long daif = mask_nmi();
+	unsigned long daif = pmuuser_mask_nmi();
 
 	cpu->pauses--;
 	cpu->granted = 0;
 	if (pmuuser_machine.family->revoked)
 		pmuuser_machine.family->revoked();
-	restore_nmi(daif);
+	pmuuser_restore_nmi(daif);
 }
 
 /* Pause, and leave the PMU as its driver last saw it. */
@@ -121,11 +109,11 @@ void pmuuser_cpu_vacate(void)
 	pmuuser_cpu_pause();
 	if (!cpu->parked || !pmuuser_machine.family->release)
 		return;
-	daif = mask_nmi();
+	daif = pmuuser_mask_nmi();
 	if (cpu->parked)
 		pmuuser_machine.family->release();
 	cpu->parked = false;
-	restore_nmi(daif);
+	pmuuser_restore_nmi(daif);
 }
 
 /*

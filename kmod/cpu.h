@@ -2,6 +2,8 @@
 #ifndef PMUUSER_CPU_H
 #define PMUUSER_CPU_H
 
+#include <asm/sysreg.h>
+
 #include "set.h"
 
 /**
@@ -78,6 +80,20 @@ void pmuuser_cpu_vacate(void);
 bool pmuuser_cpu_irq_enter(void);
 void pmuuser_cpu_irq_exit(bool ours);
 
+/* With pseudo-NMIs, the PMU's interrupt gets past local_irq_disable(). */
+static __always_inline unsigned long pmuuser_mask_nmi(void)
+{
+	unsigned long daif = read_sysreg(daif);
+
+	asm volatile("msr daifset, #3" : : : "memory");
+	return daif;
+}
+
+static __always_inline void pmuuser_restore_nmi(unsigned long daif)
+{
+	asm volatile("msr daif, %0" : : "r"(daif) : "memory");
+}
+
 #define pmuuser_assert_paused() \
 	WARN_ON_ONCE(IS_ENABLED(CONFIG_PROVE_LOCKING) && !this_cpu_ptr(&pmuuser_cpu)->pauses)
 
@@ -135,7 +151,9 @@ static __always_inline void pmuuser_cpu_del(struct pmuuser_set *set)
 	pmuuser_assert_paused();
 	if (list_empty(&set->on_cpu))
 		return;
-	list_del_init(&set->on_cpu);
+	/* A hardened kernel's list_del() makes a call, which every switch would pay for. */
+	__list_del(set->on_cpu.prev, set->on_cpu.next);
+	INIT_LIST_HEAD(&set->on_cpu);
 	this_cpu_ptr(&pmuuser_cpu)->occupied &= ~set->slots;
 }
 

@@ -9,11 +9,11 @@
 #include <pmuuser_release.h>
 
 #include "compat.h"
-#include "counts.h"
 #include "device.h"
 #include "machine.h"
 #include "perf_pmu.h"
 #include "run.h"
+#include "soft.h"
 #include "thread.h"
 #include "vpmu.h"
 

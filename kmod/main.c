@@ -19,6 +19,7 @@
 #include "pmuv3.h"
 #include "reaper.h"
 #include "run.h"
+#include "soft.h"
 #include "thread.h"
 
 static int hotplug_state __ro_after_init;
@@ -51,6 +52,7 @@ static void leave_the_driver(void)
 {
 	pmuuser_heirs_exit();
 	pmuuser_notifiers_exit();
+	pmuuser_soft_exit();
 	pmuuser_kvm_exit();
 	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
@@ -83,6 +85,7 @@ static int __init pmuuser_init(void)
 	pmuuser_trap_init();
 	pmuuser_notifiers_init(pmuuser_trap_armed);
 	pmuuser_heirs_init();
+	pmuuser_soft_init();
 	err = misc_register(&pmuuser_device);
 	if (err)
 		goto err_driver;

@@ -102,12 +102,10 @@ static noinline void give_up(struct pmuuser_set *set)
 		pmuuser_reaper_poke();
 }
 
-/* These two are compiled once for each @kind. */
+/* These two are compiled once for each @kind. Interrupts are on for this, and off for the next. */
 static __always_inline void sched_in(struct pmuuser_set *set, enum pmuuser_kind kind)
 {
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&set->lock, flags);
+	raw_spin_lock_irq(&set->lock);
 	set->notifier.switched_in = true;
 	if (!set->notifier.ended) {
 		pmuuser_cpu_pause();
@@ -117,7 +115,7 @@ static __always_inline void sched_in(struct pmuuser_set *set, enum pmuuser_kind 
 			pmuuser_arrive(set);
 		pmuuser_cpu_resume();
 	}
-	raw_spin_unlock_irqrestore(&set->lock, flags);
+	raw_spin_unlock_irq(&set->lock);
 }
 
 static __always_inline void sched_out(struct pmuuser_set *set, enum pmuuser_kind kind)

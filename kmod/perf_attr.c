@@ -8,7 +8,8 @@
 #include "perf_core.h"
 #include "perf_pmu.h"
 
-#define CONFIG_BITS (PMUUSER_PERF_GENERIC | PMUUSER_PERF_FLEXIBLE | (u64)U16_MAX)
+#define CONFIG_BITS \
+	(PMUUSER_PERF_GENERIC | PMUUSER_PERF_FLEXIBLE | PMUUSER_PERF_ONCE | (u64)U16_MAX)
 
 /*
  * perf checks the caller's right to the target only after event_init(). This
@@ -27,6 +28,11 @@ static bool may_target(struct task_struct *task)
 	return may;
 }
 
+bool pmuuser_is_once(const struct perf_event_attr *attr)
+{
+	return !pmuuser_is_generic(attr) && attr->config & PMUUSER_PERF_ONCE;
+}
+
 /* perf's generic events can name this PMU in the high half of their config. */
 static int decode(const struct perf_event_attr *attr, struct pmuuser_counter *counter)
 {
@@ -41,6 +47,9 @@ static int decode(const struct perf_event_attr *attr, struct pmuuser_counter *co
 		config |= PMUUSER_PERF_GENERIC;
 	}
 	if (config & ~CONFIG_BITS || (attr->config1 && !type) || attr->config2)
+		return -EINVAL;
+	if (config & PMUUSER_PERF_ONCE &&
+	    (!attr->sample_period || attr->freq || attr->inherit || config & PMUUSER_PERF_FLEXIBLE))
 		return -EINVAL;
 	if (attr->precise_ip)
 		return -EOPNOTSUPP;

@@ -316,11 +316,11 @@ int pmuuser_perf_by_placement(const void *a, const void *b)
  * The duties of perf_event_overflow(), which is not exported: the refresh limit,
  * the sample unless @regs is NULL, and the signal. Returns whether to count on.
  */
-bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs *regs)
+bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs *regs, bool hang_up)
 {
 	bool last = atomic_read(&event->event_limit) && atomic_dec_and_test(&event->event_limit);
 
-	event->pending_kill = last ? POLL_HUP : POLL_IN;
+	event->pending_kill = last || hang_up ? POLL_HUP : POLL_IN;
 	if (last)
 		compat_disable_inatomic(event);
 

@@ -26,7 +26,8 @@ int pmuuser_perf_check(struct perf_event *event);
 void pmuuser_perf_init_event(struct perf_event *event);
 void pmuuser_perf_settle_caps(struct perf_event *event);
 int pmuuser_perf_by_placement(const void *a, const void *b);
-bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs *regs);
+bool pmuuser_perf_overflow(struct perf_event *event, u64 period, struct pt_regs *regs,
+			   bool hang_up);
 
 /* The current thread's events, newest first, or NULL. Only an interrupt can change them. */
 static inline struct list_head *pmuuser_perf_own_events(void)

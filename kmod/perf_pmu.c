@@ -171,12 +171,53 @@ static int pmuuser_event_init(struct perf_event *event)
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 
-	if (is_sampling_event(event))
+	if (is_sampling_event(event)) {
 		set->sampler.event = event;
+		set->sampler.once = pmuuser_is_once(&event->attr);
+	}
 	pmuuser_perf_init_event(event);
 	event->pmu_private = set;
 	event->destroy = pmuuser_destroy;
 	return 0;
+}
+
+/*
+ * perf disables the PMU around all that it does, even a swap of contexts, which changes
+ * nothing here. So the CPU is paused only if something does change, and until perf is done.
+ */
+enum perf_phase { PHASE_ENABLED, PHASE_DISABLED, PHASE_PAUSED };
+
+static DEFINE_PER_CPU(enum perf_phase, perf_phase);
+
+static void pmuuser_pmu_disable(struct pmu *pmu)
+{
+	__this_cpu_write(perf_phase, PHASE_DISABLED);
+}
+
+static void pause_for_perf(void)
+{
+	if (__this_cpu_read(perf_phase) != PHASE_DISABLED)
+		return;
+	pmuuser_cpu_pause();
+	__this_cpu_write(perf_phase, PHASE_PAUSED);
+}
+
+static void pmuuser_pmu_enable(struct pmu *pmu)
+{
+	bool paused = __this_cpu_read(perf_phase) == PHASE_PAUSED;
+
+	__this_cpu_write(perf_phase, PHASE_ENABLED);
+	if (paused)
+		pmuuser_cpu_resume();
+}
+
+/* perf marks a new period by leaving nothing of the old one. */
+static void zero_if_rearmed(struct perf_event *event)
+{
+	const struct pmuuser_set *set = event->pmu_private;
+
+	if (set->sampler.once && local64_read(&event->hw.period_left) <= 0)
+		local64_set(&event->count, 0);
 }
 
 /* perf calls these two with the context locked, and between pmu_disable() and pmu_enable(). */
@@ -185,7 +226,9 @@ static int pmuuser_add(struct perf_event *event, int flags)
 	struct pmuuser_set *set = event->pmu_private;
 	int err;
 
+	pause_for_perf();
 	if (set->kind == PMUUSER_SET_EVENT) {
+		zero_if_rearmed(event);
 		pmuuser_perf_settle_caps(event);
 		set->counting = flags & PERF_EF_START ? U64_MAX : 0;
 		perf_event_update_userpage(event);
@@ -202,6 +245,7 @@ static void pmuuser_del(struct perf_event *event, int flags)
 	bool leaving = current->flags & PF_EXITING || current->in_execve;
 	struct pmuuser_set *set = event->pmu_private;
 
+	pause_for_perf();
 	/* perf frees a child's event as soon as its thread loses it. */
 	if (unlikely(leaving) && !set->parent)
 		pmuuser_reaper_poke();
@@ -222,7 +266,10 @@ static void set_running(struct perf_event *event, bool running)
 {
 	struct pmuuser_set *set = event->pmu_private;
 
+	pause_for_perf();
 	pmuuser_cpu_pause();
+	if (set->kind == PMUUSER_SET_EVENT)
+		zero_if_rearmed(event);
 	set->counting = running ? U64_MAX : 0;
 	pmuuser_cpu_resume();
 }
@@ -242,16 +289,6 @@ static void pmuuser_stop(struct perf_event *event, int flags)
 static void pmuuser_read(struct perf_event *event)
 {
 	pmuuser_cpu_pause();
-	pmuuser_cpu_resume();
-}
-
-static void pmuuser_pmu_disable(struct pmu *pmu)
-{
-	pmuuser_cpu_pause();
-}
-
-static void pmuuser_pmu_enable(struct pmu *pmu)
-{
 	pmuuser_cpu_resume();
 }
 

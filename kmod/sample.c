@@ -57,6 +57,7 @@ u64 pmuuser_sample_distance(struct pmuuser_sampler *sampler)
 		if (!sampler->event->attr.freq) {
 			sampler->floor = 0;
 			sampler->strikes = 0;
+			sampler->spent = false;
 		}
 		hw->last_period = max(hw->sample_period, sampler->floor);
 		local64_set(&hw->period_left, hw->last_period);
@@ -121,7 +122,9 @@ bool pmuuser_sample_deliver(struct pmuuser_sampler *sampler, struct pt_regs *reg
 	u64 period = sampler->owed;
 
 	sampler->owed = 0;
-	return pmuuser_perf_overflow(event, period, regs ? regs_to_show(event, regs) : NULL);
+	sampler->spent = sampler->once;
+	return pmuuser_perf_overflow(event, period, regs ? regs_to_show(event, regs) : NULL,
+				     sampler->spent);
 }
 
 static bool end_period(struct pmuuser_sampler *sampler, u64 overshoot)

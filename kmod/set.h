@@ -29,9 +29,9 @@
  * struct pmuuser_counter - one event of a set
  * @count: its total when it was last saved
  * @start: the register when it was loaded, or a software event's source then
- * @format: how the register holds it; all zero for a software event
+ * @format: how the register holds it; a software event's keeps no bit
  * @filter: from pmuuser_family::filter
- * @slot: its register, or PMUUSER_SLOT_NONE for a software event
+ * @slot: its register, or for a software event what stands for one in the page
  * @types: the core types that count it
  * @code: its number on each. A software event has a PERF_COUNT_SW_* in the first.
  * @split: its total on each
@@ -115,6 +115,8 @@ struct pmuuser_notifier {
  * @floor: the shortest period that throttling allows
  * @last: when a period last ended
  * @strikes: how many in a row have ended too soon
+ * @once: it has PMUUSER_PERF_ONCE
+ * @spent: and has had that period
  */
 struct pmuuser_sampler {
 	struct perf_event *event;
@@ -122,6 +124,8 @@ struct pmuuser_sampler {
 	u64 floor;
 	u64 last;
 	unsigned int strikes;
+	bool once;
+	bool spent;
 };
 
 /**

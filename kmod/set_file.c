@@ -14,6 +14,7 @@
 #include "device.h"
 #include "notifier.h"
 #include "perf_pmu.h"
+#include "soft.h"
 #include "switch.h"
 
 static_assert(sizeof(struct pmuuser_page) <= SZ_4K);
@@ -105,12 +106,14 @@ static void apply_control(struct pmuuser_set *set, void *data)
 
 	if (arg->op != PMUUSER_CONTROL_RESET) {
 		set->counting = arg->op == PMUUSER_CONTROL_ENABLE ? U64_MAX : 0;
+		pmuuser_soft_show_clocks(set);
 		return;
 	}
 	for_each_counter(counter, set) {
 		counter->count = arg->value;
 		memset(counter->split, 0, sizeof(counter->split));
 	}
+	pmuuser_page_put_split(set);
 }
 
 static void close_set(struct pmuuser_set *set)
@@ -159,6 +162,8 @@ static long set_file_ioctl(struct file *file, unsigned int cmd, unsigned long ar
 		return set_file_read(file->private_data, (void __user *)arg);
 	case PMUUSER_IOC_CONTROL:
 		return set_file_control(file->private_data, (void __user *)arg);
+	case PMUUSER_IOC_REFRESH:
+		return pmuuser_refresh(file->private_data);
 	default:
 		return -ENOTTY;
 	}
@@ -282,8 +287,7 @@ static void describe_in_page(const struct pmuuser_set *set, u64 owner)
 	for_each_counter(counter, set) {
 		bool soft = pmuuser_is_soft(counter);
 
-		if (soft ? pmuuser_soft_is_in_page(counter->code[0]) :
-			   set->device.flags & PMUUSER_OPEN_DIRECT)
+		if (soft || set->device.flags & PMUUSER_OPEN_DIRECT)
 			event->owner = owner;
 		event->slot = counter->slot;
 		event->width = counter->format.page_width;
@@ -303,6 +307,7 @@ int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner)
 	ret = device->page ? charge(device->user, 1) : -ENOMEM;
 	if (ret)
 		return ret;
+	pmuuser_soft_prepare(set);
 	mutex_init(&device->mutex);
 	kref_get(&set->ref);
 	mmgrab(current->mm);

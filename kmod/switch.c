@@ -24,7 +24,7 @@ static void try_visit(void *info)
 
 		if (here)
 			pmuuser_cpu_pause();
-		if (here && device && set->device.nr_soft)
+		if (here && device && !set->slots)
 			pmuuser_soft_update(set, true);
 		visit->action(set, visit->data);
 		if (device)
@@ -46,4 +46,30 @@ void pmuuser_visit(struct pmuuser_set *set, pmuuser_action_t *action, void *data
 			try_visit(&visit);
 		cond_resched();
 	}
+}
+
+/*
+ * PMUUSER_IOC_REFRESH. While the set is on this CPU, no other touches it. The page keeps its
+ * sequence number and its saved counts, since those of the counters are not read.
+ */
+int pmuuser_refresh(struct pmuuser_set *set)
+{
+	struct pmuuser_page *page = set->device.page;
+	unsigned long flags, daif;
+	unsigned int i;
+	bool own;
+
+	local_irq_save(flags);
+	own = READ_ONCE(set->oncpu) == smp_processor_id();
+	if (own) {
+		daif = pmuuser_mask_nmi();
+		pmuuser_soft_update(set, true);
+		for (i = 0; i < set->nr_counters; i++)
+			pmuuser_page_put_offset(page, &page->event[i], &set->counters[i],
+						set->counters[i].count);
+		pmuuser_restore_nmi(daif);
+		WRITE_ONCE(page->refreshes, page->refreshes + 1);
+	}
+	local_irq_restore(flags);
+	return own ? 0 : -EPERM;
 }

@@ -5,10 +5,12 @@
 
 #include "counts.h"
 #include "cpu.h"
+#include "soft.h"
 
 typedef void pmuuser_action_t(struct pmuuser_set *set, void *data);
 
 void pmuuser_visit(struct pmuuser_set *set, pmuuser_action_t *action, void *data);
+int pmuuser_refresh(struct pmuuser_set *set);
 
 /* perf also takes a running thread's events off and on again, which is no switch. */
 static __always_inline void pmuuser_note_arrival(struct pmuuser_set *set, int cpu)
@@ -43,7 +45,7 @@ static __always_inline int pmuuser_arrive(struct pmuuser_set *set)
 	pmuuser_page_begin(page);
 	if (unlikely(set->device.nr_soft || first))
 		pmuuser_page_put_counts(page, set);
-	pmuuser_page_put_sched(page, &set->sched);
+	pmuuser_page_put_sched(page, set);
 	pmuuser_page_end(page);
 	return 0;
 }
@@ -54,7 +56,8 @@ static __always_inline void pmuuser_leave(struct pmuuser_set *set)
 	if (set->oncpu < 0)
 		return;
 	pmuuser_cpu_del(set);
-	if (unlikely(set->device.nr_soft)) {
+	/* For a set with counters, the pause has done this. */
+	if (unlikely(!set->slots)) {
 		pmuuser_soft_update(set, true);
 		pmuuser_set_publish(set);
 	}

@@ -39,9 +39,8 @@ extern spinlock_t pmuuser_threads_lock;
 extern struct pmuuser_holding pmuuser_all_holdings;
 
 #define pmuuser_borrowed() READ_ONCE(pmuuser_all_holdings.slots)
-#define for_each_set_of(set, task)                          \
-	for ((set) = pmuuser_thread_next(task, NULL); (set); \
-	     (set) = pmuuser_thread_next(task, set))
+#define for_each_set_of(set, task) \
+	for ((set) = pmuuser_thread_next(task, NULL); (set); (set) = pmuuser_thread_next(task, set))
 
 struct pmuuser_set *pmuuser_thread_next(const struct task_struct *task, struct pmuuser_set *set);
 bool pmuuser_set_is_lost(const struct pmuuser_set *set);

@@ -30,6 +30,9 @@
 #define PMUUSER_SLOT_PMUV3_INSTRUCTIONS 32
 #define PMUUSER_SLOT_APPLE_CYCLES 0
 #define PMUUSER_SLOT_NONE 0xff
+/* Two kinds of software event in a set's page: see struct pmuuser_page_event. */
+#define PMUUSER_SLOT_CLOCK 0xfe
+#define PMUUSER_SLOT_REFRESHED 0xfd
 
 /**
  * struct pmuuser_ioc_type - one type of core
@@ -281,8 +284,11 @@ struct pmuuser_ioc_run {
 /* On a set. */
 #define PMUUSER_IOC_READ _IO(PMUUSER_IOC_MAGIC, 2)
 #define PMUUSER_IOC_CONTROL _IO(PMUUSER_IOC_MAGIC, 3)
+/* Bring the offsets of software events up to date. It takes no argument, and only the owner may. */
+#define PMUUSER_IOC_REFRESH _IO(PMUUSER_IOC_MAGIC, 6)
 
 #define PMUUSER_OWNER_NONE 0xffffffff00000000ULL
+#define PMUUSER_CLOCK_SHIFT 22
 
 /**
  * struct pmuuser_page_event - how to read one event
@@ -290,10 +296,11 @@ struct pmuuser_ioc_run {
  *	PMUUSER_OWNER_NONE if everyone must use PMUUSER_IOC_READ
  * @offset: what to add to the register
  * @saved: the count when the kernel last looked
- * @slot: the register, or PMUUSER_SLOT_NONE
+ * @slot: the register, or one of the three slots that stand for none
  * @width: the bits of it to use: 32 (signed), 48 (unsigned), 64, or 0
  * @raw_bits: the register equals the count in this many low bits
  * @reserved: zero
+ * @scale: for PMUUSER_SLOT_CLOCK; zero while the set is disabled
  *
  * The owner, and no other thread, reads like this:
  *
@@ -308,6 +315,16 @@ struct pmuuser_ioc_run {
  * pmuuser_page::epoch can stand for those of several offsets. @slot, @width
  * and @raw_bits never change.
  *
+ * A software event has no register. Its slot says what takes the place of one:
+ *
+ * PMUUSER_SLOT_NONE		zero
+ * PMUUSER_SLOT_REFRESHED	zero, just after PMUUSER_IOC_REFRESH
+ * PMUUSER_SLOT_CLOCK		the 128-bit product of CNTVCT_EL0 and @scale, shifted
+ *				right by PMUUSER_CLOCK_SHIFT
+ *
+ * A clock's offset changes at each context switch. A reader that sees it change
+ * can take @saved, and need not start again.
+ *
  * A signal handler may fork in the middle of this, and its child is no owner. So
  * if the mrs traps while x0 points into the page, the module supplies the value.
  */
@@ -318,7 +335,8 @@ struct pmuuser_page_event {
 	__u8 slot;
 	__u8 width;
 	__u8 raw_bits;
-	__u8 reserved[5];
+	__u8 reserved[1];
+	__u32 scale;
 };
 
 /**
@@ -333,8 +351,11 @@ struct pmuuser_page_event {
  * @cpu: where it runs, or last ran
  * @type: the core type of @cpu
  * @stamp: grows whenever @epoch or @migrations changes
+ * @refreshes: grows at each PMUUSER_IOC_REFRESH
  * @reserved: zero
  * @event: in the order given at open
+ * @split: each event's count on each core type. The entry for @type lacks the
+ *	event's whole count, which the owner is to add.
  *
  * Only the address space that opened the set sees it. Any other, a forked
  * child's included, sees a page with @size 0, no owners, and offsets, an
@@ -350,8 +371,10 @@ struct pmuuser_page {
 	__u32 cpu;
 	__u32 type;
 	__u64 stamp;
-	__u64 reserved[10];
+	__u64 refreshes;
+	__u64 reserved[9];
 	struct pmuuser_page_event event[PMUUSER_ABI_EVENTS];
+	__u64 split[PMUUSER_ABI_EVENTS][PMUUSER_ABI_TYPES];
 };
 
 /*
@@ -374,6 +397,12 @@ struct pmuuser_page {
  * config1, an event of that type's PMU.
  */
 #define PMUUSER_PERF_FLEXIBLE 0x20000
+/*
+ * Add this to the config of an event with a fixed period, which is not inherited. It then
+ * stops counting when a period ends, and signals with POLL_HUP, but stays enabled.
+ * PERF_EVENT_IOC_PERIOD starts it again, and its count is zeroed when it next runs.
+ */
+#define PMUUSER_PERF_ONCE 0x40000
 
 #define PMUUSER_GENERIC_CYCLES 0
 #define PMUUSER_GENERIC_INSTRUCTIONS 1

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A signal after so many events: one shot of a sampling event on the module's PMU. */
+/* A signal after so many events: an event on the module's PMU that counts one period. */
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -18,12 +18,12 @@
  * struct pmuuser_alarm - an alarm
  * @event: its event
  * @opener: the process that made it
- * @period: the countdown last asked for, or 0 before the first
+ * @counted: the thread whose events count
  */
 struct pmuuser_alarm {
 	struct held_event event;
 	pid_t opener;
-	uint64_t period;
+	pid_t counted;
 };
 
 /* One perf event has one number, and counts on one core type or on all. */
@@ -62,6 +62,7 @@ static int open_on_module(const struct pmuuser__machine *machine,
 		return pmuuser__fail(-module_type, "an alarm needs the module, and %s",
 				     pmuuser_error());
 	move_to_module(&attr, module_type, is_same_everywhere(machine, event));
+	attr.config |= PMUUSER_PERF_ONCE;
 	attr.read_format = 0;
 	attr.sample_period = INT64_MAX;
 	return pmuuser__perf_open_event(event->name, &attr, on_thread(tid), -1);
@@ -109,13 +110,14 @@ int pmuuser_alarm_open(struct pmuuser_alarm **result, const char *event, pid_t c
 				     counted < 0 ? counted : signalled);
 	if (signo < 1 || signo >= NSIG)
 		return pmuuser__fail(EINVAL, "%d is not the number of a signal", signo);
-	if (!signalled)
-		signalled = counted ? counted : gettid();
+	counted = counted ?: gettid();
+	signalled = signalled ?: counted;
 
 	alarm = calloc(1, sizeof(*alarm));
 	if (!alarm)
 		return no_memory();
 	alarm->opener = getpid();
+	alarm->counted = counted;
 	ret = open_event(event, counted);
 	if (ret < 0) {
 		free(alarm);
@@ -152,58 +154,41 @@ int pmuuser_alarm_fd(const struct pmuuser_alarm *alarm)
 	return alarm->event.fd;
 }
 
-static int read_count(int fd, uint64_t *count)
+int pmuuser_alarm_read(const struct pmuuser_alarm *alarm, uint64_t *count)
 {
-	int saved_errno = errno;
+	int fd = pmuuser_alarm_fd(alarm), saved_errno = errno;
 
+	if (fd < 0)
+		return fd;
 	errno = EIO;
 	return finish(syscall(SYS_read, fd, count, sizeof(*count)) != sizeof(*count), saved_errno);
 }
 
-static int stop(int fd)
-{
-	int saved_errno = errno;
-
-	return finish(ioctl(fd, PERF_EVENT_IOC_DISABLE, 0), saved_errno);
-}
-
-int pmuuser_alarm_read(const struct pmuuser_alarm *alarm, uint64_t *count)
-{
-	int fd = pmuuser_alarm_fd(alarm);
-
-	return fd < 0 ? fd : read_count(fd, count);
-}
-
 int pmuuser_alarm_cancel(struct pmuuser_alarm *alarm)
 {
-	int fd = pmuuser_alarm_fd(alarm);
+	int fd = pmuuser_alarm_fd(alarm), saved_errno = errno;
 
-	return fd < 0 ? fd : stop(fd);
+	if (fd < 0)
+		return fd;
+	return finish(ioctl(fd, PERF_EVENT_IOC_DISABLE, 0), saved_errno);
 }
 
 int pmuuser_alarm_arm(struct pmuuser_alarm *alarm, uint64_t events)
 {
 	int saved_errno = errno;
-	uint64_t count;
-	bool loaded;
-	int fd, ret;
+	int fd;
 
 	if (!events || events > INT64_MAX)
 		return pmuuser__fail_safely(EINVAL, "an alarm counts from 1 to 2^63 - 1 events");
 	fd = pmuuser_alarm_fd(alarm);
 	if (fd < 0)
 		return fd;
-	ret = stop(fd) ?: read_count(fd, &count);
-	if (ret)
-		return ret;
 
-	/* REFRESH adds a shot, so reuse the last one if it was not fired. */
-	loaded = count < alarm->period;
-	alarm->period = events;
-	return finish(ioctl(fd, PERF_EVENT_IOC_RESET, 0) ||
+	/* The module zeroes the count as soon as the event runs, which the caller's own does now. */
+	return finish((alarm->counted != gettid() && (ioctl(fd, PERF_EVENT_IOC_DISABLE, 0) ||
+						      ioctl(fd, PERF_EVENT_IOC_RESET, 0))) ||
 			      ioctl(fd, PERF_EVENT_IOC_PERIOD, &events) ||
-			      (loaded ? ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) :
-					ioctl(fd, PERF_EVENT_IOC_REFRESH, 1)),
+			      ioctl(fd, PERF_EVENT_IOC_ENABLE, 0),
 		      saved_errno);
 }
 

@@ -37,7 +37,7 @@ static inline bool page_read_retry(const struct pmuuser_page *page, uint32_t seq
 /* The page of a set that was opened before a fork, seen from the child. */
 static inline bool page_is_foreign(const struct pmuuser_page *page)
 {
-	return !page->size;
+	return !__atomic_load_n(&page->size, __ATOMIC_RELAXED);
 }
 
 #endif /* PMUUSER_LIB_SET_PAGE_H */

@@ -27,7 +27,7 @@ int pmuuser_publish(struct pmuuser *head)
 		ret = pmuuser_read_all(head, counts);
 		if (ret)
 			return ret;
-	} while (set->page && set_is_all_direct(set) && page_read_retry(set->page, seq, &tries));
+	} while (set->page && set_is_read_in_place(set) && page_read_retry(set->page, seq, &tries));
 
 	/* A reader that sees any of these stores must see the last publication's number. */
 	__atomic_thread_fence(__ATOMIC_RELEASE);

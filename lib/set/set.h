@@ -56,6 +56,7 @@ struct set_publication {
  * @file: the module's file for this set, if it has one
  * @path: PMUUSER_PATH_*
  * @direct: bit n is set if the owner reads event n with no syscall
+ * @refreshed: bit n is set if the owner reads it from @page after one
  * @unsplit: bit n is set if event n cannot be told apart by core type
  * @resets: grows before and after each pmuuser_reset()
  * @otherwise: as given to pmuuser_reader_with()
@@ -82,6 +83,7 @@ struct set {
 	struct held_file file;
 	int path;
 	uint32_t direct;
+	uint32_t refreshed;
 	uint32_t unsplit;
 	uint32_t resets;
 	uint64_t (*otherwise)(const struct pmuuser *set, unsigned int index);
@@ -132,6 +134,12 @@ static inline void mark_unsplit(const struct set *set, uint64_t split[][PMUUSER_
 	for (uint32_t left = set->unsplit; left; left &= left - 1)
 		for (unsigned int type = 0; type < set->machine->nr_types; type++)
 			split[__builtin_ctz(left)][type] = UINT64_MAX;
+}
+
+/* Whether the owner reads all of @set without having the kernel stop its counters. */
+static inline bool set_is_read_in_place(const struct set *set)
+{
+	return (set->direct | set->refreshed) == (1ULL << set->events->count) - 1;
 }
 
 /* Read through the backend. These are async-signal-safe and keep errno. */

@@ -195,6 +195,31 @@ SYSTEM_TEST(in_a_fork_that_inherits)
 	EXPECT_TRUE(module_is_idle());
 }
 
+/* The hand-over cannot fail the fork, so it has memory put by. */
+SYSTEM_TEST(in_a_fork_under_pmuuser_run)
+{
+	bool reached = true;
+	int last = 0;
+
+	NEED_FAULTS();
+	NEED(!on_apple(), "Apple cores have no PMUv3");
+	ASSERT_EQ(enter_run(0), 0);
+	/* Its steps are the fork's last, so find the end in strides and then go back. */
+	for (int nth = 1; reached || nth <= last; nth += last ? 1 : 16) {
+		int fault = fail_nth(nth);
+		pid_t child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+
+		if (!child)
+			_exit(!can_mrs());
+		reached = was_reached(fault);
+		EXPECT_TRUE(child < 0 || !reap(child)) TH_LOG("fault %d", nth);
+		if (!reached && !last) {
+			last = nth;
+			nth = nth > 17 ? nth - 17 : 0;
+		}
+	}
+}
+
 /* Most of a load's steps are the kernel's own. The module's come last. */
 SYSTEM_TEST(in_loading)
 {

@@ -304,6 +304,7 @@ static void make_attr(struct perf_event_attr *attr)
 	attr->type = info.perf_type;
 	attr->config = mostly(one_in(2) ? PMUUSER_PERF_GENERIC + below(4) : some_code());
 	attr->config |= one_in(8) ? PMUUSER_PERF_FLEXIBLE : 0;
+	attr->config |= one_in(8) ? PMUUSER_PERF_ONCE : 0;
 	attr->config1 = mostly(one_in(4) ? info.types[below(info.nr_types)].perf_type : 0);
 	attr->config2 = mostly(0);
 	attr->read_format = below(16);

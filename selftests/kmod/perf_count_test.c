@@ -394,7 +394,9 @@ TEST_F(perf_pmu, what_it_cannot_do_is_refused)
 	REFUSED(attr.exclusive = 1);
 	REFUSED(attr.aux_output = 1);
 	REFUSED(attr.config = PMUUSER_PERF_GENERIC | 200);
-	REFUSED(attr.config = 1ULL << 18 | 0x08);
+	REFUSED(attr.config = 1ULL << 19 | 0x08);
+	REFUSED(attr.config |= PMUUSER_PERF_ONCE, attr.sample_period = 0);
+	REFUSED(attr.config |= PMUUSER_PERF_ONCE, attr.sample_period = 1000, attr.inherit = 1);
 	REFUSED(attr.config1 = PERF_TYPE_SOFTWARE);
 	REFUSED(attr.config1 = 1ULL << 32);
 	REFUSED(attr.config2 = 1);

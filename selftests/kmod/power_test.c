@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Cores that go away, or lose their state, under a reader. */
+#include <time.h>
+
 #include "system.h"
 
 #define POWER_DOWNS "/sys/devices/system/cpu/cpu1/cpuidle/state1/usage"
@@ -78,6 +80,25 @@ SYSTEM_TEST(cluster_is_offline_at_load)
 }
 
 /* The thread that suspends is never switched out, yet its CPU loses power. */
+SYSTEM_TEST(the_clock_stops_while_its_owner_suspends_the_machine)
+{
+	struct timespec awake, booted;
+	struct pmuuser *set;
+	int state;
+
+	NEED_MODEL();
+	ASSERT_EQ(pmuuser_open(&set, "task-clock", 0), 0);
+	state = prepare_suspend();
+	ASSERT_EQ(write(state, "mem", 3), 3);
+	clock_gettime(CLOCK_MONOTONIC, &awake);
+	clock_gettime(CLOCK_BOOTTIME, &booted);
+	/* The difference is at least this sleep, and it ran for far less. */
+	EXPECT_LT(pmuuser_read(set, 0),
+		  ((booted.tv_sec - awake.tv_sec) * 1000000000 + booted.tv_nsec - awake.tv_nsec) /
+			  2);
+	close(state);
+}
+
 SYSTEM_TEST(owner_suspends_the_machine)
 {
 	struct reader reader = { .cpu = TOURING };

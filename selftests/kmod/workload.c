@@ -187,9 +187,11 @@ bool meter_run(const struct meter *meter, struct workload *workload)
 bool meter_cycles_agree(const struct meter *meter)
 {
 	uint64_t split[METER_EVENTS][PMUUSER_MAX_CORE_TYPES];
+	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .split = (uintptr_t)split };
 	bool exact = true;
 
-	if (pmuuser_read_split(meter->set, split))
+	/* Only the kernel reads them all at one instant. */
+	if (ioctl(meter->fd, PMUUSER_IOC_READ, &arg))
 		return false;
 	for (int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++) {
 		uint64_t instructions = split[INSTRUCTIONS][type], cycles = split[CYCLES][type];

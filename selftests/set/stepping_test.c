@@ -77,6 +77,29 @@ TEST(every_read_ends)
 	EXPECT_EQ(step_through(read_in_every_way, 3000), 0);
 }
 
+static int read_the_clock(void)
+{
+	uint64_t first, second, counts[2];
+	pid_t pid = getpid();
+	int failed;
+
+	if (ptrace(PTRACE_TRACEME, 0, 0, 0) || pmuuser_open(&set, "task-clock,instructions", 0))
+		return 100;
+	first = pmuuser_read(set, 0);
+	stop(pid);
+	second = pmuuser_read(set, 0);
+	failed = pmuuser_read_all(set, counts);
+	stop(pid);
+	return failed || second <= first || counts[0] <= second ||
+	       pmuuser_read(set, 0) <= counts[0];
+}
+
+TEST(a_read_of_the_clock_ends)
+{
+	NEED_DIRECT();
+	EXPECT_EQ(step_through(read_the_clock, 3000), 0);
+}
+
 static int read_sched_without_proc(void)
 {
 	struct pmuuser_sched sched;

@@ -13,7 +13,7 @@ static bool read_once(struct pmuuser *set)
 	return pmuuser_read(set, 0) != UINT64_MAX;
 }
 
-static bool read_by_syscall(struct pmuuser *set)
+static bool read_split(struct pmuuser *set)
 {
 	uint64_t split[1][PMUUSER_MAX_CORE_TYPES];
 
@@ -54,7 +54,7 @@ void measure_costs(const struct trial *trial)
 		bool (*run)(struct pmuuser *set);
 	} operations[] = {
 		{ "a read", read_once },
-		{ "a read of the split", read_by_syscall },
+		{ "a read of the split", read_split },
 		{ "an open and close", open_and_close },
 	};
 	const char *scope = "";

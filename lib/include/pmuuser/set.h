@@ -114,8 +114,9 @@ int pmuuser_reset(struct pmuuser *set);
  * @counts: one row for each event. Core types are numbered in the order of
  *	their first CPUs, and the columns past the last are zeroed.
  *
- * Makes a syscall. An event that cannot be split has UINT64_MAX for each core type:
- * an uncore event, and a software one that perf counts for a thread on them all.
+ * With the module, it makes a syscall only if pmuuser_read_all() would. An event that
+ * cannot be split has UINT64_MAX for each core type: an uncore event, and a software
+ * one that perf counts for a thread on them all.
  *
  * Return: 0 or a negative errno.
  */

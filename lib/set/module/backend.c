@@ -53,10 +53,35 @@ static int module_read(const struct set *set, uint64_t *counts)
 	return ret;
 }
 
+/* Returns false if the thread was switched out too often, or the kernel has to explain. */
+static bool read_own_split(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
+{
+	const struct pmuuser_page *page = set->page;
+	uint64_t totals[PMUUSER_MAX_EVENTS];
+	unsigned int tries = 0, type;
+	uint32_t seq;
+
+	do {
+		seq = page_read_begin(page);
+		type = READ_ONCE(page->type);
+		memcpy(counts, page->split, set->events->count * sizeof(counts[0]));
+		if (pmuuser_read_all(&set->head, totals))
+			return false;
+	} while (page_read_retry(page, seq, &tries));
+	for (unsigned int i = 0; i < set->events->count; i++)
+		counts[i][type] += totals[i];
+	return tries < PAGE_TRIES && !page_is_foreign(page);
+}
+
 static int module_read_split(const struct set *set, uint64_t counts[][PMUUSER_MAX_CORE_TYPES])
 {
 	struct pmuuser_ioc_read arg = { .size = sizeof(arg), .split = (uintptr_t)counts };
 
+	if (set_is_read_in_place(set) && pmuuser__is_owner(set)) {
+		if (read_own_split(set, counts))
+			return 0;
+		memset(counts, 0, set->events->count * sizeof(counts[0]));
+	}
 	return call(set, PMUUSER_IOC_READ, &arg);
 }
 

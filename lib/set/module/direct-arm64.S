@@ -167,6 +167,45 @@ function pmuuser__page_only
 	next_step
 	.size	pmuuser__page_only, . - pmuuser__page_only
 
+/* x4 = what stands for a clock's register. Without the isb, the timer could be read early. */
+.macro	read_timer
+	ldr	w6, [x0, #EVENT_SCALE]
+	isb
+	mrs	x4, cntvct_el0
+	umulh	x5, x4, x6
+	mul	x4, x4, x6
+	extr	x4, x5, x4, #CLOCK_SHIFT
+.endm
+
+/* A debugger's every step changes a clock's offset, so this reader never starts again. */
+function pmuuser__read_clock
+	landing_pad
+	ldp	x2, x3, [x0]
+	unless_owner 2, refused
+	read_timer
+	ldr	x5, [x0, #EVENT_OFFSET]
+	cmp	x5, x3
+	b.ne	1f
+	add	x0, x3, x4
+	ret
+	/* A signal handler may have forked, and then the page is another. */
+1:	ldr	x3, [x0, #EVENT_SAVED]
+	ldr	x5, [x0]
+	cmp	x5, x2
+	b.ne	refused
+	mov	x0, x3
+	ret
+	.size	pmuuser__read_clock, . - pmuuser__read_clock
+
+function pmuuser__clock_step
+	landing_pad
+	ldr	x3, [x0, #EVENT_OFFSET]
+	read_timer
+	add	x3, x3, x4
+	str	x3, [x12], #8
+	next_step
+	.size	pmuuser__clock_step, . - pmuuser__clock_step
+
 /*
  * int pmuuser__read_all_direct(const struct pmuuser *set, uint64_t *counts)
  *

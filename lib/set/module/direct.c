@@ -2,11 +2,13 @@
 /* Choosing the code that reads each of a set's counters. */
 #include <assert.h>
 #include <errno.h>
+#include <sys/ioctl.h>
 
 #include <pmuuser_uapi.h>
 
 #include "base/util.h"
 #include "set/module/direct.h"
+#include "set/page.h"
 
 #ifdef __aarch64__
 
@@ -19,6 +21,9 @@ static_assert(sizeof(struct pmuuser_page_event) == EVENT_SIZE, "EVENT_SIZE");
 static_assert(offsetof(struct pmuuser_page, epoch) == PAGE_EPOCH, "PAGE_EPOCH");
 static_assert(offsetof(struct pmuuser_page, event[0].owner) == PAGE_FIRST_OWNER, "FIRST_OWNER");
 static_assert(offsetof(struct pmuuser_page_event, offset) == EVENT_OFFSET, "EVENT_OFFSET");
+static_assert(offsetof(struct pmuuser_page_event, saved) == EVENT_SAVED, "EVENT_SAVED");
+static_assert(offsetof(struct pmuuser_page_event, scale) == EVENT_SCALE, "EVENT_SCALE");
+static_assert(PMUUSER_CLOCK_SHIFT == CLOCK_SHIFT, "CLOCK_SHIFT");
 
 #define PMUV3_SLOTS 33
 #define APPLE_SLOTS 10
@@ -29,6 +34,7 @@ typedef int all_reader_fn(const struct pmuuser *set, uint64_t *counts);
 #pragma GCC visibility push(hidden)
 reader_fn pmuuser__pmuv3_32, pmuuser__pmuv3_64, pmuuser__apple_48, pmuuser__apple_64;
 reader_fn pmuuser__page_only, pmuuser__last_step, pmuuser__run_32, pmuuser__run_64;
+reader_fn pmuuser__read_clock, pmuuser__clock_step;
 all_reader_fn pmuuser__read_all_direct, pmuuser__read_run, pmuuser__read_cycles_and_run;
 #pragma GCC visibility pop
 
@@ -95,6 +101,60 @@ static bool bind_run(struct set *set)
 	return true;
 }
 
+/* @member points into the set's page. */
+static const struct set *set_before(const void *member)
+{
+	return set_holding((const char *)member - pmuuser__page_size());
+}
+
+/*
+ * The page shows whether the descriptor was still the set's, which saves a syscall.
+ * If this fails, a read through the kernel will do, or will say why not.
+ */
+static bool refresh(const struct set *set)
+{
+	uint64_t refreshes = READ_ONCE(set->page->refreshes);
+	int saved_errno = errno;
+
+	if (set->owner != pmuuser__thread_token())
+		return false;
+	(void)ioctl(set->file.fd, PMUUSER_IOC_REFRESH, 0);
+	errno = saved_errno;
+	return READ_ONCE(set->page->refreshes) > refreshes;
+}
+
+static uint64_t read_refreshed(const void *event)
+{
+	uint64_t count;
+
+	if (!refresh(set_before(event)))
+		return pmuuser__direct_refused(event);
+	count = READ_ONCE(((const struct pmuuser_page_event *)event)->offset);
+	/* A signal handler may have forked since. */
+	return page_is_foreign(set_before(event)->page) ? pmuuser__direct_refused(event) : count;
+}
+
+static int read_all_refreshed(const struct pmuuser *head, uint64_t *counts)
+{
+	return refresh(to_set(head)) ? pmuuser__read_all_direct(head, counts) :
+				       pmuuser__read_all_slowly(head, counts);
+}
+
+static void bind_code(struct set *set, unsigned int index, reader_fn *read, reader_fn *raw,
+		      reader_fn *step)
+{
+	const struct pmuuser_page_event *event = &set->page->event[index];
+
+	set->head.read[index] = (struct pmuuser_reader){ read, event };
+	set->head.raw[index] = (struct pmuuser_reader){ raw, event };
+	set->steps[index] = (struct pmuuser_reader){ step, event };
+	set->head.raw_mask[index] = UINT64_MAX >> (64 - event->raw_bits);
+	if (event->slot == PMUUSER_SLOT_REFRESHED)
+		set->refreshed |= BIT(index);
+	else
+		set->direct |= BIT(index);
+}
+
 void pmuuser__direct_bind(struct set *set)
 {
 	unsigned int count = set->events->count;
@@ -103,23 +163,21 @@ void pmuuser__direct_bind(struct set *set)
 		const struct pmuuser_page_event *event = &set->page->event[i];
 		reader_fn *block = find_block(set->machine->family->id, event);
 
-		if (event->owner != set->owner || !block)
+		if (event->owner != set->owner)
 			continue;
-		set->head.read[i] = (struct pmuuser_reader){ code_at(block, BLOCK_READ), event };
-		set->head.raw[i] = (struct pmuuser_reader){ code_at(block, BLOCK_RAW), event };
-		set->steps[i] = (struct pmuuser_reader){ code_at(block, BLOCK_STEP), event };
-		set->head.raw_mask[i] = UINT64_MAX >> (64 - event->raw_bits);
-		set->direct |= BIT(i);
+		if (block)
+			bind_code(set, i, code_at(block, BLOCK_READ), code_at(block, BLOCK_RAW),
+				  code_at(block, BLOCK_STEP));
+		else if (event->slot == PMUUSER_SLOT_CLOCK)
+			bind_code(set, i, pmuuser__read_clock, pmuuser__read_clock,
+				  pmuuser__clock_step);
+		else if (event->slot == PMUUSER_SLOT_REFRESHED)
+			bind_code(set, i, read_refreshed, read_refreshed,
+				  code_at(pmuuser__page_only, BLOCK_STEP));
 	}
 	set->steps[count].call = pmuuser__last_step;
-	if (set_is_all_direct(set) && !bind_run(set))
-		set->head.read_all = pmuuser__read_all_direct;
-}
-
-/* @member points into the set's page. */
-static const struct set *set_before(const void *member)
-{
-	return set_holding((const char *)member - pmuuser__page_size());
+	if (set_is_read_in_place(set) && !bind_run(set))
+		set->head.read_all = set->refreshed ? read_all_refreshed : pmuuser__read_all_direct;
 }
 
 uint64_t pmuuser__direct_refused(const void *arg)

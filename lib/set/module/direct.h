@@ -10,7 +10,10 @@
 #define PAGE_EPOCH 12
 #define PAGE_FIRST_OWNER 128
 #define EVENT_OFFSET 8
+#define EVENT_SAVED 16
+#define EVENT_SCALE 28
 #define EVENT_SIZE 32
+#define CLOCK_SHIFT 22
 
 /* In a reader's argument, where the hardware ignores it: return UINT64_MAX rather than call C. */
 #define LEAF_TAG_BIT 56
