@@ -163,7 +163,7 @@ int pmuuser__choose_pass(const char *const *names, uint32_t pending,
  * @from_exec: they wait for an exec, which leaves the process one thread
  * @one_thread: leave out the other threads that it has already
  * @none_inherit: they are for the threads that it has now alone, so births do not matter
- * @one_group: @add sees by itself if a child has only some of them, or the thread ends with
+ * @checks_itself: @add sees by itself if a child has only some of them, or the thread ends with
  *	only some, and then returns -EAGAIN
  */
 struct pmuuser__inheritance {
@@ -173,7 +173,7 @@ struct pmuuser__inheritance {
 	bool from_exec;
 	bool one_thread;
 	bool none_inherit;
-	bool one_group;
+	bool checks_itself;
 };
 
 /* Succeeds only if each thread of @pid, and each child born meanwhile, has all of them or none. */

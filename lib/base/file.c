@@ -121,15 +121,11 @@ bool pmuuser__proc_is_ours(void)
 {
 	static const char label[] = "\nNSpid:\t";
 	char text[4096];
-	const char *pids;
+	const char *pids, *end;
 
-	if (pmuuser__read_number("/proc/self/stat", 0) != getpid())
-		return false;
-	/* An outer namespace may have the same number for us, but then it lists both. */
+	/* An outer namespace lists its number for us as well as ours, even if they are the same. */
 	pmuuser__read_file(AT_FDCWD, "/proc/self/status", text, sizeof(text));
 	pids = strstr(text, label);
-	if (!pids)
-		return true;
-	pids += strlen(label);
-	return pids[strcspn(pids, "\t\n")] != '\t';
+	end = pids ? strpbrk(pids + strlen(label), "\t\n") : NULL;
+	return end ? *end == '\n' : pmuuser__read_number("/proc/self/stat", 0) == getpid();
 }

@@ -146,7 +146,7 @@ static int add_thread(void *arg, pid_t tid)
 	ret = add_events(job, anywhere);
 	if (!job->one_group || !job->joining || !(job->flags & PMUUSER_INHERIT))
 		return ret;
-	/* See pmuuser__inheritance::one_group. */
+	/* See pmuuser__inheritance::checks_itself. */
 	return ret == -ESRCH || (!ret && !pmuuser__perf_is_whole(job->set)) ? -EAGAIN : ret;
 }
 
@@ -179,7 +179,7 @@ static int add_target(void *arg, int module_type)
 	/* perf takes the module's events for software, which may all be in one group. */
 	job->one_group = job->grouped && module_type >= 0 && !set->machine->has_shared_pmu &&
 			 events_of_a_thread(job) < MAX_GROUP;
-	events.one_group = job->one_group;
+	events.checks_itself = job->one_group;
 	return job->flags & PMUUSER_INHERIT ? pmuuser__attach_threads(job->target, &events) :
 					      add_thread(job, job->target);
 }

@@ -96,8 +96,8 @@ static int add_between_halves(const struct pmuuser__inheritance *events, pid_t t
 
 static int add_thread(const struct pmuuser__inheritance *events, pid_t tid)
 {
-	return events->none_inherit || events->one_group ? events->add(events->arg, tid) :
-							   add_between_halves(events, tid);
+	return events->none_inherit || events->checks_itself ? events->add(events->arg, tid) :
+							       add_between_halves(events, tid);
 }
 
 /* Threads that have ended are no failure, unless all of them have. */

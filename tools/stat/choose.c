@@ -123,30 +123,18 @@ static void add_each_default(struct stat_job *job, enum trial trial)
 	}
 }
 
-/* A trial on whole processes is kept for the run, since it is the dearest part of it. */
+/* To attach to processes or CPUs is the dearest part of a run, so this trial is kept for it. */
 static int try_all(struct stat_job *job)
 {
-	int ret;
+	int ret = job->on_cpus ? 0 : try_on(job, UINT32_MAX, 0);
 
-	if (!job->nr_pids || counts_singly(job))
-		return try_events(job, UINT32_MAX);
-	ret = try_on(job, UINT32_MAX, 0);
-	for (unsigned int i = 0; !ret && i < job->nr_pids; i++) {
-		ret = stat_attach(job, UINT32_MAX, NULL, job->pids[i], PMUUSER_DISABLED,
-				  !job->by_tid, &job->attached[i]);
-		ret = LACKS_ROOM(ret) ? ret : 0;
-	}
+	if (ret || counts_command(job))
+		return ret;
+	job->early.chosen = UINT32_MAX;
+	ret = counters_attach(&job->early, job, 0, PMUUSER_DISABLED);
 	if (ret)
-		stat_detach(job);
-	return ret;
-}
-
-void stat_detach(struct stat_job *job)
-{
-	for (unsigned int i = 0; i < job->nr_pids; i++) {
-		pmuuser_close(job->attached[i]);
-		job->attached[i] = NULL;
-	}
+		counters_close(&job->early);
+	return job->on_cpus || LACKS_ROOM(ret) ? ret : 0;
 }
 
 /* They mostly all fit, so take more care only after a trial of them all has failed. */

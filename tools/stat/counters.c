@@ -56,13 +56,17 @@ static void adopt_names(struct stat_job *job, uint32_t chosen, const struct pmuu
 	}
 }
 
-/* Takes *@attached, which is a set that is ready for it or NULL. */
-static int add_target(struct counters *counters, struct stat_job *job, pid_t id, bool whole,
-		      struct pmuuser **attached)
+/* An attach in progress. The threads of the process at hand have the targets from @first on. */
+struct attaching {
+	struct counters *counters;
+	const struct stat_job *job;
+	unsigned int flags;
+	size_t first;
+};
+
+static int add_target(const struct attaching *attaching, pid_t id, bool whole)
 {
-	unsigned int flags = job->delay_ms ? PMUUSER_DISABLED :
-			     job->nr_pids  ? 0 :
-					     PMUUSER_FROM_EXEC;
+	struct counters *counters = attaching->counters;
 	struct target *target =
 		reallocarray(counters->targets, counters->count + 1, sizeof(*target));
 	char path[32];
@@ -72,23 +76,12 @@ static int add_target(struct counters *counters, struct stat_job *job, pid_t id,
 	target += counters->count;
 	*target = (struct target){ 0 };
 	(void)snprintf(path, sizeof(path), "/proc/%d/comm", id);
-	if (job->per_thread)
+	if (attaching->job->per_thread)
 		pmuuser__append(target->name, sizeof(target->name), "%s-%d", FILE_TEXT(path), id);
-	flags |= gives_way(job) ? PMUUSER_GIVE_WAY : 0;
-	if (*attached)
-		ret = job->delay_ms ? 0 : pmuuser_enable(*attached);
-	else
-		ret = stat_attach(job, counters->chosen, NULL, id, flags, whole, attached);
-	if (ret)
-		return ret;
-	target->set = *attached;
-	*attached = NULL;
-	if (target->set) {
-		job->with_module = pmuuser_path(target->set) == PMUUSER_PATH_MODULE;
-		adopt_names(job, counters->chosen, target->set);
-	}
-	counters->count++;
-	return 0;
+	ret = stat_attach(attaching->job, counters->chosen, NULL, id, attaching->flags, whole,
+			  &target->set);
+	counters->count += !ret;
+	return ret;
 }
 
 static void drop_from(struct counters *counters, size_t first)
@@ -99,33 +92,26 @@ static void drop_from(struct counters *counters, size_t first)
 	}
 }
 
-/* A process whose threads get a set each, from target @first on. */
-struct threads {
-	struct counters *counters;
-	struct stat_job *job;
-	size_t first;
-};
-
-static int add_thread(void *arg, pid_t tid)
+static int add_thread(void *attaching, pid_t tid)
 {
-	const struct threads *threads = arg;
-
-	return add_target(threads->counters, threads->job, tid, false, &(struct pmuuser *){ NULL });
+	return add_target(attaching, tid, false);
 }
 
 static void drop_threads(void *arg)
 {
-	const struct threads *threads = arg;
+	const struct attaching *attaching = arg;
 
-	drop_from(threads->counters, threads->first);
+	drop_from(attaching->counters, attaching->first);
 }
 
-static int add_threads(struct counters *counters, struct stat_job *job, pid_t pid)
+/* Give each thread a set of its own. */
+static int add_threads(struct attaching *attaching, pid_t pid)
 {
-	struct threads threads = { counters, job, counters->count };
-	struct pmuuser__inheritance sets = { add_thread, drop_threads, &threads,
-					     .none_inherit = job->no_inherit };
+	struct pmuuser__inheritance sets = { add_thread, drop_threads, attaching,
+					     .none_inherit = attaching->job->no_inherit,
+					     .checks_itself = true };
 
+	attaching->first = attaching->counters->count;
 	return pmuuser__attach_threads(pid, &sets);
 }
 
@@ -162,18 +148,45 @@ static int add_cpus(struct counters *counters, const struct stat_job *job)
 	return ret;
 }
 
-int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
+int counters_attach(struct counters *counters, const struct stat_job *job, pid_t child,
+		    unsigned int flags)
 {
+	bool singly = !job->by_tid && (job->per_thread || job->no_inherit);
+	struct attaching attaching = { .counters = counters, .job = job, .flags = flags };
 	int ret = 0;
 
 	if (job->on_cpus)
-		ret = add_cpus(counters, job);
-	else if (!job->nr_pids)
-		ret = add_target(counters, job, child, false, &(struct pmuuser *){ NULL });
+		return add_cpus(counters, job);
+	if (!job->nr_pids)
+		return add_target(&attaching, child, false);
 	for (unsigned int i = 0; !ret && i < job->nr_pids; i++)
-		ret = counts_singly(job) ? add_threads(counters, job, job->pids[i]) :
-					   add_target(counters, job, job->pids[i], !job->by_tid,
-						      &job->attached[i]);
+		ret = singly ? add_threads(&attaching, job->pids[i]) :
+			       add_target(&attaching, job->pids[i], !job->by_tid);
+	return ret;
+}
+
+int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
+{
+	unsigned int flags = job->delay_ms ? PMUUSER_DISABLED :
+			     job->nr_pids  ? 0 :
+					     PMUUSER_FROM_EXEC;
+	bool early = job->early.count;
+	int ret = 0;
+
+	if (early) {
+		counters->targets = job->early.targets;
+		counters->count = job->early.count;
+		job->early = (struct counters){ 0 };
+	} else {
+		ret = counters_attach(counters, job, child,
+				      flags | (gives_way(job) ? PMUUSER_GIVE_WAY : 0));
+	}
+	for (size_t i = 0; !job->on_cpus && i < counters->count && counters->targets[i].set; i++) {
+		job->with_module = pmuuser_path(counters->targets[i].set) == PMUUSER_PATH_MODULE;
+		adopt_names(job, counters->chosen, counters->targets[i].set);
+	}
+	if (early && !flags)
+		return counters_enable(counters);
 	if (LACKS_ROOM(ret) && job->on_cpus)
 		return complain("%s, or add --scale or --passes", pmuuser_error());
 	if (LACKS_ROOM(ret) && !job->nr_pids && !job->in_passes)
@@ -221,4 +234,5 @@ void counters_close(struct counters *counters)
 {
 	drop_from(counters, 0);
 	free(counters->targets);
+	counters->targets = NULL;
 }

@@ -23,6 +23,19 @@ struct stat_skipped {
 /* Why some of a command's work is in no count. */
 enum uncounted { UNCOUNTED_PRIVILEGED, UNCOUNTED_LEFT_RUNNING, NR_UNCOUNTED };
 
+/* A process or a thread that is counted. */
+struct target {
+	struct pmuuser *set; /* NULL if the pass has only tool events */
+	char name[THREAD_NAME_SIZE];
+	struct stat_result *last; /* for the caller, and freed with the rest */
+};
+
+struct counters {
+	uint32_t chosen; /* of the job's events */
+	struct target *targets;
+	size_t count;
+};
+
 struct stat_job {
 	/* What to count */
 	char list[PMUUSER_MAX_LIST + 1]; /* as -e gave it, and then with what is added */
@@ -70,8 +83,7 @@ struct stat_job {
 	uint32_t defaults; /* the events that nobody asked for by name */
 	uint32_t passes[PMUUSER_MAX_EVENTS]; /* the events of each */
 	unsigned int nr_passes;
-	struct pmuuser
-		*attached[MAX_PIDS]; /* to each of @pids, disabled, for the first run; or NULL */
+	struct counters early; /* from a trial, disabled, for the first run */
 
 	/* So far */
 	int status; /* the last failure of the command, or 0 */
@@ -106,12 +118,6 @@ static inline bool in_parts(const struct stat_job *job)
 	return job->per_thread || job->per_core || job->per_cpu;
 }
 
-/* Whether each thread of a process gets a set of its own. */
-static inline bool counts_singly(const struct stat_job *job)
-{
-	return !job->by_tid && (job->per_thread || job->no_inherit);
-}
-
 /* Whether the command is what is counted, and is not just there to take time. */
 static inline bool counts_command(const struct stat_job *job)
 {
@@ -133,24 +139,10 @@ static inline bool is_time(const struct pmuuser_event *event)
 	return event->source >= PMUUSER_SOURCE_ELAPSED;
 }
 
-/* Whether or not it fails, the caller closes the job's metrics and calls the second. */
+/* Whether or not it fails, the caller closes the job's metrics and its early counters. */
 int stat_choose(struct stat_job *job);
-void stat_detach(struct stat_job *job);
 /* Leave out the default hardware events, which have given way to others. */
 void stat_drop_hardware(struct stat_job *job);
-
-/* A process or a thread that is counted. */
-struct target {
-	struct pmuuser *set; /* NULL if the pass has only tool events */
-	char name[THREAD_NAME_SIZE];
-	struct stat_result *last; /* for the caller, and freed with the rest */
-};
-
-struct counters {
-	uint32_t chosen; /* of the job's events */
-	struct target *targets;
-	size_t count;
-};
 
 /* A command that wants counters matters more than counts that nobody asked for. */
 static inline bool gives_way(const struct stat_job *job)
@@ -166,7 +158,10 @@ static inline bool gives_way(const struct stat_job *job)
 int stat_attach(const struct stat_job *job, uint32_t chosen, const cpu_set_t *cpus, pid_t id,
 		unsigned int flags, bool whole, struct pmuuser **set);
 
-/* Count the job's processes, or @child. */
+/* Attach to the job's processes or CPUs, or to @child. Fails as stat_attach() does. */
+int counters_attach(struct counters *counters, const struct stat_job *job, pid_t child,
+		    unsigned int flags);
+/* The same for a run, which takes the early counters if there are any. */
 int counters_open(struct counters *counters, struct stat_job *job, pid_t child);
 int counters_enable(const struct counters *counters);
 /* Add what @target has counted to @result. */

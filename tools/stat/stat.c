@@ -205,7 +205,7 @@ int cmd_stat(int argc, char **argv)
 	job.csv |= !!job.separator;
 	job.separator = !job.separator ? "," : strcmp(job.separator, "\\t") ? job.separator : "\t";
 	status = check_job() ?: catch_signals() ?: stat_choose(&job) ?: stat_repeat(&job);
-	stat_detach(&job);
+	counters_close(&job.early);
 	pmuuser_metrics_close(job.metrics);
 	return status;
 }
