@@ -19,7 +19,7 @@
 #define MANY 1000
 
 struct figures {
-	struct cost attach, read, stat;
+	struct cost attach, read, stat, per_thread;
 };
 
 struct target {
@@ -97,12 +97,12 @@ static void attach_ours(void *unused)
 DEFINE_LOOP(read_stock, read_groups(target.fds, target.nr_fds, GROUP_SIZE))
 DEFINE_LOOP(read_ours, read_set(target.set))
 
-static struct cost stat_cost(const char *program)
+static struct cost stat_cost(const char *program, const char *option)
 {
 	char pid[16];
 
 	snprintf(pid, sizeof(pid), "%d", target.pid);
-	return command_cost(COMMAND(program, "stat", "-p", pid, "true"));
+	return command_cost(COMMAND(program, "stat", option, "-p", pid, "true"));
 }
 
 static void measure_stock(struct figures *figures)
@@ -126,7 +126,8 @@ static void measure_peers(void)
 	start_target(FEW);
 	measure_stock(&perf_few);
 	measure_set(&fallback);
-	perf_few.stat = stat_cost("perf");
+	perf_few.stat = stat_cost("perf", "--big-num");
+	perf_few.per_thread = stat_cost("perf", "--per-thread");
 	end_target();
 	start_target(MANY);
 	measure_stock(&perf_many);
@@ -138,7 +139,8 @@ static void measure_ours(void)
 	end_target();
 	start_target(FEW);
 	measure_set(&ours_few);
-	ours_few.stat = stat_cost("pmuuser");
+	ours_few.stat = stat_cost("pmuuser", "--big-num");
+	ours_few.per_thread = stat_cost("pmuuser", "--per-thread");
 	end_target();
 }
 
@@ -148,13 +150,15 @@ static const struct row rows[] = {
 	{ "Reading them", "perf", &perf_many.read },
 	{ NULL, "pmuuser", &ours_many.read, &perf_many.read, 1.5 },
 	{ "Attaching to 100", "perf", &perf_few.attach },
-	{ NULL, "pmuuser", &ours_few.attach, &perf_few.attach, 2.6 },
+	{ NULL, "pmuuser", &ours_few.attach, &perf_few.attach, 2.5 },
 	{ NULL, "pmuuser, no module", &fallback.attach, &perf_few.attach },
 	{ "Reading them", "perf", &perf_few.read },
 	{ NULL, "pmuuser", &ours_few.read, &perf_few.read, 1.5 },
 	{ NULL, "pmuuser, no module", &fallback.read, &perf_few.read },
 	{ "stat -p of them, default events", "perf", &perf_few.stat },
 	{ NULL, "pmuuser", &ours_few.stat, &perf_few.stat, 1 },
+	{ "The same, with --per-thread", "perf", &perf_few.per_thread },
+	{ NULL, "pmuuser", &ours_few.per_thread, &perf_few.per_thread, 1.35 },
 	{},
 };
 

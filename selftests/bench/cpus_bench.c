@@ -3,8 +3,10 @@
  * Counting CPUs
  *
  * Four events on 32 idle CPUs. A read's figure includes the CPUs that it interrupts, and its peer
- * is a stock group on each. An interval of `stat -a -I` is the difference between a longer and a
- * shorter run. perf moves itself to each CPU in turn, and pmuuser stays where it is.
+ * is a stock group on each. pmuuser adds an `ioctl()` for each, to see that the descriptor is still
+ * its own. An interval of `stat -a -I` is the difference between a longer and a shorter run. perf
+ * moves itself to each CPU in turn, and pmuuser stays where it is. Interrupts are those that the
+ * first CPU gets.
  *
  * boot: biglittle 6.12 --cpus 32
  */
@@ -66,7 +68,7 @@ static struct interval interval_of(const char *program, const char *scale)
 			 program, scale, 1 + i * INTERVALS);
 		before = ipis();
 		runs[i].cost = meter_once(run, (void *)COMMAND("sh", "-c", command));
-		runs[i].interrupts = cost_in(ipis() - before, "interrupts");
+		runs[i].interrupts = cost_in(ipis() - before, "IPI");
 	}
 	return (struct interval){
 		cost_times(cost_plus(runs[1].cost, -1, runs[0].cost), 1.0 / INTERVALS),
@@ -103,7 +105,7 @@ static void measure_ours(void)
 
 static const struct row rows[] = {
 	{ "Reading 32 CPUs", "perf", &read_perf },
-	{ NULL, "pmuuser", &read_ours, &read_perf, 1.2 },
+	{ NULL, "pmuuser", &read_ours, &read_perf, 1.4 },
 	{ "An interval of stat", "perf", &perf.cost },
 	{ NULL, "pmuuser", &exact.cost, &perf.cost, 1 },
 	{ NULL, "pmuuser --scale", &scaled_ours.cost, &perf.cost, 1 },
