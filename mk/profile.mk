@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # libpmuuser-profile and "pmuuser profile", with their tests, fuzzers and benchmark.
 #
-#   make fuzz-profile-records fuzz-profile-text
+#   make fuzz-profile-records fuzz-profile-text fuzz-profile-names
 #
 # They need libraries that the rest does not, so a plain build leaves them out
 # where those are missing, and says so. WITH_PROFILER=0 leaves them out too.
@@ -114,7 +114,7 @@ $(PROFILE_COPIES): $(O)/selftests/%: $(O)/%
 $(O)/selftests/profile.sh: selftests/profile/profile.sh
 	install -D $< $@
 
-PROFILE_USERS := profile_api_test profile_dump_prog
+PROFILE_USERS := profile_api_test profile_later_test profile_dump_prog
 $(PROFILE_USERS:%=$(O)/selftests/%): | $(O)/libpmuuser-profile.so
 $(PROFILE_USERS:%=$(O)/selftests/%): OWN_LIBS = $(PROFILE_AS_A_USER)
 # Named first, the shared library leaves nothing for the static one to supply.
@@ -128,7 +128,7 @@ profile-tests: $(PROFILED) $(PROFILE_COPIES) $(addprefix $(O)/selftests/,profile
 	$(PROFILE_USERS) profile_split_test.sh profile_command_test.sh)
 
 # The fuzzers are for this machine, whatever TARGET is.
-PROFILE_FUZZERS := fuzz-profile-records fuzz-profile-text
+PROFILE_FUZZERS := fuzz-profile-records fuzz-profile-text fuzz-profile-names
 PROFILE_FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,$(wildcard lib/profile/*.c) \
 	$(wildcard lib/target/*.c) lib/set/set.c lib/set/module/device.c lib/set/perf/order.c)
 
@@ -149,7 +149,7 @@ build/fuzz/profile-%: build/fuzz/obj/selftests/profile/fuzz-%.o $(PROFILE_FUZZ_O
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $$(pkg-config --libs $(PROFILE_LIBRARIES))
 
 # Each line of a seed file is one input. Records are in hexadecimal.
-fuzz-profile-records: SEED_FILTER = --filter='basenc --base16 -d >$$FILE'
+fuzz-profile-records fuzz-profile-names: SEED_FILTER = --filter='basenc --base16 -d >$$FILE'
 $(PROFILE_FUZZERS): fuzz-profile-%: build/fuzz/profile-%
 	rm -rf $<.corpus && mkdir $<.corpus
 	split -l 1 $(SEED_FILTER) selftests/profile/fuzz-$*.seeds $<.corpus/

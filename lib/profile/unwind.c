@@ -117,6 +117,12 @@ static void walk_chain(struct walk *walk)
 			first = true;
 			continue;
 		}
+		/* A software event is placed at a return address, which the walk then finds too. */
+		if (context == PERF_CONTEXT_KERNEL && entries == 1 &&
+		    address == raw->chain[i - 1]) {
+			entries++;
+			continue;
+		}
 		if (context == PERF_CONTEXT_KERNEL)
 			frame = push(walk, address - !first);
 		else if (context == PERF_CONTEXT_USER)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * libFuzzer on the profiler's parsers of text. Each input goes to them all, with
- * '|' for a newline: kallsyms, perf-PID.map, /proc's maps, a PMU's terms and
- * formats, a tracepoint's name and data, and a function's name.
+ * '|' for a newline: kallsyms, perf-PID.map, /proc's maps and status, a PMU's
+ * terms and formats, a tracepoint's name and data, and a function's name.
  */
 #include <assert.h>
 #include <fcntl.h>
@@ -15,6 +15,7 @@
 #include "events/pmus.h"
 #include "profile/image.h"
 #include "profile/record.h"
+#include "profile/roots.h"
 #include "profile/tracepoint.h"
 
 static const char format[] =
@@ -172,6 +173,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		text[i] = data[i] == '|' ? '\n' : data[i];
 	if (size)
 		read_files(text, size);
+	parse_identity(text, text, &(struct identity){ 0 });
 	read_event(text);
 	read_fields(data, size);
 	match_names(text);

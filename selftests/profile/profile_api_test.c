@@ -10,45 +10,9 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include <kselftest_harness.h>
 #include <pmuuser.h>
-#include <pmuuser/profile.h>
 
-#include "jit.h"
-
-#define PERIOD 20011
-#define MILLION (1000000 / STRIDE)
-#define EVERY_PERIOD .event = "instructions", .period = PERIOD
-#define THIS_THREAD .target = PMUUSER_TARGET_THREAD
-
-static struct pmuuser_profile *profile;
-static const struct pmuuser_sample *sample;
-
-#define TRY_OPEN(...)                                           \
-	pmuuser_profile_open(&profile,                          \
-			     &(struct pmuuser_profile_options){ \
-				     sizeof(struct pmuuser_profile_options), __VA_ARGS__ })
-#define OPEN(...) ASSERT_EQ(0, TRY_OPEN(__VA_ARGS__)) TH_LOG("%s", pmuuser_profile_error())
-
-/* perf finds the emulator's interrupts slow, and would soon throttle these periods. */
-static __attribute__((__constructor__)) void lift_throttle(void)
-{
-	if (!in_lab())
-		return;
-	write_file("/proc/sys/kernel/perf_event_max_sample_rate", "100000");
-	write_file("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
-}
-
-static bool next(void)
-{
-	return pmuuser_profile_next(profile, &sample) > 0;
-}
-
-static bool is_in(unsigned int depth, const char *function)
-{
-	return depth < sample->stack->depth &&
-	       !strcmp(sample->stack->frames[depth]->function ?: "", function);
-}
+#include "sampling.h"
 
 static int count_in(const char *function)
 {
@@ -57,11 +21,6 @@ static int count_in(const char *function)
 	while (next())
 		count += is_in(0, function);
 	return count;
-}
-
-KEPT void work(uint64_t rounds)
-{
-	stride(rounds);
 }
 
 /* No visit to a cluster lasts a period, and no cluster's share is a whole one. */

@@ -35,6 +35,8 @@
 #include "jit.h"
 
 #define MS 1000000
+/* Stacks are to show it neither as a call nor as an inlined frame. */
+#define PART_OF_MAIN static inline __attribute__((__always_inline__, __artificial__))
 
 static unsigned long rounds = 40;
 static bool touring;
@@ -96,7 +98,7 @@ KEPT void short_waits(void)
 		syscall(SYS_ppoll, NULL, 0, &(struct timespec){ 0, 10 * MS }, NULL, 0);
 }
 
-static void waits(void)
+PART_OF_MAIN void waits(void)
 {
 	for (int i = 0; i < 300; i++)
 		syscall(SYS_getppid);
@@ -207,7 +209,7 @@ KEPT void deep(int levels)
 	__asm__ __volatile__("" : : "r"(room) : "memory");
 }
 
-static int moves(void)
+PART_OF_MAIN int moves(void)
 {
 	if (pin(0, nr_cpus() - 1) || (getenv("JOIN") && write_file(getenv("JOIN"), "0")))
 		return 1;
