@@ -53,11 +53,6 @@ func leaveZone(token C.uintptr_t) {
 	runtime.UnlockOSThread()
 }
 
-//export pmuuserZoneProbe
-func pmuuserZoneProbe() {
-	inZone("probe", true, func() { inZone("probe", true, func() {}) })
-}
-
 // StartZones turns zones on, unless they are. Either list may be empty.
 func StartZones(events, metrics string) error {
 	if err := status.CheckText(metrics); err != nil {

@@ -72,7 +72,8 @@ static uint64_t count_of(const struct node *node, unsigned int event)
 }
 
 /* Run @probe once, with its inner zone's @slow step forced the slow way. False if it was disturbed. */
-static bool run_round(struct thread *thread, void (*probe)(void), enum step slow, cost_t sample)
+static bool run_round(struct thread *thread, void (*probe)(void), enum zone_step slow,
+		      cost_t sample)
 {
 	struct node *const *nodes = thread->costs->nodes;
 	struct node *outer = nodes[1], *inner = nodes[2];
@@ -114,7 +115,7 @@ static uint64_t median(cost_t *samples, enum side side, unsigned int event)
 	return sorted[ROUNDS / 2];
 }
 
-static void measure(struct thread *thread, void (*probe)(void), enum step slow, cost_t cost)
+static void measure(struct thread *thread, void (*probe)(void), enum zone_step slow, cost_t cost)
 {
 	cost_t *samples = thread->costs->samples;
 
@@ -134,7 +135,7 @@ static void measure_detour(struct thread *thread, struct detour *detour)
 
 	thread->detour = &pmuuser__no_detour;
 	measure(thread, pmuuser_zone_site_pair, NR_STEPS, fast);
-	for (enum step step = 0; step < NR_STEPS; step++) {
+	for (enum zone_step step = 0; step < NR_STEPS; step++) {
 		uint64_t *inside = step == STEP_BEGIN ? detour->after[step] : detour->before[step];
 		uint64_t *outside = step == STEP_BEGIN ? detour->before[step] : detour->after[step];
 

@@ -189,12 +189,13 @@ static int list_records(struct copier *copier)
 			return ret;
 		place = READ_ONCE(record->older);
 	}
+	if (!copier->places)
+		return 0;
 	snapshot->records = take(copier, copier->nr_places, sizeof(*snapshot->records));
 	if (!snapshot->records)
 		return no_memory();
 	snapshot->nr_records = copier->nr_places;
-	if (copier->places)
-		qsort(copier->places, copier->nr_places, sizeof(*copier->places), compare_places);
+	qsort(copier->places, copier->nr_places, sizeof(*copier->places), compare_places);
 	for (size_t i = 0; i < copier->nr_places; i++)
 		snapshot->records[i].place = copier->places[i];
 	return 0;

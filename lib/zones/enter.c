@@ -49,7 +49,8 @@ static void check_read(struct thread *thread, struct node *at, int ret)
 		pmuuser__zone_thread_recover(thread, at);
 }
 
-static void stop_clocks(struct thread *thread, struct node *at, enum step step, struct pause *pause)
+static void stop_clocks(struct thread *thread, struct node *at, enum zone_step step,
+			struct pause *pause)
 {
 	int ret = 0;
 
@@ -71,7 +72,7 @@ static void stop_clocks(struct thread *thread, struct node *at, enum step step, 
 		look(thread);
 }
 
-static void start_clocks(struct thread *thread, struct node *at, enum step step,
+static void start_clocks(struct thread *thread, struct node *at, enum zone_step step,
 			 const struct pause *pause)
 {
 	uint64_t counts[PMUUSER_MAX_EVENTS];

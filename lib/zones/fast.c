@@ -60,7 +60,8 @@ static const struct stubs *stubs_for(const struct set *set, const struct pmuuser
 	return NULL;
 }
 
-static step_fn *stub_at(const struct stubs *stubs, unsigned int slot, enum step step, size_t entry)
+static step_fn *stub_at(const struct stubs *stubs, unsigned int slot, enum zone_step step,
+			size_t entry)
 {
 	return (step_fn *)((const char *)stubs->first +
 			   (size_t)(slot * NR_STEPS + step) * STUB_SIZE + entry);
@@ -82,7 +83,7 @@ static void choose_fast_code(struct thread *thread, const struct set *set)
 		return;
 
 	thread->page = set->page;
-	for (enum step step = 0; step < NR_STEPS; step++) {
+	for (enum zone_step step = 0; step < NR_STEPS; step++) {
 		thread->second[step] = stub_at(stubs, second->slot, step, STUB_SECOND);
 		if (first->slot == stubs->cycle_slot && first->width == stubs->cycle_width)
 			thread->code[step] = stub_at(stubs, second->slot, step, STUB_AFTER_CYCLES);

@@ -246,11 +246,11 @@ static void print_csv(struct printer *printer)
 	}
 }
 
-typedef void print_fn(struct printer *printer);
+typedef void (*print_t)(struct printer *printer);
 
 int pmuuser_zones_print(const struct pmuuser_zone_report *report, FILE *file, unsigned int format)
 {
-	static print_fn *const formats[] = {
+	static const print_t formats[] = {
 		[PMUUSER_FORMAT_TABLE] = print_tree,
 		[PMUUSER_FORMAT_JSON] = print_json,
 		[PMUUSER_FORMAT_CSV] = print_csv,

@@ -114,7 +114,8 @@ static void add_record(struct builder *builder, struct record_copy *copy, bool b
 {
 	const struct snapshot *since = builder->since;
 	const struct record *record = &copy->record;
-	const struct record_copy *before = since ? bsearch(copy, since->records, since->nr_records,
+	const struct record_copy *before = since && since->records ?
+						   bsearch(copy, since->records, since->nr_records,
 							   sizeof(*copy), compare_places) :
 						   NULL;
 	const char *thread = "";

@@ -153,10 +153,12 @@ int pmuuser__board_new(struct pmuuser_zones *zones, const char *events, const ch
 	int ret;
 
 	*zones = (struct pmuuser_zones){ .fd = -1 };
-	ret = make_file(zones) ?: describe(zones->board, events, metrics);
-	if (ret) {
+	ret = make_file(zones);
+	if (!ret && zones->board)
+		ret = describe(zones->board, events, metrics);
+	if (ret || !zones->board) {
 		pmuuser__board_close(zones);
-		return ret;
+		return ret ?: no_memory();
 	}
 	zones->board->cookie = monotonic_time();
 	zones->board->shape.ring = ring;

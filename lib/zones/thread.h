@@ -29,7 +29,7 @@ struct node;
 struct thread;
 struct pmuuser_page;
 
-enum step { STEP_BEGIN, STEP_END, NR_STEPS };
+enum zone_step { STEP_BEGIN, STEP_END, NR_STEPS };
 
 /* @arg is a site or a token. @at is what thread::at was, which has been made thread::busy. */
 typedef void *step_fn(const struct pmuuser_page *page, void *arg, struct node *at,

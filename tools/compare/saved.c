@@ -19,8 +19,9 @@
 #define MEDIAN_ERROR 0.929
 
 /* @object may be NULL. */
-#define for_each_member(entry, object) \
-	for (struct lh_entry *entry = first_member(object); entry; entry = lh_entry_next(entry))
+#define for_each_member(entry, object)                                  \
+	for (struct lh_entry * (entry) = first_member(object); (entry); \
+	     (entry) = lh_entry_next(entry))
 
 struct loader {
 	struct comparison *comparison;
