@@ -7,14 +7,13 @@
  * At each mrs, x0 points at the event in the page. That is for the module, if a
  * signal handler forks in mid-read and the child's mrs traps.
  */
+#include "base/arm64.h"
 #include "set/module/direct.h"
 
 #ifdef __aarch64__
 
 .macro	landing_pad
-#ifdef __ARM_FEATURE_BTI_DEFAULT
-	hint	#34			// bti c
-#endif
+	LANDING_PAD
 .endm
 
 .macro	function name
@@ -307,24 +306,7 @@ function pmuuser__run_64
 	ret
 	.size	pmuuser__run_64, . - pmuuser__run_64
 
-/* Claim what the compiler does for C, or the linker would turn it off for the whole program. */
-	.set	.Lfeatures, 0
-#ifdef __ARM_FEATURE_BTI_DEFAULT
-	.set	.Lfeatures, .Lfeatures | 1
-#endif
-#ifdef __ARM_FEATURE_PAC_DEFAULT
-	.set	.Lfeatures, .Lfeatures | 2
-#endif
-#ifdef __ARM_FEATURE_GCS_DEFAULT
-	.set	.Lfeatures, .Lfeatures | 4
-#endif
-.if .Lfeatures
-	.section .note.gnu.property, "a"
-	.balign	8
-	.long	4, 16, 5		// NT_GNU_PROPERTY_TYPE_0
-	.asciz	"GNU"
-	.long	0xc0000000, 4, .Lfeatures, 0	// AARCH64_FEATURE_1_AND
-.endif
+	PROPERTY_NOTE
 
 #endif /* __aarch64__ */
 
