@@ -147,7 +147,7 @@ bool go_unwind_rule(const struct go_table *table, uint64_t address, struct unwin
 		return true;
 
 	/* On arm64 the return address is at the bottom of the frame. FP lies just below it. */
-	rule->return_address = size || RETURN_POPS ? SAVED_ON_STACK : SAVED_IN_PLACE;
+	rule->return_address = size || !ON_ARM64 ? SAVED_ON_STACK : SAVED_IN_PLACE;
 	rule->return_offset = ON_ARM64 ? -size : -RETURN_POPS;
 	rule->fp = size ? SAVED_ON_STACK : SAVED_IN_PLACE;
 	rule->fp_offset = rule->return_offset - 8;

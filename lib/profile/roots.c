@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "profile/common.h"
 #include "profile/roots.h"
 
@@ -94,6 +95,8 @@ bool identify(pid_t pid, struct identity *identity)
 {
 	char path[32], stat[1024], status[8192];
 
+	if (!pmuuser__proc_is_ours())
+		return false;
 	(void)snprintf(path, sizeof(path), "/proc/%d/stat", pid);
 	pmuuser__read_file(AT_FDCWD, path, stat, sizeof(stat));
 	(void)snprintf(path, sizeof(path), "/proc/%d/status", pid);

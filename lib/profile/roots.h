@@ -32,7 +32,7 @@ struct identity {
 	uint64_t caught;
 };
 
-/* False if it has ended. */
+/* False if it has ended, or /proc is another PID namespace's. */
 bool identify(pid_t pid, struct identity *identity);
 /* The second half of that, from the texts of its "stat" and "status". */
 bool parse_identity(const char *stat, const char *status, struct identity *identity);
