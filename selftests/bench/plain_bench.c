@@ -4,12 +4,14 @@
  *
  * Plain events are a group of `cycles` and `instructions`, and the rest `instructions` alone. The
  * group is pinned for its `read(2)`. Named events are `instructions`, shared out evenly among the
- * PMUs. "Stock" is with no module, on the cluster where plain events count.
+ * PMUs. "Stock" is with no module, on the cluster where plain events count. In the lab, perf does
+ * not rotate them.
  *
  * boot: quick biglittle 6.12
  */
 #include <err.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -89,8 +91,26 @@ static void measure(enum place place)
 	}
 }
 
+/* What a switch costs depends on which events have their turn, so let the first keep theirs. */
+static void stop_rotation(void)
+{
+	const struct cluster *list;
+	int count = clusters(&list);
+	char path[160];
+
+	for (int i = 0; i < count; i++) {
+		snprintf(path, sizeof(path),
+			 "/sys/bus/event_source/devices/%s/perf_event_mux_interval_ms",
+			 list[i].name);
+		if (write_file(path, "1000000"))
+			errx(1, "cannot write %s", path);
+	}
+}
+
 static void measure_peers(void)
 {
+	if (in_lab())
+		stop_rotation();
 	measure_bare_switch();
 	measure(STOCK);
 }

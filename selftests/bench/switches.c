@@ -14,8 +14,6 @@
 #include "bench.h"
 
 #define ROUNDS 100
-/* With many events, a longer run would always hold a tick, and perf's rotation of them. */
-#define FEW_ROUNDS 10
 
 struct trip {
 	bool yields;
@@ -107,7 +105,7 @@ static void *make_trip(void *arg)
 	loop(NULL, ROUNDS);
 	if (switches_so_far() - switches < ROUNDS)
 		errx(1, "the two processes do not take turns");
-	trip->cost = meter_measure(loop, NULL, nr_fds && counts_are_exact() ? FEW_ROUNDS : ROUNDS);
+	trip->cost = meter_measure(loop, NULL, ROUNDS);
 
 	kill(pid, SIGKILL);
 	reap(pid);
