@@ -47,7 +47,7 @@ DEFINE_LOOP(read_loop, pmuuser_metrics_read(arg, set, values))
 DEFINE_LOOP(open_loop, open_and_close())
 DEFINE_LOOP(region_loop, empty_region(arg))
 
-static struct cost cost_of(loop_fn *loop, const char *list)
+static struct cost cost_of(const char *list, void (*loop)(void *, unsigned long))
 {
 	struct pmuuser_metrics *metrics = open_metrics(list);
 	struct cost cost;
@@ -66,7 +66,7 @@ static struct cost own_metrics(int count)
 
 	for (int i = 0, length = 0; i < count; i++)
 		length += sprintf(list + length, "m%d=%d*instructions/cycles,", i, i + 1);
-	return cost_of(compute_split_loop, list);
+	return cost_of(list, compute_split_loop);
 }
 
 static void measure_ours(void)
@@ -74,12 +74,12 @@ static void measure_ours(void)
 	struct pmuuser_region *interval;
 
 	set = open_set("cycles,instructions", 0);
-	compute = cost_of(compute_loop, "ipc");
-	compute_split = cost_of(compute_split_loop, "ipc");
+	compute = cost_of("ipc", compute_loop);
+	compute_split = cost_of("ipc", compute_split_loop);
 	one_own = own_metrics(1);
 	ten_own = own_metrics(10);
 	split = meter_measure(split_loop, NULL, READ_ROUNDS);
-	read_ipc = cost_of(read_loop, "ipc");
+	read_ipc = cost_of("ipc", read_loop);
 	reopen = meter_measure(open_loop, NULL, READ_ROUNDS);
 	if (pmuuser_region_open(&interval, set))
 		errx(1, "%s", pmuuser_error());

@@ -50,9 +50,9 @@ static struct run run_ours(const struct method *method, const char *rounds)
 		command_run(COMMAND("pmuuser", "profile", "-e", "instructions", "-c", PERIOD,
 				    "--call-graph", method->our_name, "--stack-bytes", "2048",
 				    "--json", "--", method->program, "tour", rounds));
+	double samples = figure_after(all.output, "\"samples\":");
 
-	return (struct run){ less_target(all.cost, method, rounds), all.memory,
-			     figure_after(all.output, "\"samples\":") };
+	return (struct run){ less_target(all.cost, method, rounds), all.memory, samples };
 }
 
 static struct run run_perf(const struct method *method, const char *rounds)
