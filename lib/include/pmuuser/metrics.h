@@ -96,7 +96,7 @@ int pmuuser_metrics_compute(const struct pmuuser_metrics *metrics, const uint64_
  * @set: starts with the events of pmuuser_metrics_events()
  * @values: one for each metric
  *
- * Makes a syscall.
+ * Makes a syscall if pmuuser_read_split() does.
  *
  * Return: 0 or a negative errno.
  */
