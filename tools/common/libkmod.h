@@ -26,7 +26,7 @@
 	each(unref)
 /* clang-format on */
 
-#define DECLARE_LIBKMOD_CALL(name) __typeof__(kmod_##name) *(name)
+#define DECLARE_LIBKMOD_CALL(name) __typeof__(&kmod_##name) name
 
 /* Its functions, less their prefix. They can be called once open_kmod() has succeeded. */
 extern struct libkmod {
