@@ -109,8 +109,7 @@ static bool will_answer(struct jvm *jvm, pid_t pid, const struct identity *known
 /* In a group of its own, so that a Ctrl-C does not stop it before it has cleaned up. */
 static pid_t start_helper(pid_t pid)
 {
-	char number[16], name[] = "jattach", verb[] = "jcmd", request[] = "Compiler.perfmap";
-	char *argv[] = { name, number, verb, request, NULL };
+	char number[16], *argv[] = { "jattach", number, "jcmd", "Compiler.perfmap", NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;
@@ -124,7 +123,7 @@ static pid_t start_helper(pid_t pid)
 	posix_spawn_file_actions_init(&actions);
 	if (posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) ||
 	    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) ||
-	    posix_spawnp(&helper, name, &actions, &attributes, argv, environ))
+	    posix_spawnp(&helper, *argv, &actions, &attributes, argv, environ))
 		helper = 0;
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);

@@ -266,10 +266,10 @@ static int read_image(struct objects *objects, const struct mapping *mapping, pi
 	struct object *object = mapping->object;
 	int root, ret;
 
+	if (object->key.type != OBJECT_VDSO && out_of_descriptors(objects))
+		return 0;
 	if (object->key.type == OBJECT_VDSO)
 		object->image = image_open_vdso();
-	else if (out_of_descriptors(objects))
-		return 0;
 	else
 		open_file(mapping, pid);
 	object->read_for = pid;

@@ -185,9 +185,9 @@ void stacks_free(struct stacks *stacks)
 	free(stacks->frames.slots);
 }
 
-void stack_mark(const struct pmuuser_stack *public)
+void stack_mark(const struct pmuuser_stack *given)
 {
-	struct stack *stack = (struct stack *)public;
+	struct stack *stack = (struct stack *)given;
 
 	stack->kept = true;
 	for (uint32_t i = 0; i < stack->depth; i++)
@@ -237,22 +237,22 @@ int stacks_forget(struct stacks *stacks, void (*mark)(void *data), void *data)
 
 int frame_describe(struct stacks *stacks, struct frame *frame)
 {
-	struct pmuuser_frame *public = &frame->public;
+	struct pmuuser_frame *shown = &frame->public;
 	struct object *object = frame->object;
-	struct symbol *symbol =
-		object_find(stacks->objects, object, frame->place, &public->address);
+	struct symbol *symbol = object_find(stacks->objects, object, frame->place, &shown->address);
 	const char *name = symbol ? symbol_name(symbol) : NULL;
 
-	public->function = name ? keep_text(&stacks->names, name) : NULL;
-	public->offset = symbol ? public->address - symbol->start : 0;
-	public->object = symbol && symbol->module ? symbol->module : object->name;
+	shown->function = name ? keep_text(&stacks->names, name) : NULL;
+	shown->offset = symbol ? shown->address - symbol->start : 0;
+	shown->object = symbol && symbol->module ? symbol->module : object->name;
 	if (object->key.type == OBJECT_KERNEL)
-	public->flags = PMUUSER_FRAME_KERNEL;
-	else if (object->key.type == OBJECT_JIT) public->flags = PMUUSER_FRAME_JIT;
+		shown->flags = PMUUSER_FRAME_KERNEL;
+	else if (object->key.type == OBJECT_JIT)
+		shown->flags = PMUUSER_FRAME_JIT;
 	frame->had_image = object->image;
 	frame->has_rule = false;
 	frame->version = object->jit ? object->jit->version : 0;
-	return name && !public->function ? no_memory() : 0;
+	return name && !shown->function ? no_memory() : 0;
 }
 
 /* A JIT may have put another function in the same place, or a file have been found since. */
@@ -353,7 +353,7 @@ static int add_inlined(struct stack *stack)
 
 	for (uint32_t i = 0; i < stack->depth; i++)
 		depth += ((const struct frame *)stack->frames[i])->nr_inlined;
-	if (depth == stack->public.depth)
+	if (depth <= stack->public.depth)
 		return 0;
 	frames = calloc(depth, sizeof(void *));
 	if (!frames)

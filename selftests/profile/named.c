@@ -49,15 +49,15 @@ __asm__(".pushsection .text\n .balign 4\n .globl sizeless, typeless\n .type size
 	"sizeless: nop\n label: subs x0, x0, 1\n b.ne label\n ret\n"
 	"typeless: subs x0, x0, 1\n b.ne typeless\n ret\n .popsection");
 
-void old_rust(void) __asm__("_ZN4shop13Cart$LT$T$GT$5total17h0f1e2d3c4b5a6978E");
-void new_rust(void) __asm__("_RNvNtCs1234567_4shop4till3pay");
+static KEPT void old_rust(void) __asm__("_ZN4shop13Cart$LT$T$GT$5total17h0f1e2d3c4b5a6978E");
+static KEPT void new_rust(void) __asm__("_RNvNtCs1234567_4shop4till3pay");
 
-KEPT void old_rust(void)
+static KEPT void old_rust(void)
 {
 	stride(ROUNDS / STRIDE);
 }
 
-KEPT void new_rust(void)
+static KEPT void new_rust(void)
 {
 	stride(ROUNDS / STRIDE);
 }
@@ -114,10 +114,11 @@ static void add_load(int fd, jit_fn *code, const char *name)
 	add_record(fd, 0, words);
 }
 
-static void dump(void)
+static void with_jitdump(void)
 {
 	const uint32_t header[10] = { 0x4a695444, 1, sizeof(header), 183, 0, getpid() };
 	jit_fn *code = jit_compile(), *moved = jit_compile();
+	const uint64_t move[8] = { 0, (uintptr_t)moved, (uintptr_t)code, (uintptr_t)moved, 12 };
 	char path[32];
 	int fd;
 
@@ -129,8 +130,7 @@ static void dump(void)
 	code(ROUNDS / 3);
 	add_load(fd, code, "second");
 	code(ROUNDS / 3);
-	add_record(fd, 1,
-		   (uint64_t[8]){ 0, (uintptr_t)moved, (uintptr_t)code, (uintptr_t)moved, 12 });
+	add_record(fd, 1, move);
 	moved(ROUNDS / 3);
 }
 
@@ -207,7 +207,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "anew")) {
 		anew();
 	} else if (!strcmp(mode, "dump")) {
-		dump();
+		with_jitdump();
 	} else if (!strcmp(mode, "contained")) {
 		return contained();
 	} else if (!strcmp(mode, "waiting")) {

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # pmuuser profile: the names of awkward code, and letting go of programs that have ended.
-# shellcheck disable=SC2016,SC2086,SC2317
+# shellcheck disable=SC2016,SC2086,SC2317,SC3045
 
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh
