@@ -52,9 +52,11 @@ static const struct pmuuser_zone *find(const char *path)
 static bool is_near(const char *what, uint64_t count, uint64_t calls, uint64_t length, int zones)
 {
 	double error = (double)count / (double)calls - (double)length;
+	/* A real core reads its counters some way early or late. */
+	int slack = (counts_are_exact() ? TOLERANCE : 128) * zones;
 
 	printf("# %s: %.2f for %lu, over %lu calls\n", what, length + error, length, calls);
-	return error <= TOLERANCE * zones && error >= -TOLERANCE * zones;
+	return error <= slack && error >= -slack;
 }
 
 #define EXPECT_ZONE(path, times, whole, own, zones)                                                \
@@ -108,7 +110,7 @@ FIXTURE_VARIANT_ADD(zones, three) { "page-faults,cycles,instructions" };
 
 FIXTURE_SETUP(zones)
 {
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	ASSERT_EQ(0, start(variant->events));
 }
 
@@ -133,7 +135,7 @@ TEST_F(zones, every_call_is_its_length_on_each_core_type)
 	for (size_t i = 0; i < report->nr_zones; i++) {
 		const struct pmuuser_zone *zone = report->zones[i];
 
-		EXPECT_EQ(zone->all->min[instructions], zone->all->max[instructions]);
+		EXPECT_COUNT(zone->all->min[instructions], zone->all->max[instructions]);
 		EXPECT_EQ(NULL, zone->migrated);
 		for (int type = 0; type < types; type++)
 			EXPECT_EQ(3, zone->core_types[type] ? zone->core_types[type]->calls : 0);
@@ -144,7 +146,7 @@ TEST(a_call_that_migrates_is_apart_and_whole)
 {
 	const struct pmuuser_zone *zone;
 
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	NEED(nr_cpus() > 1, "needs two CPUs");
 	ASSERT_EQ(0, start("cycles,instructions"));
 	for (int round = 0; round < 3; round++) {
@@ -185,7 +187,7 @@ TEST(threads_that_are_thrown_between_clusters)
 	pthread_t threads[THREADS];
 	size_t own = 0;
 
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	NEED(nr_cpus() > 1, "needs two CPUs");
 	ASSERT_EQ(0, start("cycles,instructions"));
 	for (long i = 0; i < THREADS; i++)
@@ -214,7 +216,7 @@ TEST(threads_that_are_thrown_between_clusters)
 /* A child has no counters at first, and the fast way's mrs must not be its end. */
 TEST(children_count_for_themselves)
 {
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	ASSERT_EQ(0, pin(0, 0));
 	ASSERT_EQ(0, start("cycles,instructions"));
 	nest();
@@ -235,7 +237,7 @@ TEST(a_vfork_child_survives_its_zones)
 {
 	pid_t child;
 
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	ASSERT_EQ(0, pin(0, 0));
 	ASSERT_EQ(0, start("cycles,instructions"));
 	nest();
@@ -260,7 +262,7 @@ static NOINLINE void named(void)
 
 TEST(a_buffer_that_is_reused_names_each_zone)
 {
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	ASSERT_EQ(0, start("cycles,instructions"));
 	for (int i = 0; i < 6; i++) {
 		strcpy(name, i % 3 ? "a" : "a name that takes far longer to read");
@@ -278,7 +280,7 @@ TEST(a_timeline_costs_its_zones_nothing)
 	struct pmuuser_zones *zones;
 	char command[64];
 
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	ASSERT_EQ(0, pmuuser_zones_share(&zones, "instructions", NULL, 6));
 	snprintf(command, sizeof(command), "ZONES_TEST_NESTS=1 /proc/%d/exe", getpid());
 	ASSERT_EQ(0, shell(command));
@@ -304,7 +306,7 @@ static __attribute__((__constructor__)) void nest_if_asked(void)
 /* The offset of a narrow counter changes when it overflows, and the fast way must notice. */
 TEST(a_zone_spans_an_overflow)
 {
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	NEED_MODULE();
 	ASSERT_EQ(0, pin(0, 0));
 	ASSERT_EQ(0, start("cycles,instructions"));
@@ -331,7 +333,7 @@ TEST(zones_in_a_signal_handler)
 {
 	uint64_t counted = 0, dropped = 0, calls = 0;
 
-	NEED_EXACT();
+	NEED_SOUND_PMU();
 	ASSERT_EQ(0, pin(0, 0));
 	ASSERT_EQ(0, start("cycles,instructions"));
 	signal(SIGALRM, handler);
