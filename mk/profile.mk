@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # libpmuuser-profile and "pmuuser profile", with their tests, fuzzers and benchmark.
 #
-#   make fuzz-profile-records fuzz-profile-text fuzz-profile-names
+#   make fuzz-profile-file fuzz-profile-records fuzz-profile-text fuzz-profile-names
 #
 # They need libraries that the rest does not, so a plain build leaves them out
 # where those are missing, and says so. WITH_PROFILER=0 leaves them out too.
@@ -107,6 +107,12 @@ $(O)/selftests/profiled-stripped: $(O)/selftests/profiled
 	$(CROSS_COMPILE)objcopy --only-keep-debug $< $<.debug
 	$(CROSS_COMPILE)objcopy --strip-all --add-gnu-debuglink=$<.debug $< $@
 
+# One name is markup, and another is long once it is demangled.
+$(O)/selftests/profiled-renamed: $(O)/selftests/profiled
+	$(CROSS_COMPILE)objcopy --strip-debug \
+		--redefine-sym 'heavy=]]></text></title><script>window.ran=1</script><a>&amp;' \
+		--redefine-sym light=_ZN4shop6basketISt6vectorIiSaIiEEE3addERKS3_ $< $@
+
 PROFILE_COPIES := $(addprefix $(O)/selftests/,pmuuser-profile $(PROFILE_SONAME) $(SONAME))
 $(PROFILE_COPIES): $(O)/selftests/%: $(O)/%
 	install -D $< $@
@@ -114,7 +120,7 @@ $(PROFILE_COPIES): $(O)/selftests/%: $(O)/%
 $(O)/selftests/profile.sh: selftests/profile/profile.sh
 	install -D $< $@
 
-PROFILE_USERS := profile_api_test profile_later_test profile_dump_prog
+PROFILE_USERS := profile_api_test profile_file_test profile_later_test profile_dump_prog
 $(PROFILE_USERS:%=$(O)/selftests/%): | $(O)/libpmuuser-profile.so
 $(PROFILE_USERS:%=$(O)/selftests/%): OWN_LIBS = $(PROFILE_AS_A_USER)
 # Named first, the shared library leaves nothing for the static one to supply.
@@ -124,11 +130,12 @@ $(PROFILE_USERS:%=$(O)/obj/selftests/profile/%.o): OWN_CFLAGS += -O2 -g -fno-omi
 .PHONY: profile-tests
 selftests: profile-tests
 profile-tests: $(PROFILED) $(PROFILE_COPIES) $(addprefix $(O)/selftests/,profiled-stripped \
+	profiled-renamed profile_answers_test.sh \
 	profile.sh tap.sh stage.sh mover_prog example-profile-self \
 	$(PROFILE_USERS) profile_split_test.sh profile_command_test.sh)
 
 # The fuzzers are for this machine, whatever TARGET is.
-PROFILE_FUZZERS := fuzz-profile-records fuzz-profile-text fuzz-profile-names
+PROFILE_FUZZERS := fuzz-profile-file fuzz-profile-records fuzz-profile-text fuzz-profile-names
 PROFILE_FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,$(wildcard lib/profile/*.c) \
 	$(wildcard lib/target/*.c) lib/set/set.c lib/set/module/device.c lib/set/perf/order.c)
 
@@ -148,7 +155,8 @@ build/fuzz/syscall-names.h: | need-libfuzzer
 build/fuzz/profile-%: build/fuzz/obj/selftests/profile/fuzz-%.o $(PROFILE_FUZZ_OBJECTS) $(FUZZ_OBJECTS)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $$(pkg-config --libs $(PROFILE_LIBRARIES))
 
-# Each line of a seed file is one input. Records are in hexadecimal.
+# Each line of a seed file is one input. Records are in hexadecimal, and files are compressed.
+fuzz-profile-file: SEED_FILTER = --filter='base64 -d | gunzip >$$FILE'
 fuzz-profile-records fuzz-profile-names: SEED_FILTER = --filter='basenc --base16 -d >$$FILE'
 $(PROFILE_FUZZERS): fuzz-profile-%: build/fuzz/profile-%
 	rm -rf $<.corpus && mkdir $<.corpus

@@ -50,10 +50,12 @@ _pmuuser_operand()
 			;;
 		-[FcCGn] | --freq | --count | --cpu | --cgroup | --top | --calls | --in | --ring | \
 			--call-graph | --stack-bytes | --report | --folded | --flamegraph | --interval | \
-			--prometheus | --trace | --trace-calls)
+			--prometheus | --trace | --trace-calls | --input | --by | --callers | --callees | \
+			--sort | --pprof)
 			((i++))
 			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
 			;;
+		-i) [[ ${COMP_WORDS[1]} != profile ]] || ((i++)) ;;
 		: | =) ((i++)) ;; # bash splits "cycles:k" into three words
 		-*) ;;
 		*)
@@ -77,6 +79,9 @@ _pmuuser()
 	if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
 		_pmuuser_offer "$word" -W "--help --version $("${COMP_WORDS[0]}" --help |
 			awk '/^  [a-z]/ { print $1 }')"
+	elif [[ $command == profile && " ${COMP_WORDS[*]} " == *' --diff '* && $word != -* &&
+		$before != --by && $before != --sort ]]; then
+		compopt -o default
 	elif [[ -n $operand ]]; then
 		_pmuuser_program "$operand"
 	elif [[ $word == -* ]]; then
@@ -88,12 +93,14 @@ _pmuuser()
 		*:-p | *:--pid) _pmuuser_offer "$word" -W "$(cd /proc && echo [0-9]*)" ;;
 		stat:-o | stat:--output | compare:* | asm:--file | doctor:--report) compopt -o default ;;
 		profile:-o | profile:--output | profile:--in | profile:--report | profile:--folded | \
-			profile:--flamegraph) compopt -o default ;;
+			profile:--flamegraph | profile:--pprof | profile:-i | profile:--input) compopt -o default ;;
 		zones:-o | zones:--output | zones:--folded | zones:--flamegraph | zones:--prometheus | \
 			zones:--trace) compopt -o default ;;
 		*:-G | *:--cgroup)
 			_pmuuser_offer "$word" -W "$(cd /sys/fs/cgroup 2>/dev/null && compgen -d -- "$word")"
 			;;
+		profile:--by) _pmuuser_offer "$word" -W 'function process thread object' ;;
+		profile:--sort) _pmuuser_offer "$word" -W 'self total' ;;
 		profile:--call-graph) _pmuuser_offer "$word" -W 'fp dwarf none' ;;
 		rr:rr | rr:--any-core) _pmuuser_offer "$word" -W 'record replay' ;;
 		rr:record) _pmuuser_program "$COMP_CWORD" ;;

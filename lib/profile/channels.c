@@ -21,15 +21,17 @@
 #define TRACKER_RING (128 << 10)
 
 /*
- * Samples come from @cpus, and for a profile of CPUs from @scope. A program may
- * have started outside those, so mappings are followed on all of @tracked.
+ * Samples come from @cpus, and from any @cgroup. A program may have started outside
+ * those, so mappings are followed on all of @tracked. The first @kept channels are
+ * those of the targets before this one.
  */
 struct opening {
 	struct channels *channels;
 	struct plan *plan;
 	cpu_set_t cpus;
 	cpu_set_t tracked;
-	struct perf_scope scope;
+	const struct perf_scope *cgroup;
+	size_t kept;
 	size_t ring_bytes;
 	bool ring_refused;
 };
@@ -47,16 +49,19 @@ static size_t ring_size(const struct opening *opening, int cpu)
 }
 
 /* Linux counts each event's losses from 6.0, and reports build-ids from 5.12. */
-static int open_event(const struct opening *opening, struct source *source, pid_t tid, int cpu)
+static int open_event(const struct opening *opening, struct source *source, pid_t tid, int cpu,
+		      int leader)
 {
-	bool in_cgroup = opening->scope.in_cgroup && source->role != ROLE_TRACK;
-	struct perf_scope scope = in_cgroup ? opening->scope : on_thread(tid);
+	bool in_cgroup = opening->cgroup && source->role != ROLE_TRACK;
+	struct perf_scope scope = in_cgroup ? *opening->cgroup : on_thread(tid);
+	const struct plan *plan = opening->plan;
+	const char *name = source->event ? plan->events[source->event] : plan->name;
 	struct perf_event_attr *attr = &source->attr;
 	int fd;
 
 	scope.cpu = cpu;
 	attr->wakeup_watermark = ring_size(opening, cpu) / 4;
-	while ((fd = pmuuser__perf_try(attr, scope, -1)) == -EINVAL) {
+	while ((fd = pmuuser__perf_try(attr, scope, leader)) == -EINVAL) {
 		if (attr->read_format & PERF_FORMAT_LOST)
 			attr->read_format &= ~PERF_FORMAT_LOST;
 		else if (attr->build_id)
@@ -64,7 +69,22 @@ static int open_event(const struct opening *opening, struct source *source, pid_
 		else
 			break;
 	}
-	return fd < 0 ? pmuuser__perf_explain(fd, opening->plan->name, attr, scope) : fd;
+	if (fd == -EINVAL && leader >= 0)
+		return pmuuser__fail(ENOSPC,
+				     "'%s' does not fit in the counters beside the events before "
+				     "it; sample fewer at once",
+				     name);
+	return fd < 0 ? pmuuser__perf_explain(fd, name, attr, scope) : fd;
+}
+
+/* The descriptor that is to lead @source, of the channels from number @first on; or -1. */
+static int leader_for(const struct channels *channels, size_t first, const struct source *source)
+{
+	for (size_t i = first; source->grouped && i < channels->count; i++)
+		if (channels->all[i].source->grouped &&
+		    channels->all[i].source->attr.type == source->attr.type)
+			return channels->all[i].fd;
+	return -1;
 }
 
 static int failed_to(const char *what)
@@ -92,7 +112,8 @@ static int join_ring(struct opening *opening, const struct channel *channel, str
 	return ret ? pmuuser__fail(-ret, "cannot map a ring: %s", strerror(-ret)) : 0;
 }
 
-static int add_channel(struct opening *opening, struct source *source, pid_t tid, struct ring *ring)
+static int add_channel(struct opening *opening, struct source *source, pid_t tid, struct ring *ring,
+		       int leader)
 {
 	struct channels *channels = opening->channels;
 	struct channel *channel =
@@ -102,7 +123,7 @@ static int add_channel(struct opening *opening, struct source *source, pid_t tid
 	if (!channel)
 		return no_memory();
 	channels->all = channel;
-	fd = open_event(opening, source, tid, ring->cpu);
+	fd = open_event(opening, source, tid, ring->cpu, leader);
 	if (fd < 0)
 		return fd;
 	channel += channels->count++;
@@ -114,6 +135,10 @@ static int add_channel(struct opening *opening, struct source *source, pid_t tid
 
 static bool suits(const struct opening *opening, const struct source *source, int cpu)
 {
+	/* One tracker serves every cgroup. */
+	if (source == opening->plan->made_up ||
+	    (source->role == ROLE_TRACK && opening->cgroup && opening->kept))
+		return false;
 	if (cpu < 0 || source->role == ROLE_TRACK)
 		return true;
 	return is_sampled(opening, cpu) &&
@@ -128,6 +153,7 @@ static int add_thread(void *arg, pid_t tid)
 	int ret = 0;
 
 	for (struct ring *ring = rings->all; !ret && ring < rings->all + rings->count; ring++) {
+		size_t first = opening->channels->count;
 		bool tracked = false;
 
 		for (unsigned int i = 0; !ret && i < plan->nr_sources; i++) {
@@ -136,38 +162,62 @@ static int add_thread(void *arg, pid_t tid)
 			if (!suits(opening, source, ring->cpu) ||
 			    (tracked && source->role == ROLE_TRACK))
 				continue;
-			ret = add_channel(opening, source, tid, ring);
+			ret = add_channel(opening, source, tid, ring,
+					  leader_for(opening->channels, first, source));
 			tracked |= is_tracking(source);
 		}
 	}
 	return ret;
 }
 
-static void close_channels(struct channels *channels)
+/* The first target's channels own the rings. */
+static void close_channels(struct channels *channels, size_t kept)
 {
-	rings_unmap(&channels->rings);
-	while (channels->count)
+	if (!kept)
+		rings_unmap(&channels->rings);
+	while (channels->count > kept)
 		close(channels->all[--channels->count].fd);
 }
 
-static void clear(void *opening)
+static void clear(void *arg)
 {
-	close_channels(((struct opening *)opening)->channels);
+	const struct opening *opening = arg;
+
+	close_channels(opening->channels, opening->kept);
 }
 
 static int add_channels(struct opening *opening)
 {
 	const struct pmuuser_profile_options *options = &opening->plan->options;
+	const struct targets *targets = &opening->plan->targets;
+	size_t count = targets->nr_pids + targets->nr_cgroups;
 	struct pmuuser__inheritance events = { .add = add_thread,
 					       .clear = clear,
 					       .arg = opening,
 					       .from_exec = options->flags &
 							    PMUUSER_PROFILE_FROM_EXEC,
 					       .one_thread = false };
+	int ret = count ? 0 : add_thread(opening, EVERY_THREAD);
 
-	if (options->target == PMUUSER_TARGET_PROCESS)
-		return pmuuser__attach_threads(options->pid, &events);
-	return add_thread(opening, options->pid ?: EVERY_THREAD);
+	for (size_t i = 0; !ret && i < count; i++) {
+		opening->kept = opening->channels->count;
+		opening->cgroup = targets->nr_cgroups ? &targets->cgroups[i] : NULL;
+		if (options->target == PMUUSER_TARGET_PROCESS)
+			ret = pmuuser__attach_threads(targets->pids[i], &events);
+		else
+			ret = add_thread(opening,
+					 opening->cgroup ? EVERY_THREAD : targets->pids[i]);
+	}
+	return ret;
+}
+
+/* Whether perf keeps each event to the CPUs that it suits, without being told which. */
+static bool can_follow_thread(const struct plan *plan)
+{
+	for (unsigned int i = 0; !plan->spe && i < plan->nr_sources; i++)
+		if (plan->machine->has_shared_pmu && CPU_COUNT(&plan->sources[i].cpus))
+			return false;
+	return plan->options.target == PMUUSER_TARGET_THREAD && plan->targets.nr_pids == 1;
 }
 
 static int choose_rings(const struct opening *opening)
@@ -178,8 +228,7 @@ static int choose_rings(const struct opening *opening)
 
 	if (ret)
 		return ret;
-	if (plan->options.target == PMUUSER_TARGET_THREAD &&
-	    (plan->spe || !plan->machine->has_shared_pmu || !CPU_COUNT(&plan->sources[0].cpus))) {
+	if (can_follow_thread(plan)) {
 		rings->all[rings->count++].cpu = ANY_CPU;
 		return 0;
 	}
@@ -226,7 +275,7 @@ static int open_channels(struct opening *opening)
 		if (!opening->ring_refused || opening->ring_bytes <= least)
 			return ret;
 		opening->ring_refused = false;
-		close_channels(opening->channels);
+		close_channels(opening->channels, 0);
 	}
 }
 
@@ -282,18 +331,15 @@ int channels_open(struct channels *channels, struct plan *plan)
 	if (!ret)
 		ret = pmuuser__choose_cpus(plan->options.cpus, plan->options.pid, &opening.cpus);
 	if (!ret)
-		ret = pmuuser__scope_open(&opening.scope, plan->options.cgroup);
-	if (!ret)
 		ret = choose_rings(&opening) ?: open_channels(&opening);
 	if (!ret && plan->options.target == PMUUSER_TARGET_CPUS)
 		ret = watch_cpus(channels, &opening);
-	pmuuser__scope_close(&opening.scope);
 	return ret ?: start_trackers(channels);
 }
 
 void channels_close(struct channels *channels)
 {
-	close_channels(channels);
+	close_channels(channels, 0);
 	rings_free(&channels->rings);
 	free(channels->all);
 	pmuuser__watch_close(channels->watch);
@@ -387,7 +433,7 @@ uint64_t channels_read_missed(const struct channels *channels)
 		for (int of = channel->of; channel < end && channel->of == of; channel++) {
 			struct reading reading;
 
-			if (channel->source->role == ROLE_TRACK)
+			if (!channel->source->may_wait)
 				continue;
 			reading = read_channel(channel);
 			enabled = reading.enabled < enabled ? reading.enabled : enabled;

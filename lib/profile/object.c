@@ -125,7 +125,8 @@ static uint64_t last_change(const struct stat *file)
 	return nanoseconds(file->st_nlink ? file->st_ctim : file->st_mtim);
 }
 
-static void identify_file(const struct mmap_record *record, struct object *object)
+static void identify_file(const struct objects *objects, const struct mmap_record *record,
+			  struct object *object)
 {
 	struct object_key *key = &object->key;
 	struct stat file;
@@ -136,7 +137,7 @@ static void identify_file(const struct mmap_record *record, struct object *objec
 		memcpy(key->build_id, record->build_id, key->build_id_size);
 		return;
 	}
-	object->mapped = real_time(record_end(&record->header)->time);
+	object->mapped = objects->recorded ?: real_time(record_end(&record->header)->time);
 	key->inode = record->inode;
 	if (!stat(record->path, &file) && file.st_ino == record->inode) {
 		key->changed = last_change(&file);
@@ -144,12 +145,14 @@ static void identify_file(const struct mmap_record *record, struct object *objec
 	}
 }
 
-static int make_jit(struct object *object)
+static int make_jit(const struct objects *objects, struct object *object)
 {
-	uint64_t born = object->key.changed;
+	uint64_t born = objects->recorded ? 0 : object->key.changed;
 
 	if (!object->jit)
 		object->jit = jit_new((pid_t)object->key.inode, born ? real_time(born) : 0);
+	if (object->jit && objects->recorded)
+		object->jit->looked = true;
 	return object->jit ? 0 : no_memory();
 }
 
@@ -170,7 +173,7 @@ int objects_map(struct objects *objects, const struct mmap_record *record, uint6
 		wanted.name = "[jit]";
 		mapping->offset = record->start;
 	} else if (record->path[0] == '/') {
-		identify_file(record, &wanted);
+		identify_file(objects, record, &wanted);
 	} else {
 		/* A 32-bit program has another vDSO than ours. */
 		bool vdso = !strcmp(record->path, "[vdso]") && record->start > UINT32_MAX;
@@ -183,7 +186,7 @@ int objects_map(struct objects *objects, const struct mmap_record *record, uint6
 		return no_memory();
 	object_get(objects, mapping->object);
 	if (dump)
-		ret = make_jit(mapping->object) ?:
+		ret = make_jit(objects, mapping->object) ?:
 			      jit_note_dump(mapping->object->jit, record->path, record->inode);
 	if (ret)
 		object_put(objects, mapping->object);
@@ -307,7 +310,7 @@ int object_reopen(struct objects *objects, struct object *object)
 
 int object_read_jit(struct objects *objects, struct object *object, uint64_t time, bool in_parts)
 {
-	return make_jit(object)			   ?:
+	return make_jit(objects, object)	   ?:
 		       out_of_descriptors(objects) ? 0 :
 						     jit_read(object->jit, time, in_parts);
 }

@@ -78,6 +78,8 @@ struct object {
  * @kallsyms: the kernel's symbols
  * @has_kallsyms: they have been read
  * @starved: an object has gone unread for want of descriptors
+ * @recorded: when the file that the records come from was written, by the clock that
+ *	stamps files, or 0. Its processes are gone, and their numbers may be others'.
  */
 struct objects {
 	void *tree;
@@ -87,6 +89,7 @@ struct objects {
 	struct symbols kallsyms;
 	bool has_kallsyms;
 	bool starved;
+	uint64_t recorded;
 };
 
 /* Addresses from @start to @end are the places in @object from @offset on. */

@@ -12,7 +12,8 @@
 	(PMUUSER_PROFILE_NAME_LATER | PMUUSER_PROFILE_INLINED | PMUUSER_PROFILE_ASK_JVM)
 #define KNOWN_FLAGS                                                                        \
 	(PMUUSER_PROFILE_DISABLED | PMUUSER_PROFILE_FROM_EXEC | PMUUSER_PROFILE_BRANCHES | \
-	 PMUUSER_PROFILE_REPLACE_RETURN | PMUUSER_PROFILE_ONCE | NAMING_FLAGS)
+	 PMUUSER_PROFILE_REPLACE_RETURN | PMUUSER_PROFILE_ONCE | PMUUSER_PROFILE_WAITING | \
+	 NAMING_FLAGS)
 #define DEFAULT_STACK_BYTES 16384
 #define MAX_STACK_BYTES 65528
 #define MAX_RING_BYTES (1U << 30)
@@ -22,13 +23,30 @@ static int refuse(const char *why)
 	return pmuuser__fail(EINVAL, "%s", why);
 }
 
+static int not_a_pid(int32_t number)
+{
+	return pmuuser__fail(EINVAL, "%d is not the number of a thread or process", number);
+}
+
+static int check_list(const struct pmuuser_profile_options *options)
+{
+	if (!options->nr_pids)
+		return 0;
+	if (!options->pids || options->pid || options->target == PMUUSER_TARGET_CPUS)
+		return refuse(
+			"a list of processes or threads is given in the place of the one pid");
+	for (uint64_t i = 0; i < options->nr_pids; i++)
+		if (options->pids[i] <= 0)
+			return not_a_pid(options->pids[i]);
+	return 0;
+}
+
 static int check_target(const struct pmuuser_profile_options *options)
 {
 	bool cpus = options->target == PMUUSER_TARGET_CPUS;
 
 	if (options->pid < 0)
-		return pmuuser__fail(EINVAL, "%d is not the number of a thread or process",
-				     options->pid);
+		return not_a_pid(options->pid);
 	if (!cpus && (options->cpus || options->cgroup))
 		return refuse("a list of CPUs or a cgroup needs PMUUSER_TARGET_CPUS");
 	if (cpus && (options->pid || options->flags & PMUUSER_PROFILE_FROM_EXEC))
@@ -53,6 +71,9 @@ static int check_kind(const struct pmuuser_profile_options *options)
 		return refuse(
 			"every wait or call is timed, so there is no event, period, frequency "
 			"or branch record to choose");
+	if (options->flags & PMUUSER_PROFILE_WAITING && options->kind != PMUUSER_PROFILE_OFF_CPU)
+		return refuse(
+			"threads that are waiting already are found only for time off the CPU");
 	if (calls && !options->function)
 		return refuse("name the function whose calls are to be timed");
 	if (!calls && (options->function || options->object))
@@ -98,7 +119,12 @@ int options_take(struct pmuuser_profile_options *options,
 	    options->target > PMUUSER_TARGET_CPUS || options->stacks > PMUUSER_STACKS_NONE)
 		return refuse("the options have a flag, kind, target or way of finding stacks that "
 			      "this release does not know");
-	ret = check_target(options) ?: check_kind(options) ?: check_sizes(options);
+	ret = check_list(options)	    ?:
+		      check_target(options) ?:
+		      check_kind(options)   ?:
+					      check_sizes(options);
+	if (!ret && options->nr_pids)
+		options->pid = options->pids[0];
 	if (!options->pid && options->target != PMUUSER_TARGET_CPUS)
 		options->pid = options->target == PMUUSER_TARGET_THREAD ? gettid() : getpid();
 	options->stack_bytes = ((options->stack_bytes ?: DEFAULT_STACK_BYTES) + 7) & ~7U;

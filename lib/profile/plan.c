@@ -14,17 +14,19 @@
 /* Not a round number, so as not to keep step with a program's timers. */
 #define DEFAULT_FREQUENCY 999
 #define DEFAULT_SPE_PERIOD 65521
+#define SPE_TIMESTAMPS 1 /* ts_enable */
 /* The kernel lengthens a shorter one, but reports what was asked for. */
 #define LEAST_CLOCK_PERIOD 10000
 
-/* @event says what is watched, and in which modes. The source takes the plan's name. */
+/* @event says what is watched, and in which modes. The source serves the latest event. */
 static struct source *add_source(struct plan *plan, enum role role, struct perf_event_attr event)
 {
 	struct source *source = &plan->sources[plan->nr_sources++];
 	struct perf_event_attr *attr = &source->attr;
 
 	source->role = role;
-	memcpy(source->name, plan->name, sizeof(source->name));
+	source->event = plan->nr_events ? plan->nr_events - 1 : 0;
+	stpcpy(source->name, plan->events[source->event]);
 	*attr = event;
 	attr->size = PERF_ATTR_SIZE_VER7;
 	attr->sample_period = 1;
@@ -105,17 +107,22 @@ static int add_software(struct plan *plan, const struct pmuuser__event *event)
 	return 0;
 }
 
-/* The module's PMU takes only a task's events, and records no branches. */
+/*
+ * The module's PMU takes only a task's events, and records no branches. A stock PMU
+ * gives its events turns, so only a group keeps the ratio of two true.
+ */
 static int add_hardware(struct plan *plan, const struct pmuuser__event *event)
 {
 	const struct pmuuser__machine *machine = plan->machine;
-	bool one;
+	bool one, may_wait;
 
 	plan->with_module = plan->module_type != STOCK_PERF &&
 			    plan->options.target != PMUUSER_TARGET_CPUS &&
 			    !(plan->options.flags & PMUUSER_PROFILE_BRANCHES);
-	plan->may_wait = !plan->with_module && (plan->options.target == PMUUSER_TARGET_CPUS ||
-						event->types == all_types(machine));
+	may_wait =
+		!plan->may_wait && !plan->with_module &&
+		(plan->options.target == PMUUSER_TARGET_CPUS || event->types == all_types(machine));
+	plan->may_wait |= may_wait;
 	one = plan->with_module && is_same_everywhere(machine, event);
 	for (unsigned int type = 0; type < (one ? 1 : machine->nr_types); type++) {
 		struct perf_event_attr attr = pmuuser__perf_attr(event, type);
@@ -130,6 +137,8 @@ static int add_hardware(struct plan *plan, const struct pmuuser__event *event)
 		if (plan->with_module)
 			move_to_module(&attr, plan->module_type, one);
 		source = add_source(plan, ROLE_SAMPLE, attr);
+		source->grouped = !plan->with_module;
+		source->may_wait = may_wait;
 		if (!one)
 			source->cpus = machine->types[type].cpus;
 		if (!one && event->types != BIT(type))
@@ -189,6 +198,9 @@ static int add_other_pmu(struct plan *plan, const struct pmuuser__event *event)
 
 		take_modes(attr, event);
 		attr->exclude_hv = 1;
+		/* Without them, perf cannot tell which mappings a record belongs to. */
+		if (plan->spe && options->perf_data)
+			attr->config |= SPE_TIMESTAMPS;
 		if (plan->spe)
 			attr->sample_period = options->period ?: DEFAULT_SPE_PERIOD;
 		else
@@ -197,31 +209,66 @@ static int add_other_pmu(struct plan *plan, const struct pmuuser__event *event)
 	return ret < 0 ? ret : 0;
 }
 
-static int add_event(struct plan *plan, enum role role, const char *text)
+static int name_event(struct plan *plan, const char *name)
 {
-	const struct pmuuser__event *event;
+	char *kept = plan->events[plan->nr_events];
+
+	pmuuser__append(kept, EVENT_NAME_SIZE, "%s", name);
+	for (unsigned int i = 0; i < plan->nr_events; i++)
+		if (!strcmp(plan->events[i], kept))
+			return pmuuser__fail(EINVAL, "'%s' is in the list twice", name);
+	if (!plan->nr_events++)
+		stpcpy(plan->name, kept);
+	return 0;
+}
+
+static int add_event(struct plan *plan, enum role role, const struct pmuuser__event *event)
+{
+	if (event->outside == OUTSIDE_TRACEPOINT)
+		return add_tracepoint(plan, role, event);
+	if (event->outside)
+		return add_other_pmu(plan, event);
+	return event->software ? add_software(plan, event) : add_hardware(plan, event);
+}
+
+static int add_events(struct plan *plan, enum role role, const char *text)
+{
 	struct pmuuser__events *events;
 	int ret = pmuuser__events_parse(plan->machine, text, FOR_SAMPLING, &events);
 
-	if (ret)
-		return ret;
-	event = events->event;
-	if (!plan->name[0])
-		pmuuser__append(plan->name, sizeof(plan->name), "%s",
-				event->outside == OUTSIDE_UNCORE ? text : event->name);
-	if (events->count > 1)
-		ret = pmuuser__fail(EINVAL, "a profile samples one event, and this list has %u",
-				    events->count);
-	else if (event->outside == OUTSIDE_TRACEPOINT)
-		ret = add_tracepoint(plan, role, event);
-	else if (event->outside)
-		ret = add_other_pmu(plan, event);
-	else if (event->software)
-		ret = add_software(plan, event);
-	else
-		ret = add_hardware(plan, event);
+	for (unsigned int i = 0; !ret && i < events->count; i++) {
+		const struct pmuuser__event *event = &events->event[i];
+
+		if (event->outside && events->count > 1)
+			ret = pmuuser__fail(EINVAL,
+					    "'%s' is no core's or software event, so it must be "
+					    "a profile's one event",
+					    event->name);
+		else if (role == ROLE_SAMPLE)
+			ret = name_event(plan,
+					 event->outside == OUTSIDE_UNCORE ? text : event->name);
+		ret = ret ?: add_event(plan, role, event);
+	}
 	pmuuser__events_free(events);
 	return ret;
+}
+
+/* waiters.c lays its samples out so. */
+static void add_made_up(struct plan *plan)
+{
+	struct perf_event_attr attr = {
+		DUMMY_EVENT,
+		.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_STACK_USER,
+		.sample_regs_user = 1ULL << SAMPLED_SP | 1ULL << SAMPLED_PC,
+	};
+	struct source *source;
+
+	if (plan->options.stacks != PMUUSER_STACKS_NONE)
+		attr.sample_stack_user = plan->options.stack_bytes;
+	source = add_source(plan, ROLE_BEGIN, attr);
+	stpcpy(source->name, "already-waiting");
+	plan->made_up = source;
 }
 
 /* A wait begins with a sample of the switch out, and ends with the record of the switch in. */
@@ -233,11 +280,13 @@ static void add_off_cpu(struct plan *plan)
 
 	take_stacks(plan, &attr);
 	stpcpy(add_source(plan, ROLE_BEGIN, attr)->name, "context-switches");
+	if (plan->options.flags & PMUUSER_PROFILE_WAITING)
+		add_made_up(plan);
 }
 
 static int add_pair(struct plan *plan, const char *begin, const char *end)
 {
-	return add_event(plan, ROLE_BEGIN, begin) ?: add_event(plan, ROLE_END, end);
+	return add_events(plan, ROLE_BEGIN, begin) ?: add_events(plan, ROLE_END, end);
 }
 
 static int add_calls(struct plan *plan)
@@ -285,7 +334,8 @@ static void add_tracker(struct plan *plan)
 	struct perf_event_attr attr = { DUMMY_EVENT, .exclude_kernel = 1, .exclude_hv = 1 };
 
 	for (unsigned int i = 0; samplers_can_track(plan) && i < plan->nr_sources; i++)
-		make_tracking(&plan->sources[i].attr);
+		if (!plan->sources[i].event)
+			make_tracking(&plan->sources[i].attr);
 	make_tracking(&attr);
 	stpcpy(add_source(plan, ROLE_TRACK, attr)->name, "dummy");
 }
@@ -305,7 +355,7 @@ static int add_sources(struct plan *plan)
 	case PMUUSER_PROFILE_CALLS:
 		return add_calls(plan);
 	default:
-		return add_event(plan, ROLE_SAMPLE, plan->options.event ?: usual);
+		return add_events(plan, ROLE_SAMPLE, plan->options.event ?: usual);
 	}
 }
 
@@ -315,14 +365,24 @@ int plan_make(struct plan *plan, const struct pmuuser_profile_options *options, 
 
 	plan->module_type = module_type;
 	if (!ret)
-		ret = add_sources(plan);
+		ret = targets_take(&plan->targets, &plan->options) ?: add_sources(plan);
 	if (!ret)
 		add_tracker(plan);
 	return ret;
 }
 
+bool plan_samples_kernel(const struct plan *plan)
+{
+	for (const struct source *source = plan->sources; source->role != ROLE_TRACK; source++)
+		if (source != plan->made_up && !source->attr.exclude_kernel &&
+		    !source->attr.exclude_callchain_kernel)
+			return true;
+	return false;
+}
+
 void plan_free(struct plan *plan, bool forked)
 {
+	targets_free(&plan->targets);
 	for (unsigned int i = 0; i < plan->nr_points; i++)
 		tracepoint_free(&plan->points[i]);
 	if (plan->probes[0] && !forked)

@@ -9,6 +9,7 @@
 #include "machine/machine.h"
 #include "profile/common.h"
 #include "profile/record.h"
+#include "profile/targets.h"
 #include "profile/tracepoint.h"
 
 #define PROBE_GROUP_SIZE 48
@@ -22,7 +23,7 @@ int probes_add(const char *root, const char *path, const char *function, bool *r
 	       char *group);
 void probes_remove(const char *root, const char *group);
 
-#define MAX_SOURCES (PMUUSER_MAX_CORE_TYPES + 1)
+#define MAX_SOURCES (PMUUSER_MAX_EVENTS * PMUUSER_MAX_CORE_TYPES + 1)
 #define EVENT_NAME_SIZE 256
 
 enum role {
@@ -32,10 +33,22 @@ enum role {
 	ROLE_TRACK, /* mappings and threads, on every CPU and in any cgroup, even while disabled */
 };
 
-/* An event, to be opened for each thread and CPU. If it has no @cpus, it suits them all. */
+/**
+ * struct source - a perf event, to be opened for each thread and CPU
+ * @attr: for perf
+ * @role: of its samples
+ * @event: the one of the plan's events that it serves
+ * @grouped: it has a counter whenever the others of its PMU that say so have
+ * @may_wait: its times tell how long the samplers lacked counters
+ * @cpus: that it suits, or none for all
+ * @name: for a perf.data
+ */
 struct source {
 	struct perf_event_attr attr;
 	enum role role;
+	unsigned int event;
+	bool grouped;
+	bool may_wait;
 	cpu_set_t cpus;
 	char name[EVENT_NAME_SIZE];
 };
@@ -50,36 +63,46 @@ static inline bool is_tracking(const struct source *source)
  * struct plan - what to open
  * @options: the caller's, with the defaults filled in; its strings last only through the open
  * @machine: this one
- * @name: of what is sampled
+ * @targets: whom to sample
+ * @name: of what is sampled, or of the first of several
+ * @nr_events: entries in @events, which waits and calls have none of
+ * @from_file: it only describes a perf.data
  * @module_type: as plan_make() was given it
  * @with_module: the samples come from the module's PMU
  * @may_wait: they come from stock PMUs, which may lack a counter, on all CPUs or given ones
  * @other_pmu: they come from PMUs that are not the cores' own
  * @spe: they come in an AUX area
  * @replaces_return: a call ends at a return address of the kernel's, and not at a "ret"
- * @sources: the tracker is the last
+ * @made_up: the source, which is never opened, of waits that began earlier; or NULL
  * @nr_sources: entries in @sources
  * @points: the tracepoints among them
  * @nr_points: entries in @points
  * @tracefs: where that is, if they need it
  * @probes: the group of the uprobes among them, or empty
+ * @events: their names
+ * @sources: the tracker is the last
  */
 struct plan {
 	struct pmuuser_profile_options options;
 	const struct pmuuser__machine *machine;
+	struct targets targets;
 	char name[EVENT_NAME_SIZE];
+	unsigned int nr_events;
+	bool from_file;
 	int module_type;
 	bool with_module;
 	bool may_wait;
 	bool other_pmu;
 	bool spe;
 	bool replaces_return;
-	struct source sources[MAX_SOURCES];
+	const struct source *made_up;
 	unsigned int nr_sources;
 	struct tracepoint points[2];
 	unsigned int nr_points;
 	const char *tracefs;
 	char probes[PROBE_GROUP_SIZE];
+	char events[PMUUSER_MAX_EVENTS][EVENT_NAME_SIZE];
+	struct source sources[MAX_SOURCES];
 };
 
 /*
@@ -89,6 +112,9 @@ struct plan {
 int plan_make(struct plan *plan, const struct pmuuser_profile_options *options, int module_type);
 /* Its events must have been closed. A forked child leaves the probes to its parent. */
 void plan_free(struct plan *plan, bool forked);
+
+/* Whether its stacks can have frames of the kernel. */
+bool plan_samples_kernel(const struct plan *plan);
 
 /* Copy @from, which may be NULL or of another release, and fill in the defaults. */
 int options_take(struct pmuuser_profile_options *options,

@@ -6,6 +6,8 @@
 
 #include "profile/channels.h"
 #include "profile/reader.h"
+#include "profile/recording.h"
+#include "profile/waiters.h"
 #include "set/module/device.h"
 
 /**
@@ -19,6 +21,8 @@
  * @round_stop: @stopped_at as this round began
  * @in_round: one has begun, and has not ended
  * @holding: the last sample's record is still in its ring
+ * @seek_waiters: it has been enabled since it last looked for threads that were waiting
+ * @replay: the file that it reads instead of sampling, or NULL
  * @samples: how many have been read
  * @aux_overflows: times that SPE has found its area full
  * @plan: the events
@@ -35,6 +39,8 @@ struct pmuuser_profile {
 	uint64_t round_stop;
 	bool in_round;
 	bool holding;
+	bool seek_waiters;
+	struct replay *replay;
 	uint64_t samples;
 	uint64_t aux_overflows;
 	struct plan plan;
@@ -45,6 +51,11 @@ struct pmuuser_profile {
 const char *pmuuser_profile_error(void)
 {
 	return pmuuser_error();
+}
+
+static int find_waiters(struct pmuuser_profile *profile)
+{
+	return profile->plan.made_up ? waiters_find(&profile->reader) : 0;
 }
 
 /* /proc is read after the trackers have started, so that nothing falls between the two. */
@@ -63,7 +74,7 @@ static int start(struct pmuuser_profile *profile, const struct pmuuser_profile_o
 	profile->disabled = options->flags & PMUUSER_PROFILE_DISABLED;
 	if (ret || profile->disabled || options->flags & PMUUSER_PROFILE_FROM_EXEC)
 		return ret;
-	return channels_enable(&profile->channels, true);
+	return channels_enable(&profile->channels, true) ?: find_waiters(profile);
 }
 
 struct request {
@@ -71,19 +82,17 @@ struct request {
 	const struct pmuuser_profile_options *options;
 };
 
-static int open_profile(void *arg, int module_type)
+static struct pmuuser_profile *new_profile(void)
 {
-	const struct request *request = arg;
 	struct pmuuser_profile *profile = calloc(1, sizeof(*profile));
-	int ret;
 
 	if (!profile)
-		return no_memory();
+		return NULL;
 	profile->is_opener =
 		mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (profile->is_opener == MAP_FAILED) {
 		free(profile);
-		return no_memory();
+		return NULL;
 	}
 	(void)madvise(profile->is_opener, 1, MADV_WIPEONFORK);
 	*profile->is_opener = true;
@@ -91,38 +100,103 @@ static int open_profile(void *arg, int module_type)
 	profile->channels.epoll = -1;
 	profile->channels.bell = -1;
 	reader_init(&profile->reader, &profile->plan);
-	ret = start(profile, request->options, module_type);
+	return profile;
+}
+
+/* Give @profile to the caller, unless @ret says that it has failed to open. */
+static int hand_over(struct pmuuser_profile **result, struct pmuuser_profile *profile, int ret)
+{
 	if (ret)
 		pmuuser_profile_close(profile);
 	else
-		*request->result = profile;
+		*result = profile;
 	return ret;
 }
 
-int pmuuser_profile_open(struct pmuuser_profile **result,
-			 const struct pmuuser_profile_options *options)
+static int open_profile(void *arg, int module_type)
+{
+	const struct request *request = arg;
+	struct pmuuser_profile *profile = new_profile();
+
+	if (!profile)
+		return no_memory();
+	return hand_over(request->result, profile, start(profile, request->options, module_type));
+}
+
+static int clear_result(struct pmuuser_profile **result)
 {
 	if (!result)
 		return pmuuser__fail(EINVAL,
 				     "there is nowhere to put the profile: the pointer is NULL");
 	*result = NULL;
-	return pmuuser__prefer_module(open_profile, &(struct request){ result, options }, false);
+	return 0;
+}
+
+int pmuuser_profile_open(struct pmuuser_profile **result,
+			 const struct pmuuser_profile_options *options)
+{
+	struct request request = { result, options };
+
+	return clear_result(result) ?: pmuuser__prefer_module(open_profile, &request, false);
+}
+
+int pmuuser_profile_open_file(struct pmuuser_profile **result, const char *path, uint32_t flags)
+{
+	struct pmuuser_profile *profile;
+	int ret = clear_result(result);
+
+	if (ret || !path)
+		return ret ?: pmuuser__fail(EINVAL, "name the perf.data to read: the path is NULL");
+	if (flags & ~(PMUUSER_PROFILE_NAME_LATER | PMUUSER_PROFILE_INLINED))
+		return pmuuser__fail(EINVAL, "of the flags, a file takes only those for its names");
+	profile = new_profile();
+	if (!profile)
+		return no_memory();
+	profile->plan.options.flags = flags;
+	return hand_over(result, profile, replay_open(&profile->replay, path, &profile->reader));
+}
+
+/* A ring reports a loss only when a later record fits, so the events are asked too. */
+static void fill_status(struct pmuuser_profile *profile, struct pmuuser_profile_status *status)
+{
+	*status = (struct pmuuser_profile_status){
+		.event = profile->plan.name,
+		.samples = profile->samples,
+		.throttled = profile->reader.throttled,
+		.with_module = profile->plan.with_module,
+		.kind = profile->plan.options.kind,
+	};
+	if (profile->replay) {
+		replay_status(profile->replay, status);
+		return;
+	}
+	status->lost_together =
+		!channels_read_lost(&profile->channels, &status->lost, &status->lost_other);
+	if (status->lost + status->lost_other < profile->reader.lost)
+		status->lost = profile->reader.lost - status->lost_other;
+	status->lost += profile->aux_overflows;
+	if (profile->plan.may_wait)
+		status->missed_ns = channels_read_missed(&profile->channels);
 }
 
 void pmuuser_profile_close(struct pmuuser_profile *profile)
 {
+	struct pmuuser_profile_status status;
 	bool forked;
 
 	if (!profile)
 		return;
 	forked = !*profile->is_opener;
 	/* A child does not inherit the rings, and may have put something else in their place. */
-	if (forked)
+	if (forked) {
 		profile->channels.rings.count = 0;
-	else if (profile->reader.file)
-		perfdata_flush(profile->reader.file);
+	} else if (profile->reader.file) {
+		fill_status(profile, &status);
+		perfdata_finish(profile->reader.file, &status);
+	}
 	channels_close(&profile->channels);
 	reader_free(&profile->reader);
+	replay_close(profile->replay);
 	plan_free(&profile->plan, forked);
 	stops_free(&profile->stops);
 	munmap(profile->is_opener, 1);
@@ -139,18 +213,32 @@ static uint64_t stopped_at(const struct pmuuser_profile *profile)
 	return __atomic_load_n(&profile->stopped_at, __ATOMIC_ACQUIRE);
 }
 
+static int refuse_file(void)
+{
+	return pmuuser__fail_safely(EINVAL,
+				    "a profile that reads a file does not start, stop or forget");
+}
+
 int pmuuser_profile_enable(struct pmuuser_profile *profile)
 {
+	bool was_disabled;
+	int ret;
+
 	if (!*profile->is_opener)
 		return refuse_child();
+	if (profile->replay)
+		return refuse_file();
 	if (profile->plan.options.flags & PMUUSER_PROFILE_ONCE)
 		return pmuuser__fail(EINVAL, "a profile with PMUUSER_PROFILE_ONCE cannot be "
 					     "enabled; open it without that flag");
 	if (profile->plan.options.kind != PMUUSER_PROFILE_EVENT &&
 	    stops_add(&profile->stops, stopped_at(profile)))
 		return no_memory();
-	__atomic_store_n(&profile->disabled, false, __ATOMIC_RELEASE);
-	return channels_enable(&profile->channels, true);
+	was_disabled = __atomic_exchange_n(&profile->disabled, false, __ATOMIC_ACQ_REL);
+	ret = channels_enable(&profile->channels, true);
+	if (was_disabled)
+		WRITE_ONCE(profile->seek_waiters, true);
+	return ret;
 }
 
 int pmuuser_profile_disable(struct pmuuser_profile *profile)
@@ -159,6 +247,8 @@ int pmuuser_profile_disable(struct pmuuser_profile *profile)
 
 	if (!*profile->is_opener)
 		return refuse_child();
+	if (profile->replay)
+		return refuse_file();
 	ret = channels_enable(&profile->channels, false);
 	if (!__atomic_load_n(&profile->disabled, __ATOMIC_ACQUIRE))
 		__atomic_store_n(&profile->stopped_at, clock_now(CLOCK_MONOTONIC),
@@ -200,6 +290,8 @@ int pmuuser_profile_wait(struct pmuuser_profile *profile, int timeout_ms)
 
 	if (!*profile->is_opener)
 		return refuse_child();
+	if (profile->replay)
+		return !replay_has_ended(profile->replay);
 	release_record(profile);
 	ret = channels_wait(&profile->channels, ended || profile->in_round ? 0 : timeout_ms);
 	if (ret)
@@ -224,6 +316,17 @@ static void begin_round(struct pmuuser_profile *profile)
 	rings_begin(&profile->channels.rings);
 }
 
+/* Threads that were born while it was disabled are known only now. */
+static int end_round(struct pmuuser_profile *profile)
+{
+	int ret = 0;
+
+	if (__atomic_exchange_n(&profile->seek_waiters, false, __ATOMIC_RELAXED) &&
+	    !has_ended(profile))
+		ret = find_waiters(profile);
+	return ret ?: profile->reader.file ? perfdata_flush(profile->reader.file) : 0;
+}
+
 /* perf disables an event that fills its AUX area. */
 static int take_aux(struct pmuuser_profile *profile, const struct aux_record *record,
 		    struct ring *ring)
@@ -237,8 +340,7 @@ static int take_aux(struct pmuuser_profile *profile, const struct aux_record *re
 		return no_memory();
 	ring_take_aux(ring, record->offset, record->size, bytes);
 	if (profile->reader.file && record->size)
-		perfdata_aux(profile->reader.file, record, bytes,
-			     ring - profile->channels.rings.all);
+		perfdata_aux(profile->reader.file, record, bytes);
 	if (!(record->flags & PERF_AUX_FLAG_TRUNCATED))
 		return 0;
 	profile->aux_overflows++;
@@ -287,6 +389,8 @@ static int next_sample(struct pmuuser_profile *profile)
 			profile->cut_at = profile->next_cut;
 			profile->next_cut =
 				stops_next(&profile->stops, profile->cut_at, profile->round_stop);
+			if (reader->file)
+				perfdata_stop(reader->file, profile->cut_at);
 			ret = spans_cut_short(&reader->spans, &reader->tasks, profile->cut_at);
 		} else if (record) {
 			ret = take_record(profile, record, ring);
@@ -294,7 +398,7 @@ static int next_sample(struct pmuuser_profile *profile)
 			/* A loop that has seen a stop must see all that came before it. */
 			profile->in_round = false;
 			if (profile->round_stop == stopped_at(profile))
-				return reader->file ? perfdata_flush(reader->file) : 0;
+				return end_round(profile);
 		}
 	}
 	return ret;
@@ -302,30 +406,25 @@ static int next_sample(struct pmuuser_profile *profile)
 
 int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_sample **sample)
 {
-	int ret = *profile->is_opener ? next_sample(profile) : refuse_child();
+	int ret = !*profile->is_opener ? refuse_child() :
+		  profile->replay      ? replay_next(profile->replay) :
+					 next_sample(profile);
 
 	*sample = ret > 0 ? &profile->reader.sample : NULL;
 	profile->samples += ret > 0;
 	return ret;
 }
 
-/* A ring reports a loss only when a later record fits, so the events are asked too. */
 int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 				struct pmuuser_profile_status *status)
 {
-	*status = (struct pmuuser_profile_status){
-		.event = profile->plan.name,
-		.samples = profile->samples,
-		.throttled = profile->reader.throttled,
-		.with_module = profile->plan.with_module,
-	};
-	status->lost_together =
-		!channels_read_lost(&profile->channels, &status->lost, &status->lost_other);
-	if (status->lost + status->lost_other < profile->reader.lost)
-		status->lost = profile->reader.lost - status->lost_other;
-	status->lost += profile->aux_overflows;
-	if (profile->plan.may_wait)
-		status->missed_ns = channels_read_missed(&profile->channels);
+	fill_status(profile, status);
+	if (profile->reader.file && *profile->is_opener && has_ended(profile)) {
+		int ret = perfdata_finish(profile->reader.file, status);
+
+		if (ret)
+			return ret;
+	}
 	if (profile->reader.tasks.objects.starved)
 		return pmuuser__fail(EMFILE, "some frames have no names, since there were no file "
 					     "descriptors to read symbols with; raise 'ulimit -n'");
@@ -335,17 +434,52 @@ int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 int pmuuser_profile_source(struct pmuuser_profile *profile, const struct pmuuser_frame *frame,
 			   const char **file)
 {
-	return frame_source(&profile->reader.stacks, (struct frame *)frame, file);
+	struct stacks *stacks = &profile->reader.stacks;
+
+	*file = NULL;
+	if (profile->replay)
+		frame = replay_frame(profile->replay, frame);
+	return frame ? frame_source(stacks, (struct frame *)frame, file) : 0;
 }
 
 int pmuuser_profile_name(struct pmuuser_profile *profile)
 {
-	return *profile->is_opener ? stacks_name(&profile->reader.stacks) : refuse_child();
+	if (!*profile->is_opener)
+		return refuse_child();
+	return profile->replay ? replay_name(profile->replay) :
+				 stacks_name(&profile->reader.stacks);
 }
 
 int pmuuser_profile_forget(struct pmuuser_profile *profile)
 {
-	return *profile->is_opener ? reader_forget(&profile->reader) : refuse_child();
+	if (!*profile->is_opener)
+		return refuse_child();
+	if (profile->replay)
+		return refuse_file();
+	if (profile->reader.file)
+		perfdata_forget(profile->reader.file);
+	return reader_forget(&profile->reader);
+}
+
+const char *pmuuser_profile_event_name(const struct pmuuser_profile *profile, unsigned int index)
+{
+	const struct plan *plan = &profile->plan;
+
+	return !index ? plan->name : index < plan->nr_events ? plan->events[index] : NULL;
+}
+
+const char *pmuuser_profile_core_type_name(const struct pmuuser_profile *profile, unsigned int type)
+{
+	const struct pmuuser__machine *machine = profile->plan.machine;
+
+	return type < machine->nr_types ? machine->types[type].name : NULL;
+}
+
+const char *pmuuser_profile_process_name(const struct pmuuser_profile *profile, int32_t pid)
+{
+	const struct thread *leader = tasks_thread(&profile->reader.tasks, pid);
+
+	return leader ? leader->comm : NULL;
 }
 
 static bool samples_tracepoint(const struct pmuuser_profile *profile)
@@ -360,6 +494,9 @@ int pmuuser_profile_field(struct pmuuser_profile *profile, const char *name,
 
 	if (!*profile->is_opener)
 		return refuse_child();
+	if (profile->replay)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "the fields of a perf.data's samples are not read");
 	if (!samples_tracepoint(profile))
 		return pmuuser__fail(EINVAL, "only a tracepoint has fields, and '%s' is not one",
 				     profile->plan.name);

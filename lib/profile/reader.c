@@ -37,25 +37,18 @@ static int take_scanned(void *data, const struct perf_event_header *record)
 
 	/* No record would tell of the end of a lone thread's siblings. */
 	if (plan->options.target == PMUUSER_TARGET_THREAD && record->type == PERF_RECORD_COMM &&
-	    record_end(record)->tid != plan->options.pid)
+	    !targets_have(&plan->targets, record_end(record)->tid))
 		return 0;
 	if (reader->file)
 		perfdata_record(reader->file, record, &plan->sources[plan->nr_sources - 1]);
 	return tasks_update(&reader->tasks, record);
 }
 
-static bool samples_kernel(const struct plan *plan)
-{
-	const struct perf_event_attr *attr = &plan->sources[0].attr;
-
-	return !attr->exclude_kernel && !attr->exclude_callchain_kernel;
-}
-
 /* The kernel's symbols take long enough to read for a ring to overflow. */
 int reader_prepare(struct reader *reader)
 {
 	reader->stacks.flags = reader->plan->options.flags;
-	if (reader->stacks.flags & PMUUSER_PROFILE_NAME_LATER || !samples_kernel(reader->plan))
+	if (reader->stacks.flags & PMUUSER_PROFILE_NAME_LATER || !plan_samples_kernel(reader->plan))
 		return 0;
 	return objects_read_kernel(&reader->tasks.objects);
 }
@@ -63,14 +56,17 @@ int reader_prepare(struct reader *reader)
 int reader_scan(struct reader *reader)
 {
 	const struct pmuuser_profile_options *options = &reader->plan->options;
+	const struct targets *targets = &reader->plan->targets;
 	struct pids pids;
-	int ret;
+	int ret = 0;
 
 	if (options->flags & PMUUSER_PROFILE_FROM_EXEC)
 		return 0;
-	if (options->pid)
-		return procfs_scan(procfs_process_of(options->pid) ?: options->pid, take_scanned,
-				   reader);
+	for (size_t i = 0; !ret && i < targets->nr_pids; i++)
+		ret = procfs_scan(procfs_process_of(targets->pids[i]) ?: targets->pids[i],
+				  take_scanned, reader);
+	if (targets->nr_pids)
+		return ret;
 	ret = pmuuser__list_pids(0, &pids) == -ENOMEM ? -ENOMEM : 0;
 	for (size_t i = 0; !ret && i < pids.count; i++)
 		ret = procfs_scan(pids.all[i], take_scanned, reader);
@@ -100,7 +96,7 @@ static int refresh(struct reader *reader, const struct raw_sample *raw)
 	pid_t pid = raw->start->pid;
 	int ret;
 
-	if ((!lone && !reader->lost_in) || pid <= 0)
+	if ((!lone && !reader->lost_in) || pid <= 0 || reader->plan->from_file)
 		return 0;
 	process = tasks_process(&reader->tasks, pid);
 	if (process && (process->scanned_in == reader->stacks.round ||
@@ -238,18 +234,35 @@ static int end_span(struct reader *reader, const struct raw_sample *raw)
 	return 1;
 }
 
-static int take_sample(struct reader *reader, const struct perf_event_header *record,
-		       const struct source *source)
+int reader_take_sample(struct reader *reader, const struct source *source)
 {
-	struct raw_sample *raw = &reader->raw;
+	const struct raw_sample *raw = &reader->raw;
+	int ret;
 
-	if (!record_parse_sample(record, &source->attr, raw))
-		return 0;
 	if (source->role == ROLE_BEGIN)
 		return begin_span(reader, raw);
 	if (source->role == ROLE_END)
 		return end_span(reader, raw);
-	return describe(reader, raw) ?: 1;
+	ret = describe(reader, raw);
+	if (source->event) {
+		reader->sample.event = source->event;
+		reader->sample.name = reader->plan->events[source->event];
+	}
+	return ret ?: 1;
+}
+
+/* It is written last, after any mappings that it has had read again, and with its stack. */
+static int take_sample(struct reader *reader, const struct perf_event_header *record,
+		       const struct source *source)
+{
+	int ret;
+
+	if (!record_parse_sample(record, &source->attr, &reader->raw))
+		return 0;
+	ret = reader_take_sample(reader, source);
+	if (reader->file && ret >= 0)
+		perfdata_sample(reader->file, source, &reader->raw, &reader->sample);
+	return ret;
 }
 
 static int take_switch(struct reader *reader, const struct perf_event_header *record)
@@ -292,7 +305,7 @@ static void note_loss(struct reader *reader, const struct lost_record *record)
 int reader_take(struct reader *reader, const struct perf_event_header *record,
 		const struct source *source)
 {
-	if (reader->file)
+	if (reader->file && record->type != PERF_RECORD_SAMPLE)
 		perfdata_record(reader->file, record, source);
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:

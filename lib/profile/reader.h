@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "profile/common.h"
+#include "profile/perfdata.h"
 #include "profile/plan.h"
 #include "profile/record.h"
 #include "profile/stacks.h"
@@ -68,6 +69,8 @@ int reader_scan(struct reader *reader);
 /* These return 1 if they have filled in @sample, 0 if not, or -errno. */
 int reader_take(struct reader *reader, const struct perf_event_header *record,
 		const struct source *source);
+/* A sample that has been taken apart already, into @raw. */
+int reader_take_sample(struct reader *reader, const struct source *source);
 /* One of the several samples that a record or a stop has left. */
 int reader_take_queued(struct reader *reader);
 
@@ -91,22 +94,5 @@ void stops_free(struct stops *stops);
 int stops_add(struct stops *stops, uint64_t time);
 /* Forget those up to @time, and return the next, or @latest if that is earlier. */
 uint64_t stops_next(struct stops *stops, uint64_t time, uint64_t latest);
-
-struct perfdata;
-
-/* Replace the file at @path with a description of the events of @plan. */
-int perfdata_open(struct perfdata **file, const char *path, const struct plan *plan);
-/* Accepts NULL. What has not been flushed is dropped. */
-void perfdata_close(struct perfdata *file);
-
-/* These keep a failure for the flush. @source is the event that wrote @record. */
-void perfdata_record(struct perfdata *file, const struct perf_event_header *record,
-		     const struct source *source);
-/* The bytes that the PERF_RECORD_AUX @record tells of, which came from ring number @ring. */
-void perfdata_aux(struct perfdata *file, const struct aux_record *record, const void *bytes,
-		  unsigned int ring);
-
-/* Say that no earlier record will follow, and write everything out. */
-int perfdata_flush(struct perfdata *file);
 
 #endif /* PMUUSER_LIB_PROFILE_READER_H */

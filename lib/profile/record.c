@@ -2,31 +2,8 @@
 /* Taking perf's records apart. */
 #include "profile/record.h"
 
-struct cursor {
-	const uint8_t *at;
-	size_t left;
-	bool overrun;
-};
-
-static const void *take(struct cursor *cursor, uint64_t count, size_t size)
-{
-	const void *start = cursor->at;
-
-	if (count > MAX_RECORD || count * size > cursor->left) {
-		*cursor = (struct cursor){ cursor->at, 0, true };
-		return NULL;
-	}
-	cursor->at += count * size;
-	cursor->left -= count * size;
-	return start;
-}
-
-static uint64_t take_word(struct cursor *cursor)
-{
-	const uint64_t *word = take(cursor, 1, sizeof(*word));
-
-	return word ? *word : 0;
-}
+/* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8. */
+#define BRANCH_COUNTERS (1U << 19)
 
 static bool has_text_at(const struct perf_event_header *record, size_t offset)
 {
@@ -74,6 +51,16 @@ static void take_data(struct cursor *cursor, struct raw_sample *raw)
 	raw->data = take(cursor, *size, 1);
 }
 
+static void take_branches(struct cursor *cursor, uint64_t type, struct raw_sample *raw)
+{
+	raw->nr_branches = take_word(cursor);
+	if (type & PERF_SAMPLE_BRANCH_HW_INDEX)
+		take_word(cursor);
+	raw->branches = take(cursor, raw->nr_branches, sizeof(*raw->branches));
+	if (type & BRANCH_COUNTERS)
+		take(cursor, raw->nr_branches, sizeof(uint64_t));
+}
+
 /* The room that was asked for, and then how much of it was filled. */
 static void take_stack(struct cursor *cursor, struct raw_sample *raw)
 {
@@ -86,36 +73,40 @@ static void take_stack(struct cursor *cursor, struct raw_sample *raw)
 	cursor->overrun |= raw->stack_size > room || room % sizeof(uint64_t);
 }
 
+bool record_parse_rest(struct cursor *cursor, const struct perf_event_attr *attr,
+		       struct raw_sample *raw)
+{
+	uint64_t type = attr->sample_type, abi;
+
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		raw->chain_length = take_word(cursor);
+		raw->chain = take(cursor, raw->chain_length, sizeof(*raw->chain));
+	}
+	if (type & PERF_SAMPLE_RAW)
+		take_data(cursor, raw);
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		take_branches(cursor, attr->branch_sample_type, raw);
+	abi = type & PERF_SAMPLE_REGS_USER ? take_word(cursor) : PERF_SAMPLE_REGS_ABI_NONE;
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		raw->compat = abi == PERF_SAMPLE_REGS_ABI_32;
+		raw->regs_mask = attr->sample_regs_user;
+		raw->regs = take(cursor, __builtin_popcountll(raw->regs_mask), sizeof(*raw->regs));
+	}
+	if (type & PERF_SAMPLE_STACK_USER)
+		take_stack(cursor, raw);
+	return !cursor->overrun;
+}
+
 bool record_parse_sample(const struct perf_event_header *record, const struct perf_event_attr *attr,
 			 struct raw_sample *raw)
 {
 	struct cursor cursor = { (const uint8_t *)record, record->size, false };
-	uint64_t type = attr->sample_type, abi;
-	const uint32_t *cpu;
+	uint64_t type = attr->sample_type;
 
 	*raw = (struct raw_sample){ .start = take(&cursor, 1, sizeof(*raw->start)) };
 	if (type & PERF_SAMPLE_ADDR)
 		raw->address = take_word(&cursor);
-	cpu = take(&cursor, 2, sizeof(*cpu));
-	raw->cpu = cpu ? *cpu : 0;
+	raw->cpu = (uint32_t)take_word(&cursor);
 	raw->period = type & PERF_SAMPLE_PERIOD ? take_word(&cursor) : attr->sample_period;
-	if (type & PERF_SAMPLE_CALLCHAIN) {
-		raw->chain_length = take_word(&cursor);
-		raw->chain = take(&cursor, raw->chain_length, sizeof(*raw->chain));
-	}
-	if (type & PERF_SAMPLE_RAW)
-		take_data(&cursor, raw);
-	if (type & PERF_SAMPLE_BRANCH_STACK) {
-		raw->nr_branches = take_word(&cursor);
-		raw->branches = take(&cursor, raw->nr_branches, sizeof(*raw->branches));
-	}
-	abi = type & PERF_SAMPLE_REGS_USER ? take_word(&cursor) : PERF_SAMPLE_REGS_ABI_NONE;
-	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
-		raw->compat = abi == PERF_SAMPLE_REGS_ABI_32;
-		raw->regs_mask = attr->sample_regs_user;
-		raw->regs = take(&cursor, __builtin_popcountll(raw->regs_mask), sizeof(*raw->regs));
-	}
-	if (type & PERF_SAMPLE_STACK_USER)
-		take_stack(&cursor, raw);
-	return !cursor.overrun;
+	return record_parse_rest(&cursor, attr, raw);
 }

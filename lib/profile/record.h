@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "profile/common.h"
+#include "profile/cursor.h"
 
 /* Every event has these, so that any record's time and source can be found. */
 #define SAMPLE_BASE                                                                     \
@@ -99,6 +100,9 @@ bool record_is_whole(const struct perf_event_header *record);
 /* The same for a sample of the event @attr, which it takes apart. */
 bool record_parse_sample(const struct perf_event_header *record, const struct perf_event_attr *attr,
 			 struct raw_sample *raw);
+/* Its second half: the parts from the call chain on, which must be aligned. */
+bool record_parse_rest(struct cursor *cursor, const struct perf_event_attr *attr,
+		       struct raw_sample *raw);
 
 static inline const struct record_end *record_end(const struct perf_event_header *record)
 {

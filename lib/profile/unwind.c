@@ -89,6 +89,9 @@ static void push_missed_caller(struct walk *walk, struct frame *leaf)
 		push_caller(walk, regs.lr);
 		return;
 	}
+	/* perf record samples LR alone. */
+	if (!regs.sp)
+		return;
 	/* A record has the return address in its second word. Go's tables tell only of that. */
 	if (rule->return_address != SAVED_ON_STACK || rule->cfa_from_fp ||
 	    regs.fp + sizeof(uint64_t) == cfa_of(rule, &regs) + rule->return_offset)

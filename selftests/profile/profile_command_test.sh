@@ -275,7 +275,7 @@ check 'the same with a perf.data' says 125 'two outputs' profile -o "$out.json" 
 check 'two lists of CPUs' says 125 'give -C once' profile -C 0 -C 1 true
 check 'a tracepoint and another event' says 125 'one event' profile -e sched:sched_switch,cycles true
 check 'a full disk' says 125 'No space' profile --flamegraph /dev/full -- true
-check 'two events' says 125 'one event' profile -e cycles,instructions -- true
+check 'one event twice' says 125 'in the list twice' profile -e cycles -e cycles -- true
 check 'an unknown tracepoint' says 125 "no tracepoint 'sched:nap'" profile -e sched:nap -- true
 check 'an unknown CPU' says 125 'online, which are 0-3' profile -C 9 -- true
 check 'an unknown process' says 125 'no process 99999' profile -p 99999

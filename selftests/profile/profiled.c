@@ -98,6 +98,33 @@ KEPT void short_waits(void)
 		syscall(SYS_ppoll, NULL, 0, &(struct timespec){ 0, 10 * MS }, NULL, 0);
 }
 
+KEPT void in_a_wrapper(void)
+{
+	sleep(1000);
+	NO_TAIL_CALL();
+}
+
+KEPT void in_a_leaf(void)
+{
+	syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+	NO_TAIL_CALL();
+}
+
+KEPT void *stuck_too(void *unused)
+{
+	in_a_leaf();
+	return NULL;
+}
+
+KEPT void stuck(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, stuck_too, NULL);
+	in_a_wrapper();
+	NO_TAIL_CALL();
+}
+
 PART_OF_MAIN void waits(void)
 {
 	for (int i = 0; i < 300; i++)
@@ -252,6 +279,8 @@ int main(int argc, char **argv)
 		jump_to(0, two_returns);
 	else if (!strcmp(mode, "waits"))
 		waits();
+	else if (!strcmp(mode, "stuck"))
+		stuck();
 	else if (!strcmp(mode, "jit"))
 		jit();
 	else if (!strcmp(mode, "other"))

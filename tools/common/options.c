@@ -41,6 +41,31 @@ int add_to_list(char *list, const char *option, const char *text)
 	return usage_error("the list of %s is longer than %d bytes", option, PMUUSER_MAX_LIST);
 }
 
+int add_pids(pid_t *pids, unsigned int *count, const char *option, char *text)
+{
+	static const char separators[] = ", \t\r\n";
+	unsigned long pid;
+	char *rest;
+
+	if (!text[strspn(text, separators)])
+		return parse_number(option, text, 1, INT_MAX, &pid);
+	for (char *word = strtok_r(text, separators, &rest); word;
+	     word = strtok_r(NULL, separators, &rest)) {
+		int ret = parse_number(option, word, 1, INT_MAX, &pid);
+		unsigned int i = 0;
+
+		if (ret)
+			return ret;
+		while (i < *count && pids[i] != (pid_t)pid)
+			i++;
+		if (i == MAX_PIDS)
+			return complain("%s takes at most %d numbers", option, MAX_PIDS);
+		pids[i] = (pid_t)pid;
+		*count += i == *count;
+	}
+	return 0;
+}
+
 static int take(const struct opt *opt, char *value)
 {
 	char spelling[32] = "";

@@ -5,6 +5,9 @@
 
 #include "common/cli.h"
 
+#define MAX_PIDS 256
+#define MAX_MS (24 * 60 * 60 * 1000UL)
+
 /* One option, made by a macro below. Its letter may be 0, or its name NULL. */
 struct opt {
 	const char *name;
@@ -50,5 +53,8 @@ int parse_number(const char *option, const char *text, unsigned long min, unsign
 
 /* Add the argument of an option that may be repeated to a list of PMUUSER_MAX_LIST bytes. */
 int add_to_list(char *list, const char *option, const char *text);
+
+/* Likewise for numbers of processes or threads, to a list of MAX_PIDS that has each once. */
+int add_pids(pid_t *pids, unsigned int *count, const char *option, char *text);
 
 #endif /* PMUUSER_TOOLS_COMMON_OPTIONS_H */

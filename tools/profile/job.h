@@ -10,43 +10,110 @@
 #include "common/outfile.h"
 #include "tally.h"
 
-enum output { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAME_GRAPH, NR_OUTPUTS };
+enum output { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAME_GRAPH, OUTPUT_PPROF, NR_OUTPUTS };
+
+/* What a row of the report is. */
+enum view {
+	VIEW_USUAL, /* whichever of the next three suits the kind of profile */
+	VIEW_FUNCTIONS,
+	VIEW_WAITS,
+	VIEW_NAMES,
+	VIEW_PROCESSES,
+	VIEW_THREADS,
+	VIEW_OBJECTS,
+	VIEW_CALLERS,
+	VIEW_CALLEES,
+};
 
 /**
  * struct profile_job - the options
  * @options: for the library
  * @command: to run, or NULL
- * @top: how many rows to report, or 0 for all
+ * @samples_command: it is the target, and does not just set how long to sample
+ * @delay_ms: before the sampling starts
+ * @timeout_ms: after which it stops, unless 0
+ * @inputs: the perf.data to read instead, and any older one to compare it with
+ * @metric_list: or NULL
+ * @metrics: those, once their events are known
+ * @view: the rows to report
+ * @focus: the function whose callers or callees they are
+ * @by_total: sort them so
+ * @top: how many, or 0 for all
  * @json: report in that
  * @lines: find each function's hottest line
+ * @full_names: shorten none
  * @outputs: those with a path or a descriptor are wanted
- * @status: how the sampling went
  * @probe_ns: the least that the probes add to a call's time, or 0 if that is not known
  */
 struct profile_job {
 	struct pmuuser_profile_options options;
 	char **command;
+	bool samples_command;
+	unsigned long delay_ms;
+	unsigned long timeout_ms;
+	const char *inputs[2];
+	const char *metric_list;
+	struct pmuuser_metrics *metrics;
+	enum view view;
+	const char *focus;
+	bool by_total;
 	unsigned long top;
 	bool json;
 	bool lines;
+	bool full_names;
 	struct outfile outputs[NR_OUTPUTS];
-	struct pmuuser_profile_status status;
 	uint64_t probe_ns;
 };
 
-/* Whether weights are the nanoseconds of waits or calls. */
-static inline bool is_timed(const struct profile_job *job)
-{
-	return job->options.kind != PMUUSER_PROFILE_EVENT;
-}
+/**
+ * struct results - what there is to report
+ * @job: as it was asked for
+ * @tally: the profile, or the newer of two
+ * @columns: each of its events; or one event, in the newer and then in the older
+ * @count: entries in @columns
+ * @lead: the one that rows are sorted by, and that stacks are drawn for
+ * @diff: there are two profiles
+ */
+struct results {
+	const struct profile_job *job;
+	const struct tally *tally;
+	struct column columns[PMUUSER_MAX_EVENTS];
+	unsigned int count;
+	unsigned int lead;
+	bool diff;
+};
 
-void write_report(FILE *file, const struct profile_job *job, struct pmuuser_profile *profile,
+enum { NEW, OLD };
+
+/* These return the exit status. */
+int profile_run(struct profile_job *job);
+int profile_read(struct profile_job *job);
+
+/* Complain with the profiler's message, unless @ret is no failure. */
+int check_profile(int ret);
+
+/* Prepare @tally for the samples of @profile. */
+void start_tally(struct tally *tally, const struct profile_job *job,
+		 struct pmuuser_profile *profile);
+/* Those of each event of @tally. */
+void find_results(struct results *results, const struct profile_job *job,
 		  const struct tally *tally);
 
-/* Returns the exit status. */
-int profile_run(struct profile_job *job);
+/* Whether @fd is the file at @path, which may be NULL. */
+bool is_file_at(const char *path, int fd);
+int open_outputs(struct profile_job *job);
+int write_outputs(struct profile_job *job, const struct results *results);
+
+int write_report(FILE *file, const struct results *results);
+void write_pprof(FILE *file, const struct results *results);
 
 /* A value for @job's probe_ns. */
 uint64_t measure_probes(const struct profile_job *job);
+
+/*
+ * If *@object is no file, make it the path of the library of that name which the
+ * target has mapped, or which @program, unless that is NULL, will start with.
+ */
+int find_library(const struct profile_job *job, const char *program, const char **object);
 
 #endif /* PMUUSER_TOOLS_PROFILE_JOB_H */

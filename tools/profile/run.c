@@ -1,204 +1,121 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser profile: starting the command, draining the rings, and writing what was asked for. */
-#include <inttypes.h>
-#include <stdlib.h>
-#include <sys/stat.h>
+/* pmuuser profile: starting the command, and draining the rings. */
 #include <unistd.h>
 
 #include "common/child.h"
 #include "common/cli.h"
-#include "common/flame.h"
 #include "job.h"
 
 /* A file is read when its first sample is, and a short-lived program's may soon be gone. */
 #define DRAIN_NS (100 * NS_PER_MS)
 
+/* The sampling starts at @start unless that is NEVER, as it is once it has, and stops at @end. */
 struct run {
 	struct profile_job *job;
 	struct child child;
-	struct pmuuser_profile *profile;
 	struct tally tally;
+	uint64_t start;
+	uint64_t end;
 };
 
-static int check(int ret)
-{
-	return ret < 0 ? complain("%s", pmuuser_profile_error()) : 0;
-}
-
-static bool samples_command(const struct profile_job *job)
-{
-	return job->options.flags & PMUUSER_PROFILE_FROM_EXEC;
-}
-
-/* Anything else that was written there would spoil it. */
-static bool is_perf_data(const struct profile_job *job, int fd)
-{
-	struct stat data, file;
-
-	return job->options.perf_data && !stat(job->options.perf_data, &data) &&
-	       !S_ISCHR(data.st_mode) && !fstat(fd, &file) && file.st_dev == data.st_dev &&
-	       file.st_ino == data.st_ino;
-}
-
+/* Anything else that was written to the perf.data would spoil it. */
 static int start_command(struct run *run)
 {
-	return child_start(&run->child, run->job->command,
-			   (samples_command(run->job) ? CHILD_COUNTED : 0) |
-				   (is_perf_data(run->job, STDOUT_FILENO) ? CHILD_TO_STDERR : 0));
-}
+	const struct profile_job *job = run->job;
+	bool spoils = is_file_at(job->options.perf_data, STDOUT_FILENO);
 
-/* Whether output @number would overwrite an earlier one, or the perf.data. */
-static bool clashes(const struct profile_job *job, int number)
-{
-	int fd = fileno(job->outputs[number].file);
-
-	for (int i = 0; i < number && is_own_file(fd); i++)
-		if (job->outputs[i].file && is_same_file(fd, fileno(job->outputs[i].file)))
-			return true;
-	return is_perf_data(job, fd);
-}
-
-static int open_outputs(struct profile_job *job)
-{
-	int ret = 0;
-
-	for (int i = 0; !ret && i < NR_OUTPUTS; i++) {
-		struct outfile *out = &job->outputs[i];
-
-		if (out->path || out->fd)
-			ret = outfile_open(out);
-		if (!ret && out->path && clashes(job, i))
-			ret = complain("'%s' is named for two outputs; give each its own file",
-				       out->path);
-	}
-	if (!ret && job->options.perf_data)
-		wait_for_reader(job->options.perf_data);
-	return ret;
+	return child_start(&run->child, job->command,
+			   (job->samples_command ? CHILD_COUNTED : 0) |
+				   (spoils ? CHILD_TO_STDERR : 0));
 }
 
 static int open_profile(struct run *run)
 {
-	struct pmuuser_profile_options options = run->job->options;
+	const struct profile_job *job = run->job;
+	struct pmuuser_profile_options options = job->options;
+	const char *program = job->samples_command ? run->child.program : NULL;
+	struct pmuuser_profile *profile;
+	int ret = options.function && options.object ? find_library(job, program, &options.object) :
+						       0;
 
-	options.flags |= PMUUSER_PROFILE_ONCE;
-	if (samples_command(run->job)) {
+	if (ret)
+		return ret;
+	options.flags |= job->delay_ms ? PMUUSER_PROFILE_DISABLED : PMUUSER_PROFILE_ONCE;
+	if (program && !job->delay_ms)
+		options.flags |= PMUUSER_PROFILE_FROM_EXEC;
+	else if (options.kind == PMUUSER_PROFILE_OFF_CPU)
+		options.flags |= PMUUSER_PROFILE_WAITING;
+	if (program)
 		options.pid = run->child.pid;
-		if (options.function && !options.object)
-			options.object = run->child.program;
-	}
-	return check(pmuuser_profile_open(&run->profile, &options));
+	if (options.function && !options.object)
+		options.object = program;
+	ret = pmuuser_profile_open(&profile, &options);
+	start_tally(&run->tally, job, profile);
+	return check_profile(ret);
 }
 
-static int drain(struct run *run)
+static uint64_t earlier(uint64_t a, uint64_t b)
 {
-	const struct pmuuser_sample *sample;
-	int ret;
+	return a < b ? a : b;
+}
 
-	while ((ret = pmuuser_profile_next(run->profile, &sample)) > 0)
-		tally_add(&run->tally, sample);
+/* Returns 1 while there may be more samples, and then 0, or -errno. */
+static int take_round(struct run *run)
+{
+	struct pmuuser_profile *profile = run->tally.profile;
+	int ret = 0;
+
+	if (run->start != NEVER && now() >= run->start) {
+		run->start = NEVER;
+		ret = pmuuser_profile_enable(profile);
+	}
+	ret = ret ?: pmuuser_profile_wait(profile, 0);
+	if (ret > 0 || (!ret && run->start != NEVER))
+		ret = tally_drain(&run->tally) ?: 1;
 	return ret;
 }
 
 static int collect(struct run *run)
 {
-	struct pollfd watch[] = { [1] = { .fd = pmuuser_profile_fd(run->profile),
-					  .events = POLLIN } };
+	struct pmuuser_profile *profile = run->tally.profile;
+	struct pollfd watch[] = { [1] = { .fd = pmuuser_profile_fd(profile), .events = POLLIN } };
+	const struct profile_job *job = run->job;
 	int ret;
 
+	run->start = job->delay_ms ? now() + job->delay_ms * NS_PER_MS : NEVER;
+	run->end = job->timeout_ms ? now() + job->timeout_ms * NS_PER_MS : NEVER;
 	do {
-		child_poll(&run->child, watch, ARRAY_SIZE(watch), now() + DRAIN_NS);
-		if (run->job->command ? !run->child.pid : interrupted())
+		child_poll(&run->child, watch, ARRAY_SIZE(watch),
+			   earlier(now() + DRAIN_NS, earlier(run->start, run->end)));
+		if ((job->command ? !run->child.pid : interrupted()) || now() >= run->end)
 			break;
-		ret = pmuuser_profile_wait(run->profile, 0);
-		if (ret > 0)
-			ret = drain(run) ?: 1;
+		ret = take_round(run);
 		if (ret < 0)
-			return check(ret);
+			return check_profile(ret);
 	} while (ret || run->child.pid);
-	return check(pmuuser_profile_disable(run->profile) ?: drain(run));
+	if (run->start != NEVER)
+		complain("the profile ended within the delay of %lu ms", job->delay_ms);
+	return check_profile(pmuuser_profile_disable(profile) ?: tally_drain(&run->tally));
 }
 
-static void warn_of_gaps(const struct run *run)
+/* A failure in the sampling costs no output. */
+static int report(struct run *run)
 {
-	const struct profile_job *job = run->job;
-	bool dwarf = job->options.stacks == PMUUSER_STACKS_DWARF;
-	const char *cure = is_timed(job) ? "" : ", or sample less often";
-
-	if (job->status.lost_together && job->status.lost)
-		complain("%" PRIu64 " samples or other records were lost; give a larger --ring%s",
-			 job->status.lost + job->status.lost_other, cure);
-	else if (job->status.lost || job->status.lost_other)
-		complain("%" PRIu64 " samples and %" PRIu64
-			 " other records were lost; give a larger --ring%s",
-			 job->status.lost, job->status.lost_other, cure);
-	if (job->status.throttled)
-		complain("the kernel paused the sampling %" PRIu64 " times; sample less often",
-			 job->status.throttled);
-	if (job->status.missed_ns)
-		complain("%.1f ms went unsampled while other events had the counters; stop those%s",
-			 (double)job->status.missed_ns / 1e6,
-			 job->options.target == PMUUSER_TARGET_CPUS ? "" : ", or load the module");
-	if (job->options.function && run->tally.unfinished)
-		complain("%" PRIu64 " calls count up to the profile's end; they were still going "
-			 "on, or had been left by an exception or longjmp()",
-			 run->tally.unfinished);
-	if (run->tally.truncated)
-		complain("%" PRIu64 " stacks lack their outer frames%s", run->tally.truncated,
-			 dwarf ? "; give a larger --stack-bytes" : "");
-}
-
-static int write_output(struct run *run, enum output output)
-{
-	const struct profile_job *job = run->job;
-	bool named = job->options.kind == PMUUSER_PROFILE_SYSCALLS;
-	struct outfile *out = &run->job->outputs[output];
-	int ret = outfile_begin(out);
-
-	if (ret)
-		return ret;
-	if (output == OUTPUT_REPORT) {
-		write_report(out->file, job, run->profile, &run->tally);
-	} else {
-		struct list paths = tally_paths(&run->tally, named ? PATHS_NAMED : 0);
-		struct stack *stacks = must(calloc(paths.count + 1, sizeof(*stacks)));
-
-		for (size_t i = 0; i < paths.count; i++) {
-			const struct path *path = paths.all[i];
-
-			stacks[i] = (struct stack){ path->depth, path->names, path->sum.weight };
-		}
-		if (output == OUTPUT_FOLDED)
-			write_folded(out->file, stacks, paths.count);
-		else
-			write_flame_graph(out->file, stacks, paths.count,
-					  samples_command(job) ? job->command[0] : "Profile",
-					  is_timed(job) ? "ns" : job->status.event);
-		free(stacks);
-		list_free(&paths);
-	}
-	return outfile_flush(out) ?: outfile_close(out);
-}
-
-/* A failure to write one does not cost the others, and one in the sampling costs none. */
-static int write_outputs(struct run *run)
-{
+	struct pmuuser_profile *profile = run->tally.profile;
+	int ret = check_profile(pmuuser_profile_name(profile));
 	struct profile_job *job = run->job;
-	int ret = check(pmuuser_profile_name(run->profile));
+	static struct results results;
 
-	ret = check(pmuuser_profile_read_status(run->profile, &job->status)) ?: ret;
-	if (job->options.function && run->tally.sum.samples)
+	ret = check_profile(pmuuser_profile_read_status(profile, &run->tally.status)) ?: ret;
+	if (job->options.function && run->tally.buckets.count)
 		job->probe_ns = measure_probes(job);
-	for (int i = 0; i < NR_OUTPUTS; i++)
-		if (job->outputs[i].file)
-			ret = write_output(run, i) ?: ret;
-	if (!job->json || job->outputs[OUTPUT_REPORT].path)
-		warn_of_gaps(run);
-	return ret;
+	find_results(&results, job, &run->tally);
+	return write_outputs(job, &results) ?: ret;
 }
 
 int profile_run(struct profile_job *job)
 {
-	static struct run run;
+	static struct run run = { .end = NEVER };
 	int ret = catch_signals();
 
 	run.job = job;
@@ -209,9 +126,9 @@ int profile_run(struct profile_job *job)
 		ret = child_release(&run.child);
 	if (!ret) {
 		ret = collect(&run);
-		ret = write_outputs(&run) ?: ret;
+		ret = report(&run) ?: ret;
 	}
-	pmuuser_profile_close(run.profile);
-	child_finish(&run.child, NEVER);
+	pmuuser_profile_close(run.tally.profile);
+	child_finish(&run.child, run.end);
 	return ret ?: child_status(&run.child);
 }

@@ -1,15 +1,38 @@
 /* SPDX-License-Identifier: MIT */
-/* Samples, added up by stack and then by function. */
+/* A profile's samples, added up by stack. These exit if there is no memory. */
 #ifndef PMUUSER_TOOLS_PROFILE_TALLY_H
 #define PMUUSER_TOOLS_PROFILE_TALLY_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 #include <pmuuser.h>
 #include <pmuuser/profile.h>
 
-/* @errors are syscalls that failed, and @latency is SPE's. */
+#include "list.h"
+
+/* How many times were about so long, in the order of their lengths. Zero is none. */
+struct spread {
+	struct bin *bins;
+	size_t count;
+	size_t room;
+};
+
+void spread_add(struct spread *spread, uint64_t time, uint64_t count);
+void spread_merge(struct spread *to, const struct spread *spread);
+/* One of the times, within 1% of the least that @percent of them do not exceed. */
+uint64_t spread_percentile(const struct spread *spread, unsigned int percent);
+
+/**
+ * struct sum - some samples of one event
+ * @samples: how many
+ * @weight: of them all
+ * @longest: of a wait or a call
+ * @errors: syscalls that failed
+ * @latency: SPE's, of them all
+ * @split: the weight on each core type
+ * @split_samples: and the samples
+ * @spread: of waits or calls
+ */
 struct sum {
 	uint64_t samples;
 	uint64_t weight;
@@ -17,71 +40,71 @@ struct sum {
 	uint64_t errors;
 	uint64_t latency;
 	uint64_t split[PMUUSER_MAX_CORE_TYPES];
+	uint64_t split_samples[PMUUSER_MAX_CORE_TYPES];
+	struct spread spread;
 };
 
-/* The samples that agree in the first three. */
+void add_sum(struct sum *to, const struct sum *sum);
+
+/* The samples that agree in all but @sum. @process and the numbers are set only on demand. */
 struct bucket {
 	const struct pmuuser_stack *stack;
 	const char *comm;
 	const char *name;
+	const char *process;
+	int32_t pid;
+	int32_t tid;
+	uint32_t event;
 	struct sum sum;
 };
 
-/* Pointers, each to be freed, that can be found by a key while they are being added. */
-struct list {
-	void *tree;
-	void **all;
-	size_t count;
-	size_t room;
-};
-
-/* Zero is empty. @truncated and @unfinished count the samples that have those flags. */
+/**
+ * struct tally - one profile's samples; set the first three, and zero the rest
+ * @profile: that they come from
+ * @by_process: keep processes apart
+ * @by_thread: or threads
+ * @status: how the sampling went
+ * @buckets: the samples
+ * @recent: for each stack, by its id, the bucket of its last sample
+ * @nr_recent: entries in @recent
+ * @truncated: samples that have that flag
+ * @unfinished: likewise
+ * @spe: they have latencies
+ */
 struct tally {
+	struct pmuuser_profile *profile;
+	bool by_process;
+	bool by_thread;
+	struct pmuuser_profile_status status;
 	struct list buckets;
-	struct sum sum;
+	struct bucket **recent;
+	size_t nr_recent;
 	uint64_t truncated;
 	uint64_t unfinished;
 	bool spe;
 };
 
-/**
- * struct row - a function, or a syscall
- * @name: the function's, or its address if it has none
- * @object: that it is in, or ""
- * @self: the samples in it
- * @total: the weight of those in it or in what it called
- * @hottest: its frame with the most weight of its own, or NULL
- * @hottest_weight: that weight
- * @last: the last bucket that @total counted
- */
-struct row {
+/* Whether weights are the nanoseconds of waits or calls. */
+static inline bool is_timed(const struct tally *tally)
+{
+	return tally->status.kind != PMUUSER_PROFILE_EVENT;
+}
+
+/* Take the samples that there are now. @status must have its kind. Returns 0 or -errno. */
+int tally_drain(struct tally *tally);
+
+/* One event of a profile, and @all of its samples. */
+struct column {
+	const struct tally *tally;
+	uint32_t event;
 	const char *name;
-	const char *object;
-	struct sum self;
-	uint64_t total;
-	const struct pmuuser_frame *hottest;
-	uint64_t hottest_weight;
-	const struct bucket *last;
+	struct sum all;
 };
 
-/* A stack as text, from the thread's name inwards. @names follow it in memory. */
-struct path {
-	size_t depth;
-	const char **names;
-	struct sum sum;
-};
+struct column tally_column(const struct tally *tally, uint32_t event);
 
-/* These exit if there is no memory. */
-void tally_add(struct tally *tally, const struct pmuuser_sample *sample);
-/* Lists of rows, the heaviest first. */
-struct list tally_functions(const struct tally *tally);
-struct list tally_names(const struct tally *tally);
-
-#define PATHS_USER (1U << 0) /* leave out the kernel's frames */
-#define PATHS_NAMED (1U << 1) /* end each with the sample's name */
-#define PATHS_BY_WEIGHT (1U << 2) /* the heaviest first, and not in the order of their names */
-struct list tally_paths(const struct tally *tally, unsigned int flags);
-
-void list_free(struct list *list);
+/* The next bucket of @column from number *@at on, or NULL. */
+const struct bucket *next_bucket(const struct column *column, size_t *at);
+#define for_each_bucket(bucket, at, column) for ((at) = 0; ((bucket) = next_bucket(column, &(at)));)
 
 #endif /* PMUUSER_TOOLS_PROFILE_TALLY_H */

@@ -7,10 +7,10 @@
 
 #include "common/child.h"
 #include "common/machine.h"
+#include "common/options.h"
 #include "common/outfile.h"
 #include "stat/input.h"
 
-#define MAX_PIDS 256
 #define MAX_SKIPPED 24
 #define THREAD_NAME_SIZE 64
 

@@ -10,7 +10,6 @@
 #include "common/options.h"
 #include "stat/job.h"
 
-#define MAX_MS (24 * 60 * 60 * 1000UL)
 #define MAX_REPEAT 1000000UL
 
 static const char help[] =
@@ -53,32 +52,12 @@ static const char help[] =
 static struct stat_job job = { .repeat = 1, .out.fd = STDERR_FILENO };
 
 /* Commas or blanks separate them, as pgrep and pidof print them. */
-static int add_pids(const char *option, char *text)
+static int add_tasks(const char *option, char *text)
 {
-	static const char separators[] = ", \t\r\n";
-	unsigned long pid;
-	char *rest;
-
 	if (job.nr_pids && job.by_tid != (option[1] == 't'))
 		return usage_error("-p and -t cannot be used together");
 	job.by_tid = option[1] == 't';
-	if (!text[strspn(text, separators)])
-		return parse_number(option, text, 1, INT_MAX, &pid);
-	for (char *word = strtok_r(text, separators, &rest); word;
-	     word = strtok_r(NULL, separators, &rest)) {
-		int ret = parse_number(option, word, 1, INT_MAX, &pid);
-		unsigned int i = 0;
-
-		if (ret)
-			return ret;
-		while (i < job.nr_pids && job.pids[i] != (pid_t)pid)
-			i++;
-		if (i == MAX_PIDS)
-			return complain("%s takes at most %d numbers", option, MAX_PIDS);
-		job.pids[i] = (pid_t)pid;
-		job.nr_pids += i == job.nr_pids;
-	}
-	return 0;
+	return add_pids(job.pids, &job.nr_pids, option, text);
 }
 
 static int set_log_fd(char *value)
@@ -95,12 +74,12 @@ static int set_log_fd(char *value)
 
 static int add_processes(char *text)
 {
-	return add_pids("-p", text);
+	return add_tasks("-p", text);
 }
 
 static int add_threads(char *text)
 {
-	return add_pids("-t", text);
+	return add_tasks("-t", text);
 }
 
 static int add_detail(void)

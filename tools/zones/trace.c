@@ -37,7 +37,7 @@ static struct stack stack_of(const struct pmuuser_zone *zone)
 {
 	size_t depth = zone->depth + 1 + !!zone->thread;
 	const char **names = must(calloc(depth, sizeof(*names)));
-	struct stack stack = { depth, names, zone->all->self[0] };
+	struct stack stack = { .depth = depth, .names = names, .weight = zone->all->self[0] };
 
 	names[0] = zone->thread;
 	for (; zone; zone = zone->parent)

@@ -51,6 +51,11 @@ struct pmuuser_profile;
  */
 #define PMUUSER_PROFILE_ONCE (1U << 4)
 /*
+ * For PMUUSER_PROFILE_OFF_CPU, include the threads that are asleep already. Their waits count
+ * from the open, or after pmuuser_profile_enable() from when the samples have next been read.
+ */
+#define PMUUSER_PROFILE_WAITING (1U << 5)
+/*
  * Leave the names of the kernel's frames, which are slow to read, to pmuuser_profile_name().
  * Without this, they are read as the profile opens.
  */
@@ -68,22 +73,26 @@ struct pmuuser_profile;
  * @target: PMUUSER_TARGET_*
  * @pid: the process or thread; by default the caller
  * @stacks: PMUUSER_STACKS_*
- * @event: one event as for pmuuser_open(), a tracepoint such as
- *	"sched:sched_switch", or another PMU's terms, such as
+ * @event: a list of events as for pmuuser_open(), or one tracepoint such as
+ *	"sched:sched_switch", or one other PMU's terms, such as
  *	"arm_spe/load_filter=1/". By default cycles, or task-clock with no PMU.
  * @period: take a sample after so many events
  * @frequency: or about so many times in a second of running. The default is
  *	999, but every one of a tracepoint, fault, switch or migration.
  * @cpus: for PMUUSER_TARGET_CPUS, a list such as "0-3,6"; by default all
  * @cgroup: for PMUUSER_TARGET_CPUS, a cgroup's directory, or its name under
- *	the cgroup mount
+ *	the cgroup mount; or several, with commas between
  * @function: for PMUUSER_PROFILE_CALLS, its name
  * @object: the program or library that has @function; by default @pid's program
- * @perf_data: a file in which to write, for perf report, all that is read
+ * @perf_data: a file in which to write all that is read, for perf report and
+ *	pmuuser_profile_open_file(). Its frames' names are saved at the close, and
+ *	by pmuuser_profile_read_status() once the sampling has stopped.
  * @ring_bytes: the size of each CPU's ring, rounded up to a power of two
  * @stack_bytes: for PMUUSER_STACKS_DWARF, how much of the stack a sample
  *	copies: 16,384 by default, and at most 65,528
  * @reserved: zero
+ * @pids: several processes or threads, in the place of @pid
+ * @nr_pids: entries in @pids
  */
 struct pmuuser_profile_options {
 	uint32_t size;
@@ -103,6 +112,8 @@ struct pmuuser_profile_options {
 	uint32_t ring_bytes;
 	uint32_t stack_bytes;
 	uint64_t reserved[4];
+	const int32_t *pids;
+	uint64_t nr_pids;
 };
 
 #define PMUUSER_FRAME_KERNEL (1U << 0)
@@ -216,8 +227,8 @@ struct pmuuser_spe {
  * @weight: what the sample stands for. Add these up, rather than count samples.
  * @pid: the process, or -1 if it is not known
  * @tid: the thread, likewise
- * @cpu: where it ran
- * @core_type: the type of @cpu, as pmuuser_core_type_of() numbers them
+ * @cpu: where it ran, or UINT32_MAX if a file does not say
+ * @core_type: the type of @cpu, as pmuuser_profile_core_type_name() numbers them
  * @ip: the instruction's address in memory
  * @data_address: of a page fault, or of SPE's load or store
  * @result: what the syscall or function returned
@@ -227,6 +238,7 @@ struct pmuuser_spe {
  * @spe: or NULL
  * @branches: the latest first
  * @nr_branches: entries in @branches
+ * @event: which of several events it is of, as pmuuser_profile_event_name() numbers them
  * @reserved: zeroed, for later releases to fill
  */
 struct pmuuser_sample {
@@ -247,7 +259,8 @@ struct pmuuser_sample {
 	const struct pmuuser_spe *spe;
 	const struct pmuuser_branch *branches;
 	uint32_t nr_branches;
-	uint32_t reserved[5];
+	uint32_t event;
+	uint32_t reserved[4];
 };
 
 /**
@@ -263,6 +276,20 @@ struct pmuuser_sample {
  */
 int pmuuser_profile_open(struct pmuuser_profile **profile,
 			 const struct pmuuser_profile_options *options);
+
+/**
+ * pmuuser_profile_open_file() - take the samples from a perf.data
+ * @profile: receives the profile, or NULL on failure
+ * @path: a file or pipe that this library or perf record wrote, on this architecture
+ * @flags: PMUUSER_PROFILE_NAME_LATER and PMUUSER_PROFILE_INLINED
+ *
+ * It has no descriptor and no tracepoint's fields, and cannot be enabled, disabled
+ * or made to forget.
+ *
+ * Return: 0 or a negative errno. -EBADMSG means that the file is cut short,
+ * damaged or something else, and -EOPNOTSUPP that it is of a kind that is not read.
+ */
+int pmuuser_profile_open_file(struct pmuuser_profile **profile, const char *path, uint32_t flags);
 
 /** pmuuser_profile_close() - free a profile and all that it gave out, or do nothing with NULL */
 void pmuuser_profile_close(struct pmuuser_profile *profile);
@@ -309,7 +336,7 @@ int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_s
 
 /**
  * struct pmuuser_profile_status - how a profile has gone so far
- * @event: the name of what is sampled, owned by the profile
+ * @event: the name of what is sampled, or of the first of several, owned by the profile
  * @samples: how many have been read
  * @lost: samples that found a ring full
  * @lost_other: records of mappings and threads that did
@@ -317,6 +344,7 @@ int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_s
  * @with_module: 1 if the module's PMU takes the samples
  * @lost_together: 1 if @lost may include what belongs in @lost_other. That is so
  *	before Linux 6.0, and can be with PMUUSER_PROFILE_ONCE.
+ * @kind: PMUUSER_PROFILE_EVENT or another, which a file has to be asked for
  * @reserved: zeroed, for later releases to fill
  * @missed_ns: how long the target ran unsampled, because other events had the
  *	counters; added up over its threads or CPUs
@@ -329,7 +357,8 @@ struct pmuuser_profile_status {
 	uint64_t throttled;
 	uint32_t with_module;
 	uint32_t lost_together;
-	uint32_t reserved[6];
+	uint32_t kind;
+	uint32_t reserved[5];
 	uint64_t missed_ns;
 };
 
@@ -344,6 +373,32 @@ struct pmuuser_profile_status {
  */
 int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 				struct pmuuser_profile_status *status);
+
+/** pmuuser_profile_event_name() - name what is sampled, from 0 up; NULL past the last */
+const char *pmuuser_profile_event_name(const struct pmuuser_profile *profile, unsigned int index);
+
+/**
+ * pmuuser_profile_core_type_name() - name the types of core that the samples are from
+ * @profile: the profile
+ * @type: from 0 up
+ *
+ * They are those of pmuuser_core_type_name(), unless the samples come from a file.
+ *
+ * Return: the name, owned by @profile, or NULL past the last. There are none if
+ * a file does not tell on which type each sample was taken.
+ */
+const char *pmuuser_profile_core_type_name(const struct pmuuser_profile *profile,
+					   unsigned int type);
+
+/**
+ * pmuuser_profile_process_name() - name a process, as of the last sample
+ * @profile: the profile
+ * @pid: the process
+ *
+ * Return: the name of its main thread, which lasts until the profile is closed,
+ * or NULL if that has ended or is not sampled.
+ */
+const char *pmuuser_profile_process_name(const struct pmuuser_profile *profile, int32_t pid);
 
 /**
  * pmuuser_profile_name() - complete the frames and stacks that have been given out

@@ -59,7 +59,7 @@ static void fill_record(u8 *at, const struct operation *operation, u64 pc)
 	} else {
 		at = packet(at, 0xb1, (pc + 8) | NON_SECURE);
 	}
-	packet(at, 0x71, ktime_get_ns());
+	packet(at, 0x71, read_sysreg(cntvct_el0));
 }
 
 static bool is_wanted(const struct perf_event *event, const struct operation *operation)
