@@ -120,7 +120,8 @@ static void measure_ours(void)
 static const struct row rows[] = {
 	{ "A new thread", "with no profiler", &bare },
 	{ NULL, "perf record", &perf },
-	{ NULL, "pmuuser profile", &ours, &perf, 1.1 },
+	/* The module makes, and frees, a set for each inherited event. */
+	{ NULL, "pmuuser profile", &ours, &perf, 1.25 },
 	{ "Memory, with DWARF stacks", "perf record", &perf_memory },
 	{ NULL, "pmuuser profile", &our_memory, .most = 48 },
 	{ "A line added to a JIT's map", "of 2,000", &small_map },
