@@ -206,6 +206,9 @@ static int begin_span(struct reader *reader, const struct raw_sample *raw)
 
 	if (ret || !thread)
 		return ret;
+	/* They would not last until its end. */
+	reader->sample.branches = NULL;
+	reader->sample.nr_branches = 0;
 	if (kind == PMUUSER_PROFILE_CALLS) {
 		key = call_key(reader, raw);
 		key.match += RETURN_POPS;

@@ -108,6 +108,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		source->attr.sample_type = sample_type(data[2]);
 		take(&reader, record, source);
 		reader.stacks.round++;
+		stacks_tidy(&reader.stacks);
+		if (data[1] & 2)
+			stacks_name(&reader.stacks);
+		if (data[1] & 4)
+			reader_forget(&reader);
 		data += 4 + data[3] * 8;
 		free(record);
 	}
