@@ -192,7 +192,7 @@ TEST(threads_that_are_thrown_between_clusters)
 	ASSERT_EQ(0, start("cycles,instructions"));
 	for (long i = 0; i < THREADS; i++)
 		ASSERT_EQ(0, pthread_create(&threads[i], NULL, work, (void *)i));
-	for (unsigned int turn = 0; turn < scaled(12, 200); turn++) {
+	for (unsigned int turn = 0; turn < (module_loaded() ? scaled(12, 200) : 12); turn++) {
 		for (long before = rounds; rounds < before + 15 * THREADS;)
 			usleep(200);
 		for (int i = 0; i < THREADS; i++)
