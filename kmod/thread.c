@@ -64,11 +64,16 @@ bool pmuuser_set_is_lost(const struct pmuuser_set *set)
 	return set->event ? pmuuser_perf_has_exited(set->event) : READ_ONCE(set->notifier.ended);
 }
 
+static void *key_for(struct task_struct *task, bool roams)
+{
+	return roams ? (void *)pmuuser_perf_context(task) : task;
+}
+
 /* The holder for @task or, if it @roams, for its context. A new one uses up *@spare. */
 static struct pmuuser_holder *holder_for(struct task_struct *task, bool roams,
 					 struct pmuuser_holder **spare)
 {
-	void *key = roams ? (void *)pmuuser_perf_context(task) : task;
+	void *key = key_for(task, roams);
 	struct pmuuser_holder *holder = find(key);
 
 	if (!roams)
@@ -170,13 +175,20 @@ void pmuuser_thread_hand_down(struct pmuuser_set *set, const struct pmuuser_set 
 int pmuuser_thread_inherit(struct pmuuser_set *set)
 {
 	bool roams = set->kind == PMUUSER_SET_EVENT && pmuuser_perf_swaps_whole(current);
-	struct pmuuser_holder *ours = new_holder(), *childs = new_holder();
+	struct pmuuser_holder *ours = NULL, *childs = NULL;
 	struct pmuuser_set *twin;
 	int err = -ENOMEM;
 
-	if (!ours || !childs)
-		goto out;
 	spin_lock(&pmuuser_threads_lock);
+	/* Only the first of a fork's events needs these. */
+	if (!find(key_for(current, roams)) || !find(key_for(set->task, roams))) {
+		spin_unlock(&pmuuser_threads_lock);
+		ours = new_holder();
+		childs = new_holder();
+		if (!ours || !childs)
+			goto out;
+		spin_lock(&pmuuser_threads_lock);
+	}
 	for_each_set_of(twin, current) {
 		if ((twin->parent ?: twin) == set->parent)
 			break;
