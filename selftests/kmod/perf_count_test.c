@@ -127,6 +127,12 @@ TEST_F(perf_pmu, a_pinned_group_is_read_at_once_and_never_scaled)
 	EXPECT_ABOUT(HOP_WORK(ROUNDS), HOP_OVERHEAD, values.count[0]);
 	EXPECT_GT(values.count[1], HOP_WORK(ROUNDS) / 8);
 	EXPECT_EQ(HOPS - 1, values.count[2]);
+
+	/* While it counts, each member's pause follows the last one's resume at once. */
+	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	spin(ROUNDS);
+	ASSERT_EQ(sizeof(values), read(fd, &values, sizeof(values)));
+	EXPECT_ABOUT(HOP_WORK(ROUNDS) + 2 * ROUNDS, HOP_OVERHEAD, values.count[0]);
 }
 
 /* From Linux 6.16, perf stops every member of a group when it throttles one. */

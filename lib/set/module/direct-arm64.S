@@ -246,8 +246,8 @@ again:	mov	x0, x9
 
 /*
  * The same for a set whose slots are a run: PMUv3's general counters from some
- * slot downwards, perhaps after the cycle counter. The steps of a run fall
- * through to each other, and the one whose bit is set in x11 is the last.
+ * slot downwards, perhaps after the cycle and instruction counters. The steps of
+ * a run fall through to each other, and the one whose bit is set in x11 is the last.
  */
 .macro	begin_run
 	landing_pad
@@ -262,6 +262,16 @@ function pmuuser__read_cycles_and_run
 	str	x4, [x1], #8
 	br	x16
 	.size	pmuuser__read_cycles_and_run, . - pmuuser__read_cycles_and_run
+
+function pmuuser__read_fixed_and_run
+	begin_run
+	sub	x0, x0, #EVENT_SIZE
+	mrs	x3, pmccntr_el0
+	add	x0, x0, #EVENT_SIZE
+	mrs	x4, s3_3_c9_c4_0
+	stp	x3, x4, [x1], #16
+	br	x16
+	.size	pmuuser__read_fixed_and_run, . - pmuuser__read_fixed_and_run
 
 function pmuuser__read_run
 	begin_run

@@ -36,6 +36,7 @@ reader_fn pmuuser__pmuv3_32, pmuuser__pmuv3_64, pmuuser__apple_48, pmuuser__appl
 reader_fn pmuuser__page_only, pmuuser__last_step, pmuuser__run_32, pmuuser__run_64;
 reader_fn pmuuser__read_clock, pmuuser__clock_step;
 all_reader_fn pmuuser__read_all_direct, pmuuser__read_run, pmuuser__read_cycles_and_run;
+all_reader_fn pmuuser__read_fixed_and_run;
 #pragma GCC visibility pop
 
 static reader_fn *code_at(reader_fn *start, size_t offset)
@@ -79,12 +80,19 @@ static reader_fn *find_block(uint32_t family, const struct pmuuser_page_event *e
 /* The module hands slots out from the top, so most sets are a run. False for any other. */
 static bool bind_run(struct set *set)
 {
+	static all_reader_fn *const after_fixed[] = {
+		pmuuser__read_run,
+		pmuuser__read_cycles_and_run,
+		pmuuser__read_fixed_and_run,
+	};
 	const struct pmuuser_page_event *first = set->page->event,
 					*end = first + set->events->count;
-	bool cycles = first->slot == PMUUSER_SLOT_PMUV3_CYCLES && is_whole(first);
-	size_t skipped;
+	size_t fixed = 0, skipped;
 
-	first += cycles;
+	/* The instruction counter is the slot after the cycle counter. */
+	for (; fixed < ARRAY_SIZE(after_fixed) - 1 && first < end; fixed++, first++)
+		if (first->slot != PMUUSER_SLOT_PMUV3_CYCLES + fixed || !is_whole(first))
+			break;
 	if (set->machine->family->id != PMUUSER_FAMILY_PMUV3 || first == end ||
 	    first->slot > RUN_TOP_SLOT)
 		return false;
@@ -97,7 +105,7 @@ static bool bind_run(struct set *set)
 					  code_at(pmuuser__run_32, skipped * RUN_STEP_32);
 	set->run_last = BIT(end[-1].slot);
 	set->run_before = (const char *)first - sizeof(*first);
-	set->head.read_all = cycles ? pmuuser__read_cycles_and_run : pmuuser__read_run;
+	set->head.read_all = after_fixed[fixed];
 	return true;
 }
 
