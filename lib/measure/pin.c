@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Binding the calling thread to a CPU or a core type. */
 #include <errno.h>
+#include <pthread.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "base/util.h"
 #include "machine/machine.h"
@@ -9,8 +11,29 @@
 
 #define WHY_NOT "offline, absent or outside this process's cpuset"
 
-static __thread cpu_set_t before_pinning;
-static __thread bool pinned;
+/* A pinned thread's earlier CPUs. They would take too much of what TLS dlopen() has. */
+static pthread_key_t before_pinning;
+static int key_error;
+
+static void make_key(void)
+{
+	key_error = pthread_key_create(&before_pinning, free);
+}
+
+/* NULL if the thread is not pinned. */
+static cpu_set_t *earlier_cpus(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, make_key);
+	return key_error ? NULL : pthread_getspecific(before_pinning);
+}
+
+static void forget_earlier_cpus(void)
+{
+	free(earlier_cpus());
+	pthread_setspecific(before_pinning, NULL);
+}
 
 int pmuuser__get_affinity(cpu_set_t *cpus)
 {
@@ -28,12 +51,19 @@ int pmuuser__set_affinity(const cpu_set_t *cpus)
 
 static int pin(const cpu_set_t *cpus)
 {
-	int ret = pinned ? 0 : pmuuser__get_affinity(&before_pinning);
+	cpu_set_t *before;
+	int ret;
 
-	if (!ret)
-		ret = pmuuser__set_affinity(cpus);
-	if (!ret)
-		pinned = true;
+	if (earlier_cpus())
+		return pmuuser__set_affinity(cpus);
+	before = malloc(sizeof(*before));
+	if (!before || key_error || pthread_setspecific(before_pinning, before)) {
+		free(before);
+		return pmuuser__fail(ENOMEM, "there is no room to remember the thread's CPUs");
+	}
+	ret = pmuuser__get_affinity(before) ?: pmuuser__set_affinity(cpus);
+	if (ret)
+		forget_earlier_cpus();
 	return ret;
 }
 
@@ -72,9 +102,10 @@ int pmuuser_pin_core_type(unsigned int core_type)
 
 int pmuuser_unpin(void)
 {
-	int ret = pinned ? pmuuser__set_affinity(&before_pinning) : 0;
+	const cpu_set_t *before = earlier_cpus();
+	int ret = before ? pmuuser__set_affinity(before) : 0;
 
-	if (!ret)
-		pinned = false;
+	if (before && !ret)
+		forget_earlier_cpus();
 	return ret;
 }
