@@ -53,7 +53,6 @@ int pmuuser_adopt_init(void);
 void pmuuser_adopt_exit(void);
 
 void pmuuser_guest_install(struct pmu *pmu, bool wrap);
-u64 pmuuser_reader_slots(void);
 int pmuuser_reader_index(struct perf_event *event, int stock_index);
 bool pmuuser_reader_restart(bool cycles);
 

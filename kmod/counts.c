@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The counts that are off the fastest path: of events, of runs, and by core type. */
-#include "adopt.h"
 #include "compat.h"
 #include "counts.h"
 #include "machine.h"
@@ -34,9 +33,9 @@ void pmuuser_event_save(struct pmuuser_set *set, const struct pmuuser_bank *bank
 }
 
 /* The access that the thread's stock events need, if they have asked for direct reads. */
-static u8 readers_grant(void)
+static u8 readers_grant(const struct pmuuser_type *type)
 {
-	u64 slots = pmuuser_reader_slots(), cycles = BIT(PMUUSER_SLOT_PMUV3_CYCLES);
+	u64 slots = pmuuser_reader_slots(type), cycles = BIT(PMUUSER_SLOT_PMUV3_CYCLES);
 
 	return (slots & cycles ? PMUUSER_GRANT_CYCLES : 0) |
 	       (slots & ~cycles ? PMUUSER_GRANT_GENERAL : 0);
@@ -45,7 +44,8 @@ static u8 readers_grant(void)
 /* Until the set has counters, a read of any that is not a stock event's must trap. */
 void pmuuser_run_restore(struct pmuuser_set *set, struct pmuuser_bank *bank)
 {
-	bank->grant |= set->slots ? PMUUSER_GRANT_ALL : readers_grant();
+	bank->grant |= set->slots ? PMUUSER_GRANT_ALL :
+				    readers_grant(&pmuuser_machine.types[set->sched.type]);
 	bank->virtual = true;
 	bank->divided = set->run.divided;
 	bank->selected = set->run.selected;

@@ -63,6 +63,22 @@ struct pmuuser_format pmuuser_slot_format(unsigned int slot)
 	return pmuuser_machine.family->format(width);
 }
 
+/* The slots of this CPU, which is of @type, whose stock events have asked for direct reads. */
+u64 pmuuser_reader_slots(const struct pmuuser_type *type)
+{
+	const struct pmu_hw_events *hw_events = this_cpu_ptr(type->pmu->hw_events);
+	unsigned long used = hw_events->used_mask[0], readers = 0;
+	const struct perf_event *event;
+	unsigned int idx;
+
+	for_each_slot(idx, used) {
+		event = hw_events->events[idx];
+		if (event && event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT)
+			readers |= BIT(idx);
+	}
+	return pmuuser_driver_slots(readers);
+}
+
 /* Say why the CPU that calls this has no PMU driver, and return -ENODEV. */
 int pmuuser_explain_missing_pmu(void)
 {

@@ -52,6 +52,7 @@ const struct pmuuser_type *pmuuser_type_of_cpu(unsigned int cpu);
 const struct pmuuser_type *pmuuser_type_numbered(u64 perf_type);
 u64 pmuuser_usable_on(u32 types);
 struct pmuuser_format pmuuser_slot_format(unsigned int slot);
+u64 pmuuser_reader_slots(const struct pmuuser_type *type);
 
 int pmuuser_discover(void);
 int pmuuser_explain_missing_pmu(void);

@@ -7,9 +7,9 @@
  * reads as zero, with no trap for the backstop to see. So each load writes that list,
  * whatever PMUSERENR_EL0 holds just then: KVM may be about to put UEN back.
  */
-#include "adopt.h"
 #include "cpu.h"
 #include "driver.h"
+#include "machine.h"
 #include "pmuv3.h"
 
 static_assert(PMUUSER_GRANT_GENERAL == USERENR_ER && PMUUSER_GRANT_CYCLES == USERENR_CR);
@@ -20,7 +20,7 @@ static_assert(PMUUSER_GRANT_GENERAL == USERENR_ER && PMUUSER_GRANT_CYCLES == USE
 /* The thread's own counters. A perf event of ours on it may be another user's. */
 static u64 readable_slots(void)
 {
-	u64 slots = pmuuser_reader_slots();
+	u64 slots = pmuuser_reader_slots(pmuuser_cpu_type());
 	const struct pmuuser_set *set;
 
 	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
@@ -51,7 +51,7 @@ notrace bool pmuuser_pmuv3_revoke(const struct pmuv3_access *access,
 	u64 now = read_sysreg(pmuserenr_el0);
 
 	if (access->has_list && access->found)
-		write_sysreg_s(pmuuser_reader_slots(), REG_PMUACR);
+		write_sysreg_s(pmuuser_reader_slots(pmuuser_cpu_type()), REG_PMUACR);
 	/* If the driver or KVM has written the register since, theirs is the value to keep. */
 	if (now != bank->grant && now != USERENR_LISTED)
 		return !access->has_list;

@@ -5,7 +5,6 @@
  */
 #include "adopt.h"
 #include "compat.h"
-#include "cpu.h"
 #include "machine.h"
 #include "perf_core.h"
 #include "thread.h"
@@ -13,22 +12,6 @@
 static bool is_reader(const struct perf_event *event)
 {
 	return pmuuser_type_of_pmu(event->pmu) && event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT;
-}
-
-/* The counters of this CPU that hold stock events which have asked for direct reads. */
-u64 pmuuser_reader_slots(void)
-{
-	const struct pmu_hw_events *hw_events = this_cpu_ptr(pmuuser_cpu_type()->pmu->hw_events);
-	unsigned long used = hw_events->used_mask[0], readers = 0;
-	const struct perf_event *event;
-	unsigned int idx;
-
-	for_each_slot(idx, used) {
-		event = hw_events->events[idx];
-		if (event && event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT)
-			readers |= BIT(idx);
-	}
-	return pmuuser_driver_slots(readers);
 }
 
 /* For the page of @event, whose offset perf is about to work out from prev_count. */
