@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 struct cursor {
@@ -72,6 +73,23 @@ static inline const char *take_text(struct cursor *cursor, uint64_t size)
 		return text;
 	*cursor = (struct cursor){ cursor->at, 0, true };
 	return "";
+}
+
+/* A string of a perf.data is its room, and then its text. */
+static inline const char *take_string(struct cursor *cursor)
+{
+	return take_text(cursor, take_half(cursor));
+}
+
+/* The other way. A failure is left in ferror(). */
+static inline void add_word(FILE *data, uint64_t word)
+{
+	(void)fwrite(&word, sizeof(word), 1, data);
+}
+
+static inline void add_half(FILE *data, uint32_t half)
+{
+	(void)fwrite(&half, sizeof(half), 1, data);
 }
 
 #endif /* PMUUSER_LIB_PROFILE_CURSOR_H */

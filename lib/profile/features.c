@@ -14,17 +14,7 @@
 #define STRING_ALIGN 64
 #define LIST_SIZE 4096
 
-void add_half(FILE *data, uint32_t half)
-{
-	(void)fwrite(&half, sizeof(half), 1, data);
-}
-
-void add_word(FILE *data, uint64_t word)
-{
-	(void)fwrite(&word, sizeof(word), 1, data);
-}
-
-void add_string(FILE *data, const char *text)
+static void add_string(FILE *data, const char *text)
 {
 	static const char zeros[STRING_ALIGN];
 	size_t length = strlen(text), padding = STRING_ALIGN - length % STRING_ALIGN;

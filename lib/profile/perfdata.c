@@ -258,7 +258,7 @@ static void put_time_conversion(struct perfdata *file)
 	put_word(file, TIME_SHIFT);
 	put_word(file, scale);
 	put_word(file, clock_now(CLOCK_MONOTONIC) -
-			       (uint64_t)((unsigned __int128)count * scale >> TIME_SHIFT));
+			       (uint64_t)((__uint128_t)count * scale >> TIME_SHIFT));
 }
 
 /* This is the first version, which every perf reads. */

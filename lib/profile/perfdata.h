@@ -71,16 +71,6 @@ static inline uint64_t id_in_file(const struct plan *plan, const struct source *
 	return 1 + source - plan->sources;
 }
 
-/* A string is its room, and then its text. */
-static inline const char *take_string(struct cursor *cursor)
-{
-	return take_text(cursor, take_half(cursor));
-}
-
-void add_half(FILE *data, uint32_t half);
-void add_word(FILE *data, uint64_t word);
-void add_string(FILE *data, const char *text);
-
 /* The attributes of @source, as a file of that form gives them. */
 struct perf_event_attr attr_in_file(const struct plan *plan, const struct source *source,
 				    bool piped);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Saving a profile's stacks, names and status behind its perf.data, and reading them back. */
-#include "profile/perfdata.h"
 #include "profile/saved.h"
 
 #define SAVED_MAGIC "PMUUSER1"

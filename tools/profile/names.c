@@ -75,6 +75,8 @@ static bool abridge(const char *name, bool marked, char *to)
 		if (!end)
 			return false;
 		named |= opens ? *at == '(' : word && *at != '(';
+		if (*at == ' ' && at > name && at[-1] == ')' && !marked)
+			break;
 		/* Rust's "<T as Trait>::method" has nothing else to go by. */
 		if (opens && at > name && !marked)
 			continue;
@@ -82,8 +84,6 @@ static bool abridge(const char *name, bool marked, char *to)
 			to += sprintf(to, "%c" OMITTED "%c", *at, end[-1]);
 		else if (*at == ' ' && !named && strchr(at, '('))
 			to = start;
-		else if (*at == ' ' && at > name && at[-1] == ')' && !marked)
-			break;
 		else
 			to = mempcpy(to, at, end - at);
 	}

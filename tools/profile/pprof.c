@@ -3,8 +3,10 @@
  * pprof's profile.proto. A message's fields may come in any order, so each string,
  * object, function and place is written when it is first met.
  */
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "common/cli.h"
 #include "rows.h"
@@ -53,6 +55,16 @@ static void add_bytes(struct message *to, const void *bytes, size_t size)
 	if (size)
 		memcpy(to->bytes + to->size, bytes, size);
 	to->size += size;
+}
+
+/* A strict reader refuses the whole file for one byte that is not UTF-8. */
+static void add_text(struct message *to, const char *text)
+{
+	for (size_t left = strlen(text), length; left; text += length, left -= length) {
+		length = mbrlen(text, left, &(mbstate_t){ 0 });
+		add_bytes(to, length > left ? "?" : text, length > left ? 1 : length);
+		length = length > left ? 1 : length;
+	}
 }
 
 static void add_varint(struct message *to, uint64_t number)
@@ -105,7 +117,7 @@ static uint64_t string_of(struct pprof *pprof, const char *text)
 
 	known = list_get(&pprof->texts, &key, sizeof(key), by_known_text);
 	if (known->number == key.number) {
-		add_bytes(&bytes, text, strlen(text));
+		add_text(&bytes, text);
 		put_part(pprof, STRING, &bytes);
 	}
 	return known->number;
@@ -249,6 +261,7 @@ void write_pprof(FILE *file, const struct results *results)
 	struct list objects = find_rows(results, VIEW_OBJECTS);
 	struct message ending = { 0 };
 
+	setlocale(LC_CTYPE, "C.UTF-8");
 	string_of(&pprof, "");
 	put_program(&pprof, &objects);
 	list_free(&objects);
