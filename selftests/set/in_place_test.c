@@ -140,6 +140,7 @@ TEST(faults_are_exact)
 TEST(a_disabled_set_reads_as_it_does_in_the_kernel)
 {
 	struct reading own = {}, kernels;
+	uint64_t clock;
 
 	NEED_DIRECT();
 	OPEN(&set, MIXED, PMUUSER_DISABLED);
@@ -152,7 +153,10 @@ TEST(a_disabled_set_reads_as_it_does_in_the_kernel)
 		pin(0, tour_cpu(i));
 		touch_pages();
 		ASSERT_EQ(pmuuser_disable(set), 0);
+		/* Alone and first, since a read of the faults brings the whole page up to date. */
+		clock = pmuuser_read(set, CLOCK);
 		take_reading(&own);
+		EXPECT_EQ(clock, own.counts[CLOCK]);
 		touch_pages();
 		kernels = kernels_reading();
 		EXPECT_GT(own.counts[CLOCK], 1000);
