@@ -182,12 +182,13 @@ reopened()
 		within "$(grep -c ';sizeless ' "$out.folded")" 40 200
 }
 
-# The kernel's symbols are read only after the command has ended.
+# The kernel's symbols take megabytes, which the profiler does not yet have as the command ends.
 kernel_later()
 {
-	profile -e task-clock:uk -c 200000 -- sh -c 'dd if=/dev/urandom of=/dev/null bs=64k count=20
-		sleep 0.5; cat /proc/$PPID/io >$0/io' "$work" && has ';vfs_read;' 10 100 &&
-		within "$(sed -n 's/^rchar: //p' "$work/io")" 0 "$(wc -c </proc/kallsyms)"
+	wrapper="time -o $work/memory -f %M" profile --no-inline -e task-clock:uk -c 200000 -- sh -c '
+		dd if=/dev/urandom of=/dev/null bs=64k count=20
+		sleep 0.5; grep VmHWM /proc/$PPID/status >$0/before' "$work" && has ';vfs_read;' 10 100 &&
+		within "$(awk '{ print $2 }' "$work/before")" 1 $(($(cat "$work/memory") - 2000))
 }
 
 check 'inlined functions are in stacks, and count as their caller' inlined
