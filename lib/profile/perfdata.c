@@ -257,8 +257,8 @@ static void put_time_conversion(struct perfdata *file)
 	put_header(file, RECORD_TIME_CONV, 0, 3 * sizeof(uint64_t));
 	put_word(file, TIME_SHIFT);
 	put_word(file, scale);
-	put_word(file, clock_now(CLOCK_MONOTONIC) -
-			       (uint64_t)((__uint128_t)count * scale >> TIME_SHIFT));
+	put_word(file,
+		 clock_now(CLOCK_MONOTONIC) - (uint64_t)((__uint128_t)count * scale >> TIME_SHIFT));
 }
 
 /* This is the first version, which every perf reads. */

@@ -126,12 +126,13 @@ unplugged()
 		[ -s "$out.json" ]
 }
 
-# The first run's file has gone when its samples are read.
+# The first run's file has gone when its samples are read, so nothing tells of a leaf's caller.
 comes_back()
 {
 	profile $EVERY -- sh -c 'kill -STOP $PPID; cp profiled $0; $0 other 1; rm $0; kill -CONT $PPID
 		sleep 1; cp profiled $0; $0 other 10' "$work/again" &&
-		within "$(weight ';main;neighbour ')" 10800000 11200000
+		within "$(weight ';neighbour ')" 10800000 11200000 &&
+		within "$(weight ';main;neighbour ')" 9800000 10200000
 }
 
 piped()

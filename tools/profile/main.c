@@ -275,6 +275,11 @@ static bool asks_to_sample(const struct pmuuser_profile_options *options)
 	       asked.ring_kib || job.delay_ms || job.timeout_ms;
 }
 
+static const char *path_to_read(const char *name)
+{
+	return name && !strcmp(name, "-") ? "/dev/stdin" : name;
+}
+
 /* No command needs stdout, so the report has it unless another output does. */
 static int read_files(const char *new, const char *old)
 {
@@ -283,8 +288,8 @@ static int read_files(const char *new, const char *old)
 				   "no way of sampling");
 	if (old && (job.metric_list || job.outputs[OUTPUT_PPROF].path))
 		return usage_error("-M and --pprof are for one profile, and not for --diff");
-	job.inputs[NEW] = strcmp(new, "-") ? new : "/dev/stdin";
-	job.inputs[OLD] = !old || strcmp(old, "-") ? old : "/dev/stdin";
+	job.inputs[NEW] = path_to_read(new);
+	job.inputs[OLD] = path_to_read(old);
 	job.outputs[OUTPUT_REPORT].fd = STDOUT_FILENO;
 	for (int i = OUTPUT_REPORT + 1; i < NR_OUTPUTS; i++)
 		if (job.outputs[i].path && !strcmp(job.outputs[i].path, "-"))
