@@ -5,7 +5,7 @@
 #include <linux/tracepoint.h>
 
 /**
- * struct pmuuser_hook - a function on one of the scheduler's tracepoints
+ * struct pmuuser_hook - a function on one of the kernel's tracepoints
  * @name: the tracepoint's
  * @probe: the function, which may not sleep
  * @tracepoint: where it is, or NULL while it is not

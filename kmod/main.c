@@ -53,6 +53,7 @@ static void leave_the_driver(void)
 	pmuuser_heirs_exit();
 	pmuuser_notifiers_exit();
 	pmuuser_soft_exit();
+	pmuuser_pmuv3_access_exit();
 	pmuuser_kvm_exit();
 	pmuuser_trap_exit();
 	pmuuser_driver_unwrap();
@@ -81,6 +82,7 @@ static int __init pmuuser_init(void)
 	if (err)
 		goto err_pmu;
 	pmuuser_driver_wrap();
+	pmuuser_pmuv3_access_init();
 	pmuuser_reaper_init();
 	pmuuser_trap_init();
 	pmuuser_notifiers_init(pmuuser_trap_armed);

@@ -299,13 +299,10 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 	isb();
 }
 
-/*
- * Without VHE, KVM leaves the register as it found it. So if nobody else had given
- * access, there is none to keep, and a virtual machine is spared the exit of a read.
- */
+/* If there is nobody else's access to keep, a virtual machine is spared the exit of a read. */
 static __always_inline void revoke(struct pmuv3_cpu *cpu, const struct pmuuser_bank *bank)
 {
-	if (!has_vhe() && likely(!cpu->access.found))
+	if (!static_branch_unlikely(&pmuuser_pmuv3_other_writers) && likely(!cpu->access.found))
 		write_sysreg(0, pmuserenr_el0);
 	else if (!pmuuser_pmuv3_revoke(&cpu->access, bank))
 		cpu->may_park = false;

@@ -3,6 +3,7 @@
 #ifndef PMUUSER_PMUV3_H
 #define PMUUSER_PMUV3_H
 
+#include <linux/jump_label.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/workqueue.h>
 
@@ -81,6 +82,11 @@ struct pmuv3_access {
 	bool has_list;
 };
 
+/* KVM or another module may write PMUSERENR while our counters are loaded. */
+DECLARE_STATIC_KEY_FALSE(pmuuser_pmuv3_other_writers);
+
+void pmuuser_pmuv3_access_init(void);
+void pmuuser_pmuv3_access_exit(void);
 void pmuuser_pmuv3_grant(const struct pmuv3_access *access, const struct pmuuser_bank *bank);
 bool pmuuser_pmuv3_revoke(const struct pmuv3_access *access, const struct pmuuser_bank *bank);
 bool pmuuser_pmuv3_revoke_forgotten(void);

@@ -7,8 +7,14 @@
  * reads as zero, with no trap for the backstop to see. So each load writes that list,
  * whatever PMUSERENR_EL0 holds just then: KVM may be about to put UEN back.
  */
+#include <linux/module.h>
+
+#include <asm/virt.h>
+
+#include "compat.h"
 #include "cpu.h"
 #include "driver.h"
+#include "hook.h"
 #include "machine.h"
 #include "pmuv3.h"
 
@@ -17,6 +23,8 @@ static_assert(PMUUSER_GRANT_GENERAL == USERENR_ER && PMUUSER_GRANT_CYCLES == USE
 /* With UEN, the other three make what is listed read-only. Nobody else sets IR. */
 #define USERENR_LISTED (USERENR_UEN | USERENR_ER | USERENR_CR | USERENR_IR)
 
+DEFINE_STATIC_KEY_FALSE(pmuuser_pmuv3_other_writers);
+
 /* The thread's own counters. A perf event of ours on it may be another user's. */
 static u64 readable_slots(void)
 {
@@ -24,7 +32,7 @@ static u64 readable_slots(void)
 	const struct pmuuser_set *set;
 
 	list_for_each_entry(set, &this_cpu_ptr(&pmuuser_cpu)->sets, on_cpu) {
-		if (pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT))
+		if (set->kind == PMUUSER_SET_RUN || pmuuser_opened_with(set, PMUUSER_OPEN_DIRECT))
 			slots |= set->slots;
 	}
 	return slots;
@@ -95,4 +103,56 @@ bool pmuuser_pmuv3_has_access(u64 slots)
 
 	return access & USERENR_UEN || ((access & PMUUSER_GRANT_ALL) == PMUUSER_GRANT_ALL &&
 					!(slots & BIT(PMUUSER_SLOT_PMUV3_INSTRUCTIONS)));
+}
+
+/*
+ * KVM may have put the driver's UEN back over a list of ours. That lets EL0 write the
+ * instruction counter, and drops the writes that ought to trap.
+ */
+static void after_guest(void *data, u32 reason, int err)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (__this_cpu_read(pmuuser_cpu.loaded) &&
+	    (read_sysreg(pmuserenr_el0) & (USERENR_UEN | USERENR_IR)) == USERENR_UEN) {
+		pmuuser_cpu_pause();
+		pmuuser_cpu_resume();
+	}
+	local_irq_restore(flags);
+}
+
+static struct pmuuser_hook guest_hook = { "kvm_userspace_exit", after_guest };
+
+/* Any module from outside the kernel's tree may be an enable-EL0 module. */
+static int module_notify(struct notifier_block *block, unsigned long state, void *data)
+{
+	const struct module *module = data;
+
+	if (state == MODULE_STATE_COMING && test_bit(TAINT_OOT_MODULE, &module->taints))
+		static_branch_enable(&pmuuser_pmuv3_other_writers);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block module_notifier = { .notifier_call = module_notify };
+
+void __init pmuuser_pmuv3_access_init(void)
+{
+	const struct pmuuser_type *type;
+	bool any_uen = false;
+
+	register_module_notifier(&module_notifier);
+	if (!has_vhe())
+		return;
+	static_branch_enable(&pmuuser_pmuv3_other_writers);
+	for_each_core_type(type)
+		any_uen |= type->common.version >= PMUVER_V3P9;
+	if (COMPAT_DRIVER_USES_UEN && any_uen)
+		pmuuser_hook(&guest_hook);
+}
+
+void pmuuser_pmuv3_access_exit(void)
+{
+	pmuuser_unhook(&guest_hook);
+	unregister_module_notifier(&module_notifier);
 }

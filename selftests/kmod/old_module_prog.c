@@ -35,4 +35,19 @@ SYSTEM_TEST(its_programs_leave_an_owners_counts_alone)
 	EXPECT_EQ(shell("rmmod enable_el0"), 0);
 }
 
+SYSTEM_TEST(it_keeps_the_access_that_it_gave_while_an_owner_ran)
+{
+	struct reader owner = { .cpu = 1, .busy = true };
+
+	ASSERT_EQ(pin(0, 0), 0);
+	ASSERT_EQ(load_module(""), 0);
+	reader_start(&owner);
+	EXPECT_EQ(shell("insmod enable_el0.ko"), 0);
+	reader_stop(&owner);
+	ASSERT_EQ(pin(0, 1), 0);
+	EXPECT_TRUE(can_mrs());
+	EXPECT_EQ(unload_module(), 0);
+	EXPECT_EQ(shell("rmmod enable_el0"), 0);
+}
+
 TEST_HARNESS_MAIN

@@ -127,27 +127,63 @@ SYSTEM_TEST(a_set_and_a_reader_hide_nothing_from_each_other)
 	EXPECT_EQ(write_file(USER_ACCESS, "0"), 0);
 }
 
-/* While the guest runs, the driver rewrites the list and KVM's copy of its own access. */
-SYSTEM_TEST(an_owner_that_runs_a_guest_beside_a_reader_never_reads_zero)
+/* While a guest runs on CPU 0, the driver will rewrite the list and KVM's copy of its access. */
+static void stage_guest(struct __test_metadata *_metadata, struct vcpu *vcpu,
+			struct workload *workload)
 {
 	struct perf_event_attr sampler = stock_cycles(cluster_of(0));
+
+	ASSERT_EQ(pin(0, 0), 0);
+	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
+	ASSERT_NE(map_reader(), MAP_FAILED);
+	sampler.size = sizeof(sampler);
+	sampler.config = 0x1b; /* not cycles, to leave that counter free */
+	sampler.sample_period = 1000000;
+	ASSERT_GE(syscall(SYS_perf_event_open, &sampler, -1, 0, -1, 0), 0);
+	ASSERT_EQ(vcpu_open(vcpu, 2000000, false), 0);
+	workload_vcpu(workload, vcpu)->rounds = 1000;
+}
+
+static void stop_instruction_counter(void)
+{
+	__asm__ __volatile__("msr s3_3_c9_c6_0, %0\n isb" : : "r"((uint64_t)NOT_USER));
+}
+
+SYSTEM_TEST(an_owner_that_runs_a_guest_reads_no_zero_and_cannot_write)
+{
 	struct workload workload = {};
 	struct meter meter;
 	struct vcpu vcpu;
 
 	NEED_MODEL();
 	NEED(have_kvm(), "needs --el2");
-	ASSERT_EQ(pin(0, 0), 0);
-	ASSERT_EQ(write_file(USER_ACCESS, "1"), 0);
-	ASSERT_NE(map_reader(), MAP_FAILED);
-	sampler.size = sizeof(sampler);
-	sampler.sample_period = 1000000;
-	ASSERT_GE(syscall(SYS_perf_event_open, &sampler, -1, 0, -1, 0), 0);
+	stage_guest(_metadata, &vcpu, &workload);
 	OPEN_METER(&meter);
-	ASSERT_EQ(vcpu_open(&vcpu, 2000000, false), 0);
-	workload_vcpu(&workload, &vcpu)->rounds = 1000;
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < 3; i++) {
 		EXPECT_TRUE(meter_run(&meter, &workload));
+		workload_run(&workload);
+		stop_instruction_counter();
+		EXPECT_TRUE(spin_is_exact(&meter));
+	}
+	EXPECT_EQ(write_file(USER_ACCESS, "0"), 0);
+}
+
+SYSTEM_TEST(a_thread_under_run_that_runs_a_guest_keeps_its_pmu)
+{
+	struct workload workload = {};
+	struct vcpu vcpu;
+
+	NEED_MODEL();
+	NEED(have_kvm(), "needs --el2");
+	ASSERT_EQ(enter_run(0), 0);
+	MSR(pmccntr, 0);
+	stage_guest(_metadata, &vcpu, &workload);
+	for (uint64_t start = 1ULL << 40; start < 4ULL << 40; start += 1ULL << 40) {
+		workload_run(&workload);
+		EXPECT_NE(MRS(pmccntr), 0);
+		MSR(pmccntr, start);
+		EXPECT_ABOUT(start, 1000, MRS(pmccntr));
+	}
 	EXPECT_EQ(write_file(USER_ACCESS, "0"), 0);
 }
 
@@ -162,7 +198,7 @@ SYSTEM_TEST(an_owners_writes_change_nothing)
 	MSR(pmccfiltr, NOT_USER);
 	MSR(pmselr, general_counters() - 1);
 	MSR(pmxevtyper, NOT_USER);
-	__asm__ __volatile__("msr s3_3_c9_c6_0, %0\n isb" : : "r"((uint64_t)NOT_USER));
+	stop_instruction_counter();
 	EXPECT_TRUE(spin_is_exact(&meter));
 }
 
