@@ -23,7 +23,7 @@ static struct {
 	uint64_t later;
 } given = { .known.period = 7 };
 
-static int take(uint32_t size)
+static int take_options(uint32_t size)
 {
 	given.known.size = size;
 	taken = (struct pmuuser_profile_options){ 0 };
@@ -33,26 +33,26 @@ static int take(uint32_t size)
 TEST(a_released_caller_gets_the_default_of_a_new_field)
 {
 	given.known.grown = UINT64_MAX;
-	ASSERT_EQ(0, take(FIRST_SIZE));
+	ASSERT_EQ(0, take_options(FIRST_SIZE));
 	EXPECT_EQ(7, taken.period);
 	EXPECT_EQ(0, taken.grown);
-	ASSERT_EQ(0, take(sizeof(given.known)));
+	ASSERT_EQ(0, take_options(sizeof(given.known)));
 	EXPECT_EQ(UINT64_MAX, taken.grown);
 }
 
 TEST(a_later_caller_may_ask_for_nothing_new)
 {
-	EXPECT_EQ(0, take(sizeof(given)));
+	EXPECT_EQ(0, take_options(sizeof(given)));
 	given.later = 1ULL << 63;
-	EXPECT_EQ(-E2BIG, take(sizeof(given)));
+	EXPECT_EQ(-E2BIG, take_options(sizeof(given)));
 	given.known.reserved[3] = 1ULL << 63;
-	EXPECT_EQ(-E2BIG, take(FIRST_SIZE));
+	EXPECT_EQ(-E2BIG, take_options(FIRST_SIZE));
 }
 
 TEST(a_size_that_no_release_had_is_refused)
 {
-	EXPECT_EQ(-EINVAL, take(FIRST_SIZE - 1));
-	EXPECT_EQ(-EINVAL, take(UINT32_MAX));
+	EXPECT_EQ(-EINVAL, take_options(FIRST_SIZE - 1));
+	EXPECT_EQ(-EINVAL, take_options(UINT32_MAX));
 }
 
 TEST_HARNESS_MAIN
