@@ -8,8 +8,6 @@
 
 #include "profile/jit.h"
 
-/* Files are stamped by a clock that lags by up to a tick, and processes more coarsely still. */
-#define STAMP_LAG_NS 20000000
 #define MAX_MAP (64L << 20)
 #define MAP_PART (2L << 20)
 

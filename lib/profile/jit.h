@@ -6,6 +6,9 @@
 #include "profile/image.h"
 #include "profile/roots.h"
 
+/* Files are stamped by a clock that lags by up to a tick, and processes more coarsely still. */
+#define STAMP_LAG_NS 20000000
+
 /**
  * struct jitdump - a file that tells of each function as it is made; zero is none
  * @file: open, or NULL

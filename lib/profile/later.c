@@ -20,7 +20,7 @@ bool frame_is_pending(const struct stacks *stacks, struct frame *frame)
 		return true;
 	if (symbols_find(&jit->dump.symbols, frame->place))
 		return false;
-	frame->stale = nanoseconds(jit->seen.st_mtim) < stacks->began;
+	frame->stale = nanoseconds(jit->seen.st_mtim) + STAMP_LAG_NS < stacks->began;
 	return frame->stale || jit->jvm.asked;
 }
 
