@@ -240,13 +240,21 @@ delayed()
 		within "$(weight ';neighbour ')" 0 0 && within "$(weight ';heavy ')" 14700000 15300000
 }
 
+# The kernel takes a new limit only while it is free to lower it.
+max_rate()
+{
+	sysctl -qw kernel.perf_cpu_time_max_percent=25 kernel.perf_event_max_sample_rate="$1" \
+		kernel.perf_cpu_time_max_percent=0
+}
+
 habits()
 {
-	sysctl -qw kernel.perf_event_max_sample_rate=5000 2>/dev/null
-	profile -F max --call-graph dwarf,512 -o "$work/habits" ./profiled-bare split 20 &&
-		grep ';split;via_heavy;heavy ' "$out.folded" &&
+	max_rate 2000
+	profile -F max --call-graph dwarf,512 -o "$work/habits" ./profiled-bare split 20
+	max_rate 100000
+	grep ';split;via_heavy;heavy ' "$out.folded" &&
 		perf evlist -v -i "$work/habits" |
-		grep "sample_freq }: $(sysctl -n kernel.perf_event_max_sample_rate),.*sample_stack_user: 512"
+		grep "sample_freq }: 2000,.*sample_stack_user: 512"
 }
 
 library_by_name()
