@@ -480,6 +480,7 @@ bool pmuuser_driver_is_unchanged(void)
 	const struct pmuuser_type *type;
 
 	for_each_core_type(type) {
+		/* No lock of ours could keep the kernel from changing them. */
 		if (data_race(compat_driver_counters(type->pmu)) == type->driver_counters)
 			continue;
 		pr_err_ratelimited("%s has changed its counters since the module was loaded\n",

@@ -163,7 +163,7 @@ static long set_file_ioctl(struct file *file, unsigned int cmd, unsigned long ar
 	case PMUUSER_IOC_CONTROL:
 		return set_file_control(file->private_data, (void __user *)arg);
 	case PMUUSER_IOC_REFRESH:
-		return pmuuser_refresh(file->private_data);
+		return arg ? -EINVAL : pmuuser_refresh(file->private_data);
 	default:
 		return -ENOTTY;
 	}

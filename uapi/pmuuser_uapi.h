@@ -284,7 +284,7 @@ struct pmuuser_ioc_run {
 /* On a set. */
 #define PMUUSER_IOC_READ _IO(PMUUSER_IOC_MAGIC, 2)
 #define PMUUSER_IOC_CONTROL _IO(PMUUSER_IOC_MAGIC, 3)
-/* Bring the offsets of software events up to date. It takes no argument, and only the owner may. */
+/* Bring the offsets of software events up to date. Its argument is 0, and only the owner may. */
 #define PMUUSER_IOC_REFRESH _IO(PMUUSER_IOC_MAGIC, 6)
 
 #define PMUUSER_OWNER_NONE 0xffffffff00000000ULL

@@ -272,6 +272,7 @@ static void ask_anything(void)
 	request(one_in(2) ? device : some_fd(SET), command, &arg, sizeof(arg),
 		command != PMUUSER_IOC_INFO && command != PMUUSER_IOC_READ &&
 			command != PMUUSER_IOC_RUN);
+	ioctl(some_fd(SET), PMUUSER_IOC_REFRESH, 0);
 }
 
 static uint64_t some_period(void)
