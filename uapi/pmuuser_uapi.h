@@ -50,8 +50,8 @@ struct pmuuser_ioc_type {
 	__u32 slots;
 	__u32 width;
 	__u32 cycle_width;
-	__u32 slots_high;
-	__u32 reserved[3];
+	__u64 slots_high;
+	__u64 reserved[1];
 };
 
 /* The caller would be granted direct reads. */
@@ -102,13 +102,11 @@ struct pmuuser_ioc_info {
  * @pid: its process, or 0 if that has ended or is outside the caller's PID namespace
  * @slots: the counters
  * @slots_high: the rest of them
- * @reserved: zero
  */
 struct pmuuser_ioc_holder {
 	__u32 pid;
 	__u32 slots;
-	__u32 slots_high;
-	__u32 reserved;
+	__u64 slots_high;
 };
 
 #define PMUUSER_ABI_HOLDERS 65536 /* in one answer */

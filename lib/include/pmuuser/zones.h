@@ -291,7 +291,9 @@ struct pmuuser_zone_hooks {
 
 extern struct pmuuser_zone_hooks pmuuser_zone_hooks;
 
+#ifndef PMUUSER_ZONE_INLINE
 #define PMUUSER_ZONE_INLINE static inline __attribute__((__always_inline__, __unused__))
+#endif
 /* Another thread may turn zones on, so no loop may keep a hook that it has once loaded. */
 #define PMUUSER_ZONE_RELOAD() __asm__ __volatile__("" : : : "memory")
 
