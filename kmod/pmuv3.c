@@ -77,6 +77,7 @@ static u64 pmuv3_admit(const struct pmuuser_type *type)
 	if (!pmuuser_pmuv3_measures_up(&core, type))
 		return 0;
 	cpu->general_mask = core.version >= PMUVER_V3P5 ? U64_MAX : U32_MAX;
+	cpu->access.found = USERENR_UNKNOWN;
 	/* Firmware has to allow PMUACR_EL1, and need not for a driver that knows nothing of it. */
 	cpu->access.has_list = type->pmu->pmuver >= PMUVER_V3P9 && core.version >= PMUVER_V3P9 &&
 			       (COMPAT_DRIVER_USES_UEN || type->slots & BIT(INSTRUCTION_SLOT));
@@ -226,6 +227,7 @@ static void pmuv3_release(void)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 
+	cpu->access.found = USERENR_UNKNOWN;
 	if (!cpu->held)
 		return;
 	give_back(cpu, cpu->held);
@@ -254,6 +256,11 @@ static noinline void distrust(struct pmuv3_cpu *cpu, u64 slots)
 	}
 }
 
+static __always_inline bool others_may_grant(const struct pmuv3_cpu *cpu)
+{
+	return static_branch_unlikely(&pmuuser_pmuv3_other_writers) || unlikely(cpu->access.found);
+}
+
 static notrace void pmuv3_load(struct pmuuser_bank *bank)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
@@ -263,10 +270,12 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 
 	if (unlikely(cpu->held != slots))
 		hold(cpu, slots);
-	/* EN is an enable-EL0 module's, or KVM's until it puts the vCPU away. */
-	cpu->access.found = read_sysreg(pmuserenr_el0);
-	if (unlikely(cpu->access.found & USERENR_EN))
-		distrust(cpu, slots);
+	if (others_may_grant(cpu)) {
+		cpu->access.found = read_sysreg(pmuserenr_el0);
+		/* EN is an enable-EL0 module's, or KVM's until it puts the vCPU away. */
+		if (unlikely(cpu->access.found & USERENR_EN))
+			distrust(cpu, slots);
+	}
 	for_each_slot(slot, slots) {
 		if (unlikely(cpu->config[slot] != bank->reg[slot].config)) {
 			cpu->config[slot] = bank->reg[slot].config;
@@ -299,10 +308,9 @@ static notrace void pmuv3_load(struct pmuuser_bank *bank)
 	isb();
 }
 
-/* If there is nobody else's access to keep, a virtual machine is spared the exit of a read. */
 static __always_inline void revoke(struct pmuv3_cpu *cpu, const struct pmuuser_bank *bank)
 {
-	if (!static_branch_unlikely(&pmuuser_pmuv3_other_writers) && likely(!cpu->access.found))
+	if (!others_may_grant(cpu))
 		write_sysreg(0, pmuserenr_el0);
 	else if (!pmuuser_pmuv3_revoke(&cpu->access, bank))
 		cpu->may_park = false;

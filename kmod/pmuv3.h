@@ -27,6 +27,7 @@
 #define USERENR_ER BIT(3)
 #define USERENR_UEN BIT(4)
 #define USERENR_IR BIT(5)
+#define USERENR_UNKNOWN BIT(63) /* ours: the register has no such bit */
 
 #define TYPE_P BIT(31) /* not at EL1 */
 #define TYPE_U BIT(30) /* not at EL0 */
@@ -74,7 +75,7 @@
 
 /**
  * struct pmuv3_access - EL0 access on one CPU
- * @found: PMUSERENR as loading found it
+ * @found: PMUSERENR as loading found it, or USERENR_UNKNOWN once the driver may have written it
  * @has_list: PMUACR can say which counters EL0 may see
  */
 struct pmuv3_access {
@@ -82,7 +83,10 @@ struct pmuv3_access {
 	bool has_list;
 };
 
-/* KVM or another module may write PMUSERENR while our counters are loaded. */
+/*
+ * KVM or another module may write PMUSERENR at any time. If not, what was zero stays so
+ * until the driver next runs, and a virtual machine is spared the exit of reading it.
+ */
 DECLARE_STATIC_KEY_FALSE(pmuuser_pmuv3_other_writers);
 
 void pmuuser_pmuv3_access_init(void);

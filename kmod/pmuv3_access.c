@@ -125,11 +125,29 @@ static void after_guest(void *data, u32 reason, int err)
 static struct pmuuser_hook guest_hook = { "kvm_userspace_exit", after_guest };
 
 /* Any module from outside the kernel's tree may be an enable-EL0 module. */
-static int module_notify(struct notifier_block *block, unsigned long state, void *data)
+static bool may_grant(const struct module *module)
 {
-	const struct module *module = data;
+	return module && module != THIS_MODULE && test_bit(TAINT_OOT_MODULE, &module->taints);
+}
 
-	if (state == MODULE_STATE_COMING && test_bit(TAINT_OOT_MODULE, &module->taints))
+static bool __init any_module_may_grant(void)
+{
+	struct kset *modules = THIS_MODULE->mkobj.kobj.kset;
+	const struct module_kobject *entry;
+	bool any = false;
+
+	if (!modules)
+		return true;
+	spin_lock(&modules->list_lock);
+	list_for_each_entry(entry, &modules->list, kobj.entry)
+		any |= may_grant(entry->mod);
+	spin_unlock(&modules->list_lock);
+	return any;
+}
+
+static int module_notify(struct notifier_block *block, unsigned long state, void *module)
+{
+	if (state != MODULE_STATE_GOING && may_grant(module))
 		static_branch_enable(&pmuuser_pmuv3_other_writers);
 	return NOTIFY_DONE;
 }
@@ -142,12 +160,11 @@ void __init pmuuser_pmuv3_access_init(void)
 	bool any_uen = false;
 
 	register_module_notifier(&module_notifier);
-	if (!has_vhe())
-		return;
-	static_branch_enable(&pmuuser_pmuv3_other_writers);
+	if (has_vhe() || any_module_may_grant())
+		static_branch_enable(&pmuuser_pmuv3_other_writers);
 	for_each_core_type(type)
 		any_uen |= type->common.version >= PMUVER_V3P9;
-	if (COMPAT_DRIVER_USES_UEN && any_uen)
+	if (COMPAT_DRIVER_USES_UEN && any_uen && has_vhe())
 		pmuuser_hook(&guest_hook);
 }
 

@@ -94,7 +94,7 @@ static void measure_ours(void)
 static const struct row rows[] = {
 	{ "Two events, switched out and in", "perf", &perf.owner },
 	{ NULL, "perf, module loaded", &perf_loaded, &perf.owner, 1.03 },
-	{ NULL, "pmuuser", &ours.owner, &perf.owner, 0.2, .in_vm = 0.29, .accesses = 8 },
+	{ NULL, "pmuuser", &ours.owner, &perf.owner, 0.2, .in_vm = 0.29, .accesses = 6 },
 	{ NULL, "pmuuser run", &run, &perf.owner, 0.4 },
 	{ NULL, "pmuuser, notifiers=0", &carried, &perf.owner },
 	{ "The same, two owners by turns", "perf", &perf.turns },

@@ -50,4 +50,23 @@ SYSTEM_TEST(it_keeps_the_access_that_it_gave_while_an_owner_ran)
 	EXPECT_EQ(shell("rmmod enable_el0"), 0);
 }
 
+/* The perf event takes its access away, and it gives that again while an owner runs. */
+SYSTEM_TEST(so_does_one_that_was_loaded_first)
+{
+	struct perf_event_attr attr = stock_cycles(cluster_of(1));
+	struct reader owner = { .cpu = 1, .busy = true };
+
+	ASSERT_EQ(pin(0, 0), 0);
+	ASSERT_EQ(shell("insmod enable_el0.ko"), 0);
+	ASSERT_EQ(load_module(""), 0);
+	close(perf_open(&attr, -1, 1, -1));
+	reader_start(&owner);
+	EXPECT_EQ(write_file("/sys/module/enable_el0/parameters/again", "1"), 0);
+	reader_stop(&owner);
+	ASSERT_EQ(pin(0, 1), 0);
+	EXPECT_TRUE(can_mrs());
+	EXPECT_EQ(unload_module(), 0);
+	EXPECT_EQ(shell("rmmod enable_el0"), 0);
+}
+
 TEST_HARNESS_MAIN

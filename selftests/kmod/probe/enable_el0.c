@@ -17,6 +17,13 @@ static void set_access(void *on)
 	write_sysreg(0xc6, pmcr_el0);
 }
 
+static int enable_again(const char *text, const struct kernel_param *param)
+{
+	on_each_cpu(set_access, THIS_MODULE, true);
+	return 0;
+}
+module_param_call(again, enable_again, NULL, NULL, 0200);
+
 static int __init enable_init(void)
 {
 	on_each_cpu(set_access, THIS_MODULE, true);
