@@ -56,7 +56,7 @@ static int pin(const cpu_set_t *cpus)
 
 	if (earlier_cpus())
 		return pmuuser__set_affinity(cpus);
-	before = malloc(sizeof(*before));
+	before = calloc(1, sizeof(*before));
 	if (!before || key_error || pthread_setspecific(before_pinning, before)) {
 		free(before);
 		return pmuuser__fail(ENOMEM, "there is no room to remember the thread's CPUs");
