@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: MIT
 # The library and the command.
 
+include lib/sources.mk
+
 # With no path in them, the same commit gives the same files, and so the same run in the lab.
 DEBUG_INFO := -g '-ffile-prefix-map=$(CURDIR)=.'
 CFLAGS ?= -O2 $(DEBUG_INFO)
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wundef -Wformat=2 \
 	$(if $(WERROR),-Werror)
-INCLUDES := -D_GNU_SOURCE -Ilib/include -Iuapi
+INCLUDES := $(LIB_DEFINES:%=-D%) $(LIB_INCLUDES:%=-I%)
 SONAME := libpmuuser.so.0
 
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) \
 	$(USED_CFLAGS) -MMD -MP
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(LIB_LINK_FLAGS)
 
 $(O)/obj/%.o: %.c | $(TOOLCHAIN)
 	@mkdir -p $(@D)
@@ -22,11 +24,13 @@ $(O)/obj/%.o: %.S | $(TOOLCHAIN)
 	$(COMPILE) -c -o $@ $<
 
 objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
+sources_under = $(sort $(shell find $(1) -name '[!.]*.[cS]'))
 
-# lib/profile/ is a library of its own, since it needs more than libc.
-LIB_SOURCES := $(filter-out lib/profile/%,$(sort $(wildcard lib/*/*.[cS] lib/*/*/*.[cS])))
+# The profiler is a library of its own, since it needs more than libc.
+LIB_SOURCES := $(filter-out $(PROFILE_FOLDER)/%,$(call sources_under,$(LIB_FOLDER)))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
-$(LIB_OBJECTS): OWN_CFLAGS := -iquote lib -fPIC -fno-semantic-interposition
+LIB_CFLAGS := $(LIB_QUOTE_INCLUDES:%=-iquote %) $(LIB_FLAGS)
+$(LIB_OBJECTS): OWN_CFLAGS := $(LIB_CFLAGS)
 
 $(O)/libpmuuser.a: $(LIB_OBJECTS)
 	rm -f $@

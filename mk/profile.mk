@@ -6,8 +6,6 @@
 # They need libraries that the rest does not, so a plain build leaves them out
 # where those are missing, and says so. WITH_PROFILER=0 leaves them out too.
 
-PROFILE_LIBRARIES := libdw libelf libtraceevent
-PROFILE_PACKAGES := libdw-dev libtraceevent-dev
 PROFILE_SONAME := libpmuuser-profile.so.0
 
 # This test needs none of them. It extends a structure by naming it inside another.
@@ -36,22 +34,21 @@ $(O)/examples/profile-self: no-profile
 
 else
 
-PROFILE_OBJECTS := $(call objects,$(sort $(wildcard lib/profile/*.c)))
+PROFILE_OBJECTS := $(call objects,$(call sources_under,$(PROFILE_FOLDER)))
 PROFILE_TOOL_OBJECTS := $(call objects,$(sort $(wildcard tools/profile/*.c)))
 PROFILE_MAP := lib/profile/libpmuuser-profile.map
-# The C++ runtime is there for its demangler.
-PROFILE_LIBS = $(USED_LIBS) -l:libstdc++.so.6 -ldl $(RUST_DEMANGLER)
+PROFILE_LIBS = $(USED_LIBS) $(PROFILE_LINK_FLAGS) $(RUST_DEMANGLER)
 
 # libiberty has Rust's. It is optional, is only an archive, and is unknown to pkg-config.
 ifeq ($(TARGET),$(HOST))
-LIBIBERTY = $(filter /%,$(shell $(CC) -print-file-name=libiberty.a))
+LIBIBERTY = $(filter /%,$(shell $(CC) -print-file-name=$(PROFILE_OPTIONAL_ARCHIVE)))
 LIBIBERTY_NEED := need-libiberty
 else
-LIBIBERTY := build/deps/libiberty/lib/libiberty.a
+LIBIBERTY := build/deps/libiberty/lib/$(PROFILE_OPTIONAL_ARCHIVE)
 LIBIBERTY_NEED := build/deps/libiberty
 FETCH_libiberty := arm64 libiberty-dev
 endif
-RUST_DEMANGLER = $(if $(LIBIBERTY),-u rust_demangle $(LIBIBERTY))
+RUST_DEMANGLER = $(if $(LIBIBERTY),-u $(PROFILE_OPTIONAL_SYMBOL) $(LIBIBERTY))
 LIBRARY_NEEDS += $(LIBIBERTY_NEED)
 $(O)/$(PROFILE_SONAME) $(O)/pmuuser-profile: | $(LIBIBERTY_NEED)
 
@@ -59,17 +56,15 @@ $(O)/$(PROFILE_SONAME) $(O)/pmuuser-profile: | $(LIBIBERTY_NEED)
 need-libiberty:
 	@$(if $(LIBIBERTY),,$(call lacking,the optional demangler for Rust,libiberty-dev) || true)
 
-$(PROFILE_OBJECTS): OWN_CFLAGS := -iquote lib -I$(O)/obj/lib/profile -fPIC -fno-semantic-interposition
+$(PROFILE_OBJECTS): OWN_CFLAGS := $(LIB_CFLAGS) -I$(O)/obj/lib/profile
 $(PROFILE_TOOL_OBJECTS): OWN_CFLAGS := -iquote tools -iquote lib
 
-$(O)/obj/lib/profile/spans.o: $(O)/obj/lib/profile/syscall-names.h
-lint-tidy: $(O)/obj/lib/profile/syscall-names.h
+$(O)/obj/lib/profile/spans.o: $(O)/obj/lib/profile/$(PROFILE_HEADER)
+lint-tidy: $(O)/obj/lib/profile/$(PROFILE_HEADER)
 LIBRARY_CFLAGS += -I$(O)/obj/lib/profile
-%/syscall-names.h: | $(TOOLCHAIN)
+%/$(PROFILE_HEADER): $(PROFILE_HEADER_SCRIPT) | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(CC) -E -dM -include asm/unistd.h -xc /dev/null | LC_ALL=C sort | \
-		sed -nE -e '/__NR_(syscalls|arch_specific_syscall) /d' \
-			-e 's/^.define __NR_(\w+) .*/[__NR_\1] = "\1",/p' >$@
+	sh $< $(CC) >$@
 
 # A program's own run path does not serve its libraries, so this one looks beside itself.
 $(O)/$(PROFILE_SONAME): $(PROFILE_OBJECTS) $(O)/$(SONAME) $(PROFILE_MAP)
@@ -147,10 +142,10 @@ need-profile-libraries:
 
 $(PROFILE_FUZZ_OBJECTS) $(PROFILE_FUZZERS:fuzz-profile-%=build/fuzz/obj/selftests/profile/fuzz-%.o): \
 	| need-profile-libraries
-build/fuzz/obj/lib/profile/spans.o: build/fuzz/syscall-names.h
+build/fuzz/obj/lib/profile/spans.o: build/fuzz/$(PROFILE_HEADER)
 build/fuzz/obj/lib/profile/spans.o: FUZZ_CFLAGS += -Ibuild/fuzz
-build/fuzz/syscall-names.h: override CC = $(FUZZ_CC)
-build/fuzz/syscall-names.h: | need-libfuzzer
+build/fuzz/$(PROFILE_HEADER): override CC = $(FUZZ_CC)
+build/fuzz/$(PROFILE_HEADER): | need-libfuzzer
 
 build/fuzz/profile-%: build/fuzz/obj/selftests/profile/fuzz-%.o $(PROFILE_FUZZ_OBJECTS) $(FUZZ_OBJECTS)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $$(pkg-config --libs $(PROFILE_LIBRARIES))

@@ -28,61 +28,29 @@ install_for()
 		touch "$2/.done"' sh "$1" "$prefix"
 }
 
-use_cpp()
-{
-	lab/prepare packages cmake pkg-config g++ "g++$([[ $(uname -m) == aarch64 ]] || echo -aarch64-linux-gnu)"
-	export CMAKE_PREFIX_PATH=$prefix CXXFLAGS='-O2 -Wall -Wextra -Wpedantic -Wshadow -Werror'
-}
+declare -gA guest_packages
+# shellcheck source=selftests/bindings/cpp.sh
+. selftests/bindings/cpp.sh
+# shellcheck source=selftests/bindings/python.sh
+. selftests/bindings/python.sh
+# shellcheck source=selftests/bindings/rust.sh
+. selftests/bindings/rust.sh
+# shellcheck source=selftests/bindings/go.sh
+. selftests/bindings/go.sh
 
-use_python()
-{
-	local headers
+# without_library COMMAND...: run it as on a machine where libpmuuser is not installed.
+without_library()
+(
+	unset CMAKE_PREFIX_PATH
+	PKG_CONFIG_LIBDIR=/nonexistent "$@"
+)
 
-	lab/prepare packages git pkg-config python3-dev python3-pip python3-setuptools python3-wheel
-	export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
-	export CFLAGS='-Wextra -Werror' LDSHARED="$CC -shared"
-	unset _PYTHON_HOST_PLATFORM
-	[[ $target == arm64 ]] || return 0
-	headers=$(lab/prepare arm64 libpython3-dev) || return
-	CFLAGS+=" -I$(echo "$headers"/include/python3*)"
-	export _PYTHON_HOST_PLATFORM=linux-aarch64
-}
-
-use_rust()
-{
-	local crates sysroot
-
-	lab/prepare packages git pkg-config cargo rustc
-	crates=$(lab/prepare crates) && sysroot=$(lab/prepare rust) || return
-	export CARGO_HOME=$work/cargo CARGO_TARGET_DIR=$top/build/bindings/cargo
-	export CARGO_BUILD_TARGET=${target/arm64/aarch64}-unknown-linux-gnu
-	mkdir -p "$CARGO_HOME"
-	cat >"$CARGO_HOME/config.toml" <<-EOF
-		source.crates-io.replace-with = "debian"
-		source.debian.directory = "$crates"
-		[target.aarch64-unknown-linux-gnu]
-		linker = "aarch64-linux-gnu-gcc"
-		rustflags = ["--sysroot", "$sysroot"]
-		[profile.dev]
-		debug = false
-	EOF
-}
-
-use_go()
-{
-	lab/prepare packages pkg-config golang-go
-	export GOARCH=${target/x86_64/amd64} CGO_ENABLED=1 GOPROXY=off GOFLAGS=-buildvcs=false
-	export GOCACHE=$top/build/bindings/go GOPATH=$work/gopath GOENV=off
-	# The libraries that the profiler needs are in the guest.
-	export CGO_LDFLAGS=-Wl,--allow-shlib-undefined
-}
-
-# A repository of the bindings as they are now, committed or not, in $PMUUSER.
+# A repository of the bindings and the library as they are now, committed or not, in $PMUUSER.
 make_repository()
 {
 	export PMUUSER=$work/pmuuser
 	[[ ! -e $PMUUSER ]] || return 0
-	mkdir "$PMUUSER" && cp -R "$top"/{bindings,.gitignore} "$PMUUSER" &&
+	mkdir "$PMUUSER" && cp -R "$top"/{bindings,lib,uapi,CMakeLists.txt,.gitignore} "$PMUUSER" &&
 		git -C "$PMUUSER" init -q && git -C "$PMUUSER" add . && git -C "$PMUUSER" clean -qfdx &&
 		git -C "$PMUUSER" -c user.name=test -c user.email=test@localhost commit -qm test
 }

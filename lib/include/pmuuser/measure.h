@@ -155,6 +155,10 @@ struct pmuuser_harness;
  * @metrics: as for pmuuser_metrics_open(), or NULL. Their events are counted too.
  * @keep_samples: 1 to keep each call's counts, and not just their summary
  * @threads: whose work to count: one of PMUUSER_THREADS_*
+ * @wall_time: 1 to time the function too. That is done in further calls, with no
+ *	counter open, so the counts are the same either way.
+ * @budget_ns: about how long one case may take on one core type. Once that is spent,
+ *	the harness makes do with fewer samples, but tries for three. By default there is no limit.
  */
 struct pmuuser_harness_options {
 	uint32_t size;
@@ -167,6 +171,8 @@ struct pmuuser_harness_options {
 	const char *metrics;
 	uint64_t keep_samples;
 	uint64_t threads;
+	uint64_t wall_time;
+	uint64_t budget_ns;
 };
 
 /**
@@ -192,6 +198,13 @@ struct pmuuser_harness_options {
  * @counts: with keep_samples, the @samples counts in the order of the calls; or NULL
  * @threaded: 1 if the counts include other threads or children
  * @unlisted: 1 if it counted nothing, and the core type is not known to have the event
+ * @parameter2: the name given to pmuuser_harness_sweep2(), or NULL
+ * @value2: its value in these calls
+ * @time_ns: the median wall time of one call, less the baseline's; or NaN without
+ *	wall_time. It is the same in each result of one case and core type, as are the next three.
+ * @time_min_ns: the least time, or NaN
+ * @time_spread_ns: the third quartile less the first, or NaN
+ * @per_second: @amount over @time_ns, as in bytes a second; or NaN
  *
  * Only the library makes these, so later releases may add fields.
  */
@@ -217,6 +230,12 @@ struct pmuuser_result {
 	const uint64_t *counts;
 	uint32_t threaded;
 	uint32_t unlisted;
+	const char *parameter2;
+	uint64_t value2;
+	double time_ns;
+	double time_min_ns;
+	double time_spread_ns;
+	double per_second;
 };
 
 /**
@@ -253,15 +272,48 @@ int pmuuser_harness_sweep(struct pmuuser_harness *harness, const char *parameter
 			  uint64_t *variable, const uint64_t *values, size_t count);
 
 /**
+ * pmuuser_harness_sweep2() - sweep a second parameter, at each value of the first
+ * @harness: the harness, which must have a sweep
+ * @parameter: what to call it, or NULL to end it. pmuuser_harness_sweep() ends it too.
+ * @variable: is set to each value in turn
+ * @values: copied
+ * @count: how many. There may be up to PMUUSER_MAX_SWEEP pairs of values.
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_harness_sweep2(struct pmuuser_harness *harness, const char *parameter,
+			   uint64_t *variable, const uint64_t *values, size_t count);
+
+/**
  * pmuuser_harness_per() - have later runs give their counts for each byte or item too
  * @harness: the harness
  * @unit: such as "byte", in up to 63 bytes; copied. NULL is for none.
  * @amount: how many a call has. It is read after the calls at each value, so it may
  *	be the variable of a sweep, or be set by the function.
  *
+ * With wall_time, tables give the unit "byte" in MB/s, and others in millions a second.
+ *
  * Return: 0 or a negative errno.
  */
 int pmuuser_harness_per(struct pmuuser_harness *harness, const char *unit, const uint64_t *amount);
+
+/**
+ * pmuuser_harness_setup() - replace the options' setup, for later runs
+ * @harness: the harness
+ * @setup: called before each call, with the same argument, and not counted; or NULL
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmuuser_harness_setup(struct pmuuser_harness *harness, void (*setup)(void *arg));
+
+/**
+ * pmuuser_harness_cancel() - give up the run that is in progress
+ * @harness: the harness
+ *
+ * It is for a function, baseline or setup that has failed and cannot throw through C.
+ * None of them is called again, and the run returns -ECANCELED.
+ */
+void pmuuser_harness_cancel(struct pmuuser_harness *harness);
 
 /**
  * pmuuser_harness_run_against() - pmuuser_harness_run() with a baseline of one's own
@@ -306,8 +358,8 @@ PMUUSER_INLINE int pmuuser_harness_run(struct pmuuser_harness *harness, const ch
 /**
  * pmuuser_harness_result() - get a result
  * @harness: the harness
- * @n: from 0. The order is by run, then value, then core type, then event. An event that is
- *	qualified with one core type has no result on the others.
+ * @n: from 0. The order is by run, then value, then second value, then core type, then
+ *	event. An event that is qualified with one core type has no result on the others.
  *
  * Return: the result, which lasts as long as @harness, or NULL past the last.
  */
@@ -342,6 +394,45 @@ int pmuuser_harness_metric(const struct pmuuser_harness *harness,
  * Return: 0 or a negative errno.
  */
 int pmuuser_harness_print(const struct pmuuser_harness *harness, FILE *file, unsigned int format);
+
+/**
+ * pmuuser_harness_start() - open a harness as a program's command line says
+ * @harness: receives the harness, or NULL if the program is to exit
+ * @argc: as main() has it
+ * @argv: likewise; not changed, and not needed afterwards
+ * @events: what to count unless the command line says; NULL for instructions and cycles
+ * @options: as for pmuuser_harness_open(), and the command line overrides them. Here
+ *	wall_time is on, and budget_ns is one second by default.
+ *
+ * The command line has filters, events, --json and more: --help lists them. Runs
+ * on this harness pass over the cases that the filters leave out. The first call on it
+ * that fails is reported by pmuuser_harness_finish(), so the caller need not check each.
+ *
+ * Return: the status to exit with if *@harness is NULL. That is 0 after --help, 2 for a
+ * bad command line and otherwise 1. The reason has been written to stderr.
+ */
+int pmuuser_harness_start(struct pmuuser_harness **harness, int argc, char *const *argv,
+			  const char *events, const struct pmuuser_harness_options *options);
+
+/**
+ * pmuuser_harness_finish() - print the results as the command line asked
+ * @harness: from pmuuser_harness_start(). The caller still has to close it.
+ *
+ * Return: the status to exit with. It is 1 if a call on @harness failed, if nothing was
+ * measured, or if the results cannot be written. The reason has been written to stderr.
+ */
+int pmuuser_harness_finish(struct pmuuser_harness *harness);
+
+/**
+ * pmuuser_harness_main() - all of a benchmark's main()
+ * @argc: as main() has it
+ * @argv: likewise
+ * @benchmarks: makes the runs, between pmuuser_harness_start() and pmuuser_harness_finish()
+ *
+ * Return: the status to exit with.
+ */
+int pmuuser_harness_main(int argc, char *const *argv,
+			 void (*benchmarks)(struct pmuuser_harness *harness));
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=sh disable=SC2317
+#
+# What the guest checks of C++ alone, with the module loaded.
+
+# google NAME PATTERN: of one of google.cc's.
+google()
+{
+	says 0 "$2" ./cpp-benchmark --benchmark_filter="^$1/"
+}
+
+check_cpp()
+{
+	check 'cpp: the second example' says 0 'instructions=[0-9]' ./cpp-benchmark --benchmark_min_time=0.005
+	check 'cpp: one iteration is its own work' google plain ' instructions=1[01][0-9]$'
+	check 'cpp: and each of many costs only its loop' google many ' instructions=102(\.00[0-9]*)?$'
+	check 'cpp: a pause is left out' google paused 'includes_paused=0 instructions=1[01][0-9](\.|$)'
+	check "cpp: the State's own is not, and says so" google state_paused 'includes_paused=1 '
+}
