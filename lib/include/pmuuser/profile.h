@@ -22,7 +22,11 @@ struct pmuuser_profile;
 #define PMUUSER_PROFILE_EVENT 0 /* so many of an event: their number */
 #define PMUUSER_PROFILE_OFF_CPU 1 /* a time switched out: nanoseconds */
 #define PMUUSER_PROFILE_SYSCALLS 2 /* a syscall: nanoseconds */
-#define PMUUSER_PROFILE_CALLS 3 /* a call of one function: nanoseconds, with its probes' */
+#define PMUUSER_PROFILE_CALLS 3 /* a call of a chosen function: nanoseconds, with its probes' */
+#define PMUUSER_PROFILE_WALL 4 /* a tick of the running time, or a time switched out: nanoseconds */
+
+/* The most functions whose calls one profile can time. */
+#define PMUUSER_PROFILE_MAX_FUNCTIONS 256
 
 /* Who is sampled. */
 #define PMUUSER_TARGET_PROCESS 0 /* its threads, and all that they start */
@@ -51,8 +55,8 @@ struct pmuuser_profile;
  */
 #define PMUUSER_PROFILE_ONCE (1U << 4)
 /*
- * For PMUUSER_PROFILE_OFF_CPU, include the threads that are asleep already. Their waits count
- * from the open, or after pmuuser_profile_enable() from when the samples have next been read.
+ * For PMUUSER_PROFILE_OFF_CPU and _WALL, include the threads that are asleep already. Their waits
+ * count from the open, or after pmuuser_profile_enable() from when the samples have next been read.
  */
 #define PMUUSER_PROFILE_WAITING (1U << 5)
 /*
@@ -69,7 +73,7 @@ struct pmuuser_profile;
  * struct pmuuser_profile_options - what to sample; zero is each field's default
  * @size: of this structure
  * @flags: PMUUSER_PROFILE_DISABLED and the others above
- * @kind: PMUUSER_PROFILE_EVENT, _OFF_CPU, _SYSCALLS or _CALLS
+ * @kind: PMUUSER_PROFILE_EVENT, _OFF_CPU, _SYSCALLS, _CALLS or _WALL
  * @target: PMUUSER_TARGET_*
  * @pid: the process or thread; by default the caller
  * @stacks: PMUUSER_STACKS_*
@@ -79,11 +83,13 @@ struct pmuuser_profile;
  * @period: take a sample after so many events
  * @frequency: or about so many times in a second of running. The default is
  *	999, but every one of a tracepoint, fault, switch or migration.
- * @cpus: for PMUUSER_TARGET_CPUS, a list such as "0-3,6"; by default all
+ * @cpus: sample only on these, a list such as "0-3,6"; by default all
  * @cgroup: for PMUUSER_TARGET_CPUS, a cgroup's directory, or its name under
  *	the cgroup mount; or several, with commas between
- * @function: for PMUUSER_PROFILE_CALLS, its name
- * @object: the program or library that has @function; by default @pid's program
+ * @function: for PMUUSER_PROFILE_CALLS, a list of names with commas between. A name may
+ *	have the shell's wildcards, and may end in "@" and an object of its own.
+ * @object: the path of the program or library that has those functions, or "[kernel]";
+ *	by default @pid's program
  * @perf_data: a file in which to write all that is read, for perf report and
  *	pmuuser_profile_open_file(). Its frames' names are saved at the close, and
  *	by pmuuser_profile_read_status() once the sampling has stopped.
@@ -93,6 +99,10 @@ struct pmuuser_profile;
  * @reserved: zero
  * @pids: several processes or threads, in the place of @pid
  * @nr_pids: entries in @pids
+ * @syscalls: for PMUUSER_PROFILE_SYSCALLS, a list of names, wildcards and numbers, such
+ *	as "openat,read*"; by default all
+ * @branch_filter: the branches to record, in the words of perf record's -j, such as
+ *	"any_call,any_ret,u". It implies PMUUSER_PROFILE_BRANCHES.
  */
 struct pmuuser_profile_options {
 	uint32_t size;
@@ -114,6 +124,8 @@ struct pmuuser_profile_options {
 	uint64_t reserved[4];
 	const int32_t *pids;
 	uint64_t nr_pids;
+	const char *syscalls;
+	const char *branch_filter;
 };
 
 #define PMUUSER_FRAME_KERNEL (1U << 0)
@@ -186,6 +198,17 @@ struct pmuuser_branch {
 #define PMUUSER_SPE_STORE 2
 #define PMUUSER_SPE_BRANCH 3
 
+/* The data came from the cache of another core, or of another chip. */
+#define PMUUSER_SPE_FROM_PEER (1U << 0)
+/* The cache that had it had changed it: a HITM. Only HiSilicon's cores say so. */
+#define PMUUSER_SPE_MODIFIED (1U << 1)
+/* It came from another chip. */
+#define PMUUSER_SPE_REMOTE (1U << 2)
+/* The instruction is an atomic one, an exclusive one, or one that acquires or releases. */
+#define PMUUSER_SPE_ATOMIC (1U << 3)
+#define PMUUSER_SPE_EXCLUSIVE (1U << 4)
+#define PMUUSER_SPE_ORDERED (1U << 5)
+
 /**
  * struct pmuuser_spe - an operation that SPE followed; what it left out is zero
  * @operation: PMUUSER_SPE_*
@@ -197,6 +220,9 @@ struct pmuuser_branch {
  * @latency: cycles from dispatch to completion
  * @issue_latency: cycles from dispatch to issue
  * @translation_latency: cycles spent translating the address
+ * @flags: PMUUSER_SPE_FROM_PEER and the others above
+ * @source_name: a load's @source as a constant text, such as "L2", "peer core" or "memory";
+ *	NULL if the core's numbers are not known
  * @reserved: zeroed, for later releases to fill
  */
 struct pmuuser_spe {
@@ -209,7 +235,9 @@ struct pmuuser_spe {
 	uint32_t latency;
 	uint32_t issue_latency;
 	uint32_t translation_latency;
-	uint32_t reserved[5];
+	uint32_t flags;
+	const char *source_name;
+	uint32_t reserved[2];
 };
 
 /* The stack goes on beyond its last frame. */
@@ -218,6 +246,8 @@ struct pmuuser_spe {
 #define PMUUSER_SAMPLE_PREEMPTED (1U << 1)
 /* The wait or call had not ended when the profile was disabled. */
 #define PMUUSER_SAMPLE_UNFINISHED (1U << 2)
+/* It is a time switched out. */
+#define PMUUSER_SAMPLE_OFF_CPU (1U << 3)
 
 /**
  * struct pmuuser_sample - one sample; a wait or a call is described as it began
@@ -239,6 +269,8 @@ struct pmuuser_spe {
  * @branches: the latest first
  * @nr_branches: entries in @branches
  * @event: which of several events it is of, as pmuuser_profile_event_name() numbers them
+ * @cgroup: the one of the options' cgroups that it is from, as it was given; or NULL.
+ *	It lasts until the profile is closed.
  * @reserved: zeroed, for later releases to fill
  */
 struct pmuuser_sample {
@@ -260,7 +292,8 @@ struct pmuuser_sample {
 	const struct pmuuser_branch *branches;
 	uint32_t nr_branches;
 	uint32_t event;
-	uint32_t reserved[4];
+	const char *cgroup;
+	uint32_t reserved[2];
 };
 
 /**
@@ -378,6 +411,45 @@ int pmuuser_profile_read_status(struct pmuuser_profile *profile,
 const char *pmuuser_profile_event_name(const struct pmuuser_profile *profile, unsigned int index);
 
 /**
+ * pmuuser_profile_left_out() - tell of a function that a wildcard matched, and that is not timed
+ * @profile: the profile
+ * @index: from 0 up
+ *
+ * Return: a sentence with its name and the reason, owned by @profile; NULL past the last.
+ */
+const char *pmuuser_profile_left_out(const struct pmuuser_profile *profile, unsigned int index);
+
+/** pmuuser_profile_syscall_name() - name a syscall; NULL if none has @number, which is below 1024 */
+const char *pmuuser_profile_syscall_name(unsigned int number);
+
+/**
+ * struct pmuuser_cpu_place - where a CPU is in the machine; -1 is what Linux does not say
+ * @core: the number of its core
+ * @cluster: of its cluster
+ * @node: of its NUMA node
+ * @socket: of its socket
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_cpu_place {
+	int32_t core;
+	int32_t cluster;
+	int32_t node;
+	int32_t socket;
+	uint32_t reserved[4];
+};
+
+/**
+ * pmuuser_profile_cpu_place() - find a CPU of this machine, such as a sample's
+ * @cpu: its number
+ * @place: the result
+ *
+ * Each call reads sysfs, so keep the answer.
+ *
+ * Return: 0 or a negative errno. -ENOENT means that there is no such CPU.
+ */
+int pmuuser_profile_cpu_place(unsigned int cpu, struct pmuuser_cpu_place *place);
+
+/**
  * pmuuser_profile_core_type_name() - name the types of core that the samples are from
  * @profile: the profile
  * @type: from 0 up
@@ -474,6 +546,96 @@ int pmuuser_profile_field(struct pmuuser_profile *profile, const char *name,
 
 /** pmuuser_profile_field_name() - name the tracepoint's fields from 0 up; NULL past the last */
 const char *pmuuser_profile_field_name(const struct pmuuser_profile *profile, unsigned int index);
+
+/* The event to sample in a search for contended cache lines. */
+#define PMUUSER_SHARING_EVENT "arm_spe/load_filter=1,store_filter=1,jitter=1/"
+
+/**
+ * struct pmuuser_access - the samples of one thread, at one instruction, of one address
+ * @offset: of the address in its cache line
+ * @pid: the process
+ * @tid: the thread
+ * @comm: its name
+ * @frame: the instruction
+ * @variable: the static variable at the address, or NULL
+ * @variable_offset: of the address in that
+ * @loads: how many were loads
+ * @stores: and how many stores or atomic operations
+ * @contended: how many took the line from another core's cache. Where the source has
+ *	no name, all that missed the L1 cache count.
+ * @latency: the sum of the contended ones' cycles
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_access {
+	uint32_t offset;
+	int32_t pid;
+	int32_t tid;
+	const char *comm;
+	const struct pmuuser_frame *frame;
+	const char *variable;
+	uint64_t variable_offset;
+	uint64_t loads;
+	uint64_t stores;
+	uint64_t contended;
+	uint64_t latency;
+	uint64_t reserved[4];
+};
+
+/* One thread writes where another reads or writes. Padding cannot cure that. */
+#define PMUUSER_LINE_TRUE_SHARING (1U << 0)
+/* One thread writes at an offset, and another uses an offset that the first does not. */
+#define PMUUSER_LINE_FALSE_SHARING (1U << 1)
+
+/**
+ * struct pmuuser_cache_line - a line that several threads use, and at least one writes
+ * @address: of its first byte, in the process that was first seen to use it
+ * @physical_address: likewise, or 0 if the event does not have pa_enable
+ * @flags: PMUUSER_LINE_*
+ * @nr_threads: that use it
+ * @loads: the sum of those of @accesses
+ * @stores: likewise
+ * @contended: likewise; at least 1
+ * @latency: likewise
+ * @accesses: by offset, and then the most contended first
+ * @nr_accesses: entries in @accesses
+ * @reserved: zeroed, for later releases to fill
+ */
+struct pmuuser_cache_line {
+	uint64_t address;
+	uint64_t physical_address;
+	uint32_t flags;
+	uint32_t nr_threads;
+	uint64_t loads;
+	uint64_t stores;
+	uint64_t contended;
+	uint64_t latency;
+	const struct pmuuser_access *accesses;
+	uint64_t nr_accesses;
+	uint64_t reserved[4];
+};
+
+/**
+ * pmuuser_profile_watch_lines() - start to add up a profile's loads and stores by cache line
+ * @profile: one that samples SPE, or a file of one
+ * @line_bytes: the size of a line, a power of two from 16 to 4096; 0 means 64
+ *
+ * Each sample that pmuuser_profile_next() gives from now on is added. Another call, or
+ * pmuuser_profile_forget(), starts the sums again.
+ *
+ * Return: 0 or a negative errno. -EINVAL means that the samples are not SPE's.
+ */
+int pmuuser_profile_watch_lines(struct pmuuser_profile *profile, unsigned int line_bytes);
+
+/**
+ * pmuuser_profile_contended_lines() - list the contended lines so far, the most contended first
+ * @profile: one whose lines are watched
+ * @lines: receives an array, which lasts until the next call of either of these two, or
+ *	until the profile forgets or is closed
+ *
+ * Return: how many there are, or a negative errno.
+ */
+int pmuuser_profile_contended_lines(struct pmuuser_profile *profile,
+				    const struct pmuuser_cache_line **lines);
 
 #ifdef __cplusplus
 }
