@@ -75,7 +75,7 @@ $(O)/libpmuuser-profile.so: $(O)/$(PROFILE_SONAME)
 	ln -sf $(PROFILE_SONAME) $@
 
 $(O)/pmuuser-profile: $(PROFILE_TOOL_OBJECTS) $(PROFILE_OBJECTS) \
-		$(call objects,$(addprefix tools/common/,child.c cli.c flame.c options.c outfile.c program.c xml.c)) $(O)/libpmuuser.a
+		$(call objects,$(addprefix tools/common/,child.c cli.c control.c flame.c options.c outfile.c program.c xml.c)) $(O)/libpmuuser.a
 	$(LINK) -o $@ $^ $(PROFILE_LIBS)
 
 product: $(O)/libpmuuser-profile.so $(O)/pmuuser-profile

@@ -44,7 +44,8 @@ _pmuuser_operand()
 			return
 			;;
 		-[eMptDIrxo] | --metrics | --tid | --delay | --timeout | --interval-count | --log-fd | \
-			--event | --pid | --interval-print | --repeat | --field-separator | --output)
+			--event | --pid | --interval-print | --repeat | --field-separator | --output | \
+			--control | --for-each-cgroup)
 			((i++))
 			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
 			;;

@@ -7,6 +7,7 @@
 
 #include <pmuuser/profile.h>
 
+#include "common/control.h"
 #include "common/outfile.h"
 #include "tally.h"
 
@@ -32,6 +33,7 @@ enum view {
  * @samples_command: it is the target, and does not just set how long to sample
  * @delay_ms: before the sampling starts
  * @timeout_ms: after which it stops, unless 0
+ * @control: by which a program starts and stops it
  * @inputs: the perf.data to read instead, and any older one to compare it with
  * @metric_list: or NULL
  * @metrics: those, once their events are known
@@ -51,6 +53,7 @@ struct profile_job {
 	bool samples_command;
 	unsigned long delay_ms;
 	unsigned long timeout_ms;
+	struct control control;
 	const char *inputs[2];
 	const char *metric_list;
 	struct pmuuser_metrics *metrics;

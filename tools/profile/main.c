@@ -36,7 +36,8 @@ static const char usage[] =
 	"      --stack-bytes N    how much stack to copy for dwarf (16384)\n"
 	"  -b, --branch-any       take branch records too, for -o\n"
 	"      --ring KIB         the size of each CPU's ring (512; for dwarf, up to 4096)\n"
-	"  -D, --delay MS         start to sample after MS milliseconds\n"
+	"  -D, --delay MS         start to sample after MS milliseconds, or if -1 when told to\n"
+	"      --control HOW      take enable and disable from fifo:FILE[,ACKS] or fd:N[,ACKS]\n"
 	"      --timeout MS       stop after MS milliseconds, and end COMMAND\n"
 	"Whom:\n"
 	"  -p, --pid LIST         running processes\n"
@@ -149,6 +150,11 @@ static int add_threads(char *text)
 	return add_pids(asked.tids, &asked.nr_tids, "-t", text);
 }
 
+static int set_delay(char *text)
+{
+	return control_parse_delay(&job.control, text, &job.delay_ms);
+}
+
 static const struct opt table[] = {
 	OPT_LIST('e', "event", asked.events),
 	OPT_LIST('M', "metrics", asked.metrics),
@@ -164,7 +170,8 @@ static const struct opt table[] = {
 	OPT_NUMBER(0, "stack-bytes", &asked.stack_bytes, 1, MAX_STACK_BYTES),
 	OPT_FLAG('b', "branch-any", &asked.branches),
 	OPT_NUMBER(0, "ring", &asked.ring_kib, 1, MAX_RING_KIB),
-	OPT_NUMBER('D', "delay", &job.delay_ms, 0, MAX_MS),
+	OPT_VALUE('D', "delay", set_delay),
+	OPT_TEXT(0, "control", &job.control.how),
 	OPT_NUMBER(0, "timeout", &job.timeout_ms, 1, MAX_MS),
 	OPT_VALUE('p', "pid", add_processes),
 	OPT_VALUE('t', "tid", add_threads),
@@ -272,7 +279,8 @@ static bool asks_to_sample(const struct pmuuser_profile_options *options)
 	return has_target() || options->frequency || options->period || options->function ||
 	       options->object || options->stacks || options->perf_data || asked.off_cpu ||
 	       asked.syscalls || asked.branches || asked.replace_return || asked.stack_bytes ||
-	       asked.ring_kib || job.delay_ms || job.timeout_ms;
+	       asked.ring_kib || job.delay_ms || job.timeout_ms || job.control.how ||
+	       job.control.starts_off;
 }
 
 static const char *path_to_read(const char *name)

@@ -16,6 +16,8 @@ struct run {
 	struct tally tally;
 	uint64_t start;
 	uint64_t end;
+	bool paused; /* until @start, or until a command of --control */
+	bool has_sampled;
 };
 
 /* Anything else that was written to the perf.data would spoil it. */
@@ -40,8 +42,13 @@ static int open_profile(struct run *run)
 
 	if (ret)
 		return ret;
-	options.flags |= job->delay_ms ? PMUUSER_PROFILE_DISABLED : PMUUSER_PROFILE_ONCE;
-	if (program && !job->delay_ms)
+	run->paused = job->delay_ms || job->control.starts_off;
+	run->has_sampled = !run->paused;
+	if (run->paused)
+		options.flags |= PMUUSER_PROFILE_DISABLED;
+	else if (!job->control.how)
+		options.flags |= PMUUSER_PROFILE_ONCE;
+	if (program && !run->paused)
 		options.flags |= PMUUSER_PROFILE_FROM_EXEC;
 	else if (options.kind == PMUUSER_PROFILE_OFF_CPU)
 		options.flags |= PMUUSER_PROFILE_WAITING;
@@ -59,42 +66,79 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
+static int turn_sampling(void *arg, bool on)
+{
+	struct run *run = arg;
+
+	if (on != run->paused)
+		return 0;
+	run->paused = !on;
+	run->has_sampled = true;
+	return check_profile(on ? pmuuser_profile_enable(run->tally.profile) :
+				  pmuuser_profile_disable(run->tally.profile));
+}
+
+/* A profile that is paused does not say whether they have. */
+static bool pids_have_ended(const struct pmuuser_profile_options *options)
+{
+	for (size_t i = 0; i < options->nr_pids; i++)
+		if (!kill(options->pids[i], 0) || errno != ESRCH)
+			return false;
+	return options->nr_pids;
+}
+
 /* Returns 1 while there may be more samples, and then 0, or -errno. */
 static int take_round(struct run *run)
 {
 	struct pmuuser_profile *profile = run->tally.profile;
-	int ret = 0;
+	int ret = pmuuser_profile_wait(profile, 0);
 
-	if (run->start != NEVER && now() >= run->start) {
-		run->start = NEVER;
-		ret = pmuuser_profile_enable(profile);
-	}
-	ret = ret ?: pmuuser_profile_wait(profile, 0);
-	if (ret > 0 || (!ret && run->start != NEVER))
+	if (ret > 0 || (!ret && run->paused && !pids_have_ended(&run->job->options)))
 		ret = tally_drain(&run->tally) ?: 1;
 	return ret;
+}
+
+/* Start or stop as -D and --control say, given what the poll has found of the latter. */
+static int follow_orders(struct run *run, short revents)
+{
+	int ret = control_serve(&run->job->control, revents, turn_sampling, run);
+
+	if (run->job->control.stopped)
+		run->end = 0;
+	if (ret || !run->end || now() < run->start)
+		return ret;
+	run->start = NEVER;
+	return turn_sampling(run, true);
 }
 
 static int collect(struct run *run)
 {
 	struct pmuuser_profile *profile = run->tally.profile;
-	struct pollfd watch[] = { [1] = { .fd = pmuuser_profile_fd(profile), .events = POLLIN } };
+	struct pollfd watch[3] = { [1] = { .fd = pmuuser_profile_fd(profile), .events = POLLIN } };
 	const struct profile_job *job = run->job;
 	int ret;
 
 	run->start = job->delay_ms ? now() + job->delay_ms * NS_PER_MS : NEVER;
 	run->end = job->timeout_ms ? now() + job->timeout_ms * NS_PER_MS : NEVER;
 	do {
+		watch[2] = control_watch(&job->control);
 		child_poll(&run->child, watch, ARRAY_SIZE(watch),
 			   earlier(now() + DRAIN_NS, earlier(run->start, run->end)));
-		if ((job->command ? !run->child.pid : interrupted()) || now() >= run->end)
+		if (job->command ? !run->child.pid : interrupted())
+			break;
+		ret = follow_orders(run, watch[2].revents);
+		if (ret)
+			return ret;
+		if (now() >= run->end)
 			break;
 		ret = take_round(run);
 		if (ret < 0)
 			return check_profile(ret);
 	} while (ret || run->child.pid);
-	if (run->start != NEVER)
+	if (!run->has_sampled && job->delay_ms)
 		complain("the profile ended within the delay of %lu ms", job->delay_ms);
+	else if (!run->has_sampled)
+		complain("the profile ended before --control said enable");
 	return check_profile(pmuuser_profile_disable(profile) ?: tally_drain(&run->tally));
 }
 
@@ -116,7 +160,7 @@ static int report(struct run *run)
 int profile_run(struct profile_job *job)
 {
 	static struct run run = { .end = NEVER };
-	int ret = catch_signals();
+	int ret = control_open(&job->control) ?: catch_signals();
 
 	run.job = job;
 	if (!ret && job->command)
@@ -129,6 +173,7 @@ int profile_run(struct profile_job *job)
 		ret = report(&run) ?: ret;
 	}
 	pmuuser_profile_close(run.tally.profile);
-	child_finish(&run.child, run.end);
+	/* After a failure, it could be waiting for an ack. */
+	child_finish(&run.child, ret && job->control.how && !run.child.held ? 0 : run.end);
 	return ret ?: child_status(&run.child);
 }

@@ -227,10 +227,10 @@ static int check_times(const struct stat_job *job)
 	for (unsigned int i = 0; i < job->nr_events; i++) {
 		if (job->events[i].source > PMUUSER_SOURCE_ELAPSED &&
 		    (job->nr_pids || job->on_cpus || job->interval_ms || job->delay_ms ||
-		     job->no_inherit))
+		     job->control.how || job->no_inherit))
 			return complain(
 				"'%s' is known only for the whole of a command, so not with "
-				"-p, -t, -a, -I, -D or -i; task-clock is",
+				"-p, -t, -a, -I, -D, -i or --control; task-clock is",
 				job->events[i].name);
 	}
 	return 0;

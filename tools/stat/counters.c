@@ -167,9 +167,9 @@ int counters_attach(struct counters *counters, const struct stat_job *job, pid_t
 
 int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 {
-	unsigned int flags = job->delay_ms ? PMUUSER_DISABLED :
-			     job->nr_pids  ? 0 :
-					     PMUUSER_FROM_EXEC;
+	unsigned int flags = starts_later(job) ? PMUUSER_DISABLED :
+			     job->nr_pids      ? 0 :
+						 PMUUSER_FROM_EXEC;
 	bool early = job->early.count;
 	int ret = 0;
 
@@ -186,7 +186,7 @@ int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 		adopt_names(job, counters->chosen, counters->targets[i].set);
 	}
 	if (early && !flags)
-		return counters_enable(counters);
+		return counters_turn(counters, true);
 	if (LACKS_ROOM(ret) && job->on_cpus)
 		return complain("%s, or add --scale or --passes", pmuuser_error());
 	if (LACKS_ROOM(ret) && !job->nr_pids && !job->in_passes)
@@ -194,13 +194,13 @@ int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 	return check_library(ret);
 }
 
-int counters_enable(const struct counters *counters)
+int counters_turn(const struct counters *counters, bool on)
 {
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < counters->count; i++)
 		if (counters->targets[i].set)
-			ret = pmuuser_enable(counters->targets[i].set);
+			ret = (on ? pmuuser_enable : pmuuser_disable)(counters->targets[i].set);
 	return check_library(ret);
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "common/child.h"
+#include "common/control.h"
 #include "common/machine.h"
 #include "common/options.h"
 #include "common/outfile.h"
@@ -64,6 +65,7 @@ struct stat_job {
 	unsigned long interval_ms;
 	unsigned long interval_count;
 	unsigned long repeat;
+	struct control control;
 
 	/* How to report */
 	const char *separator; /* between CSV fields */
@@ -124,6 +126,12 @@ static inline bool counts_command(const struct stat_job *job)
 	return !job->nr_pids && !job->on_cpus;
 }
 
+/* Whether the counting waits for -D's time, or for a command of --control. */
+static inline bool starts_later(const struct stat_job *job)
+{
+	return job->delay_ms || job->control.starts_off;
+}
+
 /* The first of the sentences on uncounted work, or NULL. */
 static inline const char *any_uncounted(const struct stat_job *job)
 {
@@ -163,7 +171,7 @@ int counters_attach(struct counters *counters, const struct stat_job *job, pid_t
 		    unsigned int flags);
 /* The same for a run, which takes the early counters if there are any. */
 int counters_open(struct counters *counters, struct stat_job *job, pid_t child);
-int counters_enable(const struct counters *counters);
+int counters_turn(const struct counters *counters, bool on);
 /* Add what @target has counted to @result. */
 int counters_add(const struct counters *counters, const struct stat_job *job,
 		 const struct target *target, struct stat_result *result);

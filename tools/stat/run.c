@@ -22,8 +22,12 @@
  * @group: its process group, if it is apart
  * @descendants: those of what is counted
  * @left: one of them that has outlived its parent, or 0
- * @start: when counting began
- * @watch: one for child_poll(), then a pidfd for each of -p's processes, then the input's
+ * @start: when it began, or when -D's delay ended
+ * @on_since: when the counting was last turned on, or 0 while it is off
+ * @on_before: for how long it had been on until then
+ * @reported: that time in all, at the last report
+ * @failure: the status of one that came of a command of --control
+ * @watch: one for child_poll(), a pidfd for each of -p's processes, the input's and the control's
  * @alive: how many of those, or of -t's threads, have not ended
  */
 struct run {
@@ -33,7 +37,11 @@ struct run {
 	struct descendants descendants;
 	pid_t left;
 	uint64_t start;
-	struct pollfd watch[1 + MAX_PIDS + 1];
+	uint64_t on_since;
+	uint64_t on_before;
+	uint64_t reported;
+	int failure;
+	struct pollfd watch[1 + MAX_PIDS + 2];
 	unsigned int alive;
 };
 
@@ -70,18 +78,36 @@ static uint64_t nanoseconds(struct timeval time)
 	return time.tv_sec * NS_PER_S + time.tv_usec * 1000ULL;
 }
 
-/* Add the pass's counts of @count targets to @result, as at @time since the start. */
+/* For how long the pass has counted, as at @time. */
+static uint64_t time_on(const struct run *run, uint64_t time)
+{
+	return run->on_before + (run->on_since ? time - run->on_since : 0);
+}
+
+static int turn_counting(void *arg, bool on)
+{
+	struct run *run = arg;
+	uint64_t time = now();
+
+	if (on == !!run->on_since)
+		return 0;
+	run->on_before = time_on(run, time);
+	run->on_since = on ? time : 0;
+	return counters_turn(&run->counters, on);
+}
+
+/* Add the pass's counts of @count targets to @result, as at @time. */
 static int read_counts(struct stat_job *job, const struct run *run, const struct target *targets,
 		       size_t count, uint64_t time, struct stat_result *result)
 {
 	const struct rusage *own = &run->child.usage, *orphans = &run->descendants.orphans;
 	/* In the order of their PMUUSER_SOURCE_*. */
-	const uint64_t times[] = { time,
+	const uint64_t times[] = { time_on(run, time),
 				   nanoseconds(own->ru_utime) + nanoseconds(orphans->ru_utime),
 				   nanoseconds(own->ru_stime) + nanoseconds(orphans->ru_stime) };
 
-	result->time_ns = times[0];
-	result->elapsed_ns.count += result->time_ns;
+	result->time_ns = time - run->start;
+	result->elapsed_ns.count += times[0];
 	for (unsigned int i = 0; i < job->nr_events; i++)
 		if (run->counters.chosen & BIT(i) && is_time(&job->events[i]))
 			result->event[i].count +=
@@ -123,12 +149,16 @@ static int report_targets(struct stat_job *job, const struct run *run, struct ta
 	return stat_print(job, &delta);
 }
 
-static int report_news(struct stat_job *job, const struct run *run)
+/* An interval that was not counted has no report, since zeros would be wrong. */
+static int report_news(struct stat_job *job, struct run *run)
 {
 	size_t step = in_parts(job) ? 1 : run->counters.count;
-	uint64_t time = now() - run->start;
+	uint64_t time = now();
 	int ret = 0;
 
+	if (!run->on_since && run->on_before == run->reported)
+		return 0;
+	run->reported = time_on(run, time);
 	for (size_t i = 0; !ret && i < run->counters.count; i += step)
 		ret = report_targets(job, run, &run->counters.targets[i], step, time);
 	return ret;
@@ -136,6 +166,8 @@ static int report_news(struct stat_job *job, const struct run *run)
 
 static bool is_over(const struct stat_job *job, const struct run *run)
 {
+	if (run->failure || job->control.stopped)
+		return true;
 	return job->command ? !run->child.pid : interrupted() || (!run->alive && !job->on_cpus);
 }
 
@@ -166,10 +198,12 @@ static void wait_once(struct stat_job *job, struct run *run, uint64_t deadline)
 	uint64_t next_look = job->by_tid		? now() + THREAD_POLL_NS :
 			     run->descendants.next_look ?:
 							  NEVER;
-	struct pollfd *input = &run->watch[1 + job->nr_pids];
+	struct pollfd *input = &run->watch[1 + job->nr_pids], *control = input + 1;
 
 	*input = input_watch(&job->input);
-	child_poll(&run->child, run->watch, 2 + job->nr_pids, MIN(deadline, next_look));
+	*control = control_watch(&job->control);
+	child_poll(&run->child, run->watch, 3 + job->nr_pids, MIN(deadline, next_look));
+	run->failure = control_serve(&job->control, control->revents, turn_counting, run);
 	input_feed(&job->input, input->revents);
 	if (run->watch[0].revents)
 		run->left = descendants_reap(&run->descendants);
@@ -197,14 +231,25 @@ static bool lasts_until(struct stat_job *job, struct run *run, uint64_t deadline
 
 static int wait_for_delay(struct stat_job *job, struct run *run)
 {
-	if (!lasts_until(job, run, run->start + job->delay_ms * NS_PER_MS)) {
-		int ret = complain("nothing was counted, since the run ended within -D's %lu ms",
-				   job->delay_ms);
-
-		return child_status(&run->child) ?: ret;
-	}
+	if (!lasts_until(job, run, run->start + job->delay_ms * NS_PER_MS))
+		return 0;
 	run->start = now();
-	return counters_enable(&run->counters);
+	return turn_counting(run, true);
+}
+
+static int check_counted(const struct stat_job *job, struct run *run)
+{
+	int ret = run->failure;
+
+	if (!ret && (run->on_since || run->on_before))
+		return 0;
+	if (!ret && job->delay_ms)
+		ret = complain("nothing was counted, since the run ended within -D's %lu ms",
+			       job->delay_ms);
+	else if (!ret)
+		ret = complain("nothing was counted, since --control never said enable");
+	child_finish(&run->child, 0);
+	return child_status(&run->child) ?: ret;
 }
 
 /* Once the command has ended by itself, see to what it has left running. */
@@ -232,12 +277,16 @@ static int wait_for_end(struct stat_job *job, struct run *run, struct stat_resul
 	       ++intervals != job->interval_count) {
 		ret = report_news(job, run);
 		if (ret) {
-			/* The command may finish its work, unless the reader has had enough. */
-			child_finish(&run->child, ret == STATUS_CLOSED_PIPE ? 0 : end);
+			/* The command may finish, unless the reader has left or it needs our acks. */
+			child_finish(&run->child,
+				     ret == STATUS_CLOSED_PIPE || job->control.how ? 0 : end);
 			return ret;
 		}
 		due += (now() - due) / step * step + step;
 	}
+	ret = check_counted(job, run);
+	if (ret)
+		return ret;
 	if (!run->child.pid)
 		wait_for_the_rest(job, run);
 	if (step || in_parts(job)) {
@@ -246,8 +295,7 @@ static int wait_for_end(struct stat_job *job, struct run *run, struct stat_resul
 		return ret;
 	}
 	child_finish(&run->child, 0);
-	return read_counts(job, run, run->counters.targets, run->counters.count, now() - run->start,
-			   result);
+	return read_counts(job, run, run->counters.targets, run->counters.count, now(), result);
 }
 
 static int start_command(struct stat_job *job, struct run *run)
@@ -278,8 +326,10 @@ static int run_pass(struct stat_job *job, uint32_t chosen, struct stat_result *r
 	if (!ret && !job->out.file)
 		ret = outfile_open(&job->out);
 	run.start = now();
-	if (!ret && job->on_cpus && !job->delay_ms)
-		ret = counters_enable(&run.counters);
+	run.on_since = starts_later(job) ? 0 : run.start;
+	job->control.stopped = false;
+	if (!ret && job->on_cpus && run.on_since)
+		ret = counters_turn(&run.counters, true);
 	if (!ret && job->command)
 		ret = child_release(&run.child);
 	if (!ret && job->delay_ms)

@@ -32,7 +32,8 @@ static const char help[] =
 	"  -A, --no-aggr            or each CPU\n"
 	"      --scale              with those, let perf multiplex, and mark the estimates\n"
 	"  -i, --no-inherit         leave out the threads and children that are started\n"
-	"  -D, --delay MS           start to count after MS milliseconds\n"
+	"  -D, --delay MS           start to count after MS milliseconds, or if -1 when told to\n"
+	"      --control HOW        take enable and disable from fifo:FILE[,ACKS] or fd:N[,ACKS]\n"
 	"      --timeout MS         stop after MS milliseconds, and end COMMAND\n"
 	"      --interval-count N   the same after N intervals\n"
 	"  -I, --interval-print MS  report what was counted in each MS milliseconds\n"
@@ -80,6 +81,11 @@ static int add_processes(char *text)
 static int add_threads(char *text)
 {
 	return add_tasks("-t", text);
+}
+
+static int set_delay(char *text)
+{
+	return control_parse_delay(&job.control, text, &job.delay_ms);
 }
 
 static int add_detail(void)
@@ -156,7 +162,8 @@ static const struct opt options[] = {
 	OPT_FLAG(0, "scale", &job.estimate),
 	OPT_CLEAR(0, "no-scale", &job.estimate),
 	OPT_FLAG('i', "no-inherit", &job.no_inherit),
-	OPT_NUMBER('D', "delay", &job.delay_ms, 0, MAX_MS),
+	OPT_VALUE('D', "delay", set_delay),
+	OPT_TEXT(0, "control", &job.control.how),
 	OPT_NUMBER(0, "timeout", &job.timeout_ms, 1, MAX_MS),
 	OPT_NUMBER(0, "interval-count", &job.interval_count, 1, ULONG_MAX),
 	OPT_NUMBER('I', "interval-print", &job.interval_ms, 1, MAX_MS),
@@ -183,7 +190,8 @@ int cmd_stat(int argc, char **argv)
 	job.on_cpus |= job.cpu_list || job.cgroup;
 	job.csv |= !!job.separator;
 	job.separator = !job.separator ? "," : strcmp(job.separator, "\\t") ? job.separator : "\t";
-	status = check_job() ?: catch_signals() ?: stat_choose(&job) ?: stat_repeat(&job);
+	status = check_job() ?: control_open(&job.control) ?: catch_signals();
+	status = status ?: stat_choose(&job) ?: stat_repeat(&job);
 	counters_close(&job.early);
 	pmuuser_metrics_close(job.metrics);
 	return status;
