@@ -1,542 +1,44 @@
 // SPDX-License-Identifier: MIT
-/* The harness: many calls of a function, on each core type, in as many passes as it takes. */
+/* A harness: its options, what its next runs will sweep, and the results that it holds. */
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/util.h"
 #include "events/events.h"
 #include "machine/machine.h"
-#include "measure/crew.h"
 #include "measure/harness.h"
-#include "set/set.h"
 
 #define DEFAULT_SAMPLES 101
 #define DEFAULT_WARMUP 10
-/* A function that is always disturbed is given up after this many calls. */
-#define MAX_CALLS(samples) (4 * (samples) + 16)
 #define OPEN_FLAGS (PMUUSER_NEED_MODULE | PMUUSER_NEED_DIRECT | PMUUSER_SYSCALL_READS)
-
-/**
- * struct job - a run in progress
- * @harness: whose it is
- * @function: what is measured
- * @baseline: what is subtracted
- * @arg: for both
- * @name: of the function
- * @runs: one for each value so far
- * @run: the last of them, where the results go
- * @progress: of a sweep
- * @crew: the other threads
- * @type: the core type that the thread is on
- * @pass: the number of the pass on that type
- * @set: the events of this pass
- * @region: reads them
- * @width: how many those are
- * @samples: a row of options.samples counts for each of them
- * @kept: how much of each row is filled
- * @calls: how many calls that took
- * @disturbed: the rows hold preempted calls, for want of better
- */
-struct job {
-	const struct pmuuser_harness *harness;
-	void (*function)(void *arg);
-	void (*baseline)(void *arg);
-	void *arg;
-	const char *name;
-	struct run *runs;
-	struct run *run;
-	struct pmuuser__progress progress;
-	struct crew crew;
-	unsigned int type;
-	unsigned int pass;
-	struct pmuuser *set;
-	struct pmuuser_region *region;
-	unsigned int width;
-	uint64_t *samples;
-	unsigned int kept;
-	unsigned int calls;
-	bool disturbed;
-};
-
-/* A machine with no PMU has software events, on what serves as one core type. */
-static unsigned int nr_types(const struct pmuuser__machine *machine)
-{
-	return machine->nr_types ?: 1;
-}
-
-static const char *type_name(const struct pmuuser__machine *machine, unsigned int type)
-{
-	return machine->nr_types ? machine->types[type].name : "any";
-}
-
-static uint64_t *row(const struct job *job, unsigned int column)
-{
-	return job->samples + (size_t)column * job->harness->options.samples;
-}
-
-/* The function and the baseline must be called by the very same instructions. */
-static __attribute__((__noinline__)) int count_call(const struct job *job,
-						    void (*function)(void *arg))
-{
-	__asm__ __volatile__("" : "+r"(function));
-	pmuuser_begin(job->region);
-	function(job->arg);
-	return pmuuser_end(job->region);
-}
-
-/* To sleep, and to move within the core type, are then part of the work and no disturbance. */
-static int count_call_and_crew(const struct job *job, void (*function)(void *arg))
-{
-	uint64_t before[PMUUSER_MAX_EVENTS] = { 0 }, after[PMUUSER_MAX_EVENTS] = { 0 };
-	int ret = pmuuser__crew_read(&job->crew, before) ?: count_call(job, function);
-
-	if (ret >= 0)
-		ret = pmuuser__crew_read(&job->crew, after);
-	for (unsigned int column = 0; column < job->width; column++)
-		job->region->counts[column] += after[column] - before[column];
-	return ret;
-}
-
-static void set_up(const struct job *job)
-{
-	if (job->harness->options.setup)
-		job->harness->options.setup(job->arg);
-}
-
-static int call(const struct job *job, void (*function)(void *arg))
-{
-	set_up(job);
-	return job->crew.helps ? count_call_and_crew(job, function) : count_call(job, function);
-}
-
-static void call_uncounted(void *arg)
-{
-	const struct job *job = arg;
-
-	set_up(job);
-	job->baseline(job->arg);
-	set_up(job);
-	job->function(job->arg);
-}
-
-static void keep(struct job *job, bool disturbed)
-{
-	if (disturbed && job->kept && !job->disturbed)
-		return;
-	/* The first clean call replaces the preempted ones. */
-	if (disturbed != job->disturbed)
-		job->kept = 0;
-	job->disturbed = disturbed;
-	if (job->kept == job->harness->options.samples)
-		return;
-	for (unsigned int column = 0; column < job->width; column++)
-		row(job, column)[job->kept] = job->region->counts[column];
-	job->kept++;
-}
-
-static int sample(struct job *job, void (*function)(void *arg))
-{
-	const struct pmuuser_harness_options *options = &job->harness->options;
-	int ret;
-
-	for (unsigned int i = 0; i < options->warmup; i++) {
-		ret = call(job, function);
-		if (ret < 0)
-			return ret;
-	}
-
-	job->kept = 0;
-	job->calls = 0;
-	job->disturbed = false;
-	while ((job->kept < options->samples || job->disturbed) &&
-	       job->calls < MAX_CALLS(options->samples)) {
-		ret = call(job, function);
-		if (ret < 0)
-			return ret;
-		job->calls++;
-		if (!(ret & PMUUSER_MIGRATED) && job->region->core_type == job->type)
-			keep(job, ret);
-	}
-	if (job->kept)
-		return 0;
-	return pmuuser__fail(EAGAIN,
-			     "no call of '%s' stayed on one CPU of %s; it must leave its thread's "
-			     "affinity alone",
-			     job->run->name, type_name(job->harness->machine, job->type));
-}
-
-static bool keep_counts(const struct job *job, struct pmuuser_result *result, unsigned int column)
-{
-	uint64_t *counts = calloc(MAX(job->kept, 1U), sizeof(*counts));
-
-	for (unsigned int i = 0; counts && i < job->kept; i++)
-		counts[i] = less_overhead(row(job, column)[i], result->overhead);
-	result->counts = counts;
-	return counts;
-}
-
-static void describe_event(const struct job *job, struct pmuuser_result *result,
-			   unsigned int column)
-{
-	const struct pmuuser__event *event = &job->harness->events->event[result->index];
-
-	if (strcmp(pmuuser_name(job->set, column), event->name) != 0)
-		result->event = pmuuser__user_only_name(event);
-	result->unlisted = !result->max && !result->overhead &&
-			   pmuuser__unlisted_types(job->harness->machine, event) & BIT(job->type);
-}
-
-/* Measure the events in @chosen, whose results are among the @count at @results. */
-static int measure(struct job *job, uint32_t chosen, struct pmuuser_result *results,
-		   unsigned int count)
-{
-	struct pmuuser_result baseline[PMUUSER_MAX_EVENTS] = {};
-	unsigned int column;
-	int ret;
-
-	ret = sample(job, job->baseline);
-	if (ret < 0)
-		return ret;
-	for (column = 0; column < job->width; column++)
-		pmuuser__summarize(&baseline[column], row(job, column), job->kept);
-
-	ret = sample(job, job->function);
-	if (ret < 0)
-		return ret;
-	column = 0;
-	for (struct pmuuser_result *result = results; result < results + count; result++) {
-		if (!(chosen & BIT(result->index)))
-			continue;
-		result->pass = job->pass;
-		result->dropped = job->calls - job->kept;
-		result->disturbed = job->disturbed;
-		result->threaded = job->crew.helps;
-		result->overhead = baseline[column].min;
-		if (job->harness->options.keep_samples && !keep_counts(job, result, column))
-			return no_memory();
-		pmuuser__summarize(result, row(job, column), job->kept);
-		describe_event(job, result, column++);
-	}
-	return 0;
-}
-
-static int open_events(const struct job *job, uint32_t chosen, struct pmuuser **set)
-{
-	const struct pmuuser_harness *harness = job->harness;
-	unsigned int flags = harness->options.open_flags;
-
-	if (!job->crew.helps)
-		return pmuuser__open(set, harness->events, chosen, flags);
-	if (flags & PMUUSER_NEED_DIRECT)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "PMUUSER_NEED_DIRECT forbids the syscalls for that");
-	return pmuuser__attach(set, harness->events, chosen, 0, flags | PMUUSER_INHERIT);
-}
-
-static int try_events(const void *job, uint32_t chosen)
-{
-	struct pmuuser *set = NULL;
-	int ret = open_events(job, chosen, &set);
-
-	pmuuser_close(set);
-	return ret;
-}
-
-static int open_pass(struct job *job, uint32_t pending, uint32_t *chosen)
-{
-	const struct pmuuser_harness *harness = job->harness;
-	int ret = open_events(job, pending, &job->set);
-	const char *names[PMUUSER_MAX_EVENTS];
-
-	*chosen = LACKS_ROOM(ret) ? 0 : pending;
-	if (!LACKS_ROOM(ret))
-		return ret;
-	for (unsigned int i = 0; i < harness->events->count; i++)
-		names[i] = harness->events->event[i].joined ? NULL : harness->events->event[i].name;
-	ret = pmuuser__choose_pass(names, pending, try_events, job, chosen);
-	return ret ?: open_events(job, *chosen, &job->set);
-}
-
-static int open_pass_and_crew(struct job *job, uint32_t pending, uint32_t *chosen)
-{
-	int ret = open_pass(job, pending, chosen);
-
-	if (!ret)
-		ret = pmuuser__crew_attach(&job->crew, job->harness->events, *chosen,
-					   job->harness->options.open_flags | PMUUSER_INHERIT);
-	if (!ret)
-		return 0;
-	return pmuuser__fail(
-		-ret,
-		"'%.64s' shares its work with other threads, which cannot be counted: %s (PMUUSER_THREADS_CALLER would leave them out)",
-		job->name, pmuuser_error());
-}
-
-static void end_pass(struct job *job)
-{
-	free(job->samples);
-	pmuuser_region_close(job->region);
-	pmuuser_close(job->set);
-	pmuuser__crew_detach(&job->crew);
-	job->samples = NULL;
-	job->region = NULL;
-	job->set = NULL;
-}
-
-/* Take some events off *@pending, and measure them. */
-static int run_pass(struct job *job, uint32_t *pending, struct pmuuser_result *results,
-		    unsigned int count)
-{
-	uint32_t chosen;
-	int ret;
-
-	ret = (job->crew.helps ? open_pass_and_crew : open_pass)(job, *pending, &chosen);
-	if (ret < 0) {
-		end_pass(job);
-		return ret;
-	}
-	*pending &= ~chosen;
-
-	job->width = pmuuser_size(job->set);
-	job->run->path = pmuuser_path(job->set);
-	for (uint32_t i = 0, rest = chosen; rest; rest &= rest - 1, i++)
-		if (!job->harness->events->event[__builtin_ctz(rest)].software)
-			job->run->direct &= pmuuser_is_direct(job->set, i);
-	job->samples = calloc(job->harness->options.samples, job->width * sizeof(uint64_t));
-	ret = job->samples ? pmuuser__region_new(&job->region, job->set) : no_memory();
-	if (!ret)
-		ret = measure(job, chosen, results, count);
-	end_pass(job);
-	return ret;
-}
-
-static int run_on_type(struct job *job)
-{
-	const struct pmuuser__events *events = job->harness->events;
-	struct pmuuser_result *results = &job->run->results[job->run->count];
-	unsigned int count = 0;
-	uint32_t pending = 0;
-	int ret = 0;
-
-	for (unsigned int i = 0; i < events->count; i++) {
-		if (!events->event[i].software && !(events->event[i].types & BIT(job->type)))
-			continue;
-		pending |= BIT(i);
-		results[count++] = (struct pmuuser_result){
-			.name = job->run->name,
-			.event = events->event[i].name,
-			.core_name = type_name(job->harness->machine, job->type),
-			.core_type = job->type,
-			.index = i,
-		};
-	}
-	job->run->count += count;
-
-	for (job->pass = 0; pending && !ret; job->pass++)
-		ret = run_pass(job, &pending, results, count);
-	return ret;
-}
-
-/* Bind a crew to the allowed CPUs of @type, and a lone thread to one: its present one if it can. */
-static int move_to(const struct pmuuser__machine *machine, unsigned int type, struct crew *crew)
-{
-	cpu_set_t cpus = crew->allowed;
-	int cpu = sched_getcpu();
-
-	if (machine->nr_types)
-		CPU_AND(&cpus, &crew->allowed, &machine->types[type].cpus);
-	if (!CPU_COUNT(&cpus))
-		return pmuuser__fail(ENXIO, "the thread's affinity has no online CPU of %s (%s)",
-				     machine->types[type].name, machine->types[type].cpu_list);
-	if (crew->helps)
-		return pmuuser__crew_bind(crew, &cpus);
-	/* Otherwise the last, since interrupts tend to go to the first. */
-	if (cpu < 0 || !CPU_ISSET(cpu, &cpus))
-		for (cpu = CPU_SETSIZE - 1; !CPU_ISSET(cpu, &cpus);)
-			cpu--;
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	return pmuuser__crew_bind(crew, &cpus);
-}
-
-static int run_on_types(struct job *job)
-{
-	const struct pmuuser__machine *machine = job->harness->machine;
-	uint32_t wanted = job->harness->options.core_types;
-
-	for (job->type = 0; job->type < nr_types(machine); job->type++) {
-		int ret;
-
-		if (wanted && !(wanted & BIT(job->type)))
-			continue;
-		ret = move_to(machine, job->type, &job->crew);
-		if (ret == -ENXIO && !wanted)
-			continue;
-		if (!ret)
-			ret = run_on_type(job);
-		ret = ret ?: pmuuser__crew_release(&job->crew);
-		if (ret < 0)
-			return ret;
-	}
-	if (job->run->count)
-		return 0;
-	return pmuuser__fail(ENXIO, "none of the events counts on a core type that the thread's "
-				    "affinity and the options allow");
-}
-
-static void drop_results(struct run *run)
-{
-	while (run->count)
-		free((void *)run->results[--run->count].counts);
-}
-
-static int review_crew(struct job *job)
-{
-	if (job->harness->options.threads != PMUUSER_THREADS_AUTO)
-		return 0;
-	return pmuuser__crew_review(&job->crew, call_uncounted, job);
-}
-
-/*
- * The first call has the thread's own affinity, since a library may size its pool by
- * that. If threads are first put to work in the later calls, those are made again.
- */
-static int run_case(struct job *job)
-{
-	struct crew *crew = &job->crew;
-	int ret = pmuuser__crew_watch(crew);
-
-	if (ret)
-		return ret;
-	crew->helps = job->harness->options.threads == PMUUSER_THREADS_ALL;
-	call_uncounted(job);
-	ret = review_crew(job) ?: run_on_types(job);
-	if (ret || crew->helps)
-		return ret;
-	ret = review_crew(job);
-	if (ret || !crew->helps)
-		return ret;
-	drop_results(job->run);
-	return run_on_types(job);
-}
-
-static void free_runs(struct run *run)
-{
-	while (run) {
-		struct run *next = run->next;
-
-		drop_results(run);
-		free(run->name);
-		free(run);
-		run = next;
-	}
-}
-
-static int run_at(struct job *job, uint64_t value)
-{
-	const struct pmuuser_harness *harness = job->harness;
-	size_t results = (size_t)nr_types(harness->machine) * harness->events->count;
-	struct run *run = calloc(1, sizeof(*run) + results * sizeof(run->results[0]));
-	int ret;
-
-	if (!run)
-		return no_memory();
-	*(job->run ? &job->run->next : &job->runs) = run;
-	job->run = run;
-	run->name = strdup(job->name);
-	run->direct = true;
-	memcpy(run->parameter, harness->sweep.name, NAME_BYTES);
-	memcpy(run->unit, harness->unit, NAME_BYTES);
-	ret = run->name ? run_case(job) : no_memory();
-	for (struct pmuuser_result *result = run->results; result < run->results + run->count;
-	     result++) {
-		result->parameter = run->parameter[0] ? run->parameter : NULL;
-		result->value = value;
-		result->unit = harness->amount ? run->unit : NULL;
-		result->amount = harness->amount ? *harness->amount : 0;
-	}
-	return ret;
-}
-
-static int run_at_each_value(void *arg)
-{
-	struct job *job = arg;
-	const struct sweep *sweep = &job->harness->sweep;
-	int ret = sweep->count ? 0 : run_at(job, 0);
-
-	for (size_t i = 0; !ret && i < sweep->count; i++) {
-		pmuuser__progress(&job->progress, job->name, i, sweep->count);
-		*sweep->variable = sweep->values[i];
-		ret = run_at(job, sweep->values[i]);
-	}
-	pmuuser__progress(&job->progress, NULL, 0, 0);
-	return ret;
-}
-
-static void abandon(void *arg)
-{
-	struct job *job = arg;
-
-	end_pass(job);
-	(void)pmuuser__crew_release(&job->crew);
-	pmuuser__crew_free(&job->crew);
-	free_runs(job->runs);
-}
-
-static int number_results(struct pmuuser_harness *harness, const struct run *runs)
-{
-	const struct pmuuser_result **results;
-	size_t count = harness->nr_results;
-
-	for (const struct run *run = runs; run; run = run->next)
-		count += run->count;
-	results = reallocarray(harness->results, MAX(count, 1U), sizeof(struct pmuuser_result *));
-	if (!results)
-		return no_memory();
-	harness->results = results;
-	for (const struct run *run = runs; run; run = run->next)
-		for (unsigned int i = 0; i < run->count; i++)
-			results[harness->nr_results++] = &run->results[i];
-	return 0;
-}
-
-int pmuuser_harness_run_against(struct pmuuser_harness *harness, const char *name,
-				void (*function)(void *arg), void (*baseline)(void *arg), void *arg)
-{
-	struct job job = { .harness = harness,
-			   .function = function,
-			   .baseline = baseline,
-			   .arg = arg,
-			   .name = name };
-	int ret;
-
-	if (!harness || !name || !function || !baseline)
-		return pmuuser__fail(EINVAL, "a run needs a harness, a name and a function");
-	ret = pmuuser__get_affinity(&job.crew.allowed);
-	if (ret < 0)
-		return ret;
-
-	ret = pmuuser__guarded(run_at_each_value, abandon, &job);
-	ret = pmuuser__crew_release(&job.crew) ?: ret;
-	pmuuser__crew_free(&job.crew);
-	if (ret >= 0)
-		ret = number_results(harness, job.runs);
-	if (ret < 0) {
-		free_runs(job.runs);
-		return ret;
-	}
-	*harness->tail = job.runs;
-	harness->tail = &job.run->next;
-	return 0;
-}
 
 static bool is_label(const char *text)
 {
 	return text[0] && strnlen(text, NAME_BYTES) < NAME_BYTES;
 }
 
-int pmuuser_harness_sweep(struct pmuuser_harness *harness, const char *parameter,
-			  uint64_t *variable, const uint64_t *values, size_t count)
+static void end_sweep(struct sweep *sweep)
+{
+	free(sweep->values);
+	*sweep = (struct sweep){ 0 };
+}
+
+static int check_second_sweep(const struct sweep *first, const char *parameter,
+			      const uint64_t *variable, size_t count)
+{
+	if (!first->count)
+		return pmuuser__fail(EINVAL, "'%s' is a second parameter, so sweep a first one before it",
+				     parameter);
+	if (!strcmp(parameter, first->name) || variable == first->variable)
+		return pmuuser__fail(EINVAL, "the two parameters need different names and variables");
+	if (count * first->count > PMUUSER_MAX_SWEEP)
+		return pmuuser__fail(E2BIG, "%zu values by %zu make more than %d pairs",
+				     first->count, count, PMUUSER_MAX_SWEEP);
+	return 0;
+}
+
+/* Replace sweep number @n, and end any after it. */
+static int set_sweep(struct pmuuser_harness *harness, unsigned int n, const char *parameter,
+		     uint64_t *variable, const uint64_t *values, size_t count)
 {
 	struct sweep sweep = { 0 };
 
@@ -548,6 +50,10 @@ int pmuuser_harness_sweep(struct pmuuser_harness *harness, const char *parameter
 	if (parameter && count > PMUUSER_MAX_SWEEP)
 		return pmuuser__fail(E2BIG, "a sweep has at most %d values", PMUUSER_MAX_SWEEP);
 	if (parameter) {
+		int ret = n ? check_second_sweep(harness->sweeps, parameter, variable, count) : 0;
+
+		if (ret)
+			return ret;
 		stpcpy(sweep.name, parameter);
 		sweep.variable = variable;
 		sweep.count = count;
@@ -556,12 +62,27 @@ int pmuuser_harness_sweep(struct pmuuser_harness *harness, const char *parameter
 			return no_memory();
 		memcpy(sweep.values, values, count * sizeof(*values));
 	}
-	free(harness->sweep.values);
-	harness->sweep = sweep;
+	for (unsigned int i = n; i < NR_SWEEPS; i++)
+		end_sweep(&harness->sweeps[i]);
+	harness->sweeps[n] = sweep;
 	return 0;
 }
 
-int pmuuser_harness_per(struct pmuuser_harness *harness, const char *unit, const uint64_t *amount)
+int pmuuser_harness_sweep(struct pmuuser_harness *harness, const char *parameter,
+			  uint64_t *variable, const uint64_t *values, size_t count)
+{
+	return pmuuser__note_failure(harness,
+				     set_sweep(harness, 0, parameter, variable, values, count));
+}
+
+int pmuuser_harness_sweep2(struct pmuuser_harness *harness, const char *parameter,
+			   uint64_t *variable, const uint64_t *values, size_t count)
+{
+	return pmuuser__note_failure(harness,
+				     set_sweep(harness, 1, parameter, variable, values, count));
+}
+
+static int set_unit(struct pmuuser_harness *harness, const char *unit, const uint64_t *amount)
 {
 	if (!harness || (unit && (!is_label(unit) || !amount)))
 		return pmuuser__fail(
@@ -570,6 +91,25 @@ int pmuuser_harness_per(struct pmuuser_harness *harness, const char *unit, const
 	stpcpy(harness->unit, unit ?: "");
 	harness->amount = unit ? amount : NULL;
 	return 0;
+}
+
+int pmuuser_harness_per(struct pmuuser_harness *harness, const char *unit, const uint64_t *amount)
+{
+	return pmuuser__note_failure(harness, set_unit(harness, unit, amount));
+}
+
+int pmuuser_harness_setup(struct pmuuser_harness *harness, void (*setup)(void *arg))
+{
+	if (!harness)
+		return pmuuser__fail(EINVAL, "a setup needs a harness");
+	harness->options.setup = setup;
+	return 0;
+}
+
+void pmuuser_harness_cancel(struct pmuuser_harness *harness)
+{
+	if (harness)
+		WRITE_ONCE(harness->cancelled, true);
 }
 
 const struct pmuuser_result *pmuuser_harness_result(const struct pmuuser_harness *harness,
@@ -592,6 +132,9 @@ static int settle_options(struct pmuuser_harness_options *options, unsigned int 
 	if (options->threads > PMUUSER_THREADS_ALL)
 		return pmuuser__fail(EINVAL, "threads is %ju, which is no PMUUSER_THREADS_*",
 				     (uintmax_t)options->threads);
+	if (options->wall_time > 1)
+		return pmuuser__fail(EINVAL, "wall_time is %ju, and must be 0 or 1",
+				     (uintmax_t)options->wall_time);
 	options->samples = options->samples ?: DEFAULT_SAMPLES;
 	options->warmup = options->warmup ?: DEFAULT_WARMUP;
 	return 0;
@@ -646,13 +189,33 @@ int pmuuser_harness_open(struct pmuuser_harness **result, const char *events,
 	return 0;
 }
 
+void pmuuser__drop_results(struct run *run)
+{
+	while (run->count)
+		free((void *)run->results[--run->count].counts);
+}
+
+void pmuuser__free_runs(struct run *run)
+{
+	while (run) {
+		struct run *next = run->next;
+
+		pmuuser__drop_results(run);
+		free(run->name);
+		free(run);
+		run = next;
+	}
+}
+
 void pmuuser_harness_close(struct pmuuser_harness *harness)
 {
 	if (!harness)
 		return;
-	free_runs(harness->runs);
+	pmuuser__free_runs(harness->runs);
 	free(harness->results);
-	free(harness->sweep.values);
+	for (unsigned int i = 0; i < NR_SWEEPS; i++)
+		end_sweep(&harness->sweeps[i]);
+	pmuuser__request_free(harness->request);
 	pmuuser_metrics_close(harness->metrics);
 	pmuuser__events_free(harness->events);
 	free(harness);

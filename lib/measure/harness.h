@@ -6,6 +6,10 @@
 #include <pmuuser.h>
 
 #include "events/metrics.h"
+#include "machine/machine.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define NR_SWEEPS 2
 
 /* A parameter and its values. */
 struct sweep {
@@ -15,14 +19,24 @@ struct sweep {
 	size_t count;
 };
 
-/* One case: a function at one value of the parameter. Its results never move. */
+/* The wall time of one call, in nanoseconds. */
+struct timing {
+	double min;
+	double median;
+	double max;
+	double spread;
+	unsigned int samples; /* 0 if it was not timed */
+};
+
+/* One case: a function at one value of each parameter. Its results never move. */
 struct run {
 	struct run *next;
 	char *name;
-	char parameter[NAME_BYTES];
+	char parameters[NR_SWEEPS][NAME_BYTES];
 	char unit[NAME_BYTES];
 	int path;
 	bool direct; /* every hardware event was read with no syscall */
+	struct timing times[PMUUSER_MAX_CORE_TYPES];
 	unsigned int count;
 	struct pmuuser_result results[];
 };
@@ -33,14 +47,38 @@ struct pmuuser_harness {
 	struct pmuuser__events *events;
 	unsigned int nr_asked; /* those come first; the rest are for the metrics */
 	struct pmuuser_metrics *metrics; /* or NULL */
-	struct sweep sweep;
+	struct sweep sweeps[NR_SWEEPS];
 	char unit[NAME_BYTES];
 	const uint64_t *amount; /* of @unit in a call, or NULL */
 	struct run *runs;
 	struct run **tail;
 	const struct pmuuser_result **results; /* of all the runs, in order */
 	size_t nr_results;
+	bool cancelled;
+	struct request *request; /* from pmuuser_harness_start(), or NULL */
 };
+
+/* A machine with no PMU has software events, on what serves as one core type. */
+static inline unsigned int nr_types(const struct pmuuser__machine *machine)
+{
+	return machine->nr_types ?: 1;
+}
+
+void pmuuser__drop_results(struct run *run);
+/* @run, which may be NULL, and all that follow it. */
+void pmuuser__free_runs(struct run *run);
+
+/* These three do nothing for a harness with no request. */
+
+/* 1 if the case is to be measured, 0 if not, or a negative errno. */
+int pmuuser__is_wanted(const struct pmuuser_harness *harness, const char *name,
+		       const uint64_t values[NR_SWEEPS]);
+/* Return @ret, and keep its message if it is the first failure. @harness may be NULL. */
+int pmuuser__note_failure(const struct pmuuser_harness *harness, int ret);
+/* Fail as that did, or return 0. */
+int pmuuser__earlier_failure(const struct pmuuser_harness *harness);
+
+void pmuuser__request_free(struct request *request);
 
 /* One case on one core type. */
 struct row {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/output.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "measure/harness.h"
 
@@ -27,9 +28,37 @@ static void metric_cell(struct pmuuser__table *table, const struct pmuuser_harne
 	figure_cell(table, values[index], "", pmuuser_metrics_unit(harness->metrics, index));
 }
 
+static void time_cell(struct pmuuser__table *table, double time)
+{
+	static const char *const units[] = { " ns", " us", " ms", " s" };
+	unsigned int unit = 0;
+
+	for (; time >= 1000 && unit < ARRAY_SIZE(units) - 1; unit++)
+		time /= 1000;
+	figure_cell(table, time, "", units[unit]);
+}
+
+static void rate_cell(struct pmuuser__table *table, const struct pmuuser_result *result)
+{
+	char unit[NAME_BYTES + 8] = " MB/s";
+
+	if (!result->unit) {
+		pmuuser__cells(table, "%s", "");
+		return;
+	}
+	if (pmuuser__compare_names(result->unit, "byte") &&
+	    pmuuser__compare_names(result->unit, "bytes"))
+		(void)snprintf(unit, sizeof(unit), " M %s/s", result->unit);
+	figure_cell(table, result->per_second / 1e6, "", unit);
+}
+
 static void name_row(struct pmuuser__table *table, const struct pmuuser_result *result)
 {
-	if (result->parameter)
+	if (result->parameter2)
+		pmuuser__cells(table, "%s|%s=%ju %s=%ju|%s", result->name, result->parameter,
+			       result->value, result->parameter2, result->value2,
+			       result->core_name);
+	else if (result->parameter)
 		pmuuser__cells(table, "%s|%s=%ju|%s", result->name, result->parameter,
 			       result->value, result->core_name);
 	else
@@ -82,6 +111,24 @@ static void print_table(const struct pmuuser_harness *harness, FILE *file,
 
 /* A row for each event */
 
+static void detail_time(struct pmuuser__table *table, const struct row *row)
+{
+	const struct timing *time = &row->run->times[row->first->core_type];
+
+	name_row(table, row->first);
+	pmuuser__cells(table, "time");
+	time_cell(table, time->min);
+	time_cell(table, time->median);
+	time_cell(table, time->spread);
+	pmuuser__cells(table, "%u\n", time->samples);
+	if (!row->first->unit)
+		return;
+	name_row(table, row->first);
+	pmuuser__cells(table, "rate|");
+	rate_cell(table, row->first);
+	pmuuser__cells(table, "\n");
+}
+
 static void fill_details(struct pmuuser__table *table, const void *arg)
 {
 	const struct pmuuser_harness *harness = arg;
@@ -105,6 +152,8 @@ static void fill_details(struct pmuuser__table *table, const void *arg)
 			metric_cell(table, harness, i, values);
 			pmuuser__cells(table, "\n");
 		}
+		if (harness->options.wall_time)
+			detail_time(table, &row);
 	}
 }
 
@@ -119,7 +168,10 @@ void pmuuser__print_details(const struct pmuuser_harness *harness, FILE *file)
 static bool are_rivals(const struct row *a, const struct row *b)
 {
 	return a->first->core_type == b->first->core_type && a->first->value == b->first->value &&
-	       !strcmp(a->run->parameter, b->run->parameter) && !strcmp(a->run->unit, b->run->unit);
+	       a->first->value2 == b->first->value2 &&
+	       !strcmp(a->run->parameters[0], b->run->parameters[0]) &&
+	       !strcmp(a->run->parameters[1], b->run->parameters[1]) &&
+	       !strcmp(a->run->unit, b->run->unit);
 }
 
 static double figure_of(const struct pmuuser_result *result)
@@ -161,6 +213,10 @@ static void summarize_row(struct pmuuser__table *table, const struct pmuuser_har
 	}
 	for (unsigned int i = 0; i < metrics; i++)
 		metric_cell(table, harness, i, values);
+	if (harness->options.wall_time) {
+		time_cell(table, row->first->time_ns);
+		rate_cell(table, row->first);
+	}
 	end_row(table, marks_of(row->first, row->count));
 }
 
@@ -185,6 +241,14 @@ static const char *name_of_event(const struct pmuuser_harness *harness, unsigned
 	return asked;
 }
 
+static bool has_some_unit(const struct pmuuser_harness *harness)
+{
+	for (const struct run *run = harness->runs; run; run = run->next)
+		if (run->unit[0])
+			return true;
+	return false;
+}
+
 static void name_figures(struct pmuuser__table *table, const struct pmuuser_harness *harness)
 {
 	for (unsigned int i = 0; i < harness->nr_asked; i++)
@@ -192,6 +256,8 @@ static void name_figures(struct pmuuser__table *table, const struct pmuuser_harn
 	for (unsigned int i = 0; harness->metrics && i < pmuuser_metrics_size(harness->metrics);
 	     i++)
 		pmuuser__cells(table, "%s", pmuuser_metrics_name(harness->metrics, i));
+	if (harness->options.wall_time)
+		pmuuser__cells(table, "time|%s", has_some_unit(harness) ? "rate" : "");
 	pmuuser__cells(table, "\n");
 }
 

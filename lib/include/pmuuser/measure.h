@@ -402,7 +402,7 @@ int pmuuser_harness_print(const struct pmuuser_harness *harness, FILE *file, uns
  * @argv: likewise; not changed, and not needed afterwards
  * @events: what to count unless the command line says; NULL for instructions and cycles
  * @options: as for pmuuser_harness_open(), and the command line overrides them. Here
- *	wall_time is on, and budget_ns is one second by default.
+ *	wall_time is on, and budget_ns is one second if neither it nor samples is given.
  *
  * The command line has filters, events, --json and more: --help lists them. Runs
  * on this harness pass over the cases that the filters leave out. The first call on it
