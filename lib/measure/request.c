@@ -13,8 +13,8 @@
 static const char usage[] =
 	"Measure each case, or those that a FILTER matches. A case has a name such as\n"
 	"copy/size=64, and a FILTER is part of that or an extended regular expression.\n\n"
-	"  -e, --events LIST      what to count\n"
-	"  -M, --metrics LIST     what to work out, such as ipc\n"
+	"  -e, --event EVENTS     what to count; repeatable\n"
+	"  -M, --metrics METRICS  what to work out, such as ipc; repeatable\n"
 	"  -j, --json             print JSON, which 'pmuuser compare' reads\n"
 	"      --csv              print CSV\n"
 	"      --details          print a row for each event, with its spread\n"
@@ -27,7 +27,7 @@ static const char usage[] =
 	"      --budget SECONDS   make do with fewer samples once a case has taken this\n"
 	"                         long on a core type; 0 is for no limit\n"
 	"      --no-time          leave out wall time\n"
-	"  -h, --help             print this\n";
+	"  -h, --help             show this\n";
 
 /* What getopt_long() returns for a word that is no option, and for those that have no letter. */
 enum {
@@ -46,6 +46,7 @@ enum {
 
 static const char letters[] = "-:e:M:jo:h";
 static const struct option names[] = {
+	{ "event", required_argument, NULL, 'e' },
 	{ "events", required_argument, NULL, 'e' },
 	{ "metrics", required_argument, NULL, 'M' },
 	{ "json", no_argument, NULL, 'j' },
