@@ -206,14 +206,29 @@ static int64_t time_call(void (*call)(void *arg), void *arg)
 	return MAX(read_clock(CLOCK_MONOTONIC, 0) - start, 1);
 }
 
+static long sleeps_so_far(void)
+{
+	struct rusage usage = { 0 };
+
+	(void)getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
 static bool call_wakes_some(struct crew *crew, void (*call)(void *arg), void *arg, int64_t rested)
 {
+	unsigned int calls, slept = 0;
 	bool some = false;
 	int64_t time = 0;
 
 	mark(crew);
-	for (unsigned int i = 0; i < CALLS_IN_A_TRIAL && time < LEAST_REST; i++)
+	for (calls = 0; calls < CALLS_IN_A_TRIAL && time < LEAST_REST; calls++) {
+		long sleeps = sleeps_so_far();
+
 		time += time_call(call, arg);
+		slept += sleeps_so_far() != sleeps;
+	}
+	if (crew->only_if_awaited && 2 * slept <= calls)
+		return false;
 	look(crew);
 	for (struct member *member = crew->members; member < crew->members + crew->count;
 	     member++) {

@@ -51,6 +51,7 @@ struct member {
  * @departed: the time of those that have ended
  * @passing: the time of threads that came and went unlisted, and of reaped children
  * @helps: the function's work is shared with some of these
+ * @only_if_awaited: that takes a caller who sleeps in most of its calls
  */
 struct crew {
 	cpu_set_t allowed;
@@ -61,6 +62,7 @@ struct crew {
 	int64_t departed;
 	struct effort passing;
 	bool helps;
+	bool only_if_awaited;
 };
 
 /* Start to watch for threads that run. */

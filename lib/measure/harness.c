@@ -129,7 +129,7 @@ static int settle_options(struct pmuuser_harness_options *options, unsigned int 
 	if (options->open_flags & ~OPEN_FLAGS)
 		return pmuuser__fail(EINVAL, "the harness cannot use the open flags %#x",
 				     options->open_flags & ~OPEN_FLAGS);
-	if (options->threads > PMUUSER_THREADS_ALL)
+	if (options->threads > PMUUSER_THREADS_WAITED)
 		return pmuuser__fail(EINVAL, "threads is %ju, which is no PMUUSER_THREADS_*",
 				     (uintmax_t)options->threads);
 	if (options->wall_time > 1)

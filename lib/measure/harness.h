@@ -118,5 +118,9 @@ void pmuuser__print_per_unit(const struct pmuuser_harness *harness, FILE *file);
 
 /* Return @work(@arg). If the stack is unwound out of it instead, call @undo(@arg). */
 int pmuuser__guarded(int (*work)(void *arg), void (*undo)(void *arg), void *arg);
+/* The @arg of the thread's innermost such call, or NULL. */
+void *pmuuser__guarded_arg(void);
+/* Call its @undo now, since its frame is about to be dropped with no unwinding. */
+void pmuuser__undo_guarded(void);
 
 #endif /* PMUUSER_LIB_MEASURE_HARNESS_H */

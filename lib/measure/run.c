@@ -350,8 +350,11 @@ static int run_on_types(struct job *job)
 
 static int review_crew(struct job *job)
 {
-	if (job->harness->options.threads != PMUUSER_THREADS_AUTO)
+	uint64_t threads = job->harness->options.threads;
+
+	if (threads != PMUUSER_THREADS_AUTO && threads != PMUUSER_THREADS_WAITED)
 		return 0;
+	job->crew.only_if_awaited = threads == PMUUSER_THREADS_WAITED;
 	return pmuuser__crew_review(&job->crew, call_uncounted, job);
 }
 
@@ -455,6 +458,18 @@ static void abandon(void *arg)
 	(void)pmuuser__crew_release(&job->crew);
 	pmuuser__crew_free(&job->crew);
 	pmuuser__free_runs(job->runs);
+	pmuuser__progress(&job->progress, NULL, 0, 0);
+	if (job->harness->request)
+		pmuuser__note_failure(job->harness, pmuuser__fail(ECANCELED, "the run of '%.64s' did not end",
+								  job->name));
+}
+
+void pmuuser_harness_abandon(struct pmuuser_harness *harness)
+{
+	const struct job *job = pmuuser__guarded_arg();
+
+	if (job && job->harness == harness)
+		pmuuser__undo_guarded();
 }
 
 static int number_results(struct pmuuser_harness *harness, const struct run *runs)

@@ -18,18 +18,29 @@ struct guard {
 
 static __thread struct guard *innermost;
 
+void *pmuuser__guarded_arg(void)
+{
+	return innermost ? innermost->arg : NULL;
+}
+
+void pmuuser__undo_guarded(void)
+{
+	struct guard *guard = innermost;
+
+	if (!guard)
+		return;
+	innermost = guard->outer;
+	guard->undo(guard->arg);
+}
+
 __attribute__((__used__, __visibility__("hidden"))) _Unwind_Reason_Code
 pmuuser__personality(int version, _Unwind_Action actions);
 
 /* The unwinder passes three more arguments, which only its own functions can read. */
 _Unwind_Reason_Code pmuuser__personality(int version, _Unwind_Action actions)
 {
-	struct guard *guard = innermost;
-
-	if (version == 1 && actions & _UA_CLEANUP_PHASE) {
-		innermost = guard->outer;
-		guard->undo(guard->arg);
-	}
+	if (version == 1 && actions & _UA_CLEANUP_PHASE)
+		pmuuser__undo_guarded();
 	return _URC_CONTINUE_UNWIND;
 }
 

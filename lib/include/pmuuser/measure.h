@@ -141,6 +141,8 @@ struct pmuuser_harness;
 #define PMUUSER_THREADS_CALLER 1
 /* Count every thread of the process, as for workers that never sleep. */
 #define PMUUSER_THREADS_ALL 2
+/* As AUTO, but only if most calls sleep: for a runtime whose own threads wake at each call. */
+#define PMUUSER_THREADS_WAITED 3
 
 /**
  * struct pmuuser_harness_options - how to measure; zero is each field's default
@@ -314,6 +316,15 @@ int pmuuser_harness_setup(struct pmuuser_harness *harness, void (*setup)(void *a
  * None of them is called again, and the run returns -ECANCELED.
  */
 void pmuuser_harness_cancel(struct pmuuser_harness *harness);
+
+/**
+ * pmuuser_harness_abandon() - clean up after a run that will never be returned to
+ * @harness: the harness
+ *
+ * Call it in a function, baseline or setup that is about to leave by longjmp(), or as
+ * Go's panics do. It must then leave that way. The run adds no result.
+ */
+void pmuuser_harness_abandon(struct pmuuser_harness *harness);
 
 /**
  * pmuuser_harness_run_against() - pmuuser_harness_run() with a baseline of one's own
