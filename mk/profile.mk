@@ -7,6 +7,7 @@
 # where those are missing, and says so. WITH_PROFILER=0 leaves them out too.
 
 PROFILE_SONAME := libpmuuser-profile.so.0
+PROFILE_EXAMPLES := $(patsubst %.c,$(O)/%,$(wildcard examples/profile-*.c))
 
 # This test needs none of them. It extends a structure by naming it inside another.
 $(O)/obj/selftests/profile/options_host_test.o: WARNINGS += -fms-extensions
@@ -29,7 +30,7 @@ no-profile:
 	@echo "Leaving out libpmuuser-profile and 'pmuuser profile', which need arm64 or x86-64," \
 		"libdw and libtraceevent. On Debian or Ubuntu: sudo apt install $(PROFILE_PACKAGES)" >&2
 
-$(O)/examples/profile-self: no-profile
+$(PROFILE_EXAMPLES): no-profile
 	@:
 
 else
@@ -84,7 +85,7 @@ product: $(O)/libpmuuser-profile.so $(O)/pmuuser-profile
 PROFILE_AS_A_USER = -L$(O) -lpmuuser-profile -Wl,--allow-shlib-undefined,-rpath,'$$ORIGIN:$$ORIGIN/..' \
 	-Wl,-rpath-link,build/deps/libdw/lib
 
-$(O)/examples/profile-self: examples/profile-self.c $(PUBLIC_HEADERS) $(O)/libpmuuser-profile.so
+$(PROFILE_EXAMPLES): $(O)/%: %.c $(PUBLIC_HEADERS) $(O)/libpmuuser-profile.so
 	@mkdir -p $(@D)
 	$(LINK) $(WARNINGS) -Ilib/include $(CPPFLAGS) -o $@ $< $(PROFILE_AS_A_USER)
 
@@ -126,7 +127,7 @@ $(PROFILE_USERS:%=$(O)/obj/selftests/profile/%.o): OWN_CFLAGS += -O2 -g -fno-omi
 selftests: profile-tests
 profile-tests: $(PROFILED) $(PROFILE_COPIES) $(addprefix $(O)/selftests/,profiled-stripped \
 	profiled-renamed profile_answers_test.sh \
-	profile.sh tap.sh stage.sh mover_prog example-profile-self \
+	profile.sh tap.sh stage.sh mover_prog example-profile-self example-profile-lines \
 	$(PROFILE_USERS) profile_split_test.sh profile_command_test.sh)
 
 # The fuzzers are for this machine, whatever TARGET is.

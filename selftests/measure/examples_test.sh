@@ -21,6 +21,8 @@ satisfies()
 check "count-region counts its loop" satisfies \
 	'$2 == "instructions" { ok = $1 >= 400000 && $1 < 1500000 }' ./example-count-region
 check "count-region explains a bad event" says 1 "cycels.*cycles" ./example-count-region cycels
+check "count-process counts itself" says 0 '^[1-9][0-9]* cycles$' ./example-count-process
+check "count-process takes a number" says 1 'no process' ./example-count-process 4000000
 check "compare-functions finds strlen the shorter" satisfies \
 	'/^by hand .* instructions/ { hand = $(NF - 3) }
 	/^strlen .* instructions/ { ok = $(NF - 3) > 0 && $(NF - 3) < hand && hand > 2000 }' \

@@ -287,4 +287,5 @@ check 'no right to see CPUs' denied 1 'paranoid is 1; set it to 0' -a
 check 'no right to see tracefs' denied 1 'mount -o remount' -e sched:sched_switch
 check 'no right to probe' denied 1 'only root' --calls main
 check 'the example profiles itself' example
+check 'another example finds its lines' says 0 ' main\+0x.*profile-lines\.c:29$' ./example-profile-lines
 finish
