@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-# "make event-tables": write each core's list of events afresh, from the kernel's source.
+# "make event-tables": write each core's list of events afresh, from the kernel's source and
+# lib/machine/arm-events.txt.
 
 .PHONY: event-tables
 event-tables:

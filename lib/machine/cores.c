@@ -5,18 +5,18 @@
 #include "base/text.h"
 #include "machine/cores.h"
 
-static uint32_t list_of(uint32_t midr)
+static uint64_t list_of(uint32_t midr)
 {
 	for (const struct listed_core *core = pmuuser__listed_cores; core->implementer; core++)
 		if (core->implementer == MIDR_IMPLEMENTER(midr) && core->part == MIDR_PART(midr))
-			return BIT(core->list);
+			return 1ULL << core->list;
 	return 0;
 }
 
 void pmuuser__choose_lists(struct pmuuser__core_type *type)
 {
 	for (unsigned int i = 0; i < type->nr_midrs; i++) {
-		uint32_t list = list_of(type->midrs[i]);
+		uint64_t list = list_of(type->midrs[i]);
 
 		type->lists |= list;
 		type->has_unlisted |= !list;
@@ -38,7 +38,7 @@ const struct listed_event *pmuuser__find_listed(const char *name)
 	return event;
 }
 
-static struct common_events common_in(uint32_t list)
+static struct common_events common_in(uint64_t list)
 {
 	struct common_events events = { 0 };
 
@@ -51,7 +51,7 @@ static struct common_events common_in(uint32_t list)
 /* Linux asks one CPU of a PMU what it has. If the others are unlike it, only their lists know. */
 static void keep_those_of_all(const struct pmuuser__core_type *type, struct common_events *events)
 {
-	for (uint32_t lists = type->lists; lists; lists &= lists - 1) {
+	for (uint64_t lists = type->lists; lists; lists &= lists - 1) {
 		struct common_events listed = common_in(lists & -lists);
 
 		/* Some lists leave out the common events altogether. */

@@ -15,7 +15,7 @@ struct listed_core {
 struct listed_event {
 	char name[46];
 	uint16_t code;
-	uint32_t lists; /* bit n: list n has this name with this number */
+	uint64_t lists; /* bit n: list n has this name with this number */
 };
 
 extern const struct listed_core pmuuser__listed_cores[]; /* ends with implementer 0 */

@@ -36,7 +36,7 @@ struct pmuuser__core_type {
 	bool shares_pmu; /* with unlike cores; it then has the events that all of them have */
 	unsigned int nr_midrs;
 	uint32_t midrs[MAX_MIDRS]; /* the different ones of its online CPUs */
-	uint32_t lists; /* theirs, as in struct listed_event */
+	uint64_t lists; /* theirs, as in struct listed_event */
 	bool has_unlisted; /* one of them has no list */
 	struct common_events shown; /* in sysfs */
 	struct common_events lacking;

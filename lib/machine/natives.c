@@ -64,7 +64,7 @@ static void add(struct builder *builder, unsigned int type, const char *name, ui
 static void add_listed(struct builder *builder, const struct pmuuser__machine *machine)
 {
 	const struct listed_event *event = pmuuser__listed_events;
-	uint32_t lists = 0;
+	uint64_t lists = 0;
 
 	for (unsigned int i = 0; i < machine->nr_types; i++)
 		lists |= machine->types[i].lists;
