@@ -68,9 +68,8 @@ static double other_value(const struct reckoning *reckoning, const struct operan
 				     reckoning->values[operand->index].core_types[type];
 	if (operand->types)
 		return type == ALL ? count_in_all(reckoning, operand) : NAN;
-	/* A software event is not split. */
 	if (reckoning->split && type != ALL && machine->nr_types > 1)
-		return NAN;
+		return operand->by_type ? count_on(reckoning, operand->index, type) : NAN;
 	return as_number(reckoning->counts[operand->index]);
 }
 

@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "base/util.h"
+#include "events/catalog.h"
 #include "events/draft.h"
-#include "events/formulas.h"
 #include "events/names.h"
 #include "machine/cores.h"
 
@@ -116,9 +116,8 @@ static int unknown_event(const struct pmuuser__machine *machine, const char *wor
 
 	if (what)
 		return pmuuser__fail(ENOENT, "'%s' is %s", word, what);
-	for (const struct named_metric *named = pmuuser__named_metrics; named->name; named++)
-		if (!pmuuser__compare_names(word, named->name) ||
-		    !pmuuser__compare_names(word, named->group))
+	for (struct named_metric named = { 0 }; pmuuser__next_metric(&named);)
+		if (!pmuuser__compare_names(word, named.name) || pmuuser__in_group(&named, word))
 			return pmuuser__fail(ENOENT, "'%s' is not an event; ask for it as a metric",
 					     word);
 	if (pmuuser__parse_u64(word, 16, &number) && word[0] <= '9')
@@ -305,8 +304,21 @@ static bool counts_faults(const struct pmuuser__event *event)
 				event->config[0] == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-static int check_software(const struct draft *draft)
+static bool is_time_by_type(const struct draft *draft)
 {
+	return draft->event.software && !strcmp(draft->pmu, "cpu") &&
+	       draft->event.config[0] == PERF_COUNT_SW_TASK_CLOCK;
+}
+
+static int check_software(const struct pmuuser__machine *machine, const struct draft *draft)
+{
+	if (is_time_by_type(draft) && CPU_COUNT(&machine->driverless))
+		return pmuuser__fail(
+			ENODEV,
+			"'%s' cannot be split by core type, since some CPUs have no PMU driver",
+			draft->body);
+	if (is_time_by_type(draft))
+		return 0;
 	if (draft->pmu[0])
 		return pmuuser__fail(EINVAL, "'%s' is a software event; ask for it without %s/",
 				     draft->body, draft->pmu);
@@ -320,12 +332,14 @@ static int check_software(const struct draft *draft)
 int pmuuser__draft_finish(const struct pmuuser__machine *machine, const struct draft *draft,
 			  struct pmuuser__event *event)
 {
-	int ret = draft->event.software ? check_software(draft) : check_whole(machine, draft);
+	int ret = draft->event.software ? check_software(machine, draft) :
+					  check_whole(machine, draft);
 	char name[NAME_BYTES + BODY_SIZE + sizeof("//uk")] = "";
 
 	if (ret)
 		return ret;
 	*event = draft->event;
+	event->by_type = is_time_by_type(draft);
 	event->cycles = pmuuser__is_generic(machine, event, PERF_COUNT_HW_CPU_CYCLES);
 	event->instructions = pmuuser__is_generic(machine, event, PERF_COUNT_HW_INSTRUCTIONS);
 	event->user = event->software || draft->modes != MODE_KERNEL;

@@ -28,6 +28,7 @@ struct pmuuser__event {
 	uint8_t outside; /* then config[0] is UINT64_MAX, and config[1] a tracepoint's id */
 	bool of_program; /* a tool event, or one that the module's sets lack */
 	bool software; /* then config[0] is a PERF_COUNT_SW_*, and @types is 0 */
+	bool by_type; /* cpu/task-clock/: split by core type, even where that takes more events */
 	bool cycles; /* core cycles, however spelled */
 	bool instructions; /* likewise, instructions retired */
 	bool user;

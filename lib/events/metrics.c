@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
+#include "events/catalog.h"
 #include "events/draft.h"
 #include "events/events.h"
 #include "events/formulas.h"
@@ -25,6 +26,7 @@
  * @needs: the events that the metric being compiled has named so far
  * @trial: only see whether @type has its events
  * @qualified: one of them was not on every type
+ * @uncounted: in a trial, one of them was not in the list
  */
 struct builder {
 	struct pmuuser_metrics *metrics;
@@ -34,6 +36,7 @@ struct builder {
 	uint32_t needs;
 	bool trial;
 	bool qualified;
+	bool uncounted;
 };
 
 static int add_operand(struct pmuuser_metrics *metrics, const struct operand *operand)
@@ -84,6 +87,7 @@ static int bind_event(struct builder *builder, const struct pmuuser__event *even
 	int index = event->software ? need_event(builder, event, 0) : 0;
 
 	operand.index = index;
+	operand.by_type = event->by_type;
 	builder->metrics->needs_totals |= !types;
 	for (; types && index >= 0; types &= types - 1) {
 		index = need_event(builder, event, __builtin_ctz(types));
@@ -133,6 +137,13 @@ static int bind_in_formula(void *arg, const char *name)
 
 	if (name[0] == '#')
 		return bind_slots(builder, BIT(builder->type));
+	if (builder->modifiers[0] && strchr(name, ':'))
+		return pmuuser__fail(EINVAL,
+				     "it is of user code and the kernel together, so takes no '%s'",
+				     builder->modifiers);
+	/* Each core type is to have its own time. */
+	if (machine->nr_types > 1 && !strcmp(name, "task-clock"))
+		name = "cpu/task-clock/";
 	(void)snprintf(text, sizeof(text), "%s%s", name, builder->modifiers);
 	ret = parse_one(builder, text, &events);
 	if (ret == -EOPNOTSUPP) {
@@ -141,8 +152,11 @@ static int bind_in_formula(void *arg, const char *name)
 		ret = parse_one(builder, text, &events);
 		builder->qualified |= !builder->trial;
 	}
-	if (!ret && !builder->trial)
-		ret = bind_event(builder, &events->event[0], BIT(builder->type));
+	if (!ret && builder->trial)
+		builder->uncounted |=
+			find_event(builder->metrics->events, events->event, builder->type) < 0;
+	else if (!ret)
+		ret = bind_event(builder, events->event, events->event->types & BIT(builder->type));
 	pmuuser__events_free(events);
 	return ret;
 }
@@ -157,23 +171,36 @@ static int compile_formula(struct builder *builder, const char *formula,
 	return ret ?: pmuuser__compile(&formula, &vocabulary, divisor);
 }
 
+static int try_formula(struct builder *builder, const struct formula *formula)
+{
+	struct expression *dividend, *divisor = NULL;
+	int ret;
+
+	builder->trial = true;
+	builder->uncounted = false;
+	ret = compile_formula(builder, formula->text, &dividend, &divisor);
+	builder->trial = false;
+	free(dividend);
+	free(divisor);
+	return ret;
+}
+
 /* The first formula whose events the builder's core type has. */
 static int choose_formula(struct builder *builder, const struct named_metric *named,
-			  char formula[FORMULA_SIZE])
+			  struct formula *formula)
 {
 	const struct pmuuser__core_type *core = &builder->metrics->machine->types[builder->type];
 	int ret = pmuuser__fail(EOPNOTSUPP, "%s has no known formula", core->name);
+	unsigned int tried = 0;
+	struct formula plain;
 
-	builder->trial = true;
-	for (unsigned int i = 0; ret == -EOPNOTSUPP && pmuuser__formula(named, core, i, formula);
-	     i++) {
-		struct expression *dividend, *divisor = NULL;
-
-		ret = compile_formula(builder, formula, &dividend, &divisor);
-		free(dividend);
-		free(divisor);
-	}
-	builder->trial = false;
+	while (ret == -EOPNOTSUPP && pmuuser__formula(named, core, tried++, formula))
+		ret = try_formula(builder, formula);
+	/* A set of cycles and instructions has an IPC, even on a core that has a finer one. */
+	if (!ret && formula->special && builder->flags & METRICS_FIXED_EVENTS &&
+	    builder->uncounted && pmuuser__formula(named, core, tried, &plain) &&
+	    !try_formula(builder, &plain) && !builder->uncounted)
+		*formula = plain;
 	return ret;
 }
 
@@ -181,11 +208,11 @@ static int choose_formula(struct builder *builder, const struct named_metric *na
 static int types_with(struct builder *builder, const struct named_metric *named)
 {
 	int ret = pmuuser__fail(EOPNOTSUPP, "this machine has no PMU"), types = 0;
-	char formula[FORMULA_SIZE];
+	struct formula formula;
 
 	for (builder->type = 0; builder->type < builder->metrics->machine->nr_types;
 	     builder->type++) {
-		ret = choose_formula(builder, named, formula);
+		ret = choose_formula(builder, named, &formula);
 		if (ret && ret != -EOPNOTSUPP)
 			return ret;
 		types |= ret ? 0 : (int)BIT(builder->type);
@@ -212,8 +239,9 @@ static int add_named(struct builder *builder, const struct named_metric *named)
 {
 	struct pmuuser_metrics *metrics = builder->metrics;
 	const struct pmuuser__core_type *cores = metrics->machine->types;
-	char name[NAME_BYTES], formula[FORMULA_SIZE], first[FORMULA_SIZE] = "";
+	char name[NAME_BYTES], first[FORMULA_SIZE] = "";
 	uint32_t outer_needs = builder->needs;
+	struct formula formula;
 	struct metric *metric;
 	int ret, types;
 
@@ -237,13 +265,13 @@ static int add_named(struct builder *builder, const struct named_metric *named)
 		unsigned int type = __builtin_ctz(types);
 
 		builder->type = type;
-		ret = choose_formula(builder, named, formula) ?:
-			      compile_formula(builder, formula, &metric->dividend[type],
+		ret = choose_formula(builder, named, &formula) ?:
+			      compile_formula(builder, formula.text, &metric->dividend[type],
 					      &metric->divisor[type]);
 		if (!ret && !first[0])
-			stpcpy(first, formula);
-		if (!ret && (strcmp(first, formula) != 0 || builder->qualified ||
-			     (strchr(formula, '#') &&
+			stpcpy(first, formula.text);
+		if (!ret && (strcmp(first, formula.text) != 0 || builder->qualified ||
+			     (strchr(formula.text, '#') &&
 			      pmuuser__slots(&cores[type]) != pmuuser__slots(cores))))
 			metric->uniform = false;
 	}
@@ -261,15 +289,11 @@ static const char *without_modifiers(struct builder *builder, const char *text,
 	return pmuuser__metric_synonym(name);
 }
 
-static const struct named_metric *find_named(struct builder *builder, const char *text)
+static bool find_named(struct builder *builder, const char *text, struct named_metric *named)
 {
-	const struct named_metric *named = pmuuser__named_metrics;
 	char buffer[NAME_BYTES];
-	const char *name = without_modifiers(builder, text, buffer);
 
-	while (named->name && pmuuser__compare_names(named->name, name))
-		named++;
-	return named->name ? named : NULL;
+	return pmuuser__find_metric(without_modifiers(builder, text, buffer), named);
 }
 
 /* A user's own */
@@ -288,13 +312,14 @@ static bool knows_name(void *arg, const char *text)
 {
 	struct builder *builder = arg;
 	const struct pmuuser_metrics *metrics = builder->metrics;
+	struct named_metric named;
 	char name[NAME_BYTES];
 
 	without_modifiers(builder, text, name);
 	if (strchr(builder->modifiers, '-'))
 		return false;
 	return !pmuuser__compare_names(text, "#slots") || find_label(metrics->events, text) ||
-	       find_metric(metrics, text) >= 0 || find_named(builder, text) ||
+	       find_metric(metrics, text) >= 0 || find_named(builder, text, &named) ||
 	       pmuuser__is_event(metrics->machine, name);
 }
 
@@ -303,16 +328,16 @@ static int bind_name(void *arg, const char *name)
 	struct builder *builder = arg;
 	struct pmuuser_metrics *metrics = builder->metrics;
 	const struct pmuuser__event *labelled = find_label(metrics->events, name);
-	const struct named_metric *named = find_named(builder, name);
 	int ret = find_metric(metrics, name);
 	struct pmuuser__events *events;
+	struct named_metric named;
 
 	if (!pmuuser__compare_names(name, "#slots"))
 		return bind_slots(builder, all_types(metrics->machine));
 	if (labelled)
 		return bind_event(builder, labelled, labelled->types);
-	if (ret >= 0 || named) {
-		ret = ret >= 0 ? ret : add_named(builder, named);
+	if (ret >= 0 || find_named(builder, name, &named)) {
+		ret = ret >= 0 ? ret : add_named(builder, &named);
 		if (ret < 0)
 			return ret;
 		builder->needs |= metrics->metrics[ret].needs;
@@ -365,9 +390,10 @@ static int unknown_metric(const char *name)
 {
 	struct guess best = { 0 };
 
-	for (const struct named_metric *named = pmuuser__named_metrics; named->name; named++) {
-		pmuuser__consider(&best, name, named->group);
-		pmuuser__consider(&best, name, named->name);
+	for (struct named_metric named = { 0 }; pmuuser__next_metric(&named);) {
+		pmuuser__consider(&best, name, named.group);
+		pmuuser__consider(&best, name, named.name);
+		pmuuser__consider(&best, name, named.other_groups);
 	}
 	if (best.name)
 		return pmuuser__fail(ENOENT, "unknown metric '%s'; did you mean '%s'?", name,
@@ -385,15 +411,15 @@ static int add_group(struct builder *builder, const char *text)
 	const char *name = without_modifiers(builder, text, buffer);
 	unsigned int members = 0, added = 0;
 
-	for (const struct named_metric *named = pmuuser__named_metrics; named->name; named++) {
+	for (struct named_metric named = { 0 }; pmuuser__next_metric(&named);) {
 		int ret;
 
-		if (!name[0] || pmuuser__compare_names(named->group, name))
+		if (!pmuuser__in_group(&named, name))
 			continue;
 		members++;
-		if (types_with(builder, named) == -EOPNOTSUPP)
+		if (types_with(builder, &named) == -EOPNOTSUPP)
 			continue;
-		ret = show(builder->metrics, add_named(builder, named));
+		ret = show(builder->metrics, add_named(builder, &named));
 		if (ret)
 			return ret;
 		added++;
@@ -410,7 +436,7 @@ static int add_group(struct builder *builder, const char *text)
 static int take_item(struct builder *builder, const char **text)
 {
 	size_t length = strspn(*text, NAME_CHARACTERS ":");
-	const struct named_metric *named;
+	struct named_metric named;
 	char name[NAME_BYTES];
 
 	if (length >= NAME_BYTES)
@@ -426,8 +452,9 @@ static int take_item(struct builder *builder, const char **text)
 	if (!length || (**text && !strchr(NAME_CHARACTERS ",", **text)))
 		return pmuuser__fail(
 			EINVAL, "malformed list of metrics: each is a name, or NAME=EXPRESSION");
-	named = find_named(builder, name);
-	return named ? show(builder->metrics, add_named(builder, named)) : add_group(builder, name);
+	if (find_named(builder, name, &named))
+		return show(builder->metrics, add_named(builder, &named));
+	return add_group(builder, name);
 }
 
 static int take_list(struct builder *builder, const char *text)
@@ -492,29 +519,31 @@ int pmuuser_list_metric(unsigned int index, struct pmuuser_metric_info *info)
 {
 	struct builder builder = { .metrics = calloc(1, sizeof(*builder.metrics)),
 				   .modifiers = "" };
-	/* The last answer's index and row, so that a listing tries each formula once. */
+	/* The index after the last answer's, and its place, so that a listing tries each formula once. */
 	static uint32_t last;
 	uint32_t known = READ_ONCE(last), from = index >= known >> 16 ? known : 0;
-	const struct named_metric *named = pmuuser__named_metrics + (from & 0xffff);
+	struct named_metric named = { .next = from & 0xffff };
 	unsigned int left = index - (from >> 16);
 	int ret;
 
 	if (!builder.metrics)
 		return no_memory();
 	memset(info, 0, sizeof(*info));
-	for (ret = pmuuser__machine(&builder.metrics->machine); !ret && named->name; named++) {
-		int types = types_with(&builder, named);
+	ret = pmuuser__machine(&builder.metrics->machine);
+	while (!ret && pmuuser__next_metric(&named)) {
+		int types = types_with(&builder, &named);
 
 		if (types == -ENOMEM)
 			ret = types;
 		if (types < 0 || left--)
 			continue;
-		WRITE_ONCE(last, index << 16 | (named - pmuuser__named_metrics));
-		*info = (struct pmuuser_metric_info){ .name = named->name,
-						      .group = named->group,
-						      .description = named->description,
-						      .unit = named->unit,
-						      .core_types = types };
+		WRITE_ONCE(last, (index + 1) << 16 | named.next);
+		*info = (struct pmuuser_metric_info){ .name = named.name,
+						      .group = named.group,
+						      .description = named.description,
+						      .unit = named.unit,
+						      .core_types = types,
+						      .other_groups = named.other_groups };
 		ret = 1;
 	}
 	free(builder.metrics);

@@ -15,6 +15,7 @@
 struct operand {
 	enum { OPERAND_EVENT, OPERAND_METRIC, OPERAND_SLOTS } kind;
 	unsigned int index; /* of the metric, or the software event */
+	uint32_t by_type; /* that software event is split by core type */
 	uint32_t types; /* where a hardware event counts */
 	uint8_t event[PMUUSER_MAX_CORE_TYPES]; /* and which of the list it is there */
 };

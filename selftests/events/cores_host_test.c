@@ -113,6 +113,37 @@ TEST(one_name_has_each_clusters_number)
 	EXPECT_EQ(0x815c, number("STALL_FRONTEND_TLB", 1));
 }
 
+TEST(cores_that_linux_has_no_table_for)
+{
+	static const struct {
+		uint32_t midr;
+		const char *name;
+		int64_t number;
+	} events[] = {
+		{ 0x410fd0e0, "ld_spec", 0x70 }, /* Cortex-A76AE */
+		{ 0x410fd430, "ld_spec", 0x70 }, /* A65AE */
+		{ 0x410fd4d0, "sve_inst_spec", 0x8006 }, /* A715 */
+		{ 0x410fd4e0, "sve_pred_spec", 0x8074 }, /* X3 */
+		{ 0x410fd800, "stall_backend_ilock", 0x816c }, /* A520 */
+		{ 0x410fd810, "stall_backend_rename", 0x816d }, /* A720 */
+		{ 0x410fd820, "l1i_cache_hwprf", 0x8145 }, /* X4 */
+		{ 0x410fd850, "l3d_cache_refill_prfm", 0x8153 }, /* X925 */
+		{ 0x410fd850, "brb_filtrate", -EOPNOTSUPP },
+		{ 0x410fd870, "imp_stall_backend_rstack", 0x1005 }, /* A725 */
+		{ 0x410fd870, "br_immed_spec", -EOPNOTSUPP },
+		{ 0x410fd8a0, "imp_wfx_clock_cycles", -EOPNOTSUPP }, /* C1-Nano */
+		{ 0x410fd8b0, "imp_wfx_clock_cycles", 0x225 }, /* C1-Pro */
+		{ 0x410fd8e0, "imp_ct_flush_mem", 0x121 }, /* added to the N3's */
+		{ NEOVERSE_V3, "imp_near_cas", 0x17b },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		machine = machine_of(events[i].midr, 0, 0);
+		EXPECT_EQ(events[i].number, number(events[i].name, 0))
+		TH_LOG("%s on %#x", events[i].name, events[i].midr);
+	}
+}
+
 TEST(what_a_core_lacks_is_refused)
 {
 	machine = machine_of(CORTEX_A55, NEOVERSE_N2, 0);

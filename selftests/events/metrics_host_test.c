@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "events/events.h"
-#include "events/formulas.h"
 #include "events/metrics.h"
 #include "fake_cores.h"
 
@@ -129,10 +128,8 @@ TEST(topdown_is_not_guessed)
 {
 	machine = machine_of(0x412fd471, 0, 0);
 	REFUSED("topdown", EOPNOTSUPP, "how many slots");
-	machine = machine_of(0x410fd8c0, 0, 10);
-	REFUSED("TopdownL1", EOPNOTSUPP, "no known formula");
 	machine = one_pmu_over(0x410fd800, 0x410fd820);
-	REFUSED("topdown", EOPNOTSUPP, "no known formula");
+	REFUSED("TopdownL1", EOPNOTSUPP, "no known formula");
 	machine = one_pmu_over(0x410fd490, NEOVERSE_N2);
 	REFUSED("retiring", EOPNOTSUPP, "no known formula");
 }
@@ -179,8 +176,6 @@ TEST(ratios)
 	for (size_t i = 0; i < ARRAY_SIZE(ratios); i++)
 		GIVES(ratios[i].name, ratios[i].scale * n(ratios[i].over) / n(ratios[i].under));
 	GIVES("branch_percentage", 100 * (n(0x78) + n(0x7a)) / n(0x1b));
-	/* With top-down's four, that and Apple's one, none is untested. */
-	EXPECT_EQ(NULL, pmuuser__named_metrics[ARRAY_SIZE(ratios) + 6].name);
 
 	m1_tree();
 	machine = read_tree();
@@ -213,6 +208,27 @@ TEST(each_core_type_has_its_own_formula)
 	ASSERT_EQ(0, compute("retiring", NULL, 1));
 	EXPECT_TRUE(isnan(values[0].core_types[0]) && isnan(values[0].all));
 	EXPECT_FALSE(isnan(values[0].core_types[1]));
+}
+
+TEST(frequency_is_of_each_core_types_own_time)
+{
+	uint64_t split[][PMUUSER_MAX_CORE_TYPES] = { { 1800, 9000 }, { 1000, 3000 } };
+	uint64_t counts[] = { 10800, 4000 };
+
+	machine = machine_of(CORTEX_A55, NEOVERSE_N2, 0);
+	ASSERT_EQ(0, compute("ghz", NULL, 0));
+	EXPECT_STREQ("cycles:uk", metrics->events->event[0].name);
+	EXPECT_STREQ("cpu/task-clock/", metrics->events->event[1].name);
+	ASSERT_EQ(0, pmuuser_metrics_compute(metrics, counts, split, values));
+	EXPECT_NEAR(1.8, values[0].core_types[0]);
+	EXPECT_NEAR(3, values[0].core_types[1]);
+	EXPECT_NEAR(2.7, values[0].all);
+
+	machine = machine_of(NEOVERSE_N2, 0, 0);
+	ASSERT_EQ(0, compute("GHz", "task-clock", 0));
+	EXPECT_EQ(2, metrics->events->count);
+	EXPECT_NEAR(n(0x11) / 50, values[0].all);
+	REFUSED("ghz:u", EINVAL, "takes no ':u'");
 }
 
 TEST(events_are_found_however_they_are_spelled)

@@ -35,6 +35,9 @@ int pmuuser_metrics_open(struct pmuuser_metrics **metrics, const char *list, con
  * A set remembers its first eight lists, so asking for one again parses nothing.
  * Any number of threads may call this at once.
  *
+ * On a few cores Arm corrects a common metric, such as "ipc", with one more event.
+ * If @set lacks that event, the metric is worked out as on any other core.
+ *
  * Return: as pmuuser_metrics_open(), or -ENODATA if @set lacks an event.
  */
 int pmuuser_metrics_open_for(struct pmuuser_metrics **metrics, const char *list,
@@ -110,6 +113,8 @@ int pmuuser_metrics_read(const struct pmuuser_metrics *metrics, const struct pmu
  * @description: a short phrase
  * @unit: "%" or empty
  * @core_types: bit n is set if core type n has a formula for it
+ * @padding: zeroed
+ * @other_groups: any more groups that it is in, with spaces between them
  * @reserved: zeroed, for later releases to fill
  */
 struct pmuuser_metric_info {
@@ -118,7 +123,9 @@ struct pmuuser_metric_info {
 	const char *description;
 	const char *unit;
 	uint32_t core_types;
-	uint32_t reserved[7];
+	uint32_t padding;
+	const char *other_groups;
+	uint32_t reserved[4];
 };
 
 /**
