@@ -90,6 +90,8 @@ static void add_usage(struct rusage *sum, const struct rusage *usage)
 {
 	timeradd(&sum->ru_utime, &usage->ru_utime, &sum->ru_utime);
 	timeradd(&sum->ru_stime, &usage->ru_stime, &sum->ru_stime);
+	if (usage->ru_maxrss > sum->ru_maxrss)
+		sum->ru_maxrss = usage->ru_maxrss;
 }
 
 pid_t descendants_reap(struct descendants *descendants)

@@ -58,6 +58,8 @@ struct stat_job {
 	bool per_cpu;
 	bool estimate; /* let perf multiplex them */
 	bool apart; /* see CHILD_APART; and wait a little for what it leaves running */
+	int (*before_pass)(void *arg); /* or NULL; what it does is not counted */
+	void *before_arg;
 
 	/* When. Each is 0 if it was not asked for. */
 	unsigned long delay_ms;
@@ -110,6 +112,7 @@ struct stat_result {
 	struct stat_row event[PMUUSER_MAX_EVENTS];
 	struct stat_row elapsed_ns;
 	uint64_t time_ns; /* since the start, when an interval ended */
+	uint64_t peak_memory; /* of the largest process of a command that has ended, in bytes */
 	unsigned long runs;
 	char part[THREAD_NAME_SIZE]; /* "NAME-TID", or a list of CPUs */
 };

@@ -105,7 +105,9 @@ static int read_counts(struct stat_job *job, const struct run *run, const struct
 	const uint64_t times[] = { time_on(run, time),
 				   nanoseconds(own->ru_utime) + nanoseconds(orphans->ru_utime),
 				   nanoseconds(own->ru_stime) + nanoseconds(orphans->ru_stime) };
+	uint64_t peak = 1024ULL * MAX(own->ru_maxrss, orphans->ru_maxrss);
 
+	result->peak_memory = MAX(result->peak_memory, peak);
 	result->time_ns = time - run->start;
 	result->elapsed_ns.count += times[0];
 	for (unsigned int i = 0; i < job->nr_events; i++)
@@ -357,7 +359,8 @@ int stat_run(struct stat_job *job, struct stat_result *result)
 	*result = (struct stat_result){ 0 };
 	for (; !ret && pass < job->nr_passes && !interrupted(); pass++) {
 		pmuuser__progress(&progress, "passes", pass, job->nr_passes);
-		ret = run_pass(job, job->passes[pass], result);
+		ret = job->before_pass ? job->before_pass(job->before_arg) : 0;
+		ret = ret ?: run_pass(job, job->passes[pass], result);
 	}
 	pmuuser__progress(&progress, NULL, 0, 0);
 	/* Passes that ran for different lengths would not add up to any one run. */
