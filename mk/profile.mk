@@ -60,7 +60,7 @@ need-libiberty:
 $(PROFILE_OBJECTS): OWN_CFLAGS := $(LIB_CFLAGS) -I$(O)/obj/lib/profile
 $(PROFILE_TOOL_OBJECTS): OWN_CFLAGS := -iquote tools -iquote lib
 
-$(O)/obj/lib/profile/spans.o: $(O)/obj/lib/profile/$(PROFILE_HEADER)
+$(O)/obj/lib/profile/syscalls.o: $(O)/obj/lib/profile/$(PROFILE_HEADER)
 lint-tidy: $(O)/obj/lib/profile/$(PROFILE_HEADER)
 LIBRARY_CFLAGS += -I$(O)/obj/lib/profile
 %/$(PROFILE_HEADER): $(PROFILE_HEADER_SCRIPT) | $(TOOLCHAIN)
@@ -143,8 +143,8 @@ need-profile-libraries:
 
 $(PROFILE_FUZZ_OBJECTS) $(PROFILE_FUZZERS:fuzz-profile-%=build/fuzz/obj/selftests/profile/fuzz-%.o): \
 	| need-profile-libraries
-build/fuzz/obj/lib/profile/spans.o: build/fuzz/$(PROFILE_HEADER)
-build/fuzz/obj/lib/profile/spans.o: FUZZ_CFLAGS += -Ibuild/fuzz
+build/fuzz/obj/lib/profile/syscalls.o: build/fuzz/$(PROFILE_HEADER)
+build/fuzz/obj/lib/profile/syscalls.o: FUZZ_CFLAGS += -Ibuild/fuzz
 build/fuzz/$(PROFILE_HEADER): override CC = $(FUZZ_CC)
 build/fuzz/$(PROFILE_HEADER): | need-libfuzzer
 

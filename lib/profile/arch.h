@@ -18,6 +18,8 @@
 #define DWARF_FP 29
 #define DWARF_SP 31
 #define RETURN_POPS 0
+#define FETCH_LR "%lr"
+#define FETCH_GOROUTINE "%x28"
 
 /* XPACLRI knows the size of an address, and is a NOP where nothing is signed. */
 static inline uint64_t without_signature(uint64_t address)
@@ -39,6 +41,8 @@ static inline uint64_t without_signature(uint64_t address)
 #define DWARF_FP 6
 #define DWARF_SP 7
 #define RETURN_POPS 8
+#define FETCH_LR "\\0"
+#define FETCH_GOROUTINE "%r14"
 
 static inline uint64_t without_signature(uint64_t address)
 {

@@ -22,6 +22,7 @@ static void close_one(struct image *image)
 	if (!image)
 		return;
 	functions_free(image);
+	symbols_free(&image->variables);
 	symbols_free(&image->scopes);
 	tdestroy(image->units, keep);
 	dwarf_end(image->dwarf);

@@ -30,6 +30,8 @@
  * @eh_frame: its unwind tables, or NULL
  * @dwarf: its debugging information, or NULL
  * @tried_dwarf: that has been looked for
+ * @variables: its static ones
+ * @has_variables: those have been read
  * @scopes: the functions of @units, as the debugging information has them
  * @units: a tree of the compilation units that have been searched
  */
@@ -53,6 +55,8 @@ struct image {
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf;
 	bool tried_dwarf;
+	struct symbols variables;
+	bool has_variables;
 	struct symbols scopes;
 	void *units;
 };

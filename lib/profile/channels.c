@@ -30,7 +30,7 @@ struct opening {
 	struct plan *plan;
 	cpu_set_t cpus;
 	cpu_set_t tracked;
-	const struct perf_scope *cgroup;
+	const struct cgroup *cgroup;
 	size_t kept;
 	size_t ring_bytes;
 	bool ring_refused;
@@ -53,7 +53,7 @@ static int open_event(const struct opening *opening, struct source *source, pid_
 		      int leader)
 {
 	bool in_cgroup = opening->cgroup && source->role != ROLE_TRACK;
-	struct perf_scope scope = in_cgroup ? *opening->cgroup : on_thread(tid);
+	struct perf_scope scope = in_cgroup ? opening->cgroup->scope : on_thread(tid);
 	const struct plan *plan = opening->plan;
 	const char *name = source->event ? plan->events[source->event] : plan->name;
 	struct perf_event_attr *attr = &source->attr;
@@ -128,6 +128,9 @@ static int add_channel(struct opening *opening, struct source *source, pid_t tid
 		return fd;
 	channel += channels->count++;
 	*channel = (struct channel){ .fd = fd, .of = tid < 0 ? ring->cpu : tid, .source = source };
+	channel->cgroup = opening->cgroup ? opening->cgroup->name : NULL;
+	if (source->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, source->filter))
+		return failed_to("choose the syscalls");
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &channel->id))
 		return failed_to("identify an event");
 	return join_ring(opening, channel, ring);
@@ -217,7 +220,8 @@ static bool can_follow_thread(const struct plan *plan)
 	for (unsigned int i = 0; !plan->spe && i < plan->nr_sources; i++)
 		if (plan->machine->has_shared_pmu && CPU_COUNT(&plan->sources[i].cpus))
 			return false;
-	return plan->options.target == PMUUSER_TARGET_THREAD && plan->targets.nr_pids == 1;
+	return plan->options.target == PMUUSER_TARGET_THREAD && plan->targets.nr_pids == 1 &&
+	       !plan->options.cpus;
 }
 
 static int choose_rings(const struct opening *opening)
@@ -314,6 +318,8 @@ static int watch_cpus(struct channels *channels, const struct opening *opening)
 	if (!sampled)
 		return pmuuser__fail(EOPNOTSUPP, "none of those CPUs counts '%s'",
 				     opening->plan->name);
+	if (opening->plan->options.target != PMUUSER_TARGET_CPUS)
+		return 0;
 	return pmuuser__watch_open(&channels->watch, &opening->cpus, opening->plan->name);
 }
 
@@ -332,7 +338,7 @@ int channels_open(struct channels *channels, struct plan *plan)
 		ret = pmuuser__choose_cpus(plan->options.cpus, plan->options.pid, &opening.cpus);
 	if (!ret)
 		ret = choose_rings(&opening) ?: open_channels(&opening);
-	if (!ret && plan->options.target == PMUUSER_TARGET_CPUS)
+	if (!ret && (plan->options.target == PMUUSER_TARGET_CPUS || plan->options.cpus))
 		ret = watch_cpus(channels, &opening);
 	return ret ?: start_trackers(channels);
 }
@@ -383,12 +389,9 @@ static int by_id(const void *id, const void *channel)
 	return THREE_WAY(*(const uint64_t *)id, ((const struct channel *)channel)->id);
 }
 
-const struct source *channels_source(const struct channels *channels, uint64_t id)
+const struct channel *channels_find(const struct channels *channels, uint64_t id)
 {
-	const struct channel *channel =
-		bsearch(&id, channels->all, channels->count, sizeof(*channel), by_id);
-
-	return channel ? channel->source : NULL;
+	return bsearch(&id, channels->all, channels->count, sizeof(*channels->all), by_id);
 }
 
 struct reading {

@@ -7,12 +7,13 @@
 #include "profile/ring.h"
 #include "target/event.h"
 
-/* @of is its thread, or if it has none its CPU. */
+/* @of is its thread, or if it has none its CPU. @cgroup is the name of one, or NULL. */
 struct channel {
 	uint64_t id;
 	int fd;
 	int of;
 	const struct source *source;
+	const char *cgroup;
 };
 
 /**
@@ -46,7 +47,7 @@ int channels_enable(const struct channels *channels, bool on);
 int channels_wait(struct channels *channels, int timeout_ms);
 
 /* The event that wrote the record with @id, or NULL. */
-const struct source *channels_source(const struct channels *channels, uint64_t id);
+const struct channel *channels_find(const struct channels *channels, uint64_t id);
 /* Add up what each event has lost, on a kernel that says. Returns whether the two are apart. */
 bool channels_read_lost(const struct channels *channels, uint64_t *samples, uint64_t *others);
 /* How long the target has run with no counter for its samples, in nanoseconds. */

@@ -230,19 +230,18 @@ static void add_core_types(FILE *data, const struct pmuuser__machine *machine)
 	}
 }
 
-/* perf names SPE's data sources by the core that has it. */
-static bool add_cpuid(FILE *data, const struct source *source)
+/* A file names one core, by which SPE's data sources are named. So all must agree with it. */
+static bool add_cpuid(FILE *data, const struct plan *plan)
 {
-	char text[LIST_SIZE];
+	uint32_t midr = plan->sources[0].midr;
+	char text[32];
 
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		if (CPU_ISSET(cpu, &source->cpus) &&
-		    *read_about(text, CPUS "/cpu", cpu, "regs/identification/midr_el1")) {
-			add_string(data, text);
-			return true;
-		}
-	}
-	return false;
+	for (const struct source *source = plan->sources; source->role != ROLE_TRACK; source++)
+		if (!source->midr || spe_sources_of(source->midr) != spe_sources_of(midr))
+			return false;
+	(void)snprintf(text, sizeof(text), "0x%016x", midr);
+	add_string(data, text);
+	return true;
 }
 
 bool feature_write(FILE *data, enum feature feature, const struct plan *plan)
@@ -269,7 +268,7 @@ bool feature_write(FILE *data, enum feature feature, const struct plan *plan)
 		add_half(data, sysconf(_SC_NPROCESSORS_ONLN));
 		return true;
 	case FEATURE_CPUID:
-		return plan->spe && add_cpuid(data, plan->sources);
+		return plan->spe && add_cpuid(data, plan);
 	case FEATURE_EVENT_DESC:
 		add_events(data, plan);
 		return true;

@@ -184,6 +184,17 @@ struct symbols *image_symbols(struct image *image)
 	return &image->symbols;
 }
 
+bool image_is_go(struct image *image, uint64_t address)
+{
+	struct unwind_rule rule;
+	GElf_Shdr header;
+
+	if (image->go.count)
+		return go_unwind_rule(&image->go, address, &rule);
+	return image_section(image, ".note.go.buildid", &header) ||
+	       image_section(image, ".gopclntab", &header);
+}
+
 struct symbol *image_find(struct image *image, uint64_t address)
 {
 	struct symbol *symbol = symbols_find(&image->symbols, address);

@@ -126,6 +126,9 @@ struct symbol *image_find(struct image *image, uint64_t address);
 bool image_address_of(struct image *image, uint64_t offset, uint64_t *address);
 bool image_offset_of(struct image *image, uint64_t address, uint64_t *offset);
 
+/* Whether the code at @address runs on a goroutine. In Go before 1.18, all code seems to. */
+bool image_is_go(struct image *image, uint64_t address);
+
 /* The instructions of @function, which last as long as @image; NULL unless they are arm64's. */
 const uint32_t *image_a64_code(struct image *image, const struct symbol *function);
 
@@ -157,6 +160,10 @@ enum naming {
 
 /* @symbol is the function's name in its file, and @shown the same, demangled. */
 enum naming naming_of(const char *typed, const char *symbol, const char *shown);
+/* The same for a @pattern with wildcards, which need not cover a return type or parameters. */
+bool name_matches(const char *pattern, const char *symbol, const char *shown);
+/* As strsep() at a comma, but for those that are part of a C++ name. */
+char *take_name(char **list);
 
 #define MAX_RETURNS 256
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A demangled name is "RETURNED scope::name[abi:TAG]<ARGUMENTS>(PARAMETERS) QUALIFIERS". */
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -57,20 +58,78 @@ static bool is_short_for(const char *typed, const char *text)
 	return rest[-1] == ')' && (!*rest || *rest == ' ') && !strpbrk(rest, "([");
 }
 
+static const char *next_word(const char *at)
+{
+	while (*at && *at != ' ')
+		at = *at == '<' ? past(at, "<>") : *at == '(' ? past(at, "()") : at + 1;
+	return at + !!*at;
+}
+
+/* Thunks, guards and the like have words before the name that are no return type. */
+static bool is_special(const char *symbol)
+{
+	return begins(symbol, "_ZT") || begins(symbol, "_ZG");
+}
+
 enum naming naming_of(const char *typed, const char *symbol, const char *shown)
 {
 	const char *rest = after(shown, typed);
 
 	if (!strcmp(typed, symbol) || (rest && !*rest))
 		return NAMES_IN_FULL;
-	/* Thunks, guards and the like have words before the name that are no return type. */
-	if (begins(symbol, "_ZT") || begins(symbol, "_ZG"))
-		return NAMES_NOT;
-	for (const char *at = shown; *at; at += !!*at) {
+	for (const char *at = shown; *at && !is_special(symbol); at = next_word(at))
 		if (is_short_for(typed, at))
 			return NAMES_IN_SHORT;
-		while (*at && *at != ' ')
-			at = *at == '<' ? past(at, "<>") : *at == '(' ? past(at, "()") : at + 1;
-	}
 	return NAMES_NOT;
+}
+
+/* Its mangled name is left to a pattern that looks mangled, or "*int*" would match too much. */
+bool name_matches(const char *pattern, const char *symbol, const char *shown)
+{
+	char bare[1024];
+
+	if (!fnmatch(pattern, is_mangled(pattern) ? symbol : shown, 0))
+		return true;
+	for (const char *at = shown; shown != symbol && *at && !is_special(symbol);
+	     at = next_word(at)) {
+		const char *end = next_word(at), *last = memrchr(at, ')', end - at);
+		size_t length = 0;
+
+		/* Take the word that has the parameters, without any brackets. */
+		while (last && at < last && length < sizeof(bare) - 1) {
+			if (begins(at, ANONYMOUS))
+				at += strlen(ANONYMOUS);
+			else if (strchr("<([", *at))
+				at = past(at, *at == '<' ? "<>" : *at == '(' ? "()" : "[]");
+			else
+				bare[length++] = *at++;
+		}
+		bare[length] = '\0';
+		if (last)
+			return !fnmatch(pattern, bare, 0);
+	}
+	return false;
+}
+
+char *take_name(char **list)
+{
+	char *name = *list, *at = name;
+	int depth = 0;
+
+	for (; *at && (*at != ',' || depth > 0); at++) {
+		if (*at == '@') {
+			at = strchrnul(at, ',');
+			break;
+		}
+		if (begins(at, "operator") && at[strlen("operator")] == ',' &&
+		    at[strlen("operator,")] == '(')
+			at += strlen("operator");
+		else if (begins(at, "operator"))
+			at += strlen("operator") + strspn(at + strlen("operator"), "<>=-") - 1;
+		else
+			depth += !!strchr("<([{", *at) - !!strchr(">)]}", *at);
+	}
+	*list = *at ? at + 1 : NULL;
+	*at = '\0';
+	return name;
 }

@@ -47,8 +47,8 @@ static int check_target(const struct pmuuser_profile_options *options)
 
 	if (options->pid < 0)
 		return not_a_pid(options->pid);
-	if (!cpus && (options->cpus || options->cgroup))
-		return refuse("a list of CPUs or a cgroup needs PMUUSER_TARGET_CPUS");
+	if (!cpus && options->cgroup)
+		return refuse("a cgroup needs PMUUSER_TARGET_CPUS");
 	if (cpus && (options->pid || options->flags & PMUUSER_PROFILE_FROM_EXEC))
 		return refuse("a profile of CPUs has no pid, and no exec to wait for");
 	if (options->cpus && options->kind != PMUUSER_PROFILE_EVENT)
@@ -64,14 +64,19 @@ static int check_target(const struct pmuuser_profile_options *options)
 static int check_kind(const struct pmuuser_profile_options *options)
 {
 	bool calls = options->kind == PMUUSER_PROFILE_CALLS;
+	bool wall = options->kind == PMUUSER_PROFILE_WALL;
+	bool chooses = options->event || options->flags & PMUUSER_PROFILE_BRANCHES;
 
-	if (options->kind != PMUUSER_PROFILE_EVENT &&
-	    (options->event || options->period || options->frequency ||
-	     options->flags & PMUUSER_PROFILE_BRANCHES))
+	if (wall && chooses)
+		return refuse("the elapsed time is sampled by the clock, so there is no event or "
+			      "branch record to choose");
+	if (options->kind != PMUUSER_PROFILE_EVENT && !wall &&
+	    (chooses || options->period || options->frequency))
 		return refuse(
 			"every wait or call is timed, so there is no event, period, frequency "
 			"or branch record to choose");
-	if (options->flags & PMUUSER_PROFILE_WAITING && options->kind != PMUUSER_PROFILE_OFF_CPU)
+	if (options->flags & PMUUSER_PROFILE_WAITING && options->kind != PMUUSER_PROFILE_OFF_CPU &&
+	    !wall)
 		return refuse(
 			"threads that are waiting already are found only for time off the CPU");
 	if (calls && !options->function)
@@ -80,9 +85,8 @@ static int check_kind(const struct pmuuser_profile_options *options)
 		return refuse("a function or its object is named only to time its calls");
 	if (!calls && options->flags & PMUUSER_PROFILE_REPLACE_RETURN)
 		return refuse("a return address is replaced only to time a function's calls");
-	if (calls && !options->object &&
-	    (options->target == PMUUSER_TARGET_CPUS || options->flags & PMUUSER_PROFILE_FROM_EXEC))
-		return refuse("name the program or library that has the function");
+	if (options->syscalls && options->kind != PMUUSER_PROFILE_SYSCALLS)
+		return refuse("syscalls are named only to time them");
 	return 0;
 }
 
@@ -115,10 +119,12 @@ int options_take(struct pmuuser_profile_options *options,
 
 	if (ret)
 		return ret;
-	if (options->flags & ~KNOWN_FLAGS || options->kind > PMUUSER_PROFILE_CALLS ||
+	if (options->flags & ~KNOWN_FLAGS || options->kind > PMUUSER_PROFILE_WALL ||
 	    options->target > PMUUSER_TARGET_CPUS || options->stacks > PMUUSER_STACKS_NONE)
 		return refuse("the options have a flag, kind, target or way of finding stacks that "
 			      "this release does not know");
+	if (options->branch_filter)
+		options->flags |= PMUUSER_PROFILE_BRANCHES;
 	ret = check_list(options)	    ?:
 		      check_target(options) ?:
 		      check_kind(options)   ?:

@@ -82,11 +82,18 @@ static void make_sampler(const struct plan *plan, struct perf_event_attr *attr, 
 							   DEFAULT_FREQUENCY;
 	if (!discrete || options->period <= 1)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	if (options->flags & PMUUSER_PROFILE_BRANCHES) {
+	if (plan->branch_type)
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
-		attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-	}
+	attr->branch_sample_type = plan->branch_type;
 	take_stacks(plan, attr);
+}
+
+static int check_clock(const struct plan *plan, const char *name)
+{
+	if (plan->options.period && plan->options.period < LEAST_CLOCK_PERIOD)
+		return pmuuser__fail(EINVAL, "the kernel samples '%s' at most every %d ns", name,
+				     LEAST_CLOCK_PERIOD);
+	return 0;
 }
 
 static int add_software(struct plan *plan, const struct pmuuser__event *event)
@@ -94,9 +101,8 @@ static int add_software(struct plan *plan, const struct pmuuser__event *event)
 	struct perf_event_attr attr = pmuuser__perf_attr(event, 0);
 	bool clock = attr.config == PERF_COUNT_SW_TASK_CLOCK;
 
-	if (clock && plan->options.period && plan->options.period < LEAST_CLOCK_PERIOD)
-		return pmuuser__fail(EINVAL, "the kernel samples '%s' at most every %d ns",
-				     event->name, LEAST_CLOCK_PERIOD);
+	if (clock && check_clock(plan, event->name))
+		return -EINVAL;
 	if (clock && plan->options.target == PMUUSER_TARGET_CPUS)
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	if (!needs_kernel(event))
@@ -119,9 +125,9 @@ static int add_hardware(struct plan *plan, const struct pmuuser__event *event)
 	plan->with_module = plan->module_type != STOCK_PERF &&
 			    plan->options.target != PMUUSER_TARGET_CPUS &&
 			    !(plan->options.flags & PMUUSER_PROFILE_BRANCHES);
-	may_wait =
-		!plan->may_wait && !plan->with_module &&
-		(plan->options.target == PMUUSER_TARGET_CPUS || event->types == all_types(machine));
+	may_wait = !plan->may_wait && !plan->with_module &&
+		   (plan->options.target == PMUUSER_TARGET_CPUS ||
+		    (event->types == all_types(machine) && !plan->options.cpus));
 	plan->may_wait |= may_wait;
 	one = plan->with_module && is_same_everywhere(machine, event);
 	for (unsigned int type = 0; type < (one ? 1 : machine->nr_types); type++) {
@@ -156,6 +162,7 @@ static int add_tracepoint(struct plan *plan, enum role role, const struct pmuuse
 	struct perf_event_attr *attr = &source->attr;
 
 	(void)snprintf(source->name, sizeof(source->name), "%s", event->name);
+	source->filter = *plan->filter ? plan->filter : NULL;
 	attr->sample_type |= PERF_SAMPLE_RAW;
 	if (role == ROLE_SAMPLE) {
 		make_sampler(plan, attr, true);
@@ -198,6 +205,8 @@ static int add_other_pmu(struct plan *plan, const struct pmuuser__event *event)
 
 		take_modes(attr, event);
 		attr->exclude_hv = 1;
+		if (plan->spe)
+			plan->sources[i].midr = midr_of_first(&plan->sources[i].cpus);
 		/* Without them, perf cannot tell which mappings a record belongs to. */
 		if (plan->spe && options->perf_data)
 			attr->config |= SPE_TIMESTAMPS;
@@ -284,30 +293,59 @@ static void add_off_cpu(struct plan *plan)
 		add_made_up(plan);
 }
 
-static int add_pair(struct plan *plan, const char *begin, const char *end)
+/* The time in the kernel counts too, or the two halves would not add up to the whole. */
+static int add_on_cpu(struct plan *plan)
 {
-	return add_events(plan, ROLE_BEGIN, begin) ?: add_events(plan, ROLE_END, end);
+	bool cpus = plan->options.target == PMUUSER_TARGET_CPUS;
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = cpus ? PERF_COUNT_SW_CPU_CLOCK :
+							 PERF_COUNT_SW_TASK_CLOCK,
+					.exclude_idle = 1 };
+	struct source *source = add_source(plan, ROLE_SAMPLE, attr);
+
+	stpcpy(source->name, "task-clock");
+	make_sampler(plan, &source->attr, false);
+	return check_clock(plan, source->name);
+}
+
+static int add_syscalls(struct plan *plan)
+{
+	int ret = plan->options.syscalls ? syscalls_filter(plan->options.syscalls, plan->filter) :
+					   0;
+
+	return ret ?: add_events(plan, ROLE_BEGIN, "raw_syscalls:sys_enter") ?:
+		      add_events(plan, ROLE_END, "raw_syscalls:sys_exit");
+}
+
+static int add_probe(struct plan *plan, enum probe_kind kind)
+{
+	bool begins = kind == PROBE_ENTER || kind == PROBE_KERNEL_ENTER;
+	const struct probes *probes = &plan->calls.probes;
+	char name[PROBE_GROUP_SIZE + PROBE_EVENT_SIZE];
+	int ret;
+
+	(void)snprintf(name, sizeof(name), "%s:%s", probes->group, probes->events[kind]);
+	ret = add_events(plan, begins ? ROLE_BEGIN : ROLE_END, name);
+	if (!ret && kind == PROBE_KERNEL_ENTER)
+		plan->sources[plan->nr_sources - 1].attr.exclude_callchain_kernel = 0;
+	return ret;
 }
 
 static int add_calls(struct plan *plan)
 {
-	char exe[32], begin[PROBE_GROUP_SIZE + 8], end[sizeof(begin)];
-	char *copy = strdup(plan->options.function);
-	int ret = copy ? pmuuser__tracefs_root(&plan->tracefs) : no_memory();
+	const char *list = plan->options.function;
+	int ret = pmuuser__tracefs_root(&plan->tracefs);
 
 	if (ret == -EACCES)
 		ret = pmuuser__fail(EACCES, "only root may probe a function");
-	plan->replaces_return = plan->options.flags & PMUUSER_PROFILE_REPLACE_RETURN;
-	(void)snprintf(exe, sizeof(exe), "/proc/%d/exe", plan->options.pid);
-	if (!ret) {
-		pmuuser__append(plan->name, sizeof(plan->name), "%s", trimmed(copy));
-		ret = probes_add(plan->tracefs, plan->options.object ?: exe, trimmed(copy),
-				 &plan->replaces_return, plan->probes);
-	}
-	free(copy);
-	(void)snprintf(begin, sizeof(begin), "%s:enter", plan->probes);
-	(void)snprintf(end, sizeof(end), "%s:leave", plan->probes);
-	return ret ?: add_pair(plan, begin, end);
+	pmuuser__append(plan->name, sizeof(plan->name), "%s", list + strspn(list, BLANKS));
+	trimmed(plan->name);
+	plan->calls.probes.root = plan->tracefs;
+	ret = ret ?: calls_add(&plan->calls, &plan->options);
+	for (int kind = 0; !ret && kind < NR_PROBE_KINDS; kind++)
+		if (plan->calls.probes.defined & BIT(kind))
+			ret = add_probe(plan, kind);
+	return ret;
 }
 
 static void make_tracking(struct perf_event_attr *attr)
@@ -351,7 +389,11 @@ static int add_sources(struct plan *plan)
 		return 0;
 	case PMUUSER_PROFILE_SYSCALLS:
 		stpcpy(plan->name, "syscalls");
-		return add_pair(plan, "raw_syscalls:sys_enter", "raw_syscalls:sys_exit");
+		return add_syscalls(plan);
+	case PMUUSER_PROFILE_WALL:
+		stpcpy(plan->name, "elapsed time");
+		add_off_cpu(plan);
+		return add_on_cpu(plan);
 	case PMUUSER_PROFILE_CALLS:
 		return add_calls(plan);
 	default:
@@ -364,6 +406,8 @@ int plan_make(struct plan *plan, const struct pmuuser_profile_options *options, 
 	int ret = options_take(&plan->options, options) ?: pmuuser__machine(&plan->machine);
 
 	plan->module_type = module_type;
+	if (!ret && plan->options.flags & PMUUSER_PROFILE_BRANCHES)
+		ret = branches_parse(plan->options.branch_filter ?: "any", &plan->branch_type);
 	if (!ret)
 		ret = targets_take(&plan->targets, &plan->options) ?: add_sources(plan);
 	if (!ret)
@@ -377,7 +421,7 @@ bool plan_samples_kernel(const struct plan *plan)
 		if (source != plan->made_up && !source->attr.exclude_kernel &&
 		    !source->attr.exclude_callchain_kernel)
 			return true;
-	return false;
+	return plan->branch_type & PERF_SAMPLE_BRANCH_KERNEL;
 }
 
 void plan_free(struct plan *plan, bool forked)
@@ -385,6 +429,5 @@ void plan_free(struct plan *plan, bool forked)
 	targets_free(&plan->targets);
 	for (unsigned int i = 0; i < plan->nr_points; i++)
 		tracepoint_free(&plan->points[i]);
-	if (plan->probes[0] && !forked)
-		probes_remove(plan->tracefs, plan->probes);
+	calls_free(&plan->calls, forked);
 }

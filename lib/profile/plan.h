@@ -7,24 +7,15 @@
 #include <sys/types.h>
 
 #include "machine/machine.h"
+#include "profile/calls.h"
 #include "profile/common.h"
 #include "profile/record.h"
 #include "profile/targets.h"
 #include "profile/tracepoint.h"
 
-#define PROBE_GROUP_SIZE 48
-
-/*
- * Define the tracepoints GROUP:enter and GROUP:leave for @function in the file
- * @path. @group receives GROUP as soon as there is something to remove.
- * *@replace says whether the kernel may replace its return address, and then whether it will.
- */
-int probes_add(const char *root, const char *path, const char *function, bool *replace,
-	       char *group);
-void probes_remove(const char *root, const char *group);
-
 #define MAX_SOURCES (PMUUSER_MAX_EVENTS * PMUUSER_MAX_CORE_TYPES + 1)
 #define EVENT_NAME_SIZE 256
+#define FILTER_SIZE 4096
 
 enum role {
 	ROLE_SAMPLE,
@@ -40,6 +31,8 @@ enum role {
  * @event: the one of the plan's events that it serves
  * @grouped: it has a counter whenever the others of its PMU that say so have
  * @may_wait: its times tell how long the samplers lacked counters
+ * @filter: the kernel's expression for the samples to keep, or NULL
+ * @midr: of the cores of an SPE, or 0
  * @cpus: that it suits, or none for all
  * @name: for a perf.data
  */
@@ -49,6 +42,8 @@ struct source {
 	unsigned int event;
 	bool grouped;
 	bool may_wait;
+	const char *filter;
+	uint32_t midr;
 	cpu_set_t cpus;
 	char name[EVENT_NAME_SIZE];
 };
@@ -72,13 +67,14 @@ static inline bool is_tracking(const struct source *source)
  * @may_wait: they come from stock PMUs, which may lack a counter, on all CPUs or given ones
  * @other_pmu: they come from PMUs that are not the cores' own
  * @spe: they come in an AUX area
- * @replaces_return: a call ends at a return address of the kernel's, and not at a "ret"
+ * @branch_type: perf's bits for the branches to record, or 0
  * @made_up: the source, which is never opened, of waits that began earlier; or NULL
  * @nr_sources: entries in @sources
  * @points: the tracepoints among them
  * @nr_points: entries in @points
  * @tracefs: where that is, if they need it
- * @probes: the group of the uprobes among them, or empty
+ * @calls: the functions that are timed
+ * @filter: that of the syscalls
  * @events: their names
  * @sources: the tracker is the last
  */
@@ -94,13 +90,14 @@ struct plan {
 	bool may_wait;
 	bool other_pmu;
 	bool spe;
-	bool replaces_return;
+	uint64_t branch_type;
 	const struct source *made_up;
 	unsigned int nr_sources;
-	struct tracepoint points[2];
+	struct tracepoint points[NR_PROBE_KINDS];
 	unsigned int nr_points;
 	const char *tracefs;
-	char probes[PROBE_GROUP_SIZE];
+	struct calls calls;
+	char filter[FILTER_SIZE];
 	char events[PMUUSER_MAX_EVENTS][EVENT_NAME_SIZE];
 	struct source sources[MAX_SOURCES];
 };
@@ -115,6 +112,10 @@ void plan_free(struct plan *plan, bool forked);
 
 /* Whether its stacks can have frames of the kernel. */
 bool plan_samples_kernel(const struct plan *plan);
+
+/* These take a list as the options have it. */
+int syscalls_filter(const char *list, char filter[FILTER_SIZE]);
+int branches_parse(const char *list, uint64_t *type);
 
 /* Copy @from, which may be NULL or of another release, and fill in the defaults. */
 int options_take(struct pmuuser_profile_options *options,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * uprobes, defined in tracefs. perf's "uprobe" PMU would leave nothing to clean
- * up, but the kernel reads its path again from the memory of each process that
- * inherits the event, and so fails the target's fork().
+ * Probes, defined in tracefs. perf's "uprobe" and "kprobe" PMUs would leave nothing
+ * to clean up, but the kernel reads their names again from the memory of each process
+ * that inherits the event, and so fails the target's fork().
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,36 +11,27 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "profile/image.h"
-#include "profile/plan.h"
+#include "profile/arch.h"
+#include "profile/probe.h"
 
 #define PREFIX "pmuuser_"
-#define OR_REPLACE \
-	"or if nothing throws through it, give --replace-return (PMUUSER_PROFILE_REPLACE_RETURN)"
+#define ALL_PROBES "dynamic_events"
 
-/**
- * struct places - where a function's probes go
- * @entry: its offset in the file
- * @nr_returns: entries in @returns; with none, the kernel replaces the return address
- * @returns: their offsets in the file
- */
-struct places {
-	uint64_t entry;
-	unsigned int nr_returns;
-	uint64_t returns[MAX_RETURNS];
-};
+/* The kernel sets aside room for each function's unfinished calls, those of every thread. */
+#define MAX_ACTIVE 4096U
+#define ALL_ACTIVE 16384U
 
 /* Returns 0 or -errno alone. Without O_APPEND, opening the file would delete every probe. */
-static __printf(2, 3) int command(const char *root, const char *format, ...)
+static __printf(3, 4) int command(const char *root, const char *file, const char *format, ...)
 {
 	char text[PATH_MAX];
 	va_list args;
 	int fd, ret;
 
-	(void)snprintf(text, sizeof(text), "%s/uprobe_events", root);
+	(void)snprintf(text, sizeof(text), "%s/%s", root, file);
 	fd = open(text, O_WRONLY | O_APPEND | O_CLOEXEC);
 	if (fd < 0)
-		return -errno;
+		return errno == ENOENT ? -ENOSYS : -errno;
 	va_start(args, format);
 	ret = vdprintf(fd, format, args) < 0 ? -errno : 0;
 	va_end(args);
@@ -48,143 +39,178 @@ static __printf(2, 3) int command(const char *root, const char *format, ...)
 	return ret;
 }
 
-void probes_remove(const char *root, const char *group)
+static FILE *open_list(const char *root, const char *file)
 {
-	command(root, "-:%s/enter\n", group);
-	command(root, "-:%s/leave\n", group);
+	char path[PATH_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s/%s", root, file);
+	return fopen(path, "re");
 }
 
-/* Those of a profiler that was killed. They do nothing, but would pile up. */
+/* Those of a profiler that was killed together with its janitor. A line is "TYPE:GROUP/EVENT ...". */
 static void remove_orphans(const char *root)
 {
-	char line[PATH_MAX], *group = line + strlen("p:");
-	FILE *file;
+	FILE *file = open_list(root, ALL_PROBES);
+	char line[PATH_MAX];
 
-	(void)snprintf(line, sizeof(line), "%s/uprobe_events", root);
-	file = fopen(line, "re");
 	while (file && fgets(line, sizeof(line), file)) {
-		if (strncmp(line, "p:" PREFIX, strlen("p:" PREFIX)) != 0)
+		char *event = line + strcspn(line, ":");
+
+		if (strncmp(event, ":" PREFIX, strlen(":" PREFIX)) != 0)
 			continue;
-		group[strcspn(group, "/")] = '\0';
-		if (kill((pid_t)strtol(group + strlen(PREFIX), NULL, 10), 0) && errno == ESRCH)
-			probes_remove(root, group);
+		event[strcspn(event, " ")] = '\0';
+		if (!kill((pid_t)strtol(event + strlen(":" PREFIX), NULL, 10), 0) || errno != ESRCH)
+			continue;
+		/* The lines after it have moved up. */
+		if (!command(root, ALL_PROBES, "-%s\n", event)) {
+			(void)fclose(file);
+			file = open_list(root, ALL_PROBES);
+		}
 	}
 	if (file)
 		(void)fclose(file);
 }
 
-static int find_places(struct image *image, const struct symbol *function, const char *name,
-		       bool may_replace, struct places *places)
+/* An event is busy until the last descriptor for it has been closed. */
+static int hire_janitor(const struct probes *probes)
 {
-	struct returns returns;
+	char script[1024] = "for event in";
 
-	returns_find(image, function, &returns);
-	if (returns.loops)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' begins with a loop, so its rounds cannot be told from "
-				     "its calls; name its caller",
-				     name);
-	for (unsigned int i = 0; i < returns.count; i++)
-		returns.hidden |= !image_offset_of(image, returns.at[i], &places->returns[i]);
-	if (returns.authenticates && !may_replace)
-		return pmuuser__fail(
-			EOPNOTSUPP,
-			"timing '%s' would make an exception fatal, since it returns "
-			"by 'retaa' or 'retab', which the kernel cannot probe; compile "
-			"it with -march=armv8.2-a or -mbranch-protection=bti, " OR_REPLACE,
-			name);
-	if (returns.hidden && !may_replace)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "timing '%s' would make an exception fatal, since not all of "
-				     "its exits lead to arm64's plain 'ret' in a named function of "
-				     "its file; name the function that it jumps to, " OR_REPLACE,
-				     name);
-	places->nr_returns = returns.hidden ? 0 : returns.count;
-	return 0;
+	for (int kind = 0; kind < NR_PROBE_KINDS; kind++)
+		pmuuser__append(script, sizeof(script), " %s/%s", probes->group,
+				probes->events[kind]);
+	pmuuser__append(script, sizeof(script),
+			"; do while [ -d %s/events/$event ] && ! echo -:$event >>%s/" ALL_PROBES
+			"; do sleep 1 || break; done; done",
+			probes->root, probes->root);
+	return janitor_hire(script);
 }
 
-static int find_function(struct image *image, const char *path, const char *name, bool may_replace,
-			 struct places *places)
+void probes_prepare(struct probes *probes)
 {
-	const struct symbols *symbols = image_symbols(image);
-	struct symbol *found = NULL;
-	enum naming best = NAMES_NOT;
-	bool several = false;
-
-	for (size_t i = 0; i < symbols->count; i++) {
-		struct symbol *symbol = &symbols->all[i];
-		enum naming naming = naming_of(name, symbol->name, symbol_name(symbol));
-
-		if (!strcmp(symbol->name, "runtime.morestack_noctxt") ||
-		    !strcmp(symbol->name, "runtime.morestack_noctxt.abi0"))
-			return pmuuser__fail(EOPNOTSUPP,
-					     "'%s' is a Go program, which a probe on a return "
-					     "would crash",
-					     path);
-		if (naming == NAMES_NOT || naming < best)
-			continue;
-		several = found && naming == best && (several || found->start != symbol->start);
-		found = symbol;
-		best = naming;
-	}
-	if (several)
-		return pmuuser__fail(EINVAL,
-				     "'%s' has several functions called '%s'; give one in full, "
-				     "such as '%s'",
-				     path, name, symbol_name(found));
-	if (!found || !image_offset_of(image, found->start, &places->entry))
-		return pmuuser__fail(ENOENT,
-				     "'%s' has no function '%s'; it may be inlined or stripped, or "
-				     "in a library, which must be named",
-				     path, name);
-	if (found->indirect)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' only chooses among several versions as the program "
-				     "loads; name one of those",
-				     name);
-	return find_places(image, found, name, may_replace, places);
-}
-
-/* The kernel would split a path at its spaces, so it gets a descriptor's. */
-static int define(const char *root, int fd, const struct places *places, char *group)
-{
-	static const char format[] = "%c:%s/%s /proc/self/fd/%d:%#" PRIx64 "\n";
+	static const char *const names[] = { "enter", "leave", "return", "kernel_enter" };
 	static unsigned int serial;
-	int ret;
 
-	remove_orphans(root);
-	(void)snprintf(group, PROBE_GROUP_SIZE, PREFIX "%d_%u_%" PRIx64, getpid(),
+	remove_orphans(probes->root);
+	(void)snprintf(probes->group, PROBE_GROUP_SIZE, PREFIX "%d_%u_%" PRIx64, getpid(),
 		       __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED),
 		       clock_now(CLOCK_MONOTONIC) & UINT32_MAX);
-	ret = command(root, format, 'p', group, "enter", fd, places->entry);
-	if (!ret && !places->nr_returns)
-		ret = command(root, format, 'r', group, "leave", fd, places->entry);
-	for (unsigned int i = 0; !ret && i < places->nr_returns; i++)
-		ret = command(root, format, 'p', group, "leave", fd, places->returns[i]);
-	if (ret == -ENOENT)
-		return pmuuser__fail(EOPNOTSUPP, "this kernel cannot probe a function; build it "
-						 "with CONFIG_UPROBE_EVENTS");
+	for (size_t kind = 0; kind < ARRAY_SIZE(names); kind++)
+		stpcpy(probes->events[kind], names[kind]);
+	/* The kernel's list of misses leaves out the group. */
+	(void)snprintf(probes->events[PROBE_KERNEL_RETURN], PROBE_EVENT_SIZE, "%s_return",
+		       probes->group);
+	probes->janitor = hire_janitor(probes);
+}
+
+void probes_remove(struct probes *probes, bool forked)
+{
+	for (int kind = 0; !forked && kind < NR_PROBE_KINDS; kind++)
+		if (probes->defined & BIT(kind))
+			command(probes->root, ALL_PROBES, "-:%s/%s\n", probes->group,
+				probes->events[kind]);
+	if (probes->group[0] && probes->janitor >= 0)
+		close(probes->janitor);
+}
+
+static int explain(int ret, const char *option)
+{
+	if (ret == -ENOSYS)
+		return pmuuser__fail(EOPNOTSUPP,
+				     "this kernel cannot probe such a function; build it with %s",
+				     option);
+	if (ret == -EPERM && !geteuid())
+		return pmuuser__fail(EACCES, "the kernel is in lockdown, which forbids probes");
 	if (ret == -EACCES || ret == -EPERM)
 		return pmuuser__fail(EACCES, "only root may probe a function");
 	return ret ? pmuuser__fail(-ret, "cannot probe the function: %s", strerror(-ret)) : 0;
 }
 
-int probes_add(const char *root, const char *path, const char *function, bool *replace, char *group)
+/* The kernel would split a path at its spaces, so it gets a descriptor's. */
+static int add_uprobe(struct probes *probes, enum probe_kind kind, uint32_t tag,
+		      const struct places *places, uint64_t offset)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct places places = { 0 };
-	struct image *image;
+	int ret = command(probes->root, "uprobe_events",
+			  "%c:%s/%s /proc/self/fd/%d:%#" PRIx64
+			  " goroutine=%s:x64 stack_top=%s:x64 tag=\\%u:x32\n",
+			  kind == PROBE_RETURN ? 'r' : 'p', probes->group, probes->events[kind],
+			  places->fd, offset, places->go ? FETCH_GOROUTINE : "\\0",
+			  places->go ? "+8(" FETCH_GOROUTINE ")" : "\\0", tag);
+
+	probes->defined |= ret ? 0 : BIT(kind);
+	return ret;
+}
+
+int probes_add(struct probes *probes, uint32_t function, const struct places *places)
+{
+	uint32_t tag = function | (places->go ? TAG_GO : 0);
+	int ret = add_uprobe(probes, PROBE_ENTER, tag, places, places->entry);
+
+	if (!ret && !places->nr_returns)
+		ret = add_uprobe(probes, PROBE_RETURN, tag | TAG_REPLACED, places, places->entry);
+	for (unsigned int i = 0; !ret && i < places->nr_returns; i++)
+		ret = add_uprobe(probes, PROBE_LEAVE, tag, places, places->returns[i]);
+	return explain(ret, "CONFIG_UPROBE_EVENTS");
+}
+
+static int add_kprobe(struct probes *probes, enum probe_kind kind, const char *type, uint32_t tag,
+		      uint64_t address)
+{
+	int ret = command(probes->root, "kprobe_events",
+			  "%s:%s/%s %#" PRIx64 " sp=$stack:x64 %s:x64 tag=\\%u:x32\n", type,
+			  probes->group, probes->events[kind], address,
+			  kind == PROBE_KERNEL_ENTER ? "lr=" FETCH_LR : "result=$retval", tag);
+
+	probes->defined |= ret ? 0 : BIT(kind);
+	return ret;
+}
+
+/* The last probe on an address runs first, and the entry's must see LR before it is replaced. */
+int probes_add_kernel(struct probes *probes, uint32_t function, uint64_t address,
+		      unsigned int count)
+{
+	unsigned int active = ALL_ACTIVE / count + 2 * sysconf(_SC_NPROCESSORS_CONF);
+	uint32_t tag = function | TAG_KERNEL;
+	char type[16];
 	int ret;
 
-	if (fd < 0)
-		return pmuuser__fail(errno, "cannot read '%s': %s", path, strerror(errno));
-	image = image_open(fd, path);
-	if (!image)
-		return pmuuser__fail(ENOEXEC, "'%s' is not a program or library in ELF", path);
-	ret = image_load(image) ?: find_function(image, path, function, *replace, &places);
-	*replace = !places.nr_returns;
-	if (!ret)
-		ret = define(root, fd, &places, group);
-	image_close(image);
-	return ret;
+	(void)snprintf(type, sizeof(type), "r%u", active < MAX_ACTIVE ? active : MAX_ACTIVE);
+	ret = add_kprobe(probes, PROBE_KERNEL_RETURN, type, tag, address);
+	if (ret == -EINVAL || ret == -EILSEQ || ret == -ENOENT || ret == -EBUSY)
+		return -ENOEXEC;
+	return explain(ret ?: add_kprobe(probes, PROBE_KERNEL_ENTER, "p", tag, address),
+		       "CONFIG_KPROBE_EVENTS");
+}
+
+/* A line is "EVENT HITS MISSES", for each probe. */
+uint32_t probes_missed(const struct probes *probes)
+{
+	const char *event = probes->events[PROBE_KERNEL_RETURN];
+	uint64_t missed = 0;
+	char line[256];
+	FILE *file;
+
+	if (!(probes->defined & BIT(PROBE_KERNEL_RETURN)))
+		return 0;
+	file = open_list(probes->root, "kprobe_profile");
+	while (file && fgets(line, sizeof(line), file))
+		if (strstr(line, event) && strrchr(line, ' '))
+			missed += strtoull(strrchr(line, ' '), NULL, 10);
+	if (file)
+		(void)fclose(file);
+	return missed < UINT32_MAX ? missed : UINT32_MAX;
+}
+
+/*
+ * It follows the common fields and an address, or for a return two. The samples
+ * in a perf.data of release 1.0.0 end there, but for four bytes of padding.
+ */
+struct probe_data probe_data_of(const uint8_t *data, size_t size)
+{
+	const size_t first = 2 * sizeof(uint64_t);
+	struct probe_data found = { .tag = size > first + sizeof(uint32_t) ? TAG_REPLACED : 0 };
+
+	if (size >= first + sizeof(found))
+		memcpy(&found, data + size - sizeof(found), sizeof(found));
+	return found;
 }

@@ -10,6 +10,8 @@
 #include "profile/waiters.h"
 #include "set/module/device.h"
 
+#define DEFAULT_LINE_BYTES 64
+
 /**
  * struct pmuuser_profile - a profile
  * @is_opener: true, in memory that a forked child finds zeroed
@@ -175,6 +177,7 @@ static void fill_status(struct pmuuser_profile *profile, struct pmuuser_profile_
 	if (status->lost + status->lost_other < profile->reader.lost)
 		status->lost = profile->reader.lost - status->lost_other;
 	status->lost += profile->aux_overflows;
+	status->missed_returns = probes_missed(&profile->plan.calls.probes);
 	if (profile->plan.may_wait)
 		status->missed_ns = channels_read_missed(&profile->channels);
 }
@@ -329,13 +332,13 @@ static int end_round(struct pmuuser_profile *profile)
 
 /* perf disables an event that fills its AUX area. */
 static int take_aux(struct pmuuser_profile *profile, const struct aux_record *record,
-		    struct ring *ring)
+		    const struct source *source, struct ring *ring)
 {
 	void *bytes;
 
 	if (!ring->aux || record->size > ring->size)
 		return 0;
-	bytes = reader_aux_room(&profile->reader, record);
+	bytes = reader_aux_room(&profile->reader, record, source);
 	if (!bytes)
 		return no_memory();
 	ring_take_aux(ring, record->offset, record->size, bytes);
@@ -351,20 +354,21 @@ static int take_record(struct pmuuser_profile *profile, const struct perf_event_
 		       struct ring *ring)
 {
 	const struct sample_start *sample = (const void *)record;
-	const struct source *source;
+	const struct channel *channel;
+	int ret = 0;
 
 	profile->holding = true;
 	if (!record_is_whole(record))
 		return 0;
-	source = channels_source(&profile->channels, record->type == PERF_RECORD_SAMPLE ?
-							     sample->id :
-							     record_end(record)->id);
-	if (!source)
+	channel = channels_find(&profile->channels, record->type == PERF_RECORD_SAMPLE ?
+							    sample->id :
+							    record_end(record)->id);
+	if (!channel)
 		return 0;
+	profile->reader.cgroup = channel->cgroup;
 	if (record->type == PERF_RECORD_AUX)
-		return take_aux(profile, (const void *)record, ring) ?:
-			       reader_take(&profile->reader, record, source);
-	return reader_take(&profile->reader, record, source);
+		ret = take_aux(profile, (const void *)record, channel->source, ring);
+	return ret ?: reader_take(&profile->reader, record, channel->source);
 }
 
 static int next_sample(struct pmuuser_profile *profile)
@@ -391,6 +395,7 @@ static int next_sample(struct pmuuser_profile *profile)
 				stops_next(&profile->stops, profile->cut_at, profile->round_stop);
 			if (reader->file)
 				perfdata_stop(reader->file, profile->cut_at);
+			reader->spans.missed_returns = probes_missed(&profile->plan.calls.probes);
 			ret = spans_cut_short(&reader->spans, &reader->tasks, profile->cut_at);
 		} else if (record) {
 			ret = take_record(profile, record, ring);
@@ -468,6 +473,13 @@ const char *pmuuser_profile_event_name(const struct pmuuser_profile *profile, un
 	return !index ? plan->name : index < plan->nr_events ? plan->events[index] : NULL;
 }
 
+const char *pmuuser_profile_left_out(const struct pmuuser_profile *profile, unsigned int index)
+{
+	const struct texts *left_out = &profile->plan.calls.left_out;
+
+	return index < left_out->count ? left_out->all[index] : NULL;
+}
+
 const char *pmuuser_profile_core_type_name(const struct pmuuser_profile *profile, unsigned int type)
 {
 	const struct pmuuser__machine *machine = profile->plan.machine;
@@ -510,4 +522,30 @@ const char *pmuuser_profile_field_name(const struct pmuuser_profile *profile, un
 	return samples_tracepoint(profile) ?
 		       tracepoint_field_name(&profile->plan.points[0], index) :
 		       NULL;
+}
+
+int pmuuser_profile_watch_lines(struct pmuuser_profile *profile, unsigned int line_bytes)
+{
+	if (!profile->plan.spe)
+		return pmuuser__fail(EINVAL,
+				     "only SPE's samples tell of cache lines, and '%s' is not SPE",
+				     profile->plan.name);
+	if (line_bytes && (line_bytes < 16 || line_bytes > 4096 || line_bytes & (line_bytes - 1)))
+		return pmuuser__fail(EINVAL,
+				     "the size of a line is a power of two from 16 to 4096, not %u",
+				     line_bytes);
+	sharing_reset(&profile->reader.sharing, line_bytes ?: DEFAULT_LINE_BYTES);
+	return 0;
+}
+
+int pmuuser_profile_contended_lines(struct pmuuser_profile *profile,
+				    const struct pmuuser_cache_line **lines)
+{
+	struct sharing *sharing = &profile->reader.sharing;
+	int ret = sharing->line_bytes ?
+			  sharing_list(sharing) :
+			  pmuuser__fail(EINVAL, "call pmuuser_profile_watch_lines() first");
+
+	*lines = ret < 0 ? NULL : sharing->lines;
+	return ret;
 }

@@ -25,6 +25,7 @@ void reader_free(struct reader *reader)
 	perfdata_close(reader->file);
 	stacks_free(&reader->stacks);
 	tasks_free(&reader->tasks);
+	sharing_reset(&reader->sharing, 0);
 	free(reader->spans.unfinished);
 	free(reader->branches);
 	free(reader->aux);
@@ -126,6 +127,7 @@ static struct process *start_sample(struct reader *reader, const struct record_e
 			from->tid ? "" :
 				    "swapper",
 		.name = reader->plan->name,
+		.cgroup = reader->cgroup,
 	};
 	if (!thread)
 		return tasks_process(&reader->tasks, from->pid);
@@ -189,52 +191,120 @@ static struct syscall_data syscall_data(const struct raw_sample *raw)
 	return data;
 }
 
-static struct span_key call_key(const struct reader *reader, const struct raw_sample *raw)
+static int begin_in(struct reader *reader, struct thread *thread, struct span_key key)
 {
-	uint64_t caller = without_signature(sampled_register(raw, SAMPLED_LR));
+	int ret;
 
-	return (struct span_key){ sampled_register(raw, SAMPLED_SP),
-				  reader->plan->replaces_return ? 0 : caller };
+	/* They would not last until its end. */
+	reader->sample.branches = NULL;
+	reader->sample.nr_branches = 0;
+	ret = spans_begin(thread, &reader->sample, key);
+	reader->made = ret ? NULL : &thread->spans[thread->nr_spans - 1].sample;
+	return ret;
 }
 
 static int begin_span(struct reader *reader, const struct raw_sample *raw)
 {
-	uint32_t kind = reader->plan->options.kind;
 	int ret = describe(reader, raw);
 	struct thread *thread = tasks_thread(&reader->tasks, raw->start->tid);
 	struct span_key key = { 0 };
 
 	if (ret || !thread)
 		return ret;
-	/* They would not last until its end. */
-	reader->sample.branches = NULL;
-	reader->sample.nr_branches = 0;
-	if (kind == PMUUSER_PROFILE_CALLS) {
-		key = call_key(reader, raw);
-		key.match += RETURN_POPS;
-	} else if (kind == PMUUSER_PROFILE_SYSCALLS) {
+	if (reader->plan->options.kind == PMUUSER_PROFILE_SYSCALLS) {
 		key.match = syscall_data(raw).number;
 		reader->sample.name = syscall_name(&reader->tasks, (int64_t)key.match, raw->compat);
-		if (!reader->sample.name)
-			return no_memory();
+	} else {
+		reader->sample.flags |= PMUUSER_SAMPLE_OFF_CPU;
+		reader->sample.name = "off-cpu";
 	}
-	return spans_begin(thread, &reader->sample, key, kind == PMUUSER_PROFILE_CALLS);
+	return reader->sample.name ? begin_in(reader, thread, key) : no_memory();
 }
 
-static int end_span(struct reader *reader, const struct raw_sample *raw)
+static int end_syscall(struct reader *reader, const struct raw_sample *raw)
 {
 	struct thread *thread = tasks_thread(&reader->tasks, raw->start->tid);
-	bool call = reader->plan->options.kind == PMUUSER_PROFILE_CALLS;
 	struct syscall_data data = syscall_data(raw);
-	struct span_key key = call ? call_key(reader, raw) : (struct span_key){ data.number, 0 };
+	struct span_key key = { .match = data.number };
 
 	/* rt_sigreturn forgets its number. */
-	if (!call && data.number == -1 && thread && thread->nr_spans)
+	if (data.number == -1 && thread && thread->nr_spans)
 		key = thread->spans[0].key;
 	if (!thread || !spans_end(&reader->spans, thread, key, raw->start->time, &reader->sample))
 		return 0;
-	reader->sample.result = call ? (int64_t)sampled_register(raw, SAMPLED_RESULT) : data.result;
+	reader->sample.result = data.result;
 	return 1;
+}
+
+/* Go moves a stack that grows, so a call there is known by its depth. */
+static struct span_key call_key(const struct raw_sample *raw, const struct probe_data *data)
+{
+	if (data->tag & TAG_KERNEL)
+		return (struct span_key){ data->kernel_sp, 0, data->tag, true };
+	return (struct span_key){ sampled_register(raw, SAMPLED_SP) - data->stack_top,
+				  without_signature(sampled_register(raw, SAMPLED_LR)), data->tag,
+				  true };
+}
+
+/* The pipe form of a file does not say which functions were timed. */
+static const char *call_name(struct reader *reader, uint32_t tag)
+{
+	const struct texts *names = &reader->plan->calls.names;
+	const char *function = reader->sample.stack->frames[0]->function;
+
+	if ((tag & TAG_FUNCTION) < names->count)
+		return names->all[tag & TAG_FUNCTION];
+	return function ? tasks_keep_name(&reader->tasks, function) : reader->plan->name;
+}
+
+static int begin_call(struct reader *reader, struct thread *thread, const struct probe_data *data)
+{
+	struct span_key key = call_key(&reader->raw, data);
+
+	key.match += RETURN_POPS;
+	reader->sample.name = call_name(reader, data->tag);
+	return reader->sample.name ? begin_in(reader, thread, key) : no_memory();
+}
+
+static int end_call(struct reader *reader, struct thread *thread, const struct probe_data *data)
+{
+	const struct raw_sample *raw = &reader->raw;
+
+	if (!spans_end(&reader->spans, thread, call_key(raw, data), raw->start->time,
+		       &reader->sample))
+		return 0;
+	reader->sample.result = (int64_t)(data->tag & TAG_KERNEL ?
+						  data->kernel_value :
+						  sampled_register(raw, SAMPLED_RESULT));
+	return 1;
+}
+
+/* A goroutine's call can end on another thread, and every CPU's idle thread is number 0. */
+static int take_probe(struct reader *reader, bool begins)
+{
+	struct raw_sample *raw = &reader->raw;
+	struct probe_data data = probe_data_of(raw->data, raw->data_size);
+	void **strands = NULL;
+	struct thread *thread;
+	int ret;
+
+	raw->kernel_lr = data.tag & TAG_KERNEL ? data.kernel_value : 0;
+	ret = begins ? describe(reader, raw) : 0;
+	thread = tasks_thread(&reader->tasks, raw->start->tid);
+	if (!raw->start->tid && data.tag & TAG_KERNEL)
+		strands = &reader->tasks.idlers;
+	else if (thread && data.tag & TAG_GO)
+		strands = &thread->process->goroutines;
+	if (ret || (!thread && !strands))
+		return ret;
+	if (strands)
+		thread = strand_get(strands, raw->start->tid ? data.goroutine : raw->cpu);
+	if (!thread)
+		return no_memory();
+	ret = begins ? begin_call(reader, thread, &data) : end_call(reader, thread, &data);
+	if (strands)
+		strand_put(strands, thread);
+	return ret;
 }
 
 int reader_take_sample(struct reader *reader, const struct source *source)
@@ -242,11 +312,17 @@ int reader_take_sample(struct reader *reader, const struct source *source)
 	const struct raw_sample *raw = &reader->raw;
 	int ret;
 
+	reader->made = NULL;
+	if (reader->plan->options.kind == PMUUSER_PROFILE_CALLS)
+		return take_probe(reader, source->role == ROLE_BEGIN);
 	if (source->role == ROLE_BEGIN)
 		return begin_span(reader, raw);
 	if (source->role == ROLE_END)
-		return end_span(reader, raw);
+		return end_syscall(reader, raw);
 	ret = describe(reader, raw);
+	reader->made = &reader->sample;
+	if (reader->plan->options.kind == PMUUSER_PROFILE_WALL)
+		reader->sample.name = "on-cpu";
 	if (source->event) {
 		reader->sample.event = source->event;
 		reader->sample.name = reader->plan->events[source->event];
@@ -283,7 +359,7 @@ static int take_switch(struct reader *reader, const struct perf_event_header *re
 	return 0;
 }
 
-/* No function returns from an exec. */
+/* None of the user's functions returns from an exec. */
 static int take_comm(struct reader *reader, const struct comm_record *record)
 {
 	int ret = tasks_update(&reader->tasks, &record->header);
@@ -291,7 +367,7 @@ static int take_comm(struct reader *reader, const struct comm_record *record)
 
 	if (thread && record->header.misc & PERF_RECORD_MISC_COMM_EXEC &&
 	    reader->plan->options.kind == PMUUSER_PROFILE_CALLS)
-		thread->nr_spans = 0;
+		spans_drop_user_calls(thread);
 	return ret ?: stacks_tidy(&reader->stacks);
 }
 
@@ -353,10 +429,12 @@ static void mark_spans(void *data)
 
 int reader_forget(struct reader *reader)
 {
+	sharing_reset(&reader->sharing, reader->sharing.line_bytes);
 	return stacks_forget(&reader->stacks, mark_spans, reader);
 }
 
-void *reader_aux_room(struct reader *reader, const struct aux_record *record)
+void *reader_aux_room(struct reader *reader, const struct aux_record *record,
+		      const struct source *source)
 {
 	uint8_t *aux = with_room(reader->aux, &reader->aux_room, record->size, 1);
 
@@ -366,7 +444,23 @@ void *reader_aux_room(struct reader *reader, const struct aux_record *record)
 	reader->aux_at = aux;
 	reader->aux_end = aux + record->size;
 	reader->aux_from = *record_end(&record->header);
+	reader->aux_sources = spe_sources_of(source->midr);
 	return aux;
+}
+
+static int add_to_line(struct reader *reader, struct process *process)
+{
+	struct pmuuser_access *fresh;
+	const char *variable = NULL;
+	int ret = sharing_add(&reader->sharing, &reader->sample, &fresh);
+
+	if (fresh && process)
+		ret = variable_find(&reader->stacks, process, reader->sample.data_address,
+				    &variable, &fresh->variable_offset);
+	if (!variable)
+		return ret;
+	fresh->variable = tasks_keep_name(&reader->tasks, variable);
+	return fresh->variable ? ret : no_memory();
 }
 
 /* A task's packets are reported as it leaves the CPU. A CPU's may be anybody's. */
@@ -375,6 +469,7 @@ static int take_spe(struct reader *reader)
 	struct pmuuser_sample *sample = &reader->sample;
 	struct record_end from = reader->aux_from;
 	struct process *process;
+	int ret;
 
 	if (reader->plan->options.target == PMUUSER_TARGET_CPUS) {
 		from.pid = -1;
@@ -385,7 +480,11 @@ static int take_spe(struct reader *reader)
 	sample->weight = reader->plan->sources[0].attr.sample_period;
 	sample->data_address = reader->spe.data_address;
 	sample->spe = &reader->spe.public;
-	return unwind(&reader->stacks, process, &(struct raw_sample){ 0 }, sample) ?: 1;
+	spe_name_source(reader->aux_sources, &reader->spe.public);
+	ret = unwind(&reader->stacks, process, &(struct raw_sample){ 0 }, sample);
+	if (!ret && reader->sharing.line_bytes)
+		ret = add_to_line(reader, process);
+	return ret ?: 1;
 }
 
 int reader_take_queued(struct reader *reader)

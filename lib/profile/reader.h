@@ -9,6 +9,7 @@
 #include "profile/perfdata.h"
 #include "profile/plan.h"
 #include "profile/record.h"
+#include "profile/sharing.h"
 #include "profile/stacks.h"
 #include "profile/tasks.h"
 
@@ -19,10 +20,13 @@
  * @tasks: threads and mappings
  * @stacks: frames and stacks
  * @spans: waits and calls
+ * @sharing: the sums by cache line
+ * @cgroup: the name of that of the current record, or NULL
  * @lost: records that the rings have reported lost
  * @lost_in: the last round in which they did, or 0
  * @throttled: times that the kernel has
  * @sample: the last sample
+ * @made: where what came of the last sample's record is, which may be in a span; or NULL
  * @raw: its record, if it is a tracepoint's
  * @branches: its branches
  * @branch_room: for so many
@@ -32,6 +36,7 @@
  * @aux_at: the next of them
  * @aux_end: past the last
  * @aux_from: who made them, and when
+ * @aux_sources: how their core numbers the sources of data, or NULL
  */
 struct reader {
 	struct plan *plan;
@@ -39,10 +44,13 @@ struct reader {
 	struct tasks tasks;
 	struct stacks stacks;
 	struct spans spans;
+	struct sharing sharing;
+	const char *cgroup;
 	uint64_t lost;
 	uint64_t lost_in;
 	uint64_t throttled;
 	struct pmuuser_sample sample;
+	struct pmuuser_sample *made;
 	struct raw_sample raw;
 	struct pmuuser_branch *branches;
 	size_t branch_room;
@@ -52,6 +60,7 @@ struct reader {
 	const uint8_t *aux_at;
 	const uint8_t *aux_end;
 	struct record_end aux_from;
+	const struct spe_sources *aux_sources;
 };
 
 /* @reader must be zeroed. */
@@ -75,7 +84,8 @@ int reader_take_sample(struct reader *reader, const struct source *source);
 int reader_take_queued(struct reader *reader);
 
 /* Room for the packets of @record, which are then queued. NULL for want of memory. */
-void *reader_aux_room(struct reader *reader, const struct aux_record *record);
+void *reader_aux_room(struct reader *reader, const struct aux_record *record,
+		      const struct source *source);
 
 /* The entries of @all from @first to @count are in order. Any thread may use it. */
 struct stops {

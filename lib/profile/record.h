@@ -4,6 +4,7 @@
 #define PMUUSER_LIB_PROFILE_RECORD_H
 
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -83,6 +84,7 @@ struct raw_sample {
 	uint64_t period;
 	uint64_t chain_length;
 	const uint64_t *chain;
+	uint64_t kernel_lr; /* at the entry of a function, whose caller the chain then lacks */
 	uint32_t data_size;
 	const uint8_t *data;
 	uint64_t nr_branches;
@@ -137,5 +139,13 @@ struct spe_record {
 
 /* Decode the next whole record that has a PC, and move *@at past it. False at @end. */
 bool spe_next(const uint8_t **at, const uint8_t *end, struct spe_record *record);
+
+/* How the core with @midr numbers the sources of data, or NULL if that is not known. */
+const struct spe_sources *spe_sources_of(uint32_t midr);
+/* Set the name of the source, and add to the flags. @sources may be NULL. */
+void spe_name_source(const struct spe_sources *sources, struct pmuuser_spe *spe);
+
+/* That of the first of @cpus that is online, or 0. */
+uint32_t midr_of_first(const cpu_set_t *cpus);
 
 #endif /* PMUUSER_LIB_PROFILE_RECORD_H */

@@ -13,6 +13,12 @@ static bool ends_with(const char *text, const char *ending)
 	return length >= strlen(ending) && !strcmp(text + length - strlen(ending), ending);
 }
 
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_TASK_CLOCK ||
+						    attr->config == PERF_COUNT_SW_CPU_CLOCK);
+}
+
 /* A tracepoint is sampled alone, so two of ours are the ends of a call. */
 static uint32_t kind_of(const struct recording *recording)
 {
@@ -21,28 +27,30 @@ static uint32_t kind_of(const struct recording *recording)
 	if (!recording->ours)
 		return PMUUSER_PROFILE_EVENT;
 	if (sources[0].attr.context_switch)
-		return PMUUSER_PROFILE_OFF_CPU;
+		return is_clock(&sources[recording->plan->nr_sources - 2].attr) ?
+			       PMUUSER_PROFILE_WALL :
+			       PMUUSER_PROFILE_OFF_CPU;
 	if (sources[1].attr.type != PERF_TYPE_TRACEPOINT)
 		return PMUUSER_PROFILE_EVENT;
-	return ends_with(sources[0].name, ":enter") ? PMUUSER_PROFILE_CALLS :
-						      PMUUSER_PROFILE_SYSCALLS;
+	return ends_with(sources[0].name, "sys_enter") ? PMUUSER_PROFILE_SYSCALLS :
+							 PMUUSER_PROFILE_CALLS;
 }
 
-static void describe_timed(struct recording *recording)
+static enum role role_of(const struct source *source)
 {
-	static const char *const names[] = { NULL, "off-cpu", "syscalls", "calls" };
-	const struct cursor *formats = &recording->features[FEATURE_TRACING_DATA];
-	static const char of_return[] = "__probe_ret_ip";
-	struct plan *plan = recording->plan;
+	if (source->attr.type == PERF_TYPE_TRACEPOINT)
+		return ends_with(source->name, "enter") ? ROLE_BEGIN : ROLE_END;
+	return is_clock(&source->attr) ? ROLE_SAMPLE : ROLE_BEGIN;
+}
+
+static void describe_timed(struct plan *plan)
+{
+	static const char *const names[] = { NULL, "off-cpu", "syscalls", "calls", "elapsed time" };
 
 	stpcpy(plan->name, names[plan->options.kind]);
 	for (unsigned int i = 0; i < plan->nr_sources - 1; i++)
-		plan->sources[i].role = ROLE_BEGIN;
-	if (plan->options.kind != PMUUSER_PROFILE_OFF_CPU)
-		plan->sources[1].role = ROLE_END;
+		plan->sources[i].role = role_of(&plan->sources[i]);
 	plan->sources[plan->nr_sources - 1].role = ROLE_TRACK;
-	plan->replaces_return = formats->left &&
-				memmem(formats->at, formats->left, of_return, strlen(of_return));
 }
 
 static int take_core_types(struct recording *recording, struct cursor feature)
@@ -167,6 +175,7 @@ static int describe_events(struct recording *recording)
 
 int recording_describe(struct recording *recording)
 {
+	struct cursor cpuid = recording->features[FEATURE_CPUID];
 	struct plan *plan = recording->plan;
 	int ret = find_core_types(recording);
 
@@ -174,12 +183,13 @@ int recording_describe(struct recording *recording)
 	plan->from_file = true;
 	plan->machine = &recording->machine;
 	plan->spe = recording->has_aux;
+	plan->sources[0].midr = strtoul(take_string(&cpuid), NULL, 16);
 	plan->options.kind = kind_of(recording);
 	plan->options.target = plan->sources[0].attr.inherit || recording->aux_of_thread ?
 				       PMUUSER_TARGET_PROCESS :
 				       PMUUSER_TARGET_CPUS;
 	if (ret || plan->options.kind == PMUUSER_PROFILE_EVENT)
 		return ret ?: describe_events(recording);
-	describe_timed(recording);
+	describe_timed(plan);
 	return 0;
 }

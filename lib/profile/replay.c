@@ -203,6 +203,7 @@ static int begin(struct replay *replay, const void *bytes, size_t size, uint64_t
 	replay->reader->stacks.flags = recording->plan->options.flags;
 	ret = recording_parse(recording) ?: list_records(replay);
 	replay->stops = recording->saved.stops;
+	replay->reader->spans.missed_returns = recording->saved.status.missed_returns;
 	if (!recording->saved.present)
 		replay->stops =
 			(struct cursor){ (void *)&replay->last_time, sizeof(uint64_t), false };
@@ -299,17 +300,6 @@ static bool is_guests(const struct perf_event_header *header)
 	return (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL;
 }
 
-/* Where the reader has put what it made of a sample of @source, or NULL. */
-static struct pmuuser_sample *sample_made(struct reader *reader, const struct source *source)
-{
-	struct thread *thread;
-
-	if (source->role != ROLE_BEGIN)
-		return source->role == ROLE_SAMPLE ? &reader->sample : NULL;
-	thread = tasks_thread(&reader->tasks, reader->raw.start->tid);
-	return thread && thread->nr_spans ? &thread->spans[thread->nr_spans - 1].sample : NULL;
-}
-
 static int take_sample(struct replay *replay, struct file_record *record,
 		       const struct origin *origin)
 {
@@ -339,14 +329,9 @@ static int take_sample(struct replay *replay, struct file_record *record,
 	if (!record_parse_rest(body, attr, raw))
 		return recording_damaged(recording, "samples");
 	ret = reader_take_sample(reader, origin->source);
-	sample = ret < 0 ? NULL : sample_made(reader, origin->source);
+	sample = ret < 0 ? NULL : reader->made;
 	if (!sample)
 		return ret;
-	/* The pipe form does not say which function was timed. */
-	if (recording->plan->options.kind == PMUUSER_PROFILE_CALLS && !recording->saved.present &&
-	    sample->stack->frames[0]->function)
-		(void)snprintf(recording->plan->name, sizeof(recording->plan->name), "%s",
-			       sample->stack->frames[0]->function);
 	if (type >= 0 && recording->machine.nr_types)
 		sample->core_type = type;
 	if (recording->saved.nr_stacks && !saved_restore(&recording->saved, from->unused, sample))
@@ -385,9 +370,11 @@ static int check_kernel(struct replay *replay, const char *symbol, uint64_t addr
 	    kernel_address_of(symbol) != address)
 		return 0;
 	objects->has_kallsyms = false;
-	return replay->reader->stacks.flags & PMUUSER_PROFILE_NAME_LATER ?
-		       0 :
-		       objects_read_kernel(objects);
+	/* Without saved names, a call is named by its first frame, and so at once. */
+	if (replay->reader->stacks.flags & PMUUSER_PROFILE_NAME_LATER &&
+	    replay->recording.plan->options.kind != PMUUSER_PROFILE_CALLS)
+		return 0;
+	return objects_read_kernel(objects);
 }
 
 static int take_mapping(struct replay *replay, struct file_record *record,
@@ -430,7 +417,7 @@ static int take_packets(struct replay *replay, const struct origin *origin)
 
 	if (!replay->packets.left)
 		return 0;
-	room = reader_aux_room(replay->reader, &record.aux);
+	room = reader_aux_room(replay->reader, &record.aux, replay->recording.plan->sources);
 	if (!room)
 		return no_memory();
 	take_copy(&replay->packets, room, replay->packets.left);
@@ -514,6 +501,7 @@ void replay_status(const struct replay *replay, struct pmuuser_profile_status *s
 
 	status->with_module = saved->with_module;
 	status->missed_ns = saved->missed_ns;
+	status->missed_returns = saved->missed_returns;
 	if (replay->recording.saved.present) {
 		status->lost = saved->lost;
 		status->lost_other = saved->lost_other;

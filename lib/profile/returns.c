@@ -4,12 +4,16 @@
 #define A64_RET 0xd65f03c0
 #define MAX_FUNCTIONS 64
 
-/* @functions are the one that is called, and all that its jumps have led to so far. */
+/*
+ * @functions are the one that is called, and all that its jumps have led to so far.
+ * @grows says that the last branch was a call of Go's runtime for more stack.
+ */
 struct search {
 	struct image *image;
 	struct returns *returns;
 	const struct symbol *functions[MAX_FUNCTIONS];
 	unsigned int count;
+	bool grows;
 };
 
 static int64_t signed_field(uint32_t word, unsigned int low, unsigned int bits)
@@ -79,11 +83,29 @@ static bool add_target(struct search *search, uint64_t address)
 	return true;
 }
 
+static bool calls_for_more_stack(const struct search *search, uint64_t address, uint32_t word)
+{
+	const struct symbol *target;
+
+	if ((word & 0xfc000000) != 0x94000000) /* bl */
+		return false;
+	target = symbols_find(image_symbols(search->image),
+			      address + signed_field(word, 0, 26) * sizeof(word));
+	return target && pmuuser__after(target->name, "runtime.morestack");
+}
+
 /* False if the instruction at @address leads where the search cannot follow. */
 static bool follow(struct search *search, uint64_t address, uint32_t word)
 {
 	int64_t distance = branch_distance(word);
 
+	/* A Go function then starts again, and that start counts in the place of the first. */
+	if (search->grows && distance) {
+		search->grows = false;
+		if (address + distance * sizeof(word) == search->functions[0]->start)
+			return true;
+	}
+	search->grows |= calls_for_more_stack(search, address, word);
 	if (word == A64_RET)
 		return add_return(search, address);
 	if (returns_and_authenticates(word)) {
@@ -97,7 +119,7 @@ static bool follow(struct search *search, uint64_t address, uint32_t word)
 
 void returns_find(struct image *image, const struct symbol *function, struct returns *returns)
 {
-	struct search search = { image, returns, { function }, 1 };
+	struct search search = { image, returns, { function }, 1, false };
 
 	*returns = (struct returns){ 0 };
 	for (unsigned int i = 0; i < search.count; i++) {

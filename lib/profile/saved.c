@@ -6,12 +6,12 @@
 #define MAGIC_SIZE 8
 #define NUMBER_TRUNCATED (1U << 31)
 
-/* The entries that follow the summary. Frames and stacks are each numbered as they come. */
-enum tag { TAG_END = 1, TAG_FRAME, TAG_STACK };
+/* The entries that follow the summary. Timed functions, frames and stacks are numbered as they come. */
+enum tag { TAG_END = 1, TAG_FRAME, TAG_STACK, TAG_TIMED };
 
 struct summary {
 	uint32_t kind, target;
-	uint32_t with_module, replaces_return, lost_together, nr_stops;
+	uint32_t with_module, missed_returns, lost_together, nr_stops;
 	uint64_t lost, lost_other, missed_ns;
 };
 
@@ -135,7 +135,7 @@ void saving_write(struct saving *saving, FILE *data, const struct plan *plan,
 		.kind = plan->options.kind,
 		.target = plan->options.target,
 		.with_module = status->with_module,
-		.replaces_return = plan->replaces_return,
+		.missed_returns = status->missed_returns,
 		.lost_together = status->lost_together,
 		.nr_stops = saving->nr_stops,
 		.lost = status->lost,
@@ -149,6 +149,10 @@ void saving_write(struct saving *saving, FILE *data, const struct plan *plan,
 	add_name(data, plan->name);
 	for (size_t i = 0; i < saving->nr_stops; i++)
 		add_word(data, saving->stops[i]);
+	for (size_t i = 0; i < plan->calls.names.count; i++) {
+		add_half(data, TAG_TIMED);
+		add_name(data, plan->calls.names.all[i]);
+	}
 	if (saving->size)
 		(void)fwrite(saving->entries, 1, saving->size, data);
 	add_stacks(saving, data, &nr_frames);
@@ -238,6 +242,18 @@ static int take_entries(struct restored *saved, struct cursor *bytes, uint32_t u
 	return ret;
 }
 
+static int take_timed(struct cursor *bytes, struct texts *names)
+{
+	struct cursor rest = *bytes;
+	int ret = 0;
+
+	while (!ret && take_half(&rest) == TAG_TIMED) {
+		ret = texts_add(names, take_string(&rest));
+		*bytes = rest;
+	}
+	return ret;
+}
+
 int saved_read(struct restored *saved, struct cursor bytes, struct plan *plan)
 {
 	size_t start = bytes.left < MAGIC_SIZE ? bytes.left : MAGIC_SIZE;
@@ -257,12 +273,12 @@ int saved_read(struct restored *saved, struct cursor bytes, struct plan *plan)
 		.lost_other = summary.lost_other,
 		.with_module = !!summary.with_module,
 		.lost_together = !!summary.lost_together,
+		.missed_returns = summary.missed_returns,
 		.missed_ns = summary.missed_ns,
 	};
-	plan->replaces_return = summary.replaces_return;
 	plan->options.target = summary.target == PMUUSER_TARGET_CPUS ? PMUUSER_TARGET_CPUS :
 								       PMUUSER_TARGET_PROCESS;
-	return take_entries(saved, &bytes,
+	return take_timed(&bytes, &plan->calls.names) ?: take_entries(saved, &bytes,
 			    plan->options.flags & PMUUSER_PROFILE_INLINED ? 0 :
 									    PMUUSER_FRAME_INLINED);
 }

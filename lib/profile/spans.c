@@ -1,19 +1,58 @@
 // SPDX-License-Identifier: MIT
 /* Pairing the ends of waits and calls with their beginnings. */
-#include <asm/unistd.h>
-#include <inttypes.h>
-
+#include "profile/probe.h"
 #include "profile/tasks.h"
 
-int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, struct span_key key,
-		bool nests)
+#define NONE SIZE_MAX
+
+static bool in_kernel(struct span_key key)
 {
+	return key.tag & TAG_KERNEL;
+}
+
+static bool is_same(struct span_key a, struct span_key b)
+{
+	return a.match == b.match && !((a.tag ^ b.tag) & TAG_FUNCTION);
+}
+
+static void drop(struct thread *thread, size_t index)
+{
+	thread->nr_spans--;
+	memmove(&thread->spans[index], &thread->spans[index + 1],
+		(thread->nr_spans - index) * sizeof(*thread->spans));
+}
+
+/*
+ * Find the call with @key, and drop the user's calls that are deeper on the stack. Those
+ * were left by a longjmp(), or have had their ends lost. Another function that is just
+ * as deep may have jumped to this one. The kernel has several stacks, in no order.
+ */
+static size_t find_call(struct thread *thread, struct span_key key)
+{
+	for (size_t i = thread->nr_spans; i--;) {
+		struct span_key other = thread->spans[i].key;
+
+		if (is_same(other, key))
+			return i;
+		if (in_kernel(key) || in_kernel(other))
+			continue;
+		if (other.match > key.match)
+			break;
+		if (other.match < key.match)
+			drop(thread, i);
+	}
+	return NONE;
+}
+
+int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, struct span_key key)
+{
+	size_t earlier = key.nests ? find_call(thread, key) : NONE;
 	struct span *all;
 
-	/* What it cannot lie within was left by a longjmp(), or has had its end lost. */
-	while (thread->nr_spans &&
-	       (!nests || thread->spans[thread->nr_spans - 1].key.match <= key.match))
-		thread->nr_spans--;
+	if (earlier != NONE)
+		drop(thread, earlier);
+	if (!key.nests)
+		thread->nr_spans = 0;
 	all = with_room(thread->spans, &thread->room, thread->nr_spans, sizeof(*all));
 	if (!all)
 		return no_memory();
@@ -35,18 +74,27 @@ static bool finish(const struct spans *spans, const struct span *span, uint64_t 
 bool spans_end(const struct spans *spans, struct thread *thread, struct span_key key, uint64_t time,
 	       struct pmuuser_sample *sample)
 {
-	for (size_t i = thread->nr_spans; i--;) {
-		const struct span *span = &thread->spans[i];
+	size_t index = thread->nr_spans && is_same(thread->spans[0].key, key) ? 0 : NONE;
+	const struct span *span;
+	bool ended;
 
-		if (span->key.match == key.match) {
-			thread->nr_spans = i;
-			/* It was left by an exception, and this is the end of a later call. */
-			if (span->key.caller != key.caller)
-				return false;
-			return finish(spans, span, time, sample);
-		}
-	}
-	return false;
+	if (key.nests)
+		index = find_call(thread, key);
+	if (index == NONE)
+		return false;
+	span = &thread->spans[index];
+	/* With another caller, it was left by an exception, and this is the end of a later call. */
+	ended = (key.tag & TAG_REPLACED || span->key.caller == key.caller) &&
+		finish(spans, span, time, sample);
+	drop(thread, index);
+	return ended;
+}
+
+void spans_drop_user_calls(struct thread *thread)
+{
+	for (size_t i = thread->nr_spans; i--;)
+		if (!in_kernel(thread->spans[i].key))
+			drop(thread, i);
 }
 
 struct cut {
@@ -63,14 +111,16 @@ static void cut_thread(struct thread *thread, void *data)
 	while (thread->nr_spans) {
 		struct pmuuser_sample *all = with_room(spans->unfinished, &spans->room,
 						       spans->nr_unfinished, sizeof(*all));
+		const struct span *span = &thread->spans[--thread->nr_spans];
 
 		if (!all) {
 			cut->ret = no_memory();
 			return;
 		}
 		spans->unfinished = all;
-		if (finish(spans, &thread->spans[--thread->nr_spans], cut->time,
-			   &all[spans->nr_unfinished]))
+		if (spans->missed_returns && in_kernel(span->key))
+			continue;
+		if (finish(spans, span, cut->time, &all[spans->nr_unfinished]))
 			all[spans->nr_unfinished++].flags |= PMUUSER_SAMPLE_UNFINISHED;
 	}
 }
@@ -81,18 +131,4 @@ int spans_cut_short(struct spans *spans, const struct tasks *tasks, uint64_t tim
 
 	tasks_visit_threads(tasks, cut_thread, &cut);
 	return cut.ret;
-}
-
-/* The build makes the list from the kernel's headers. */
-const char *syscall_name(struct tasks *tasks, int64_t number, bool compat)
-{
-	static const char *const names[] = {
-#include <syscall-names.h>
-	};
-	char text[48];
-
-	if (!compat && (uint64_t)number < ARRAY_SIZE(names) && names[number])
-		return names[number];
-	(void)snprintf(text, sizeof(text), "syscall%s_%" PRId64, compat ? "32" : "", number);
-	return tasks_keep_name(tasks, text);
 }

@@ -13,6 +13,7 @@
 #define IS_OPERATION(header) (((header)&0xfc) == 0x48)
 #define IS_EVENTS(header) (((header)&0xcf) == 0x42)
 #define IS_SOURCE(header) (((header)&0xcf) == 0x43)
+#define IS_EXTENDED(operation) (((operation)&0xe2) == 0x02)
 
 #define ADDRESS_BITS ((1ULL << 56) - 1)
 
@@ -48,11 +49,18 @@ static void take_counter(struct pmuuser_spe *spe, unsigned int index, uint32_t c
 		spe->translation_latency = cycles;
 }
 
-static uint32_t operation_of(unsigned int class, uint64_t payload)
+/* Only one subclass of loads and stores says whether they are atomic and the like. */
+static void take_operation(struct pmuuser_spe *spe, unsigned int class, uint64_t payload)
 {
-	if (class == CLASS_MEMORY)
-		return payload & 1 ? PMUUSER_SPE_STORE : PMUUSER_SPE_LOAD;
-	return class == CLASS_BRANCH ? PMUUSER_SPE_BRANCH : PMUUSER_SPE_OTHER;
+	if (class != CLASS_MEMORY) {
+		spe->operation = class == CLASS_BRANCH ? PMUUSER_SPE_BRANCH : PMUUSER_SPE_OTHER;
+		return;
+	}
+	spe->operation = payload & 1 ? PMUUSER_SPE_STORE : PMUUSER_SPE_LOAD;
+	if (IS_EXTENDED(payload))
+		spe->flags = (payload & BIT(2) ? PMUUSER_SPE_ATOMIC : 0) |
+			     (payload & BIT(3) ? PMUUSER_SPE_EXCLUSIVE : 0) |
+			     (payload & BIT(4) ? PMUUSER_SPE_ORDERED : 0);
 }
 
 static void take_packet(struct spe_record *record, uint8_t prefix, uint8_t header, uint64_t payload)
@@ -70,7 +78,7 @@ static void take_packet(struct spe_record *record, uint8_t prefix, uint8_t heade
 	else if (IS_CONTEXT(header))
 		record->context = (int32_t)payload;
 	else if (IS_OPERATION(header))
-		record->public.operation = operation_of(header & 3, payload);
+		take_operation(&record->public, header & 3, payload);
 	else if (IS_EVENTS(header))
 		record->public.events = payload;
 	else if (IS_SOURCE(header))

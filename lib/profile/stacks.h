@@ -116,6 +116,10 @@ int stacks_tidy(struct stacks *stacks);
 /* As pmuuser_profile_name(). */
 int stacks_name(struct stacks *stacks);
 
+/* Find the static variable at @address. *@name receives NULL, or a text to be copied at once. */
+int variable_find(struct stacks *stacks, struct process *process, uint64_t address,
+		  const char **name, uint64_t *offset);
+
 /* Set the stack of @sample, and add to its flags. @process may be NULL. */
 int unwind(struct stacks *stacks, struct process *process, const struct raw_sample *raw,
 	   struct pmuuser_sample *sample);

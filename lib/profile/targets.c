@@ -53,10 +53,17 @@ static bool lies_in(int inner, int outer)
 	return false;
 }
 
+static void close_cgroup(struct cgroup *cgroup)
+{
+	pmuuser__scope_close(&cgroup->scope);
+	free(cgroup->name);
+}
+
 /* perf samples a cgroup with all that is under it. */
 static int add_cgroup(struct targets *targets, const char *name)
 {
-	struct perf_scope *all, scope;
+	struct perf_scope scope;
+	struct cgroup *all;
 	bool covered = false;
 	size_t kept = 0;
 	int ret;
@@ -67,20 +74,20 @@ static int add_cgroup(struct targets *targets, const char *name)
 	targets->cgroups = all;
 	ret = pmuuser__scope_open(&scope, name);
 	for (size_t i = 0; !ret && i < targets->nr_cgroups; i++)
-		covered |= lies_in(scope.tid, all[i].tid);
+		covered |= lies_in(scope.tid, all[i].scope.tid);
 	if (ret || covered) {
 		pmuuser__scope_close(&scope);
 		return ret;
 	}
 	for (size_t i = 0; i < targets->nr_cgroups; i++) {
-		if (lies_in(all[i].tid, scope.tid))
-			pmuuser__scope_close(&all[i]);
+		if (lies_in(all[i].scope.tid, scope.tid))
+			close_cgroup(&all[i]);
 		else
 			all[kept++] = all[i];
 	}
-	all[kept] = scope;
+	all[kept] = (struct cgroup){ scope, strdup(name) };
 	targets->nr_cgroups = kept + 1;
-	return 0;
+	return all[kept].name ? 0 : no_memory();
 }
 
 /* One cgroup's name may have a comma in it. */
@@ -112,7 +119,7 @@ int targets_take(struct targets *targets, const struct pmuuser_profile_options *
 void targets_free(struct targets *targets)
 {
 	for (size_t i = 0; i < targets->nr_cgroups; i++)
-		pmuuser__scope_close(&targets->cgroups[i]);
+		close_cgroup(&targets->cgroups[i]);
 	free(targets->cgroups);
 	free(targets->pids);
 }
@@ -162,11 +169,7 @@ static int visit_cgroup(int parent, const char *name, thread_fn *visit, void *da
 	return ret;
 }
 
-int targets_visit_cgroups(const struct targets *targets, thread_fn *visit, void *data)
+int cgroup_visit(const struct cgroup *cgroup, thread_fn *visit, void *data)
 {
-	int ret = 0;
-
-	for (size_t i = 0; !ret && i < targets->nr_cgroups; i++)
-		ret = visit_cgroup(targets->cgroups[i].tid, ".", visit, data);
-	return ret;
+	return visit_cgroup(cgroup->scope.tid, ".", visit, data);
 }

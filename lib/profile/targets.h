@@ -6,11 +6,16 @@
 #include "profile/common.h"
 #include "target/event.h"
 
+struct cgroup {
+	struct perf_scope scope;
+	char *name;
+};
+
 /* A profile of everything has neither. No cgroup lies in another. */
 struct targets {
 	pid_t *pids;
 	size_t nr_pids;
-	struct perf_scope *cgroups;
+	struct cgroup *cgroups;
 	size_t nr_cgroups;
 	size_t room;
 };
@@ -23,7 +28,7 @@ bool targets_have(const struct targets *targets, pid_t pid);
 
 typedef int thread_fn(pid_t tid, void *data);
 
-/* Call @visit for each thread that is in the cgroups now, until it fails. */
-int targets_visit_cgroups(const struct targets *targets, thread_fn *visit, void *data);
+/* Call @visit for each thread that is in @cgroup now, until it fails. */
+int cgroup_visit(const struct cgroup *cgroup, thread_fn *visit, void *data);
 
 #endif /* PMUUSER_LIB_PROFILE_TARGETS_H */

@@ -69,8 +69,36 @@ static void free_thread(void *thread)
 	free(thread);
 }
 
+static int by_strand(const void *a, const void *b)
+{
+	return THREE_WAY(((const struct thread *)a)->strand, ((const struct thread *)b)->strand);
+}
+
+struct thread *strand_get(void **tree, uint64_t number)
+{
+	struct thread **found = tfind(&(struct thread){ .strand = number }, tree, by_strand);
+	struct thread *strand = found ? *found : calloc(1, sizeof(*strand));
+
+	if (found || !strand)
+		return strand;
+	strand->strand = number;
+	if (tsearch(strand, tree, by_strand))
+		return strand;
+	free(strand);
+	return NULL;
+}
+
+void strand_put(void **tree, struct thread *strand)
+{
+	if (strand->nr_spans)
+		return;
+	tdelete(strand, tree, by_strand);
+	free_thread(strand);
+}
+
 static void free_process(void *process)
 {
+	tdestroy(((struct process *)process)->goroutines, free_thread);
 	free(((struct process *)process)->maps);
 	free(process);
 }
@@ -83,6 +111,7 @@ void tasks_init(struct tasks *tasks)
 void tasks_free(struct tasks *tasks)
 {
 	tdestroy(tasks->threads, free_thread);
+	tdestroy(tasks->idlers, free_thread);
 	tdestroy(tasks->processes, free_process);
 	tdestroy(tasks->names, free);
 	objects_free(&tasks->objects);
@@ -145,6 +174,8 @@ static void start_afresh(struct tasks *tasks, struct thread *thread)
 		if (other != thread)
 			remove_thread(tasks, other);
 	}
+	tdestroy(process->goroutines, free_thread);
+	process->goroutines = NULL;
 	unmap_all(tasks, process);
 }
 
@@ -172,6 +203,13 @@ const struct mapping *process_find_mapping(struct process *process, uint64_t add
 		return NULL;
 	process->last_found = i;
 	return &process->maps[i];
+}
+
+const struct mapping *process_mapping_below(const struct process *process, uint64_t address)
+{
+	size_t i = first_above(process, address);
+
+	return i ? &process->maps[i - 1] : NULL;
 }
 
 /* No record tells of munmap(), so a new mapping cuts its place out of the old ones. */
@@ -312,9 +350,18 @@ static void visit_node(const void *node, VISIT order, int depth)
 		visitor.visit(*(struct thread *const *)node, visitor.data);
 }
 
+static void visit_goroutines(const void *node, VISIT order, int depth)
+{
+	(void)depth;
+	if (order == postorder || order == leaf)
+		twalk((*(struct process *const *)node)->goroutines, visit_node);
+}
+
 void tasks_visit_threads(const struct tasks *tasks, void (*visit)(struct thread *, void *),
 			 void *data)
 {
 	visitor = (struct visitor){ visit, data };
 	twalk(tasks->threads, visit_node);
+	twalk(tasks->idlers, visit_node);
+	twalk(tasks->processes, visit_goroutines);
 }

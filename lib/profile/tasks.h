@@ -5,10 +5,15 @@
 
 #include "profile/object.h"
 
-/* What a span's two ends share: a syscall's number, or a call's stack pointer and caller. */
+/*
+ * What a span's two ends share: a syscall's number, or a call's stack pointer and caller,
+ * and the tag of its probes. Only a call @nests. Anything else is its thread's one span.
+ */
 struct span_key {
 	uint64_t match;
 	uint64_t caller;
+	uint32_t tag;
+	bool nests;
 };
 
 /* A wait or a call that has begun. */
@@ -18,8 +23,9 @@ struct span {
 };
 
 /**
- * struct thread - one thread
+ * struct thread - one thread; or a strand, which has only a number and spans
  * @tid: first, as the key of its tree
+ * @strand: instead, a goroutine's address, or the CPU of an idle thread
  * @process: that it belongs to
  * @next: the next of that process
  * @link: what points to this one
@@ -30,6 +36,7 @@ struct span {
  */
 struct thread {
 	pid_t tid;
+	uint64_t strand;
 	struct process *process;
 	struct thread *next;
 	struct thread **link;
@@ -43,6 +50,7 @@ struct thread {
  * struct process - one address space, which lasts as long as it has a thread
  * @pid: first, as the key of its tree
  * @threads: a list
+ * @goroutines: a tree of those that are in a timed call
  * @born: the time of its fork, or 0 if that was not seen
  * @scanned_in: the round in which /proc was last asked about it
  * @maps: its code, in order and with no overlaps
@@ -52,6 +60,7 @@ struct thread {
 struct process {
 	pid_t pid;
 	struct thread *threads;
+	void *goroutines;
 	uint64_t born;
 	uint64_t scanned_in;
 	struct mapping *maps;
@@ -62,6 +71,7 @@ struct process {
 struct tasks {
 	void *processes;
 	void *threads;
+	void *idlers; /* a tree of the idle threads, which all have the number 0 */
 	void *names;
 	struct objects objects;
 };
@@ -76,6 +86,13 @@ int tasks_update(struct tasks *tasks, const struct perf_event_header *record);
 struct thread *tasks_thread(const struct tasks *tasks, pid_t tid);
 struct process *tasks_process(const struct tasks *tasks, pid_t pid);
 const struct mapping *process_find_mapping(struct process *process, uint64_t address);
+/* The last that ends at or below @address. */
+const struct mapping *process_mapping_below(const struct process *process, uint64_t address);
+
+/* Find a strand in @tree, or add it. NULL for want of memory. */
+struct thread *strand_get(void **tree, uint64_t number);
+/* Free it, if it has no spans. */
+void strand_put(void **tree, struct thread *strand);
 
 /* Most frames are in the same mapping as the one before. */
 static inline const struct mapping *process_mapping(struct process *process, uint64_t address)
@@ -88,6 +105,7 @@ static inline const struct mapping *process_mapping(struct process *process, uin
 	return process_find_mapping(process, address);
 }
 
+/* The strands too. */
 void tasks_visit_threads(const struct tasks *tasks, void (*visit)(struct thread *, void *),
 			 void *data);
 
@@ -99,20 +117,17 @@ const char *tasks_keep_name(struct tasks *tasks, const char *name);
 /* Zero is the start. */
 struct spans {
 	uint64_t blind_until; /* what began earlier may have had its end lost */
+	uint32_t missed_returns; /* by the kernel, whose open calls may then have ended */
 	struct pmuuser_sample *unfinished;
 	size_t nr_unfinished;
 	size_t room;
 };
 
-/*
- * Begin @sample on @thread. With @nests, @key's match is the stack pointer, and it
- * lies within the thread's earlier ones whose stack pointers are higher.
- */
-int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, struct span_key key,
-		bool nests);
+int spans_begin(struct thread *thread, const struct pmuuser_sample *sample, struct span_key key);
 /* Fill in @sample from the one with @key, if there is one, as ending at @time. */
 bool spans_end(const struct spans *spans, struct thread *thread, struct span_key key, uint64_t time,
 	       struct pmuuser_sample *sample);
+void spans_drop_user_calls(struct thread *thread);
 /* End at @time all that began before it, for the caller to take from @unfinished. */
 int spans_cut_short(struct spans *spans, const struct tasks *tasks, uint64_t time);
 

@@ -136,6 +136,8 @@ static void walk_chain(struct walk *walk)
 			return;
 		if (first && context == PERF_CONTEXT_USER)
 			push_missed_caller(walk, frame);
+		else if (first && raw->kernel_lr && !push(walk, raw->kernel_lr - 1))
+			return;
 		first = false;
 		entries++;
 	}

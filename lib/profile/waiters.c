@@ -186,9 +186,12 @@ int waiters_find(struct reader *reader)
 	search->reader = reader;
 	search->source = plan->made_up;
 	search->ret = 0;
-	if (plan->targets.nr_cgroups)
-		ret = targets_visit_cgroups(&plan->targets, visit_tid, search);
-	else
+	reader->cgroup = NULL;
+	for (size_t i = 0; !ret && i < plan->targets.nr_cgroups; i++) {
+		reader->cgroup = plan->targets.cgroups[i].name;
+		ret = cgroup_visit(&plan->targets.cgroups[i], visit_tid, search);
+	}
+	if (!plan->targets.nr_cgroups)
 		tasks_visit_threads(&reader->tasks, visit_thread, search);
 	ret = ret ?: search->ret;
 	free(search);

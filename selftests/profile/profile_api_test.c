@@ -690,7 +690,7 @@ TEST(bad_options_are_refused_and_nothing_leaks)
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.frequency = 1ULL << 40));
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.event = "task-clock", .period = 9999));
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.event = "cycles/period = 1000/"));
-	EXPECT_EQ(-EINVAL, TRY_OPEN(.cpus = "0"));
+	EXPECT_EQ(-EINVAL, TRY_OPEN(.cgroup = "job"));
 	EXPECT_EQ(-EINVAL, TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS));
 	EXPECT_EQ(-ESRCH, TRY_OPEN(THIS_THREAD, .pid = 4000000));
 	EXPECT_EQ(-ENOENT, TRY_OPEN(.perf_data = "/no/such/file"));

@@ -6,6 +6,9 @@
  * A profile starts no thread and handles no signal. The kernel fills its rings,
  * and pmuuser_profile_next() empties them, from one thread at a time. A forked
  * child can only close it: calls that sample or read fail there with -ECHILD.
+ *
+ * A profile of calls starts /bin/sh, though not as a child of the caller. That shell
+ * removes the probes if the caller is killed, and ends when the profile does.
  */
 #ifndef PMUUSER_PROFILE_H
 #define PMUUSER_PROFILE_H
@@ -378,6 +381,8 @@ int pmuuser_profile_next(struct pmuuser_profile *profile, const struct pmuuser_s
  * @lost_together: 1 if @lost may include what belongs in @lost_other. That is so
  *	before Linux 6.0, and can be with PMUUSER_PROFILE_ONCE.
  * @kind: PMUUSER_PROFILE_EVENT or another, which a file has to be asked for
+ * @missed_returns: returns of the kernel's functions, in any thread, that it had no room
+ *	to report. The target's calls among those are left out.
  * @reserved: zeroed, for later releases to fill
  * @missed_ns: how long the target ran unsampled, because other events had the
  *	counters; added up over its threads or CPUs
@@ -391,7 +396,8 @@ struct pmuuser_profile_status {
 	uint32_t with_module;
 	uint32_t lost_together;
 	uint32_t kind;
-	uint32_t reserved[5];
+	uint32_t missed_returns;
+	uint32_t reserved[4];
 	uint64_t missed_ns;
 };
 
@@ -581,9 +587,9 @@ struct pmuuser_access {
 	uint64_t reserved[4];
 };
 
-/* One thread writes where another reads or writes. Padding cannot cure that. */
+/* An offset is written, and several threads use it. Padding cannot cure that. */
 #define PMUUSER_LINE_TRUE_SHARING (1U << 0)
-/* One thread writes at an offset, and another uses an offset that the first does not. */
+/* An offset is written that one of the line's threads does not use. */
 #define PMUUSER_LINE_FALSE_SHARING (1U << 1)
 
 /**
@@ -632,7 +638,8 @@ int pmuuser_profile_watch_lines(struct pmuuser_profile *profile, unsigned int li
  * @lines: receives an array, which lasts until the next call of either of these two, or
  *	until the profile forgets or is closed
  *
- * Return: how many there are, or a negative errno.
+ * Return: how many there are, or a negative errno. -ENODATA means that the samples
+ * have no threads, as in a profile of CPUs without CONFIG_PID_IN_CONTEXTIDR.
  */
 int pmuuser_profile_contended_lines(struct pmuuser_profile *profile,
 				    const struct pmuuser_cache_line **lines);
