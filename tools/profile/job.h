@@ -24,6 +24,10 @@ enum view {
 	VIEW_OBJECTS,
 	VIEW_CALLERS,
 	VIEW_CALLEES,
+	VIEW_SOURCES,
+	VIEW_CGROUPS,
+	VIEW_BRANCHES,
+	VIEW_LINES,
 };
 
 /**
@@ -39,6 +43,7 @@ enum view {
  * @metrics: those, once their events are known
  * @view: the rows to report
  * @focus: the function whose callers or callees they are
+ * @line_bytes: for VIEW_LINES, or 0
  * @by_total: sort them so
  * @top: how many, or 0 for all
  * @json: report in that
@@ -59,6 +64,7 @@ struct profile_job {
 	struct pmuuser_metrics *metrics;
 	enum view view;
 	const char *focus;
+	unsigned long line_bytes;
 	bool by_total;
 	unsigned long top;
 	bool json;
@@ -96,8 +102,8 @@ int profile_read(struct profile_job *job);
 int check_profile(int ret);
 
 /* Prepare @tally for the samples of @profile. */
-void start_tally(struct tally *tally, const struct profile_job *job,
-		 struct pmuuser_profile *profile);
+int start_tally(struct tally *tally, const struct profile_job *job,
+		struct pmuuser_profile *profile);
 /* Those of each event of @tally. */
 void find_results(struct results *results, const struct profile_job *job,
 		  const struct tally *tally);
@@ -113,10 +119,12 @@ void write_pprof(FILE *file, const struct results *results);
 /* A value for @job's probe_ns. */
 uint64_t measure_probes(const struct profile_job *job);
 
+#define KERNEL_OBJECT "[kernel]"
+
 /*
- * If *@object is no file, make it the path of the library of that name which the
- * target has mapped, or which @program, unless that is NULL, will start with.
+ * Give @options the path of each library that its functions name. Those are the ones
+ * that the target has mapped, or that @program, unless that is NULL, will start with.
  */
-int find_library(const struct profile_job *job, const char *program, const char **object);
+int find_libraries(struct pmuuser_profile_options *options, const char *program);
 
 #endif /* PMUUSER_TOOLS_PROFILE_JOB_H */

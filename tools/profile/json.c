@@ -13,7 +13,9 @@ static void put_sum(struct pmuuser__json *json, const struct report *report, con
 	for (unsigned int type = 0; type < report->nr_types; type++)
 		pmuuser__json(json, "%s: %ju", report->types[type], sum->split[type]);
 	pmuuser__json(json, "}");
-	if (is_timed(tally))
+	if (tally->status.kind == PMUUSER_PROFILE_WALL)
+		pmuuser__json(json, "off_cpu: %ju", sum->off_cpu);
+	if (has_spans(tally))
 		pmuuser__json(json, "longest: %ju, p50: %ju, p90: %ju, p99: %ju", sum->longest,
 			      spread_percentile(&sum->spread, 50),
 			      spread_percentile(&sum->spread, 90),
@@ -123,6 +125,7 @@ static const char *list_name(const struct report *report)
 		[VIEW_NAMES] = "calls",		[VIEW_PROCESSES] = "processes",
 		[VIEW_THREADS] = "threads",	[VIEW_OBJECTS] = "objects",
 		[VIEW_CALLERS] = "callers",	[VIEW_CALLEES] = "callees",
+		[VIEW_SOURCES] = "sources",	[VIEW_CGROUPS] = "cgroups",
 	};
 
 	if (report->view == VIEW_NAMES && report->tally->status.kind == PMUUSER_PROFILE_SYSCALLS)
@@ -130,28 +133,44 @@ static const char *list_name(const struct report *report)
 	return names[report->view];
 }
 
-void print_json(const struct report *report)
+static void put_left_out(struct pmuuser__json *json, const struct tally *tally)
+{
+	pmuuser__json(json, "missed_returns: %u, left_out: [", tally->status.missed_returns);
+	for (unsigned int i = 0; pmuuser_profile_left_out(tally->profile, i); i++)
+		pmuuser__json(json, "%s", pmuuser_profile_left_out(tally->profile, i));
+	pmuuser__json(json, "]");
+}
+
+void begin_json(struct pmuuser__json *json, const struct report *report)
 {
 	const struct pmuuser_profile_status *status = &report->tally->status;
 	const struct results *results = report->results;
-	struct pmuuser__json json = { .file = report->file };
 	const struct profile_job *job = report->job;
 
-	pmuuser__json(&json, "{\nversion: %u, command: [", JSON_VERSION);
+	pmuuser__json(json, "{\nversion: %u, command: [", JSON_VERSION);
 	for (char **word = job->command; word && *word; word++)
-		pmuuser__json(&json, "%s", *word);
-	pmuuser__json(&json, "], event: %s, path: %s", results->columns[results->lead].name,
+		pmuuser__json(json, "%s", *word);
+	pmuuser__json(json, "], event: %s, path: %s", results->columns[results->lead].name,
 		      status->with_module ? "module" : "perf");
-	put_sum(&json, report, report->all);
-	pmuuser__json(&json, "lost: %ju, lost_other: %ju, throttled: %ju, missed_ns: %ju",
+	put_sum(json, report, report->all);
+	pmuuser__json(json, "lost: %ju, lost_other: %ju, throttled: %ju, missed_ns: %ju",
 		      status->lost, status->lost_other, status->throttled, status->missed_ns);
-	pmuuser__json(&json, "lost_together: %u", status->lost_together);
+	pmuuser__json(json, "lost_together: %u", status->lost_together);
 	if (job->probe_ns)
-		pmuuser__json(&json, "probe_ns: %ju", job->probe_ns);
+		pmuuser__json(json, "probe_ns: %ju", job->probe_ns);
+	if (status->kind == PMUUSER_PROFILE_CALLS)
+		put_left_out(json, report->tally);
 	if (is_timed(report->tally))
-		pmuuser__json(&json, "unfinished: %ju", report->tally->unfinished);
-	pmuuser__json(&json, "truncated: %ju", report->tally->truncated);
-	put_columns(&json, report, NULL);
+		pmuuser__json(json, "unfinished: %ju", report->tally->unfinished);
+	pmuuser__json(json, "truncated: %ju", report->tally->truncated);
+	put_columns(json, report, NULL);
+}
+
+void print_json(const struct report *report)
+{
+	struct pmuuser__json json = { .file = report->file };
+
+	begin_json(&json, report);
 	pmuuser__json(&json, "%s: [\n", list_name(report));
 	for (size_t i = 0; i < report->shown; i++) {
 		if (report->view == VIEW_WAITS)

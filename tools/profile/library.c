@@ -145,17 +145,22 @@ static void search_program(struct search *search, const char *program)
 	fclose(listing);
 }
 
-int find_library(const struct profile_job *job, const char *program, const char **object)
+static int find_library(const struct pmuuser_profile_options *options, const char *program,
+			const char **object)
 {
 	struct search search = { .name = *object };
 	struct stat file;
 
+	if (is_same_name(*object, "kernel") || is_same_name(*object, KERNEL_OBJECT)) {
+		*object = KERNEL_OBJECT;
+		return 0;
+	}
 	if (strchr(*object, '/') || (!stat(*object, &file) && S_ISREG(file.st_mode)))
 		return 0;
 	if (program)
 		search_program(&search, program);
 	else
-		search_target(&search, &job->options);
+		search_target(&search, options);
 	if (!search.path)
 		return complain("'%s' is no file, and no library that %s; give its path", *object,
 				program ? "the program starts with" : "the target has mapped");
@@ -164,4 +169,28 @@ int find_library(const struct profile_job *job, const char *program, const char 
 				search.other);
 	*object = search.path;
 	return 0;
+}
+
+/* In the list, the name of a library runs from an '@' to a comma. */
+int find_libraries(struct pmuuser_profile_options *options, const char *program)
+{
+	char *copy = must(strdup(options->function)), *rest = copy, *list = NULL;
+	int ret = options->object ? find_library(options, program, &options->object) : 0;
+	size_t size;
+	FILE *found = must(open_memstream(&list, &size));
+
+	while (!ret && rest) {
+		const char *object;
+
+		fputs(strsep(&rest, "@"), found);
+		if (!rest)
+			break;
+		object = trim(strsep(&rest, ","));
+		ret = find_library(options, program, &object);
+		fprintf(found, "@%s%s", object, rest ? "," : "");
+	}
+	options->function = lasting_copy(must(fclose(found) ? NULL : list));
+	free(list);
+	free(copy);
+	return ret;
 }

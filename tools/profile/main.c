@@ -6,12 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/child.h"
 #include "common/options.h"
 #include "job.h"
 
 #define DEFAULT_TOP 20
 #define MAX_RING_KIB (1 << 20)
 #define MAX_STACK_BYTES (UINT16_MAX - 7)
+#define LOADS_EVENT "arm_spe/load_filter=1,jitter=1/"
+#define NR_SYSCALLS 1024
 #define MAX_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 static const char usage[] =
@@ -28,13 +31,17 @@ static const char usage[] =
 	"  -F, --freq N           about N samples a second (999), or max\n"
 	"  -c, --count N          or one after each N events\n"
 	"      --off-cpu          time spent switched out, by stack\n"
-	"      --syscalls         time in each syscall\n"
-	"      --calls FUNCTION   time in each call of a function\n"
-	"      --in LIBRARY       the name or path of the library that has it\n"
-	"      --replace-return   time it at any price: an exception may end the program\n"
+	"      --wall             all the elapsed time, both running and switched out\n"
+	"      --syscalls[=LIST]  time in each syscall, or in these, such as openat,read*\n"
+	"      --calls LIST       time in each call of these functions, such as parse_*,free@libc\n"
+	"      --in LIBRARY       the name or path of the library that has them, or kernel\n"
+	"      --replace-return   time them at any price: an exception may end the program\n"
+	"      --sharing          cache lines that threads contend for, by SPE\n"
+	"      --line-size BYTES  the size of such a line (64)\n"
 	"      --call-graph HOW   find stacks by fp (the default), dwarf[,BYTES] or none\n"
 	"      --stack-bytes N    how much stack to copy for dwarf (16384)\n"
-	"  -b, --branch-any       take branch records too, for -o\n"
+	"  -b, --branch-any       take branch records too, for -o or --by branch\n"
+	"      --branch-filter LIST  only some, as by perf's -j, such as any_call,any_ret\n"
 	"      --ring KIB         the size of each CPU's ring (512; for dwarf, up to 4096)\n"
 	"  -D, --delay MS         start to sample after MS milliseconds, or if -1 when told to\n"
 	"      --control HOW      take enable and disable from fifo:FILE[,ACKS] or fd:N[,ACKS]\n"
@@ -43,13 +50,14 @@ static const char usage[] =
 	"  -p, --pid LIST         running processes\n"
 	"  -t, --tid LIST         threads\n"
 	"  -a, --all-cpus         everything\n"
-	"  -C, --cpu CPUS         everything on these CPUs, such as 0-3\n"
+	"  -C, --cpu CPUS         everything on these CPUs, such as 0-3; or -p or -t there\n"
 	"  -G, --cgroup LIST      cgroups\n"
 	"Or what to read; -e then chooses among its events:\n"
 	"  -i, --input FILE       a perf.data, from -o or from perf record\n"
 	"      --diff OLD NEW     two of them, to show what has changed\n"
 	"What a row is:\n"
-	"      --by WHAT          a function (the default), process, thread or object\n"
+	"      --by WHAT          a function (the default), process, thread, object or\n"
+	"                         cgroup; a source of SPE's loads; or a branch\n"
 	"      --callers FUNCTION  each function that calls this one\n"
 	"      --callees FUNCTION  each function that this one calls\n"
 	"      --sort HOW         by self (the default), or by total, with what it calls\n"
@@ -70,12 +78,15 @@ static struct profile_job job = { .options.size = sizeof(job.options), .top = UL
 /* The options that the library, or the job, takes in another form. */
 static struct {
 	char events[PMUUSER_MAX_LIST + 1], metrics[PMUUSER_MAX_LIST + 1];
-	char cgroups[PMUUSER_MAX_LIST + 1];
+	char cgroups[PMUUSER_MAX_LIST + 1], functions[PMUUSER_MAX_LIST + 1];
+	char syscall_list[PMUUSER_MAX_LIST + 1], branch_filter[PMUUSER_MAX_LIST + 1];
+	char **words;
 	pid_t pids[MAX_PIDS], tids[MAX_PIDS];
 	unsigned int nr_pids, nr_tids;
-	const char *input, *callers, *callees;
+	const char *input, *callers, *callees, *some_syscalls;
 	unsigned long stack_bytes, ring_kib;
 	bool off_cpu, syscalls, branches, all_cpus, stacks, replace_return, no_inline, diff;
+	bool wall, sharing;
 } asked;
 
 /* The place of @name in @names, or -1. */
@@ -111,11 +122,15 @@ static int set_view(char *what)
 		[VIEW_PROCESSES] = "process",
 		[VIEW_THREADS] = "thread",
 		[VIEW_OBJECTS] = "object",
+		[VIEW_SOURCES] = "source",
+		[VIEW_CGROUPS] = "cgroup",
+		[VIEW_BRANCHES] = "branch",
 	};
 	int view = place_of(what, names, ARRAY_SIZE(names));
 
 	if (view < 0)
-		return usage_error("--by takes function, process, thread or object");
+		return usage_error("--by takes function, process, thread, object, cgroup, source "
+				   "or branch");
 	job.view = view;
 	return 0;
 }
@@ -155,20 +170,55 @@ static int set_delay(char *text)
 	return control_parse_delay(&job.control, text, &job.delay_ms);
 }
 
+static bool is_syscall(const char *word)
+{
+	for (unsigned int number = 0; number < NR_SYSCALLS; number++)
+		if (is_same_name(word, pmuuser_profile_syscall_name(number) ?: ","))
+			return true;
+	return false;
+}
+
+/* A command may follow --syscalls too, and some syscalls have the names of programs. */
+static bool is_list_of_syscalls(char *const *words)
+{
+	char path[PATH_MAX];
+	bool ends;
+
+	if (!*words || **words == '-' || strchr(*words, '/'))
+		return false;
+	ends = words[1] && !strcmp(words[1], "--");
+	if (strpbrk(*words, ",*?") || (ends && is_syscall(*words)))
+		return true;
+	return (ends || is_syscall(*words)) && find_program(*words, path);
+}
+
+static int add_syscalls(void)
+{
+	const char *list = asked.some_syscalls;
+
+	if (!list && is_list_of_syscalls(asked.words + optind))
+		list = asked.words[optind++];
+	return list ? add_to_list(asked.syscall_list, "--syscalls", list) : 0;
+}
+
 static const struct opt table[] = {
 	OPT_LIST('e', "event", asked.events),
 	OPT_LIST('M', "metrics", asked.metrics),
 	OPT_VALUE('F', "freq", set_frequency),
 	OPT_NUMBER('c', "count", &job.options.period, 1, LONG_MAX),
 	OPT_FLAG(0, "off-cpu", &asked.off_cpu),
-	OPT_FLAG(0, "syscalls", &asked.syscalls),
-	OPT_ONCE(0, "calls", &job.options.function, "with one function"),
+	OPT_FLAG(0, "wall", &asked.wall),
+	{ "syscalls", .flag = &asked.syscalls, .text = &asked.some_syscalls, .action = add_syscalls },
+	OPT_LIST(0, "calls", asked.functions),
 	OPT_TEXT(0, "in", &job.options.object),
 	OPT_FLAG(0, "replace-return", &asked.replace_return),
+	OPT_FLAG(0, "sharing", &asked.sharing),
+	OPT_NUMBER(0, "line-size", &job.line_bytes, 16, 4096),
 	OPT_FLAG('g', NULL, &asked.stacks), /* perf's habit; stacks are always taken */
 	OPT_VALUE(0, "call-graph", set_stacks),
 	OPT_NUMBER(0, "stack-bytes", &asked.stack_bytes, 1, MAX_STACK_BYTES),
 	OPT_FLAG('b', "branch-any", &asked.branches),
+	OPT_LIST(0, "branch-filter", asked.branch_filter),
 	OPT_NUMBER(0, "ring", &asked.ring_kib, 1, MAX_RING_KIB),
 	OPT_VALUE('D', "delay", set_delay),
 	OPT_TEXT(0, "control", &job.control.how),
@@ -199,8 +249,16 @@ static const struct opt table[] = {
 
 static int choose_rows(void)
 {
-	if (!!job.view + !!asked.callers + !!asked.callees > 1)
-		return usage_error("give only one of --by, --callers and --callees");
+	if (!!job.view + !!asked.callers + !!asked.callees + asked.sharing > 1)
+		return usage_error("give only one of --by, --callers, --callees and --sharing");
+	if (job.line_bytes && !asked.sharing)
+		return usage_error("--line-size is for --sharing");
+	if (asked.sharing)
+		job.view = VIEW_LINES;
+	if ((job.view == VIEW_LINES || job.view == VIEW_BRANCHES) && (asked.diff || job.metric_list))
+		return usage_error("--diff and -M do not apply to cache lines or branches");
+	if (job.view == VIEW_CGROUPS && !*asked.cgroups)
+		return usage_error("--by cgroup tells apart the cgroups of -G, so give those");
 	if (asked.callers || asked.callees) {
 		job.view = asked.callers ? VIEW_CALLERS : VIEW_CALLEES;
 		job.focus = trim(must(strdup(asked.callers ?: asked.callees)));
@@ -218,10 +276,11 @@ static bool has_target(void)
 
 static int choose_target(struct pmuuser_profile_options *options)
 {
-	bool cpus = asked.all_cpus || options->cpus || *asked.cgroups;
+	bool tasks = asked.nr_pids || asked.nr_tids;
+	bool cpus = asked.all_cpus || (options->cpus && !tasks) || *asked.cgroups;
 
 	if (cpus + !!asked.nr_pids + !!asked.nr_tids > 1)
-		return usage_error("give processes or threads, or else CPUs or cgroups");
+		return usage_error("give processes or threads, or else -a or cgroups");
 	if (!has_target() && !job.command)
 		return usage_error("give a command to run, or -p, -t, -a, -C, -G or -i");
 	options->target = cpus		? PMUUSER_TARGET_CPUS :
@@ -254,16 +313,21 @@ static int sample(char **command)
 {
 	struct pmuuser_profile_options *options = &job.options;
 
-	if (asked.off_cpu + asked.syscalls + !!options->function > 1)
-		return usage_error("give only one of --off-cpu, --syscalls and --calls");
+	if (asked.off_cpu + asked.wall + asked.syscalls + !!options->function + asked.sharing > 1)
+		return usage_error(
+			"give only one of --off-cpu, --wall, --syscalls, --calls and --sharing");
 	if (job.timeout_ms && job.timeout_ms <= job.delay_ms)
 		return usage_error("--timeout counts from the start, so must be longer than -D");
 	options->kind = asked.off_cpu	  ? PMUUSER_PROFILE_OFF_CPU :
+			asked.wall	  ? PMUUSER_PROFILE_WALL :
 			asked.syscalls	  ? PMUUSER_PROFILE_SYSCALLS :
 			options->function ? PMUUSER_PROFILE_CALLS :
 					    PMUUSER_PROFILE_EVENT;
 	options->flags |= PMUUSER_PROFILE_ASK_JVM;
-	options->flags |= asked.branches ? PMUUSER_PROFILE_BRANCHES : 0;
+	if (asked.branches || job.view == VIEW_BRANCHES)
+		options->flags |= PMUUSER_PROFILE_BRANCHES;
+	if (!options->event && (asked.sharing || job.view == VIEW_SOURCES))
+		options->event = asked.sharing ? PMUUSER_SHARING_EVENT : LOADS_EVENT;
 	options->flags |= asked.replace_return ? PMUUSER_PROFILE_REPLACE_RETURN : 0;
 	options->stack_bytes = asked.stack_bytes;
 	options->ring_bytes = asked.ring_kib << 10;
@@ -280,7 +344,7 @@ static bool asks_to_sample(const struct pmuuser_profile_options *options)
 	       options->object || options->stacks || options->perf_data || asked.off_cpu ||
 	       asked.syscalls || asked.branches || asked.replace_return || asked.stack_bytes ||
 	       asked.ring_kib || job.delay_ms || job.timeout_ms || job.control.how ||
-	       job.control.starts_off;
+	       job.control.starts_off || asked.wall || options->branch_filter;
 }
 
 static const char *path_to_read(const char *name)
@@ -307,9 +371,12 @@ static int read_files(const char *new, const char *old)
 
 static int cmd_profile(int argc, char **argv)
 {
-	char **operands = parse_options(argc, argv, usage, table, A_COMMAND);
-	const char *files[2] = { asked.input };
+	const char *files[2] = { NULL };
+	char **operands;
 
+	asked.words = argv;
+	operands = parse_options(argc, argv, usage, table, A_COMMAND);
+	files[NEW] = asked.input;
 	/* Its files are no command, so more options may follow each. */
 	for (int i = OLD; asked.diff && *operands && i >= NEW && !asked.input; i--) {
 		files[i] = *operands;
@@ -323,6 +390,9 @@ static int cmd_profile(int argc, char **argv)
 	job.options.flags = PMUUSER_PROFILE_NAME_LATER |
 			    (asked.no_inline ? 0 : PMUUSER_PROFILE_INLINED);
 	job.options.event = *asked.events ? trim(asked.events) : NULL;
+	job.options.function = *asked.functions ? asked.functions : NULL;
+	job.options.syscalls = *asked.syscall_list ? asked.syscall_list : NULL;
+	job.options.branch_filter = *asked.branch_filter ? asked.branch_filter : NULL;
 	job.metric_list = *asked.metrics ? asked.metrics : NULL;
 	return choose_rows() ?: files[NEW] ? read_files(files[NEW], files[OLD]) : sample(operands);
 }

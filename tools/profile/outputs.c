@@ -8,18 +8,25 @@
 #include "common/flame.h"
 #include "rows.h"
 
+#define MAX_LEFT_OUT 3
+
 int check_profile(int ret)
 {
 	return ret < 0 ? complain("%s", pmuuser_profile_error()) : 0;
 }
 
-void start_tally(struct tally *tally, const struct profile_job *job,
-		 struct pmuuser_profile *profile)
+int start_tally(struct tally *tally, const struct profile_job *job, struct pmuuser_profile *profile)
 {
 	*tally = (struct tally){ .profile = profile,
 				 .by_process = job->view == VIEW_PROCESSES,
 				 .by_thread = job->view == VIEW_THREADS,
+				 .by_source = job->view == VIEW_SOURCES,
+				 .by_cgroup = job->view == VIEW_CGROUPS,
+				 .by_branch = job->view == VIEW_BRANCHES,
 				 .status.kind = job->options.kind };
+	if (job->view != VIEW_LINES)
+		return 0;
+	return check_profile(pmuuser_profile_watch_lines(profile, job->line_bytes));
 }
 
 void find_results(struct results *results, const struct profile_job *job, const struct tally *tally)
@@ -80,7 +87,7 @@ static void warn_of_gaps(const struct profile_job *job, const struct tally *tall
 			 const char *prefix)
 {
 	const struct pmuuser_profile_status *status = &tally->status;
-	const char *cure = is_timed(tally) ? "" : ", or sample less often";
+	const char *cure = has_spans(tally) ? "" : ", or sample less often";
 	bool dwarf = job->options.stacks == PMUUSER_STACKS_DWARF;
 
 	if (status->lost_together && status->lost)
@@ -102,14 +109,31 @@ static void warn_of_gaps(const struct profile_job *job, const struct tally *tall
 		complain("%s%" PRIu64 " calls count up to the profile's end; they were still going "
 			 "on, or had been left by an exception or longjmp()",
 			 prefix, tally->unfinished);
+	if (status->missed_returns)
+		complain("%sup to %" PRIu32 " calls are left out, since the kernel had no room "
+			 "for their returns; time fewer of its functions",
+			 prefix, status->missed_returns);
 	if (tally->truncated)
 		complain("%s%" PRIu64 " stacks lack their outer frames%s", prefix, tally->truncated,
 			 dwarf ? "; give a larger --stack-bytes" : "");
 }
 
+static void warn_of_left_out(const struct pmuuser_profile *profile)
+{
+	unsigned int count = 0;
+
+	for (; pmuuser_profile_left_out(profile, count); count++)
+		if (count < MAX_LEFT_OUT)
+			complain("left out: %s", pmuuser_profile_left_out(profile, count));
+	if (count > MAX_LEFT_OUT)
+		complain("%u more functions were left out, which --json lists",
+			 count - MAX_LEFT_OUT);
+}
+
 static void write_stacks(FILE *file, const struct results *results, enum output output)
 {
-	bool named = results->tally->status.kind == PMUUSER_PROFILE_SYSCALLS;
+	bool named = results->tally->status.kind == PMUUSER_PROFILE_SYSCALLS ||
+		     results->tally->status.kind == PMUUSER_PROFILE_WALL;
 	struct list paths = find_paths(results, named ? PATHS_NAMED : 0);
 	struct stack *stacks = must(calloc(paths.count + 1, sizeof(*stacks)));
 	const struct profile_job *job = results->job;
@@ -161,6 +185,7 @@ int write_outputs(struct profile_job *job, const struct results *results)
 		return ret;
 	if (results->diff)
 		warn_of_gaps(job, results->columns[OLD].tally, "in the old profile, ");
+	warn_of_left_out(results->tally->profile);
 	warn_of_gaps(job, results->tally, results->diff ? "in the new profile, " : "");
 	return ret;
 }

@@ -61,7 +61,7 @@ static struct path *path_of(struct list *paths, const struct bucket *bucket, uns
 		add_name(key, *bucket->comm ? bucket->comm : "[unknown]", BOX_THREAD);
 	for (size_t i = stack->depth; i-- > first;)
 		add_name(key, label_of(stack->frames[i]), kind_of(stack->frames[i]));
-	if (flags & PATHS_NAMED)
+	if (flags & PATHS_NAMED && strcmp(bucket->name, "on-cpu") != 0)
 		add_name(key, bucket->name, BOX_KERNEL);
 	path = list_get(paths, key, size, by_names);
 	if (path->names == key->names)

@@ -229,6 +229,8 @@ static void put_bucket(struct pprof *pprof, const struct bucket *bucket)
 		add_label(pprof, &sample, "thread", bucket->comm);
 	if (results->tally->status.kind == PMUUSER_PROFILE_SYSCALLS)
 		add_label(pprof, &sample, "syscall", bucket->name);
+	if (results->tally->status.kind == PMUUSER_PROFILE_WALL)
+		add_label(pprof, &sample, "state", bucket->name);
 	put_part(pprof, SAMPLE, &sample);
 }
 

@@ -12,7 +12,9 @@ static int read_tally(struct tally *tally, const struct profile_job *job, const 
 
 	if (ret)
 		return check_profile(ret);
-	start_tally(tally, job, profile);
+	ret = start_tally(tally, job, profile);
+	if (ret)
+		return ret;
 	ret = pmuuser_profile_read_status(profile, &tally->status);
 	if (!ret)
 		ret = tally_drain(tally) ?: pmuuser_profile_name(profile);

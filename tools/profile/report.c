@@ -60,7 +60,7 @@ static enum view choose_view(const struct results *results)
 {
 	if (results->job->view != VIEW_USUAL)
 		return results->job->view;
-	if (!is_timed(results->tally) || results->job->by_total)
+	if (!has_spans(results->tally) || results->job->by_total)
 		return VIEW_FUNCTIONS;
 	if (results->tally->status.kind != PMUUSER_PROFILE_OFF_CPU)
 		return VIEW_NAMES;
@@ -80,6 +80,11 @@ static void drop_idle_rows(struct report *report)
 	rows->count = kept;
 }
 
+size_t nr_shown(const struct report *report, size_t count)
+{
+	return report->job->top && report->job->top < count ? report->job->top : count;
+}
+
 int write_report(FILE *file, const struct results *results)
 {
 	const struct profile_job *job = results->job;
@@ -96,12 +101,18 @@ int write_report(FILE *file, const struct results *results)
 
 	while ((type = pmuuser_profile_core_type_name(report.tally->profile, report.nr_types)))
 		report.types[report.nr_types++] = type;
+	if (report.view == VIEW_LINES)
+		return report_sharing(&report);
+	if (report.view == VIEW_BRANCHES)
+		return report_branches(&report);
+	if (report.view == VIEW_SOURCES && report.all->samples && !report.tally->spe)
+		return complain("only SPE's samples tell where data came from");
 	report.rows = report.view == VIEW_WAITS ?
 			      find_paths(results, PATHS_USER | PATHS_BY_WEIGHT) :
 			      find_rows(results, report.view);
 	if (results->diff)
 		drop_idle_rows(&report);
-	report.shown = job->top && job->top < report.rows.count ? job->top : report.rows.count;
+	report.shown = nr_shown(&report, report.rows.count);
 	if (job->focus && !report.rows.count)
 		ret = complain("no sample has '%s' in its stack; give its name as --folded does",
 			       job->focus);

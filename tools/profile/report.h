@@ -3,6 +3,7 @@
 #ifndef PMUUSER_TOOLS_PROFILE_REPORT_H
 #define PMUUSER_TOOLS_PROFILE_REPORT_H
 
+#include "common/cli.h"
 #include "rows.h"
 
 /**
@@ -45,7 +46,23 @@ int source_of(const struct report *report, const struct row *row, const char **f
 void metrics_of(const struct report *report, const struct row *row,
 		struct pmuuser_metric_value values[PMUUSER_MAX_METRICS]);
 
+/* How many of @count rows to report. */
+size_t nr_shown(const struct report *report, size_t count);
+
 void print_table(const struct report *report);
+/* @name, as a table gives it. */
+const char *name_for(const struct report *report, const char *name);
+/* Make the columns from here on text. */
+void set_left(struct pmuuser__table *table);
+/* Say that so many rows were not shown, if any. */
+void print_rest(const struct report *report, size_t count);
+
 void print_json(const struct report *report);
+/* Write all that comes before the rows, and leave the object open. */
+void begin_json(struct pmuuser__json *json, const struct report *report);
+
+/* These views have rows of their own. They return the exit status. */
+int report_sharing(const struct report *report);
+int report_branches(const struct report *report);
 
 #endif /* PMUUSER_TOOLS_PROFILE_REPORT_H */

@@ -96,7 +96,11 @@ static void count_in(const struct finder *finder, struct row *row, const struct 
 /* Every wait is in the scheduler, so it is put down to the user's code. */
 static size_t first_frame(const struct finder *finder, const struct pmuuser_stack *stack)
 {
-	return is_timed(finder->results->tally) ? first_of_user(stack) : 0;
+	const struct tally *tally = finder->results->tally;
+
+	if (!is_timed(tally) || tally->status.kind == PMUUSER_PROFILE_CALLS)
+		return 0;
+	return first_of_user(stack);
 }
 
 /* What was inlined counts as a part of the function that has its code. */
@@ -152,7 +156,7 @@ static void add_neighbours(struct finder *finder, const struct bucket *bucket)
 
 static void add_task(struct finder *finder, const struct bucket *bucket)
 {
-	const char *name = bucket->process ?: bucket->comm;
+	const char *name = bucket->group ?: bucket->comm;
 
 	if (!finder->results->diff) {
 		finder->key->pid = bucket->pid;
@@ -161,11 +165,25 @@ static void add_task(struct finder *finder, const struct bucket *bucket)
 	count_in(finder, row_named(finder, *name ? name : "[unknown]", ""), bucket, true);
 }
 
+/* Two libraries may each have a function of one name. */
+static void add_named(struct finder *finder, const struct bucket *bucket)
+{
+	bool call = finder->results->tally->status.kind == PMUUSER_PROFILE_CALLS;
+
+	count_in(finder,
+		 row_named(finder, bucket->name, call ? bucket->stack->frames[0]->object : ""),
+		 bucket, true);
+}
+
 static void add_bucket(struct finder *finder, const struct bucket *bucket)
 {
 	switch (finder->view) {
 	case VIEW_NAMES:
-		count_in(finder, row_named(finder, bucket->name, ""), bucket, true);
+		add_named(finder, bucket);
+		break;
+	case VIEW_SOURCES:
+	case VIEW_CGROUPS:
+		count_in(finder, row_named(finder, bucket->group ?: "[unknown]", ""), bucket, true);
 		break;
 	case VIEW_PROCESSES:
 	case VIEW_THREADS:

@@ -18,6 +18,7 @@ struct run {
 	uint64_t end;
 	bool paused; /* until @start, or until a command of --control */
 	bool has_sampled;
+	bool probes_kernel; /* at a cost that is not measured */
 };
 
 /* Anything else that was written to the perf.data would spoil it. */
@@ -37,8 +38,7 @@ static int open_profile(struct run *run)
 	struct pmuuser_profile_options options = job->options;
 	const char *program = job->samples_command ? run->child.program : NULL;
 	struct pmuuser_profile *profile;
-	int ret = options.function && options.object ? find_library(job, program, &options.object) :
-						       0;
+	int ret = options.function ? find_libraries(&options, program) : 0;
 
 	if (ret)
 		return ret;
@@ -50,15 +50,16 @@ static int open_profile(struct run *run)
 		options.flags |= PMUUSER_PROFILE_ONCE;
 	if (program && !run->paused)
 		options.flags |= PMUUSER_PROFILE_FROM_EXEC;
-	else if (options.kind == PMUUSER_PROFILE_OFF_CPU)
+	else if (options.kind == PMUUSER_PROFILE_OFF_CPU || options.kind == PMUUSER_PROFILE_WALL)
 		options.flags |= PMUUSER_PROFILE_WAITING;
 	if (program)
 		options.pid = run->child.pid;
 	if (options.function && !options.object)
 		options.object = program;
-	ret = pmuuser_profile_open(&profile, &options);
-	start_tally(&run->tally, job, profile);
-	return check_profile(ret);
+	run->probes_kernel = options.function && (strstr(options.function, KERNEL_OBJECT) ||
+						  !strcmp(options.object ?: "", KERNEL_OBJECT));
+	return check_profile(pmuuser_profile_open(&profile, &options)) ?:
+		       start_tally(&run->tally, job, profile);
 }
 
 static uint64_t earlier(uint64_t a, uint64_t b)
@@ -151,7 +152,7 @@ static int report(struct run *run)
 	static struct results results;
 
 	ret = check_profile(pmuuser_profile_read_status(profile, &run->tally.status)) ?: ret;
-	if (job->options.function && run->tally.buckets.count)
+	if (job->options.function && !run->probes_kernel && run->tally.buckets.count)
 		job->probe_ns = measure_probes(job);
 	find_results(&results, job, &run->tally);
 	return write_outputs(job, &results) ?: ret;

@@ -11,13 +11,12 @@
 #define NS_PER_US 1e3
 #define ALL_TYPES PMUUSER_MAX_CORE_TYPES
 
-static const char *name_for(const struct report *report, const char *name)
+const char *name_for(const struct report *report, const char *name)
 {
 	return report->job->full_names ? name : shortened(name);
 }
 
-/* The columns from here on are text. */
-static void set_left(struct pmuuser__table *table)
+void set_left(struct pmuuser__table *table)
 {
 	table->left = table->column < 32 ? ~0U << table->column : 0;
 }
@@ -33,7 +32,13 @@ static void head_names(struct pmuuser__table *table, const struct report *report
 	case VIEW_NAMES:
 		pmuuser__cells(table, report->tally->status.kind == PMUUSER_PROFILE_SYSCALLS ?
 					      "syscall\n" :
-					      "function\n");
+					      "function|object\n");
+		break;
+	case VIEW_SOURCES:
+		pmuuser__cells(table, "source\n");
+		break;
+	case VIEW_CGROUPS:
+		pmuuser__cells(table, "cgroup\n");
 		break;
 	case VIEW_PROCESSES:
 		pmuuser__cells(table, "process\n");
@@ -77,9 +82,11 @@ static void name_cells(struct pmuuser__table *table, const struct report *report
 	pmuuser__cells(table, "\n");
 }
 
-/* With one core type, its figures would only repeat the others. */
+/* With one core type, its figures would only repeat the others. A wait is on none. */
 static unsigned int nr_shown_types(const struct report *report)
 {
+	if (report->tally->status.kind == PMUUSER_PROFILE_WALL)
+		return 0;
 	return report->nr_types > 1 ? report->nr_types : 0;
 }
 
@@ -148,6 +155,10 @@ static void share_row(struct pmuuser__table *table, const struct report *report,
 	metric_cells(table, report, values, ALL_TYPES);
 	if (report->tally->spe)
 		pmuuser__cells(table, "%.1f", (double)self->latency / (double)(self->samples ?: 1));
+	if (report->tally->status.kind == PMUUSER_PROFILE_WALL)
+		pmuuser__cells(table, "%.3f|%.3f",
+			       (double)(self->weight - self->off_cpu) / NS_PER_MS,
+			       (double)self->off_cpu / NS_PER_MS);
 	name_cells(table, report, row);
 	for (unsigned int type = 0; has_lines_for_types(report) && type < nr_shown_types(report);
 	     type++) {
@@ -181,6 +192,8 @@ static void fill_shares(struct pmuuser__table *table, const void *arg)
 		pmuuser__cells(table, "%s", pmuuser_metrics_name(report->job->metrics, i));
 	if (report->tally->spe)
 		pmuuser__cells(table, "latency");
+	if (report->tally->status.kind == PMUUSER_PROFILE_WALL)
+		pmuuser__cells(table, "on-cpu ms|off-cpu ms");
 	head_names(table, report);
 	for (size_t i = 0; i < report->shown; i++)
 		share_row(table, report, report->rows.all[i]);
@@ -310,6 +323,12 @@ static void print_probe_cost(const struct report *report)
 		      report->file);
 }
 
+void print_rest(const struct report *report, size_t count)
+{
+	if (count)
+		fprintf(report->file, "and %zu more, which --top 0 shows\n", count);
+}
+
 void print_table(const struct report *report)
 {
 	struct pmuuser__table table = { .file = report->file, .widest = MAX_NAME_WIDTH };
@@ -322,7 +341,7 @@ void print_table(const struct report *report)
 				"; run for longer, or give a shorter period with -c");
 	} else if (report->view == VIEW_WAITS) {
 		pmuuser__table(&table, fill_waits, report);
-	} else if (is_timed(tally) && !has_totals(report) && !report->results->diff) {
+	} else if (has_spans(tally) && !has_totals(report) && !report->results->diff) {
 		pmuuser__table(&table, fill_times, report);
 	} else {
 		print_totals(report);
@@ -330,7 +349,5 @@ void print_table(const struct report *report)
 	}
 	if (report->rows.count && tally->status.kind == PMUUSER_PROFILE_CALLS)
 		print_probe_cost(report);
-	if (report->shown < report->rows.count)
-		fprintf(report->file, "and %zu more, which --top 0 shows\n",
-			report->rows.count - report->shown);
+	print_rest(report, report->rows.count - report->shown);
 }

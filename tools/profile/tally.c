@@ -13,6 +13,7 @@ void add_sum(struct sum *to, const struct sum *sum)
 	to->weight += sum->weight;
 	to->errors += sum->errors;
 	to->latency += sum->latency;
+	to->off_cpu += sum->off_cpu;
 	if (sum->longest > to->longest)
 		to->longest = sum->longest;
 	for (size_t i = 0; i < ARRAY_SIZE(to->split); i++) {
@@ -28,6 +29,18 @@ static int by_identity(const void *a, const void *b)
 	return memcmp(a, b, offsetof(struct bucket, event));
 }
 
+static const char *source_of_data(const struct pmuuser_spe *spe)
+{
+	char text[32];
+
+	if (!spe || spe->operation != PMUUSER_SPE_LOAD)
+		return spe && spe->operation == PMUUSER_SPE_STORE ? "[store]" : "[no access]";
+	if (spe->source_name || spe->source < 0)
+		return spe->source_name ?: "[unknown]";
+	(void)snprintf(text, sizeof(text), "source %d", spe->source);
+	return lasting_copy(text);
+}
+
 static struct bucket *bucket_of(struct tally *tally, const struct pmuuser_sample *sample)
 {
 	struct bucket key, **recent;
@@ -36,11 +49,13 @@ static struct bucket *bucket_of(struct tally *tally, const struct pmuuser_sample
 	key.stack = sample->stack;
 	key.comm = sample->comm;
 	key.name = sample->name;
-	key.process = NULL;
+	key.group = tally->by_cgroup ? sample->cgroup : NULL;
 	key.pid = tally->by_process || tally->by_thread ? sample->pid : 0;
 	key.tid = tally->by_thread ? sample->tid : 0;
 	if (tally->by_process)
-		key.process = pmuuser_profile_process_name(tally->profile, sample->pid);
+		key.group = pmuuser_profile_process_name(tally->profile, sample->pid);
+	else if (tally->by_source)
+		key.group = source_of_data(sample->spe);
 	if (key.stack->id >= tally->nr_recent)
 		tally->recent =
 			with_entry(tally->recent, &tally->nr_recent, key.stack->id, sizeof(void *));
@@ -51,6 +66,20 @@ static struct bucket *bucket_of(struct tally *tally, const struct pmuuser_sample
 		*recent = list_get(&tally->buckets, &key, sizeof(key), by_identity);
 	}
 	return *recent;
+}
+
+static int by_ends(const void *a, const void *b)
+{
+	return memcmp(a, b, offsetof(struct jump, taken));
+}
+
+static void add_branch(struct tally *tally, const struct pmuuser_branch *branch)
+{
+	struct jump key = { .from = branch->from, .to = branch->to };
+	struct jump *jump = list_get(&tally->jumps, &key, sizeof(key), by_ends);
+
+	jump->taken++;
+	jump->mispredicted += !!(branch->flags & PMUUSER_BRANCH_MISPREDICTED);
 }
 
 static void add_sample(struct tally *tally, const struct pmuuser_sample *sample)
@@ -65,9 +94,14 @@ static void add_sample(struct tally *tally, const struct pmuuser_sample *sample)
 	if (sample->spe) {
 		sum->latency += sample->spe->latency;
 		tally->spe = true;
+		tally->accesses += !!sample->data_address;
+		tally->named_sources |= !!sample->spe->source_name;
 	}
+	for (uint32_t i = 0; tally->by_branch && i < sample->nr_branches; i++)
+		add_branch(tally, &sample->branches[i]);
 	if (!is_timed(tally))
 		return;
+	sum->off_cpu += sample->flags & PMUUSER_SAMPLE_OFF_CPU ? sample->weight : 0;
 	if (sample->weight > sum->longest)
 		sum->longest = sample->weight;
 	sum->errors += sample->result < 0 && sample->result >= -MAX_ERRNO;

@@ -29,6 +29,7 @@ uint64_t spread_percentile(const struct spread *spread, unsigned int percent);
  * @longest: of a wait or a call
  * @errors: syscalls that failed
  * @latency: SPE's, of them all
+ * @off_cpu: the part of the weight that is time switched out
  * @split: the weight on each core type
  * @split_samples: and the samples
  * @spread: of waits or calls
@@ -39,6 +40,7 @@ struct sum {
 	uint64_t longest;
 	uint64_t errors;
 	uint64_t latency;
+	uint64_t off_cpu;
 	uint64_t split[PMUUSER_MAX_CORE_TYPES];
 	uint64_t split_samples[PMUUSER_MAX_CORE_TYPES];
 	struct spread spread;
@@ -46,48 +48,74 @@ struct sum {
 
 void add_sum(struct sum *to, const struct sum *sum);
 
-/* The samples that agree in all but @sum. @process and the numbers are set only on demand. */
+/* The samples that agree in all but @sum. @group and the numbers are set only on demand. */
 struct bucket {
 	const struct pmuuser_stack *stack;
 	const char *comm;
 	const char *name;
-	const char *process;
+	const char *group; /* the name of a process, a source of data or a cgroup */
 	int32_t pid;
 	int32_t tid;
 	uint32_t event;
 	struct sum sum;
 };
 
+/* The records of one branch. */
+struct jump {
+	const struct pmuuser_frame *from;
+	const struct pmuuser_frame *to;
+	uint64_t taken;
+	uint64_t mispredicted;
+};
+
 /**
- * struct tally - one profile's samples; set the first three, and zero the rest
+ * struct tally - one profile's samples; set the first six, and zero the rest
  * @profile: that they come from
  * @by_process: keep processes apart
  * @by_thread: or threads
+ * @by_source: or SPE's sources of data
+ * @by_cgroup: or cgroups
+ * @by_branch: fill in @jumps
  * @status: how the sampling went
  * @buckets: the samples
+ * @jumps: their branches
  * @recent: for each stack, by its id, the bucket of its last sample
  * @nr_recent: entries in @recent
  * @truncated: samples that have that flag
  * @unfinished: likewise
+ * @accesses: those that are SPE's loads and stores
  * @spe: they have latencies
+ * @named_sources: and one has a source with a name
  */
 struct tally {
 	struct pmuuser_profile *profile;
 	bool by_process;
 	bool by_thread;
+	bool by_source;
+	bool by_cgroup;
+	bool by_branch;
 	struct pmuuser_profile_status status;
 	struct list buckets;
+	struct list jumps;
 	struct bucket **recent;
 	size_t nr_recent;
 	uint64_t truncated;
 	uint64_t unfinished;
+	uint64_t accesses;
 	bool spe;
+	bool named_sources;
 };
 
-/* Whether weights are the nanoseconds of waits or calls. */
+/* Whether weights are nanoseconds, and not events. */
 static inline bool is_timed(const struct tally *tally)
 {
 	return tally->status.kind != PMUUSER_PROFILE_EVENT;
+}
+
+/* Whether each sample is a whole wait or call, whose length means something. */
+static inline bool has_spans(const struct tally *tally)
+{
+	return is_timed(tally) && tally->status.kind != PMUUSER_PROFILE_WALL;
 }
 
 /* Take the samples that there are now. @status must have its kind. Returns 0 or -errno. */
