@@ -149,6 +149,85 @@ static void lambdas()
 		[&] { harness.run("throws", [] { throw pmu::Error(EDOM, "mine"); }); });
 }
 
+static void setups_and_baselines()
+{
+	pmuuser_harness_options options = {};
+	options.samples = 5;
+	options.wall_time = 1;
+	options.metrics = "ipc";
+	pmu::Harness harness("instructions", options);
+	uint64_t rows = 0, columns = 0, cells = 0, setups = 0, unready = 0;
+	bool ready = false;
+
+	pmu::pin_core_type(1);
+	harness.sweep("rows", rows, { 2, 3 }).sweep2("columns", columns, { 5, 7 });
+	harness.per("cell", cells).setup([&] {
+		cells = rows * columns;
+		ready = ++setups;
+	});
+	harness.run("uses", [&] { unready += !std::exchange(ready, false); });
+	harness.end_sweep().end_per().setup({});
+	uint64_t setups_before = setups;
+	harness.run_against(
+		"less", [&] { __asm__ __volatile__(".rept 70; nop; .endr" : : "m"(cells)); },
+		[&] { __asm__ __volatile__(".rept 30; nop; .endr" : : "m"(rows)); });
+	pmu::unpin();
+
+	auto results = harness.results();
+	const pmu::Result &pair = results.at(6), &less = results.at(8);
+	REQUIRE(results.size() == 10 && !unready && setups == setups_before);
+	REQUIRE(pair.value == 3 && pair.value2 == 7 && pair.amount == 21 && pair.median < 20);
+	REQUIRE(less.median == 40 && less.core_type == 1 && !less.parameter && !less.unit);
+	REQUIRE(!std::isnan(less.time_ns));
+	REQUIRE(harness.metric(less, "ipc") == 40.0 / results.at(9).median);
+	harness.setup([] { throw pmu::Error(EDOM, "mine"); });
+	refused(EDOM, "mine", [&] { harness.run("never", [] {}); });
+}
+
+static void a_main_that_throws_fails()
+{
+	char name[] = "# main", *argv[] = { name, nullptr };
+
+	REQUIRE(pmu::Harness::main(1, argv, [](pmu::Harness &) { REQUIRE(!"as it should"); }) == 1);
+}
+
+static void pinning()
+{
+	cpu_set_t before, after;
+
+	REQUIRE(!sched_getaffinity(0, sizeof(before), &before));
+	pmu::pin_cpu(1);
+	REQUIRE(pmu::Set("instructions").sched().cpu == 1);
+	pmu::unpin();
+	REQUIRE(!sched_getaffinity(0, sizeof(after), &after) && CPU_EQUAL(&before, &after));
+	refused(EINVAL, "type", [] { pmu::pin_core_type(7); });
+}
+
+static void cpus_and_cgroups()
+{
+	pmu::Set cpus = pmu::Set::attach_cpus("instructions", "2");
+	pmu::Set root = pmu::Set::attach_cpus("instructions", "", "/");
+
+	tour(ROUNDS);
+	REQUIRE(cpus.read(0) > TOUR / 2 && cpus.read(0) < TOUR && cpus.coverage(0) == 1);
+	REQUIRE(root.read(0) > TOUR);
+	refused(ENOENT, "absent", [] { pmu::Set::attach_cpus("instructions", "", "absent"); });
+}
+
+static void snapshots_and_raw_reads()
+{
+	pmu::Set set("instructions");
+	uint64_t before = set.raw(0), seen = 0, counted;
+
+	__asm__ __volatile__(".rept 1000; nop; .endr");
+	counted = set.raw_diff(0, before, set.raw(0));
+	REQUIRE(counted > 1000 && counted < 1500);
+	tour(ROUNDS);
+	set.publish();
+	std::thread([&] { seen = set.snapshot().at("instructions"); }).join();
+	REQUIRE(seen > TOUR && seen < set.read(0));
+}
+
 static void misuse()
 {
 	pmu::Set first("instructions"), set = std::move(first);
@@ -273,6 +352,11 @@ int main(int, char **argv)
 	RUN(regions_that_cannot_count);
 	RUN(a_failed_read_throws);
 	RUN(lambdas);
+	RUN(setups_and_baselines);
+	RUN(a_main_that_throws_fails);
+	RUN(pinning);
+	RUN(cpus_and_cgroups);
+	RUN(snapshots_and_raw_reads);
 	RUN(misuse);
 	return !good;
 }

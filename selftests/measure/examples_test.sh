@@ -32,6 +32,9 @@ check "compare-functions prints JSON" says 0 '"name": "strlen".*"median": [1-9]'
 check "sweep-sizes has a row for each case" satisfies \
 	'/size=[0-9]+ .*\/byte/ { rows++ } /^by hand .*x\)/ { ratios++ } { ok = ratios >= 5 && rows == 3 * ratios }' \
 	./example-sweep-sizes
+check "benchmark measures what its command line names" satisfies \
+	'/^hash +size=64 stride=[14] .*\/byte .* MB\/s/ { rows++ } { ok = rows == 2 && !/^sum/ }' \
+	./example-benchmark hash/size=64/ --core-type 0 --samples 3
 check "packet-loop's telemetry advances" satisfies \
 	'/^report 1/ { first = $3 } /^report 3/ { last = $3 } /^    checksum / { listed = 1 }
 	{ ok = listed && last > first }' \

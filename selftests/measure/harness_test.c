@@ -362,4 +362,25 @@ TEST(setup_and_a_baseline_are_not_counted)
 	pmuuser_harness_close(harness);
 }
 
+TEST(wall_time_and_a_budget_leave_the_counts_exact)
+{
+	const struct pmuuser_result *result;
+	struct pmuuser_harness *harness;
+	unsigned int n;
+
+	NEED_SOUND_PMU();
+	ASSERT_EQ(0, pmuuser_harness_open(&harness, "instructions",
+					  OPTIONS(.samples = PMUUSER_MAX_SAMPLES, .wall_time = 1,
+						  .budget_ns = 500000)));
+	ASSERT_EQ(0, pmuuser_harness_run(harness, "known", known, NULL));
+	for (n = 0; (result = pmuuser_harness_result(harness, n)); n++) {
+		EXPECT_CLOSELY(result->min, 1001);
+		EXPECT_CLOSELY(result->median, 1001);
+		EXPECT_LT(result->samples, 10000);
+		EXPECT_TRUE(result->time_ns > 0);
+	}
+	EXPECT_EQ(clusters(NULL), n);
+	pmuuser_harness_close(harness);
+}
+
 TEST_HARNESS_MAIN

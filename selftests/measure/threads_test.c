@@ -80,6 +80,19 @@ static void wakes_the_pool(void *arg)
 	sem_wait(&pool.done);
 }
 
+static void waits_for_the_pool(void *arg)
+{
+	wakes_the_pool(arg);
+	usleep(200);
+}
+
+/* As a runtime might: the pool is woken, and nobody waits for it. */
+static void stirs_the_pool(void *arg)
+{
+	sem_post(&pool.go);
+	work(NULL);
+}
+
 static void wakes_it_later(void *arg)
 {
 	if (pool.calls++)
@@ -172,6 +185,15 @@ TEST_F(threads, leaves_a_busy_thread_out)
 	EXPECT_TRUE(has_affinity(busy, &self->allowed));
 }
 
+TEST_F(threads, can_count_only_those_that_are_waited_for)
+{
+	self->options.threads = PMUUSER_THREADS_WAITED;
+	ASSERT_EQ(0, run(self, waits_for_the_pool));
+	EXPECT_TRUE(pmuuser_harness_result(self->harness, 0)->threaded);
+	ASSERT_EQ(0, run(self, stirs_the_pool));
+	EXPECT_FALSE(pmuuser_harness_result(self->harness, 0)->threaded);
+}
+
 TEST_F(threads, obeys_the_options)
 {
 	self->options.open_flags = PMUUSER_NEED_DIRECT;
@@ -184,7 +206,7 @@ TEST_F(threads, obeys_the_options)
 	EXPECT_THREADS(1, wakes_the_pool);
 	self->options.threads = PMUUSER_THREADS_ALL;
 	EXPECT_THREADS(2, wakes_the_pool);
-	self->options.threads++;
+	self->options.threads = PMUUSER_THREADS_WAITED + 1;
 	EXPECT_EQ(-EINVAL, run(self, alone));
 }
 
