@@ -56,8 +56,8 @@ public:
 		pmuuser_harness *harness;
 
 		options.size = sizeof(options);
-		detail::check(pmuuser_harness_open(
-			&harness, detail::text_or_null(events), &options));
+		detail::check(
+			pmuuser_harness_open(&harness, detail::text_or_null(events), &options));
 		harness_.reset(harness, pmuuser_harness_close);
 	}
 
@@ -82,7 +82,8 @@ public:
 			benchmarks(harness);
 			return pmuuser_harness_finish(harness.get());
 		} catch (const std::exception &error) {
-			(void)fprintf(stderr, "%s: %s\n", argc > 0 ? argv[0] : "benchmark", error.what());
+			(void)fprintf(stderr, "%s: %s\n", argc > 0 ? argv[0] : "benchmark",
+				      error.what());
 			return 1;
 		}
 	}
@@ -149,7 +150,8 @@ public:
 	template <class Function, class Baseline>
 	Harness &run_against(const std::string &name, Function function, Baseline baseline)
 	{
-		Rivals<Function, Baseline> calls{ &setup_, std::move(function), std::move(baseline) };
+		Rivals<Function, Baseline> calls{ &setup_, std::move(function),
+						  std::move(baseline) };
 
 		return run_calls(name, calls);
 	}
@@ -159,7 +161,8 @@ public:
 	{
 		double value;
 
-		detail::check(pmuuser_harness_metric(get(), result.original, detail::text(name), &value));
+		detail::check(
+			pmuuser_harness_metric(get(), result.original, detail::text(name), &value));
 		return value;
 	}
 
@@ -216,7 +219,9 @@ private:
 		std::unique_ptr<pmuuser_harness, EndSetup> with_setup(setup_ ? get() : nullptr);
 
 		if (with_setup)
-			pmuuser_harness_setup(get(), [](void *arg) { (*static_cast<Calls *>(arg)->setup)(); });
+			pmuuser_harness_setup(get(), [](void *arg) {
+				(*static_cast<Calls *>(arg)->setup)();
+			});
 		detail::check(pmuuser_harness_run_against(get(), detail::text(name),
 							  call<Calls, &Calls::function>,
 							  call<Calls, &Calls::baseline>, &calls));

@@ -176,7 +176,8 @@ public:
 	{
 		std::map<std::string, Field> all;
 
-		for (unsigned int i = 0; const char *each = pmuuser_profile_field_name(get(), i); i++)
+		for (unsigned int i = 0; const char *each = pmuuser_profile_field_name(get(), i);
+		     i++)
 			all.emplace(each, field(each));
 		return all;
 	}

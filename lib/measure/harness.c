@@ -26,10 +26,12 @@ static int check_second_sweep(const struct sweep *first, const char *parameter,
 			      const uint64_t *variable, size_t count)
 {
 	if (!first->count)
-		return pmuuser__fail(EINVAL, "'%s' is a second parameter, so sweep a first one before it",
+		return pmuuser__fail(EINVAL,
+				     "'%s' is a second parameter, so sweep a first one before it",
 				     parameter);
 	if (!strcmp(parameter, first->name) || variable == first->variable)
-		return pmuuser__fail(EINVAL, "the two parameters need different names and variables");
+		return pmuuser__fail(EINVAL,
+				     "the two parameters need different names and variables");
 	if (count * first->count > PMUUSER_MAX_SWEEP)
 		return pmuuser__fail(E2BIG, "%zu values by %zu make more than %d pairs",
 				     first->count, count, PMUUSER_MAX_SWEEP);

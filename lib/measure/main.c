@@ -124,7 +124,8 @@ static const char *choose_events(const struct request *request, const char *own)
 		return request->events[0] ? request->events : own;
 	if (pmuuser_core_types())
 		return DEFAULT_EVENTS;
-	say(request->program, "this machine has no PMU, so counting " EVENTS_WITH_NO_PMU, STATUS_OK);
+	say(request->program, "this machine has no PMU, so counting " EVENTS_WITH_NO_PMU,
+	    STATUS_OK);
 	return EVENTS_WITH_NO_PMU;
 }
 
@@ -171,7 +172,8 @@ int pmuuser_harness_start(struct pmuuser_harness **harness, int argc, char *cons
 	if (harness)
 		*harness = NULL;
 	if (!harness || (argc > 0 && !argv))
-		return say(program, "a harness needs a place to go and a command line", STATUS_FAILED);
+		return say(program, "a harness needs a place to go and a command line",
+			   STATUS_FAILED);
 	request = calloc(1, sizeof(*request));
 	if (!request)
 		return say(program, "out of memory", STATUS_FAILED);

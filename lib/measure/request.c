@@ -161,9 +161,10 @@ static int take_budget(struct request *request, const char *text)
 	double seconds;
 
 	if (!parse_seconds(text, &seconds))
-		return pmuuser__fail(EINVAL,
-				     "--budget takes up to %d seconds, such as 0.5 or 100ms, not '%.64s'",
-				     MAX_BUDGET_SECONDS, text);
+		return pmuuser__fail(
+			EINVAL,
+			"--budget takes up to %d seconds, such as 0.5 or 100ms, not '%.64s'",
+			MAX_BUDGET_SECONDS, text);
 	request->options.budget_ns = (uint64_t)(seconds * NS_PER_SECOND) ?: seconds > 0;
 	request->has_budget = true;
 	return 0;

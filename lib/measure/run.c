@@ -93,7 +93,8 @@ static int sample(struct job *job, void (*function)(void *arg), uint64_t deadlin
 	uint64_t warm = part_way_to(deadline, 1, 4);
 	int ret;
 
-	for (unsigned int i = 0; i < job->harness->options.warmup && !(i && has_passed(warm)); i++) {
+	for (unsigned int i = 0; i < job->harness->options.warmup && !(i && has_passed(warm));
+	     i++) {
 		ret = call(job, function);
 		if (ret < 0)
 			return ret;
@@ -460,8 +461,9 @@ static void abandon(void *arg)
 	pmuuser__free_runs(job->runs);
 	pmuuser__progress(&job->progress, NULL, 0, 0);
 	if (job->harness->request)
-		pmuuser__note_failure(job->harness, pmuuser__fail(ECANCELED, "the run of '%.64s' did not end",
-								  job->name));
+		pmuuser__note_failure(job->harness,
+				      pmuuser__fail(ECANCELED, "the run of '%.64s' did not end",
+						    job->name));
 }
 
 void pmuuser_harness_abandon(struct pmuuser_harness *harness)

@@ -169,8 +169,12 @@ static void setups_and_baselines()
 	harness.end_sweep().end_per().setup({});
 	uint64_t setups_before = setups;
 	harness.run_against(
-		"less", [&] { __asm__ __volatile__(".rept 70; nop; .endr" : : "m"(cells)); },
-		[&] { __asm__ __volatile__(".rept 30; nop; .endr" : : "m"(rows)); });
+		"less", [&] { __asm__ __volatile__(".rept 70; nop; .endr"
+						   :
+						   : "m"(cells)); },
+		[&] {
+			__asm__ __volatile__(".rept 30; nop; .endr" : : "m"(rows));
+		});
 	pmu::unpin();
 
 	auto results = harness.results();

@@ -86,10 +86,10 @@ static int run_main(void (*body)(struct pmuuser_harness *), char **argv)
 	return status;
 }
 
-#define EXPECT_MAIN(body, status, text, pattern, ...)                                     \
-	do {                                                                              \
+#define EXPECT_MAIN(body, status, text, pattern, ...)                                          \
+	do {                                                                                   \
 		EXPECT_EQ(status, run_main(body, (char *[]){ "./bench", __VA_ARGS__, NULL })); \
-		EXPECT_EQ(0, fnmatch(pattern, text, 0)) TH_LOG("%s%s", out, err);         \
+		EXPECT_EQ(0, fnmatch(pattern, text, 0)) TH_LOG("%s%s", out, err);              \
 	} while (0)
 
 #define COUNTED "-e", "page-faults", "--samples", "3", "--warmup=1"
@@ -104,7 +104,8 @@ TEST(lists_the_cases_that_the_filters_choose)
 		      "--list", "--bench");
 	EXPECT_OUTPUT("touch/pages=3/rounds=5\n", " ^TOUCH.*3.*5$\r\n", "--list");
 	EXPECT_OUTPUT("operator\\[]\n", "--list", "--filter", "operator[]");
-	EXPECT_OUTPUT("operator\\[]\ntouch/pages=2/rounds=1\n", "--list", "2/rounds=1", "--", "oper");
+	EXPECT_OUTPUT("operator\\[]\ntouch/pages=2/rounds=1\n", "--list", "2/rounds=1", "--",
+		      "oper");
 	EXPECT_FAILURE(1, "no case matches*", "--list", "tuoch");
 	EXPECT_OUTPUT("Usage: bench *--json*", "--help");
 }
@@ -190,8 +191,10 @@ TEST(refuses_a_bad_second_parameter)
 	ASSERT_EQ(0, pmuuser_harness_sweep(harness, "pages", &pages, VALUES(1, 2)));
 	EXPECT_EQ(-EINVAL, pmuuser_harness_sweep2(harness, "pages", &rounds, VALUES(1)));
 	EXPECT_EQ(-EINVAL, pmuuser_harness_sweep2(harness, "rounds", &pages, VALUES(1)));
-	EXPECT_EQ(-E2BIG, pmuuser_harness_sweep2(harness, "rounds", &rounds, many, ARRAY_SIZE(many)));
-	EXPECT_EQ(0, pmuuser_harness_sweep2(harness, "rounds", &rounds, many, ARRAY_SIZE(many) - 1));
+	EXPECT_EQ(-E2BIG,
+		  pmuuser_harness_sweep2(harness, "rounds", &rounds, many, ARRAY_SIZE(many)));
+	EXPECT_EQ(0,
+		  pmuuser_harness_sweep2(harness, "rounds", &rounds, many, ARRAY_SIZE(many) - 1));
 	pmuuser_harness_close(harness);
 }
 
@@ -239,7 +242,8 @@ TEST(times_one_call_without_its_setup_or_baseline)
 TEST(a_budget_cuts_the_samples_and_no_time_is_taken_unasked)
 {
 	NEED_COUNTS();
-	ASSERT_EQ(0, pmuuser_harness_open(&harness, "task-clock", OPTIONS(.budget_ns = MILLISECOND)));
+	ASSERT_EQ(0,
+		  pmuuser_harness_open(&harness, "task-clock", OPTIONS(.budget_ns = MILLISECOND)));
 	ASSERT_EQ(0, pmuuser_harness_run(harness, "slow", take_a_millisecond, NULL));
 	EXPECT_EQ(LEAST_SAMPLES, last_result()->samples);
 	EXPECT_EQ(1 + harness->nr_results * (1 + LEAST_SAMPLES), calls);
@@ -263,7 +267,8 @@ TEST(nothing_is_called_after_a_cancel_in_any_call)
 	for (int with_setup = 0; with_setup < 2; with_setup++) {
 		ASSERT_EQ(0, pmuuser_harness_open(&harness, "task-clock",
 						  OPTIONS(.samples = 2, .warmup = 1, .wall_time = 1,
-							  .setup = with_setup ? cancel_at_last : NULL)));
+							  .setup = with_setup ? cancel_at_last :
+										NULL)));
 		/* The counting makes about 14 calls, and the timing the rest. */
 		for (uint64_t last = 1; last < 25; last++) {
 			calls = 0;
