@@ -110,8 +110,10 @@ static void gather(struct listing *listing)
 				     listing->machine->all_types, .topic = "" });
 	for (unsigned int i = 0; pmuuser_list_metric(i, &metric) > 0; i++)
 		add(listing,
-		    &(struct pmuuser_event_info){ metric.name, metric.description, KIND_METRIC,
-						  metric.core_types, .topic = metric.group });
+		    &(struct pmuuser_event_info){
+			    metric.name, metric.description, KIND_METRIC, metric.core_types,
+			    .topic = metric.group,
+			    .alias = metric.other_groups[0] ? metric.other_groups : NULL });
 }
 
 static void describe_types(const struct machine *machine, uint32_t types, char *text, size_t size)
@@ -141,7 +143,10 @@ static void fill_table(struct pmuuser__table *table, const void *arg)
 			       event->topic[0] ? ", " : "", event->topic);
 		describe_types(listing->machine, event->core_types, types, sizeof(types));
 		pmuuser__cells(table, "  %s|%s|%s%s%s\n", event->name, types, event->description,
-			       event->alias ? "; also " : "", event->alias);
+			       !event->alias		  ? "" :
+			       event->kind == KIND_METRIC ? "; also in " :
+							    "; also ",
+			       event->alias);
 	}
 }
 
@@ -178,8 +183,10 @@ static void json_events(struct pmuuser__json *json, const struct listing *listin
 		if (event->kind < first_kind || event->kind > last_kind)
 			continue;
 		pmuuser__json(json, "{name: %s, alias: %s, kind: %s, topic: %s, description: %s",
-			      event->name, event->alias, kinds[event->kind].json, event->topic,
-			      event->description);
+			      event->name, event->kind == KIND_METRIC ? NULL : event->alias,
+			      kinds[event->kind].json, event->topic, event->description);
+		if (event->kind == KIND_METRIC)
+			pmuuser__json(json, "other_groups: %s", event->alias ?: "");
 		json_types(json, listing->machine, event->core_types);
 		pmuuser__json(json, "}");
 	}

@@ -32,6 +32,7 @@
  * @order: for each core type, its events in the order to open them
  * @size: how many those are
  * @nr_software: how many events are of no core type
+ * @by_cpu: a bit for each of those that is opened on every CPU, to be split by core type
  */
 struct attachment {
 	struct set *set;
@@ -45,6 +46,7 @@ struct attachment {
 	uint8_t order[PMUUSER_MAX_CORE_TYPES][PMUUSER_MAX_EVENTS];
 	int size[PMUUSER_MAX_CORE_TYPES];
 	int nr_software;
+	uint32_t by_cpu;
 };
 
 static struct perf_event_attr attr_for(const struct attachment *job, unsigned int event,
@@ -103,6 +105,21 @@ static int add_hardware(struct attachment *job, struct perf_scope scope)
 	return !ret && job->module_type < 0 ? add_reference(job, first, scope) : ret;
 }
 
+/* perf cannot keep a software event to a core type, but it can to a CPU. */
+static int add_by_cpu(struct attachment *job, unsigned int event, pid_t tid)
+{
+	const struct pmuuser__machine *machine = job->set->machine;
+	int ret = 0;
+
+	job->joining = false;
+	for (unsigned int type = 0; type < machine->nr_types; type++)
+		for (int cpu = 0; !ret && cpu < CPU_SETSIZE; cpu++)
+			if (CPU_ISSET(cpu, &machine->types[type].cpus))
+				ret = add_event(job, event,
+						(struct perf_scope){ tid, cpu, type, false });
+	return ret;
+}
+
 static int add_events(struct attachment *job, struct perf_scope anywhere)
 {
 	const struct set *set = job->set;
@@ -120,8 +137,10 @@ static int add_events(struct attachment *job, struct perf_scope anywhere)
 	if (!ret && !job->one_group)
 		ret = begin_group(job, job->nr_software, anywhere);
 	for (unsigned int i = 0; !ret && i < set->events->count; i++)
-		if (set->events->event[i].software)
+		if (set->events->event[i].software && !(job->by_cpu & BIT(i)))
 			ret = add_event(job, i, anywhere);
+	for (uint32_t left = job->by_cpu; !ret && left; left &= left - 1)
+		ret = add_by_cpu(job, __builtin_ctz(left), tid);
 	return ret;
 }
 
@@ -178,7 +197,7 @@ static int add_target(void *arg, int module_type)
 	}
 	/* perf takes the module's events for software, which may all be in one group. */
 	job->one_group = job->grouped && module_type >= 0 && !set->machine->has_shared_pmu &&
-			 events_of_a_thread(job) < MAX_GROUP;
+			 !job->by_cpu && events_of_a_thread(job) < MAX_GROUP;
 	events.checks_itself = job->one_group;
 	return job->flags & PMUUSER_INHERIT ? pmuuser__attach_threads(job->target, &events) :
 					      add_thread(job, job->target);
@@ -211,6 +230,8 @@ static int build(struct set *set, void *arg)
 	job->grouped = should_group(job->flags);
 	for (unsigned int i = 0; i < set->events->count; i++) {
 		job->nr_software += set->events->event[i].software;
+		if (set->events->event[i].by_type && set->machine->nr_types > 1)
+			job->by_cpu |= BIT(i);
 		if (set->events->event[i].outside == OUTSIDE_UNCORE)
 			return pmuuser__fail(
 				EOPNOTSUPP,

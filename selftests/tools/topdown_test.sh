@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Top-down agrees with the newest perf's, on a core that has the slot events.
+# Top-down agrees with the newest perf's, on a core that has the slot events, and says what is next.
 # shellcheck disable=SC2317 # functions are called through check
 
 # shellcheck source=selftests/support/tap.sh
@@ -20,6 +20,16 @@ agrees()
 		{ cat ours theirs && false; }
 }
 
+# The model's back end is always the largest share, and the N2 has no level 2.
+names_what_is_next()
+{
+	pmuuser stat -o ours --topdown true && cat ours && grep -q 'share is backend_bound' ours || return
+	next=$(sed -n 's/^ Run next: //p' ours)
+	# shellcheck disable=SC2086 # they are options
+	says 0 '[0-9] +l1d_cache_mpki' pmuuser stat $next true
+}
+
+check 'it names groups that can be run next' names_what_is_next
 check 'each share is within 0.1 point' agrees
 sed 's/^/# /' shares
 finish

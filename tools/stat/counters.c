@@ -223,9 +223,9 @@ int counters_add(const struct counters *counters, const struct stat_job *job,
 		if (job->estimate)
 			row->missed = 1 - coverage[i];
 		row->count += counts[i];
-		if (job->events[__builtin_ctz(events)].core_types)
-			for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-				row->split[type] += split[i][type];
+		/* Of the events with no core type, only some can be split. */
+		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
+			row->split[type] += split[i][type] == UINT64_MAX ? 0 : split[i][type];
 	}
 	return 0;
 }

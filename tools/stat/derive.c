@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "stat/cpufreq.h"
 #include "stat/job.h"
 
 static double ratio(uint64_t over, uint64_t under)
@@ -131,11 +132,12 @@ void stat_derive(const struct stat_job *job, const struct stat_result *result,
 	pmuuser_metrics_compute(job->metrics, counts, split, derived->metrics);
 	pmuuser_metrics_compute(job->metrics, counts, NULL, totals);
 	derived->nr_metrics = pmuuser_metrics_size(job->metrics);
+	derived->ipc_is_a_metric = stat_find_metric(job, "ipc") >= 0;
+	derived->has_cpufreq = stat_cpufreq(job, result, &derived->cpufreq);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
 		uint32_t events = pmuuser_metrics_needs(job->metrics, i);
 
 		derived->missed[i] = most_missed(result, events);
-		derived->ipc_is_a_metric |= !strcmp(pmuuser_metrics_name(job->metrics, i), "ipc");
 		if (are_comparable(job, result, events))
 			continue;
 		keep_total(&derived->metrics[i],

@@ -4,6 +4,7 @@
 #define PMUUSER_TOOLS_STAT_JOB_H
 
 #include <stdio.h>
+#include <string.h>
 
 #include "common/child.h"
 #include "common/control.h"
@@ -185,11 +186,22 @@ struct derived {
 	struct pmuuser_metric_value ipc;
 	double missed[PMUUSER_MAX_METRICS]; /* the most that any of a metric's events did */
 	double ipc_missed;
+	struct pmuuser_metric_value cpufreq;
+	bool has_cpufreq;
 	unsigned int nr_metrics;
 	bool has_ipc; /* instructions and cycles were counted alike */
 	bool ipc_is_a_metric; /* and so needs no row of its own */
 	bool unlike_passes; /* a metric has no value because they ran on unlike cores */
 };
+
+/* The place of a metric among the job's, or -1. */
+static inline int stat_find_metric(const struct stat_job *job, const char *name)
+{
+	for (unsigned int i = 0; job->metrics && i < pmuuser_metrics_size(job->metrics); i++)
+		if (!strcmp(pmuuser_metrics_name(job->metrics, i), name))
+			return (int)i;
+	return -1;
+}
 
 void stat_derive(const struct stat_job *job, const struct stat_result *result,
 		 struct derived *derived);

@@ -6,6 +6,8 @@
 
 #include <linux/perf_event.h>
 
+#include "stat/advice.h"
+#include "stat/cpufreq.h"
 #include "stat/job.h"
 
 #define CELL_SIZE 64
@@ -57,7 +59,7 @@ static bool may_be_absent(const struct stat_job *job, const struct stat_result *
 		bool ran = !row->count;
 
 		for (unsigned int i = 0; i < job->nr_events; i++)
-			ran |= result->event[i].split[type] > 0;
+			ran |= job->events[i].core_types && result->event[i].split[type];
 		if (ran && !row->split[type])
 			return true;
 	}
@@ -222,6 +224,8 @@ static void fill_table(struct pmuuser__table *table, const void *arg)
 		text_metric(table, report, pmuuser_metrics_name(job->metrics, i),
 			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i],
 			    derived->missed[i]);
+	if (derived->has_cpufreq)
+		text_metric(table, report, CPUFREQ_NAME, "", &derived->cpufreq, 0);
 }
 
 static void print_text(struct pmuuser__table *table, const struct report *report)
@@ -237,10 +241,13 @@ static void print_text(struct pmuuser__table *table, const struct report *report
 		      job->out.file);
 	if (job->interval_ms)
 		return;
+	if (job->on_cpus && !job->cgroup && stat_find_metric(job, "ghz") >= 0)
+		fputs("\n On whole CPUs, ghz is a mean over their idle time too.\n", job->out.file);
 	fprintf(job->out.file, "\n%19.9f  seconds elapsed", seconds(result->elapsed_ns.count));
 	if (result->runs > 1)
 		fprintf(job->out.file, "  ( +- %.2f%% )", result->elapsed_ns.error_percent);
 	fputs("\n\n", job->out.file);
+	stat_advise(job, &report->derived);
 }
 
 /* JSON */
@@ -294,6 +301,17 @@ static void json_split(struct pmuuser__json *json, const struct stat_job *job,
 			      value->core_types[type]);
 }
 
+static void json_metric(struct pmuuser__json *json, const struct stat_job *job, const char *name,
+			const char *unit, const struct pmuuser_metric_value *value, double missed)
+{
+	pmuuser__json(json, "{name: %s, unit: %s, value: %f, core_types: {", name, unit,
+		      value->all);
+	json_split(json, job, value);
+	pmuuser__json(json, "}");
+	json_estimate(json, "estimated_from_percent", missed);
+	pmuuser__json(json, "}");
+}
+
 static void json_derived(struct pmuuser__json *json, const struct stat_job *job,
 			 const struct derived *derived)
 {
@@ -304,15 +322,12 @@ static void json_derived(struct pmuuser__json *json, const struct stat_job *job,
 		json_estimate(json, "ipc_estimated_from_percent", derived->ipc_missed);
 	}
 	pmuuser__json(json, "metrics: [");
-	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
-		pmuuser__json(json, "{name: %s, unit: %s, value: %f, core_types: {",
-			      pmuuser_metrics_name(job->metrics, i),
-			      pmuuser_metrics_unit(job->metrics, i), derived->metrics[i].all);
-		json_split(json, job, &derived->metrics[i]);
-		pmuuser__json(json, "}");
-		json_estimate(json, "estimated_from_percent", derived->missed[i]);
-		pmuuser__json(json, "}");
-	}
+	for (unsigned int i = 0; i < derived->nr_metrics; i++)
+		json_metric(json, job, pmuuser_metrics_name(job->metrics, i),
+			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i],
+			    derived->missed[i]);
+	if (derived->has_cpufreq)
+		json_metric(json, job, CPUFREQ_NAME, "", &derived->cpufreq, 0);
 	pmuuser__json(json, "]");
 }
 
@@ -457,6 +472,9 @@ static void print_csv(const struct report *report)
 		csv_figure(&csv, report, pmuuser_metrics_name(job->metrics, i),
 			   derived->metrics[i].all, derived->metrics[i].core_types,
 			   derived->missed[i]);
+	if (derived->has_cpufreq)
+		csv_figure(&csv, report, CPUFREQ_NAME, derived->cpufreq.all,
+			   derived->cpufreq.core_types, 0);
 }
 
 int stat_print(struct stat_job *job, const struct stat_result *result)
