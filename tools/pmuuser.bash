@@ -15,7 +15,9 @@ _pmuuser_events()
 
 	names=$("${COMP_WORDS[0]}" list 2>/dev/null | awk '
 		/^Core types:/ { for (i = 3; i <= NF; i += 2) print $i "/" }
-		/^  / { print $1 }')
+		/^Metrics for -M, / { sub(/:$/, ""); print $4 }
+		/^  / { print $1 }
+		sub(/.*; also in /, "")')
 	_pmuuser_offer "$last" -P "${1%"$last"}" -W "$names"
 	compopt -o nospace
 }
