@@ -1,129 +1,138 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser compare: its options, and its verdict. */
+/* pmuuser compare: its options, and its steps. */
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "commands.h"
 #include "common/options.h"
-#include "compare/comparison.h"
-#include "stat/job.h"
+#include "compare/limit.h"
+#include "compare/live.h"
+#include "compare/saved.h"
+#include "compare/show.h"
 
-#define MAX_LIMITS 32
 #define DEFAULT_REPEAT 10
 #define MAX_REPEAT 1000000UL
-/* As for diff(1), 1 is the answer "yes" and 2 is trouble. */
-#define STATUS_TROUBLE STATUS_USAGE
 
 static const char help[] =
-	"Usage: pmuuser compare [OPTION]... FIRST LATER...\n\n"
-	"Show counts side by side, with each change from the first and its 95 % confidence\n"
-	"interval. Each operand is a command, quoted as one argument, or a file of JSON from\n"
-	"stat, zones or the harness. Commands run on each type of core in turn.\n\n"
-	"  -e, --event EVENTS       what to count of commands; cycles,instructions by default\n"
+	"Usage: pmuuser compare [OPTION]... FIRST LATER...\n"
+	"       pmuuser compare [OPTION]... FILE\n"
+	"       pmuuser compare [OPTION]... -o BASELINE COMMAND\n\n"
+	"Show results side by side, with each change from the first and its 95 % confidence\n"
+	"interval. Each operand is a command, quoted as one argument, or a file: the JSON of\n"
+	"pmuuser, Google Benchmark, hyperfine, pytest-benchmark or 'perf stat -j', or the\n"
+	"output of 'go test -bench'. Commands run on each type of core in turn.\n\n"
+	"For commands:\n"
+	"  -e, --event EVENTS       what to count; cycles,instructions by default\n"
 	"  -M, --metrics METRICS    and what to work out\n"
 	"  -r, --repeat N           runs of each, after one to warm up; 10 by default\n"
-	"      --fail-above LIMIT   EVENT=PERCENT% or EVENT=COUNT: exit 1 if a later one\n"
-	"                           exceeds the first by more; repeatable\n"
-	"      --fail-below LIMIT   the same if it falls short, as for ipc=5%\n"
+	"      --memory             measure peak_memory too\n"
+	"      --prepare COMMAND    run this before each run, uncounted; give it once, or\n"
+	"                           once for each command\n"
+	"      --allow-exit LIST    statuses that are no failure, such as 1,2; or any\n"
+	"  -o, --output FILE        save the one command's figures as a baseline\n\n"
+	"Limits:\n"
+	"      --fail-above LIMIT   exit 1 if a later side exceeds the first by more, as in\n"
+	"                           instructions=1%, branches=20 or time=2ms; repeatable\n"
+	"      --fail-below LIMIT   the same if it falls short, as in ipc=5%\n"
 	"      --allow-missing      do not mind if a limit's case has gone, or is partial\n"
-	"      --svg FILE           draw it too\n"
+	"      --allow-noise        do not mind a change that is within its interval\n\n"
+	"Output:\n"
+	"      --changed[=PERCENT]  show only what changed, by 1 % or more by default\n"
+	"      --markdown           print Markdown, as for a pull request\n"
+	"      --csv                print CSV\n"
 	"  -j, --json               print JSON\n"
+	"      --svg FILE           draw it too; a sweep is a line chart\n"
 	"  -h, --help               show this\n\n"
 	"The exit status is 2 if they cannot be compared.\n";
 
-struct limit {
-	const char *event;
-	struct pmuuser_event parsed; /* with its tidy name, if this machine has it */
-	double most;
-	bool percent;
-	bool below; /* it is on a fall, and not on a rise */
-};
-
 static struct {
-	struct stat_job job;
-	struct limit limits[MAX_LIMITS];
+	struct comparison comparison;
+	struct live live;
+	struct limits limits;
+	struct outfile baseline;
 	struct outfile svg;
-	unsigned int nr_limits;
-	bool allow_missing;
+	const char *least_change;
+	bool markdown;
+	bool csv;
 	bool json;
-} request = { .job = { .in_passes = true, .apart = true, .out.fd = STDERR_FILENO } };
-
-static const char *option_of(bool below)
-{
-	return below ? "--fail-below" : "--fail-above";
-}
-
-static int add_limit(char *text, bool below)
-{
-	struct limit *limit = &request.limits[request.nr_limits];
-	char *equals = strrchr(text, '='), *end = NULL;
-
-	if (request.nr_limits++ == MAX_LIMITS)
-		return complain("there can be at most %d limits", MAX_LIMITS);
-	limit->below = below;
-	if (equals) {
-		limit->event = text + strspn(text, " \t");
-		limit->most = strtod(equals + 1, &end);
-	}
-	if (end && end != equals + 1 && limit->event != equals) {
-		end += strspn(end, " \t");
-		limit->percent = *end == '%';
-		end += limit->percent;
-		if (!end[strspn(end, " \t\r\n")] && limit->most >= 0 && isfinite(limit->most)) {
-			while (equals[-1] == ' ' || equals[-1] == '\t')
-				equals--;
-			*equals = '\0';
-			pmuuser_parse_events(limit->event, &limit->parsed, 1);
-			return 0;
-		}
-	}
-	return complain("%s takes EVENT=PERCENT%% or EVENT=COUNT, such as %s, not '%s'",
-			option_of(below), below ? "ipc=5%" : "instructions=1%", text);
-}
-
-/* A comma can be part of an event's name, but not straight after a limit. */
-static int add_limits(char *text, bool below)
-{
-	int ret = 0;
-
-	for (char *comma; !ret && (comma = strstr(text, "%,")) && comma[2]; text = comma + 2) {
-		comma[1] = '\0';
-		ret = add_limit(text, below);
-	}
-	return ret ?: add_limit(text, below);
-}
+} request = { .live.job = { .in_passes = true, .apart = true, .out.fd = STDERR_FILENO } };
 
 static int add_upper_limits(char *text)
 {
-	return add_limits(text, false);
+	return add_limits(&request.limits, text, false);
 }
 
 static int add_lower_limits(char *text)
 {
-	return add_limits(text, true);
+	return add_limits(&request.limits, text, true);
 }
 
-static bool counts_alike(const struct pmuuser_event *a, const struct pmuuser_event *b)
+static int add_prepare(char *command)
 {
-	return a->core_types && a->core_types == b->core_types && a->user == b->user &&
-	       a->kernel == b->kernel && !memcmp(a->config, b->config, sizeof(a->config));
+	if (request.live.nr_prepare == MAX_SIDES)
+		return usage_error("give --prepare once, or once for each command");
+	request.live.prepare[request.live.nr_prepare++] = command;
+	return 0;
 }
 
-static bool is_limited(const struct limit *limit, const char *event)
+/* "any" stops short of the statuses with which a shell tells of a crash or a missing program. */
+static int allow_exits(char *list)
 {
-	struct pmuuser_event parsed;
+	bool *allowed = request.comparison.allowed_exits;
+	unsigned long status = 0;
+	int ret = 0;
 
-	if (is_same_event(event, limit->event))
+	if (is_same_name(trim(list), "any")) {
+		memset(allowed, true, STATUS_CANNOT_EXECUTE);
+		return 0;
+	}
+	for (char *word; !ret && (word = strsep(&list, ","));) {
+		ret = parse_number("--allow-exit", word, 0, NR_EXITS - 1, &status);
+		if (!ret)
+			allowed[status] = true;
+	}
+	return ret;
+}
+
+static int parse_least_change(const char *text, double *percent)
+{
+	char *end;
+
+	*percent = NAN;
+	if (!text)
+		return 0;
+	*percent = strtod(text, &end);
+	if (end == text || end[strspn(end, BLANKS "%")] || !(*percent >= 0))
+		return usage_error("--changed takes a percentage, such as 0.5, not '%s'", text);
+	return 0;
+}
+
+static bool has_suffix_of_results(const char *path)
+{
+	const char *suffix = strrchr(path, '.') ?: "";
+
+	return !strcasecmp(suffix, ".json") || !strcasecmp(suffix, ".jsonl") ||
+	       !strcasecmp(suffix, ".txt");
+}
+
+/* Whether an operand names a file of results, and not a command. */
+static bool is_saved(const char *operand)
+{
+	char program[PATH_MAX];
+	struct stat file;
+
+	if (!strcmp(operand, "-"))
 		return true;
-	if (!limit->parsed.name[0])
-		return false;
-	return is_same_event(event, limit->parsed.name) ||
-	       (pmuuser_parse_events(event, &parsed, 1) > 0 &&
-		counts_alike(&parsed, &limit->parsed));
+	if (stat(operand, &file))
+		return has_suffix_of_results(operand) && !strpbrk(operand, " \t");
+	if (S_ISDIR(file.st_mode))
+		return find_program(operand, program);
+	return has_suffix_of_results(operand) || S_ISFIFO(file.st_mode) ||
+	       (S_ISREG(file.st_mode) && !(file.st_mode & 0111));
 }
 
 static bool is_metric(const struct stat_job *job, const char *name)
@@ -136,17 +145,22 @@ static bool is_metric(const struct stat_job *job, const char *name)
 	return known;
 }
 
-/* The default events, and any other event or metric that has a limit. */
-static void list_defaults(struct stat_job *job)
+/* The default events, and anything else that has a limit. */
+static void list_defaults(struct live *live)
 {
+	struct stat_job *job = &live->job;
 	bool no_events = !job->list[0];
 
 	if (no_events)
 		strcpy(job->list, "cycles,instructions");
-	for (unsigned int i = 0; i < request.nr_limits; i++) {
-		const struct limit *limit = &request.limits[i];
+	for (unsigned int i = 0; i < request.limits.count; i++) {
+		const struct limit *limit = &request.limits.all[i];
 
-		if (!limit->parsed.name[0] && is_metric(job, limit->event))
+		if (is_limited(limit, WALL_TIME))
+			live->time = true;
+		else if (is_limited(limit, PEAK_MEMORY))
+			live->memory = true;
+		else if (!limit->parsed.name[0] && is_metric(job, limit->event))
 			add_to_list(job->metric_list, "-M", limit->event);
 		else if (limit->parsed.name[0] && no_events && !is_limited(limit, "cycles") &&
 			 !is_limited(limit, "instructions"))
@@ -157,6 +171,8 @@ static void list_defaults(struct stat_job *job)
 /* Say so before the runs, and not after. */
 static int check_counted(const struct stat_job *job, const struct limit *limit)
 {
+	if (is_limited(limit, WALL_TIME) || is_limited(limit, PEAK_MEMORY))
+		return 0;
 	for (unsigned int i = 0; i < job->nr_events; i++)
 		if (is_limited(limit, job->events[i].name))
 			return 0;
@@ -164,154 +180,125 @@ static int check_counted(const struct stat_job *job, const struct limit *limit)
 		if (is_limited(limit, pmuuser_metrics_name(job->metrics, i)))
 			return 0;
 	if (pmuuser_parse_events(limit->event, NULL, 0) > 0)
-		return complain("%s names '%s', which -e leaves out", option_of(limit->below),
+		return complain("%s names '%s', which -e leaves out, or left out of the baseline", option_of(limit->below),
 				limit->event);
 	return complain("%s: %s", option_of(limit->below), pmuuser_error());
 }
 
-static int gather(struct comparison *comparison)
+static int measure(struct comparison *comparison, struct live *live)
 {
-	struct stat_job *job = &request.job;
-	bool live = false;
-	int ret = 0;
+	struct stat_job *job = &live->job;
+	int ret;
 
-	for (unsigned int side = 0; !ret && side < comparison->nr_sides; side++) {
-		comparison->sides[side].saved = is_saved(comparison->sides[side].label);
-		live |= !comparison->sides[side].saved;
-		if (comparison->sides[side].saved)
-			ret = load_saved(comparison, side);
-	}
-	if (!ret && !live && (job->list[0] || job->metric_list[0] || job->repeat))
-		return usage_error("-e, -M and -r are for commands, and these are all files");
-	if (ret || !live)
-		return ret;
 	job->repeat = job->repeat ?: DEFAULT_REPEAT;
-	list_defaults(job);
+	/* A limit on these may come later, when it is too late to measure the baseline. */
+	if (request.baseline.path)
+		live->time = live->memory = true;
+	follow_baseline(comparison, live);
+	list_defaults(live);
 	ret = stat_choose(job);
-	for (unsigned int i = 0; !ret && i < request.nr_limits; i++)
-		ret = check_counted(job, &request.limits[i]);
-	ret = ret ?: run_commands(comparison, job);
+	for (unsigned int i = 0; !ret && i < request.limits.count; i++)
+		ret = check_counted(job, &request.limits.all[i]);
+	if (!ret && request.baseline.path)
+		ret = outfile_open(&request.baseline);
+	ret = ret ?: run_commands(comparison, live);
 	pmuuser_metrics_close(job->metrics);
 	return ret;
 }
 
-static void tell(const struct line *line, unsigned int side, const char *what)
+static unsigned int count_commands(const struct comparison *comparison)
 {
-	const struct subject *subject = &line->subject;
+	unsigned int commands = 0;
 
-	complain("[%u] %s%s%s on %s %s", side + 1, subject->name, subject->name[0] ? ": " : "",
-		 subject->event, subject->core_type, what);
+	for (unsigned int side = 0; side < comparison->nr_sides; side++)
+		commands += !comparison->sides[side].saved;
+	return commands;
 }
 
-/* Whether @limit is on a rise in a metric of which more is better, and none is on its fall. */
-static bool faces_away(const struct limit *limit, const char *event)
+static int gather(struct comparison *comparison)
 {
-	static const char *const more_is_better[] = { "ipc", "retiring" };
-	bool found = false;
+	int ret = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(more_is_better); i++) {
-		const char *rest = pmuuser__after(event, more_is_better[i]);
-
-		found |= rest && (!*rest || *rest == ':');
-	}
-	for (unsigned int i = 0; found && i < request.nr_limits; i++)
-		found = !request.limits[i].below || !is_limited(&request.limits[i], event);
-	return found && !limit->below;
+	for (unsigned int side = 0; !ret && side < comparison->nr_sides; side++)
+		if (comparison->sides[side].saved)
+			ret = load_saved(comparison, side);
+	return ret ?: count_commands(comparison) ? measure(comparison, &request.live) : 0;
 }
 
-static int check_change(const struct limit *limit, const struct line *line, unsigned int side)
+static bool is_operand(const struct comparison *comparison, const char *path)
 {
-	char what[256], amount[NUMBER_SIZE], text[CHANGE_SIZE];
-	struct change change = change_of(line, side);
-	bool fell = change.amount < 0;
+	struct stat file, other;
 
-	if (100 * fabs(change.amount) <=
-		    limit->most * (limit->percent ? fabs(line->figures[0].value) : 100) ||
-	    (fell != limit->below && !faces_away(limit, line->subject.event)))
-		return STATUS_OK;
-	(void)snprintf(what, sizeof(what), "is %s by %s (%s), which is %s %g%s%s",
-		       fell ? "down" : "up", format_value(amount, fabs(change.amount)),
-		       format_change(text, change), fell ? "more than" : "above", limit->most,
-		       limit->percent ? "%" : "",
-		       fell == limit->below ? "" : "; only --fail-below can judge that");
-	tell(line, side, what);
-	return fell == limit->below ? STATUS_FAILED : STATUS_TROUBLE;
-}
-
-/* Unless the user allows it, a limit does not pass what it cannot see. */
-static int check_whole(const struct line *line, unsigned int side)
-{
-	const struct figure *first = line->figures, *later = &first[side];
-	bool allowed = request.allow_missing;
-
-	if (isnan(first->value)) {
-		tell(line, side, "is new, and so is not checked");
-		return STATUS_OK;
-	}
-	if (isnan(later->value))
-		tell(line, side,
-		     allowed ? "is missing, and so is not checked" :
-			       "is missing; if that is as it should be, add --allow-missing");
-	else if ((first->marks | later->marks) & BIT(MARK_PARTIAL) && !allowed)
-		tell(line, side, "was counted in part; to check that part, add --allow-missing");
-	else
-		return STATUS_OK;
-	return allowed ? STATUS_OK : STATUS_TROUBLE;
-}
-
-static int worse(int a, int b)
-{
-	return a > b ? a : b;
-}
-
-/* Shares are left out: they move with the scheduler. A limit that checks nothing is no pass. */
-static int check_limit(const struct comparison *comparison, const struct limit *limit,
-		       unsigned int side)
-{
-	int status = STATUS_OK;
-	bool checked = false;
-
-	for (size_t i = 0; i < comparison->nr_lines; i++) {
-		const struct line *line = &comparison->lines[i];
-
-		if (line->subject.share || !is_limited(limit, line->subject.event) ||
-		    (isnan(line->figures[0].value) && isnan(line->figures[side].value)))
-			continue;
-		status = worse(status, check_whole(line, side));
-		if (isnan(change_of(line, side).amount))
-			continue;
-		checked = true;
-		status = worse(status, check_change(limit, line, side));
-	}
-	if (checked)
-		return status;
-	return complain("%s names '%s', which [1] and [%u] have no figures of in common",
-			option_of(limit->below), limit->event, side + 1);
+	for (unsigned int side = 0; path && side < comparison->nr_sides; side++)
+		if (!stat(path, &file) && !stat(comparison->sides[side].label, &other) &&
+		    file.st_dev == other.st_dev && file.st_ino == other.st_ino)
+			return true;
+	return false;
 }
 
 /* With its file's name forgotten, --svg would take the first operand. */
-static int check_drawing(const char *path)
+static int check_drawing(const struct comparison *comparison, const char *path)
 {
 	char start[2] = "";
 	struct stat file;
 
-	if (path && !stat(path, &file) && S_ISREG(file.st_mode))
-		pmuuser__read_file(AT_FDCWD, path, start, sizeof(start));
-	if (start[0] == '{')
+	if (!path || stat(path, &file) || !S_ISREG(file.st_mode))
+		return 0;
+	pmuuser__read_file(AT_FDCWD, path, start, sizeof(start));
+	if (start[0] == '{' || is_operand(comparison, path) ||
+	    (start[0] && start[0] != '<' && has_suffix_of_results(path)))
 		return complain(
 			"--svg would overwrite the results in '%s'; name a file for the drawing",
 			path);
 	return 0;
 }
 
-static int draw(const struct comparison *comparison, struct outfile *svg)
+static int check_request(const struct comparison *comparison)
 {
-	int ret = outfile_open(svg) ?: outfile_begin(svg);
+	const struct live *live = &request.live;
+	unsigned int commands = count_commands(comparison);
 
+	if (request.json + request.csv + request.markdown > 1)
+		return usage_error("give only one of --json, --csv and --markdown");
+	if (comparison->nr_sides == 1 && (request.limits.count || comparison->only_changed))
+		return usage_error("a limit, or --changed, needs two sides to compare");
+	if (comparison->nr_sides == 1 && commands && !request.baseline.path)
+		return usage_error("give something to compare '%s' with, or save it with -o FILE",
+				   comparison->sides[0].label);
+	if (!commands && (live->job.list[0] || live->job.metric_list[0] || live->job.repeat ||
+			  live->memory || live->nr_prepare))
+		return usage_error(
+			"-e, -M, -r, --memory and --prepare are for commands, and these are all files");
+	if (live->nr_prepare > 1 && live->nr_prepare != commands)
+		return usage_error("give --prepare once, or once for each command");
+	if (request.baseline.path && commands != 1)
+		return usage_error("-o saves one command as a baseline, and here there are %u",
+				   commands);
+	if (is_operand(comparison, request.baseline.path))
+		return complain("-o would overwrite '%s', which is being compared",
+				request.baseline.path);
+	return check_drawing(comparison, request.svg.path);
+}
+
+static void save(const struct comparison *comparison, FILE *file)
+{
+	for (unsigned int side = 0; side < comparison->nr_sides; side++)
+		if (!comparison->sides[side].saved)
+			write_baseline(comparison, side, file);
+}
+
+static int write_file(const struct comparison *comparison, struct outfile *out,
+		      void (*fill)(const struct comparison *comparison, FILE *file))
+{
+	int ret;
+
+	if (!out->path)
+		return 0;
+	ret = (out->file ? 0 : outfile_open(out)) ?: outfile_begin(out);
 	if (ret)
 		return ret;
-	show_svg(comparison, svg->file);
-	return outfile_flush(svg) ?: outfile_close(svg);
+	fill(comparison, out->file);
+	return outfile_flush(out) ?: outfile_close(out);
 }
 
 /* A failure to write one does not cost the other. */
@@ -319,10 +306,17 @@ static int show(const struct comparison *comparison)
 {
 	int ret;
 
-	(request.json ? show_json : show_table)(comparison, stdout);
+	if (request.markdown)
+		show_markdown(comparison, stdout);
+	else if (request.csv)
+		show_csv(comparison, stdout);
+	else if (request.json)
+		show_json(comparison, stdout);
+	else if (request.baseline.file != stdout)
+		show_table(comparison, stdout);
 	ret = outfile_flush(&(struct outfile){ .file = stdout });
 	warn_of_differences(comparison);
-	return (request.svg.path ? draw(comparison, &request.svg) : 0) ?: ret;
+	return write_file(comparison, &request.svg, show_svg) ?: ret;
 }
 
 static int check_common(const struct comparison *comparison)
@@ -340,60 +334,56 @@ static int check_common(const struct comparison *comparison)
 	return 0;
 }
 
-static int check_limits(const struct comparison *comparison)
-{
-	int status = STATUS_OK;
-
-	for (unsigned int i = 0; i < request.nr_limits; i++) {
-		const struct limit *limit = &request.limits[i];
-
-		if (faces_away(limit, limit->event))
-			complain(
-				"warning: more %s is better, and --fail-above limits its rise; did you mean --fail-below?",
-				limit->event);
-		for (unsigned int side = 1; side < comparison->nr_sides; side++)
-			status = worse(status, check_limit(comparison, limit, side));
-	}
-	return status;
-}
-
 static int compare(struct comparison *comparison)
 {
 	int ret = gather(comparison);
 
 	if (!ret || interrupted())
 		match_sides(comparison);
-	if (!ret)
-		return show(comparison) ?: check_common(comparison) ?: check_limits(comparison);
-	if (interrupted() && comparison->nr_lines)
+	if (ret && interrupted() && comparison->nr_lines)
 		show(comparison);
-	return STATUS_TROUBLE;
+	if (ret)
+		return STATUS_USAGE;
+	mark_limits(&request.limits, comparison);
+	ret = write_file(comparison, &request.baseline, save);
+	ret = show(comparison) ?: ret;
+	return ret ?: check_common(comparison) ?: check_limits(&request.limits, comparison);
 }
 
 int cmd_compare(int argc, char **argv)
 {
 	static const struct opt options[] = {
-		OPT_LIST('e', "event", request.job.list),
-		OPT_LIST('M', "metrics", request.job.metric_list),
-		OPT_NUMBER('r', "repeat", &request.job.repeat, 1, MAX_REPEAT),
+		OPT_LIST('e', "event", request.live.job.list),
+		OPT_LIST('M', "metrics", request.live.job.metric_list),
+		OPT_NUMBER('r', "repeat", &request.live.job.repeat, 1, MAX_REPEAT),
+		OPT_FLAG(0, "memory", &request.live.memory),
+		OPT_VALUE(0, "prepare", add_prepare),
+		OPT_VALUE(0, "allow-exit", allow_exits),
+		OPT_TEXT('o', "output", &request.baseline.path),
 		OPT_VALUE(0, "fail-above", add_upper_limits),
 		OPT_VALUE(0, "fail-below", add_lower_limits),
-		OPT_FLAG(0, "allow-missing", &request.allow_missing),
-		OPT_TEXT(0, "svg", &request.svg.path),
+		OPT_FLAG(0, "allow-missing", &request.limits.allow_missing),
+		OPT_FLAG(0, "allow-noise", &request.limits.allow_noise),
+		OPT_MAYBE(0, "changed", &request.comparison.only_changed, &request.least_change),
+		OPT_FLAG(0, "markdown", &request.markdown),
+		OPT_FLAG(0, "csv", &request.csv),
 		OPT_FLAG('j', "json", &request.json),
+		OPT_TEXT(0, "svg", &request.svg.path),
 		{},
 	};
 	char **words = parse_options(argc, argv, help, options, SOME_OPERANDS);
-	struct comparison comparison = { 0 };
+	struct comparison *comparison = &request.comparison;
 	int status;
 
-	while (*words && comparison.nr_sides < MAX_SIDES)
-		comparison.sides[comparison.nr_sides++].label = *words++;
-	if (comparison.nr_sides < 2 || *words)
+	for (; *words && comparison->nr_sides < MAX_SIDES; words++)
+		comparison->sides[comparison->nr_sides++] =
+			(struct side){ .label = *words, .saved = is_saved(*words) };
+	if (!comparison->nr_sides || *words)
 		return usage_error(
-			"give from 2 to %d files or commands, each command as one argument",
+			"give from 1 to %d files or commands, each command as one argument",
 			MAX_SIDES);
-	status = check_drawing(request.svg.path) ?: compare(&comparison);
-	match_free(&comparison);
+	status = parse_least_change(request.least_change, &comparison->least_change);
+	status = status ?: check_request(comparison) ?: compare(comparison);
+	match_free(comparison);
 	return status;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser compare: figures from several sides, in lines. */
+/* pmuuser compare: what changed between the sides, and whether they were measured alike. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +11,11 @@
 
 /* Paths and the like differ by less than this from one shell to the next. */
 #define ENVIRONMENT_SLACK 256
+/* What a change of unit, or a trip through a file, may do to a figure. */
+#define ROUNDING 1e-12
+/* The percentages that count as a change, unless the user says otherwise. */
+#define LEAST_CHANGE 1
+#define LEAST_IN_ONE_TIMING 5
 
 const struct mark_words mark_words[NR_MARKS] = {
 	[MARK_DISTURBED] = { '*', "disturbed", "are of calls that were all preempted or slept" },
@@ -18,22 +23,12 @@ const struct mark_words mark_words[NR_MARKS] = {
 	[MARK_PARTIAL] = { '!', "partial", "leave out some of the command's processes" },
 };
 
-size_t plain_length(const char *event)
-{
-	size_t length = strlen(event);
-
-	return length > 2 && !strcmp(event + length - 2, ":u") ? length - 2 : length;
-}
-
-bool is_same_event(const char *a, const char *b)
-{
-	char *x = must(strndup(a, plain_length(a))), *y = must(strndup(b, plain_length(b)));
-	bool same = is_same_name(x, y);
-
-	free(x);
-	free(y);
-	return same;
-}
+const char *const verdict_words[NR_VERDICTS] = {
+	[VERDICT_SAME] = "same",       [VERDICT_NEW] = "new",
+	[VERDICT_CHANGED] = "changed", [VERDICT_BETTER] = "better",
+	[VERDICT_MISSING] = "missing", [VERDICT_WORSE] = "worse",
+	[VERDICT_FAILED] = "failed",   [VERDICT_OVER_LIMIT] = "over the limit",
+};
 
 /* The 97.5th percentile of Student's t. The series is within 0.3 % from 5 degrees up. */
 static double student(double degrees)
@@ -54,6 +49,8 @@ struct change change_of(const struct line *line, unsigned int side)
 	struct change change = { b->value - a->value, 0, NAN };
 	double degrees = (x + y) * (x + y) / (x * x / (a->samples - 1) + y * y / (b->samples - 1));
 
+	if (fabs(change.amount) < ROUNDING * fmin(fabs(a->value), 1 / ROUNDING / 2))
+		change.amount = 0;
 	if (change.amount != 0)
 		change.percent = change.amount * scale;
 	if (isnan(change.percent))
@@ -63,6 +60,55 @@ struct change change_of(const struct line *line, unsigned int side)
 	else if (a->samples >= 2 && b->samples >= 2 && degrees > 0)
 		change.margin = student(degrees) * sqrt(x + y) * scale;
 	return change;
+}
+
+static bool has_changed(const struct comparison *comparison, const struct line *line,
+			struct change change)
+{
+	double least = comparison->least_change;
+
+	if (isnan(least) && isnan(change.margin) && is_noisy(line->subject.unit))
+		least = LEAST_IN_ONE_TIMING;
+	else if (isnan(least))
+		least = LEAST_CHANGE;
+	/* A change from zero has no percentage. */
+	return change.amount != 0 && !(fabs(change.percent) < least) &&
+	       !(fabs(change.percent) <= change.margin);
+}
+
+enum verdict verdict_of(const struct comparison *comparison, const struct line *line,
+			unsigned int side)
+{
+	const struct figure *first = line->figures, *later = &first[side];
+	struct change change = change_of(line, side);
+
+	if (line->over & BIT(side))
+		return VERDICT_OVER_LIMIT;
+	if (later->failed)
+		return VERDICT_FAILED;
+	/* Shares move with the scheduler. */
+	if (line->subject.share || (isnan(first->value) && isnan(later->value)))
+		return VERDICT_SAME;
+	if (isnan(change.amount))
+		return isnan(first->value) ? VERDICT_NEW : VERDICT_MISSING;
+	if (!has_changed(comparison, line, change))
+		return VERDICT_SAME;
+	if (line->sense == NO_SENSE)
+		return VERDICT_CHANGED;
+	return (change.amount > 0) == (line->sense == MORE_IS_BETTER) ? VERDICT_BETTER :
+									VERDICT_WORSE;
+}
+
+enum verdict gravest_verdict(const struct comparison *comparison, const struct line *line)
+{
+	enum verdict gravest = VERDICT_SAME;
+
+	for (unsigned int side = 1; side < comparison->nr_sides; side++) {
+		enum verdict verdict = verdict_of(comparison, line, side);
+
+		gravest = verdict > gravest ? verdict : gravest;
+	}
+	return gravest;
 }
 
 static bool differ_in(const struct side *a, const struct side *b, const char *key)
@@ -146,6 +192,7 @@ static void warn_of_side(const struct side *side, unsigned int i)
 				 mark_words[mark].sign, mark_words[mark].meaning);
 }
 
+/* Version 1 says no more of its machine than the names of the core types. */
 void warn_of_differences(const struct comparison *comparison)
 {
 	const struct side *first = comparison->sides;
@@ -155,8 +202,10 @@ void warn_of_differences(const struct comparison *comparison)
 	for (unsigned int i = 1; i < comparison->nr_sides; i++) {
 		const struct side *side = &first[i];
 
-		/* Version 1 says no more of its machine than the names of the core types. */
-		if (differ_in(first, side, "machine") ||
+		if (side->tool != first->tool)
+			complain("warning: [1] is from %s and [%u] from %s, which measure differently",
+				 first->tool ?: "pmuuser", i + 1, side->tool ?: "pmuuser");
+		else if (differ_in(first, side, "machine") || differ_in(first, side, "processor") ||
 		    (first->core_types && side->core_types &&
 		     !json_object_equal(first->core_types, side->core_types)))
 			complain("warning: the machines differ: [1] and [%u] have unlike cores",
@@ -178,6 +227,9 @@ void warn_of_differences(const struct comparison *comparison)
 				i + 1);
 		if (differ_in(first, side, "path"))
 			complain("warning: only one of [1] and [%u] was counted by the module",
+				 i + 1);
+		if (differ_in(first, side, "shell"))
+			complain("warning: only one of [1] and [%u] includes the work of a shell",
 				 i + 1);
 		if (!comparison->by_command && first->saved && side->saved && first->command &&
 		    side->command && *first->command && *side->command &&

@@ -11,21 +11,53 @@
 
 #include "common/child.h"
 #include "common/mean.h"
-#include "compare/comparison.h"
-#include "stat/job.h"
+#include "compare/live.h"
 
 #define WHOLE PMUUSER_MAX_CORE_TYPES /* in place of a core type */
 #define MAX_FIGURES (PMUUSER_MAX_EVENTS + PMUUSER_MAX_METRICS)
 
 struct runner {
 	struct comparison *comparison;
+	struct live *live;
 	struct stat_job *job;
 	struct pmuuser__progress progress;
 	wordexp_t words[MAX_SIDES];
 	bool by_shell;
+	bool pinned;
+	char *prepare; /* for the command that is being run */
 	const char *commands[MAX_SIDES]; /* as a file of stat's would name them */
 	struct mean means[MAX_SIDES][MAX_FIGURES][WHOLE + 1]; /* the events, then the metrics */
+	struct mean times[MAX_SIDES];
+	struct mean memories[MAX_SIDES];
 };
+
+static const char *text_in(const struct side *side, const char *key)
+{
+	return json_object_get_string(json_object_object_get(side->origin, key)) ?: "";
+}
+
+static bool is_true_of(const struct side *side, const char *key)
+{
+	return json_object_get_boolean(json_object_object_get(side->origin, key));
+}
+
+void follow_baseline(const struct comparison *comparison, struct live *live)
+{
+	struct stat_job *job = &live->job;
+
+	for (unsigned int i = 0; i < comparison->nr_sides; i++) {
+		const struct side *side = &comparison->sides[i];
+
+		if (!side->baseline)
+			continue;
+		live->time = live->memory = true;
+		if (job->list[0] || job->metric_list[0])
+			return;
+		pmuuser__append(job->list, sizeof(job->list), "%s", text_in(side, "event_list"));
+		pmuuser__append(job->metric_list, sizeof(job->metric_list), "%s",
+				text_in(side, "metric_list"));
+	}
+}
 
 /* A shell's own work would blur a small change, so one is used only if a command needs it. */
 static int split_commands(struct runner *runner)
@@ -37,6 +69,7 @@ static int split_commands(struct runner *runner)
 	for (unsigned int i = 0; !ret && i < comparison->nr_sides; i++) {
 		wordexp_t *words = &runner->words[i];
 
+		runner->by_shell |= is_true_of(&comparison->sides[i], "shell");
 		if (comparison->sides[i].saved)
 			continue;
 		/* wordexp() knows nothing of comments. */
@@ -61,6 +94,8 @@ static void record(struct runner *runner, unsigned int side, const struct stat_r
 	struct mean(*means)[WHOLE + 1] = runner->means[side];
 	struct derived derived;
 
+	mean_add(&runner->times[side], result->elapsed_ns.count);
+	mean_add(&runner->memories[side], result->peak_memory);
 	stat_derive(job, result, &derived);
 	for (unsigned int i = 0; i < job->nr_events; i++, means++) {
 		mean_add(&(*means)[WHOLE], result->event[i].count);
@@ -75,6 +110,41 @@ static void record(struct runner *runner, unsigned int side, const struct stat_r
 	}
 }
 
+/* Each pass is a run of the command, and so needs this. */
+static int prepare(void *arg)
+{
+	const struct runner *runner = arg;
+	char *shell[] = { "sh", "-c", runner->prepare, NULL };
+	struct child child;
+	int ret = child_start(&child, shell, CHILD_APART) ?: child_release(&child);
+
+	child_finish(&child, NEVER);
+	if (!ret && interrupted())
+		return complain("interrupted");
+	if (!ret && child_status(&child))
+		return complain("--prepare's '%s' failed with status %d", runner->prepare,
+				child_status(&child));
+	return ret;
+}
+
+static char *prepare_for(const struct runner *runner, unsigned int side)
+{
+	unsigned int command = 0;
+
+	for (unsigned int i = 0; runner->live->nr_prepare > 1 && i < side; i++)
+		command += !runner->comparison->sides[i].saved;
+	return runner->live->prepare[command];
+}
+
+static int refuse_status(const char *command, int status)
+{
+	if (status >= STATUS_CANNOT_EXECUTE)
+		return complain("'%s' failed with status %d, so its counts say little", command,
+				status);
+	return complain("'%s' failed with status %d; if that is as it should be, add --allow-exit %d",
+			command, status, status);
+}
+
 static int run_one(struct runner *runner, unsigned int side, bool warm_up)
 {
 	char *shell[4] = { "sh", "-c", runner->comparison->sides[side].label, NULL };
@@ -85,15 +155,18 @@ static int run_one(struct runner *runner, unsigned int side, bool warm_up)
 	job->command = runner->by_shell ? shell : runner->words[side].we_wordv;
 	runner->commands[side] =
 		keep_command(runner->comparison, (const char *const *)job->command);
+	runner->prepare = prepare_for(runner, side);
+	job->before_pass = runner->prepare ? prepare : NULL;
+	job->before_arg = runner;
+	job->status = 0;
 	ret = stat_run(job, &result);
 	job->command = NULL;
 	if (ret)
 		return ret;
 	if (interrupted())
 		return complain("interrupted");
-	if (job->status)
-		return complain("'%s' failed with status %d, so its counts say little", shell[2],
-				job->status);
+	if (job->status && !runner->comparison->allowed_exits[job->status])
+		return refuse_status(shell[2], job->status);
 	if (any_uncounted(job))
 		return complain("'%s' cannot be counted whole: %s%s", shell[2], any_uncounted(job),
 				job->uncounted[UNCOUNTED_PRIVILEGED][0] ?
@@ -108,7 +181,7 @@ static void put(struct runner *runner, unsigned int side, struct subject subject
 		const struct mean *mean)
 {
 	if (mean->count)
-		match_put(runner->comparison, side, subject,
+		match_put(runner->comparison, side, &subject,
 			  (struct figure){ (double)mean->value, mean_error(mean),
 					   .samples = (double)mean->count },
 			  0);
@@ -119,19 +192,17 @@ static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 {
 	const struct stat_job *job = runner->job;
 	unsigned int events = job->nr_events;
+	struct subject whole = { runner->commands[side], .name = "",
+				 .core_type = on == WHOLE ? ALL_TYPES : job->machine->types[on].name };
 
 	for (unsigned int i = 0;
 	     i < events + (job->metrics ? pmuuser_metrics_size(job->metrics) : 0); i++) {
-		struct subject subject = { runner->commands[side],
-					   NULL,
-					   "",
-					   on == WHOLE ? ALL_TYPES : job->machine->types[on].name,
-					   i < events ?
-						   job->events[i].name :
-						   pmuuser_metrics_name(job->metrics, i - events),
-					   false };
-		const struct mean *means = runner->means[side][i];
+		struct mean *means = runner->means[side][i];
+		struct subject subject = whole;
 
+		subject.event = i < events ? job->events[i].name :
+					     pmuuser_metrics_name(job->metrics, i - events);
+		subject.unit = i < events ? NULL : pmuuser_metrics_unit(job->metrics, i - events);
 		/* A metric may have a value for this type, and none for the machine. */
 		put(runner, side, subject,
 		    on != WHOLE && i >= events && !isnan(means[on].value) ? &means[on] :
@@ -144,8 +215,16 @@ static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 			subject.core_type = job->machine->types[type].name;
 			put(runner, side, subject, &means[type]);
 		}
+		/* No more than that: a child starts with a copy of each page that we have touched. */
+		memset(means, 0, sizeof(runner->means[side][i]));
 	}
-	memset(runner->means[side], 0, sizeof(runner->means[side]));
+	whole.event = WALL_TIME;
+	if (runner->live->time)
+		put(runner, side, whole, &runner->times[side]);
+	whole.event = PEAK_MEMORY;
+	if (runner->live->memory)
+		put(runner, side, whole, &runner->memories[side]);
+	runner->times[side] = runner->memories[side] = (struct mean){ 0 };
 }
 
 /* The commands take turns, so that a drift in the machine falls on them alike. */
@@ -164,7 +243,8 @@ static int run_rounds(struct runner *runner, unsigned int on)
 				ret = run_one(runner, side, !round);
 	}
 	for (unsigned int side = 0; side < comparison->nr_sides; side++)
-		put_means(runner, side, on);
+		if (!comparison->sides[side].saved)
+			put_means(runner, side, on);
 	return ret;
 }
 
@@ -187,14 +267,17 @@ static int run_on_each_type(struct runner *runner)
 	return ret;
 }
 
-static struct json_object *this_origin(const struct stat_job *job)
+static struct json_object *this_origin(const struct runner *runner)
 {
+	const struct stat_job *job = runner->job;
 	char *text = NULL;
 	size_t size;
 	struct pmuuser__json json = { .file = must(open_memstream(&text, &size)) };
 	struct json_object *origin;
 
 	pmuuser__json(&json, "{path: %s", job->with_module ? "module" : "perf");
+	pmuuser__json(&json, "event_list: %s, metric_list: %s, shell: %d, pinned: %d", job->list,
+		      job->metric_list, runner->by_shell, runner->pinned);
 	json_environment(&json);
 	pmuuser__json_origin(&json);
 	pmuuser__json(&json, "}");
@@ -215,19 +298,22 @@ static void warn_of_unread_input(const struct stat_job *job)
 			"warning: the commands got none of stdin; for that, redirect it from a file");
 }
 
-int run_commands(struct comparison *comparison, struct stat_job *job)
+int run_commands(struct comparison *comparison, struct live *live)
 {
 	static struct runner runner;
+	struct stat_job *job = &live->job;
 	bool pin = job->machine->nr_types, has_stdin = true;
 	int ret;
 
-	/* What stat saved was not pinned, so nor is what it is compared with. */
+	/* What stat or another tool saved was not pinned, so nor is what it is compared with. */
 	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
-		pin &= !comparison->sides[side].saved;
+		pin &= !comparison->sides[side].saved || is_true_of(&comparison->sides[side], "pinned");
 		has_stdin &= strcmp(comparison->sides[side].label, "-") != 0;
 	}
 	runner.comparison = comparison;
+	runner.live = live;
 	runner.job = job;
+	runner.pinned = pin;
 	ret = split_commands(&runner) ?: catch_signals();
 	if (!ret && has_stdin)
 		ret = input_keep(&job->input, false);
@@ -238,7 +324,7 @@ int run_commands(struct comparison *comparison, struct stat_job *job)
 		warn_of_unread_input(job);
 	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
 		if (!comparison->sides[side].saved)
-			comparison->sides[side].origin = this_origin(job);
+			comparison->sides[side].origin = this_origin(&runner);
 		wordfree(&runner.words[side]);
 	}
 	return ret;

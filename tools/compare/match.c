@@ -2,6 +2,7 @@
 /* pmuuser compare: pooling each side's repeats, and matching the sides' figures. */
 #include <math.h>
 #include <search.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,8 @@
 #include "compare/comparison.h"
 
 #define NEEDS_QUOTES BLANKS "\"#$&'()*;<>?[\\]`{|}~"
+/* Of many normal samples, a median's standard error is this much of their spread, over root n. */
+#define MEDIAN_ERROR 0.929
 
 /* Its texts are kept ones and it has no padding, so it is compared as bytes. */
 struct key {
@@ -18,6 +21,7 @@ struct key {
 	const char *name;
 	const char *core_type;
 	const char *event;
+	const char *unit;
 	uint64_t amount;
 	uint32_t share;
 	uint32_t side;
@@ -27,16 +31,24 @@ struct key {
 struct series {
 	struct key key;
 	struct series *next; /* in the order of their coming */
-	const char *event; /* as it was spelled */
+	struct subject subject; /* as it was first spelled */
 	struct figure pooled; /* the runs before the latest */
 	struct figure latest;
 	unsigned int run;
+	double *samples;
+	size_t nr_samples;
+	bool failed;
 };
 
 struct tally {
 	struct key key;
 	size_t number;
 };
+
+void *grow(void *array, size_t count, size_t size)
+{
+	return count & (count - 1) ? array : must(reallocarray(array, count ? 2 * count : 1, size));
+}
 
 static int compare_texts(const void *a, const void *b)
 {
@@ -60,7 +72,21 @@ static const char *take_text(struct comparison *comparison, char *text)
 
 const char *keep_text(struct comparison *comparison, const char *text)
 {
-	return take_text(comparison, strdup(text ?: ""));
+	char **kept = tfind(text ?: "", &comparison->texts, compare_texts);
+
+	return kept ? *kept : take_text(comparison, strdup(text ?: ""));
+}
+
+const char *keep_formatted(struct comparison *comparison, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return take_text(comparison, text);
 }
 
 const char *keep_command(struct comparison *comparison, const char *const *words)
@@ -129,40 +155,139 @@ static const char *note(const char **only, bool *several, const char *text)
 	return text;
 }
 
-void match_put(struct comparison *comparison, unsigned int side, struct subject subject,
-	       struct figure figure, unsigned int run)
+/* stat has its own name for the wall time. */
+static const char *event_key(struct comparison *comparison, const char *event)
 {
+	if (!strcmp(event, "elapsed_ns"))
+		return keep_text(comparison, WALL_TIME);
+	return take_text(comparison, strndup(event, plain_length(event)));
+}
+
+static void begin_series(struct comparison *comparison, struct series *series,
+			 const struct subject *subject, const char *unit)
+{
+	struct side *owner = &comparison->sides[series->key.side];
+	const struct point *point = &subject->point;
+
+	series->subject = (struct subject){ .core_type = series->key.core_type,
+					    .event = keep_text(comparison, subject->event),
+					    .unit = keep_text(comparison, unit),
+					    .share = subject->share,
+					    .custom = subject->custom };
+	if (point->curve)
+		series->subject.point = (struct point){
+			keep_text(comparison, point->curve), keep_text(comparison, point->parameter),
+			point->size, point->per ? keep_text(comparison, point->per) : NULL
+		};
+	series->pooled = series->latest = (struct figure){ .value = NAN, .error = NAN };
+	*(comparison->last ? &comparison->last->next : &comparison->first) = series;
+	comparison->last = series;
+	if (strcmp(subject->core_type, ALL_TYPES) != 0) {
+		owner->core_types = owner->core_types ?: must(json_object_new_object());
+		json_object_object_add(owner->core_types, subject->core_type, NULL);
+	}
+}
+
+/* Figures in unlike units never meet. Not every file says that a metric is a percentage. */
+static struct series *series_of(struct comparison *comparison, unsigned int side,
+				const struct subject *subject, uint64_t amount)
+{
+	const char *unit = subject->unit ?: unit_of(subject->event);
 	struct side *owner = &comparison->sides[side];
 	struct key key = {
 		note(&owner->command, &comparison->by_command,
-		     keep_text(comparison, subject.command)),
-		note(&owner->scope, &comparison->by_scope, keep_text(comparison, subject.scope)),
-		keep_text(comparison, subject.name),
-		keep_text(comparison, subject.core_type),
-		take_text(comparison, strndup(subject.event, plain_length(subject.event))),
-		figure.amount,
-		subject.share,
+		     keep_text(comparison, subject->command)),
+		note(&owner->scope, &comparison->by_scope, keep_text(comparison, subject->scope)),
+		keep_text(comparison, subject->name),
+		keep_text(comparison, subject->core_type),
+		event_key(comparison, subject->event),
+		keep_text(comparison, strcmp(unit, "%") ? unit : ""),
+		amount,
+		subject->share,
 		side,
 	};
 	struct series *series = find_or_add(&comparison->all_series, &key, sizeof(*series));
 
+	if (!series->subject.event)
+		begin_series(comparison, series, subject, unit);
+	return series;
+}
+
+void match_put(struct comparison *comparison, unsigned int side, const struct subject *subject,
+	       struct figure figure, unsigned int run)
+{
+	struct series *series = series_of(comparison, side, subject, figure.amount);
+
+	comparison->sides[side].failures += figure.failed && !series->failed;
+	series->failed |= figure.failed;
 	figure.samples = figure.samples >= 1 ? figure.samples : 1;
-	if (!series->event) {
-		series->event = keep_text(comparison, subject.event);
-		*(comparison->last ? &comparison->last->next : &comparison->first) = series;
-		comparison->last = series;
-	} else if (run && run == series->run) {
+	if (run && run == series->run) {
 		figure.value += series->latest.value;
+		figure.error = hypot(figure.error, series->latest.error);
 		figure.marks |= series->latest.marks;
 	} else {
 		pool(&series->pooled, &series->latest);
 	}
 	series->latest = figure;
 	series->run = run;
-	if (strcmp(key.core_type, ALL_TYPES) != 0) {
-		owner->core_types = owner->core_types ?: must(json_object_new_object());
-		json_object_object_add(owner->core_types, key.core_type, NULL);
+}
+
+void match_sample(struct comparison *comparison, unsigned int side, const struct subject *subject,
+		  double value)
+{
+	struct series *series;
+
+	if (!isfinite(value))
+		return;
+	series = series_of(comparison, side, subject, 0);
+	series->samples = grow(series->samples, series->nr_samples, sizeof(value));
+	series->samples[series->nr_samples++] = value;
+}
+
+double median_error(double spread, double samples)
+{
+	return MEDIAN_ERROR * spread / sqrt(samples);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	double x = *(const double *)a, y = *(const double *)b;
+
+	return (x > y) - (x < y);
+}
+
+static double quantile(const double *sorted, size_t count, double fraction)
+{
+	double place = fraction * (double)(count - 1);
+	size_t below = (size_t)place;
+
+	return sorted[below] + (place - (double)below) * (sorted[(size_t)ceil(place)] - sorted[below]);
+}
+
+static struct figure median_of(double *samples, size_t count)
+{
+	double n = (double)count, spread;
+
+	qsort(samples, count, sizeof(*samples), compare_numbers);
+	spread = quantile(samples, count, 0.75) - quantile(samples, count, 0.25);
+	/* The quartiles of a few samples lie closer together than those of many. */
+	spread *= count > 1 ? (n + 0.4) / (n - 1) : NAN;
+	return (struct figure){ quantile(samples, count, 0.5), median_error(spread, n),
+				.samples = n };
+}
+
+static struct figure figure_of(struct series *series)
+{
+	pool(&series->pooled, &series->latest);
+	if (series->nr_samples) {
+		struct figure median = median_of(series->samples, series->nr_samples);
+
+		pool(&series->pooled, &median);
 	}
+	if (series->failed || !isfinite(series->pooled.value))
+		series->pooled.value = NAN;
+	series->pooled.failed = series->failed;
+	return series->pooled;
 }
 
 /*
@@ -195,19 +320,23 @@ static const char *title_of(struct comparison *comparison, const struct key *key
 	return take_text(comparison, text);
 }
 
-static void add_line(struct comparison *comparison, const struct key *key, const char *event)
+static void add_line(struct comparison *comparison, struct key key, const struct subject *subject)
 {
-	size_t count = comparison->nr_lines++;
 	struct line *line;
 
-	if (!(count & (count - 1)))
-		comparison->lines =
-			must(reallocarray(comparison->lines, 2 * count + 1, sizeof(*line)));
-	line = &comparison->lines[count];
-	line->subject = (struct subject){ .name = title_of(comparison, key),
-					  .core_type = key->core_type,
-					  .event = event,
-					  .share = key->share };
+	comparison->lines = grow(comparison->lines, comparison->nr_lines, sizeof(*line));
+	line = &comparison->lines[comparison->nr_lines++];
+	*line = (struct line){ *subject, .sense = sense_of(subject->event, subject->custom) };
+	line->subject.name = title_of(comparison, &key);
+	/* A rate is for each unit of work already. */
+	if (line->sense == MORE_IS_BETTER)
+		line->subject.point.per = NULL;
+	/* A case with no name is a command, and its curve is made from that. */
+	if (subject->point.curve && *key.name) {
+		key.name = subject->point.curve;
+		key.amount = 0;
+		line->subject.point.curve = title_of(comparison, &key);
+	}
 	line->figures = must(calloc(comparison->nr_sides, sizeof(*line->figures)));
 	for (unsigned int side = 0; side < comparison->nr_sides; side++)
 		line->figures[side] = (struct figure){ .value = NAN, .error = NAN };
@@ -220,6 +349,7 @@ static bool scale_to(struct figure *figure, const struct figure *first)
 		return false;
 	figure->value = figure->value * (double)first->amount / (double)figure->amount;
 	figure->error = figure->error * (double)first->amount / (double)figure->amount;
+	figure->amount = first->amount;
 	return true;
 }
 
@@ -255,14 +385,13 @@ void match_sides(struct comparison *comparison)
 			key.amount = series->key.amount;
 		number = number_of(&lines, &key);
 		if (!*number) {
-			add_line(comparison, &key, series->event);
+			add_line(comparison, key, &series->subject);
 			*number = comparison->nr_lines;
 		}
-		pool(&series->pooled, &series->latest);
 		line = &comparison->lines[*number - 1];
-		line->figures[series->key.side] = series->pooled;
+		line->figures[series->key.side] = figure_of(series);
 		side->marks |= series->pooled.marks;
-		side->unlike_faults |= series->key.side && series->event != line->subject.event &&
+		side->unlike_faults |= series->key.side && series->subject.event != line->subject.event &&
 				       strstr(key.event, "faults");
 	}
 	for (size_t i = 0; i < comparison->nr_lines; i++) {
@@ -283,6 +412,8 @@ void match_free(struct comparison *comparison)
 		json_object_put(comparison->sides[side].origin);
 		json_object_put(comparison->sides[side].core_types);
 	}
+	for (struct series *series = comparison->first; series; series = series->next)
+		free(series->samples);
 	free(comparison->lines);
 	tdestroy(comparison->all_series, free);
 	tdestroy(comparison->texts, free);

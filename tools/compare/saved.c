@@ -1,480 +1,283 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser compare: reading the JSON of stat, of zones and of the harness. */
-#include <inttypes.h>
-#include <math.h>
-#include <stdarg.h>
+/* pmuuser compare: reading a file, and handing it to the reader of its format. */
+#include <iconv.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
-#include <json-c/json.h>
+#include "compare/reader.h"
+#include "compare/saved.h"
 
-#include "common/cli.h"
-#include "compare/comparison.h"
+#define MAX_MB 512
+#define MAX_BYTES ((size_t)MAX_MB << 20)
 
-#define MAX_MB 64
-#define MAX_BYTES (MAX_MB << 20)
-/* Of normal samples, a median's standard error is this much of their spread, over root n. */
-#define MEDIAN_ERROR 0.929
-
-/* @object may be NULL. */
-#define for_each_member(entry, object)                                  \
-	for (struct lh_entry * (entry) = first_member(object); (entry); \
-	     (entry) = lh_entry_next(entry))
-
-struct loader {
-	struct comparison *comparison;
-	const char *path;
-	unsigned int side;
-	struct subject subject; /* with the command and scope of the last document */
-	unsigned int run; /* of stat, counted from 1 */
-	const char *first_part; /* the thread or CPU of that run's first report, or empty */
-	double time; /* when the last report's interval ended, or NAN */
-	bool foreign; /* something that we always write is missing */
+/* A document is of the first format whose keys it has. */
+static const struct format {
+	const char *key;
+	const char *row_key; /* of the first element under @key, or NULL */
+	const char *writer;
+	bool ours;
+	void (*read)(struct reader *reader, struct json_object *document);
+} formats[] = {
+	{ "baseline", NULL, "pmuuser compare", true, read_baseline },
+	{ "zones", NULL, "pmuuser zones", true, read_zones },
+	{ "results", "command", "hyperfine", false, read_hyperfine },
+	{ "results", "core_type", "the harness", true, read_harness },
+	{ "times", "core_type", "the harness", true, read_harness },
+	{ "events", "count", "pmuuser stat", true, read_stat },
+	{ "elapsed_ns", NULL, "pmuuser stat", true, read_stat },
+	{ "benchmarks", "stats", "pytest-benchmark", false, read_pytest },
+	{ "benchmarks", "name", "Google Benchmark", false, read_google },
+	{ "counter-value", NULL, "perf stat", false, read_perf },
+	{ "metric-value", NULL, "perf stat", false, read_perf },
+	{ "pcnt-running", NULL, "perf stat", false, read_perf },
+	{ "Action", NULL, "go test", false, read_go_event },
 };
 
-static bool ends_in_json(const char *path)
+/* A file of JSON, which may have many documents. */
+struct source {
+	struct reader *reader;
+	struct json_tokener *tokener;
+	char *text, *at, *end;
+	const struct format *format; /* of the last document, or NULL */
+	bool from_perf; /* which writes to stderr, among the lines of the command */
+};
+
+static const struct format *format_of(struct json_object *document)
 {
-	const char *suffix = strrchr(path, '.');
+	for (const struct format *format = formats; format < formats + ARRAY_SIZE(formats);
+	     format++) {
+		struct json_object *rows = json_object_object_get(document, format->key);
 
-	return suffix && !strcasecmp(suffix, ".json");
-}
-
-bool is_saved(const char *operand)
-{
-	struct stat file;
-
-	if (!strcmp(operand, "-"))
-		return true;
-	if (stat(operand, &file))
-		return ends_in_json(operand) && !strpbrk(operand, " \t");
-	return ends_in_json(operand) || S_ISFIFO(file.st_mode) ||
-	       (S_ISREG(file.st_mode) && !(file.st_mode & 0111));
-}
-
-static struct json_object *member(struct json_object *object, const char *key, enum json_type type)
-{
-	struct json_object *value = json_object_object_get(object, key);
-
-	return json_object_is_type(value, type) ? value : NULL;
-}
-
-static struct lh_entry *first_member(struct json_object *object)
-{
-	return object ? lh_table_head(json_object_get_object(object)) : NULL;
-}
-
-static double number(struct json_object *object, const char *key)
-{
-	struct json_object *value = member(object, key, json_type_int) ?:
-					    member(object, key, json_type_double);
-
-	return value && isfinite(json_object_get_double(value)) ? json_object_get_double(value) :
-								  NAN;
-}
-
-static double needed_number(struct loader *loader, struct json_object *object, const char *key)
-{
-	loader->foreign |= !(number(object, key) >= 0);
-	return number(object, key);
-}
-
-static const char *needed_text(struct loader *loader, struct json_object *object, const char *key)
-{
-	const char *text = json_object_get_string(member(object, key, json_type_string));
-
-	loader->foreign |= !text;
-	return text ?: "";
-}
-
-static struct json_object *element(struct json_object *array, size_t i)
-{
-	return json_object_array_get_idx(array, i);
-}
-
-static size_t length(struct json_object *array)
-{
-	return array ? json_object_array_length(array) : 0;
-}
-
-static bool is_true(struct json_object *object, const char *key)
-{
-	return json_object_get_boolean(member(object, key, json_type_boolean));
-}
-
-static uint64_t whole_number(struct json_object *object, const char *key)
-{
-	return json_object_get_uint64(member(object, key, json_type_int));
-}
-
-static __printf(2, 3) const char *keep_formatted(struct loader *loader, const char *format, ...)
-{
-	const char *kept;
-	va_list args;
-	char *text;
-
-	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
-	va_end(args);
-	kept = keep_text(loader->comparison, must(text));
-	free(text);
-	return kept;
-}
-
-/* The array under @key, as the words of a command. Each is cut at any of @ends. */
-static const char *words_of(struct loader *loader, struct json_object *document, const char *key,
-			    const char *ends)
-{
-	struct json_object *array = member(document, key, json_type_array);
-	char **words = must(calloc(length(array) + 1, sizeof(*words)));
-	const char *kept;
-
-	for (size_t i = 0; i < length(array); i++) {
-		const char *word = json_object_get_string(element(array, i)) ?: "";
-
-		words[i] = must(strndup(word, strcspn(word, ends)));
+		if (format->row_key ? json_object_is_type(rows, json_type_array) &&
+					      has(element(rows, 0), format->row_key) :
+				      has(document, format->key))
+			return format;
 	}
-	kept = keep_command(loader->comparison, (const char *const *)words);
-	for (size_t i = 0; words[i]; i++)
-		free(words[i]);
-	free(words);
-	return kept;
+	return NULL;
 }
 
-/* @key is "event" or "metric". A metric has the mark of its row, which @disturbed keeps. */
-static void load_results(struct loader *loader, struct json_object *results, const char *key,
-			 struct json_object *disturbed)
+static bool is_empty_array(struct json_object *document, const char *key)
 {
-	for (size_t i = 0; !loader->foreign && i < length(results); i++) {
-		struct json_object *result = element(results, i),
-				   *parameter = member(result, "parameter", json_type_string);
-		bool is_event = key[0] == 'e';
-		struct figure figure = { is_event ? needed_number(loader, result, "median") :
-						    number(result, "median"),
-					 .samples = number(result, "samples"),
-					 .amount = is_event ? whole_number(result, "amount") : 0 };
-		struct subject subject = loader->subject;
-		const char *row;
+	struct json_object *rows = json_object_object_get(document, key);
 
-		subject.name = needed_text(loader, result, "name");
-		subject.core_type = needed_text(loader, result, "core_type");
-		subject.event = needed_text(loader, result, key);
-		if (parameter)
-			subject.name = keep_formatted(loader, "%s %s=%" PRIu64, subject.name,
-						      json_object_get_string(parameter),
-						      whole_number(result, "value"));
-		figure.error = MEDIAN_ERROR * number(result, "spread") / sqrt(figure.samples);
-		row = keep_formatted(loader, "%s\n%s", subject.name, subject.core_type);
-		if (is_true(result, "disturbed"))
-			json_object_object_add(disturbed, row, NULL);
-		if (is_event ? is_true(result, "disturbed") :
-			       json_object_object_get_ex(disturbed, row, NULL))
-			figure.marks = BIT(MARK_DISTURBED);
-		match_put(loader->comparison, loader->side, subject, figure, 0);
-	}
+	return json_object_is_type(rows, json_type_array) && !length(rows);
 }
 
-static void load_harness(struct loader *loader, struct json_object *document,
-			 struct json_object *results)
+static size_t line_of(const struct source *source, const char *place)
 {
-	struct json_object *disturbed = must(json_object_new_object());
-	const char *init = words_of(loader, document, "init", " ");
+	size_t line = 1;
 
-	/* asm's instructions are known by their numbers, since it may have had no disassembler. */
-	loader->subject = (struct subject){
-		.command = words_of(loader, document, "snippet", " "),
-		.scope = keep_formatted(loader, "%s%s", *init ? "after " : "", init),
-	};
-	load_results(loader, results, "event", disturbed);
-	load_results(loader, member(document, "metrics", json_type_array), "metric", disturbed);
-	json_object_put(disturbed);
+	for (const char *at = source->text; at < place; at++)
+		line += *at == '\n';
+	return line;
 }
 
-/* A figure of stat's, in all and by its @shares. */
-static void load_split(struct loader *loader, struct subject subject, struct figure all,
-		       struct json_object *shares, struct json_object *errors)
+static int refuse_fault(const struct reader *reader, const char *writer)
 {
-	match_put(loader->comparison, loader->side, subject, all, loader->run);
-	loader->foreign |= shares && json_object_object_length(shares) > PMUUSER_MAX_CORE_TYPES;
-	if (!shares || loader->foreign)
-		return;
-	for_each_member(entry, shares) {
-		struct figure share = all;
-
-		subject.core_type = lh_entry_k(entry);
-		subject.share = true;
-		share.value = number(shares, subject.core_type);
-		share.error = share.value * number(errors, subject.core_type) / 100;
-		match_put(loader->comparison, loader->side, subject, share, loader->run);
-	}
+	return complain("'%s' is not as %s writes it: %s", reader->path, writer, reader->fault);
 }
 
-/* A figure of @report's, which is an estimate if @object has the member @estimate. */
-static struct figure figure_of(struct json_object *report, double value, struct json_object *object,
-			       const char *estimate)
+static int load_document(struct source *source, struct json_object *document)
 {
-	struct figure figure = { value, NAN, .samples = number(report, "runs") };
+	struct reader *reader = source->reader;
+	struct side *side = &reader->comparison->sides[reader->side];
+	const struct format *format = format_of(document);
+	double version = json_object_get_double(json_object_object_get(document, "version"));
 
-	if (!isnan(number(object, estimate)))
-		figure.marks |= BIT(MARK_ESTIMATED);
-	if (object && member(report, "uncounted", json_type_array))
-		figure.marks |= BIT(MARK_PARTIAL);
-	return figure;
-}
-
-/* Whether element @i of @array has the @name of an earlier one. It must not be added to that. */
-static bool is_repeated(struct loader *loader, struct json_object *array, size_t i,
-			const char *name)
-{
-	while (i--)
-		if (is_same_event(needed_text(loader, element(array, i), "name"), name))
-			return true;
-	return false;
-}
-
-static void load_events(struct loader *loader, struct subject subject, struct json_object *report)
-{
-	struct json_object *events = member(report, "events", json_type_array);
-
-	loader->foreign |= length(events) > PMUUSER_MAX_EVENTS;
-	for (size_t i = 0; !loader->foreign && i < length(events); i++) {
-		struct json_object *event = element(events, i);
-		struct figure figure = figure_of(report, needed_number(loader, event, "count"),
-						 event, "estimated_from_percent");
-
-		figure.error = figure.value * number(event, "error_percent") / 100;
-		subject.event = needed_text(loader, event, "name");
-		if (!is_repeated(loader, events, i, subject.event))
-			load_split(loader, subject, figure,
-				   member(event, "core_types", json_type_object),
-				   member(event, "core_types_error_percent", json_type_object));
-	}
-}
-
-static void load_metrics(struct loader *loader, struct subject subject, struct json_object *report)
-{
-	struct json_object *metrics = member(report, "metrics", json_type_array);
-	struct json_object *ipc_shares = member(report, "ipc_core_types", json_type_object);
-
-	loader->foreign |= length(metrics) > PMUUSER_MAX_METRICS;
-	for (size_t i = 0; !loader->foreign && i < length(metrics); i++) {
-		struct json_object *metric = element(metrics, i);
-
-		subject.event = needed_text(loader, metric, "name");
-		if (!is_repeated(loader, metrics, i, subject.event))
-			load_split(loader, subject,
-				   figure_of(report, number(metric, "value"), metric,
-					     "estimated_from_percent"),
-				   member(metric, "core_types", json_type_object), NULL);
-	}
-	subject.event = "ipc";
-	if (!loader->foreign && ipc_shares && !is_repeated(loader, metrics, length(metrics), "ipc"))
-		load_split(loader, subject,
-			   figure_of(report, number(report, "ipc"), report,
-				     "ipc_estimated_from_percent"),
-			   ipc_shares, NULL);
-}
-
-/* What a report counted, if that is not its command. */
-static const char *scope_of(struct loader *loader, struct json_object *report)
-{
-	const char *cgroup = json_object_get_string(member(report, "cgroup", json_type_string));
-	const char *pids = words_of(loader, report, "pids", "");
-	const char *cpus = words_of(loader, report, "cpus", "");
-
-	if (cgroup)
-		return keep_formatted(loader, "cgroup %s on CPUs %s", cgroup, cpus);
-	return keep_formatted(loader, "%s%s%s",
-			      *pids ? "process " :
-			      *cpus ? "CPUs " :
-				      "",
-			      pids, cpus);
-}
-
-/* A run's reports go through its threads or CPUs in one order, once for each interval. */
-static void follow_run(struct loader *loader, struct json_object *report, const char *part)
-{
-	struct subject subject = { words_of(loader, report, "command", ""),
-				   scope_of(loader, report),
-				   "",
-				   ALL_TYPES,
-				   "elapsed_ns",
-				   false };
-	double time = number(report, "time_ns");
-	/* The first interval is as long as the time since the start. */
-	bool from_start = !(time > number(report, "elapsed_ns"));
-
-	if (subject.command != loader->subject.command || subject.scope != loader->subject.scope ||
-	    !*part != !*loader->first_part || isnan(time) != isnan(loader->time) ||
-	    time < loader->time || (from_start && part == loader->first_part)) {
-		loader->run++;
-		loader->first_part = part;
-	}
-	loader->subject = subject;
-	loader->time = time;
-}
-
-/* A run's intervals are added up, as are its threads or CPUs in a total. Ratios cannot be. */
-static void load_report(struct loader *loader, struct json_object *report)
-{
-	const char *thread = json_object_get_string(member(report, "thread", json_type_string));
-	const char *cpu = json_object_get_string(member(report, "cpu", json_type_string));
-	const char *part = keep_text(loader->comparison, thread ?: cpu);
-	struct subject subject;
-
-	needed_number(loader, report, "runs");
-	follow_run(loader, report, part);
-	subject = loader->subject;
-	if (part == loader->first_part)
-		load_split(loader, subject,
-			   figure_of(report, number(report, "elapsed_ns"), NULL, ""), NULL, NULL);
-	load_events(loader, subject, report);
-
-	/* A thread has another number each time, so those of one name go together. */
-	if (thread)
-		subject.name = keep_formatted(
-			loader, "thread %.*s",
-			(int)((strrchr(thread, '-') ?: strchr(thread, '\0')) - thread), thread);
-	else if (cpu)
-		subject.name = keep_formatted(loader, "CPU %s", cpu);
-	if (thread || cpu)
-		load_events(loader, subject, report);
-	if (!thread && isnan(loader->time))
-		load_metrics(loader, subject, report);
-}
-
-/* Each event is a call's mean, so that a zone that is called more often is no dearer. */
-static void load_zone_part(struct loader *loader, struct subject subject, struct json_object *part,
-			   unsigned int marks)
-{
-	struct json_object *events = member(part, "events", json_type_object);
-	struct json_object *metrics = member(part, "metrics", json_type_object);
-	double calls = needed_number(loader, part, "calls");
-	struct figure figure = { calls, NAN, .marks = marks };
-
-	subject.event = "calls";
-	match_put(loader->comparison, loader->side, subject, figure, 0);
-	for_each_member(entry, events) {
-		subject.event = lh_entry_k(entry);
-		figure.value = needed_number(loader, lh_entry_v(entry), "total") / calls;
-		match_put(loader->comparison, loader->side, subject, figure, 0);
-	}
-	for_each_member(entry, metrics) {
-		subject.event = lh_entry_k(entry);
-		figure.value = number(metrics, subject.event);
-		match_put(loader->comparison, loader->side, subject, figure, 0);
-	}
-}
-
-/* Threads are left out, since they have other numbers each time. */
-static void load_zones(struct loader *loader, struct json_object *zones)
-{
-	for (size_t i = 0; !loader->foreign && i < length(zones); i++) {
-		struct json_object *zone = element(zones, i);
-		struct json_object *types = member(zone, "core_types", json_type_object);
-		struct subject subject = { .name = needed_text(loader, zone, "path"),
-					   .core_type = ALL_TYPES };
-		unsigned int marks = whole_number(zone, "uncounted") ? BIT(MARK_PARTIAL) : 0;
-
-		/* One that the program ends inside has nothing to compare. */
-		if (number(zone, "calls") == 0)
-			continue;
-		load_zone_part(loader, subject, zone, marks);
-		subject.share = true;
-		for_each_member(entry, types) {
-			subject.core_type = lh_entry_k(entry);
-			if (json_object_object_length(types) > 1)
-				load_zone_part(loader, subject, lh_entry_v(entry), marks);
-		}
-	}
-}
-
-static int foreign(const struct loader *loader)
-{
-	return complain("'%s' is not the JSON of 'pmuuser stat', 'pmuuser zones' or the harness%s",
-			loader->path, ends_in_json(loader->path) ? "" : ", nor an executable file");
-}
-
-static int load_document(struct loader *loader, struct json_object *document)
-{
-	struct json_object **origin = &loader->comparison->sides[loader->side].origin;
-	struct json_object *results = member(document, "results", json_type_array);
-	struct json_object *events = member(document, "events", json_type_array);
-	struct json_object *zones = member(document, "zones", json_type_array);
-
-	if (!results && !events && !zones)
-		return foreign(loader);
-	if (number(document, "version") > RESULTS_VERSION)
+	if ((format ? format->ours : has(document, "results")) && version > RESULTS_VERSION)
 		return complain("'%s' is of version %.0f, and this pmuuser reads up to %d",
-				loader->path, number(document, "version"), RESULTS_VERSION);
-	*origin = *origin ?: json_object_get(document);
-	if (zones)
-		load_zones(loader, zones);
-	else if (results)
-		load_harness(loader, document, results);
+				reader->path, version, RESULTS_VERSION);
+	/* Other documents in the file may have results. */
+	if (!format && (is_empty_array(document, "results") || is_empty_array(document, "benchmarks")))
+		return 0;
+	if (!format)
+		return refuse_document(reader->path, document);
+	source->format = format;
+	if (format->ours)
+		side->origin = side->origin ?: json_object_get(document);
 	else
-		load_report(loader, document);
-	return loader->foreign ? foreign(loader) : 0;
+		side->tool = keep_text(reader->comparison, format->writer);
+	format->read(reader, document);
+	return reader->fault[0] ? refuse_fault(reader, format->writer) : 0;
 }
 
-/* stat writes a document for each report. */
-static int load_text(struct loader *loader, struct json_tokener *tokener, char *text,
-		     const char *end)
+/* "jq --slurp" puts the documents in an array. */
+static int load_documents(struct source *source, struct json_object *documents)
 {
-	char *at = text + (pmuuser__after(text, "\ufeff") ? strlen("\ufeff") : 0);
+	int ret = 0;
 
-	at += strspn(at, " \t\r\n");
-	if (at == end)
-		return complain("'%s' is empty", loader->path);
-	for (; at < end; at += strspn(at, " \t\r\n")) {
-		struct json_object *document;
-		enum json_tokener_error error;
-		int ret;
+	if (!json_object_is_type(documents, json_type_array))
+		return load_document(source, documents);
+	for (size_t i = 0; !ret && i < length(documents); i++)
+		ret = load_document(source, element(documents, i));
+	return ret;
+}
 
-		if (*at != '{' || is_too_dense(at))
-			return foreign(loader);
-		document = json_tokener_parse_ex(tokener, at, (int)(end - at));
-		error = json_tokener_get_error(tokener);
-		at += json_tokener_get_parse_end(tokener);
-		if (error == json_tokener_continue)
-			return complain("'%s' is truncated: its JSON does not end", loader->path);
-		if (!document)
-			return complain("'%s' is not valid JSON: %s at byte %td", loader->path,
-					json_tokener_error_desc(error), at - text);
-		ret = load_document(loader, document);
-		json_object_put(document);
-		if (ret)
-			return ret;
+static int parse_next(struct source *source)
+{
+	const char *path = source->reader->path, *why = why_not_parse(source->at);
+	struct json_object *document;
+	enum json_tokener_error error;
+	int ret;
+
+	if (why)
+		return complain("'%s' is not the JSON of any results: %s", path, why);
+	document = json_tokener_parse_ex(source->tokener, source->at,
+					 (int)(source->end - source->at));
+	error = json_tokener_get_error(source->tokener);
+	source->at += json_tokener_get_parse_end(source->tokener);
+	if (error == json_tokener_continue)
+		return complain("'%s' is truncated: its JSON does not end", path);
+	if (!document)
+		return complain("'%s' is not valid JSON: %s in line %zu%s", path,
+				json_tokener_error_desc(error), line_of(source, source->at),
+				source->from_perf ? "; was perf run with LC_ALL=C?" : "");
+	ret = load_documents(source, document);
+	json_object_put(document);
+	return ret;
+}
+
+static char *skip_blanks(char *at)
+{
+	at += strspn(at, BLANKS);
+	at = (char *)pmuuser__after(at, BYTE_ORDER_MARK) ?: at;
+	return at + strspn(at, BLANKS);
+}
+
+static bool starts_json(const char *at)
+{
+	if (*at == '[')
+		at += 1 + strspn(at + 1, BLANKS);
+	return *at == '{';
+}
+
+/* A line of perf's may follow one of the command's that had no end. */
+static void skip_other_output(struct source *source)
+{
+	char *end = source->at + strcspn(source->at, "\r\n");
+	char *key = memmem(source->at, end - source->at, "counter-value", strlen("counter-value"));
+
+	if (pmuuser__after(source->at, "# started on"))
+		end_perf(source->reader);
+	if (key)
+		end = memrchr(source->at, '{', key - source->at);
+	source->at = end ?: key;
+}
+
+static int load_json(struct source *source)
+{
+	int ret = 0;
+
+	while (!ret && (source->at = skip_blanks(source->at)) < source->end) {
+		if (source->from_perf && !starts_json(source->at))
+			skip_other_output(source);
+		if (starts_json(source->at))
+			ret = parse_next(source);
+		else if (!source->from_perf || !strchr("\r\n", *source->at))
+			ret = complain("'%s' has something that is not JSON in line %zu",
+				       source->reader->path, line_of(source, source->at));
 	}
-	return 0;
+	return ret;
+}
+
+static int load_any(struct reader *reader, char *text, size_t size)
+{
+	struct source source = { reader, .text = text, .at = skip_blanks(text), .end = text + size,
+				 .from_perf = strstr(text, "\"counter-value\"") };
+	int ret;
+
+	if (source.at == source.end)
+		return complain("'%s' is empty", reader->path);
+	if (strlen(text) < size)
+		return refuse_text(reader->path, source.at, source.end - source.at);
+	if (!starts_json(source.at) && is_go_text(source.at)) {
+		reader->comparison->sides[reader->side].tool = keep_text(reader->comparison, "go test");
+		read_go_text(reader, text);
+		return reader->fault[0] ? refuse_fault(reader, "go test") : 0;
+	}
+	if (!starts_json(source.at) && !source.from_perf)
+		return refuse_text(reader->path, source.at, source.end - source.at);
+
+	source.tokener = must(json_tokener_new());
+	ret = load_json(&source);
+	json_tokener_free(source.tokener);
+	end_perf(reader);
+	end_go_events(reader);
+	return ret ?: reader->fault[0] ? refuse_fault(reader, "go test") : 0;
+}
+
+/* PowerShell's ">" writes UTF-16. Returns NULL if @text is not that. */
+static char *from_utf16(char *text, size_t *size)
+{
+	size_t left = *size, room = left / 2 * 3;
+	char *converted, *end;
+	iconv_t converter;
+
+	if (!pmuuser__after(text, "\xff\xfe") && !pmuuser__after(text, "\xfe\xff"))
+		return NULL;
+	converter = iconv_open("UTF-8", "UTF-16");
+	if ((intptr_t)converter == -1)
+		return NULL;
+	converted = end = must(calloc(1, room + 1));
+	iconv(converter, &text, &left, &end, &room);
+	iconv_close(converter);
+	if (left || converted + strlen(converted) != end) {
+		free(converted);
+		return NULL;
+	}
+	*size = end - converted;
+	return converted;
+}
+
+int load_text(struct comparison *comparison, unsigned int side, char *text, size_t size)
+{
+	struct reader reader = { comparison, side, .path = comparison->sides[side].label };
+	char *converted = from_utf16(text, &size);
+	int ret = load_any(&reader, converted ?: text, size);
+
+	forget_states(&reader);
+	free(converted);
+	/* Every figure has a command, if only an empty one. */
+	if (!ret && !comparison->sides[side].command)
+		return complain("'%s' has no results in it", reader.path);
+	return ret;
+}
+
+/* Returns the size, which is above MAX_BYTES if there is more than that. */
+static size_t read_all(FILE *file, char **text)
+{
+	size_t size = 0, room = 1 << 16;
+	struct stat status;
+
+	if (!fstat(fileno(file), &status) && (size_t)status.st_size >= room)
+		room = status.st_size + 1;
+	if (room > MAX_BYTES + 1)
+		return room;
+	for (;; room = 2 * room < MAX_BYTES ? 2 * room : MAX_BYTES + 1) {
+		*text = must(realloc(*text, room + 1));
+		size += fread(*text + size, 1, room - size, file);
+		(*text)[size] = '\0';
+		if (size < room || size > MAX_BYTES)
+			return size;
+	}
 }
 
 int load_saved(struct comparison *comparison, unsigned int side)
 {
-	struct loader loader = { comparison, comparison->sides[side].label, side,
-				 .first_part = "" };
-	struct json_tokener *tokener = must(json_tokener_new());
-	char *text = must(malloc(MAX_BYTES + 2));
-	FILE *file = fopen(strcmp(loader.path, "-") ? loader.path : "/dev/stdin", "re");
-	size_t size = MAX_BYTES + 1;
-	struct stat status;
+	const char *path = comparison->sides[side].label;
+	FILE *file = fopen(strcmp(path, "-") ? path : "/dev/stdin", "re");
+	char *text = NULL;
+	size_t size = file ? read_all(file, &text) : 0;
 	int ret;
 
-	if (file && (fstat(fileno(file), &status) || status.st_size <= MAX_BYTES))
-		size = fread(text, 1, size, file);
-	if (!file || ferror(file)) {
-		ret = complain("cannot read '%s': %m", loader.path);
-	} else if (size > MAX_BYTES) {
-		ret = complain("'%s' is too large: the limit is %d MB", loader.path, MAX_MB);
-	} else {
-		text[size] = '\0';
-		ret = load_text(&loader, tokener, text, text + size);
-	}
+	if (!file || ferror(file))
+		ret = complain("cannot read '%s': %m", path);
+	else if (size > MAX_BYTES)
+		ret = complain("'%s' is too large: the limit is %d MB", path, MAX_MB);
+	else
+		ret = load_text(comparison, side, text, size);
 	if (file)
 		fclose(file);
-	json_tokener_free(tokener);
 	free(text);
 	return ret;
 }

@@ -1,78 +1,67 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser compare: a bar for each figure, to the scale of the longest in its line. */
-#include <math.h>
+/* pmuuser compare: its drawing as a whole. */
+#include <stdlib.h>
 
-#include "common/cli.h"
-#include "compare/comparison.h"
+#include "compare/canvas.h"
 
-#define WIDTH 820
-#define MARGIN 16
-#define BAR_LEFT 56
-#define BAR_LENGTH 460
-#define ROW 18
+#define MOST_IN_A_ROW 130 /* characters */
 
-/* Okabe and Ito's, which the colour-blind can tell apart. */
-static const char *const colours[] = { "#0072b2", "#e69f00", "#009e73",
-				       "#cc79a7", "#56b4e9", "#d55e00" };
-
-static void draw_bar(FILE *file, unsigned int side, int left, size_t y, double length)
+static void draw_heading(struct canvas *canvas)
 {
-	fprintf(file, "<rect x=\"%d\" y=\"%zu\" width=\"%.1f\" height=\"13\" fill=\"%s\"/>\n", left,
-		y - 11, length, colours[side % ARRAY_SIZE(colours)]);
-	fprintf(file, "<text x=\"%d\" y=\"%zu\">[%u]</text>\n", MARGIN, y, side + 1);
-}
+	const struct comparison *comparison = canvas->comparison;
+	char summary[SUMMARY_SIZE];
+	bool bad = false;
 
-static void draw_line(FILE *file, const struct line *line, unsigned int sides, size_t y)
-{
-	char value[MARKED_SIZE], text[CHANGE_SIZE];
-	double most = 0;
-
-	fprintf(file, "<text x=\"%d\" y=\"%zu\" font-weight=\"bold\">", MARGIN, y);
-	put_xml(file, line->subject.name, SIZE_MAX);
-	fputs(line->subject.name[0] ? ": " : "", file);
-	put_xml(file, line->subject.event, SIZE_MAX);
-	fputs(" on ", file);
-	put_xml(file, line->subject.core_type, SIZE_MAX);
-	fputs("</text>\n", file);
-
-	for (unsigned int side = 0; side < sides; side++)
-		most = fmax(most, line->figures[side].value);
-	for (unsigned int side = 0; side < sides; side++) {
-		struct change change = change_of(line, side);
-		double length = fmax(0, BAR_LENGTH * line->figures[side].value / most);
-		double reach = BAR_LENGTH * change.margin / 100 * line->figures[0].value / most;
-
-		y += ROW;
-		draw_bar(file, side, BAR_LEFT, y, length);
-		if (side && reach > 0)
-			fprintf(file, "<path d=\"M%.1f %zuH%.1f\" stroke=\"black\"/>\n",
-				BAR_LEFT + fmax(0, length - reach), y - 4,
-				BAR_LEFT + fmin(length + reach, BAR_LENGTH + 30));
-		fprintf(file, "<text x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s</text>\n",
-			BAR_LEFT + BAR_LENGTH + 130, y, format_marked(value, &line->figures[side]));
-		if (side)
-			fprintf(file, "<text x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s</text>\n",
-				WIDTH - MARGIN, y, format_change(text, change));
+	for (size_t i = 0; i < comparison->nr_lines; i++)
+		bad |= is_bad(gravest_verdict(comparison, &comparison->lines[i]));
+	if (comparison->nr_sides > 1) {
+		canvas->y += ROW + 4;
+		draw_text(canvas, MARGIN, canvas->y - 4,
+			  bad ? " font-size=\"16\"" BOLD IN(RED) : " font-size=\"16\"" BOLD,
+			  MOST_IN_A_ROW, "%s", format_summary(summary, comparison));
+	}
+	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
+		canvas->y += ROW;
+		draw_text(canvas, MARGIN, canvas->y - 4, "", MOST_IN_A_ROW, "[%u] %s", side + 1,
+			  comparison->sides[side].label);
 	}
 }
 
+static void draw_marks(struct canvas *canvas)
+{
+	unsigned int marks = 0;
+
+	for (unsigned int side = 0; side < canvas->comparison->nr_sides; side++)
+		marks |= canvas->comparison->sides[side].marks;
+	for (unsigned int mark = 0; mark < NR_MARKS; mark++) {
+		if (!(marks & BIT(mark)))
+			continue;
+		canvas->y += ROW;
+		draw_text(canvas, MARGIN, canvas->y, IN(GREY), MOST_IN_A_ROW,
+			  "Figures that are marked %c %s.", mark_words[mark].sign,
+			  mark_words[mark].meaning);
+	}
+}
+
+/* The height comes first in the file, and is known last. */
 void show_svg(const struct comparison *comparison, FILE *file)
 {
-	size_t block = (comparison->nr_sides + 1) * ROW + ROW / 2, y = MARGIN;
+	char *body = NULL;
+	size_t size;
+	struct canvas canvas = { comparison, must(open_memstream(&body, &size)), MARGIN,
+				 must(calloc(comparison->nr_lines + 1, sizeof(bool))) };
+	int height;
 
+	draw_heading(&canvas);
+	draw_charts(&canvas);
+	draw_bars(&canvas);
+	draw_marks(&canvas);
+	fclose(canvas.file);
+	height = (int)canvas.y + MARGIN;
 	fprintf(file,
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" font-family=\"sans-serif\" font-size=\"12\">\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-		WIDTH, MARGIN + (comparison->nr_lines + 1) * block + ROW);
-	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
-		y += ROW;
-		draw_bar(file, side, BAR_LEFT, y, 13);
-		fprintf(file, "<text x=\"%d\" y=\"%zu\">", BAR_LEFT + 20, y);
-		put_xml(file, comparison->sides[side].label, SIZE_MAX);
-		fputs("</text>\n", file);
-	}
-	for (size_t i = 0; i < comparison->nr_lines; i++)
-		draw_line(file, &comparison->lines[i], comparison->nr_sides,
-			  MARGIN + (i + 1) * block + ROW / 2);
-	fputs("</svg>\n", file);
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"12\">\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n%s</svg>\n",
+		WIDTH, height, WIDTH, height, (char *)must(body));
+	free(canvas.charted);
+	free(body);
 }

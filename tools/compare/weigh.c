@@ -2,7 +2,7 @@
 /* pmuuser compare: telling from its text what a JSON document would take in memory. */
 #include <string.h>
 
-#include "compare/comparison.h"
+#include "compare/reader.h"
 
 /* About what json-c allocates. Every object has a hash table of sixteen entries. */
 #define OBJECT_BYTES 800
@@ -13,6 +13,7 @@
 #define MOST_FOR_EACH_BYTE 24
 /* A report of stat's is denser, but short unless its command line is long. */
 #define ALLOWANCE (16 << 20)
+#define MOST_IN_ALL (1536 << 20)
 
 /* The closing quote, or the last character. json-c takes either kind of quote. */
 static char *end_of_string(char *at)
@@ -24,20 +25,24 @@ static char *end_of_string(char *at)
 	return at;
 }
 
+/* Those of the harness, and of pytest-benchmark. */
 static void blank_samples(char *key)
 {
-	static const char name[] = "\"counts\"";
-	char *at = key;
+	char *at = (char *)(pmuuser__after(key, "\"counts\"") ?: pmuuser__after(key, "\"data\""));
+	size_t length;
 
-	if (strncmp(key, name, strlen(name)) != 0)
+	if (!at)
 		return;
-	at += strlen(name);
 	at += strspn(at, BLANKS ":");
-	if (*at++ == '[')
-		memset(at, ' ', strspn(at, BLANKS ",0123456789"));
+	if (*at++ != '[')
+		return;
+	length = strspn(at, BLANKS ",0123456789.eE+-");
+	/* The lines stay, for the sake of messages. */
+	for (size_t i = 0; i < length; i++)
+		at[i] = at[i] == '\n' ? '\n' : ' ';
 }
 
-bool is_too_dense(char *text)
+const char *why_not_parse(char *text)
 {
 	size_t bytes = 0, depth = 0;
 
@@ -56,19 +61,20 @@ bool is_too_dense(char *text)
 		case '}':
 		case ']':
 			if (!--depth)
-				return false;
+				return NULL;
 			break;
 		case ',':
 			bytes += VALUE_BYTES;
 			break;
 		case '/':
 			/* A comment, which JSON lacks and json-c takes, could hide a bracket. */
-			return true;
+			return "it has a comment, or a stray '/'";
 		default:
 			break;
 		}
-		if (bytes > ALLOWANCE + MOST_FOR_EACH_BYTE * (size_t)(at - text))
-			return true;
+		if (bytes > ALLOWANCE + MOST_FOR_EACH_BYTE * (size_t)(at - text) ||
+		    bytes > MOST_IN_ALL)
+			return "it has far more brackets and commas than any results do";
 	}
-	return false;
+	return NULL;
 }
