@@ -175,19 +175,19 @@ keeps_results()
 bad_files()
 {
 	head -c 90 "$dir/h1000.json" >"$dir/cut.json"
-	echo '{"results": [{"command": "x", "mean": 1}]}' >"$dir/foreign.json"
+	echo '{"results": [{"what": "x"}]}' >"$dir/foreign.json"
 	echo '{"version": 3, "results": []}' >"$dir/later.json"
 	yes '{"a":' | head -n 9999 >"$dir/deep.json"
-	truncate -s 65M "$dir/huge.json"
-	compares 2 truncated cut.json h1000.json && compares 2 'is not the JSON of' foreign.json h1000.json &&
+	truncate -s 513M "$dir/huge.json"
+	compares 2 truncated cut.json h1000.json && compares 2 'unknown kind' foreign.json h1000.json &&
 		compares 2 'version 3' later.json h1000.json && compares 2 'too deep' deep.json h1000.json &&
-		compares 2 '64 MB' huge.json h1000.json && compares 2 'cannot read' none.json h1000.json
+		compares 2 '512 MB' huge.json h1000.json && compares 2 'cannot read' none.json h1000.json
 }
 
 draws()
 {
 	compares 0 '"name": "=<a&b>".*"change_percent": 2.1' --json --svg out.svg h1000.json h1021.json &&
-		grep '=&#60;a&#38;b&#62;' "$dir/out.svg" && grep 'width="450.5"' "$dir/out.svg"
+		grep '=&#60;a&#38;b&#62;' "$dir/out.svg" && grep '>+2.10% worse<' "$dir/out.svg"
 }
 
 reads_its_own()

@@ -76,8 +76,9 @@ void axis_round(struct axis *axis)
 
 double axis_place(const struct axis *axis, double value)
 {
-	double place = axis->logarithmic ? log(value / axis->least) / log(axis->most / axis->least) :
-					   (value - axis->least) / (axis->most - axis->least);
+	double place = axis->logarithmic ?
+			       log(value / axis->least) / log(axis->most / axis->least) :
+			       (value - axis->least) / (axis->most - axis->least);
 
 	return isnan(place) ? 0.5 : fmax(0, fmin(place, 1));
 }

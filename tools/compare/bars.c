@@ -110,7 +110,7 @@ static void draw_change(const struct canvas *canvas, const struct bar *bar, doub
 	draw_box(canvas, ZERO_X - 0.5, y - 13, 1, ROW, GREY);
 	if (!isnan(change->percent))
 		draw_box(canvas, fmin(end, ZERO_X), y - 10, fabs(end - ZERO_X), 12,
-			 is_bad(bar->verdict)		 ? RED :
+			 is_bad(bar->verdict)		? RED :
 			 bar->verdict == VERDICT_BETTER ? GREEN :
 							  "#b5b5b5");
 	if (change->margin > 0) {
@@ -122,7 +122,8 @@ static void draw_change(const struct canvas *canvas, const struct bar *bar, doub
 	/* The line through the bar shows the interval. */
 	format_change(text, (struct change){ change->amount, change->percent, NAN });
 	draw_text(canvas, CHANGE_X, y, style_of(bar->verdict), 26, "%s%s%s", text,
-		  *text && bar->verdict ? " " : "", bar->verdict ? verdict_words[bar->verdict] : "");
+		  *text && bar->verdict ? " " : "",
+		  bar->verdict ? verdict_words[bar->verdict] : "");
 }
 
 /* To the scale of the greatest figure of the same event. */
@@ -173,7 +174,8 @@ void draw_bars(struct canvas *canvas)
 		double y = canvas->y + 13;
 
 		if (is_bad(bars[i].verdict))
-			draw_box(canvas, MARGIN - 4, canvas->y, WIDTH - 2 * MARGIN + 8, ROW, PALE_RED);
+			draw_box(canvas, MARGIN - 4, canvas->y, WIDTH - 2 * MARGIN + 8, ROW,
+				 PALE_RED);
 		draw_name(canvas, &bars[i], y);
 		if (bars[i].side)
 			draw_change(canvas, &bars[i], y, scale);

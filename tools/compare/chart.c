@@ -50,8 +50,10 @@ struct stroke {
 /* Zero if they can share a chart. */
 static int compare_axes(const struct subject *a, const struct subject *b)
 {
-	const char *const x[] = { a->core_type, a->event, a->unit, a->point.parameter, a->point.per };
-	const char *const y[] = { b->core_type, b->event, b->unit, b->point.parameter, b->point.per };
+	const char *const x[] = { a->core_type, a->event, a->unit, a->point.parameter,
+				  a->point.per };
+	const char *const y[] = { b->core_type, b->event, b->unit, b->point.parameter,
+				  b->point.per };
 	int order = 0;
 
 	for (size_t i = 0; !order && i < ARRAY_SIZE(x); i++)
@@ -114,8 +116,8 @@ static size_t list_curves(struct canvas *canvas, const struct line **lines, stru
 	for (size_t start = 0, end; start < nr_lines; start = end) {
 		struct curve curve = { &lines[start], .earliest = lines[start] };
 
-		for (end = start + 1;
-		     end < nr_lines && !compare_places(&lines[start]->subject, &lines[end]->subject);)
+		for (end = start + 1; end < nr_lines && !compare_places(&lines[start]->subject,
+									&lines[end]->subject);)
 			end++;
 		/* One size is no sweep. */
 		if (lines[start]->subject.point.size == lines[end - 1]->subject.point.size)
@@ -181,7 +183,8 @@ static const char *format_size(char text[QUANTITY_SIZE], const struct line *line
 static void choose_axes(const struct canvas *canvas, struct chart *chart)
 {
 	chart->x = chart->y = EMPTY_AXIS;
-	for (const struct curve *curve = chart->curves; curve < chart->curves + chart->count; curve++)
+	for (const struct curve *curve = chart->curves; curve < chart->curves + chart->count;
+	     curve++)
 		for (size_t i = 0; i < curve->count; i++) {
 			axis_take(&chart->x, curve->lines[i]->subject.point.size);
 			for (unsigned int side = 0; side < canvas->comparison->nr_sides; side++)
@@ -210,7 +213,8 @@ static void draw_sizes(const struct canvas *canvas, const struct chart *chart)
 	char text[QUANTITY_SIZE];
 	unsigned int count = 0;
 
-	for (const struct curve *curve = chart->curves; curve < chart->curves + chart->count; curve++)
+	for (const struct curve *curve = chart->curves; curve < chart->curves + chart->count;
+	     curve++)
 		for (size_t i = 0; i < curve->count && count < MOST_TICKS; i++) {
 			double x = x_of(chart, curve->lines[i]);
 			unsigned int other = 0;
@@ -277,8 +281,8 @@ static void draw_point(const struct canvas *canvas, const struct chart *chart,
 			"<circle cx=\"%.1f\" cy=\"%.1f\" r=\"7\" fill=\"none\" stroke=\"" RED
 			"\" stroke-width=\"2.5\"/>\n",
 			x, y);
-	fprintf(canvas->file, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\"><title>[%u] ", x,
-		y, is_old ? 2 : 3, stroke->colour, stroke->side + 1);
+	fprintf(canvas->file, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\"><title>[%u] ",
+		x, y, is_old ? 2 : 3, stroke->colour, stroke->side + 1);
 	put_xml(canvas->file, line->subject.name, SIZE_MAX);
 	fputs(": ", canvas->file);
 	put_xml(canvas->file, format_marked(value, line, stroke->side), SIZE_MAX);
@@ -287,7 +291,8 @@ static void draw_point(const struct canvas *canvas, const struct chart *chart,
 	fprintf(canvas->file, "%s%s</title></circle>\n", *change ? ", " : "", change);
 	for (unsigned int mark = 0; mark < NR_MARKS; mark++)
 		if (line->figures[stroke->side].marks & BIT(mark))
-			draw_text(canvas, x + 5 + 7 * mark, y - 4, "", 1, "%c", mark_words[mark].sign);
+			draw_text(canvas, x + 5 + 7 * mark, y - 4, "", 1, "%c",
+				  mark_words[mark].sign);
 }
 
 static void draw_stroke(const struct canvas *canvas, const struct chart *chart,
@@ -312,7 +317,8 @@ static void draw_stroke(const struct canvas *canvas, const struct chart *chart,
 }
 
 /* Its gravest change, and among those the greatest. */
-static void draw_verdict(const struct canvas *canvas, const struct stroke *stroke, double x, double y)
+static void draw_verdict(const struct canvas *canvas, const struct stroke *stroke, double x,
+			 double y)
 {
 	char size[QUANTITY_SIZE], text[CHANGE_SIZE];
 	enum verdict gravest = VERDICT_SAME;
@@ -350,8 +356,8 @@ static void draw_key(const struct canvas *canvas, const struct chart *chart,
 		draw_text(canvas, x + 28, y, "", 28, "[%u] %s", stroke->side + 1,
 			  canvas->comparison->sides[stroke->side].label);
 	else
-		draw_text(canvas, x + 28, y, "", sides > 1 && stroke->curve->verdict ? 28 : 60, "%s",
-			  stroke->curve->earliest->subject.point.curve);
+		draw_text(canvas, x + 28, y, "", sides > 1 && stroke->curve->verdict ? 28 : 60,
+			  "%s", stroke->curve->earliest->subject.point.curve);
 	if (stroke->side)
 		draw_verdict(canvas, stroke, x + 226, y);
 }

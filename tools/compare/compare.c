@@ -180,8 +180,8 @@ static int check_counted(const struct stat_job *job, const struct limit *limit)
 		if (is_limited(limit, pmuuser_metrics_name(job->metrics, i)))
 			return 0;
 	if (pmuuser_parse_events(limit->event, NULL, 0) > 0)
-		return complain("%s names '%s', which -e leaves out, or left out of the baseline", option_of(limit->below),
-				limit->event);
+		return complain("%s names '%s', which -e leaves out, or left out of the baseline",
+				option_of(limit->below), limit->event);
 	return complain("%s: %s", option_of(limit->below), pmuuser_error());
 }
 

@@ -20,7 +20,7 @@
 const struct mark_words mark_words[NR_MARKS] = {
 	[MARK_DISTURBED] = { '*', "disturbed", "are of calls that were all preempted or slept" },
 	[MARK_ESTIMATED] = { '~', "estimated", "are estimates, from a part of the time" },
-	[MARK_PARTIAL] = { '!', "partial", "leave out some of the command's processes" },
+	[MARK_PARTIAL] = { '!', "partial", "leave out some of the work" },
 };
 
 const char *const verdict_words[NR_VERDICTS] = {
@@ -203,11 +203,12 @@ void warn_of_differences(const struct comparison *comparison)
 		const struct side *side = &first[i];
 
 		if (side->tool != first->tool)
-			complain("warning: [1] is from %s and [%u] from %s, which measure differently",
-				 first->tool ?: "pmuuser", i + 1, side->tool ?: "pmuuser");
+			complain(
+				"warning: [1] is from %s and [%u] from %s, which measure differently",
+				first->tool ?: "pmuuser", i + 1, side->tool ?: "pmuuser");
 		else if (differ_in(first, side, "machine") || differ_in(first, side, "processor") ||
-		    (first->core_types && side->core_types &&
-		     !json_object_equal(first->core_types, side->core_types)))
+			 (first->core_types && side->core_types &&
+			  !json_object_equal(first->core_types, side->core_types)))
 			complain("warning: the machines differ: [1] and [%u] have unlike cores",
 				 i + 1);
 		else if (differ_in(first, side, "kernel"))

@@ -2,7 +2,7 @@
 /* pmuuser compare: saying what a file is, when it is not one that we read. */
 #include "compare/reader.h"
 
-#define READABLE                                                                           \
+#define READABLE                                                                            \
 	"compare reads the JSON of pmuuser, Google Benchmark, hyperfine, pytest-benchmark " \
 	"and 'perf stat -j', and the output of 'go test -bench'"
 
@@ -45,7 +45,13 @@ static const struct kind by_start[] = {
 	{ { "| Command |" }, "the Markdown of hyperfine", FOR_HYPERFINE },
 };
 
+#define AFTER_TEXT "JSON with other text before it", "have it written to a file of its own"
+
 static const struct kind by_content[] = {
+	{ { "\"context\"", "\"benchmarks\"" }, "JSON with other text before it", FOR_GOOGLE },
+	{ { "\n{\"" }, AFTER_TEXT },
+	{ { "\n{\n" }, AFTER_TEXT },
+	{ { "\n{\r" }, AFTER_TEXT },
 	{ { " Counts for " }, "the table of 'pmuuser stat'", FOR_STAT },
 	{ { "Performance counter stats" }, "the table of 'perf stat'", FOR_PERF },
 	{ { ",100.00," }, "the CSV of 'perf stat'", FOR_PERF },
@@ -59,12 +65,6 @@ static const struct kind by_content[] = {
 	{ { "FAIL\t" }, "the output of a 'go test' that failed", NULL },
 	{ { " time:   [" }, "the output of Criterion", NULL },
 	{ { " ns/iter" }, "the output of 'cargo bench'", NULL },
-	{ { "\"context\"", "\"benchmarks\"" },
-	  "the JSON of Google Benchmark after other text",
-	  FOR_GOOGLE },
-	{ { "{\"", "\"release\"" },
-	  "the JSON of pmuuser after other text",
-	  "have it written to a file of its own" },
 };
 
 /* The signs are keys of the document, or of its first element. */
@@ -106,7 +106,8 @@ int refuse_document(const char *path, struct json_object *document)
 	char keys[96] = "";
 
 	for (const struct kind *kind = by_keys; kind < by_keys + ARRAY_SIZE(by_keys); kind++)
-		if (has(document, kind->signs[0]) && has(document, kind->signs[1] ?: kind->signs[0]))
+		if (has(document, kind->signs[0]) &&
+		    has(document, kind->signs[1] ?: kind->signs[0]))
 			return refuse(path, kind->what, kind->cure);
 	for_each_member(entry, document)
 		pmuuser__append(keys, sizeof(keys), "%s%s", *keys ? ", " : ", with the keys ",

@@ -146,7 +146,8 @@ static enum finding judge(const struct limits *limits, const struct limit *limit
 
 void mark_limits(const struct limits *limits, struct comparison *comparison)
 {
-	for (const struct limit *limit = limits->all; limit < limits->all + limits->count; limit++) {
+	for (const struct limit *limit = limits->all; limit < limits->all + limits->count;
+	     limit++) {
 		struct json_object *events = events_under(limit, comparison);
 
 		for (size_t i = 0; i < comparison->nr_lines; i++) {
@@ -206,7 +207,9 @@ static int check_change(const struct limits *limits, const struct limit *limit,
 		       format_change(text, change), fell ? "more than" : "above", bound,
 		       remark_on(finding, line, change));
 	tell(line, side, what);
-	return finding == BROKEN ? STATUS_FAILED : finding == OTHER_WAY ? STATUS_TROUBLE : STATUS_OK;
+	return finding == BROKEN    ? STATUS_FAILED :
+	       finding == OTHER_WAY ? STATUS_TROUBLE :
+				      STATUS_OK;
 }
 
 /* Unless the user allows it, a limit does not pass what it cannot see. */
@@ -283,7 +286,8 @@ int check_limits(const struct limits *limits, const struct comparison *compariso
 {
 	int status = STATUS_OK;
 
-	for (const struct limit *limit = limits->all; limit < limits->all + limits->count; limit++) {
+	for (const struct limit *limit = limits->all; limit < limits->all + limits->count;
+	     limit++) {
 		if (faces_away(limits, limit, limit->event))
 			complain(
 				"warning: more %s is better, and --fail-above limits its rise; did you mean --fail-below?",
@@ -293,6 +297,7 @@ int check_limits(const struct limits *limits, const struct comparison *compariso
 	}
 	for (unsigned int side = 1; limits->count && side < comparison->nr_sides; side++)
 		if (comparison->sides[side].failures)
-			status = complain("[%u] has benchmarks that failed, so it cannot pass", side + 1);
+			status = complain("[%u] has benchmarks that failed, so it cannot pass",
+					  side + 1);
 	return status;
 }

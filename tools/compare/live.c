@@ -72,8 +72,9 @@ static int split_commands(struct runner *runner)
 		runner->by_shell |= is_true_of(&comparison->sides[i], "shell");
 		if (comparison->sides[i].saved)
 			continue;
-		/* wordexp() knows nothing of comments. */
+		/* wordexp() knows nothing of comments, and its "$$" would be our own process. */
 		if (strstr(comparison->sides[i].label, " #") ||
+		    strstr(comparison->sides[i].label, "$$") ||
 		    wordexp(comparison->sides[i].label, words, WRDE_NOCMD)) {
 			*words = (wordexp_t){ 0 };
 			runner->by_shell = true;
@@ -141,8 +142,9 @@ static int refuse_status(const char *command, int status)
 	if (status >= STATUS_CANNOT_EXECUTE)
 		return complain("'%s' failed with status %d, so its counts say little", command,
 				status);
-	return complain("'%s' failed with status %d; if that is as it should be, add --allow-exit %d",
-			command, status, status);
+	return complain(
+		"'%s' failed with status %d; if that is as it should be, add --allow-exit %d",
+		command, status, status);
 }
 
 static int run_one(struct runner *runner, unsigned int side, bool warm_up)
@@ -193,7 +195,8 @@ static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 	const struct stat_job *job = runner->job;
 	unsigned int events = job->nr_events;
 	struct subject whole = { runner->commands[side], .name = "",
-				 .core_type = on == WHOLE ? ALL_TYPES : job->machine->types[on].name };
+				 .core_type = on == WHOLE ? ALL_TYPES :
+							    job->machine->types[on].name };
 
 	for (unsigned int i = 0;
 	     i < events + (job->metrics ? pmuuser_metrics_size(job->metrics) : 0); i++) {
@@ -307,7 +310,8 @@ int run_commands(struct comparison *comparison, struct live *live)
 
 	/* What stat or another tool saved was not pinned, so nor is what it is compared with. */
 	for (unsigned int side = 0; side < comparison->nr_sides; side++) {
-		pin &= !comparison->sides[side].saved || is_true_of(&comparison->sides[side], "pinned");
+		pin &= !comparison->sides[side].saved ||
+		       is_true_of(&comparison->sides[side], "pinned");
 		has_stdin &= strcmp(comparison->sides[side].label, "-") != 0;
 	}
 	runner.comparison = comparison;

@@ -175,10 +175,10 @@ static void begin_series(struct comparison *comparison, struct series *series,
 					    .share = subject->share,
 					    .custom = subject->custom };
 	if (point->curve)
-		series->subject.point = (struct point){
-			keep_text(comparison, point->curve), keep_text(comparison, point->parameter),
-			point->size, point->per ? keep_text(comparison, point->per) : NULL
-		};
+		series->subject.point =
+			(struct point){ keep_text(comparison, point->curve),
+					keep_text(comparison, point->parameter), point->size,
+					point->per ? keep_text(comparison, point->per) : NULL };
 	series->pooled = series->latest = (struct figure){ .value = NAN, .error = NAN };
 	*(comparison->last ? &comparison->last->next : &comparison->first) = series;
 	comparison->last = series;
@@ -261,7 +261,8 @@ static double quantile(const double *sorted, size_t count, double fraction)
 	double place = fraction * (double)(count - 1);
 	size_t below = (size_t)place;
 
-	return sorted[below] + (place - (double)below) * (sorted[(size_t)ceil(place)] - sorted[below]);
+	return sorted[below] +
+	       (place - (double)below) * (sorted[(size_t)ceil(place)] - sorted[below]);
 }
 
 static struct figure median_of(double *samples, size_t count)
@@ -391,7 +392,8 @@ void match_sides(struct comparison *comparison)
 		line = &comparison->lines[*number - 1];
 		line->figures[series->key.side] = figure_of(series);
 		side->marks |= series->pooled.marks;
-		side->unlike_faults |= series->key.side && series->subject.event != line->subject.event &&
+		side->unlike_faults |= series->key.side &&
+				       series->subject.event != line->subject.event &&
 				       strstr(key.event, "faults");
 	}
 	for (size_t i = 0; i < comparison->nr_lines; i++) {

@@ -5,10 +5,13 @@
 /* How much wider the median of normal samples strays than their mean. */
 #define MEDIAN_TO_MEAN 1.2533
 
-/* The rows of one benchmark that sum up its repetitions. */
-struct aggregates {
-	struct json_object *mean, *median, *stddev;
-	bool has_repetitions; /* which make those needless */
+/* The rows of one benchmark. */
+struct rows {
+	struct json_object *median, *stddev; /* which sum up the repetitions */
+	size_t repetitions;
+	bool summed_up;
+	bool failed;
+	bool done;
 };
 
 /* Any other number in a row is a figure. */
@@ -36,7 +39,7 @@ static double value_of(struct reader *reader, struct json_object *row, const cha
 	const char *unit, *base;
 	double value;
 
-	if (!row || !is_time(key))
+	if (!is_time(key))
 		return number(reader, row, key);
 	value = needed_number(reader, row, key);
 	unit = needed_text(reader, row, "time_unit");
@@ -55,7 +58,8 @@ static bool name_figure(struct subject *subject, struct json_object *row, const 
 	subject->custom = !is_time(key);
 	/* A counter may be called "time" too. */
 	subject->unit = is_time(key) ? UNIT_TIME : strstr(key, "_per_second") ? unit : "";
-	return is_time(key) || (!is_bookkeeping(key) && is_number(json_object_object_get(row, key)));
+	return is_time(key) ||
+	       (!is_bookkeeping(key) && is_number(json_object_object_get(row, key)));
 }
 
 static const char *name_of(struct reader *reader, struct json_object *row)
@@ -74,18 +78,19 @@ static struct subject subject_of(struct reader *reader, struct json_object *row)
 	return subject;
 }
 
-static struct aggregates *aggregates_of(struct reader *reader, struct json_object *row)
+static struct rows *rows_of(struct reader *reader, struct json_object *row)
 {
 	return state_of(reader,
-			keep_formatted(reader->comparison, "google\n%s", name_of(reader, row)),
-			sizeof(struct aggregates));
+			keep_formatted(reader->comparison, "google\n%u\n%s", reader->nr_runs,
+				       name_of(reader, row)),
+			sizeof(struct rows));
 }
 
 static void read_repetition(struct reader *reader, struct json_object *row)
 {
 	struct subject subject = subject_of(reader, row);
 
-	aggregates_of(reader, row)->has_repetitions = true;
+	rows_of(reader, row)->repetitions++;
 	for_each_member(entry, row)
 		if (name_figure(&subject, row, lh_entry_k(entry)))
 			put_sample(reader, &subject, value_of(reader, row, lh_entry_k(entry)));
@@ -95,14 +100,15 @@ static void read_repetition(struct reader *reader, struct json_object *row)
 static void note_aggregate(struct reader *reader, struct json_object *row)
 {
 	const char *name = needed_text(reader, row, "aggregate_name");
-	struct aggregates *aggregates = aggregates_of(reader, row);
+	struct rows *rows = rows_of(reader, row);
 
-	if (is_same_name(name, "mean"))
-		aggregates->mean = row;
-	else if (is_same_name(name, "median"))
-		aggregates->median = row;
+	if (is_same_name(name, "median"))
+		rows->median = row;
 	else if (is_same_name(name, "stddev"))
-		aggregates->stddev = row;
+		rows->stddev = row;
+	else if (!is_same_name(name, "mean"))
+		return;
+	rows->summed_up = true;
 }
 
 static void read_row(struct reader *reader, struct json_object *row)
@@ -113,6 +119,7 @@ static void read_row(struct reader *reader, struct json_object *row)
 		struct subject subject = benchmark_named(reader, name_of(reader, row));
 
 		put_failure(reader, &subject, text_of(reader, row, "error_message") ?: "");
+		rows_of(reader, row)->failed = true;
 	} else if (is_true(reader, row, "skipped")) {
 		return;
 	} else if (is_same_name(type, "aggregate") || has(row, "aggregate_name")) {
@@ -120,28 +127,48 @@ static void read_row(struct reader *reader, struct json_object *row)
 	} else if (is_same_name(type, "iteration")) {
 		read_repetition(reader, row);
 	} else {
-		fault(reader, "\"run_type\" is \"%.40s\", which is not iteration or aggregate", type);
+		fault(reader, "\"run_type\" is \"%.40s\", which is not iteration or aggregate",
+		      type);
 	}
 }
 
 /* For a file that was written with --benchmark_report_aggregates_only. */
-static void read_aggregates(struct reader *reader, const struct aggregates *aggregates)
+static void read_aggregates(struct reader *reader, const struct rows *rows)
 {
-	struct json_object *row = aggregates->median ?: aggregates->mean;
-	struct subject subject = subject_of(reader, row);
-	struct figure figure = { .samples = number(reader, row, "repetitions") };
+	struct subject subject = subject_of(reader, rows->median);
+	struct figure figure = { .samples = number(reader, rows->median, "repetitions") };
 
-	for_each_member(entry, row) {
+	for_each_member(entry, rows->median) {
 		const char *key = lh_entry_k(entry);
 
-		if (!name_figure(&subject, row, key))
+		if (!name_figure(&subject, rows->median, key))
 			continue;
-		figure.value = value_of(reader, row, key);
-		figure.error = (aggregates->median ? MEDIAN_TO_MEAN : 1) *
-			       value_of(reader, aggregates->stddev, key) / sqrt(figure.samples);
+		figure.value = value_of(reader, rows->median, key);
+		figure.error =
+			MEDIAN_TO_MEAN * value_of(reader, rows->stddev, key) / sqrt(figure.samples);
 		if (!isnan(figure.value))
 			put(reader, &subject, figure, 0);
 	}
+}
+
+static void finish_benchmark(struct reader *reader, struct json_object *row)
+{
+	struct rows *rows = rows_of(reader, row);
+	double wanted = number(reader, row, "repetitions");
+
+	if (rows->done || rows->failed)
+		return;
+	rows->done = true;
+	if (rows->repetitions && (double)rows->repetitions < wanted)
+		complain("warning: [%u] %s has only %zu of its %.0f repetitions", reader->side + 1,
+			 name_of(reader, row), rows->repetitions, wanted);
+	if (rows->repetitions || !rows->summed_up)
+		return;
+	if (rows->median && rows->stddev)
+		read_aggregates(reader, rows);
+	else
+		fault(reader, "%s has neither repetitions, nor both their median and stddev",
+		      name_of(reader, row));
 }
 
 static void read_context(struct reader *reader, struct json_object *context)
@@ -161,17 +188,11 @@ void read_google(struct reader *reader, struct json_object *document)
 {
 	struct json_object *rows = array_of(reader, document, "benchmarks");
 
+	/* Each document has rows of its own. */
+	reader->nr_runs++;
 	read_context(reader, object_of(reader, document, "context"));
 	for (size_t i = 0; !reader->fault[0] && i < length(rows); i++)
 		read_row(reader, element(rows, i));
-	for (size_t i = 0; !reader->fault[0] && i < length(rows); i++) {
-		struct aggregates *aggregates = aggregates_of(reader, element(rows, i));
-
-		if (element(rows, i) == (aggregates->median ?: aggregates->mean) &&
-		    !aggregates->has_repetitions)
-			read_aggregates(reader, aggregates);
-	}
-	/* They point into the document. */
-	for (size_t i = 0; i < length(rows); i++)
-		*aggregates_of(reader, element(rows, i)) = (struct aggregates){ 0 };
+	for (size_t i = 0; !reader->fault[0] && i < length(rows); i++)
+		finish_benchmark(reader, element(rows, i));
 }

@@ -43,8 +43,8 @@ static struct subject subject_of(struct reader *reader, struct json_object *resu
 		}
 	}
 	if (subject.point.curve && *others)
-		subject.point.curve =
-			keep_formatted(reader->comparison, "%s (%s)", subject.point.curve, others + 1);
+		subject.point.curve = keep_formatted(reader->comparison, "%s (%s)",
+						     subject.point.curve, others + 1);
 	if (*settings)
 		subject.command = keep_formatted(reader->comparison, "%s (%s)", command, settings);
 	return subject;
@@ -63,11 +63,13 @@ static bool has_failed(struct reader *reader, const struct subject *subject,
 			put_failure(reader, subject, "a signal ended it");
 			return true;
 		}
-		if (code && (code < 0 || code >= NR_EXITS || !reader->comparison->allowed_exits[code])) {
+		if (code &&
+		    (code < 0 || code >= NR_EXITS || !reader->comparison->allowed_exits[code])) {
 			put_failure(reader, subject,
-				    keep_formatted(reader->comparison,
-						   "its status was %d; to allow that, add --allow-exit %d",
-						   code, code));
+				    keep_formatted(
+					    reader->comparison,
+					    "its status was %d; to allow that, add --allow-exit %d",
+					    code, code));
 			return true;
 		}
 	}
@@ -112,7 +114,8 @@ void read_hyperfine(struct reader *reader, struct json_object *document)
 		if (!read_samples(reader, &subject, result, "times", SECOND))
 			put_sample(reader, &subject,
 				   SECOND * needed_number(reader, result,
-							  has(result, "median") ? "median" : "mean"));
+							  has(result, "median") ? "median" :
+										  "mean"));
 		read_mean(reader, &subject, "user_time", number(reader, result, "user"));
 		read_mean(reader, &subject, "system_time", number(reader, result, "system"));
 		subject.event = PEAK_MEMORY;

@@ -17,6 +17,7 @@ struct perf_row {
 	struct figure figure;
 	unsigned int repeat; /* counted from 1 */
 	size_t order;
+	const size_t *lines, *slots; /* see count_line(); or NULL */
 };
 
 /* What has come so far of one event on one part of the machine. */
@@ -36,7 +37,8 @@ static const char *part_of(struct reader *reader, struct json_object *line)
 		if (has(line, keys[i]))
 			return keep_formatted(
 				reader->comparison, "%s %s", i ? keys[i] : "CPU",
-				json_object_get_string(json_object_object_get(line, keys[i])) ?: "");
+				json_object_get_string(json_object_object_get(line, keys[i])) ?:
+												"");
 	return "";
 }
 
@@ -87,6 +89,30 @@ static unsigned int repeat_of(struct reader *reader, const char *key, double tim
 	return stream->repeat;
 }
 
+/*
+ * Each event should have a line in every slot, which is an interval on a CPU. But perf leaves out
+ * threads that counted nothing, and has its clocks and the events of other PMUs on some CPUs only.
+ */
+static void count_line(struct reader *reader, struct perf_row *row, const char *key,
+		       const char *slot)
+{
+	struct comparison *comparison = reader->comparison;
+	const char *run =
+		keep_formatted(comparison, "%u\n%s", reader->nr_runs, row->subject.scope ?: "");
+	bool *seen = state_of(reader, keep_formatted(comparison, "slot\n%s\n%s", run, slot),
+			      sizeof(*seen));
+	size_t *slots =
+		state_of(reader, keep_formatted(comparison, "slots\n%s", run), sizeof(*slots));
+	size_t *lines = state_of(reader, keep_formatted(comparison, "lines\n%s\n%s", run, key),
+				 sizeof(*lines));
+
+	*slots += !*seen;
+	*seen = true;
+	++*lines;
+	row->slots = slots;
+	row->lines = lines;
+}
+
 static void add_row(struct reader *reader, struct perf_row row)
 {
 	row.order = reader->nr_perf_rows++;
@@ -98,6 +124,7 @@ void read_perf(struct reader *reader, struct json_object *line)
 {
 	const char *part = part_of(reader, line), *cgroup = text_of(reader, line, "cgroup");
 	struct perf_row row = { .subject.name = "" };
+	double time = has(line, "interval") ? needed_number(reader, line, "interval") : NAN;
 	const char *event, *unit;
 
 	/* An event's further metrics have lines of their own. */
@@ -118,7 +145,11 @@ void read_perf(struct reader *reader, struct json_object *line)
 	row.repeat = repeat_of(reader,
 			       keep_formatted(reader->comparison, "perf\n%s\n%s\n%s", cgroup ?: "",
 					      part, event),
-			       number(reader, line, "interval"));
+			       time);
+	if (row.repeat == 1 && !has(line, "thread") && !strchr(event, '/') &&
+	    strcmp(unit, "ns") != 0)
+		count_line(reader, &row, keep_formatted(reader->comparison, "%s\n%s", event, unit),
+			   keep_formatted(reader->comparison, "%s\n%a", part, time));
 	if (!row.repeat || isnan(row.figure.value))
 		return;
 	add_row(reader, row);
@@ -146,12 +177,14 @@ void end_perf(struct reader *reader)
 	struct perf_row *rows = reader->perf_rows;
 	size_t count = reader->nr_perf_rows;
 
-	if (!count)
-		return;
-	qsort(rows, count, sizeof(*rows), compare_rows);
-	for (size_t i = 0; i < count; i++)
+	if (count)
+		qsort(rows, count, sizeof(*rows), compare_rows);
+	for (size_t i = 0; i < count; i++) {
+		if (rows[i].lines && *rows[i].lines < *rows[i].slots)
+			rows[i].figure.marks |= BIT(MARK_PARTIAL);
 		put(reader, &rows[i].subject, rows[i].figure, reader->nr_runs + rows[i].repeat);
-	reader->nr_runs += rows[count - 1].repeat;
+	}
+	reader->nr_runs += count ? rows[count - 1].repeat : 1;
 	free(rows);
 	reader->perf_rows = NULL;
 	reader->nr_perf_rows = 0;

@@ -5,7 +5,8 @@
 static void read_benchmark(struct reader *reader, struct json_object *benchmark)
 {
 	/* Two files may each have a test of one name. */
-	struct subject subject = benchmark_named(reader, needed_text(reader, benchmark, "fullname"));
+	struct subject subject =
+		benchmark_named(reader, needed_text(reader, benchmark, "fullname"));
 	struct json_object *stats = object_of(reader, benchmark, "stats");
 	struct figure time = { SECOND * needed_number(reader, stats, "median"),
 			       .samples = needed_number(reader, stats, "rounds") };

@@ -30,8 +30,8 @@ static void read_split(struct reader *reader, struct subject subject, struct fig
 }
 
 /* A figure of @report's, which is an estimate if @object has the member @estimate. */
-static struct figure figure_of(struct reader *reader, struct json_object *report, double value, struct json_object *object,
-			       const char *estimate)
+static struct figure figure_of(struct reader *reader, struct json_object *report, double value,
+			       struct json_object *object, const char *estimate)
 {
 	struct figure figure = { value, NAN, .samples = number(reader, report, "runs") };
 
@@ -60,14 +60,14 @@ static void read_events(struct reader *reader, struct subject subject, struct js
 		fault(reader, "it has more than %d events", PMUUSER_MAX_EVENTS);
 	for (size_t i = 0; !reader->fault[0] && i < length(events); i++) {
 		struct json_object *event = element(events, i);
-		struct figure figure = figure_of(reader, report, needed_number(reader, event, "count"),
-						 event, "estimated_from_percent");
+		struct figure figure = figure_of(reader, report,
+						 needed_number(reader, event, "count"), event,
+						 "estimated_from_percent");
 
 		figure.error = figure.value * number(reader, event, "error_percent") / 100;
 		subject.event = needed_text(reader, event, "name");
 		if (!is_repeated(reader, events, i, subject.event))
-			read_split(reader, subject, figure,
-				   object_of(reader, event, "core_types"),
+			read_split(reader, subject, figure, object_of(reader, event, "core_types"),
 				   object_of(reader, event, "core_types_error_percent"));
 	}
 }
@@ -86,13 +86,14 @@ static void read_metrics(struct reader *reader, struct subject subject, struct j
 		subject.unit = text_of(reader, metric, "unit");
 		if (!is_repeated(reader, metrics, i, subject.event))
 			read_split(reader, subject,
-				   figure_of(reader, report, number(reader, metric, "value"), metric,
-					     "estimated_from_percent"),
+				   figure_of(reader, report, number(reader, metric, "value"),
+					     metric, "estimated_from_percent"),
 				   object_of(reader, metric, "core_types"), NULL);
 	}
 	subject.event = "ipc";
 	subject.unit = NULL;
-	if (!reader->fault[0] && ipc_shares && !is_repeated(reader, metrics, length(metrics), "ipc"))
+	if (!reader->fault[0] && ipc_shares &&
+	    !is_repeated(reader, metrics, length(metrics), "ipc"))
 		read_split(reader, subject,
 			   figure_of(reader, report, number(reader, report, "ipc"), report,
 				     "ipc_estimated_from_percent"),
@@ -153,12 +154,15 @@ void read_stat(struct reader *reader, struct json_object *report)
 	needed_number(reader, report, "runs");
 	if (part == run->first_part)
 		read_split(reader, subject,
-			   figure_of(reader, report, number(reader, report, "elapsed_ns"), NULL, ""), NULL, NULL);
+			   figure_of(reader, report, number(reader, report, "elapsed_ns"), NULL,
+				     ""),
+			   NULL, NULL);
 	read_events(reader, subject, report);
 
 	/* A thread has another number each time, so those of one name go together. */
 	if (thread)
-		subject.name = keep_formatted(reader->comparison, "thread %.*s",
+		subject.name = keep_formatted(
+			reader->comparison, "thread %.*s",
 			(int)((strrchr(thread, '-') ?: strchr(thread, '\0')) - thread), thread);
 	else if (cpu)
 		subject.name = keep_formatted(reader->comparison, "CPU %s", cpu);

@@ -35,7 +35,8 @@ void read_zones(struct reader *reader, struct json_object *document)
 		struct json_object *types = object_of(reader, zone, "core_types");
 		struct subject subject = { .name = needed_text(reader, zone, "path"),
 					   .core_type = ALL_TYPES };
-		unsigned int marks = whole_number(reader, zone, "uncounted") ? BIT(MARK_PARTIAL) : 0;
+		unsigned int marks = whole_number(reader, zone, "uncounted") ? BIT(MARK_PARTIAL) :
+									       0;
 
 		/* One that the program ends inside has nothing to compare. */
 		if (needed_number(reader, zone, "calls") == 0)

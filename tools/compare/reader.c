@@ -57,7 +57,8 @@ static struct json_object *member(struct reader *reader, struct json_object *obj
 		return value;
 	if (!reader->fault[0])
 		fault(reader, "\"%s\" is %.40s, which is not %s", key,
-		      json_object_to_json_string(value), wanted);
+		      json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE),
+		      wanted);
 	return NULL;
 }
 

@@ -19,7 +19,7 @@ struct reader {
 	const char *path;
 	char fault[512]; /* the first thing that is wrong with it, or empty */
 	void *states;
-	unsigned int nr_runs; /* so far, of stat or perf */
+	unsigned int nr_runs; /* so far */
 	unsigned int run; /* the one that a report of stat's belongs to */
 
 	/* For formats in which a document says too little by itself */

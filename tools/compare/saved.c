@@ -21,7 +21,9 @@ static const struct format {
 	{ "baseline", NULL, "pmuuser compare", true, read_baseline },
 	{ "zones", NULL, "pmuuser zones", true, read_zones },
 	{ "results", "command", "hyperfine", false, read_hyperfine },
+	{ "results", "times", "hyperfine", false, read_hyperfine },
 	{ "results", "core_type", "the harness", true, read_harness },
+	{ "results", "spread", "the harness", true, read_harness },
 	{ "times", "core_type", "the harness", true, read_harness },
 	{ "events", "count", "pmuuser stat", true, read_stat },
 	{ "elapsed_ns", NULL, "pmuuser stat", true, read_stat },
@@ -88,7 +90,8 @@ static int load_document(struct source *source, struct json_object *document)
 		return complain("'%s' is of version %.0f, and this pmuuser reads up to %d",
 				reader->path, version, RESULTS_VERSION);
 	/* Other documents in the file may have results. */
-	if (!format && (is_empty_array(document, "results") || is_empty_array(document, "benchmarks")))
+	if (!format &&
+	    (is_empty_array(document, "results") || is_empty_array(document, "benchmarks")))
 		return 0;
 	if (!format)
 		return refuse_document(reader->path, document);
@@ -122,8 +125,8 @@ static int parse_next(struct source *source)
 
 	if (why)
 		return complain("'%s' is not the JSON of any results: %s", path, why);
-	document = json_tokener_parse_ex(source->tokener, source->at,
-					 (int)(source->end - source->at));
+	document =
+		json_tokener_parse_ex(source->tokener, source->at, (int)(source->end - source->at));
 	error = json_tokener_get_error(source->tokener);
 	source->at += json_tokener_get_parse_end(source->tokener);
 	if (error == json_tokener_continue)
@@ -191,7 +194,8 @@ static int load_any(struct reader *reader, char *text, size_t size)
 	if (strlen(text) < size)
 		return refuse_text(reader->path, source.at, source.end - source.at);
 	if (!starts_json(source.at) && is_go_text(source.at)) {
-		reader->comparison->sides[reader->side].tool = keep_text(reader->comparison, "go test");
+		reader->comparison->sides[reader->side].tool =
+			keep_text(reader->comparison, "go test");
 		read_go_text(reader, text);
 		return reader->fault[0] ? refuse_fault(reader, "go test") : 0;
 	}
