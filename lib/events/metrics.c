@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "events/catalog.h"
+#include "events/devices.h"
 #include "events/draft.h"
 #include "events/events.h"
 #include "events/formulas.h"
@@ -320,8 +321,10 @@ static bool knows_name(void *arg, const char *text)
 		return false;
 	return !pmuuser__compare_names(text, "#slots") || find_label(metrics->events, text) ||
 	       find_metric(metrics, text) >= 0 || find_named(builder, text, &named) ||
-	       pmuuser__is_event(metrics->machine, name);
+	       pmuuser__is_event(metrics->machine, name) || pmuuser__is_device_metric(text, false);
 }
+
+static int add_device(void *arg, const struct device_formula *formula);
 
 static int bind_name(void *arg, const char *name)
 {
@@ -336,6 +339,11 @@ static int bind_name(void *arg, const char *name)
 		return bind_slots(builder, all_types(metrics->machine));
 	if (labelled)
 		return bind_event(builder, labelled, labelled->types);
+	if (ret < 0 && pmuuser__is_device_metric(name, false)) {
+		ret = pmuuser__device_formulas("/sys", metrics->machine, name, add_device, builder);
+		if (ret < 0)
+			return ret;
+	}
 	if (ret >= 0 || find_named(builder, name, &named)) {
 		ret = ret >= 0 ? ret : add_named(builder, &named);
 		if (ret < 0)
@@ -373,6 +381,32 @@ static int add_own(struct builder *builder, const char *name, const char **text)
 	return (int)metrics->count++;
 }
 
+/* A device metric is such an expression, written for this machine. Returns its index. */
+static int add_device(void *arg, const struct device_formula *formula)
+{
+	const struct builder *outer = arg;
+	struct pmuuser_metrics *metrics = outer->metrics;
+	struct builder builder = { .metrics = metrics,
+				   .flags = outer->flags | METRICS_OF_A_PROGRAM };
+	unsigned int first = metrics->events ? metrics->events->count : 0;
+	int ret = find_metric(metrics, formula->name);
+	const char *text = formula->text;
+
+	if (ret >= 0)
+		return ret;
+	if (!(outer->flags & (METRICS_OF_A_PROGRAM | METRICS_FIXED_EVENTS)))
+		return pmuuser__fail(EOPNOTSUPP,
+				     "'%s' is a device metric; count it with 'pmuuser stat'",
+				     formula->name);
+	ret = add_own(&builder, formula->name, &text);
+	if (ret < 0)
+		return ret;
+	metrics->metrics[ret].unit = formula->unit;
+	for (unsigned int i = first + 1; formula->grouped && i < metrics->events->count; i++)
+		metrics->events->event[i].joined = !metrics->events->event[i].tool;
+	return ret;
+}
+
 /* The list */
 
 /* @index may be a failure, which is passed on. */
@@ -386,6 +420,11 @@ static int show(struct pmuuser_metrics *metrics, int index)
 	return 0;
 }
 
+static int show_device(void *builder, const struct device_formula *formula)
+{
+	return show(((struct builder *)builder)->metrics, add_device(builder, formula));
+}
+
 static int unknown_metric(const char *name)
 {
 	struct guess best = { 0 };
@@ -395,6 +434,7 @@ static int unknown_metric(const char *name)
 		pmuuser__consider(&best, name, named.name);
 		pmuuser__consider(&best, name, named.other_groups);
 	}
+	pmuuser__guess_device_metric(&best, name);
 	if (best.name)
 		return pmuuser__fail(ENOENT, "unknown metric '%s'; did you mean '%s'?", name,
 				     best.name);
@@ -454,6 +494,9 @@ static int take_item(struct builder *builder, const char **text)
 			EINVAL, "malformed list of metrics: each is a name, or NAME=EXPRESSION");
 	if (find_named(builder, name, &named))
 		return show(builder->metrics, add_named(builder, &named));
+	if (pmuuser__is_device_metric(name, true))
+		return pmuuser__device_formulas("/sys", builder->metrics->machine, name,
+						show_device, builder);
 	return add_group(builder, name);
 }
 

@@ -12,8 +12,6 @@
 #include "base/text.h"
 #include "events/pmus.h"
 
-#define TERMS_SIZE 512
-
 /* Read @folder/@name of the directory @pmu, however its case and hyphens were typed. */
 static bool read_entry(int pmu, const char *folder, const char *name, char text[TERMS_SIZE])
 {
@@ -102,20 +100,21 @@ static int take_terms(int pmu, const char *name, const char *typed, struct perf_
 	return ret;
 }
 
-static void fold_all(char *to, const char *from)
+static void fold_all(char to[NAME_MAX + 1], const char *from)
 {
-	do
-		*to++ = fold(*from);
-	while (*from++);
+	for (size_t i = 0; i < NAME_MAX && from[i]; i++)
+		*to++ = fold(from[i]);
+	*to = '\0';
 }
 
 /* As in perf, "uncore_" and an instance's number may be left out. */
-static bool is_named(const char *entry, const char *pattern)
+bool pmuuser__pmu_is_named(const char *entry, const char *typed)
 {
-	char name[NAME_MAX + 1], *number;
+	char name[NAME_MAX + 1], pattern[NAME_MAX + 1], *number;
 	const char *shorter;
 
 	fold_all(name, entry);
+	fold_all(pattern, typed);
 	if (*name == '.')
 		return false;
 	shorter = pmuuser__after(name, "uncore_") ?: name;
@@ -183,6 +182,13 @@ static int read_instance(int pmu, const char *terms, bool sampled, struct pmu_in
 	if (pmuuser__read_text(pmu, "type", text, sizeof(text)) ||
 	    !pmuuser__parse_u64(text, 10, &type))
 		return pmuuser__fail(ENODEV, "cannot read the type of the PMU %s", instance->pmu);
+	instance->type = type;
+	if (!sampled && !pmuuser__compare_names(terms, "duration_time")) {
+		/* On a whole CPU, this clock runs whether that is idle or not. */
+		instance->attr.type = PERF_TYPE_SOFTWARE;
+		instance->attr.config = PERF_COUNT_SW_CPU_CLOCK;
+		return 1;
+	}
 	instance->attr.type = type;
 	if (!sampled && !terms[strspn(terms, BLANKS ",")])
 		return pmuuser__fail(EINVAL, "%s/.../ names no event", instance->pmu);
@@ -193,42 +199,67 @@ static int read_instance(int pmu, const char *terms, bool sampled, struct pmu_in
 	return ret ?: 1;
 }
 
+int pmuuser__pmus_each(const char *devices, const char *pattern,
+		       int (*visit)(void *arg, const char *name, int pmu), void *arg)
+{
+	struct dirent **entries;
+	int count = scandir(devices, &entries, NULL, versionsort), found = 0, ret = 0;
+
+	if (count < 0)
+		return pmuuser__fail(errno, "cannot list %s: %s", devices, strerror(errno));
+	for (int i = 0; i < count; free(entries[i++])) {
+		const char *name = entries[i]->d_name;
+		char path[PATH_MAX];
+		int pmu;
+
+		if (ret < 0 || !pmuuser__pmu_is_named(name, pattern))
+			continue;
+		(void)snprintf(path, sizeof(path), "%s/%s", devices, name);
+		pmu = pmuuser__open_file(AT_FDCWD, path, O_DIRECTORY);
+		if (pmu < 0) {
+			ret = pmuuser__fail(-pmu, "cannot open the PMU %s: %s", name,
+					    strerror(-pmu));
+			continue;
+		}
+		ret = visit(arg, name, pmu);
+		found += ret > 0;
+		pmuuser__close_file(pmu);
+	}
+	free(entries);
+	return ret < 0 ? ret : found;
+}
+
+/* The arguments of pmuuser__pmus_visit(). */
+struct visiting {
+	const char *terms;
+	bool sampled;
+	int (*visit)(const struct pmu_instance *instance, void *arg);
+	void *arg;
+};
+
+static int visit_instance(void *arg, const char *name, int pmu)
+{
+	const struct visiting *visiting = arg;
+	struct pmu_instance instance = { .pmu = name };
+	int ret = read_instance(pmu, visiting->terms, visiting->sampled, &instance);
+
+	if (ret <= 0)
+		return ret;
+	ret = visiting->visit(&instance, visiting->arg);
+	return ret < 0 ? ret : 1;
+}
+
 int pmuuser__pmus_visit(const char *devices, const char *text, bool sampled,
 			int (*visit)(const struct pmu_instance *instance, void *arg), void *arg)
 {
-	char copy[TERMS_SIZE], *rest = copy, *pattern;
-	struct dirent *entry;
-	int count = 0, ret = 0;
-	const char *terms;
-	DIR *dir;
+	struct visiting visiting = { .sampled = sampled, .visit = visit, .arg = arg };
+	char copy[TERMS_SIZE], *rest = copy;
+	const char *pattern;
 
 	(void)snprintf(copy, sizeof(copy), "%s", text);
 	pattern = strsep(&rest, "/");
-	terms = strsep(&rest, "/") ?: "";
-	fold_all(pattern, pattern);
-	dir = opendir(devices);
-	if (!dir)
-		return pmuuser__fail(errno, "cannot list %s: %s", devices, strerror(errno));
-	while (ret >= 0 && (entry = readdir(dir))) {
-		struct pmu_instance instance = { .pmu = entry->d_name };
-		int pmu;
-
-		if (!is_named(entry->d_name, pattern))
-			continue;
-		pmu = pmuuser__open_file(dirfd(dir), entry->d_name, O_DIRECTORY);
-		if (pmu < 0) {
-			ret = pmuuser__fail(-pmu, "cannot open the PMU %s: %s", instance.pmu,
-					    strerror(-pmu));
-			break;
-		}
-		ret = read_instance(pmu, terms, sampled, &instance);
-		pmuuser__close_file(pmu);
-		count += ret > 0;
-		if (ret > 0)
-			ret = visit(&instance, arg);
-	}
-	closedir(dir);
-	return ret < 0 ? ret : count;
+	visiting.terms = strsep(&rest, "/") ?: "";
+	return pmuuser__pmus_each(devices, pattern, visit_instance, &visiting);
 }
 
 static int take_scale(const struct pmu_instance *instance, void *arg)

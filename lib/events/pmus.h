@@ -11,12 +11,25 @@
 
 #include "events/events.h"
 
-#define PMU_DEVICES "/sys/bus/event_source/devices"
+#define PMUS_IN_SYS "/bus/event_source/devices"
+#define PMU_DEVICES "/sys" PMUS_IN_SYS
 #define SPE_PREFIX "arm_spe"
+#define TERMS_SIZE 512
+
+/* Whether the PMU @entry is one of those that a name or a pattern stands for. */
+bool pmuuser__pmu_is_named(const char *entry, const char *typed);
+
+/*
+ * Call @visit with the name and the open directory of each such PMU under @devices, in order,
+ * until it fails. Returns how many times it gave more than 0, or a negative errno.
+ */
+int pmuuser__pmus_each(const char *devices, const char *pattern,
+		       int (*visit)(void *arg, const char *name, int pmu), void *arg);
 
 /* An event on one instance of a PMU, which is reached through each of @cpus, or any if none. */
 struct pmu_instance {
 	const char *pmu;
+	uint32_t type; /* the PMU's, which its clock has not */
 	struct perf_event_attr attr;
 	cpu_set_t cpus;
 	double scale;

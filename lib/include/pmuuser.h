@@ -14,6 +14,7 @@
 #include <pmuuser/attach.h>
 #include <pmuuser/machine.h>
 #include <pmuuser/metrics.h>
+#include <pmuuser/devices.h>
 #include <pmuuser/zones.h>
 
 #endif /* PMUUSER_H */

@@ -10,6 +10,11 @@
 #include "machine/machine.h"
 #include "set/set.h"
 
+static bool joins_uncore(const struct pmuuser__event *event)
+{
+	return event->joined && event->outside == OUTSIDE_UNCORE;
+}
+
 /* Write the user's @text, which holds the first @given events, and the names of the rest. */
 static int write_list(struct pmuuser_metrics **result, const char *text, unsigned int given)
 {
@@ -20,10 +25,14 @@ static int write_list(struct pmuuser_metrics **result, const char *text, unsigne
 		length--;
 	memcpy(metrics->list, text, length);
 	for (unsigned int i = given; i < metrics->events->count; i++) {
-		const char *name = metrics->events->event[i].name;
+		const struct pmuuser__event *event = &metrics->events->event[i];
+		bool joined = i > given && joins_uncore(event);
+		bool more = i + 1 < metrics->events->count && joins_uncore(event + 1);
 
-		length += !!length + strlen(name);
-		pmuuser__append(metrics->list, sizeof(metrics->list), "%s%s", i ? "," : "", name);
+		length += !!length + strlen(event->name) + (more != joined);
+		pmuuser__append(metrics->list, sizeof(metrics->list), "%s%s%s%s", i ? "," : "",
+				more && !joined ? "{" : "", event->name,
+				!more && joined ? "}" : "");
 	}
 	if (length <= PMUUSER_MAX_LIST)
 		return 0;

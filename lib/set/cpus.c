@@ -4,57 +4,29 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/util.h"
+#include "events/devices.h"
 #include "events/events.h"
-#include "events/pmus.h"
+#include "set/cpu-groups.h"
 #include "set/perf/backend.h"
-#include "target/group.h"
-
-#define NO_EVENT PMUUSER_MAX_EVENTS
-
-/**
- * struct cpu_group - events that one read() returns
- * @first: their leader's place in cpu_counters::fds, where the others follow it
- * @size: how many they are
- * @column: the type of their CPU, or ANY_TYPE
- * @watched: that CPU if they are to notice its going offline, or ANY_CPU
- * @event: the place of each in the set's list, or NO_EVENT for a dummy
- * @base_times: at the last reset
- * @base: likewise
- *
- * None is pinned, since that could take a counter from a thread's set.
- */
-struct cpu_group {
-	size_t first;
-	unsigned int size;
-	unsigned int column;
-	int watched;
-	uint8_t event[MAX_GROUP];
-	struct times base_times;
-	uint64_t base[MAX_GROUP];
-};
-
-/* set::backend_data */
-struct cpu_counters {
-	struct held_event *fds;
-	size_t nr_fds;
-	size_t fds_room;
-	struct cpu_group *groups;
-	size_t nr_groups;
-	size_t groups_room;
-	bool estimate;
-	ino_t cgroup_inode;
-	char cgroup[PATH_MAX]; /* its path, or empty */
-};
+#include "set/uncore.h"
 
 /* One event over all of the CPUs. */
 struct total {
 	uint64_t count;
 	struct times times;
+};
+
+/* Some of the uncore PMUs, and the events that those can give. */
+struct choice {
+	const unsigned int *instances;
+	size_t count;
+	uint32_t events;
 };
 
 /* An attach in progress. @order has each core type's events, @size of them. */
@@ -66,14 +38,19 @@ struct opening {
 	struct perf_scope scope;
 	uint8_t order[PMUUSER_MAX_CORE_TYPES][PMUUSER_MAX_EVENTS];
 	int size[PMUUSER_MAX_CORE_TYPES];
-	unsigned int uncore; /* the event that is being opened, if it is such */
-	const struct pmu_instance *instance; /* and where */
 };
 
 static int bad_descriptor(void)
 {
 	return pmuuser__fail_safely(
 		EBADF, "one of the set's file descriptors has been closed, or its PMU has gone");
+}
+
+static int nothing_to_estimate_from(void)
+{
+	return pmuuser__fail_safely(
+		EBUSY,
+		"an event has not had a counter yet, so there is nothing to estimate from; count for longer, or fewer events");
 }
 
 static int remember_cgroup(struct cpu_counters *counters, int fd)
@@ -112,6 +89,10 @@ static int add_group(const struct cpu_counters *counters, const struct cpu_group
 
 	if (ret < 0)
 		return bad_descriptor();
+	if (ret == GROUP_IS_APART && group->instance != NO_INSTANCE)
+		return pmuuser__fail_safely(
+			ENODEV,
+			"an uncore PMU has stopped counting, because its CPU went offline; start counting again");
 	if (ret == GROUP_IS_APART && pmuuser__check_offline(group->watched))
 		return -ENODEV;
 	enabled = now.times.enabled - group->base_times.enabled;
@@ -120,7 +101,12 @@ static int add_group(const struct cpu_counters *counters, const struct cpu_group
 		return pmuuser__fail_safely(
 			EBUSY,
 			"perf had to multiplex the counters, so the counts are not exact; count fewer events, stop the counters' other users, or ask for estimates");
+	/* The other instances say nothing of what this one did. */
+	if (enabled && !running && group->instance != NO_INSTANCE)
+		return nothing_to_estimate_from();
 
+	for (uint32_t left = counters->durations; left; left &= left - 1)
+		totals[__builtin_ctz(left)].count = MAX(totals[__builtin_ctz(left)].count, enabled);
 	for (unsigned int i = 0; i < group->size && group->event[i] != NO_EVENT; i++) {
 		uint64_t count = now.count[i] - group->base[i];
 		struct total *total = &totals[group->event[i]];
@@ -136,22 +122,39 @@ static int add_group(const struct cpu_counters *counters, const struct cpu_group
 	return 0;
 }
 
-static int gather(const struct set *set, struct total *totals,
+static bool is_chosen(const struct cpu_counters *counters, const struct cpu_group *group,
+		      const struct choice *choice)
+{
+	if (!choice)
+		return true;
+	for (size_t i = 0; i < choice->count; i++) {
+		unsigned int instance = choice->instances[i];
+
+		if (group->instance == (int)instance ||
+		    (group->event[0] == NO_EVENT &&
+		     CPU_ISSET(group->watched, &counters->instances[instance].cpus)))
+			return true;
+	}
+	return false;
+}
+
+static int gather(const struct set *set, const struct choice *choice, struct total *totals,
 		  uint64_t split[][PMUUSER_MAX_CORE_TYPES])
 {
 	const struct cpu_counters *counters = set->backend_data;
 
 	for (size_t i = 0; i < counters->nr_groups; i++) {
-		int ret = add_group(counters, &counters->groups[i], totals, split);
+		const struct cpu_group *group = &counters->groups[i];
+		int ret = is_chosen(counters, group, choice) ?
+				  add_group(counters, group, totals, split) :
+				  0;
 
 		if (ret)
 			return ret;
 	}
 	for (unsigned int i = 0; i < set->events->count; i++)
 		if (totals[i].times.enabled && !totals[i].times.running)
-			return pmuuser__fail_safely(
-				EBUSY,
-				"an event has not had a counter yet, so there is nothing to estimate from; count for longer, or fewer events");
+			return nothing_to_estimate_from();
 	return check_cgroup(counters);
 }
 
@@ -160,19 +163,27 @@ static double share_of(struct times times)
 	return times.running < times.enabled ? (double)times.running / (double)times.enabled : 1;
 }
 
+static int read_chosen(const struct set *set, const struct choice *choice, uint64_t *counts,
+		       uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage)
+{
+	struct total totals[PMUUSER_MAX_EVENTS] = { 0 };
+	int ret = gather(set, choice, totals, split);
+
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		bool known = !ret && (!choice || choice->events & BIT(i));
+
+		if (counts)
+			counts[i] = known ? totals[i].count : UINT64_MAX;
+		if (coverage)
+			coverage[i] = known ? share_of(totals[i].times) : 0;
+	}
+	return ret;
+}
+
 static int cpus_read_details(const struct set *set, uint64_t *counts,
 			     uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage)
 {
-	struct total totals[PMUUSER_MAX_EVENTS] = { 0 };
-	int ret = gather(set, totals, split);
-
-	for (unsigned int i = 0; i < set->events->count; i++) {
-		if (counts)
-			counts[i] = ret ? UINT64_MAX : totals[i].count;
-		if (coverage)
-			coverage[i] = ret ? 0 : share_of(totals[i].times);
-	}
-	return ret;
+	return read_chosen(set, NULL, counts, split, coverage);
 }
 
 static int cpus_read(const struct set *set, uint64_t *counts)
@@ -234,6 +245,7 @@ static void cpus_close(struct set *set)
 		pmuuser__close_event(counters->fds[counters->nr_fds]);
 	free(counters->fds);
 	free(counters->groups);
+	free(counters->instances);
 	free(counters);
 }
 
@@ -246,66 +258,9 @@ static const struct set_backend cpus_backend = {
 	.close = cpus_close,
 };
 
-/* Start an empty group on the CPU of opening::scope. */
-static int begin_group(const struct opening *opening, unsigned int column, int watched)
+static const struct cpu_counters *cpu_counters_of(const struct set *set)
 {
-	struct cpu_counters *counters = opening->set->backend_data;
-	struct cpu_group *groups = with_room(counters->groups, &counters->groups_room,
-					     counters->nr_groups, sizeof(*groups));
-
-	if (!groups)
-		return no_memory();
-	counters->groups = groups;
-	groups[counters->nr_groups++] = (struct cpu_group){ .first = counters->nr_fds,
-							    .column = column,
-							    .watched = watched };
-	return 0;
-}
-
-static struct cpu_group *last_group(const struct set *set)
-{
-	const struct cpu_counters *counters = set->backend_data;
-
-	return &counters->groups[counters->nr_groups - 1];
-}
-
-/* Add @attr to the last group, as event number @index or as NO_EVENT. */
-static int add_counter(const struct opening *opening, struct perf_event_attr attr,
-		       unsigned int index)
-{
-	struct set *set = opening->set;
-	const struct pmuuser__event *event = &set->events->event[index == NO_EVENT ? 0 : index];
-	struct cpu_counters *counters = set->backend_data;
-	struct cpu_group *group = last_group(set);
-	struct held_event *fds =
-		with_room(counters->fds, &counters->fds_room, counters->nr_fds, sizeof(*fds));
-	int fd;
-
-	if (!fds)
-		return no_memory();
-	counters->fds = fds;
-	attr.size = sizeof(attr);
-	attr.read_format = GROUP_FORMAT;
-	attr.pinned = 0;
-	attr.disabled = 1;
-	if (group->size)
-		make_member(&attr);
-	fd = pmuuser__perf_open_event(event->name, &attr, opening->scope,
-				      group->size ? fds[group->first].fd : -1);
-	if (fd == -ESRCH)
-		return pmuuser__fail(ENODEV, "CPU %d has just gone offline; try again",
-				     opening->scope.cpu);
-	if (fd == -EOPNOTSUPP && event->outside == OUTSIDE_UNCORE)
-		return pmuuser__fail(
-			EOPNOTSUPP, "the PMU's driver refuses '%s'; see its events in " PMU_DEVICES,
-			event->name);
-	if (fd < 0)
-		return fd;
-	fds[counters->nr_fds++] = pmuuser__hold_event(fd);
-	group->event[group->size++] = index;
-	if (group->column == ANY_TYPE && index != NO_EVENT)
-		set->unsplit |= BIT(index);
-	return 0;
+	return set->backend == &cpus_backend ? set->backend_data : NULL;
 }
 
 static int add_hardware(const struct opening *opening, unsigned int type, bool singly)
@@ -318,11 +273,11 @@ static int add_hardware(const struct opening *opening, unsigned int type, bool s
 	for (int i = 0; !ret && i < opening->size[type]; i++) {
 		unsigned int index = opening->order[type][i];
 
-		ret = singly ? begin_group(opening, type, ANY_CPU) : 0;
+		ret = singly ? pmuuser__begin_group(opening->set, type, ANY_CPU, NO_INSTANCE) : 0;
 		if (!ret)
-			ret = add_counter(opening,
-					  pmuuser__perf_attr(&set->events->event[index], type),
-					  index);
+			ret = pmuuser__add_counter(
+				opening->set, opening->scope,
+				pmuuser__perf_attr(&set->events->event[index], type), index);
 	}
 	return ret;
 }
@@ -336,11 +291,11 @@ static int add_software(const struct opening *opening)
 		const struct pmuuser__event *event = &events->event[i];
 		struct perf_event_attr attr = pmuuser__perf_attr(event, 0);
 
-		if (!event->software || event->outside == OUTSIDE_UNCORE)
+		if (!event->software || event->tool || event->outside == OUTSIDE_UNCORE)
 			continue;
 		if (event->config[0] == PERF_COUNT_SW_TASK_CLOCK)
 			attr.config = PERF_COUNT_SW_CPU_CLOCK;
-		ret = add_counter(opening, attr, i);
+		ret = pmuuser__add_counter(opening->set, opening->scope, attr, i);
 	}
 	return ret;
 }
@@ -357,13 +312,14 @@ static int add_cpu(const struct opening *opening)
 	unsigned int type = pmuuser__type_of_cpu(machine, cpu);
 	bool typeless = machine->nr_types > 1 && CPU_ISSET(cpu, &machine->driverless);
 
-	ret = begin_group(opening, typeless ? ANY_TYPE : type, cpu);
+	ret = pmuuser__begin_group(opening->set, typeless ? ANY_TYPE : type, cpu, NO_INSTANCE);
 	if (!ret && !estimate)
 		ret = add_hardware(opening, type, false);
 	if (!ret)
 		ret = add_software(opening);
 	while (!ret && last_group(opening->set)->size < 2)
-		ret = add_counter(opening, (struct perf_event_attr){ DUMMY_EVENT }, NO_EVENT);
+		ret = pmuuser__add_counter(opening->set, opening->scope,
+					   (struct perf_event_attr){ DUMMY_EVENT }, NO_EVENT);
 	return !ret && estimate ? add_hardware(opening, type, true) : ret;
 }
 
@@ -398,9 +354,7 @@ static int choose_order(struct opening *opening, unsigned int type)
 	return size < 0 ? size : ret;
 }
 
-/* Call @add with each of @cpus in opening::scope. */
-static int add_on_each(struct opening *opening, const cpu_set_t *cpus,
-		       int (*add)(const struct opening *opening))
+static int add_each_cpu(struct opening *opening, const cpu_set_t *cpus)
 {
 	int ret = 0;
 
@@ -409,45 +363,45 @@ static int add_on_each(struct opening *opening, const cpu_set_t *cpus,
 			continue;
 		left--;
 		opening->scope.cpu = cpu;
-		ret = add(opening);
+		ret = add_cpu(opening);
 	}
 	return ret;
 }
 
-static int add_uncore_counter(const struct opening *opening)
+/* It is the time for which the other events have been enabled. */
+static int check_times(const struct opening *opening)
 {
-	int ret = begin_group(opening, ANY_TYPE, ANY_CPU);
+	const struct pmuuser__events *events = opening->set->events;
+	struct cpu_counters *counters = opening->set->backend_data;
 
-	return ret ?: add_counter(opening, opening->instance->attr, opening->uncore);
+	for (unsigned int i = 0; i < events->count; i++) {
+		if (!events->event[i].tool)
+			continue;
+		counters->durations |= BIT(i);
+		if (events->event[i].tool != TOOL_DURATION || opening->cgroup ||
+		    counters->durations == (1ULL << events->count) - 1)
+			return pmuuser__fail(
+				EOPNOTSUPP,
+				"'%s' is for the whole run of a program, and cannot be in this set; task-clock can",
+				events->event[i].name);
+	}
+	opening->set->unsplit |= counters->durations;
+	return 0;
 }
 
-static int add_instance(const struct pmu_instance *instance, void *arg)
+static bool counts_cores(const struct pmuuser__events *events)
 {
-	struct opening *opening = arg;
-
-	opening->instance = instance;
-	return add_on_each(opening, &instance->cpus, add_uncore_counter);
-}
-
-static int add_uncore(struct opening *opening)
-{
-	const struct pmuuser__event *event = &opening->set->events->event[opening->uncore];
-	int ret;
-
-	if (opening->scope.in_cgroup)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' is an uncore event, and cannot follow a cgroup",
-				     event->name);
-	ret = pmuuser__pmus_visit(PMU_DEVICES, event->name, false, add_instance, opening);
-	if (!ret)
-		return pmuuser__fail(ENODEV, "the PMU of '%s' has gone", event->name);
-	return ret < 0 ? ret : 0;
+	for (unsigned int i = 0; i < events->count; i++)
+		if (!events->event[i].tool && events->event[i].outside != OUTSIDE_UNCORE)
+			return true;
+	return false;
 }
 
 static int build(struct set *set, void *arg)
 {
 	struct cpu_counters *counters = calloc(1, sizeof(*counters));
 	struct opening *opening = arg;
+	cpu_set_t carriers;
 	int ret;
 
 	if (!counters)
@@ -457,7 +411,7 @@ static int build(struct set *set, void *arg)
 	set->backend = &cpus_backend;
 	set->backend_data = counters;
 	set->path = PMUUSER_PATH_PERF;
-	ret = pmuuser__scope_open(&opening->scope, opening->cgroup);
+	ret = pmuuser__scope_open(&opening->scope, opening->cgroup) ?: check_times(opening);
 	if (!ret && opening->scope.in_cgroup)
 		ret = remember_cgroup(counters, opening->scope.tid);
 	if (!ret)
@@ -465,10 +419,10 @@ static int build(struct set *set, void *arg)
 	for (unsigned int type = 0; !ret && type < set->machine->nr_types; type++)
 		ret = choose_order(opening, type);
 	if (!ret)
-		ret = add_on_each(opening, &opening->cpus, add_cpu);
-	for (opening->uncore = 0; !ret && opening->uncore < set->events->count; opening->uncore++)
-		if (set->events->event[opening->uncore].outside == OUTSIDE_UNCORE)
-			ret = add_uncore(opening);
+		ret = pmuuser__add_uncore(set, opening->scope, &carriers);
+	/* With uncore events alone, a CPU matters only if it has some of them. */
+	if (!ret)
+		ret = add_each_cpu(opening, counts_cores(set->events) ? &opening->cpus : &carriers);
 	pmuuser__scope_close(&opening->scope);
 	return ret || opening->flags & PMUUSER_DISABLED ? ret : cpus_control(set, SET_ENABLE);
 }
@@ -482,7 +436,7 @@ int pmuuser_attach_cpus(struct pmuuser **set, const char *text, const char *list
 			  pmuuser__choose_cpus(list, false, &opening.cpus);
 
 	if (!ret)
-		ret = pmuuser__events_parse(NULL, text, FOR_ATTACHING, &events);
+		ret = pmuuser__events_parse(NULL, text, FOR_A_PROGRAM, &events);
 	return ret ?: pmuuser__set_open(set, events, build, &opening);
 }
 
@@ -506,4 +460,36 @@ double pmuuser_scale(const struct pmuuser *head, unsigned int index, const char 
 	if (unit)
 		*unit = scaled ? events->event[index].unit : "";
 	return scaled ? events->event[index].scale : 1;
+}
+
+int pmuuser_instance(const struct pmuuser *head, unsigned int index, struct pmuuser_instance *info)
+{
+	const struct cpu_counters *counters = cpu_counters_of(to_set(head));
+
+	memset(info, 0, sizeof(*info));
+	if (!counters || index >= counters->nr_instances)
+		return 0;
+	(void)snprintf(info->name, sizeof(info->name), "%s", counters->instances[index].name);
+	info->events = counters->instances[index].events;
+	pmuuser__place_instance("/sys", info);
+	return 1;
+}
+
+int pmuuser_read_instances(const struct pmuuser *head, const unsigned int *instances, size_t count,
+			   uint64_t *counts, double *coverage)
+{
+	const struct cpu_counters *counters = cpu_counters_of(to_set(head));
+	struct choice choice = { .instances = instances, .count = count };
+
+	if (!counters || !instances || !count || !counts)
+		return pmuuser__fail_safely(
+			EINVAL,
+			"reading instances needs a set with uncore events, at least one instance, and a place for the counts");
+	choice.events = counters->durations;
+	for (size_t i = 0; i < count; i++) {
+		if (instances[i] >= counters->nr_instances)
+			return pmuuser__fail_safely(EINVAL, "the set has no such instance");
+		choice.events |= counters->instances[instances[i]].events;
+	}
+	return read_chosen(to_set(head), &choice, counts, NULL, coverage);
 }

@@ -71,7 +71,11 @@ int pmuuser_attach_process(struct pmuuser **set, const char *events, pid_t pid, 
  * @flags: zero, or PMUUSER_DISABLED and PMUUSER_ESTIMATE
  *
  * Each count is the sum over the CPUs. An uncore event is the sum over the PMUs
- * that it names, whatever @cpus is. Once a CPU has been offline and come back, or
+ * that it names, whatever @cpus is; pmuuser_read_instances() tells them apart.
+ * Without @cgroup, "duration_time" counts the nanoseconds for which the other events
+ * have been enabled.
+ *
+ * Once a CPU has been offline and come back, or
  * @cgroup has been removed and made again, reads fail with -ENODEV.
  * Once perf has had to multiplex an event, reads fail with -EBUSY until the next
  * reset, unless the set has PMUUSER_ESTIMATE. A reset must not overlap a read.

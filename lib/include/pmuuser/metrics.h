@@ -55,7 +55,7 @@ unsigned int pmuuser_metrics_size(const struct pmuuser_metrics *metrics);
 /** pmuuser_metrics_name() - the name of one, owned by @metrics; NULL past the end */
 const char *pmuuser_metrics_name(const struct pmuuser_metrics *metrics, unsigned int index);
 
-/** pmuuser_metrics_unit() - its unit, which is "%" or empty; NULL past the end */
+/** pmuuser_metrics_unit() - its unit, such as "%" or "MB/s", or empty; NULL past the end */
 const char *pmuuser_metrics_unit(const struct pmuuser_metrics *metrics, unsigned int index);
 
 /** pmuuser_metrics_needs() - the events that one needs, with bit n for event n; 0 past the end */
@@ -111,7 +111,7 @@ int pmuuser_metrics_read(const struct pmuuser_metrics *metrics, const struct pmu
  * @name: for pmuuser_metrics_open()
  * @group: the name that asks for it with its fellows, or empty
  * @description: a short phrase
- * @unit: "%" or empty
+ * @unit: as from pmuuser_metrics_unit()
  * @core_types: bit n is set if core type n has a formula for it
  * @padding: zeroed
  * @other_groups: any more groups that it is in, with spaces between them
