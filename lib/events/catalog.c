@@ -38,6 +38,7 @@
 	ON(SPEC_PRO) RENAME file ", stall_backend_rename" OR ON(SPEC_ULTRA) \
 	RENAME file ", " RENAME "vrf + " RENAME "frf + " RENAME "grf + " RENAME "pdrf"
 
+#define CYCLES "Cycle_Accounting"
 #define BRANCHES "Branch_Effectiveness"
 #define ITLB "ITLB_Effectiveness"
 #define DTLB "DTLB_Effectiveness"
@@ -56,6 +57,9 @@
 #define SHARE(name, group, description, formulas) \
 	METRIC(name, group, "", "%", description, formulas)
 #define RATIO(name, group, description, formulas) METRIC(name, group, "", "", description, formulas)
+#define SLOTS(name, description) METRIC(name, "topdown", "Topdown_L1", "%", description, "")
+#define STALLS(name, description, formulas) \
+	METRIC(name "_stalled_cycles", "stalls", CYCLES, "%", description, formulas)
 #define FRONTEND(name, description, formulas) \
 	SHARE("frontend_" name "_bound", "Topdown_Frontend", description, formulas)
 #define BACKEND(name, description, formulas) \
@@ -66,6 +70,9 @@
 	METRIC(name "_ratio", "miss_ratio", groups, "", description, formulas)
 #define OPERATIONS(name, group, what, formulas) \
 	SHARE(name "_percentage", group, what ", of the instructions started", formulas)
+#define MIX_OF(name, what, formulas)                            \
+	METRIC(name "_percentage", "mix", "Operation_Mix", "%", \
+	       what ", of the instructions started", formulas)
 #define INTERLOCK(way, group, name, event, description)                                 \
 	SHARE("backend_stall_interlock_" way "_cme_" name "_bound", group, description, \
 	      ON(SPEC_NANO) PERCENT("stall_backend_ilock_" way "_cme_" event,           \
@@ -85,10 +92,10 @@ static const char catalog[] =
 	RATIO("ghz", "", "cycles in a nanosecond of running: the effective frequency",
 	      "cycles:uk, task-clock")
 
-	SHARE("frontend_bound", "topdown", "slots lost for want of instructions", "")
-	SHARE("backend_bound", "topdown", "slots lost for want of room", "")
-	SHARE("retiring", "topdown", "slots whose work was kept", "")
-	SHARE("bad_speculation", "topdown", "slots spent on wrong paths, or recovering", "")
+	SLOTS("frontend_bound", "slots lost for want of instructions")
+	SLOTS("backend_bound", "slots lost for want of room")
+	SLOTS("retiring", "slots whose work was kept")
+	SLOTS("bad_speculation", "slots spent on wrong paths, or recovering")
 
 	FRONTEND("core", "of front-end stalls, those that wait for no memory",
 		 ON(SPEC_N3 SPEC_V3 SPEC_NANO SPEC_PRO)
@@ -209,23 +216,24 @@ static const char catalog[] =
 	INTERLOCK("from", "CME_Ilock_From_CME", "predicate", "pred",
 		  "of waits for the SME2 unit, those for a predicate")
 
-	SHARE("frontend_stalled_cycles", "stalls", "cycles with nothing fetched to issue",
-	      ON(SPEC_PRO) PERCENT("stall_frontend", AWAKE) OR
-	      ON(SPEC_ULTRA) PERCENT("stall_frontend - " WFX, AWAKE) OR
-	      PERCENT("stalled-cycles-frontend", "cycles"))
-	SHARE("backend_stalled_cycles", "stalls", "cycles with no room to issue",
-	      ON(SPEC_PRO) PERCENT("stall_backend - " WFX, AWAKE) OR
-	      ON(SPEC_ULTRA) PERCENT("stall_backend", AWAKE) OR
-	      PERCENT("stalled-cycles-backend", "cycles"))
-	SHARE("rename_stalled_cycles", "stalls", "cycles in which renaming waited",
-	      PERCENT("map_stall", "cycles"))
-	SHARE("sm_active_cycles_ratio", "stalls", "cycles in SME's streaming mode",
+	STALLS("frontend", "cycles with nothing fetched to issue",
+	       ON(SPEC_PRO) PERCENT("stall_frontend", AWAKE) OR
+	       ON(SPEC_ULTRA) PERCENT("stall_frontend - " WFX, AWAKE) OR
+	       PERCENT("stalled-cycles-frontend", "cycles"))
+	STALLS("backend", "cycles with no room to issue",
+	       ON(SPEC_PRO) PERCENT("stall_backend - " WFX, AWAKE) OR
+	       ON(SPEC_ULTRA) PERCENT("stall_backend", AWAKE) OR
+	       PERCENT("stalled-cycles-backend", "cycles"))
+	STALLS("rename", "cycles in which renaming waited",
+	       PERCENT("map_stall", "cycles"))
+
+	SHARE("sm_active_cycles_ratio", CYCLES, "cycles in SME's streaming mode",
 	      ON(C1) PERCENT("sm_active_cycles", "cycles"))
-	SHARE("za_active_cycles_ratio", "stalls", "cycles with SME's ZA array on",
+	SHARE("za_active_cycles_ratio", CYCLES, "cycles with SME's ZA array on",
 	      ON(C1) PERCENT("za_active", "cycles"))
-	SHARE("cme_alloc_cycles_ratio", "stalls", "cycles in which the core held an SME2 unit",
+	SHARE("cme_alloc_cycles_ratio", CYCLES, "cycles in which the core held an SME2 unit",
 	      ON(C1) PERCENT("cycles_cme_alloc", "cycles"))
-	SHARE("cme_arb_pending_ratio", "stalls", "cycles in which it waited for one",
+	SHARE("cme_arb_pending_ratio", CYCLES, "cycles in which it waited for one",
 	      ON(C1) PERCENT("cycles_arb_pending_cme", "cycles"))
 
 	MISSES("branch", BRANCHES, "mispredictions",
@@ -281,28 +289,28 @@ static const char catalog[] =
 		   ON(SPEC_NANO) "l3d_cache_refill_rd, l3d_cache_rd" OR
 		   ON(BIG_C1) "l3d_cache_refill, l3d_cache")
 
-	OPERATIONS("load", "mix", "loads", MIX("ld_spec"))
-	OPERATIONS("store", "mix", "stores", MIX("st_spec"))
-	OPERATIONS("integer_dp", "mix", "integer arithmetic",
-		   ON(SPEC_N3 SPEC_PRO) MIX("dp_spec - dsb_spec") OR MIX("dp_spec"))
-	OPERATIONS("simd", "mix", "Advanced SIMD", MIX("ase_spec"))
-	OPERATIONS("scalar_fp", "mix", "scalar floating point", MIX("vfp_spec"))
-	OPERATIONS("crypto", "mix", "cryptography", MIX("crypto_spec"))
-	OPERATIONS("branch", "mix", "branches",
-		   ON(SPEC_N3 SPEC_ULTRA) MIX("pc_write_spec") OR
-		   ON(SPEC_PRO) MIX("pc_write_spec - isb_spec") OR
-		   MIX("br_immed_spec + br_indirect_spec"))
-	OPERATIONS("barrier", "mix", "barriers",
-		   ON(SPEC_V2 SPEC_N3 SPEC_V3 BIG_C1) MIX("isb_spec + dsb_spec + dmb_spec"))
-	OPERATIONS("sve_all", "mix", "SVE, with its loads and stores",
-		   ON(SPEC_N2 SPEC_V2 SPEC_N3 SPEC_V3) MIX("sve_inst_spec"))
-	OPERATIONS("sve", "mix", "SVE", ON(C1) MIX("sve_spec"))
-	OPERATIONS("sme", "mix", "SME", ON(C1) MIX("sme_inst_spec"))
-	OPERATIONS("load_store", "mix", "loads and stores", ON(C1) MIX("ldst_spec"))
-	SHARE("load_ls_percentage", "mix", "of loads and stores, the loads",
-	      ON(C1) PERCENT("ld_spec", "ldst_spec"))
-	SHARE("store_ls_percentage", "mix", "of loads and stores, the stores",
-	      ON(C1) PERCENT("st_spec", "ldst_spec"))
+	MIX_OF("load", "loads", MIX("ld_spec"))
+	MIX_OF("store", "stores", MIX("st_spec"))
+	MIX_OF("integer_dp", "integer arithmetic",
+	       ON(SPEC_N3 SPEC_PRO) MIX("dp_spec - dsb_spec") OR MIX("dp_spec"))
+	MIX_OF("simd", "Advanced SIMD", MIX("ase_spec"))
+	MIX_OF("scalar_fp", "scalar floating point", MIX("vfp_spec"))
+	MIX_OF("crypto", "cryptography", MIX("crypto_spec"))
+	MIX_OF("branch", "branches",
+	       ON(SPEC_N3 SPEC_ULTRA) MIX("pc_write_spec") OR
+	       ON(SPEC_PRO) MIX("pc_write_spec - isb_spec") OR
+	       MIX("br_immed_spec + br_indirect_spec"))
+	MIX_OF("barrier", "barriers",
+	       ON(SPEC_V2 SPEC_N3 SPEC_V3 BIG_C1) MIX("isb_spec + dsb_spec + dmb_spec"))
+	MIX_OF("sve_all", "SVE, with its loads and stores",
+	       ON(SPEC_N2 SPEC_V2 SPEC_N3 SPEC_V3) MIX("sve_inst_spec"))
+	MIX_OF("sve", "SVE", ON(C1) MIX("sve_spec"))
+	MIX_OF("sme", "SME", ON(C1) MIX("sme_inst_spec"))
+	MIX_OF("load_store", "loads and stores", ON(C1) MIX("ldst_spec"))
+	METRIC("load_ls_percentage", "mix", "Operation_Mix", "%", "of loads and stores, the loads",
+	       ON(C1) PERCENT("ld_spec", "ldst_spec"))
+	METRIC("store_ls_percentage", "mix", "Operation_Mix", "%", "of loads and stores, the stores",
+	       ON(C1) PERCENT("st_spec", "ldst_spec"))
 
 	OPERATIONS("sve_predicate", "SVE_Effectiveness", "SVE with a predicate",
 		   ON(SPEC_V2 LEVEL_2) MIX("sve_pred_spec"))
@@ -514,8 +522,7 @@ const char *pmuuser__metric_synonym(const char *name)
 {
 	static const char synonyms[][2][20] = {
 		{ "TopdownL1", "topdown" },	 { "Topdown_L1", "topdown" },
-		{ "top-down", "topdown" },	 { "Operation_Mix", "mix" },
-		{ "instruction_mix", "mix" },	 { "Cycle_Accounting", "stalls" },
+		{ "top-down", "topdown" },	 { "instruction_mix", "mix" },
 		{ "miss_ratios", "miss_ratio" }, { "insn_per_cycle", "ipc" },
 		{ "frequency", "ghz" },
 	};

@@ -17,9 +17,13 @@ static struct pmuuser__machine *fake;
 #define C1_PRO 0x410fd8b0
 
 static struct stat_job job;
+static const char *blank = "";
 static char text[1024];
 
-/* The metrics in @large are 60 and the others 20. If there are two types, on the second alone. */
+/*
+ * The metrics in @large are 60, those in @blank have no value, and the others are 20. If there
+ * are two core types, only the second has values.
+ */
 static const char *advice(const char *list, const char *large)
 {
 	struct machine machine = { .nr_types = fake->nr_types, .types[1].name = "big" };
@@ -29,9 +33,8 @@ static const char *advice(const char *list, const char *large)
 		return pmuuser_error();
 	derived.nr_metrics = pmuuser_metrics_size(job.metrics);
 	for (unsigned int i = 0; i < derived.nr_metrics; i++) {
-		double value = !large						   ? NAN :
-			       strstr(large, pmuuser_metrics_name(job.metrics, i)) ? 60 :
-										     20;
+		const char *name = pmuuser_metrics_name(job.metrics, i);
+		double value = strstr(blank, name) ? NAN : strstr(large, name) ? 60 : 20;
 
 		derived.metrics[i] = (struct pmuuser_metric_value){ value, { value } };
 		if (fake->nr_types > 1)
@@ -98,9 +101,17 @@ TEST(half_a_step_gives_no_advice)
 	fake = machine_of(NEOVERSE_N3, 0, 0);
 	EXPECT_STREQ("", advice("ipc", "ipc"));
 	EXPECT_STREQ("", advice("frontend_bound,retiring", "retiring"));
-	EXPECT_STREQ("", advice("topdown", NULL));
 	SAYS("backend_core_bound,backend_mem_bound,backend_mem_tlb_bound",
 	     "backend_mem_bound backend_mem_tlb_bound", "-M Topdown_Backend\n");
+}
+
+TEST(a_step_with_no_values_is_not_asked_for_again)
+{
+	fake = machine_of(NEOVERSE_N3, 0, 0);
+	blank = "frontend_bound backend_bound retiring bad_speculation";
+	EXPECT_STREQ("", advice("topdown", ""));
+	blank = "frontend_mem_cache_bound frontend_mem_tlb_bound";
+	SAYS("Topdown_Frontend", "frontend_mem_bound", "Its parts have no values");
 }
 
 TEST(a_core_type_stands_in_for_a_missing_total)

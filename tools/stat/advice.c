@@ -94,24 +94,41 @@ static bool opens(const char *list)
 	return !ret;
 }
 
-/* NULL if one of the step's shares was not asked for, or none is above zero. */
+static int place_of(const struct column *column, const struct share *share)
+{
+	char name[NAME_SIZE];
+
+	(void)snprintf(name, sizeof(name), "%s%s", share->name, column->modifiers);
+	return stat_find_metric(column->job, name);
+}
+
+/* Whether the job has every share of @step that the machine does, and there is one. */
+static bool is_measured(const struct column *column, enum step step)
+{
+	bool any = false;
+
+	for (const struct share *share = shares; share < shares + ARRAY_SIZE(shares); share++) {
+		if (share->step != step)
+			continue;
+		if (place_of(column, share) >= 0)
+			any = true;
+		else if (opens(share->name))
+			return false;
+	}
+	return any;
+}
+
+/* NULL unless the step is measured, and has a share above zero. */
 static const struct share *largest(const struct column *column, enum step step)
 {
 	const struct share *best = NULL;
 	double most = 0;
 
 	for (const struct share *share = shares; share < shares + ARRAY_SIZE(shares); share++) {
+		int index = share->step == step ? place_of(column, share) : -1;
 		const struct pmuuser_metric_value *value;
-		char name[NAME_SIZE];
 		double figure;
-		int index;
 
-		if (share->step != step)
-			continue;
-		(void)snprintf(name, sizeof(name), "%s%s", share->name, column->modifiers);
-		index = stat_find_metric(column->job, name);
-		if (index < 0 && opens(name))
-			return NULL;
 		if (index < 0)
 			continue;
 		value = &column->derived->metrics[index];
@@ -121,7 +138,7 @@ static const struct share *largest(const struct column *column, enum step step)
 			best = share;
 		}
 	}
-	return best;
+	return best && is_measured(column, step) ? best : NULL;
 }
 
 /*
@@ -171,6 +188,10 @@ static bool advise_on(const struct column *column, enum step first)
 	fprintf(out, " is %s", share->name);
 	for (; (part = largest(column, share->next)); share = part)
 		fprintf(out, ",\n   and of that, %s", part->name);
+	if (is_measured(column, share->next)) {
+		fputs(".\n Its parts have no values to go on from.\n\n", out);
+		return true;
+	}
 
 	if (!add_groups(list, share->groups, column->modifiers) && share->otherwise) {
 		list[0] = '\0';
