@@ -13,7 +13,7 @@ C_FILES = $(filter %.c %.h,$(TRACKED))
 FORMATTED = $(C_FILES) $(filter %.cc %.hpp,$(TRACKED))
 SHELL_FILES = $(shell grep -lE '^(.!/bin/(ba)?sh|. shellcheck shell=)' /dev/null \
 	$(filter-out %.md,$(TRACKED)))
-TIDY_FILES = $(filter %.c,$(filter lib/% tools/% examples/%,$(TRACKED)))
+TIDY_FILES = $(filter-out %.bpf.c,$(filter %.c,$(filter lib/% tools/% examples/%,$(TRACKED))))
 LINTERS := $(addprefix lint-,includes format checkpatch shell werror module tidy bindings)
 
 # Advice that fits only the kernel's own tree, or contradicts clang-format.

@@ -45,6 +45,7 @@ int pmuuser__add_counter(struct set *set, struct perf_scope scope, struct perf_e
 	if (fd < 0)
 		return fd;
 	fds[counters->nr_fds++] = pmuuser__hold_event(fd);
+	group->cpu = scope.cpu;
 	group->event[group->size++] = index;
 	if (group->column == ANY_TYPE && index != NO_EVENT)
 		set->unsplit |= BIT(index);

@@ -16,6 +16,7 @@
  * @first: their leader's place in cpu_counters::fds, where the others follow it
  * @size: how many they are
  * @column: the type of their CPU, or ANY_TYPE
+ * @cpu: its number
  * @watched: that CPU if they are to notice its going offline, or ANY_CPU
  * @instance: their uncore PMU's place in cpu_counters::instances, or NO_INSTANCE
  * @event: the place of each in the set's list, or NO_EVENT for a dummy
@@ -28,6 +29,7 @@ struct cpu_group {
 	size_t first;
 	unsigned int size;
 	unsigned int column;
+	int cpu;
 	int watched;
 	int instance;
 	uint8_t event[MAX_GROUP];

@@ -440,6 +440,29 @@ int pmuuser_attach_cpus(struct pmuuser **set, const char *text, const char *list
 	return ret ?: pmuuser__set_open(set, events, build, &opening);
 }
 
+int pmuuser_cpu_fd(const struct pmuuser *head, unsigned int index, unsigned int cpu)
+{
+	const struct set *set = to_set(head);
+	const struct cpu_counters *counters = cpu_counters_of(set);
+
+	if (!counters || index >= set->events->count)
+		return pmuuser__fail(EINVAL, "that is no event of a set that counts CPUs");
+	for (size_t i = 0; i < counters->nr_groups; i++) {
+		const struct cpu_group *group = &counters->groups[i];
+		const uint8_t *event = group->cpu == (int)cpu ?
+					       memchr(group->event, (int)index, group->size) :
+					       NULL;
+		struct held_event held;
+
+		if (!event || group->instance != NO_INSTANCE)
+			continue;
+		held = counters->fds[group->first + (event - group->event)];
+		return pmuuser__holds_event(held) ? held.fd : bad_descriptor();
+	}
+	return pmuuser__fail(ENOENT, "the set does not count '%s' on CPU %u",
+			     set->events->event[index].name, cpu);
+}
+
 double pmuuser_coverage(const struct pmuuser *head, unsigned int index)
 {
 	const struct set *set = to_set(head);

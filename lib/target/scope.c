@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <mntent.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -91,23 +92,23 @@ static int check_cgroup(struct perf_scope scope, const char *name)
 	return 0;
 }
 
-int pmuuser__scope_open(struct perf_scope *scope, const char *name)
+/* @path gets the one that was opened. */
+static int open_cgroup(struct perf_scope *scope, const char *name, char path[2 * PATH_MAX])
 {
-	char mount[PATH_MAX] = "", path[2 * PATH_MAX];
+	char mount[PATH_MAX] = "";
 	int fd;
 
-	*scope = on_thread(EVERY_THREAD);
-	if (!name)
-		return 0;
 	find_cgroup_mount(mount, sizeof(mount));
 	if (!*mount)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "no cgroups are mounted; as root: mount -t cgroup2 "
 				     "none /sys/fs/cgroup");
-	(void)snprintf(path, sizeof(path), "%s/%s", mount, name);
+	(void)snprintf(path, 2UL * PATH_MAX, "%s/%s", mount, name);
 	fd = pmuuser__open_file(AT_FDCWD, path, O_DIRECTORY);
-	if (fd < 0 && *name == '/')
+	if (fd < 0 && *name == '/') {
+		(void)snprintf(path, 2UL * PATH_MAX, "%s", name);
 		fd = pmuuser__open_file(AT_FDCWD, name, O_DIRECTORY);
+	}
 	if (fd < 0)
 		return pmuuser__fail(-fd, "cannot open the cgroup '%s' under %s: %s", name, mount,
 				     strerror(-fd));
@@ -116,8 +117,35 @@ int pmuuser__scope_open(struct perf_scope *scope, const char *name)
 	return check_cgroup(*scope, name);
 }
 
+int pmuuser__scope_open(struct perf_scope *scope, const char *name)
+{
+	char path[2 * PATH_MAX];
+
+	*scope = on_thread(EVERY_THREAD);
+	return name ? open_cgroup(scope, name, path) : 0;
+}
+
 void pmuuser__scope_close(const struct perf_scope *scope)
 {
 	if (scope->in_cgroup)
 		pmuuser__close_file(scope->tid);
+}
+
+int pmuuser_cgroup_path(const char *cgroup, char *path, size_t size)
+{
+	struct perf_scope scope = on_thread(EVERY_THREAD);
+	char opened[2 * PATH_MAX], real[PATH_MAX];
+	int ret = cgroup ? open_cgroup(&scope, cgroup, opened) :
+			   pmuuser__fail(EINVAL, "the cgroup's name is NULL");
+
+	pmuuser__scope_close(&scope);
+	if (ret)
+		return ret;
+	if (!realpath(opened, real))
+		return pmuuser__fail(errno, "cannot find the path of the cgroup '%s': %m", cgroup);
+	if ((size_t)snprintf(path, size, "%s", real) >= size)
+		return pmuuser__fail(ERANGE,
+				     "the path of the cgroup '%s' needs more than %zu bytes",
+				     cgroup, size);
+	return 0;
 }

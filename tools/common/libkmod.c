@@ -1,22 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include <dlfcn.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "common/libkmod.h"
+#include "common/on_demand.h"
 
 #define SONAME "libkmod.so.2"
-#define FIND(name) (libkmod.name = find(library, "kmod_" #name, &whole))
+#define FIND(name) (libkmod.name = find_call(library, "kmod_" #name, &whole))
 
 struct libkmod libkmod;
-
-static void *find(void *library, const char *name, bool *whole)
-{
-	void *symbol = *whole ? dlsym(library, name) : NULL;
-
-	*whole = symbol;
-	return symbol;
-}
 
 struct kmod_ctx *open_kmod(const char **why)
 {

@@ -11,6 +11,7 @@
 #include "common/machine.h"
 #include "common/options.h"
 #include "common/outfile.h"
+#include "stat/cgroups.h"
 #include "stat/input.h"
 
 #define MAX_SKIPPED 24
@@ -25,10 +26,14 @@ struct stat_skipped {
 /* Why some of a command's work is in no count. */
 enum uncounted { UNCOUNTED_PRIVILEGED, UNCOUNTED_LEFT_RUNNING, NR_UNCOUNTED };
 
-/* A process or a thread that is counted. */
+/* A process, a thread, or some CPUs that are counted. */
 struct target {
 	struct pmuuser *set; /* NULL if the pass has only tool events */
 	char name[THREAD_NAME_SIZE];
+	cpu_set_t cpus;
+	const struct cgroup *cgroup; /* whose share of those it is, or NULL */
+	pid_t tid; /* its thread, or 0 */
+	pid_t pid; /* or 0; it has those of this process's threads that no other target has */
 	struct stat_result *last; /* for the caller, and freed with the rest */
 };
 
@@ -36,6 +41,7 @@ struct counters {
 	uint32_t chosen; /* of the job's events */
 	struct target *targets;
 	size_t count;
+	struct ledger *ledger; /* by BPF; only the first target then has a set, of all the CPUs */
 };
 
 struct stat_job {
@@ -54,7 +60,9 @@ struct stat_job {
 	bool per_thread;
 	bool on_cpus; /* count whatever runs there instead */
 	const char *cpu_list; /* or NULL for all */
-	const char *cgroup; /* or NULL */
+	struct cgroups cgroups;
+	bool nested; /* some of those are under others */
+	bool by_bpf;
 	bool per_core;
 	bool per_cpu;
 	bool estimate; /* let perf multiplex them */
@@ -116,12 +124,20 @@ struct stat_result {
 	uint64_t peak_memory; /* of the largest process of a command that has ended, in bytes */
 	unsigned long runs;
 	char part[THREAD_NAME_SIZE]; /* "NAME-TID", or a list of CPUs */
+	const char *cgroup; /* its name, if they are listed */
+	bool continued; /* the next report is of another cgroup, over the same time */
 };
 
 /* Whether each thread, core or CPU has a report of its own. */
 static inline bool in_parts(const struct stat_job *job)
 {
 	return job->per_thread || job->per_core || job->per_cpu;
+}
+
+/* Whether there are several reports for the same time. */
+static inline bool reports_apart(const struct stat_job *job)
+{
+	return in_parts(job) || job->cgroups.listed;
 }
 
 /* Whether the command is what is counted, and is not just there to take time. */
@@ -176,6 +192,8 @@ int counters_attach(struct counters *counters, const struct stat_job *job, pid_t
 /* The same for a run, which takes the early counters if there are any. */
 int counters_open(struct counters *counters, struct stat_job *job, pid_t child);
 int counters_turn(const struct counters *counters, bool on);
+/* Call this before each round of counters_add(). */
+int counters_settle(const struct counters *counters, const struct stat_job *job);
 /* Add what @target has counted to @result. */
 int counters_add(const struct counters *counters, const struct stat_job *job,
 		 const struct target *target, struct stat_result *result);

@@ -106,10 +106,12 @@ static void text_header(const struct stat_job *job, const struct stat_result *re
 	fputs("\n Counts for ", out);
 	for (unsigned int i = 0; i < job->nr_pids; i++)
 		fprintf(out, "%s%d", i ? "," : job->by_tid ? "thread " : "process ", job->pids[i]);
-	if (job->cgroup) {
+	if (job->cgroups.count == 1) {
 		fputs("cgroup '", out);
-		pmuuser__print_text(out, job->cgroup);
+		pmuuser__print_text(out, job->cgroups.all->name);
 		fputs("' on ", out);
+	} else if (job->cgroups.count) {
+		fprintf(out, "%zu cgroups on ", job->cgroups.count);
 	}
 	if (job->on_cpus) {
 		char cpus[CPU_LIST_SIZE];
@@ -142,6 +144,13 @@ static void begin_row(struct pmuuser__table *table, const struct report *report,
 		       name);
 }
 
+/* What follows the core types in each row. */
+static void label_row(struct pmuuser__table *table, const struct report *report)
+{
+	if (report->job->cgroups.listed)
+		pmuuser__cells(table, "%s", report->result->cgroup);
+}
+
 static void end_row(struct pmuuser__table *table, double missed)
 {
 	if (missed > 0)
@@ -165,6 +174,7 @@ static void text_event(struct pmuuser__table *table, const struct report *report
 		pmuuser__cells(table, "%s",
 			       counts_on(event, type) ? with_commas(job, cell, row->split[type]) :
 							"");
+	label_row(table, report);
 	if (has_unit(event))
 		pmuuser__cells(table, "# %s %s, %s %s/s",
 			       with_decimals(cell, in_unit(job, report->result, index, false), ""),
@@ -186,6 +196,7 @@ static void text_metric(struct pmuuser__table *table, const struct report *repor
 	begin_row(table, report, with_decimals(cell, value->all, unit), name);
 	for (unsigned int type = 0; type < text_columns(report->job); type++)
 		pmuuser__cells(table, "%s", with_decimals(cell, value->core_types[type], unit));
+	label_row(table, report);
 	end_row(table, missed);
 }
 
@@ -199,7 +210,7 @@ static void text_headings(struct pmuuser__table *table, const struct stat_job *j
 		pmuuser__cells(table, "|%19s|event", "total");
 	for (unsigned int type = 0; type < text_columns(job); type++)
 		pmuuser__cells(table, "%18s", job->machine->types[type].name);
-	pmuuser__cells(table, "\n");
+	pmuuser__cells(table, job->cgroups.listed ? "cgroup\n" : "\n");
 }
 
 static void fill_table(struct pmuuser__table *table, const void *arg)
@@ -239,15 +250,16 @@ static void print_text(struct pmuuser__table *table, const struct report *report
 	if (report->derived.unlike_passes)
 		fputs("\n Some metrics have no value, because the passes ran on unlike cores; use taskset.\n",
 		      job->out.file);
-	if (job->interval_ms)
+	if (job->interval_ms || result->continued)
 		return;
-	if (job->on_cpus && !job->cgroup && stat_find_metric(job, "ghz") >= 0)
+	if (job->on_cpus && !job->cgroups.count && stat_find_metric(job, "ghz") >= 0)
 		fputs("\n On whole CPUs, ghz is a mean over their idle time too.\n", job->out.file);
 	fprintf(job->out.file, "\n%19.9f  seconds elapsed", seconds(result->elapsed_ns.count));
 	if (result->runs > 1)
 		fprintf(job->out.file, "  ( +- %.2f%% )", result->elapsed_ns.error_percent);
 	fputs("\n\n", job->out.file);
-	stat_advise(job, &report->derived);
+	if (job->cgroups.count < 2)
+		stat_advise(job, &report->derived);
 }
 
 /* JSON */
@@ -331,7 +343,8 @@ static void json_derived(struct pmuuser__json *json, const struct stat_job *job,
 	pmuuser__json(json, "]");
 }
 
-static void json_target(struct pmuuser__json *json, const struct stat_job *job)
+static void json_target(struct pmuuser__json *json, const struct stat_job *job,
+			const struct stat_result *result)
 {
 	pmuuser__json(json, "command: [");
 	for (unsigned int i = 0; job->command && job->command[i]; i++)
@@ -340,8 +353,8 @@ static void json_target(struct pmuuser__json *json, const struct stat_job *job)
 	for (unsigned int i = 0; i < job->nr_pids; i++)
 		pmuuser__json(json, "%u", job->pids[i]);
 	pmuuser__json(json, "]");
-	if (job->cgroup)
-		pmuuser__json(json, "cgroup: %s", job->cgroup);
+	if (job->cgroups.count)
+		pmuuser__json(json, "cgroup: %s", result->cgroup ?: job->cgroups.all->name);
 	if (job->on_cpus)
 		json_cpus(json, "cpus", &job->cpus);
 }
@@ -363,9 +376,12 @@ static void print_json(const struct stat_job *job, const struct stat_result *res
 	struct pmuuser__json json = { .file = job->out.file, .compact = true };
 
 	pmuuser__json(&json, "{");
-	json_target(&json, job);
+	json_target(&json, job, result);
 	pmuuser__json(&json, "path: %s, runs: %ju, elapsed_ns: %ju",
-		      job->with_module ? "module" : "perf", result->runs, result->elapsed_ns.count);
+		      job->by_bpf      ? "bpf" :
+		      job->with_module ? "module" :
+					 "perf",
+		      result->runs, result->elapsed_ns.count);
 	if (job->interval_ms)
 		pmuuser__json(&json, "time_ns: %ju", result->time_ns);
 	if (in_parts(job))
@@ -400,6 +416,8 @@ static void csv_header(struct pmuuser__table *csv, const struct stat_job *job)
 		pmuuser__cells(csv, "%s", job->machine->types[type].name);
 	if (in_parts(job))
 		pmuuser__cells(csv, "%s", part_title(job));
+	if (job->cgroups.listed)
+		pmuuser__cells(csv, "cgroup");
 	pmuuser__cells(csv, job->estimate ? "estimated_from_percent\n" : "\n");
 }
 
@@ -407,6 +425,7 @@ static void csv_end(struct pmuuser__table *csv, const struct report *report, dou
 {
 	if (report->result->part[0])
 		pmuuser__cells(csv, "%s", report->result->part);
+	label_row(csv, report);
 	if (report->job->estimate)
 		pmuuser__cells(csv, "%f", missed > 0 ? 100 * (1 - missed) : NAN);
 	pmuuser__cells(csv, "\n");

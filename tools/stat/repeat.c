@@ -54,7 +54,7 @@ int stat_repeat(struct stat_job *job)
 	for (unsigned int i = 0; i < NR_UNCOUNTED; i++)
 		if (job->uncounted[i][0])
 			complain("warning: %s", job->uncounted[i]);
-	if (mean.runs && !job->interval_ms && !in_parts(job))
+	if (mean.runs && !job->interval_ms && !reports_apart(job))
 		ret = stat_print(job, &mean) ?: ret;
 	return ret ?: outfile_close(&job->out) ?: job->status;
 }

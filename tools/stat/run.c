@@ -148,19 +148,23 @@ static int report_targets(struct stat_job *job, const struct run *run, struct ta
 	*last = total;
 	if (in_parts(job))
 		memcpy(delta.part, targets->name, sizeof(delta.part));
+	delta.cgroup = targets->cgroup ? targets->cgroup->name : NULL;
+	delta.continued = job->cgroups.listed &&
+			  targets + count < run->counters.targets + run->counters.count;
 	return stat_print(job, &delta);
 }
 
 /* An interval that was not counted has no report, since zeros would be wrong. */
 static int report_news(struct stat_job *job, struct run *run)
 {
-	size_t step = in_parts(job) ? 1 : run->counters.count;
+	size_t step = reports_apart(job) ? 1 : run->counters.count;
 	uint64_t time = now();
-	int ret = 0;
+	int ret;
 
 	if (!run->on_since && run->on_before == run->reported)
 		return 0;
 	run->reported = time_on(run, time);
+	ret = counters_settle(&run->counters, job);
 	for (size_t i = 0; !ret && i < run->counters.count; i += step)
 		ret = report_targets(job, run, &run->counters.targets[i], step, time);
 	return ret;
@@ -291,13 +295,16 @@ static int wait_for_end(struct stat_job *job, struct run *run, struct stat_resul
 		return ret;
 	if (!run->child.pid)
 		wait_for_the_rest(job, run);
-	if (step || in_parts(job)) {
+	if (step || reports_apart(job)) {
 		ret = report_news(job, run);
 		child_finish(&run->child, 0);
 		return ret;
 	}
 	child_finish(&run->child, 0);
-	return read_counts(job, run, run->counters.targets, run->counters.count, now(), result);
+	ret = counters_settle(&run->counters, job);
+	return ret   ?:
+		       read_counts(job, run, run->counters.targets, run->counters.count, now(),
+				   result);
 }
 
 static int start_command(struct stat_job *job, struct run *run)
@@ -323,14 +330,15 @@ static int run_pass(struct stat_job *job, uint32_t chosen, struct stat_result *r
 	for (unsigned int i = 1; i <= job->nr_pids; i++)
 		run.watch[i].fd = -1;
 	ret = ret ?: watch_pids(job, &run) ?: counters_open(&run.counters, job, run.child.pid);
-	if (!ret && job->nr_pids && !job->by_tid)
+	/* BPF goes on counting a program that gains privileges. */
+	if (!ret && job->nr_pids && !job->by_tid && !job->by_bpf)
 		descendants_attach(&run.descendants, job->pids, job->nr_pids, !job->no_inherit);
 	if (!ret && !job->out.file)
 		ret = outfile_open(&job->out);
 	run.start = now();
 	run.on_since = starts_later(job) ? 0 : run.start;
 	job->control.stopped = false;
-	if (!ret && job->on_cpus && run.on_since)
+	if (!ret && (job->on_cpus || job->by_bpf) && run.on_since)
 		ret = counters_turn(&run.counters, true);
 	if (!ret && job->command)
 		ret = child_release(&run.child);

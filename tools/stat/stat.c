@@ -8,13 +8,13 @@
 
 #include "commands.h"
 #include "common/options.h"
-#include "stat/job.h"
+#include "stat/ledger.h"
 
 #define MAX_REPEAT 1000000UL
 
 static const char help[] =
 	"Usage: pmuuser stat [OPTION]... [--] COMMAND [ARG]...\n"
-	"       pmuuser stat [OPTION]... -p PID|-t TID|-a|-C CPUS|-G CGROUP [-- COMMAND [ARG]...]\n\n"
+	"       pmuuser stat [OPTION]... -p PID|-t TID|-a|-C CPUS|-G CGROUPS [-- COMMAND [ARG]...]\n\n"
 	"Count a program with all its threads and children, whole and on each type of core.\n"
 	"An event counts user code alone unless it ends in :k or :uk.\n\n"
 	"  -e, --event EVENTS       a list, as 'pmuuser list' spells them; repeatable\n"
@@ -27,7 +27,9 @@ static const char help[] =
 	"      --per-thread         with -p or -t, report each thread by itself\n"
 	"  -a, --all-cpus           count whatever runs, until COMMAND ends or Ctrl-C\n"
 	"  -C, --cpu CPUS           the same on these CPUs, such as 0-3,6\n"
-	"  -G, --cgroup CGROUP      the same for this cgroup\n"
+	"  -G, --cgroup CGROUPS     the same for each of these names or wildcards; repeatable\n"
+	"      --for-each-cgroup L  the same, with perf's regular expressions\n"
+	"      --bpf-counters       count cgroups, -p or -t by BPF, which is cheaper for many\n"
 	"      --per-core           with those, report each core by itself\n"
 	"  -A, --no-aggr            or each CPU\n"
 	"      --scale              with those, let perf multiplex, and mark the estimates\n"
@@ -83,6 +85,16 @@ static int add_threads(char *text)
 	return add_tasks("-t", text);
 }
 
+static int add_cgroups(char *list)
+{
+	return cgroups_add(&job.cgroups, list, false);
+}
+
+static int add_cgroups_as_perf(char *list)
+{
+	return cgroups_add(&job.cgroups, list, true);
+}
+
 static int set_delay(char *text)
 {
 	return control_parse_delay(&job.control, text, &job.delay_ms);
@@ -111,8 +123,13 @@ static int check_job(void)
 		return usage_error("choose JSON or CSV, not both");
 	if (!*job.separator || strpbrk(job.separator, "\"\r\n"))
 		return usage_error("a separator cannot be empty, or hold a quote or a line break");
-	if ((job.cpu_list && !*job.cpu_list) || (job.cgroup && !*job.cgroup))
-		return usage_error("-C and -G cannot be empty");
+	if (job.cpu_list && !*job.cpu_list)
+		return usage_error("-C cannot be empty");
+	if (job.by_bpf && !job.nr_pids && !job.cgroups.count)
+		return usage_error(
+			"--bpf-counters is for cgroups, -p or -t; nothing else gains by it");
+	if (job.cgroups.listed && (job.repeat > 1 || job.in_passes))
+		return usage_error("a list of cgroups cannot be used with -r or --passes");
 	if (!job.command && !job.nr_pids && !job.on_cpus)
 		return usage_error("give a command to run, or -p PID, or -a");
 	if (job.on_cpus && (job.nr_pids || job.no_inherit))
@@ -152,7 +169,9 @@ static const struct opt options[] = {
 	OPT_FLAG(0, "per-thread", &job.per_thread),
 	OPT_FLAG('a', "all-cpus", &job.on_cpus),
 	OPT_ONCE('C', "cpu", &job.cpu_list, "with a list such as 0,2-3"),
-	OPT_ONCE('G', "cgroup", &job.cgroup, "with one cgroup"),
+	OPT_VALUE('G', "cgroup", add_cgroups),
+	OPT_VALUE(0, "for-each-cgroup", add_cgroups_as_perf),
+	OPT_FLAG(0, "bpf-counters", &job.by_bpf),
 	OPT_FLAG(0, "per-core", &job.per_core),
 	OPT_FLAG('A', "no-aggr", &job.per_cpu),
 	OPT_ACTION(0, "per-cluster", refuse_grouping),
@@ -187,12 +206,18 @@ int cmd_stat(int argc, char **argv)
 	int status;
 
 	job.command = *command ? command : NULL;
-	job.on_cpus |= job.cpu_list || job.cgroup;
+	job.on_cpus |= job.cpu_list || job.cgroups.count;
+	job.nested = cgroups_nest(&job.cgroups);
 	job.csv |= !!job.separator;
 	job.separator = !job.separator ? "," : strcmp(job.separator, "\\t") ? job.separator : "\t";
 	status = check_job() ?: control_open(&job.control) ?: catch_signals();
+	/* Threads are counted wherever they run. */
+	if (!status && job.by_bpf)
+		status = ledger_prepare() ?:
+				 check_library(pmuuser__choose_cpus(NULL, false, &job.cpus));
 	status = status ?: stat_choose(&job) ?: stat_repeat(&job);
 	counters_close(&job.early);
 	pmuuser_metrics_close(job.metrics);
+	cgroups_free(&job.cgroups);
 	return status;
 }

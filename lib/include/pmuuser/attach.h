@@ -87,6 +87,31 @@ int pmuuser_attach_cpus(struct pmuuser **set, const char *events, const char *cp
 			const char *cgroup, unsigned int flags);
 
 /**
+ * pmuuser_cgroup_path() - find the directory of a cgroup that perf can watch
+ * @cgroup: a name under the mount that perf uses, such as "system.slice" or "/"; or a whole path
+ * @path: receives the directory, with no symbolic link, "." or ".." in it
+ * @size: the room in @path
+ *
+ * Return: 0 or a negative errno. -ENOENT means that there is no such cgroup, and
+ * -EOPNOTSUPP that perf cannot watch it.
+ */
+int pmuuser_cgroup_path(const char *cgroup, char *path, size_t size);
+
+/**
+ * pmuuser_cpu_fd() - the perf event that counts one of a set's events on one CPU
+ * @set: from pmuuser_attach_cpus()
+ * @index: the event's place in the list
+ * @cpu: one of the set's CPUs
+ *
+ * This is for a BPF program, which can read it from a BPF_MAP_TYPE_PERF_EVENT_ARRAY.
+ * The descriptor still belongs to @set, and its count is not changed by a reset.
+ *
+ * Return: the descriptor or a negative errno. -ENOENT means that the set does not
+ * count that event on that CPU, or that it is an uncore event.
+ */
+int pmuuser_cpu_fd(const struct pmuuser *set, unsigned int index, unsigned int cpu);
+
+/**
  * pmuuser_coverage() - the share of its time for which an event has had a counter
  * @set: any set
  * @index: the event's place in the list
