@@ -13,7 +13,7 @@ check_cpp()
 {
 	test_gate c
 	test_gate cpp
-	check 'cpp: the example counts with the library that CMake built' says 0 'instructions.*[1-9]' ./cpp-fetched
+	check 'cpp: the example counts with the library that CMake built' says 0 '^[1-9][0-9]* instructions' ./cpp-fetched
 	check 'cpp: the example of a main' says 0 '^sort +size=100 .* M number/s' ./cpp-main 'size=100$' --samples 3
 	check 'cpp: the profile example' says 0 '^ *[0-9]+ .*profiled\.cc:[0-9]+$' ./cpp-profiled
 	check 'cpp: profiles have lines, fields and results' ./cpp-profile

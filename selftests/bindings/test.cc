@@ -218,14 +218,21 @@ static void cpus_and_cgroups()
 	refused(ENOENT, "absent", [] { pmu::Set::attach_cpus("instructions", "", "absent"); });
 }
 
+template <int Nops> static __attribute__((__noipa__)) uint64_t count_raw(const pmu::Set &set)
+{
+	uint64_t before = set.raw(0);
+
+	__asm__ __volatile__(".rept %c0; nop; .endr" : : "i"(Nops));
+	return set.raw_diff(0, before, set.raw(0));
+}
+
 static void snapshots_and_raw_reads()
 {
 	pmu::Set set("instructions");
-	uint64_t before = set.raw(0), seen = 0, counted;
+	uint64_t seen = 0;
 
-	__asm__ __volatile__(".rept 1000; nop; .endr");
-	counted = set.raw_diff(0, before, set.raw(0));
-	REQUIRE(counted > 1000 && counted < 1500);
+	count_raw<1>(set);
+	REQUIRE(count_raw<101>(set) - count_raw<1>(set) == 100);
 	tour(ROUNDS);
 	set.publish();
 	std::thread([&] { seen = set.snapshot().at("instructions"); }).join();
