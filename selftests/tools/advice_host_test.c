@@ -8,7 +8,7 @@
 static struct pmuuser__machine *fake;
 
 #define pmuuser_metrics_open(metrics, list, events) \
-	pmuuser__metrics_new(metrics, fake, list, NULL, 0)
+	pmuuser__metrics_new(metrics, fake, list, events, 0)
 #include "stat/advice.c"
 
 #include <kselftest_harness.h>
