@@ -17,18 +17,21 @@ static const char usage[] =
 	"  -j, --json  print JSON\n";
 
 /* Beside PMUUSER_KIND_*, in the order of the listing. */
-enum { KIND_STAT_ONLY = PMUUSER_KIND_NATIVE + 1, KIND_METRIC };
+enum { KIND_STAT_ONLY = PMUUSER_KIND_NATIVE + 1, KIND_UNCORE, KIND_METRIC, KIND_DEVICE_METRIC };
 
 static const struct {
 	const char *json;
 	const char *heading;
+	const char *word; /* that asks for all of them */
 } kinds[] = {
-	[PMUUSER_KIND_GENERIC] = { "generic", "Generic events" },
-	[PMUUSER_KIND_CACHE] = { "cache", "Cache events" },
-	[PMUUSER_KIND_SOFTWARE] = { "software", "Software events" },
-	[PMUUSER_KIND_NATIVE] = { "native", "The hardware's own events" },
-	[KIND_STAT_ONLY] = { "stat", "Events for 'pmuuser stat' alone" },
-	[KIND_METRIC] = { "metric", "Metrics for -M" },
+	[PMUUSER_KIND_GENERIC] = { "generic", "Generic events", NULL },
+	[PMUUSER_KIND_CACHE] = { "cache", "Cache events", NULL },
+	[PMUUSER_KIND_SOFTWARE] = { "software", "Software events", NULL },
+	[PMUUSER_KIND_NATIVE] = { "native", "The hardware's own events", NULL },
+	[KIND_STAT_ONLY] = { "stat", "Events for 'pmuuser stat' alone", NULL },
+	[KIND_UNCORE] = { "uncore", "Uncore events", "uncore" },
+	[KIND_METRIC] = { "metric", "Metrics for -M", "metrics" },
+	[KIND_DEVICE_METRIC] = { "device_metric", "Device metrics for -M", "devices metrics" },
 };
 
 static const char *const stat_events[][2] = {
@@ -68,9 +71,9 @@ static bool holds(const char *text, const char *words)
 static bool is_wanted(const struct listing *listing, const struct pmuuser_event_info *event)
 {
 	for (char **word = listing->words; *word; word++)
-		if ((event->kind == KIND_METRIC && holds("metrics", *word)) ||
-		    holds(event->name, *word) || holds(event->alias, *word) ||
-		    holds(event->topic, *word) || holds(event->description, *word))
+		if (holds(kinds[event->kind].word, *word) || holds(event->name, *word) ||
+		    holds(event->alias, *word) || holds(event->topic, *word) ||
+		    holds(event->description, *word))
 			return true;
 	return !listing->words[0];
 }
@@ -91,9 +94,37 @@ static void add(struct listing *listing, const struct pmuuser_event_info *event)
 	listing->events[listing->count++] = *event;
 }
 
-static void gather(struct listing *listing)
+/* These two strings are the listing's own. */
+static int add_uncore(void *arg, const char *name, unsigned int instances)
+{
+	struct pmuuser_event_info event = { name, "", KIND_UNCORE, .topic = "" };
+	char description[32] = "";
+
+	if (!is_wanted(arg, &event))
+		return 0;
+	if (instances > 1)
+		(void)snprintf(description, sizeof(description), "the sum over %u PMUs", instances);
+	event.name = must(strdup(name));
+	event.description = must(strdup(description));
+	add(arg, &event);
+	return 0;
+}
+
+static void add_metrics(struct listing *listing, unsigned int kind,
+			int (*list)(unsigned int index, struct pmuuser_metric_info *info))
 {
 	struct pmuuser_metric_info metric;
+
+	for (unsigned int i = 0; list(i, &metric) > 0; i++)
+		add(listing, &(struct pmuuser_event_info){ metric.name, metric.description, kind,
+							   metric.core_types, .topic = metric.group,
+							   .alias = metric.other_groups[0] ?
+									    metric.other_groups :
+									    NULL });
+}
+
+static void gather(struct listing *listing)
+{
 	struct pmuuser_event_info event;
 	size_t portable = 0;
 
@@ -108,12 +139,20 @@ static void gather(struct listing *listing)
 		add(listing, &(struct pmuuser_event_info){
 				     stat_events[i][0], stat_events[i][1], KIND_STAT_ONLY,
 				     listing->machine->all_types, .topic = "" });
-	for (unsigned int i = 0; pmuuser_list_metric(i, &metric) > 0; i++)
-		add(listing,
-		    &(struct pmuuser_event_info){
-			    metric.name, metric.description, KIND_METRIC, metric.core_types,
-			    .topic = metric.group,
-			    .alias = metric.other_groups[0] ? metric.other_groups : NULL });
+	pmuuser_list_uncore(add_uncore, listing);
+	add_metrics(listing, KIND_METRIC, pmuuser_list_metric);
+	add_metrics(listing, KIND_DEVICE_METRIC, pmuuser_list_device_metric);
+}
+
+static void free_listing(struct listing *listing)
+{
+	for (size_t i = 0; i < listing->count; i++) {
+		if (listing->events[i].kind != KIND_UNCORE)
+			continue;
+		free((char *)listing->events[i].name);
+		free((char *)listing->events[i].description);
+	}
+	free(listing->events);
 }
 
 static void describe_types(const struct machine *machine, uint32_t types, char *text, size_t size)
@@ -201,7 +240,9 @@ static void print_json(const struct listing *listing)
 	json_types(&json, listing->machine, listing->machine->all_types);
 	json_events(&json, listing, "events", PMUUSER_KIND_GENERIC, PMUUSER_KIND_NATIVE);
 	json_events(&json, listing, "stat_events", KIND_STAT_ONLY, KIND_STAT_ONLY);
+	json_events(&json, listing, "uncore_events", KIND_UNCORE, KIND_UNCORE);
 	json_events(&json, listing, "metrics", KIND_METRIC, KIND_METRIC);
+	json_events(&json, listing, "device_metrics", KIND_DEVICE_METRIC, KIND_DEVICE_METRIC);
 	pmuuser__json(&json, "}");
 }
 
@@ -220,6 +261,6 @@ int cmd_list(int argc, char **argv)
 		print_json(&listing);
 	else if (listing.count)
 		print_text(&listing);
-	free(listing.events);
+	free_listing(&listing);
 	return listing.count ? 0 : complain("no event here matches '%s'", listing.words[0]);
 }

@@ -14,11 +14,12 @@ struct member {
 	struct perf_event_attr attr;
 };
 
-/* What the braces at hand have named so far. */
+/* The members so far. Those of the braces at hand start at @first. */
 struct braces {
 	struct set *set;
 	unsigned int event;
 	struct member *members;
+	size_t first;
 	size_t count;
 	size_t room;
 };
@@ -41,6 +42,30 @@ static struct instance *find_instance(struct cpu_counters *counters, const struc
 	return instance;
 }
 
+/*
+ * A Tegra410's PCIe PMU has one filter by device for all but its cycle counter. Its driver
+ * checks that only against events that are counting already.
+ */
+static int check_filter(const struct braces *braces, const struct pmu_instance *pmu)
+{
+	const uint64_t cycles = 1ULL << 32, device = 0x1ffff00;
+
+	if (pmu->attr.type != pmu->type || pmu->attr.config == cycles ||
+	    !pmuuser__pmu_is_named(pmu->pmu, "nvidia_pcie_pmu_*_rc_*"))
+		return 0;
+	for (size_t i = 0; i < braces->count; i++) {
+		const struct perf_event_attr *other = &braces->members[i].attr;
+
+		if (other->type == pmu->type && other->config != cycles &&
+		    (other->config1 ^ pmu->attr.config1) & device)
+			return pmuuser__fail(
+				EINVAL,
+				"%s can count one PCI device or all of them, but not both, nor two at once",
+				pmu->pmu);
+	}
+	return 0;
+}
+
 static int note_member(const struct pmu_instance *pmu, void *arg)
 {
 	struct braces *braces = arg;
@@ -53,6 +78,8 @@ static int note_member(const struct pmu_instance *pmu, void *arg)
 	if (!members)
 		return no_memory();
 	braces->members = members;
+	if (check_filter(braces, pmu))
+		return -EINVAL;
 	members[braces->count++] =
 		(struct member){ instance - counters->instances, braces->event, pmu->attr };
 	instance->events |= BIT(braces->event);
@@ -96,7 +123,7 @@ static int open_group(const struct braces *braces, size_t instance, struct perf_
 	bool first = true;
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < braces->count; i++) {
+	for (size_t i = braces->first; !ret && i < braces->count; i++) {
 		const struct member *member = &braces->members[i];
 
 		if (member->instance != instance)
@@ -113,7 +140,8 @@ static int open_braces(struct braces *braces, struct perf_scope scope, cpu_set_t
 	const struct cpu_counters *counters = braces->set->backend_data;
 	int ret = 0;
 
-	for (size_t i = 0; !ret && braces->count && i < counters->nr_instances; i++) {
+	for (size_t i = 0; !ret && braces->first < braces->count && i < counters->nr_instances;
+	     i++) {
 		const cpu_set_t *cpus = &counters->instances[i].cpus;
 		int left = CPU_COUNT(cpus);
 
@@ -125,7 +153,7 @@ static int open_braces(struct braces *braces, struct perf_scope scope, cpu_set_t
 			ret = open_group(braces, i, scope);
 		}
 	}
-	braces->count = 0;
+	braces->first = braces->count;
 	return ret;
 }
 

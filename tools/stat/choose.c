@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/options.h"
-#include "stat/job.h"
+#include "stat/places.h"
 
 /* Each comes with so many -d. If counters are short, the earlier are kept. */
 static const struct {
@@ -282,7 +282,7 @@ int stat_choose(struct stat_job *job)
 
 	if (!ret && job->list[0])
 		ret = parse_list(job);
-	ret = check_library(ret ?: add_metrics(job)) ?: choose_cpus(job);
+	ret = check_library(ret ?: add_metrics(job)) ?: choose_cpus(job) ?: places_check(job);
 	if (ret)
 		return ret;
 	add_defaults(job);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "stat/ledger.h"
+#include "stat/places.h"
 
 /* Room for any list that is made of spellings. */
 #define LIST_SIZE (PMUUSER_MAX_EVENTS * sizeof(struct pmuuser_event))
@@ -21,9 +22,23 @@ static uint32_t in_set(const struct stat_job *job, uint32_t chosen)
 /* Returns whether it has any event. */
 static bool make_list(const struct stat_job *job, uint32_t chosen, char list[LIST_SIZE])
 {
+	uint32_t left = in_set(job, chosen);
+
 	list[0] = '\0';
-	for (uint32_t left = in_set(job, chosen); left; left &= left - 1)
-		pmuuser__append(list, LIST_SIZE, "%s,", job->events[__builtin_ctz(left)].spelling);
+	for (unsigned int first = 0, end; first < job->nr_events; first = end) {
+		uint32_t group = BIT(first);
+		bool braces;
+
+		for (end = first + 1; end < job->nr_events && job->events[end].grouped; end++)
+			group |= BIT(end);
+		group &= left;
+		braces = job->on_cpus && __builtin_popcount(group) > 1;
+		pmuuser__append(list, LIST_SIZE, "%s", braces ? "{" : "");
+		for (; group; group &= group - 1)
+			pmuuser__append(list, LIST_SIZE, "%s,",
+					job->events[__builtin_ctz(group)].spelling);
+		pmuuser__append(list, LIST_SIZE, "%s", braces ? "}," : "");
+	}
 	return list[0];
 }
 
@@ -113,6 +128,7 @@ static void drop_from(struct counters *counters, size_t first)
 {
 	while (counters->count > first) {
 		pmuuser_close(counters->targets[--counters->count].set);
+		free(counters->targets[counters->count].instances);
 		free(counters->targets[counters->count].last);
 	}
 }
@@ -189,6 +205,8 @@ int counters_attach(struct counters *counters, const struct stat_job *job, pid_t
 	struct attaching attaching = { .counters = counters, .job = job, .flags = flags };
 	int ret = 0;
 
+	if (job->by_place)
+		return places_attach(counters, job);
 	if (job->on_cpus && !job->cgroups.count)
 		return add_cpus(counters, job, NULL);
 	if (counts_command(job))
@@ -212,8 +230,8 @@ int counters_open(struct counters *counters, struct stat_job *job, pid_t child)
 	int ret = 0;
 
 	if (early) {
-		counters->targets = job->early.targets;
-		counters->count = job->early.count;
+		job->early.chosen = counters->chosen;
+		*counters = job->early;
 		job->early = (struct counters){ 0 };
 	} else {
 		ret = counters_attach(counters, job, child,
@@ -241,6 +259,8 @@ int counters_turn(const struct counters *counters, bool on)
 {
 	int ret = counters->ledger && !on ? ledger_turn(counters->ledger, false) : 0;
 
+	if (counters->devices)
+		ret = check_library((on ? pmuuser_enable : pmuuser_disable)(counters->devices));
 	for (size_t i = 0; !ret && i < counters->count; i++)
 		if (counters->targets[i].set)
 			ret = check_library(
@@ -276,10 +296,12 @@ int counters_add(const struct counters *counters, const struct stat_job *job,
 		 const struct target *target, struct stat_result *result)
 {
 	uint64_t split[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES], counts[PMUUSER_MAX_EVENTS];
-	uint32_t events = in_set(job, counters->chosen);
+	uint32_t events = in_set(job, counters->chosen) & ~counters->in_devices;
 	double coverage[PMUUSER_MAX_EVENTS];
-	int ret;
+	int ret = check_read(job, places_add(counters, target, result));
 
+	if (ret)
+		return ret;
 	if (counters->ledger)
 		ret = ledger_read(counters->ledger, target, counts, split, coverage);
 	else if (target->set)
@@ -306,6 +328,8 @@ void counters_close(struct counters *counters)
 {
 	ledger_close(counters->ledger);
 	counters->ledger = NULL;
+	pmuuser_close(counters->devices);
+	counters->devices = NULL;
 	drop_from(counters, 0);
 	free(counters->targets);
 	counters->targets = NULL;

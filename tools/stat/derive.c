@@ -114,6 +114,14 @@ static bool find_ipc(const struct stat_job *job, const struct stat_result *resul
 	return found;
 }
 
+static bool lacks_cpus(const struct stat_job *job, const struct stat_result *result)
+{
+	for (uint32_t left = result->absent; left; left &= left - 1)
+		if (job->events[__builtin_ctz(left)].source != PMUUSER_SOURCE_UNCORE)
+			return true;
+	return false;
+}
+
 void stat_derive(const struct stat_job *job, const struct stat_result *result,
 		 struct derived *derived)
 {
@@ -121,22 +129,24 @@ void stat_derive(const struct stat_job *job, const struct stat_result *result,
 	struct pmuuser_metric_value totals[PMUUSER_MAX_METRICS];
 
 	*derived = (struct derived){ 0 };
-	derived->has_ipc = find_ipc(job, result, &derived->ipc, &derived->ipc_missed);
+	derived->has_ipc = !lacks_cpus(job, result) &&
+			   find_ipc(job, result, &derived->ipc, &derived->ipc_missed);
 	if (!job->metrics)
 		return;
 
 	for (unsigned int i = 0; i < job->nr_events; i++) {
-		counts[i] = result->event[i].count;
+		counts[i] = result->absent & BIT(i) ? UINT64_MAX : result->event[i].count;
 		memcpy(split[i], result->event[i].split, sizeof(split[i]));
 	}
 	pmuuser_metrics_compute(job->metrics, counts, split, derived->metrics);
 	pmuuser_metrics_compute(job->metrics, counts, NULL, totals);
 	derived->nr_metrics = pmuuser_metrics_size(job->metrics);
 	derived->ipc_is_a_metric = stat_find_metric(job, "ipc") >= 0;
-	derived->has_cpufreq = stat_cpufreq(job, result, &derived->cpufreq);
+	derived->has_cpufreq = !job->by_place && stat_cpufreq(job, result, &derived->cpufreq);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++) {
 		uint32_t events = pmuuser_metrics_needs(job->metrics, i);
 
+		derived->absent[i] = events & result->absent;
 		derived->missed[i] = most_missed(result, events);
 		if (are_comparable(job, result, events))
 			continue;

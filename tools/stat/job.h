@@ -34,6 +34,9 @@ struct target {
 	const struct cgroup *cgroup; /* whose share of those it is, or NULL */
 	pid_t tid; /* its thread, or 0 */
 	pid_t pid; /* or 0; it has those of this process's threads that no other target has */
+	unsigned int *instances; /* if it is a place, its uncore PMUs in counters::devices */
+	size_t nr_instances;
+	uint32_t absent; /* and the job's events that nothing there counts */
 	struct stat_result *last; /* for the caller, and freed with the rest */
 };
 
@@ -42,7 +45,11 @@ struct counters {
 	struct target *targets;
 	size_t count;
 	struct ledger *ledger; /* by BPF; only the first target then has a set, of all the CPUs */
+	struct pmuuser *devices; /* by place, the one set of the uncore events; or NULL */
+	uint32_t in_devices; /* those events */
 };
+
+enum by_place { NOT_BY_PLACE, BY_INSTANCE, BY_CHANNEL, BY_NODE, BY_SOCKET };
 
 struct stat_job {
 	/* What to count */
@@ -65,6 +72,7 @@ struct stat_job {
 	bool by_bpf;
 	bool per_core;
 	bool per_cpu;
+	enum by_place by_place;
 	bool estimate; /* let perf multiplex them */
 	bool apart; /* see CHILD_APART; and wait a little for what it leaves running */
 	int (*before_pass)(void *arg); /* or NULL; what it does is not counted */
@@ -123,15 +131,23 @@ struct stat_result {
 	uint64_t time_ns; /* since the start, when an interval ended */
 	uint64_t peak_memory; /* of the largest process of a command that has ended, in bytes */
 	unsigned long runs;
-	char part[THREAD_NAME_SIZE]; /* "NAME-TID", or a list of CPUs */
+	char part[THREAD_NAME_SIZE]; /* "NAME-TID", a list of CPUs, or a place */
+	uint32_t absent; /* the events that the place lacks */
 	const char *cgroup; /* its name, if they are listed */
-	bool continued; /* the next report is of another cgroup, over the same time */
+	bool continued; /* the next report is of another cgroup or place, over the same time */
 };
 
-/* Whether each thread, core or CPU has a report of its own. */
+/* Whether each thread, core, CPU or place has a report of its own. */
 static inline bool in_parts(const struct stat_job *job)
 {
-	return job->per_thread || job->per_core || job->per_cpu;
+	return job->per_thread || job->per_core || job->per_cpu || job->by_place;
+}
+
+static inline const char *part_title(const struct stat_job *job)
+{
+	static const char titles[][10] = { "cpu", "instance", "channel", "node", "socket" };
+
+	return job->per_thread ? "thread" : titles[job->by_place];
 }
 
 /* Whether there are several reports for the same time. */
@@ -207,6 +223,7 @@ struct derived {
 	struct pmuuser_metric_value cpufreq;
 	bool has_cpufreq;
 	unsigned int nr_metrics;
+	bool absent[PMUUSER_MAX_METRICS]; /* it needs an event that the place lacks */
 	bool has_ipc; /* instructions and cycles were counted alike */
 	bool ipc_is_a_metric; /* and so needs no row of its own */
 	bool unlike_passes; /* a metric has no value because they ran on unlike cores */

@@ -43,11 +43,6 @@ static double in_unit(const struct stat_job *job, const struct stat_result *resu
 	return rate ? value / seconds(result->elapsed_ns.count) : value;
 }
 
-static const char *part_title(const struct stat_job *job)
-{
-	return job->per_thread ? "thread" : "cpu";
-}
-
 /* Whether an event counted nothing on a core type that ran, and that is not known to have it. */
 static bool may_be_absent(const struct stat_job *job, const struct stat_result *result,
 			  unsigned int index)
@@ -85,8 +80,10 @@ static const char *with_decimals(char *cell, double value, const char *unit)
 {
 	char figure[NUMBER_SIZE];
 
-	(void)snprintf(cell, CELL_SIZE, "%s%s", pmuuser__format_figure(figure, value),
-		       isnan(value) ? "" : unit);
+	if (isnan(value))
+		unit = "";
+	(void)snprintf(cell, CELL_SIZE, "%s%s%s", pmuuser__format_figure(figure, value),
+		       *unit && *unit != '%' ? " " : "", unit);
 	return cell;
 }
 
@@ -167,7 +164,7 @@ static void text_event(struct pmuuser__table *table, const struct report *report
 	char cell[CELL_SIZE], rate[CELL_SIZE];
 
 	begin_row(table, report,
-		  is_clock(event) ? with_decimals(cell, (double)row->count / NS_PER_MS, " ms") :
+		  is_clock(event) ? with_decimals(cell, (double)row->count / NS_PER_MS, "ms") :
 				    with_commas(job, cell, row->count),
 		  event->name);
 	for (unsigned int type = 0; type < text_columns(job); type++)
@@ -222,19 +219,24 @@ static void fill_table(struct pmuuser__table *table, const void *arg)
 	if (!job->reports)
 		text_headings(table, job);
 	if (in_parts(job) && !table->measuring) {
-		fputs(job->per_thread ? " Thread " : " CPU ", job->out.file);
+		if (job->by_place)
+			fprintf(job->out.file, " In %s ", part_title(job));
+		else
+			fputs(job->per_thread ? " Thread " : " CPU ", job->out.file);
 		pmuuser__print_text(job->out.file, report->result->part);
 		fputs(":\n", job->out.file);
 	}
 	for (unsigned int i = 0; i < job->nr_events; i++)
-		text_event(table, report, i);
+		if (!(report->result->absent & BIT(i)))
+			text_event(table, report, i);
 	if (derived->has_ipc && !derived->ipc_is_a_metric)
 		text_metric(table, report, "insn per cycle", "", &derived->ipc,
 			    derived->ipc_missed);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++)
-		text_metric(table, report, pmuuser_metrics_name(job->metrics, i),
-			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i],
-			    derived->missed[i]);
+		if (!derived->absent[i])
+			text_metric(table, report, pmuuser_metrics_name(job->metrics, i),
+				    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i],
+				    derived->missed[i]);
 	if (derived->has_cpufreq)
 		text_metric(table, report, CPUFREQ_NAME, "", &derived->cpufreq, 0);
 }
@@ -335,9 +337,10 @@ static void json_derived(struct pmuuser__json *json, const struct stat_job *job,
 	}
 	pmuuser__json(json, "metrics: [");
 	for (unsigned int i = 0; i < derived->nr_metrics; i++)
-		json_metric(json, job, pmuuser_metrics_name(job->metrics, i),
-			    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i],
-			    derived->missed[i]);
+		if (!derived->absent[i])
+			json_metric(json, job, pmuuser_metrics_name(job->metrics, i),
+				    pmuuser_metrics_unit(job->metrics, i), &derived->metrics[i],
+				    derived->missed[i]);
 	if (derived->has_cpufreq)
 		json_metric(json, job, CPUFREQ_NAME, "", &derived->cpufreq, 0);
 	pmuuser__json(json, "]");
@@ -389,7 +392,8 @@ static void print_json(const struct stat_job *job, const struct stat_result *res
 
 	pmuuser__json(&json, "events: [");
 	for (unsigned int i = 0; i < job->nr_events; i++)
-		json_event(&json, job, result, i);
+		if (!(result->absent & BIT(i)))
+			json_event(&json, job, result, i);
 	pmuuser__json(&json, "], skipped: {");
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
 		pmuuser__json(&json, "%s: %s", job->skipped[i].name, job->skipped[i].reason);
@@ -481,16 +485,18 @@ static void print_csv(const struct report *report)
 	if (!job->reports)
 		csv_header(&csv, job);
 	for (unsigned int i = 0; i < job->nr_events; i++)
-		csv_event(&csv, report, i);
+		if (!(report->result->absent & BIT(i)))
+			csv_event(&csv, report, i);
 	for (unsigned int i = 0; i < job->nr_skipped; i++)
 		csv_figure(&csv, report, job->skipped[i].name, NAN, NULL, 0);
 	if (derived->has_ipc && !derived->ipc_is_a_metric)
 		csv_figure(&csv, report, "ipc", derived->ipc.all, derived->ipc.core_types,
 			   derived->ipc_missed);
 	for (unsigned int i = 0; i < derived->nr_metrics; i++)
-		csv_figure(&csv, report, pmuuser_metrics_name(job->metrics, i),
-			   derived->metrics[i].all, derived->metrics[i].core_types,
-			   derived->missed[i]);
+		if (!derived->absent[i])
+			csv_figure(&csv, report, pmuuser_metrics_name(job->metrics, i),
+				   derived->metrics[i].all, derived->metrics[i].core_types,
+				   derived->missed[i]);
 	if (derived->has_cpufreq)
 		csv_figure(&csv, report, CPUFREQ_NAME, derived->cpufreq.all,
 			   derived->cpufreq.core_types, 0);

@@ -149,7 +149,7 @@ static int report_targets(struct stat_job *job, const struct run *run, struct ta
 	if (in_parts(job))
 		memcpy(delta.part, targets->name, sizeof(delta.part));
 	delta.cgroup = targets->cgroup ? targets->cgroup->name : NULL;
-	delta.continued = job->cgroups.listed &&
+	delta.continued = (job->cgroups.listed || job->by_place) &&
 			  targets + count < run->counters.targets + run->counters.count;
 	return stat_print(job, &delta);
 }

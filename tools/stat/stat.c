@@ -18,7 +18,7 @@ static const char help[] =
 	"Count a program with all its threads and children, whole and on each type of core.\n"
 	"An event counts user code alone unless it ends in :k or :uk.\n\n"
 	"  -e, --event EVENTS       a list, as 'pmuuser list' spells them; repeatable\n"
-	"  -M, --metrics METRICS    such as ipc, mpki or NAME=EXPRESSION; repeatable\n"
+	"  -M, --metrics METRICS    such as ipc, memory_bandwidth or NAME=EXPRESSION; repeatable\n"
 	"      --topdown            the same as -M topdown\n"
 	"  -d, --detailed           add cache events; twice, TLB events too\n"
 	"      --passes             run COMMAND as often as it takes to count every event\n"
@@ -32,6 +32,9 @@ static const char help[] =
 	"      --bpf-counters       count cgroups, -p or -t by BPF, which is cheaper for many\n"
 	"      --per-core           with those, report each core by itself\n"
 	"  -A, --no-aggr            or each CPU\n"
+	"      --per-socket         or each socket; likewise --per-node\n"
+	"      --per-channel        report each memory channel, or other uncore PMU, by itself\n"
+	"      --per-instance       the same, with the halves of a channel apart\n"
 	"      --scale              with those, let perf multiplex, and mark the estimates\n"
 	"  -i, --no-inherit         leave out the threads and children that are started\n"
 	"  -D, --delay MS           start to count after MS milliseconds, or if -1 when told to\n"
@@ -111,10 +114,39 @@ static int add_topdown(void)
 	return add_to_list(job.metric_list, "-M", "topdown");
 }
 
+static int choose_place(enum by_place place)
+{
+	if (job.by_place && job.by_place != place)
+		return usage_error(
+			"choose one of --per-instance, --per-channel, --per-node and --per-socket");
+	job.by_place = place;
+	return 0;
+}
+
+static int per_instance(void)
+{
+	return choose_place(BY_INSTANCE);
+}
+
+static int per_channel(void)
+{
+	return choose_place(BY_CHANNEL);
+}
+
+static int per_node(void)
+{
+	return choose_place(BY_NODE);
+}
+
+static int per_socket(void)
+{
+	return choose_place(BY_SOCKET);
+}
+
 static int refuse_grouping(void)
 {
 	return complain(
-		"CPUs are reported together, by --per-core or by -A; choose others with -C");
+		"CPUs are reported together, or by --per-socket, --per-node, --per-core or -A; choose others with -C");
 }
 
 static int check_job(void)
@@ -176,8 +208,10 @@ static const struct opt options[] = {
 	OPT_FLAG('A', "no-aggr", &job.per_cpu),
 	OPT_ACTION(0, "per-cluster", refuse_grouping),
 	OPT_ACTION(0, "per-die", refuse_grouping),
-	OPT_ACTION(0, "per-node", refuse_grouping),
-	OPT_ACTION(0, "per-socket", refuse_grouping),
+	OPT_ACTION(0, "per-node", per_node),
+	OPT_ACTION(0, "per-socket", per_socket),
+	OPT_ACTION(0, "per-channel", per_channel),
+	OPT_ACTION(0, "per-instance", per_instance),
 	OPT_FLAG(0, "scale", &job.estimate),
 	OPT_CLEAR(0, "no-scale", &job.estimate),
 	OPT_FLAG('i', "no-inherit", &job.no_inherit),
