@@ -1,126 +1,244 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Two memory controllers that QEMU lacks, "ddr_0" and "ddr_1", with two counters
- * each. An event on ddr_N counts (N + 1) * (event + port) for each unit by which
- * the parameter "traffic" grows.
+ * Uncore PMUs that QEMU lacks. Each write to the parameter "add" registers one, from these lines:
+ *
+ *	NAME CPU COUNTERS		first
+ *	PATH TEXT			a file in its sysfs, such as "events/reads event=2"
+ *	= CONFIG CONFIG1 CONFIG2 N	that event counts N in each microsecond, and others nothing
+ *	+ CONFIG CONFIG1 CONFIG2 N	the same, but only as one of a group
+ *	by-traffic			in place of microseconds, the parameter "traffic" counts
+ *	no-groups			it refuses any group, and not just one that is too large
  */
 #include <linux/module.h>
 #include <linux/perf_event.h>
+#include <linux/slab.h>
 
-#define NR_COUNTERS 2
+#define MAX_FILES 32
+#define MAX_RULES 48
 
-struct controller {
-	struct pmu pmu;
-	int cpu;
-	int used;
+enum { TOP, FORMAT, EVENTS, NR_FOLDERS };
+
+struct rule {
+	u64 config[3];
+	u64 weight;
+	bool in_group;
 };
 
-static struct controller controllers[2];
+struct stand_in {
+	struct pmu pmu;
+	struct list_head list;
+	int cpu;
+	int counters;
+	int used;
+	bool by_traffic;
+	bool no_groups;
+	int nr_rules;
+	struct rule rules[MAX_RULES];
+	int nr_files;
+	struct perf_pmu_events_attr files[MAX_FILES];
+	struct attribute *attrs[NR_FOLDERS][MAX_FILES + 1];
+	struct attribute_group folders[NR_FOLDERS];
+	const struct attribute_group *groups[NR_FOLDERS + 1];
+	char cpumask[12];
+	char text[];
+};
+
+static LIST_HEAD(stand_ins);
 static unsigned long traffic;
 module_param(traffic, ulong, 0644);
 
-static struct controller *controller_of(struct pmu *pmu)
+static struct stand_in *stand_in_of(const struct perf_event *event)
 {
-	return container_of(pmu, struct controller, pmu);
+	return container_of(event->pmu, struct stand_in, pmu);
 }
 
-static int ddr_init_event(struct perf_event *event)
+static int stand_in_init_event(struct perf_event *event)
 {
+	struct perf_event *leader = event->group_leader, *sibling;
+	struct stand_in *pmu = stand_in_of(event);
+	int size = 1;
+
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
-	return event->cpu == controller_of(event->pmu)->cpu ? 0 : -EINVAL;
+	if (event->cpu != pmu->cpu)
+		return -EINVAL;
+	if (leader == event)
+		return 0;
+	if (leader->pmu != event->pmu && !is_software_event(leader))
+		return -EINVAL;
+	size += !is_software_event(leader);
+	for_each_sibling_event(sibling, leader)
+		size += !is_software_event(sibling);
+	return size > (pmu->no_groups ? 1 : pmu->counters) ? -EINVAL : 0;
 }
 
-static void ddr_read(struct perf_event *event)
+static u64 weight_of(const struct perf_event *event)
 {
-	u64 weight = (event->attr.config >> 8) + event->attr.config1;
-	u64 now = READ_ONCE(traffic);
+	const u64 config[] = { event->attr.config, event->attr.config1, event->attr.config2 };
+	const struct stand_in *pmu = stand_in_of(event);
 
-	weight *= controller_of(event->pmu) - controllers + 1;
-	local64_add((now - local64_xchg(&event->hw.prev_count, now)) * weight, &event->count);
-}
-
-static void ddr_start(struct perf_event *event, int flags)
-{
-	local64_set(&event->hw.prev_count, READ_ONCE(traffic));
-}
-
-static void ddr_stop(struct perf_event *event, int flags)
-{
-	ddr_read(event);
-}
-
-static int ddr_add(struct perf_event *event, int flags)
-{
-	if (controller_of(event->pmu)->used == NR_COUNTERS)
-		return -EAGAIN;
-	controller_of(event->pmu)->used++;
-	ddr_start(event, flags);
+	for (const struct rule *rule = pmu->rules; rule < pmu->rules + pmu->nr_rules; rule++)
+		if (!memcmp(rule->config, config, sizeof(config)))
+			return !rule->in_group || event->group_leader->nr_siblings ? rule->weight :
+										     0;
 	return 0;
 }
 
-static void ddr_del(struct perf_event *event, int flags)
+static u64 ticks(const struct perf_event *event)
 {
-	ddr_stop(event, flags);
-	controller_of(event->pmu)->used--;
+	return stand_in_of(event)->by_traffic ? READ_ONCE(traffic) :
+						ktime_get_mono_fast_ns() / NSEC_PER_USEC;
 }
 
-static ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, char *page)
+static void stand_in_read(struct perf_event *event)
 {
-	return sysfs_emit(page, "%d\n", controller_of(dev_get_drvdata(dev))->cpu);
+	u64 now = ticks(event);
+
+	local64_add((now - local64_xchg(&event->hw.prev_count, now)) * weight_of(event),
+		    &event->count);
 }
-static DEVICE_ATTR_RO(cpumask);
 
-PMU_FORMAT_ATTR(event, "config:8-15");
-PMU_FORMAT_ATTR(port, "config1:0-3");
-PMU_EVENT_ATTR_STRING(cycles, cycles, "event=1");
-PMU_EVENT_ATTR_STRING(reads, reads, "event=2");
-PMU_EVENT_ATTR_STRING(reads.scale, reads_scale, "6.103515625e-5");
-PMU_EVENT_ATTR_STRING(reads.unit, reads_unit, "MiB");
-PMU_EVENT_ATTR_STRING(by_port, by_port, "event=3,port=?");
-
-static struct attribute *top_attrs[] = { &dev_attr_cpumask.attr, NULL };
-static struct attribute *format_attrs[] = { &format_attr_event.attr, &format_attr_port.attr, NULL };
-static struct attribute *event_attrs[] = {
-	&cycles.attr.attr,     &reads.attr.attr,   &reads_scale.attr.attr,
-	&reads_unit.attr.attr, &by_port.attr.attr, NULL,
-};
-
-static const struct attribute_group top = { .attrs = top_attrs };
-static const struct attribute_group format = { .name = "format", .attrs = format_attrs };
-static const struct attribute_group events = { .name = "events", .attrs = event_attrs };
-static const struct attribute_group *groups[] = { &top, &format, &events, NULL };
-
-static int __init add_controller(int index, const char *name)
+static void stand_in_start(struct perf_event *event, int flags)
 {
-	controllers[index].cpu = index;
-	controllers[index].pmu = (struct pmu){
+	local64_set(&event->hw.prev_count, ticks(event));
+}
+
+static void stand_in_stop(struct perf_event *event, int flags)
+{
+	stand_in_read(event);
+}
+
+static int stand_in_add(struct perf_event *event, int flags)
+{
+	struct stand_in *pmu = stand_in_of(event);
+
+	if (pmu->used == pmu->counters)
+		return -EAGAIN;
+	pmu->used++;
+	stand_in_start(event, flags);
+	return 0;
+}
+
+static void stand_in_del(struct perf_event *event, int flags)
+{
+	stand_in_stop(event, flags);
+	stand_in_of(event)->used--;
+}
+
+static int add_file(struct stand_in *pmu, int folder, const char *name, const char *text)
+{
+	struct perf_pmu_events_attr *file = &pmu->files[pmu->nr_files];
+	struct attribute **place = pmu->attrs[folder];
+
+	if (pmu->nr_files == MAX_FILES || !text)
+		return -EINVAL;
+	pmu->nr_files++;
+	sysfs_attr_init(&file->attr.attr);
+	file->attr.attr.name = name;
+	file->attr.attr.mode = 0444;
+	file->attr.show = perf_event_sysfs_show;
+	file->event_str = text;
+	while (*place)
+		place++;
+	*place = &file->attr.attr;
+	return 0;
+}
+
+static int add_rule(struct stand_in *pmu, const char *text, bool in_group)
+{
+	struct rule *rule = &pmu->rules[pmu->nr_rules];
+
+	if (pmu->nr_rules == MAX_RULES || !text ||
+	    sscanf(text, "%lli %lli %lli %lli", &rule->config[0], &rule->config[1],
+		   &rule->config[2], &rule->weight) != 4)
+		return -EINVAL;
+	rule->in_group = in_group;
+	pmu->nr_rules++;
+	return 0;
+}
+
+static int take_line(struct stand_in *pmu, char *line)
+{
+	const char *word = strsep(&line, " ");
+
+	if (*word == '=' || *word == '+')
+		return add_rule(pmu, line, *word == '+');
+	if (strstarts(word, "format/"))
+		return add_file(pmu, FORMAT, kbasename(word), line);
+	if (strstarts(word, "events/"))
+		return add_file(pmu, EVENTS, kbasename(word), line);
+	if (!strcmp(word, "by-traffic"))
+		pmu->by_traffic = true;
+	else if (!strcmp(word, "no-groups"))
+		pmu->no_groups = true;
+	else if (*word)
+		return add_file(pmu, TOP, word, line);
+	return 0;
+}
+
+static int describe_and_register(struct stand_in *pmu)
+{
+	static const char *const folders[] = { [FORMAT] = "format", [EVENTS] = "events" };
+	char *rest = pmu->text, *first = strsep(&rest, "\n");
+	const char *name = strsep(&first, " ");
+	int err;
+
+	if (!first || sscanf(first, "%d %d", &pmu->cpu, &pmu->counters) != 2)
+		return -EINVAL;
+	snprintf(pmu->cpumask, sizeof(pmu->cpumask), "%d", pmu->cpu);
+	err = add_file(pmu, TOP, "cpumask", pmu->cpumask);
+	while (!err && rest)
+		err = take_line(pmu, strim(strsep(&rest, "\n")));
+	for (int i = 0; i < NR_FOLDERS; i++) {
+		pmu->folders[i].name = folders[i];
+		pmu->folders[i].attrs = pmu->attrs[i];
+		pmu->groups[i] = &pmu->folders[i];
+	}
+	pmu->pmu = (struct pmu){
 		.module = THIS_MODULE,
 		.task_ctx_nr = perf_invalid_context,
 		.capabilities = PERF_PMU_CAP_NO_EXCLUDE,
-		.attr_groups = groups,
-		.event_init = ddr_init_event,
-		.add = ddr_add,
-		.del = ddr_del,
-		.start = ddr_start,
-		.stop = ddr_stop,
-		.read = ddr_read,
+		.attr_groups = pmu->groups,
+		.event_init = stand_in_init_event,
+		.add = stand_in_add,
+		.del = stand_in_del,
+		.start = stand_in_start,
+		.stop = stand_in_stop,
+		.read = stand_in_read,
 	};
-	return perf_pmu_register(&controllers[index].pmu, name, -1);
+	return err ?: perf_pmu_register(&pmu->pmu, name, -1);
 }
 
-static int __init uncore_init(void)
+static int add_stand_in(const char *text, const struct kernel_param *param)
 {
-	int err = add_controller(0, "ddr_0");
+	size_t size = strlen(text) + 1;
+	struct stand_in *pmu = kzalloc(struct_size(pmu, text, size), GFP_KERNEL);
+	int err;
 
+	if (!pmu)
+		return -ENOMEM;
+	memcpy(pmu->text, text, size);
+	err = describe_and_register(pmu);
 	if (err)
-		return err;
-	err = add_controller(1, "ddr_1");
-	if (err)
-		perf_pmu_unregister(&controllers[0].pmu);
+		kfree(pmu);
+	else
+		list_add(&pmu->list, &stand_ins);
 	return err;
 }
-module_init(uncore_init);
+
+static const struct kernel_param_ops add_ops = { .set = add_stand_in };
+module_param_cb(add, &add_ops, NULL, 0200);
+
+static void __exit uncore_exit(void)
+{
+	struct stand_in *pmu, *next;
+
+	list_for_each_entry_safe(pmu, next, &stand_ins, list) {
+		perf_pmu_unregister(&pmu->pmu);
+		kfree(pmu);
+	}
+}
+module_exit(uncore_exit);
 
 MODULE_DESCRIPTION("Stand-ins for uncore PMUs, for pmuuser's tests");
 MODULE_LICENSE("GPL");
