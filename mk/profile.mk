@@ -121,12 +121,13 @@ $(PROFILE_USERS:%=$(O)/selftests/%): | $(O)/libpmuuser-profile.so
 $(PROFILE_USERS:%=$(O)/selftests/%): OWN_LIBS = $(PROFILE_AS_A_USER)
 # Named first, the shared library leaves nothing for the static one to supply.
 $(PROFILE_USERS:%=$(O)/selftests/%): private LINK += -Wl,--no-as-needed $(O)/$(SONAME)
+$(O)/obj/selftests/profile/profile_sharing_prog.o: OWN_CFLAGS += -O2 -g
 $(PROFILE_USERS:%=$(O)/obj/selftests/profile/%.o): OWN_CFLAGS += -O2 -g -fno-omit-frame-pointer
 
 .PHONY: profile-tests
 selftests: profile-tests
 profile-tests: $(PROFILED) $(PROFILE_COPIES) $(addprefix $(O)/selftests/,profiled-stripped \
-	profiled-renamed profile_answers_test.sh \
+	profiled-renamed profile_answers_test.sh profile_timing_test.sh profile_sharing_prog \
 	profile.sh tap.sh stage.sh mover_prog example-profile-self example-profile-lines \
 	$(PROFILE_USERS) profile_split_test.sh profile_command_test.sh)
 

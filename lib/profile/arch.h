@@ -19,6 +19,7 @@
 #define DWARF_SP 31
 #define RETURN_POPS 0
 #define FETCH_LR "%lr"
+#define FETCH_RESULT "%x0" /* "$retval" is refused for a probe that is placed by address */
 #define FETCH_GOROUTINE "%x28"
 
 /* XPACLRI knows the size of an address, and is a NOP where nothing is signed. */
@@ -42,6 +43,7 @@ static inline uint64_t without_signature(uint64_t address)
 #define DWARF_SP 7
 #define RETURN_POPS 8
 #define FETCH_LR "\\0"
+#define FETCH_RESULT "%ax"
 #define FETCH_GOROUTINE "%r14"
 
 static inline uint64_t without_signature(uint64_t address)

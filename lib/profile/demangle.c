@@ -9,11 +9,6 @@ char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status
 __attribute__((__weak__, __visibility__("hidden"))) char *rust_demangle(const char *name,
 									int options);
 
-bool is_mangled(const char *name)
-{
-	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
-}
-
 /* Rust's older mangling is also valid as C++, so it has the first try. */
 char *demangle(const char *name)
 {

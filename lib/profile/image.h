@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "profile/common.h"
+#include "profile/naming.h"
 
 /**
  * struct symbol - a range of code
@@ -56,8 +57,6 @@ void symbols_free(struct symbols *symbols);
 
 /* The name for people. */
 const char *symbol_name(struct symbol *symbol);
-/* Whether it looks like C++'s or Rust's. */
-bool is_mangled(const char *name);
 /* The name for people, to be freed, or NULL if that is @name itself. */
 char *demangle(const char *name);
 /* Add @symbol, and take its name, which may be NULL for want of memory. */
@@ -150,20 +149,6 @@ size_t image_inlined_calls(struct image *image, uint64_t address,
 			   struct inlined_call calls[MAX_INLINED]);
 
 struct unwind_rule image_unwind_rule(struct image *image, uint64_t address);
-
-/* The later, the better. */
-enum naming {
-	NAMES_NOT,
-	NAMES_IN_SHORT, /* with no return type, template arguments, parameters or qualifiers */
-	NAMES_IN_FULL,
-};
-
-/* @symbol is the function's name in its file, and @shown the same, demangled. */
-enum naming naming_of(const char *typed, const char *symbol, const char *shown);
-/* The same for a @pattern with wildcards, which need not cover a return type or parameters. */
-bool name_matches(const char *pattern, const char *symbol, const char *shown);
-/* As strsep() at a comma, but for those that are part of a C++ name. */
-char *take_name(char **list);
 
 #define MAX_RETURNS 256
 

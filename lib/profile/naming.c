@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "profile/image.h"
+#include "profile/naming.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
 
@@ -83,20 +83,14 @@ enum naming naming_of(const char *typed, const char *symbol, const char *shown)
 	return NAMES_NOT;
 }
 
-/* Its mangled name is left to a pattern that looks mangled, or "*int*" would match too much. */
-bool name_matches(const char *pattern, const char *symbol, const char *shown)
+/* Copy the word that has the parameters to @bare, without any brackets. False if none has. */
+static bool take_bare_name(const char *shown, char *bare, size_t size)
 {
-	char bare[1024];
-
-	if (!fnmatch(pattern, is_mangled(pattern) ? symbol : shown, 0))
-		return true;
-	for (const char *at = shown; shown != symbol && *at && !is_special(symbol);
-	     at = next_word(at)) {
-		const char *end = next_word(at), *last = memrchr(at, ')', end - at);
+	for (const char *at = shown; *at; at = next_word(at)) {
+		const char *last = memrchr(at, ')', next_word(at) - at);
 		size_t length = 0;
 
-		/* Take the word that has the parameters, without any brackets. */
-		while (last && at < last && length < sizeof(bare) - 1) {
+		while (last && at < last && length < size - 1) {
 			if (begins(at, ANONYMOUS))
 				at += strlen(ANONYMOUS);
 			else if (strchr("<([", *at))
@@ -106,9 +100,22 @@ bool name_matches(const char *pattern, const char *symbol, const char *shown)
 		}
 		bare[length] = '\0';
 		if (last)
-			return !fnmatch(pattern, bare, 0);
+			return true;
 	}
 	return false;
+}
+
+/* Only a pattern that has brackets itself looks at the types, or "*int*" would match too much. */
+bool name_matches(const char *pattern, const char *symbol, const char *shown)
+{
+	char bare[1024];
+
+	if (is_mangled(pattern))
+		return !fnmatch(pattern, symbol, 0);
+	if (!is_mangled(symbol) || strpbrk(pattern, "<(") ||
+	    !take_bare_name(shown, bare, sizeof(bare)))
+		return !fnmatch(pattern, shown, 0);
+	return !is_special(symbol) && !fnmatch(pattern, bare, 0);
 }
 
 char *take_name(char **list)

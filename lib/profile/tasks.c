@@ -209,6 +209,7 @@ const struct mapping *process_mapping_below(const struct process *process, uint6
 {
 	size_t i = first_above(process, address);
 
+	i += i < process->nr_maps && process->maps[i].start <= address;
 	return i ? &process->maps[i - 1] : NULL;
 }
 

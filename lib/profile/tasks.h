@@ -86,7 +86,7 @@ int tasks_update(struct tasks *tasks, const struct perf_event_header *record);
 struct thread *tasks_thread(const struct tasks *tasks, pid_t tid);
 struct process *tasks_process(const struct tasks *tasks, pid_t pid);
 const struct mapping *process_find_mapping(struct process *process, uint64_t address);
-/* The last that ends at or below @address. */
+/* The last that starts at or below @address. */
 const struct mapping *process_mapping_below(const struct process *process, uint64_t address);
 
 /* Find a strand in @tree, or add it. NULL for want of memory. */

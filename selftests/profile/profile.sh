@@ -14,6 +14,7 @@ only_in_lab
 sysctl -qw kernel.perf_event_max_sample_rate=100000 2>/dev/null
 sysctl -qw kernel.perf_cpu_time_max_percent=0
 
+MS=1000000
 work=$(mktemp -d)
 chmod 777 "$work"
 out=$work/out
@@ -49,6 +50,13 @@ share()
 figure()
 {
 	grep -E -m1 -- "$1" "$out.json" | grep -oE "\"$2\": [0-9.]+" | sed 's/.* //;q'
+}
+
+# row ROW SAMPLES MILLISECONDS: to 2%.
+row()
+{
+	within "$(figure "$1" samples)" "$2" "$2" &&
+		within "$(figure "$1" weight)" $(($3 * MS * 98 / 100)) $(($3 * MS * 102 / 100))
 }
 
 # 25 and 75 percent, to a point, under the right callers.

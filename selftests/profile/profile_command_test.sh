@@ -7,15 +7,7 @@
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh
 
-MS=1000000
 EVERY='-e instructions -c 51407'
-
-# row ROW SAMPLES MILLISECONDS: to 2%.
-row()
-{
-	within "$(figure "$1" samples)" "$2" "$2" &&
-		within "$(figure "$1" weight)" $(($3 * MS * 98 / 100)) $(($3 * MS * 102 / 100))
-}
 
 syscalls()
 {

@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 // A program that spends its time in a function with a frame, and in one with none.
+// With an argument, it sleeps in eight goroutines instead.
 package main
+
+import (
+	"os"
+	"sync"
+	"time"
+)
 
 var table = make([]uint64, 64)
 
@@ -31,6 +38,34 @@ func caller() (x uint64) {
 	return x
 }
 
+// It sleeps for 10 ms around depth more calls, whose frames make the runtime move the stack.
+//
+//go:noinline
+func nap(depth int) byte {
+	var room [8192]byte
+	if depth > 0 {
+		room[depth] = nap(depth - 1)
+	}
+	time.Sleep(10 * time.Millisecond)
+	return room[len(os.Args)]
+}
+
+func naps() {
+	var group sync.WaitGroup
+	for i := 0; i < 8; i++ {
+		group.Add(1)
+		go func() {
+			nap(2)
+			group.Done()
+		}()
+	}
+	group.Wait()
+}
+
 func main() {
+	if len(os.Args) > 1 {
+		naps()
+		return
+	}
 	table[0] = caller()
 }

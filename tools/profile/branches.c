@@ -27,11 +27,15 @@ static int most_taken_first(const void *a, const void *b)
 static void end_cell(struct pmuuser__table *table, const struct report *report,
 		     const struct pmuuser_frame *frame)
 {
-	char offset[24] = "";
+	uint64_t offset = frame->function ? frame->offset : frame->address;
+	char text[24] = "";
 
-	if (frame->offset)
-		(void)snprintf(offset, sizeof(offset), "+%#" PRIx64, frame->offset);
-	pmuuser__cells(table, "%s%s", name_for(report, label_of(frame)), offset);
+	if (offset)
+		(void)snprintf(text, sizeof(text), "+%#" PRIx64, offset);
+	pmuuser__cells(table, "%s%s",
+		       frame->function ? name_for(report, frame->function) :
+					 file_name(frame->object),
+		       text);
 }
 
 static void fill_jumps(struct pmuuser__table *table, const void *arg)
