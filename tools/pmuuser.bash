@@ -54,7 +54,7 @@ _pmuuser_operand()
 		-[FcCGn] | --freq | --count | --cpu | --cgroup | --top | --calls | --in | --ring | \
 			--call-graph | --stack-bytes | --report | --folded | --flamegraph | --interval | \
 			--prometheus | --trace | --trace-calls | --input | --by | --callers | --callees | \
-			--sort | --pprof)
+			--sort | --pprof | --line-size | --branch-filter)
 			((i++))
 			[[ ${COMP_WORDS[i]-} != = ]] || ((i++))
 			;;
@@ -102,7 +102,10 @@ _pmuuser()
 		*:-G | *:--cgroup)
 			_pmuuser_offer "$word" -W "$(cd /sys/fs/cgroup 2>/dev/null && compgen -d -- "$word")"
 			;;
-		profile:--by) _pmuuser_offer "$word" -W 'function process thread object' ;;
+		profile:--by) _pmuuser_offer "$word" -W 'function process thread object cgroup source branch' ;;
+		profile:--branch-filter)
+			_pmuuser_offer "$word" -W 'any any_call any_ret call ind_call ind_jmp cond u k'
+			;;
 		profile:--sort) _pmuuser_offer "$word" -W 'self total' ;;
 		profile:--call-graph) _pmuuser_offer "$word" -W 'fp dwarf none' ;;
 		rr:rr | rr:--any-core) _pmuuser_offer "$word" -W 'record replay' ;;
