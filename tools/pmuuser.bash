@@ -15,8 +15,8 @@ _pmuuser_events()
 
 	names=$("${COMP_WORDS[0]}" list 2>/dev/null | awk '
 		/^Core types:/ { for (i = 3; i <= NF; i += 2) print $i "/" }
-		/^Metrics for -M, / { sub(/:$/, ""); print $4 }
-		/^  / { print $1 }
+		/[Mm]etrics for -M, / { sub(/:$/, ""); print $NF }
+		/^  / && $1 !~ /\// { print $1 }
 		sub(/.*; also in /, "")')
 	_pmuuser_offer "$last" -P "${1%"$last"}" -W "$names"
 	compopt -o nospace
