@@ -51,7 +51,7 @@ struct pmuuser_ioc_type {
 	__u32 width;
 	__u32 cycle_width;
 	__u64 slots_high;
-	__u64 reserved[1];
+	__u64 reserved;
 };
 
 /* The caller would be granted direct reads. */
