@@ -26,7 +26,7 @@ int main(void)
 
 	if (pmuuser_profile_open(&profile, NULL) < 0)
 		errx(1, "%s", pmuuser_profile_error());
-	for (volatile unsigned int work = 0; work < 3000000; work++)
+	for (volatile unsigned int work = 0; work < 20000000; work++)
 		;
 	pmuuser_profile_disable(profile);
 

@@ -3,7 +3,39 @@
 #
 # What the guest checks of Python alone, with the module loaded.
 
+# The guest has a library of its own, which the package must not need.
+python_uses_its_copy()
+{
+	PYTHONPATH=alone python3 -c 'import pmuuser; print(open("/proc/self/maps").read())' >maps &&
+		grep alone/pmuuser/libpmuuser maps && ! grep libpmuuser maps | grep -v alone/pmuuser/
+}
+
+python_counts_cpus()
+{
+	./python-cpus >cpus.txt && cat cpus.txt &&
+		[ "$(grep -Ec '^[1-9][0-9]* (r11|cycles):uk$' cpus.txt)" = 6 ]
+}
+
+python_words()
+{
+	./python-words --no-time --json >"$1"
+}
+
+python_words_repeat()
+{
+	python_words before.json && python_words after.json &&
+		says 0 index pmuuser compare --fail-above instructions=0 --fail-below instructions=0 \
+			before.json after.json &&
+		(export SLOWER=1 && python_words after.json) && gate 1 index
+}
+
 check_python()
 {
-	check 'python: the second example' says 0 '[0-9]% +[_A-Za-z]' ./python-benchmark
+	check 'python: pip builds the library if none is installed' python_uses_its_copy
+	check 'python: the example of the harness' says 0 'adler32 +size=4096 .*[1-9]' \
+		./python-benchmark --samples 3
+	check 'python: the example of a profile' says 0 '[0-9]% +[_A-Za-z]' ./python-profile
+	check 'python: count-cpus.py' python_counts_cpus
+	check 'python: hashes and garbage do not move the gate' python_words_repeat
+	test_gate python
 }

@@ -2,7 +2,6 @@
 """test.py module|fallback|software|bench CALL: the Python binding."""
 
 import array
-import ctypes
 import errno
 import gc
 import os
@@ -11,33 +10,13 @@ import sys
 import threading
 import time
 import timeit
-from contextlib import contextmanager
 
+import harness_tests
 import pmuuser
+import profile_tests
+import set_tests
 from pmuuser.profile import Profile
-
-ROUNDS = 100_000
-TOUR = 8 * 2 * ROUNDS
-mode = sys.argv[1]
-work = ctypes.CDLL("./libtour.so")
-work.meter.restype = ctypes.c_ulong
-tour = work.tour
-
-
-@contextmanager
-def raises(kind, words="", number=None):
-    try:
-        yield
-    except kind as error:
-        assert words in str(error) and getattr(error, "errno", None) == number, repr(error)
-    else:
-        raise AssertionError(f"no {kind.__name__}")
-
-
-def in_thread(function):
-    thread = threading.Thread(target=function)
-    thread.start()
-    return thread
+from support import ROUNDS, TOUR, in_thread, mode, raises, tour, work
 
 
 def software_events():
@@ -259,7 +238,11 @@ if mode == "bench":
     print("cost", cost_of(sys.argv[2]))
     sys.exit()
 tests = [software_events, regions_that_cannot_count, regions_nest_and_let_exceptions_pass]
-if mode != "software":
+tests += [*harness_tests.ANYWHERE, *profile_tests.ANYWHERE, *set_tests.ANYWHERE]
+if mode == "software":
+    tests += harness_tests.ON_THE_HOST
+else:
+    tests += [*harness_tests.IN_THE_LAB, *profile_tests.IN_THE_LAB, *set_tests.IN_THE_LAB]
     tests += [exact_across_migrations, split_and_metrics, attached, misuse]
     tests += [samples, waits_let_others_run]
 sys.exit([run(test) for test in tests].count(False))

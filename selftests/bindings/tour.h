@@ -49,4 +49,16 @@ __attribute__((__noipa__)) void descend(int levels, unsigned long rounds)
 	__asm__ __volatile__("");
 }
 
+static inline __attribute__((__always_inline__)) void count_down(unsigned long rounds)
+{
+	while (rounds--)
+		__asm__ __volatile__("");
+}
+
+/* Spin in a function that is inlined. */
+__attribute__((__noipa__)) void spin_inline(unsigned long rounds)
+{
+	count_down(rounds);
+}
+
 #endif /* SELFTESTS_TOUR_H */

@@ -10,22 +10,37 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from . import _core
-from ._core import core_types
+from ._core import Region, core_types, pin_cpu, unpin
+from ._options import Path, as_cpus, as_flags, as_list, as_path_or_none, core_type_number
+from .harness import Harness, main
 from .zones import start_zones, zone
 
-__all__ = ["Metric", "Set", "core_types", "metric_events", "start_zones", "zone"]
+__all__ = [
+    "Harness",
+    "Metric",
+    "Region",
+    "Set",
+    "core_types",
+    "main",
+    "metric_events",
+    "pin_core_type",
+    "pin_cpu",
+    "start_zones",
+    "unpin",
+    "zone",
+]
 
-_CALLER, _THREAD, _PROCESS = range(3)
-_DISABLED, _NEED_MODULE, _NEED_DIRECT = 1, 2, 4
+_CALLER, _THREAD, _PROCESS, _CPUS = range(4)
 
 
-def _as_list(names: str | Iterable[str]) -> str:
-    return names if isinstance(names, str) else ",".join(names)
+def pin_core_type(core_type: int | str) -> None:
+    """Bind the calling thread to the CPUs of a core type, by its name or its number."""
+    _core.pin_core_type(core_type_number(core_type))
 
 
 def metric_events(metrics: str | Iterable[str], events: str | Iterable[str] = "") -> str:
     """List the events to count for some metrics, after any events of one's own."""
-    return _core.metric_events(_as_list(metrics), _as_list(events))
+    return _core.metric_events(as_list(metrics), as_list(events))
 
 
 class Metric(NamedTuple):
@@ -36,8 +51,9 @@ class Metric(NamedTuple):
 
 
 class Set(_core.Set):
-    """Counters for the calling thread, or for the thread tid or the whole process pid.
+    """Counters for the calling thread, the thread tid, the process pid, or some cpus.
 
+    The cpus may be "all", which is the default with a cgroup.
     Any thread may read or close it, and any use after that is a ValueError.
     """
 
@@ -49,18 +65,42 @@ class Set(_core.Set):
         *,
         tid: int | None = None,
         pid: int | None = None,
+        cpus: str | int | Iterable[int] | None = None,
+        cgroup: Path | None = None,
         disabled: bool = False,
         need_module: bool = False,
         need_direct: bool = False,
+        syscall_reads: bool = False,
+        raw_cycles: bool = False,
+        from_exec: bool = False,
+        inherit: bool = False,
+        give_way: bool = False,
+        estimate: bool = False,
     ) -> None:
-        if tid is not None and pid is not None:
-            raise ValueError("give a tid or a pid, not both")
-        target = _THREAD if tid is not None else _PROCESS if pid is not None else _CALLER
-        flags = _DISABLED if disabled else 0
-        flags |= _NEED_MODULE if need_module else 0
-        flags |= _NEED_DIRECT if need_direct else 0
-        who = tid if tid is not None else pid if pid is not None else 0
-        self._open(_as_list(events), flags, target, who)
+        given = {_THREAD: tid, _PROCESS: pid, _CPUS: cgroup if cpus is None else cpus}
+        targets = [target for target, choice in given.items() if choice is not None]
+        if len(targets) > 1:
+            raise ValueError("give a tid, a pid, or cpus and a cgroup, but only one of those")
+        flags = as_flags(
+            _core.FLAGS,
+            disabled=disabled,
+            need_module=need_module,
+            need_direct=need_direct,
+            syscall_reads=syscall_reads,
+            raw_cycles=raw_cycles,
+            from_exec=from_exec,
+            inherit=inherit,
+            give_way=give_way,
+            estimate=estimate,
+        )
+        self._open(
+            as_list(events),
+            flags,
+            targets[0] if targets else _CALLER,
+            tid if tid is not None else pid if pid is not None else 0,
+            as_cpus(cpus),
+            as_path_or_none(cgroup),
+        )
 
     def __enter__(self) -> Set:
         return self
@@ -88,7 +128,13 @@ class Set(_core.Set):
 
     def metrics(self, metrics: str | Iterable[str]) -> dict[str, Metric]:
         """Work out some metrics, whose metric_events() the set must have."""
-        return self._metrics(metrics if type(metrics) is str else _as_list(metrics))
+        return self._metrics(metrics if type(metrics) is str else as_list(metrics))
+
+
+def _empty_block(region: Region) -> None:
+    with region as _counts:
+        pass
 
 
 Set._complete(Metric)
+Region._calibrate_with(_empty_block)

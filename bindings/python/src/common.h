@@ -91,16 +91,47 @@ static inline void free_object(PyObject *self)
 	Py_DECREF(type);
 }
 
+/* Returns the type, which is never freed, or NULL. */
+static inline PyObject *add_type(PyObject *module, const char *name, PyType_Spec *spec)
+{
+	PyObject *type = PyType_FromSpec(spec);
+
+	if (type && PyObject_SetAttrString(module, name, type))
+		Py_CLEAR(type);
+	return type;
+}
+
 static inline PyObject *module_with(PyModuleDef *definition, const char *name, PyType_Spec *spec)
 {
 	PyObject *module = PyModule_Create(definition);
-	PyObject *type = module ? PyType_FromSpec(spec) : NULL;
 
-	if (type && !PyModule_AddObject(module, name, type))
-		return module;
-	Py_XDECREF(type);
-	Py_XDECREF(module);
-	return NULL;
+	if (module && !add_type(module, name, spec))
+		Py_CLEAR(module);
+	return module;
+}
+
+/* One of the library's numbers, by the name that the package knows it by. */
+struct constant {
+	const char *name;
+	long value;
+};
+
+/* Give @module a dictionary of @constants, which end with no name. Returns 0 or -1. */
+static inline int add_constants(PyObject *module, const char *name,
+				const struct constant *constants)
+{
+	PyObject *dict = PyDict_New();
+	int ret;
+
+	for (; dict && constants->name; constants++) {
+		PyObject *key = PyUnicode_FromString(constants->name);
+
+		put(&dict, key, key ? PyLong_FromLong(constants->value) : NULL);
+		Py_XDECREF(key);
+	}
+	ret = dict ? PyObject_SetAttrString(module, name, dict) : -1;
+	Py_XDECREF(dict);
+	return ret;
 }
 
 #endif /* PMUUSER_PYTHON_COMMON_H */

@@ -9,22 +9,24 @@
 
 #include <math.h>
 
-enum target { CALLER, THREAD, PROCESS };
+enum target { CALLER, THREAD, PROCESS, CPUS };
+
+static const struct constant open_flags[] = {
+	{ "disabled", PMUUSER_DISABLED },	{ "need_module", PMUUSER_NEED_MODULE },
+	{ "need_direct", PMUUSER_NEED_DIRECT }, { "syscall_reads", PMUUSER_SYSCALL_READS },
+	{ "raw_cycles", PMUUSER_RAW_CYCLES },	{ "from_exec", PMUUSER_FROM_EXEC },
+	{ "estimate", PMUUSER_ESTIMATE },	{ "inherit", PMUUSER_INHERIT },
+	{ "give_way", PMUUSER_GIVE_WAY },	{ 0 },
+};
 
 /* The class Metric, and a tuple of the core types' names once a set has been opened. */
 static PyObject *metric_type, *core_type_names;
 
-/* NULL with an exception if it is closed. */
-static struct pmuuser *set_of(PyObject *self)
+struct pmuuser *set_of(PyObject *self)
 {
 	if (!to_object(self)->set)
 		PyErr_SetString(PyExc_ValueError, "the set is closed");
 	return to_object(self)->set;
-}
-
-static PyObject *fail(int ret)
-{
-	return raise_errno(ret, pmuuser_error());
 }
 
 static PyObject *core_types(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
@@ -48,14 +50,20 @@ static int learn_core_types(void)
 
 static PyObject *set_close(PyObject *self, PyObject *Py_UNUSED(args))
 {
-	pmuuser_close(to_object(self)->set);
-	to_object(self)->set = NULL;
-	to_object(self)->direct = 0;
+	struct set_object *object = to_object(self);
+
+	if (object->calibrating && object->set)
+		object->closing = object->set;
+	else
+		pmuuser_close(object->set);
+	object->set = NULL;
+	object->direct = 0;
 	return none();
 }
 
 static void set_dealloc(PyObject *self)
 {
+	free_spare_regions(to_object(self));
 	pmuuser_close(to_object(self)->set);
 	Py_XDECREF(to_object(self)->names);
 	free_object(self);
@@ -67,15 +75,17 @@ static PyObject *set_open(PyObject *self, PyObject *args)
 	int target, id, ret;
 	PyThreadState *thread;
 	struct pmuuser *set;
-	const char *events;
+	const char *events, *cpus, *cgroup;
 	unsigned int flags;
-	PyObject *names, *old;
+	PyObject *names;
 
-	if (!PyArg_ParseTuple(args, "sIii", &events, &flags, &target, &id))
+	if (!PyArg_ParseTuple(args, "sIiizz", &events, &flags, &target, &id, &cpus, &cgroup))
 		return NULL;
 	thread = PyEval_SaveThread();
 	if (target == CALLER)
 		ret = pmuuser_open(&set, events, flags);
+	else if (target == CPUS)
+		ret = pmuuser_attach_cpus(&set, events, cpus, cgroup, flags);
 	else
 		ret = (target == THREAD ? pmuuser_attach : pmuuser_attach_process)(&set, events, id,
 										   flags);
@@ -86,25 +96,27 @@ static PyObject *set_open(PyObject *self, PyObject *args)
 	names = core_type_names || !learn_core_types() ? PyTuple_New(pmuuser_size(set)) : NULL;
 	for (unsigned int i = 0; names && i < pmuuser_size(set); i++)
 		fill(&names, i, text_of(pmuuser_name(set, i)));
+	if (names && object->names) {
+		Py_CLEAR(names);
+		PyErr_SetString(PyExc_ValueError, "a set is opened only once");
+	}
 	if (!names) {
 		pmuuser_close(set);
 		return NULL;
 	}
-	pmuuser_close(object->set);
 	object->set = set;
 	object->size = pmuuser_size(set);
-	object->owner = target == CALLER ? thread_token() : 0;
-	object->resets++;
-	object->direct = 0;
-	for (unsigned int i = 0; i < object->size; i++)
+	object->attached = target != CALLER;
+	for (unsigned int i = 0; i < object->size; i++) {
 		object->direct |= (uint32_t)pmuuser_is_direct(set, i) << i;
-	old = object->names;
+		object->keys[i] = PyTuple_GetItem(names, i);
+	}
 	object->names = names;
-	Py_XDECREF(old);
 	return none();
 }
 
-int read_counts(PyObject *self, uint64_t *counts)
+/* Returns 0, or -1 with an exception. */
+static int read_counts(PyObject *self, uint64_t *counts)
 {
 	struct pmuuser *set = set_of(self);
 	int ret;
@@ -191,11 +203,27 @@ static PyObject *count_at(const void *counts, Py_ssize_t index)
 	return number_of(((const uint64_t *)counts)[index]);
 }
 
+PyObject *counts_by_name(PyObject *self, const uint64_t *counts)
+{
+	return by_name(to_object(self)->names, count_at, counts);
+}
+
 static PyObject *set_counts(PyObject *self, PyObject *Py_UNUSED(args))
 {
 	uint64_t counts[PMUUSER_MAX_EVENTS];
 
-	return read_counts(self, counts) ? NULL : by_name(to_object(self)->names, count_at, counts);
+	return read_counts(self, counts) ? NULL : counts_by_name(self, counts);
+}
+
+static PyObject *set_snapshot(PyObject *self, PyObject *Py_UNUSED(args))
+{
+	uint64_t counts[PMUUSER_MAX_EVENTS];
+	int ret;
+
+	if (!set_of(self))
+		return NULL;
+	ret = pmuuser_snapshot(set_of(self), counts);
+	return ret < 0 ? fail(ret) : counts_by_name(self, counts);
 }
 
 static PyObject *row_at(const void *rows, Py_ssize_t index)
@@ -221,6 +249,30 @@ static PyObject *number_at(const void *numbers, Py_ssize_t index)
 	double number = ((const double *)numbers)[index];
 
 	return isnan(number) ? none() : PyFloat_FromDouble(number);
+}
+
+static PyObject *set_coverage(PyObject *self, PyObject *Py_UNUSED(args))
+{
+	uint64_t counts[PMUUSER_MAX_EVENTS], rows[PMUUSER_MAX_EVENTS][PMUUSER_MAX_CORE_TYPES];
+	double shares[PMUUSER_MAX_EVENTS];
+	int ret;
+
+	if (!set_of(self))
+		return NULL;
+	ret = pmuuser_read_details(set_of(self), counts, rows, shares);
+	return ret < 0 ? fail(ret) : by_name(to_object(self)->names, number_at, shares);
+}
+
+static PyObject *set_scale(PyObject *self, PyObject *name)
+{
+	long index = index_of_name(self, name);
+	const char *unit;
+	double scale;
+
+	if (index < 0)
+		return NULL;
+	scale = pmuuser_scale(set_of(self), index, &unit);
+	return Py_BuildValue("dN", scale, text_of(unit));
 }
 
 static void put_metric(PyObject **dict, const char *name, const struct pmuuser_metric_value *value)
@@ -290,8 +342,12 @@ static PyObject *set_disable(PyObject *self, PyObject *Py_UNUSED(args))
 
 static PyObject *set_reset(PyObject *self, PyObject *Py_UNUSED(args))
 {
-	to_object(self)->resets++;
 	return control(self, pmuuser_reset);
+}
+
+static PyObject *set_publish(PyObject *self, PyObject *Py_UNUSED(args))
+{
+	return control(self, pmuuser_publish);
 }
 
 static PyObject *set_uses_module(PyObject *self, void *Py_UNUSED(closure))
@@ -311,6 +367,7 @@ static PyMethodDef hot_methods[] = {
 	{ "counts", set_counts, METH_NOARGS, "Read every event, by name." },
 	{ "region", set_region, METH_NOARGS,
 	  "Give a dictionary that gets, when the block ends, what each event gained in it." },
+	{ "publish", set_publish, METH_NOARGS, "Leave the current counts for snapshot()." },
 	{ "_metrics", set_metrics, METH_O, NULL },
 	{ 0 },
 };
@@ -335,6 +392,11 @@ static PyMethodDef set_methods[] = {
 	{ "_complete", set_complete, METH_O | METH_CLASS, NULL },
 	{ "split", set_split, METH_NOARGS,
 	  "Read each event's total on each core type. One that cannot be split has none." },
+	{ "snapshot", set_snapshot, METH_NOARGS,
+	  "Give the counts that the owner last left, without interrupting it." },
+	{ "coverage", set_coverage, METH_NOARGS,
+	  "Give the share of its time for which each event has had a counter." },
+	{ "scale", set_scale, METH_O, "Give what one count of an event is worth, and the unit." },
 	{ "enable", set_enable, METH_NOARGS, "Go on counting." },
 	{ "disable", set_disable, METH_NOARGS, "Freeze the counts, which stay readable." },
 	{ "reset", set_reset, METH_NOARGS, "Set the counts to zero." },
@@ -379,7 +441,40 @@ static PyObject *metric_events(PyObject *Py_UNUSED(module), PyObject *args)
 	return text;
 }
 
+static PyObject *pin_with(int (*pin)(unsigned int number), PyObject *argument)
+{
+	int number, ret;
+
+	if (!PyArg_Parse(argument, "i", &number))
+		return NULL;
+	if (number < 0)
+		return PyErr_Format(PyExc_ValueError, "CPUs and core types are numbered from 0");
+	ret = pin(number);
+	return ret < 0 ? fail(ret) : none();
+}
+
+static PyObject *pin_cpu(PyObject *Py_UNUSED(module), PyObject *cpu)
+{
+	return pin_with(pmuuser_pin_cpu, cpu);
+}
+
+static PyObject *pin_core_type(PyObject *Py_UNUSED(module), PyObject *type)
+{
+	return pin_with(pmuuser_pin_core_type, type);
+}
+
+static PyObject *unpin(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+	int ret = pmuuser_unpin();
+
+	return ret < 0 ? fail(ret) : none();
+}
+
 static PyMethodDef functions[] = {
+	{ "pin_cpu", pin_cpu, METH_O, "Bind the calling thread to one CPU." },
+	{ "pin_core_type", pin_core_type, METH_O, NULL },
+	{ "unpin", unpin, METH_NOARGS,
+	  "Give the thread the CPUs that it had before it was pinned." },
 	{ "core_types", core_types, METH_NOARGS,
 	  "Name the core types, in the order of their CPUs." },
 	{ "metric_events", metric_events, METH_VARARGS, NULL },
@@ -393,5 +488,10 @@ PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-	return regions_init() ? NULL : module_with(&definition, "Set", &set_spec);
+	PyObject *module = module_with(&definition, "Set", &set_spec);
+
+	if (module && (add_constants(module, "FLAGS", open_flags) || regions_init(module) ||
+		       harness_init(module)))
+		Py_CLEAR(module);
+	return module;
 }

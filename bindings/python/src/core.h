@@ -5,6 +5,8 @@
 
 #include "common.h"
 
+#include <stdbool.h>
+
 #include <pmuuser.h>
 
 /**
@@ -14,8 +16,11 @@
  * @direct: a bit for each event that pmuuser_read() reads with no syscall
  * @size: its number of events
  * @names: a tuple of theirs
- * @owner: thread_token() of the thread that it counts, or 0 if it is attached
- * @resets: how often its counts have started again
+ * @keys: the same, at hand
+ * @attached: it counts something other than the thread that opened it
+ * @calibrating: how many regions are in a call of the library that may run Python
+ * @closing: the library's set, if it was closed during such a call
+ * @spare: a list of its regions that nobody uses, kept for their calibration
  */
 struct set_object {
 	PyObject base;
@@ -23,8 +28,11 @@ struct set_object {
 	uint32_t direct;
 	unsigned int size;
 	PyObject *names;
-	uint64_t owner;
-	uint64_t resets;
+	PyObject *keys[PMUUSER_MAX_EVENTS];
+	bool attached;
+	unsigned int calibrating;
+	struct pmuuser *closing;
+	struct region_object *spare;
 };
 
 static inline struct set_object *to_object(PyObject *self)
@@ -32,17 +40,26 @@ static inline struct set_object *to_object(PyObject *self)
 	return (struct set_object *)self;
 }
 
+/* Raise the library's last failure. Returns NULL. */
+static inline PyObject *fail(int ret)
+{
+	return raise_errno(ret, pmuuser_error());
+}
+
 #pragma GCC visibility push(hidden)
 
-/* Returns 0, or -1 with an exception. */
-int read_counts(PyObject *set, uint64_t *counts);
+/* NULL with an exception if it is closed. */
+struct pmuuser *set_of(PyObject *set);
 
-/* A number that no other thread, and no forked child, has had. */
-uint64_t thread_token(void);
+/* A dictionary from the name of each event of @set to its place in @counts. */
+PyObject *counts_by_name(PyObject *set, const uint64_t *counts);
 
-/* Returns 0, or -1 with an exception. */
-int regions_init(void);
+/* These add to @module, and return 0, or -1 with an exception. */
+int regions_init(PyObject *module);
+int harness_init(PyObject *module);
+
 PyObject *set_region(PyObject *set, PyObject *args);
+void free_spare_regions(struct set_object *set);
 
 #pragma GCC visibility pop
 

@@ -1,16 +1,34 @@
 // SPDX-License-Identifier: MIT
-/* pmuuser._profile: libpmuuser-profile's samples. */
-#include "common.h"
+/* pmuuser._profile: opening, reading and closing libpmuuser-profile's profiles. */
+#include "profile.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
-#include <pmuuser/profile.h>
+static const struct constant open_flags[] = {
+	{ "disabled", PMUUSER_PROFILE_DISABLED },
+	{ "from_exec", PMUUSER_PROFILE_FROM_EXEC },
+	{ "branches", PMUUSER_PROFILE_BRANCHES },
+	{ "replace_return", PMUUSER_PROFILE_REPLACE_RETURN },
+	{ "once", PMUUSER_PROFILE_ONCE },
+	{ "waiting", PMUUSER_PROFILE_WAITING },
+	{ "name_later", PMUUSER_PROFILE_NAME_LATER },
+	{ "inlined", PMUUSER_PROFILE_INLINED },
+	{ "ask_jvm", PMUUSER_PROFILE_ASK_JVM },
+	{ 0 },
+};
 
-/* The last text that was asked for. The library's last as long as the profile. */
-struct kept_text {
-	const char *text;
-	PyObject *object;
+static const struct constant kinds[] = {
+	{ "event", PMUUSER_PROFILE_EVENT },	  { "off-cpu", PMUUSER_PROFILE_OFF_CPU },
+	{ "syscalls", PMUUSER_PROFILE_SYSCALLS }, { "calls", PMUUSER_PROFILE_CALLS },
+	{ "wall", PMUUSER_PROFILE_WALL },	  { 0 },
+};
+
+static const struct constant stacks[] = {
+	{ "fp", PMUUSER_STACKS_FRAME_POINTER },
+	{ "dwarf", PMUUSER_STACKS_DWARF },
+	{ "none", PMUUSER_STACKS_NONE },
+	{ 0 },
 };
 
 /**
@@ -19,23 +37,15 @@ struct kept_text {
  * @profile: or NULL
  * @busy: a thread is reading it, and may have let others run
  * @closed: it was closed meanwhile, and that thread is to free it
- * @frames: a list of each Frame that has been made, by the library's number, and None between
- * @stacks: the same of the tuples of them
- * @comm: the last sample's
- * @name: likewise
+ * @maker: of its samples
  */
 struct profile_object {
 	PyObject base;
 	struct pmuuser_profile *profile;
 	bool busy;
 	bool closed;
-	PyObject *frames;
-	PyObject *stacks;
-	struct kept_text comm;
-	struct kept_text name;
+	struct maker maker;
 };
-
-static PyObject *frame_type, *sample_type;
 
 static struct profile_object *to_object(PyObject *self)
 {
@@ -67,10 +77,7 @@ static void free_profile(struct profile_object *object)
 {
 	pmuuser_profile_close(object->profile);
 	object->profile = NULL;
-	Py_CLEAR(object->frames);
-	Py_CLEAR(object->stacks);
-	Py_CLEAR(object->comm.object);
-	Py_CLEAR(object->name.object);
+	clear_maker(&object->maker);
 }
 
 static void free_if_closed(struct profile_object *object)
@@ -86,30 +93,9 @@ static PyObject *end_reading(PyObject *self, PyObject *result)
 	return result;
 }
 
-static PyObject *fail(int ret)
+/* Take the @profile that an open has given, unless that returned a failure in @ret. */
+static PyObject *adopt(PyObject *self, struct pmuuser_profile *profile, int ret)
 {
-	return raise_errno(ret, pmuuser_profile_error());
-}
-
-static PyObject *profile_open(PyObject *self, PyObject *args)
-{
-	struct pmuuser_profile_options options = { .size = sizeof(options) };
-	struct pmuuser_profile *profile;
-	long long period, frequency;
-	PyThreadState *thread;
-	int ret;
-
-	if (!PyArg_ParseTuple(args, "zLLIiIIzzzI", &options.event, &period, &frequency,
-			      &options.target, &options.pid, &options.kind, &options.stacks,
-			      &options.cpus, &options.function, &options.object, &options.flags))
-		return NULL;
-	if (period < 0 || frequency < 0)
-		return PyErr_Format(PyExc_ValueError, "a period or frequency cannot be negative");
-	options.period = period;
-	options.frequency = frequency;
-	thread = PyEval_SaveThread();
-	ret = pmuuser_profile_open(&profile, &options);
-	PyEval_RestoreThread(thread);
 	if (ret < 0)
 		return fail(ret);
 	if (to_object(self)->profile) {
@@ -118,6 +104,56 @@ static PyObject *profile_open(PyObject *self, PyObject *args)
 	}
 	to_object(self)->profile = profile;
 	return none();
+}
+
+static PyObject *profile_open(PyObject *self, PyObject *args)
+{
+	struct pmuuser_profile_options options = { .size = sizeof(options) };
+	long long period, frequency;
+	struct pmuuser_profile *profile;
+	int ring_bytes, stack_bytes, ret;
+	PyThreadState *thread;
+	Py_ssize_t pid_bytes;
+
+	if (!PyArg_ParseTuple(args, "zLLIy#IIzzzzzzziiI", &options.event, &period, &frequency,
+			      &options.target, &options.pids, &pid_bytes, &options.kind,
+			      &options.stacks, &options.cpus, &options.cgroup, &options.function,
+			      &options.object, &options.syscalls, &options.branch_filter,
+			      &options.perf_data, &ring_bytes, &stack_bytes, &options.flags))
+		return NULL;
+	if (period < 0 || frequency < 0 || ring_bytes < 0 || stack_bytes < 0)
+		return PyErr_Format(PyExc_ValueError,
+				    "a period, frequency or size cannot be negative");
+	options.period = period;
+	options.frequency = frequency;
+	options.ring_bytes = ring_bytes;
+	options.stack_bytes = stack_bytes;
+	options.nr_pids = pid_bytes / sizeof(*options.pids);
+	if (options.nr_pids <= 1) {
+		options.pid = options.nr_pids ? options.pids[0] : 0;
+		options.pids = NULL;
+		options.nr_pids = 0;
+	}
+	thread = PyEval_SaveThread();
+	ret = pmuuser_profile_open(&profile, &options);
+	PyEval_RestoreThread(thread);
+	return adopt(self, profile, ret);
+}
+
+static PyObject *profile_open_file(PyObject *self, PyObject *args)
+{
+	struct pmuuser_profile *profile;
+	PyThreadState *thread;
+	unsigned int flags;
+	const char *path;
+	int ret;
+
+	if (!PyArg_ParseTuple(args, "yI", &path, &flags))
+		return NULL;
+	thread = PyEval_SaveThread();
+	ret = pmuuser_profile_open_file(&profile, path, flags);
+	PyEval_RestoreThread(thread);
+	return adopt(self, profile, ret);
 }
 
 static PyObject *profile_close(PyObject *self, PyObject *Py_UNUSED(args))
@@ -137,77 +173,6 @@ static void profile_dealloc(PyObject *self)
 	free_object(self);
 }
 
-/* Entry @id of *@list, which @make makes of @source the first time. */
-static PyObject *numbered(struct profile_object *object, PyObject **list, uint32_t id,
-			  PyObject *(*make)(struct profile_object *object, const void *source),
-			  const void *source)
-{
-	PyObject *entry;
-
-	if (!*list)
-		*list = PyList_New(0);
-	while (*list && PyList_Size(*list) <= (Py_ssize_t)id)
-		append(list, none());
-	if (!*list)
-		return NULL;
-	entry = PyList_GetItem(*list, id);
-	if (entry != Py_None)
-		return held(entry);
-	entry = make(object, source);
-	if (entry)
-		PyList_SetItem(*list, id, held(entry));
-	return entry;
-}
-
-static PyObject *make_frame(struct profile_object *Py_UNUSED(object), const void *source)
-{
-	const struct pmuuser_frame *frame = source;
-
-	return PyObject_CallFunction(frame_type, "NNK", text_of(frame->function),
-				     text_of(frame->object), (unsigned long long)frame->address);
-}
-
-static PyObject *make_stack(struct profile_object *object, const void *source)
-{
-	const struct pmuuser_stack *stack = source;
-	PyObject *frames = PyTuple_New(stack->depth);
-
-	for (unsigned int i = 0; frames && i < stack->depth; i++)
-		fill(&frames, i,
-		     numbered(object, &object->frames, stack->frames[i]->id, make_frame,
-			      stack->frames[i]));
-	return frames;
-}
-
-static PyObject *kept_text(struct kept_text *kept, const char *text)
-{
-	if (!kept->object || kept->text != text) {
-		Py_XDECREF(kept->object);
-		*kept = (struct kept_text){ text, text_of(text) };
-	}
-	return held(kept->object);
-}
-
-static PyObject *make_sample(struct profile_object *object, const struct pmuuser_sample *sample)
-{
-	PyObject *stack =
-		numbered(object, &object->stacks, sample->stack->id, make_stack, sample->stack);
-	PyObject *tuple = stack ? named_tuple(sample_type, 9) : NULL;
-
-	fill(&tuple, 0, stack);
-	if (!tuple)
-		return NULL;
-	fill(&tuple, 1, number_of(sample->time));
-	fill(&tuple, 2, number_of(sample->weight));
-	fill(&tuple, 3, PyLong_FromLong(sample->pid));
-	fill(&tuple, 4, PyLong_FromLong(sample->tid));
-	fill(&tuple, 5, PyLong_FromUnsignedLong(sample->cpu));
-	fill(&tuple, 6, PyLong_FromUnsignedLong(sample->core_type));
-	fill(&tuple, 7, kept_text(&object->comm, sample->comm));
-	fill(&tuple, 8, kept_text(&object->name, sample->name));
-	return tuple;
-}
-
 static PyObject *profile_next(PyObject *self, PyObject *Py_UNUSED(args))
 {
 	struct pmuuser_profile *profile = begin_reading(self);
@@ -219,7 +184,8 @@ static PyObject *profile_next(PyObject *self, PyObject *Py_UNUSED(args))
 	ret = pmuuser_profile_next(profile, &sample);
 	if (ret < 0)
 		return end_reading(self, fail(ret));
-	return end_reading(self, ret ? make_sample(to_object(self), sample) : none());
+	return end_reading(self,
+			   ret ? make_sample(&to_object(self)->maker, profile, sample) : none());
 }
 
 static PyObject *profile_wait(PyObject *self, PyObject *timeout)
@@ -237,6 +203,53 @@ static PyObject *profile_wait(PyObject *self, PyObject *timeout)
 	ret = pmuuser_profile_wait(profile, ms);
 	PyEval_RestoreThread(thread);
 	return end_reading(self, ret < 0 ? fail(ret) : PyBool_FromLong(ret));
+}
+
+static PyObject *profile_source(PyObject *self, PyObject *frame)
+{
+	struct pmuuser_profile *profile = begin_reading(self);
+	const struct pmuuser_frame *place;
+	PyThreadState *thread;
+	const char *file;
+	int line;
+
+	if (!profile)
+		return NULL;
+	place = frame_behind(&to_object(self)->maker, frame);
+	if (!place)
+		return end_reading(self, NULL);
+	thread = PyEval_SaveThread();
+	line = pmuuser_profile_source(profile, place, &file);
+	PyEval_RestoreThread(thread);
+	return end_reading(self, line > 0 ? Py_BuildValue("Ni", text_of(file), line) : none());
+}
+
+static PyObject *profile_name(PyObject *self, PyObject *Py_UNUSED(args))
+{
+	struct pmuuser_profile *profile = begin_reading(self);
+	PyThreadState *thread;
+	int ret;
+
+	if (!profile)
+		return NULL;
+	thread = PyEval_SaveThread();
+	ret = pmuuser_profile_name(profile);
+	PyEval_RestoreThread(thread);
+	return end_reading(self, ret < 0 ? fail(ret) : remake_stacks(&to_object(self)->maker));
+}
+
+static PyObject *profile_forget(PyObject *self, PyObject *Py_UNUSED(args))
+{
+	struct pmuuser_profile *profile = begin_reading(self);
+	int ret;
+
+	if (!profile)
+		return NULL;
+	ret = pmuuser_profile_forget(profile);
+	if (ret < 0)
+		return end_reading(self, fail(ret));
+	clear_maker(&to_object(self)->maker);
+	return end_reading(self, none());
 }
 
 static PyObject *control(PyObject *self, int (*operation)(struct pmuuser_profile *profile))
@@ -261,7 +274,19 @@ static PyObject *profile_disable(PyObject *self, PyObject *Py_UNUSED(args))
 	return control(self, pmuuser_profile_disable);
 }
 
-/* @offset is that of a figure in the status. */
+static PyObject *profile_missed_returns(PyObject *self, void *Py_UNUSED(closure))
+{
+	struct pmuuser_profile *profile = begin_reading(self);
+	struct pmuuser_profile_status status;
+	int ret;
+
+	if (!profile)
+		return NULL;
+	ret = pmuuser_profile_read_status(profile, &status);
+	return end_reading(self, ret < 0 ? fail(ret) : number_of(status.missed_returns));
+}
+
+/* @offset is that of a 64-bit figure in the status. */
 static PyObject *profile_figure(PyObject *self, void *offset)
 {
 	struct pmuuser_profile *profile = begin_reading(self);
@@ -275,11 +300,28 @@ static PyObject *profile_figure(PyObject *self, void *offset)
 	return end_reading(self, ret < 0 ? fail(ret) : number_of(*figure));
 }
 
+static PyObject *profile_left_out(PyObject *self, void *Py_UNUSED(closure))
+{
+	struct pmuuser_profile *profile = begin_reading(self);
+	PyObject *reasons;
+
+	if (!profile)
+		return NULL;
+	reasons = PyList_New(0);
+	for (unsigned int i = 0; reasons && pmuuser_profile_left_out(profile, i); i++)
+		append(&reasons, text_of(pmuuser_profile_left_out(profile, i)));
+	return end_reading(self, reasons);
+}
+
 static PyMethodDef methods[] = {
 	{ "enable", profile_enable, METH_NOARGS, "Go on sampling." },
 	{ "disable", profile_disable, METH_NOARGS, "Stop sampling, which ends an iteration." },
 	{ "close", profile_close, METH_NOARGS, "Stop sampling, and drop what has not been read." },
+	{ "forget", profile_forget, METH_NOARGS, "Free the frames and stacks of past samples." },
 	{ "_open", profile_open, METH_VARARGS, NULL },
+	{ "_open_file", profile_open_file, METH_VARARGS, NULL },
+	{ "_source", profile_source, METH_O, NULL },
+	{ "_name", profile_name, METH_NOARGS, NULL },
 	{ "_next", profile_next, METH_NOARGS, NULL },
 	{ "_wait", profile_wait, METH_O, NULL },
 	{ 0 },
@@ -288,6 +330,12 @@ static PyMethodDef methods[] = {
 static PyGetSetDef properties[] = {
 	{ "lost", profile_figure, NULL, "How many samples have found a ring full.",
 	  (void *)offsetof(struct pmuuser_profile_status, lost) },
+	{ "left_out", profile_left_out, NULL,
+	  "A sentence for each function that a wildcard matched, and that is not timed.", NULL },
+	{ "missed_returns", profile_missed_returns, NULL,
+	  "How many returns of its functions the kernel has had no room to report.", NULL },
+	{ "throttled", profile_figure, NULL, "How often the kernel has paused the sampling.",
+	  (void *)offsetof(struct pmuuser_profile_status, throttled) },
 	{ "missed_ns", profile_figure, NULL, "How long other events have had the counters.",
 	  (void *)offsetof(struct pmuuser_profile_status, missed_ns) },
 	{ 0 },
@@ -307,17 +355,6 @@ static PyType_Spec spec = {
 	.slots = slots,
 };
 
-static PyObject *use_types(PyObject *Py_UNUSED(module), PyObject *args)
-{
-	PyObject *frame, *sample;
-
-	if (!PyArg_ParseTuple(args, "OO", &frame, &sample))
-		return NULL;
-	frame_type = held(frame);
-	sample_type = held(sample);
-	return none();
-}
-
 static PyMethodDef functions[] = {
 	{ "use_types", use_types, METH_VARARGS, NULL },
 	{ 0 },
@@ -330,5 +367,11 @@ PyMODINIT_FUNC PyInit__profile(void);
 
 PyMODINIT_FUNC PyInit__profile(void)
 {
-	return module_with(&definition, "Profile", &spec);
+	PyObject *module = module_with(&definition, "Profile", &spec);
+
+	if (module &&
+	    (add_constants(module, "FLAGS", open_flags) || add_constants(module, "KINDS", kinds) ||
+	     add_constants(module, "STACKS", stacks)))
+		Py_CLEAR(module);
+	return module;
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* What Set.region() gives: a context manager, whose own work lies outside its two reads. */
+/*
+ * What Set.region() gives: the library's region, as a context manager.
+ *
+ * The library calibrates a region by running an empty with statement, which is Python,
+ * and so lets other threads and signal handlers run.
+ */
 #include "core.h"
-
-#include <pthread.h>
-#include <stdbool.h>
 
 /* METH_FASTCALL, which Python 3.9 has, though only the limited API of 3.10 names it. */
 #define FASTCALL 0x80
@@ -12,143 +14,284 @@
  * struct region_object - a region
  * @base: Python's
  * @set: a struct set_object
+ * @region: the library's
  * @gains: the caller's dictionary, inside the block
- * @resets: the set's, as that began
- * @before: its counts then
+ * @last_gains: that of the block before. If the caller's variable held the last
+ *	reference, "as" would free the dictionary inside the next interval.
+ * @blank: an empty dictionary that nobody else has, for the next block; or NULL
+ * @verdict: what pmuuser_end() returned, or NO_VERDICT
+ * @is_probe: the library has lent @region for one empty interval
+ * @next: in the set's list of spare ones
  */
 struct region_object {
 	PyObject base;
 	PyObject *set;
+	struct pmuuser_region *region;
 	PyObject *gains;
-	uint64_t resets;
-	uint64_t before[PMUUSER_MAX_EVENTS];
+	PyObject *last_gains;
+	PyObject *blank;
+	int verdict;
+	bool is_probe;
+	struct region_object *next;
 };
 
+#define NO_VERDICT (-EINVAL)
+
 static PyTypeObject *region_type;
-/* The memory of the last that was freed, for the next. */
-static PyObject *spare;
-static __thread uint64_t token;
+/* A function of Python's that enters and leaves the region that it is given. */
+static PyObject *empty_block;
+/* A probe is told of no set. It gets this one, which has no events and is never closed. */
+static PyObject *probes_set;
 
-uint64_t thread_token(void)
+static struct region_object *to_region(PyObject *self)
 {
-	static uint64_t last;
-
-	if (!token)
-		token = __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
-	return token;
+	return (struct region_object *)self;
 }
 
-static void forget_token(void)
+static struct region_object *new_region(void)
 {
-	token = 0;
+	struct region_object *region = PyObject_Malloc(sizeof(*region));
+
+	if (!region)
+		return (struct region_object *)PyErr_NoMemory();
+	*region = (struct region_object){ 0 };
+	return region;
 }
 
-static bool is_callers(const struct set_object *set)
+static PyObject *bring_to_life(struct region_object *region, PyObject *set)
 {
-	return !set->owner || set->owner == thread_token();
-}
-
-static PyObject *refuse_thread(void)
-{
-	return raise_errno(-EPERM, "a region is for the thread that opened its set; "
-				   "open a set in each thread or forked child");
-}
-
-PyObject *set_region(PyObject *set, PyObject *Py_UNUSED(args))
-{
-	PyObject *memory = spare ? spare : PyObject_Malloc(sizeof(struct region_object));
-	struct region_object *region = (struct region_object *)memory;
-
-	if (!memory)
-		return PyErr_NoMemory();
-	spare = NULL;
-	PyObject_Init(memory, region_type);
 	region->set = held(set);
-	region->gains = NULL;
-	return &region->base;
+	region->verdict = NO_VERDICT;
+	return PyObject_Init(&region->base, region_type);
+}
+
+static void free_region(struct region_object *region)
+{
+	if (!region->is_probe)
+		pmuuser_region_close(region->region);
+	Py_XDECREF(region->last_gains);
+	Py_XDECREF(region->blank);
+	PyObject_Free(region);
+}
+
+void free_spare_regions(struct set_object *set)
+{
+	while (set->spare) {
+		struct region_object *region = set->spare;
+
+		set->spare = region->next;
+		free_region(region);
+	}
 }
 
 static void region_dealloc(PyObject *self)
 {
-	struct region_object *region = (struct region_object *)self;
+	struct region_object *region = to_region(self);
+	PyObject *set = region->set;
 
-	Py_XDECREF(region->set);
-	Py_XDECREF(region->gains);
-	if (spare)
-		PyObject_Free(self);
-	else
-		spare = self;
+	Py_CLEAR(region->gains);
+	if (region->is_probe) {
+		free_region(region);
+	} else {
+		region->next = to_object(set)->spare;
+		to_object(set)->spare = region;
+	}
+	Py_DECREF(set);
 	Py_DECREF(region_type);
+}
+
+/* -ECANCELED leaves an exception set. */
+static int probe(struct pmuuser_region *lent)
+{
+	struct region_object *region = new_region();
+	PyObject *result;
+	int ret;
+
+	if (!region)
+		return -ECANCELED;
+	region->region = lent;
+	region->is_probe = true;
+	result = PyObject_CallFunctionObjArgs(empty_block, bring_to_life(region, probes_set), NULL);
+	ret = result ? region->verdict : -ECANCELED;
+	/* A traceback may keep the object. */
+	region->region = NULL;
+	Py_XDECREF(result);
+	Py_DECREF(region);
+	return ret;
+}
+
+/* What another thread or process does during an empty block is not the cost of counting. */
+static int probe_nothing(struct pmuuser_region *Py_UNUSED(lent))
+{
+	return 0;
+}
+
+static void done_calibrating(struct set_object *set)
+{
+	if (--set->calibrating || !set->closing)
+		return;
+	pmuuser_close(set->closing);
+	set->closing = NULL;
+}
+
+static PyObject *refuse(int ret)
+{
+	if (PyErr_Occurred())
+		return NULL;
+	return ret == -ESTALE ? PyErr_Format(PyExc_ValueError, "%s", pmuuser_error()) : fail(ret);
+}
+
+static __attribute__((__noinline__)) PyObject *open_region(PyObject *self)
+{
+	struct region_object *region = set_of(self) ? new_region() : NULL;
+	struct set_object *set = to_object(self);
+	int ret;
+
+	if (!region)
+		return NULL;
+	set->calibrating++;
+	ret = pmuuser_region_open_with(&region->region, set->set,
+				       set->attached ? probe_nothing : probe);
+	done_calibrating(set);
+	if (ret >= 0)
+		return bring_to_life(region, self);
+	free_region(region);
+	return refuse(ret);
+}
+
+PyObject *set_region(PyObject *set, PyObject *Py_UNUSED(args))
+{
+	struct region_object *region = to_object(set)->spare;
+
+	if (!region)
+		return open_region(set);
+	to_object(set)->spare = region->next;
+	return bring_to_life(region, set);
+}
+
+static bool is_open(const struct region_object *region)
+{
+	return to_object(region->set)->set && region->region;
+}
+
+static PyObject *refuse_closed(void)
+{
+	return PyErr_Format(PyExc_ValueError, "the set is closed");
 }
 
 static PyObject *region_enter(PyObject *self, PyObject *Py_UNUSED(args))
 {
-	struct region_object *region = (struct region_object *)self;
-	PyObject *gains;
+	struct region_object *region = to_region(self);
+	PyObject *gains = region->blank;
 
-	if (region->gains)
-		return PyErr_Format(PyExc_RuntimeError, "the region has begun already");
-	if (!is_callers(to_object(region->set)))
-		return refuse_thread();
-	gains = PyDict_New();
-	region->resets = to_object(region->set)->resets;
-	if (!gains || read_counts(region->set, region->before)) {
-		Py_XDECREF(gains);
+	region->blank = NULL;
+	gains = gains ?: PyDict_New();
+	if (!gains)
 		return NULL;
+	if (region->gains || !is_open(region)) {
+		Py_DECREF(gains);
+		return region->gains ?
+			       PyErr_Format(PyExc_RuntimeError, "the region has begun already") :
+			       refuse_closed();
 	}
 	region->gains = gains;
-	return held(gains);
+	region->verdict = NO_VERDICT;
+	Py_INCREF(gains);
+	pmuuser_begin(region->region);
+	return gains;
 }
 
-/* A count that has fallen is all that shows of a reset by a forked child. */
-static bool was_reset(const struct region_object *region, const uint64_t *after)
+/* To empty a dictionary costs less than to free it and make another. This takes @dict. */
+static void recycle(struct region_object *region, PyObject *dict)
 {
-	const struct set_object *set = to_object(region->set);
-
-	if (region->resets != set->resets)
-		return true;
-	for (unsigned int i = 0; i < set->size; i++)
-		if (after[i] < region->before[i])
-			return true;
-	return false;
+	if (Py_REFCNT(dict) == 1)
+		PyDict_Clear(dict);
+	if (Py_REFCNT(dict) == 1 && !region->blank)
+		region->blank = dict;
+	else
+		Py_DECREF(dict);
 }
 
 /* It takes @gains. An exception that is @passing through the block is not replaced. */
-static PyObject *finish(const struct region_object *region, PyObject *gains, bool passing)
+static PyObject *finish(struct region_object *region, PyObject *gains, bool passing)
 {
 	const struct set_object *set = to_object(region->set);
-	uint64_t after[PMUUSER_MAX_EVENTS];
+	PyObject *before = region->last_gains;
 
-	if (read_counts(region->set, after)) {
-		Py_DECREF(gains);
-		return NULL;
+	region->last_gains = gains;
+	if (before)
+		recycle(region, before);
+	if (region->verdict < 0)
+		return (passing || region->is_probe) && !PyErr_Occurred() ? none() :
+									    refuse(region->verdict);
+	for (unsigned int i = 0; i < set->size; i++) {
+		PyObject *count = number_of(region->region->counts[i]);
+		int ret = count ? PyDict_SetItem(gains, set->keys[i], count) : -1;
+
+		Py_XDECREF(count);
+		if (ret)
+			return NULL;
 	}
-	if (!is_callers(set) || was_reset(region, after)) {
-		Py_DECREF(gains);
-		if (passing)
-			return none();
-		if (!is_callers(set))
-			return refuse_thread();
-		return PyErr_Format(PyExc_ValueError, "the set was reset inside the region");
-	}
-	for (unsigned int i = 0, size = set->size; gains && i < size; i++)
-		put(&gains, PyTuple_GetItem(set->names, i),
-		    number_of(after[i] - region->before[i]));
-	if (!gains)
-		return NULL;
-	Py_DECREF(gains);
 	return none();
 }
 
 static PyObject *region_exit(PyObject *self, PyObject *const *args, Py_ssize_t count)
 {
-	struct region_object *region = (struct region_object *)self;
+	struct region_object *region = to_region(self);
+	struct set_object *set = to_object(region->set);
 	PyObject *gains = region->gains;
 
 	if (!gains)
 		return PyErr_Format(PyExc_RuntimeError, "the region has not begun");
 	region->gains = NULL;
+	if (!is_open(region)) {
+		Py_DECREF(gains);
+		return refuse_closed();
+	}
+	set->calibrating++;
+	region->verdict = pmuuser_end(region->region);
+	done_calibrating(set);
 	return finish(region, gains, count && args[0] != Py_None);
+}
+
+/* NULL with an exception unless an interval has ended well. */
+static const struct pmuuser_region *result_of(PyObject *self)
+{
+	if (to_region(self)->verdict >= 0 && to_region(self)->region)
+		return to_region(self)->region;
+	PyErr_SetString(PyExc_RuntimeError, "the region has not ended");
+	return NULL;
+}
+
+static PyObject *region_overhead(PyObject *self, void *Py_UNUSED(closure))
+{
+	return result_of(self) ? counts_by_name(to_region(self)->set, result_of(self)->overhead) :
+				 NULL;
+}
+
+static PyObject *region_disturbed(PyObject *self, void *Py_UNUSED(closure))
+{
+	return result_of(self) ? PyBool_FromLong(to_region(self)->verdict) : NULL;
+}
+
+static PyObject *region_switches(PyObject *self, void *Py_UNUSED(closure))
+{
+	return result_of(self) ? number_of(result_of(self)->switches) : NULL;
+}
+
+static PyObject *region_migrations(PyObject *self, void *Py_UNUSED(closure))
+{
+	return result_of(self) ? number_of(result_of(self)->migrations) : NULL;
+}
+
+static PyObject *region_cpu(PyObject *self, void *Py_UNUSED(closure))
+{
+	return result_of(self) ? number_of(result_of(self)->cpu) : NULL;
+}
+
+static PyObject *region_core_type(PyObject *self, void *Py_UNUSED(closure))
+{
+	return result_of(self) ? number_of(result_of(self)->core_type) : NULL;
 }
 
 /* Only Set.region() can make one that has a set. */
@@ -158,9 +301,26 @@ static PyObject *region_new(PyTypeObject *Py_UNUSED(type), PyObject *Py_UNUSED(a
 	return PyErr_Format(PyExc_TypeError, "a region comes from Set.region()");
 }
 
+static PyObject *calibrate_with(PyObject *Py_UNUSED(type), PyObject *function)
+{
+	empty_block = held(function);
+	return none();
+}
+
 static PyMethodDef region_methods[] = {
 	{ "__enter__", region_enter, METH_NOARGS, NULL },
 	{ "__exit__", (PyCFunction)(void (*)(void))region_exit, FASTCALL, NULL },
+	{ "_calibrate_with", calibrate_with, METH_O | METH_CLASS, NULL },
+	{ 0 },
+};
+
+static PyGetSetDef region_properties[] = {
+	{ "overhead", region_overhead, NULL, "What was taken off each count.", NULL },
+	{ "disturbed", region_disturbed, NULL, "Whether the thread was switched out.", NULL },
+	{ "switches", region_switches, NULL, "How often it was.", NULL },
+	{ "migrations", region_migrations, NULL, "How often it changed CPU.", NULL },
+	{ "cpu", region_cpu, NULL, "Where the block ended.", NULL },
+	{ "core_type", region_core_type, NULL, "That CPU's place in core_types().", NULL },
 	{ 0 },
 };
 
@@ -168,6 +328,7 @@ static PyType_Slot region_slots[] = {
 	{ Py_tp_new, region_new },
 	{ Py_tp_dealloc, region_dealloc },
 	{ Py_tp_methods, region_methods },
+	{ Py_tp_getset, region_properties },
 	{ 0 },
 };
 
@@ -178,12 +339,14 @@ static PyType_Spec region_spec = {
 	.slots = region_slots,
 };
 
-int regions_init(void)
+int regions_init(PyObject *module)
 {
-	if (pthread_atfork(NULL, NULL, forget_token)) {
-		PyErr_NoMemory();
+	static struct pmuuser unused;
+
+	probes_set = PyObject_CallMethod(module, "Set", NULL);
+	if (!probes_set)
 		return -1;
-	}
-	region_type = (PyTypeObject *)PyType_FromSpec(&region_spec);
+	to_object(probes_set)->set = &unused;
+	region_type = (PyTypeObject *)add_type(module, "Region", &region_spec);
 	return region_type ? 0 : -1;
 }
