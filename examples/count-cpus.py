@@ -1,13 +1,10 @@
 # SPDX-License-Identifier: MIT
-"""Count two events on every CPU, and print what each of three seconds gained. Run it as root."""
+"""Count the cycles of every CPU for a second. Run it as root."""
 
 import time
 
 import pmuuser
 
-with pmuuser.Set("r11:uk,cycles:uk", cpus="all") as counters:
-    for _ in range(3):
-        counters.reset()
-        time.sleep(1)
-        for event, count in counters.counts().items():
-            print(count, event)
+with pmuuser.Set("cycles:uk", cpus="all") as counters:
+    time.sleep(1)
+    print(counters.read(0), counters.names[0])

@@ -10,10 +10,11 @@ python_uses_its_copy()
 		grep alone/pmuuser/libpmuuser maps && ! grep libpmuuser maps | grep -v alone/pmuuser/
 }
 
-python_counts_cpus()
+# python_example FILE LINES PATTERN: it prints at least so many such lines.
+python_example()
 {
-	./python-cpus >cpus.txt && cat cpus.txt &&
-		[ "$(grep -Ec '^[1-9][0-9]* (r11|cycles):uk$' cpus.txt)" = 6 ]
+	PYTHONPATH=tested python3 "$1" >example.txt && cat example.txt &&
+		[ "$(grep -Ec "$3" example.txt)" -ge "$2" ]
 }
 
 python_words()
@@ -35,7 +36,10 @@ check_python()
 	check 'python: the example of the harness' says 0 'adler32 +size=4096 .*[1-9]' \
 		./python-benchmark --samples 3
 	check 'python: the example of a profile' says 0 '[0-9]% +[_A-Za-z]' ./python-profile
-	check 'python: count-cpus.py' python_counts_cpus
+	check 'python: count-process.py' python_example count-process.py 1 '^[1-9][0-9]* cycles$'
+	check 'python: count-cpus.py' python_example count-cpus.py 1 '^[1-9][0-9]* cycles:uk$'
+	check 'python: count-intervals.py' python_example count-intervals.py 6 '^[1-9][0-9]* (r11|cycles):uk$'
+	check 'python: profile-lines.py' python_example profile-lines.py 10 ' _?Py\w+\+0x.*/python3.*, at '
 	check 'python: hashes and garbage do not move the gate' python_words_repeat
 	test_gate python
 }

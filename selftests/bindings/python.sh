@@ -57,5 +57,5 @@ build_python()
 		python_script python-words tested "$here/python/words.py" &&
 		python_script python-benchmark tested <(block python 2) &&
 		python_script python-profile tested <(block python 4) &&
-		python_script python-cpus tested "$top/examples/count-cpus.py"
+		cp "$top"/examples/*.py "$out"
 }

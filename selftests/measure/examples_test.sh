@@ -23,6 +23,12 @@ check "count-region counts its loop" satisfies \
 check "count-region explains a bad event" says 1 "cycels.*cycles" ./example-count-region cycels
 check "count-process counts itself" says 0 '^[1-9][0-9]* cycles$' ./example-count-process
 check "count-process takes a number" says 1 'no process' ./example-count-process 4000000
+# These two count whole CPUs, and one names an event by its number in PMUv3.
+if [ "${PMUUSER_LAB_MACHINE-}" = biglittle ]; then
+	check "count-cpus counts" says 0 '^[1-9][0-9]* cycles:uk$' ./example-count-cpus
+	check "count-intervals counts two events three times" satisfies \
+		'/^[1-9][0-9]* (r11|cycles):uk$/ { ok = ++lines == 6 }' ./example-count-intervals
+fi
 check "compare-functions finds strlen the shorter" satisfies \
 	'/^by hand .* instructions/ { hand = $(NF - 3) }
 	/^strlen .* instructions/ { ok = $(NF - 3) > 0 && $(NF - 3) < hand && hand > 2000 }' \
