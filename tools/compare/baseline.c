@@ -19,6 +19,8 @@ void write_baseline(const struct comparison *comparison, unsigned int side, FILE
 			      subject->event, subject->unit);
 		pmuuser__json(&json, "mean: %.15f, error: %f, runs: %ju", figure->value,
 			      figure->error, (uintmax_t)figure->samples);
+		if (subject->custom)
+			pmuuser__json(&json, "metric: %d", true);
 		if (subject->share)
 			pmuuser__json(&json, "share: %d", true);
 		pmuuser__json(&json, "}");
@@ -52,6 +54,7 @@ void read_baseline(struct reader *reader, struct json_object *document)
 		subject.core_type = needed_text(reader, row, "core_type");
 		subject.event = needed_text(reader, row, "event");
 		subject.unit = text_of(reader, row, "unit");
+		subject.custom = is_true(reader, row, "metric");
 		subject.share = is_true(reader, row, "share");
 		put(reader, &subject, figure, 0);
 	}

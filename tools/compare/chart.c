@@ -163,7 +163,7 @@ static double height_of(const struct line *line, unsigned int side)
 	const struct point *point = &line->subject.point;
 	double value = figure->value;
 
-	if (point->per)
+	if (point->per && !point->is_ratio)
 		value /= figure->amount ? (double)figure->amount : point->size;
 	return isfinite(value) ? value : NAN;
 }
@@ -241,12 +241,13 @@ static void draw_frame(const struct canvas *canvas, const struct chart *chart)
 {
 	const struct subject *subject = &chart->earliest->subject;
 	bool typed = strcmp(subject->core_type, ALL_TYPES) != 0;
+	const char *per = subject->point.is_ratio ? NULL : subject->point.per;
 	bool alone = canvas->comparison->nr_sides > 2;
 	char text[QUANTITY_SIZE];
 
 	draw_text(canvas, chart->left, chart->top + ROW + 4, BOLD, 58, "%s%s%s%s%s%s%s%s",
 		  alone ? subject->point.curve : "", alone ? ": " : "", subject->event,
-		  subject->point.per ? " per " : "", subject->point.per ?: "", typed ? " on " : "",
+		  per ? " per " : "", per ?: "", typed ? " on " : "",
 		  typed ? subject->core_type : "",
 		  chart->earliest->sense == MORE_IS_BETTER ? " (more is better)" : "");
 	for (unsigned int i = 0; i < chart->y.nr_ticks; i++) {
@@ -259,12 +260,20 @@ static void draw_frame(const struct canvas *canvas, const struct chart *chart)
 	draw_sizes(canvas, chart);
 }
 
+static bool is_old(const struct canvas *canvas, const struct stroke *stroke)
+{
+	return !stroke->side && canvas->comparison->nr_sides > 1;
+}
+
 static void begin_path(const struct canvas *canvas, const struct stroke *stroke)
 {
-	bool is_old = !stroke->side && canvas->comparison->nr_sides > 1;
+	const char *style = "stroke-width=\"2\"";
 
-	fprintf(canvas->file, "<path fill=\"none\" stroke=\"%s\" %s d=\"", stroke->colour,
-		is_old ? "stroke-width=\"1.2\" stroke-dasharray=\"5 3\"" : "stroke-width=\"2\"");
+	if (is_old(canvas, stroke))
+		style = "stroke-width=\"1.2\" stroke-dasharray=\"5 3\"";
+	else if (stroke->side >= NR_COLOURS)
+		style = "stroke-width=\"2\" stroke-dasharray=\"2 2\"";
+	fprintf(canvas->file, "<path fill=\"none\" stroke=\"%s\" %s d=\"", stroke->colour, style);
 }
 
 /* A browser shows its figure when the pointer is on it. */
@@ -273,7 +282,6 @@ static void draw_point(const struct canvas *canvas, const struct chart *chart,
 {
 	double x = x_of(chart, line), y = y_of(chart, height_of(line, stroke->side));
 	bool bad = is_bad(verdict_of(canvas->comparison, line, stroke->side));
-	bool is_old = !stroke->side && canvas->comparison->nr_sides > 1;
 	char value[MARKED_SIZE], change[CHANGE_SIZE] = "";
 
 	if (bad)
@@ -282,7 +290,7 @@ static void draw_point(const struct canvas *canvas, const struct chart *chart,
 			"\" stroke-width=\"2.5\"/>\n",
 			x, y);
 	fprintf(canvas->file, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\"><title>[%u] ",
-		x, y, is_old ? 2 : 3, stroke->colour, stroke->side + 1);
+		x, y, is_old(canvas, stroke) ? 2 : 3, stroke->colour, stroke->side + 1);
 	put_xml(canvas->file, line->subject.name, SIZE_MAX);
 	fputs(": ", canvas->file);
 	put_xml(canvas->file, format_marked(value, line, stroke->side), SIZE_MAX);
@@ -353,13 +361,13 @@ static void draw_key(const struct canvas *canvas, const struct chart *chart,
 	begin_path(canvas, stroke);
 	fprintf(canvas->file, "M%.1f %.1fh22\"/>\n", x, y - 4);
 	if (sides > 2)
-		draw_text(canvas, x + 28, y, "", 28, "[%u] %s", stroke->side + 1,
+		draw_text(canvas, x + 28, y, "", 25, "[%u] %s", stroke->side + 1,
 			  canvas->comparison->sides[stroke->side].label);
 	else
-		draw_text(canvas, x + 28, y, "", sides > 1 && stroke->curve->verdict ? 28 : 60,
+		draw_text(canvas, x + 28, y, "", sides > 1 && stroke->curve->verdict ? 25 : 60,
 			  "%s", stroke->curve->earliest->subject.point.curve);
 	if (stroke->side)
-		draw_verdict(canvas, stroke, x + 226, y);
+		draw_verdict(canvas, stroke, x + 206, y);
 }
 
 /* Returns where it ends. */

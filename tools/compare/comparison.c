@@ -182,6 +182,10 @@ static void warn_of_environment(const struct side *sides, unsigned int i)
 
 static void warn_of_side(const struct side *side, unsigned int i)
 {
+	if (side->has_gaps)
+		complain(
+			"warning: the intervals of [%u] leave gaps: lines were lost, or counting was paused",
+			i + 1);
 	if (side->strayed)
 		complain(
 			"warning: [%u] sets its own affinity, so it did not keep to the core types shown",

@@ -36,6 +36,7 @@ struct point {
 	const char *parameter;
 	double size;
 	const char *per; /* what its work is counted in, such as "byte", or NULL */
+	bool is_ratio; /* so the figure is not to be divided by that work */
 };
 
 /* What a figure is of. A share is the part of a whole run that fell on one core type. */
@@ -48,7 +49,7 @@ struct subject {
 	const char *unit; /* empty for a count; NULL for that which the event's name implies */
 	struct point point;
 	bool share;
-	bool custom; /* a benchmark's own counter, which need not be a cost */
+	bool custom; /* a metric or a benchmark's own counter, which need not be a cost */
 };
 
 struct line {
@@ -70,6 +71,7 @@ struct side {
 	size_t failures; /* benchmarks that reported an error */
 	bool saved;
 	bool baseline; /* compare saved it, and its origin says how it was run */
+	bool has_gaps; /* between the intervals of stat -I */
 	bool strayed; /* the command left the core type that it was started on */
 	bool unlike_faults; /* only one of it and the first side has ":u" on a count of faults */
 	bool scaled; /* some figure was for another amount than the first side's */

@@ -205,6 +205,7 @@ static void put_means(struct runner *runner, unsigned int side, unsigned int on)
 
 		subject.event = i < events ? job->events[i].name :
 					     pmuuser_metrics_name(job->metrics, i - events);
+		subject.custom = i >= events;
 		subject.unit = i < events ? NULL : pmuuser_metrics_unit(job->metrics, i - events);
 		/* A metric may have a value for this type, and none for the machine. */
 		put(runner, side, subject,

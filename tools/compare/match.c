@@ -175,10 +175,13 @@ static void begin_series(struct comparison *comparison, struct series *series,
 					    .share = subject->share,
 					    .custom = subject->custom };
 	if (point->curve)
-		series->subject.point =
-			(struct point){ keep_text(comparison, point->curve),
-					keep_text(comparison, point->parameter), point->size,
-					point->per ? keep_text(comparison, point->per) : NULL };
+		series->subject.point = (struct point){
+			.curve = keep_text(comparison, point->curve),
+			.parameter = keep_text(comparison, point->parameter),
+			.size = point->size,
+			.per = point->per ? keep_text(comparison, point->per) : NULL,
+			.is_ratio = point->is_ratio,
+		};
 	series->pooled = series->latest = (struct figure){ .value = NAN, .error = NAN };
 	*(comparison->last ? &comparison->last->next : &comparison->first) = series;
 	comparison->last = series;
@@ -329,9 +332,7 @@ static void add_line(struct comparison *comparison, struct key key, const struct
 	line = &comparison->lines[comparison->nr_lines++];
 	*line = (struct line){ *subject, .sense = sense_of(subject->event, subject->custom) };
 	line->subject.name = title_of(comparison, &key);
-	/* A rate is for each unit of work already. */
-	if (line->sense == MORE_IS_BETTER)
-		line->subject.point.per = NULL;
+	line->subject.point.is_ratio |= line->sense != LESS_IS_BETTER || strchr(subject->unit, '/');
 	/* A case with no name is a command, and its curve is made from that. */
 	if (subject->point.curve && *key.name) {
 		key.name = subject->point.curve;

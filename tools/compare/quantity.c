@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser compare: what an event's name says of it, and units. */
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -94,15 +95,39 @@ const char *unit_of(const char *event)
 	return ends_in(event, "_per_second") ? UNIT_RATE : "";
 }
 
+static bool matches(const char *name, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD))
+		patterns++;
+	return *patterns;
+}
+
 enum sense sense_of(const char *event, bool custom)
 {
-	static const char *const costs[] = { "instructions", "cycles", "misses", "faults" };
+	/* These are costs even for each cycle or second. */
+	static const char *const losses[] = { "*miss*", "*stall*", "*faults*", NULL };
+	static const char *const gains[] = { "ipc",
+					     "retiring",
+					     "ghz",
+					     "*_per_cycle",
+					     "*_hit_ratio",
+					     "*_prefetcher_*",
+					     "*_port_utilization",
+					     NULL };
+	static const char *const costs[] = { "*instructions",	"*cycles",  "*mpki",
+					     "*_bound",		"*latency", "cpi",
+					     "bad_speculation", NULL };
+	char *name = must(strndup(event, strcspn(event, ":")));
+	enum sense sense = LESS_IS_BETTER;
 
-	if (is_rate(event) || is_named(event, "ipc") || is_named(event, "retiring"))
-		return MORE_IS_BETTER;
-	for (size_t i = 0; custom && i < ARRAY_SIZE(costs); i++)
-		custom = !ends_in(event, costs[i]);
-	return custom ? NO_SENSE : LESS_IS_BETTER;
+	if (!matches(name, losses)) {
+		if (is_rate(name) || matches(name, gains))
+			sense = MORE_IS_BETTER;
+		else if (custom && !matches(name, costs))
+			sense = NO_SENSE;
+	}
+	free(name);
+	return sense;
 }
 
 bool is_noisy(const char *unit)

@@ -28,7 +28,7 @@ bool is_same_event(const char *a, const char *b);
 
 /* Empty for a count. */
 const char *unit_of(const char *event);
-/* A @custom counter is taken for a cost only if its name says so. */
+/* A @custom figure is taken for a cost only if its name says so. */
 enum sense sense_of(const char *event, bool custom);
 /* Whether a figure in @unit differs on every run, as a time or a rate does. */
 bool is_noisy(const char *unit);

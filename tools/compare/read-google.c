@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pmuuser compare: reading the JSON of Google Benchmark. */
+#include <stdlib.h>
+
 #include "compare/reader.h"
 
 /* How much wider the median of normal samples strays than their mean. */
@@ -62,6 +64,27 @@ static bool name_figure(struct subject *subject, struct json_object *row, const 
 	       (!is_bookkeeping(key) && is_number(json_object_object_get(row, key)));
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+	const char *x = *(const char *const *)a, *y = *(const char *const *)b;
+
+	if (is_time(x) && is_time(y))
+		return strcmp(y, x);
+	return is_time(y) - is_time(x) ?: strcmp(x, y);
+}
+
+/* real_time, cpu_time, the rest by name, and then NULL. The caller frees the array. */
+static const char **keys_of(struct json_object *row)
+{
+	const char **keys = must(calloc(json_object_object_length(row) + 1, sizeof(*keys)));
+	size_t count = 0;
+
+	for_each_member(entry, row)
+		keys[count++] = lh_entry_k(entry);
+	qsort(keys, count, sizeof(*keys), compare_keys);
+	return keys;
+}
+
 static const char *name_of(struct reader *reader, struct json_object *row)
 {
 	return text_of(reader, row, "run_name") ?: needed_text(reader, row, "name");
@@ -89,11 +112,13 @@ static struct rows *rows_of(struct reader *reader, struct json_object *row)
 static void read_repetition(struct reader *reader, struct json_object *row)
 {
 	struct subject subject = subject_of(reader, row);
+	const char **keys = keys_of(row);
 
 	rows_of(reader, row)->repetitions++;
-	for_each_member(entry, row)
-		if (name_figure(&subject, row, lh_entry_k(entry)))
-			put_sample(reader, &subject, value_of(reader, row, lh_entry_k(entry)));
+	for (const char **key = keys; *key; key++)
+		if (name_figure(&subject, row, *key))
+			put_sample(reader, &subject, value_of(reader, row, *key));
+	free(keys);
 }
 
 /* A fit of complexity, or a statistic of the user's own, is no measurement. */
@@ -115,7 +140,9 @@ static void read_row(struct reader *reader, struct json_object *row)
 {
 	const char *type = text_of(reader, row, "run_type") ?: "iteration";
 
-	if (is_true(reader, row, "error_occurred")) {
+	if (!json_object_is_type(row, json_type_object)) {
+		fault(reader, "\"benchmarks\" has something that is not an object");
+	} else if (is_true(reader, row, "error_occurred")) {
 		struct subject subject = benchmark_named(reader, name_of(reader, row));
 
 		put_failure(reader, &subject, text_of(reader, row, "error_message") ?: "");
@@ -137,9 +164,10 @@ static void read_aggregates(struct reader *reader, const struct rows *rows)
 {
 	struct subject subject = subject_of(reader, rows->median);
 	struct figure figure = { .samples = number(reader, rows->median, "repetitions") };
+	const char **keys = keys_of(rows->median);
 
-	for_each_member(entry, rows->median) {
-		const char *key = lh_entry_k(entry);
+	for (size_t i = 0; keys[i]; i++) {
+		const char *key = keys[i];
 
 		if (!name_figure(&subject, rows->median, key))
 			continue;
@@ -149,6 +177,7 @@ static void read_aggregates(struct reader *reader, const struct rows *rows)
 		if (!isnan(figure.value))
 			put(reader, &subject, figure, 0);
 	}
+	free(keys);
 }
 
 static void finish_benchmark(struct reader *reader, struct json_object *row)

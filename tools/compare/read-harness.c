@@ -57,7 +57,7 @@ static struct subject subject_of(const struct table *table, struct json_object *
 			keep_formatted(reader->comparison, "%s%s", name, settings[!axis]),
 			text_of(reader, row, parameter_keys[axis]),
 			number(reader, row, value_keys[axis]),
-			text_of(reader, row, "unit"),
+			.per = text_of(reader, row, "unit"),
 		};
 	return subject;
 }
@@ -99,7 +99,7 @@ static void read_metric(const struct table *table, struct json_object *row)
 	struct figure figure = { number(table->reader, row, "median"), .error = NAN };
 
 	subject.event = needed_text(table->reader, row, "metric");
-	subject.point.per = NULL;
+	subject.custom = subject.point.is_ratio = true;
 	if (has(table->disturbed, row_key(table, &subject)))
 		figure.marks = BIT(MARK_DISTURBED);
 	put(table->reader, &subject, figure, 0);

@@ -7,6 +7,7 @@ struct run {
 	unsigned int number; /* counted from 1 */
 	const char *first_part; /* the thread or CPU of its first report, or empty */
 	double time; /* when its last interval ended, or NAN */
+	const char *events; /* the names of that interval's */
 };
 
 /* A figure of stat's, in all and by its @shares. */
@@ -83,6 +84,7 @@ static void read_metrics(struct reader *reader, struct subject subject, struct j
 		struct json_object *metric = element(metrics, i);
 
 		subject.event = needed_text(reader, metric, "name");
+		subject.custom = true;
 		subject.unit = text_of(reader, metric, "unit");
 		if (!is_repeated(reader, metrics, i, subject.event))
 			read_split(reader, subject,
@@ -116,6 +118,29 @@ static const char *scope_of(struct reader *reader, struct json_object *report)
 			      pids, cpus);
 }
 
+static const char *names_in(struct reader *reader, struct json_object *report)
+{
+	struct json_object *events = array_of(reader, report, "events");
+	char names[PMUUSER_MAX_LIST] = "";
+
+	for (size_t i = 0; i < length(events) && i < PMUUSER_MAX_EVENTS; i++)
+		pmuuser__append(names, sizeof(names), "%s,",
+				needed_text(reader, element(events, i), "name"));
+	return keep_text(reader->comparison, names);
+}
+
+/* A run's total is whole only if each interval starts where the last ended, with the same events. */
+static void check_interval(struct reader *reader, struct run *run, struct json_object *report)
+{
+	double elapsed = number(reader, report, "elapsed_ns");
+	double gap = number(reader, report, "time_ns") - elapsed - run->time;
+	const char *events = names_in(reader, report);
+
+	if (fabs(gap) > elapsed / 100 || (run->events && run->events != events))
+		reader->comparison->sides[reader->side].has_gaps = true;
+	run->events = events;
+}
+
 /*
  * A run's reports go through its threads or CPUs in one order, once for each interval.
  * Those of several cgroups take turns, so each cgroup is followed apart.
@@ -132,10 +157,10 @@ static const struct run *follow_run(struct reader *reader, struct json_object *r
 	bool from_start = !(time > number(reader, report, "elapsed_ns"));
 
 	if (!run->number || !*part != !*run->first_part || isnan(time) != isnan(run->time) ||
-	    time < run->time || (from_start && part == run->first_part)) {
-		run->number = ++reader->nr_runs;
-		run->first_part = part;
-	}
+	    time < run->time || (from_start && part == run->first_part))
+		*run = (struct run){ ++reader->nr_runs, .first_part = part };
+	if (!isnan(time) && part == run->first_part)
+		check_interval(reader, run, report);
 	run->time = time;
 	reader->run = run->number;
 	return run;

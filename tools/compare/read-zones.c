@@ -18,6 +18,7 @@ static void read_zone_part(struct reader *reader, struct subject subject, struct
 		figure.value = needed_number(reader, lh_entry_v(entry), "total") / calls;
 		put(reader, &subject, figure, 0);
 	}
+	subject.custom = true;
 	for_each_member(entry, metrics) {
 		subject.event = lh_entry_k(entry);
 		figure.value = number(reader, metrics, subject.event);
