@@ -42,6 +42,28 @@ static const char *part_of(struct reader *reader, struct json_object *line)
 	return "";
 }
 
+/*
+ * Each cluster of an Arm machine may have its own core "S0-D0-C0". A core's lines come together,
+ * so a name that comes back within a run is another's. Only perf's heading shows where runs start.
+ */
+static const char *tell_cores_apart(struct reader *reader, const char *core, double time)
+{
+	struct comparison *comparison = reader->comparison;
+	const char *key =
+		keep_formatted(comparison, "core\n%u\n%a\n%s", reader->nr_runs, time, core);
+	unsigned int *turns = state_of(reader, key, sizeof(*turns));
+
+	*turns += key != reader->perf_core;
+	reader->perf_core = key;
+	if (*turns == 1)
+		return core;
+	if (!reader->perf_headings)
+		fault(reader,
+		      "%s comes twice, and may be two cores or two runs; save it with -o FILE",
+		      core);
+	return keep_formatted(comparison, "%s (%u)", core, *turns);
+}
+
 /* On a machine with several types of core, perf names an event as "cpu_atom/cycles/u". */
 static void name_event(struct reader *reader, struct subject *subject, const char *event)
 {
@@ -49,10 +71,14 @@ static void name_event(struct reader *reader, struct subject *subject, const cha
 
 	subject->core_type = ALL_TYPES;
 	subject->event = keep_text(reader->comparison, event);
-	if (open == close || !(pmuuser__after(event, "armv") || pmuuser__after(event, "apple_") ||
-			       pmuuser__after(event, "cpu_")))
+	if (open == close)
 		return;
-	subject->core_type = keep_formatted(reader->comparison, "%.*s", (int)(open - event), event);
+	if (pmuuser__after(event, "armv") || pmuuser__after(event, "apple_") ||
+	    pmuuser__after(event, "cpu_"))
+		subject->core_type =
+			keep_formatted(reader->comparison, "%.*s", (int)(open - event), event);
+	else if (!pmuuser__after(event, "tool/"))
+		return;
 	subject->event = keep_formatted(reader->comparison, "%.*s%s%s", (int)(close - open - 1),
 					open + 1, close[1] ? ":" : "", close + 1);
 }
@@ -130,6 +156,8 @@ void read_perf(struct reader *reader, struct json_object *line)
 	/* An event's further metrics have lines of their own. */
 	if (!has(line, "counter-value"))
 		return;
+	if (has(line, "core"))
+		part = tell_cores_apart(reader, part, time);
 	event = needed_text(reader, line, "event");
 	unit = keep_text(reader->comparison, text_of(reader, line, "unit"));
 	name_event(reader, &row.subject, event);

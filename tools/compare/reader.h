@@ -25,6 +25,8 @@ struct reader {
 	/* For formats in which a document says too little by itself */
 	struct perf_row *perf_rows;
 	size_t nr_perf_rows;
+	const char *perf_core; /* what its last line was of */
+	bool perf_headings; /* it says where each run starts */
 	FILE *go_output; /* writes to @go_text */
 	char *go_text;
 	size_t go_size;

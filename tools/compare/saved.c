@@ -160,8 +160,10 @@ static void skip_other_output(struct source *source)
 	char *end = source->at + strcspn(source->at, "\r\n");
 	char *key = memmem(source->at, end - source->at, "counter-value", strlen("counter-value"));
 
-	if (pmuuser__after(source->at, "# started on"))
+	if (pmuuser__after(source->at, "# started on")) {
 		end_perf(source->reader);
+		source->reader->perf_headings = true;
+	}
 	if (key)
 		end = memrchr(source->at, '{', key - source->at);
 	source->at = end ?: key;
