@@ -38,8 +38,9 @@ int pmuuser__earlier_failure(const struct pmuuser_harness *harness)
 {
 	const struct request *request = harness->request;
 
-	return request && request->failed ? pmuuser__fail(request->failed, "%s", request->failure) :
-					    0;
+	if (!request || !request->failed)
+		return 0;
+	return pmuuser__fail(request->failed, "%s", request->failure);
 }
 
 static bool passes(const struct filter *filter, const char *label)
@@ -204,7 +205,7 @@ int pmuuser_harness_finish(struct pmuuser_harness *harness)
 	if (request->filters && !request->cases)
 		return say(request->program, "no case matches the filter; --list names them all",
 			   STATUS_FAILED);
-	if (request->list ? !request->cases : !harness->runs)
+	if (!harness->runs && !(request->list && request->cases))
 		return say(request->program, "the program made no run", STATUS_FAILED);
 	if (write_output(harness, request))
 		return say(request->program, pmuuser_error(), STATUS_FAILED);
