@@ -426,6 +426,11 @@ static int take_event(struct parser *parser)
 	ret = take_word(parser, "an event", word);
 	if (ret)
 		return ret;
+	if (*parser->at == '*' && parser->at[strspn(parser->at, NAME_CHARACTERS "*?[]")] == '/')
+		return pmuuser__fail(
+			ENOENT,
+			"'%s*' stands for uncore PMUs; only 'pmuuser stat' or a set of CPUs can count their events and metrics",
+			word);
 	if (take(parser, '/'))
 		return take_terms(parser, draft, word) ?: take_modifiers(parser, &draft->modes);
 

@@ -250,6 +250,9 @@ static int choose_cpus(struct stat_job *job)
 	if (uncore && (job->per_core || job->per_cpu))
 		return complain(
 			"an uncore event belongs to no core, so cannot be used with --per-core or -A");
+	if (uncore && job->cgroups.count)
+		return complain(
+			"an uncore event is of the whole machine, and cannot follow a cgroup");
 	job->on_cpus |= uncore && !others;
 	if (uncore && !job->on_cpus)
 		return complain("an uncore event cannot follow a thread; count CPUs, with -a");

@@ -12,7 +12,7 @@
 /* Those of @chosen that go in a set. */
 static uint32_t in_set(const struct stat_job *job, uint32_t chosen)
 {
-	uint32_t events = 0;
+	uint32_t events = of_devices(job, chosen);
 
 	for (unsigned int i = 0; i < job->nr_events; i++)
 		events |= is_time(&job->events[i]) ? 0 : BIT(i);
@@ -316,6 +316,8 @@ int counters_add(const struct counters *counters, const struct stat_job *job,
 
 		if (job->estimate)
 			row->missed = 1 - coverage[i];
+		if (is_time(&job->events[__builtin_ctz(events)]))
+			row->count = 0;
 		row->count += counts[i];
 		/* Of the events with no core type, only some can be split. */
 		for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)

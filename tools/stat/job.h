@@ -46,7 +46,7 @@ struct counters {
 	size_t count;
 	struct ledger *ledger; /* by BPF; only the first target then has a set, of all the CPUs */
 	struct pmuuser *devices; /* by place, the one set of the uncore events; or NULL */
-	uint32_t in_devices; /* those events */
+	uint32_t in_devices; /* its events */
 };
 
 enum by_place { NOT_BY_PLACE, BY_INSTANCE, BY_CHANNEL, BY_NODE, BY_SOCKET };

@@ -19,6 +19,15 @@ static uint32_t events_from(const struct stat_job *job, bool uncore)
 	return events;
 }
 
+uint32_t of_devices(const struct stat_job *job, uint32_t chosen)
+{
+	uint32_t events = events_from(job, true) & chosen;
+
+	for (unsigned int i = 0; events && i < job->nr_events; i++)
+		events |= job->events[i].source == PMUUSER_SOURCE_ELAPSED ? BIT(i) : 0;
+	return events & chosen;
+}
+
 int places_check(const struct stat_job *job)
 {
 	const char *title = part_title(job);
@@ -125,7 +134,7 @@ int places_attach(struct counters *counters, const struct stat_job *job)
 	struct pmuuser_instance instance;
 	int ret;
 
-	counters->in_devices = events_from(job, true) & counters->chosen;
+	counters->in_devices = of_devices(job, counters->chosen);
 	ret = stat_attach(job, counters->in_devices, &job->cpus, 0, 0, false, &counters->devices);
 	for (unsigned int i = 0;
 	     counters->devices && pmuuser_instance(counters->devices, i, &instance) > 0; i++)
@@ -153,7 +162,7 @@ int places_add(const struct counters *counters, const struct target *target,
 
 		if (target->absent & BIT(index))
 			continue;
-		result->event[index].count += counts[i];
+		result->event[index].count = counts[i];
 		result->event[index].missed = 1 - coverage[i];
 	}
 	return ret;
