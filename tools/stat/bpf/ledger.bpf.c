@@ -220,18 +220,27 @@ static __always_inline struct ledger_sum *owners_sum(const struct cpu *cpu, __u3
 	return cpu->on && cpu->owner != NOBODY ? bpf_map_lookup_elem(&sums, &index) : NULL;
 }
 
+/* Some kernels, such as Debian's 6.12.122, lack the helper that gives the times too. */
+static __always_inline long read_counter(__u32 index, struct bpf_perf_event_value *value)
+{
+	if (settings.with_times)
+		return bpf_perf_event_read_value(&counters, index, value, sizeof(*value));
+	value->counter = bpf_perf_event_read(&counters, index);
+	return (long)value->counter < 0 ? (long)value->counter : 0;
+}
+
 static __always_inline void credit_owner(struct cpu *cpu)
 {
 	__u32 first = bpf_get_smp_processor_id() * settings.nr_events;
 
 	for (__u32 i = 0; i < settings.nr_events && i < LEDGER_MAX_EVENTS; i++) {
-		struct bpf_perf_event_value now, *last = &cpu->last[i];
+		struct bpf_perf_event_value now = {}, *last = &cpu->last[i];
 		struct ledger_sum *sum;
 		long err;
 
 		if (settings.switch_events >> i & 1)
 			continue;
-		err = bpf_perf_event_read_value(&counters, first + i, &now, sizeof(now));
+		err = read_counter(first + i, &now);
 		if (err) {
 			/* An event for one type of core has no counter on the others. */
 			if (err != -ENOENT)

@@ -36,9 +36,10 @@ static struct {
 	LIBBPF_CALLS(DECLARE);
 } lib;
 
-/* ledger.bpf.c, compiled. */
+/* ledger.bpf.c, compiled. Local symbols of one section would share an entry in arm64's GOT. */
 extern const char ledger_object[], ledger_object_end[];
 __asm__(".pushsection .rodata; .balign 8\n"
+	".global ledger_object, ledger_object_end\n"
 	"ledger_object: .incbin \"" LEDGER_OBJECT "\"\n"
 	"ledger_object_end: .popsection");
 
@@ -95,6 +96,9 @@ int programs_load(struct programs *programs, const struct ledger_settings *setti
 	for (enum map map = 0; !ret && map < NR_MAPS; map++)
 		ret = lib.bpf_map__set_max_entries(map_named(programs, map_names[map]), sizes[map]);
 	ret = ret ?: lib.bpf_object__load(programs->object);
+	if (ret == -EINVAL && settings->with_times)
+		return complain("this kernel does not give BPF the times that an estimate needs; "
+				"leave out --scale or --bpf-counters");
 	if (ret)
 		return cannot_load(-ret);
 	for (enum map map = 0; map < NR_MAPS; map++)

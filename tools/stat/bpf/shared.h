@@ -7,7 +7,7 @@
 
 #define LEDGER_MAX_EVENTS 32
 /* How far a task's cgroup may be below the nearest that is counted, or below the root. */
-#define LEDGER_MAX_DEPTH 64
+#define LEDGER_MAX_DEPTH 32
 
 /* A key of the map "wanted" is a cgroup's inode, a thread's number, or this and a process's. */
 #define WHOLE_PROCESS (1ULL << 32)
