@@ -116,7 +116,7 @@ $(PROFILE_COPIES): $(O)/selftests/%: $(O)/%
 $(O)/selftests/profile.sh: selftests/profile/profile.sh
 	install -D $< $@
 
-PROFILE_USERS := profile_api_test profile_file_test profile_later_test profile_dump_prog
+PROFILE_USERS := profile_api_test profile_calls_test profile_file_test profile_later_test profile_dump_prog
 $(PROFILE_USERS:%=$(O)/selftests/%): | $(O)/libpmuuser-profile.so
 $(PROFILE_USERS:%=$(O)/selftests/%): OWN_LIBS = $(PROFILE_AS_A_USER)
 # Named first, the shared library leaves nothing for the static one to supply.

@@ -2,9 +2,9 @@
 /* The words that choose branch records, which are those of perf record's -j. */
 #include "profile/plan.h"
 
-#define KINDS                                                                                     \
-	(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |   \
-	 PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_IND_JUMP | \
+#define KINDS                                                                                   \
+	(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | \
+	 PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_IND_JUMP |  \
 	 PERF_SAMPLE_BRANCH_COND)
 
 static const struct word {

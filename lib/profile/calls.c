@@ -130,10 +130,16 @@ static int choose(struct chooser *chooser, const struct probed *in, struct symbo
 	return 0;
 }
 
+/* The kernel's other symbols have no end. */
+static bool is_function(const struct symbol *symbol)
+{
+	return symbol->end;
+}
+
 /* The compiler moves the rare paths of a function to a symbol that nothing calls. */
 static bool can_be_called(const struct symbol *symbol)
 {
-	return symbol->rank && !strstr(symbol->name, ".cold");
+	return is_function(symbol) && !strstr(symbol->name, ".cold");
 }
 
 /* Returns how many it has matched, or -errno. */
@@ -166,7 +172,7 @@ static int find_named(struct probed *in, const char *name, struct symbol **resul
 		struct symbol *symbol = &symbols->all[i];
 		enum naming naming = naming_of(name, symbol->name, symbol_name(symbol));
 
-		if (naming == NAMES_NOT || naming < best || !symbol->rank)
+		if (naming == NAMES_NOT || naming < best || !is_function(symbol))
 			continue;
 		several = found && naming == best && (several || found->start != symbol->start);
 		found = symbol;
@@ -239,7 +245,7 @@ static int check_returns(const struct returns *returns, const char *name, bool g
 	if (returns->hidden && !may_replace)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "timing '%s' would make an exception fatal, since not all of "
-				     "its exits lead to arm64's plain 'ret' in a named function of "
+				     "its exits lead to arm64's plain 'ret' in a known function of "
 				     "its file; name the function that it jumps to, " OR_REPLACE,
 				     name);
 	return 0;
@@ -255,7 +261,8 @@ static int find_places(const struct choice *choice, const char *name, bool may_r
 	places->fd = choice->in->fd;
 	places->go = image_is_go(image, function->start);
 	if (!image_offset_of(image, function->start, &places->entry))
-		return pmuuser__fail(EOPNOTSUPP, "'%s' has no code for '%s'", choice->in->path, name);
+		return pmuuser__fail(EOPNOTSUPP, "'%s' has no code for '%s'", choice->in->path,
+				     name);
 	if (function->indirect)
 		return pmuuser__fail(EOPNOTSUPP,
 				     "'%s' only chooses among several versions as the program "
@@ -277,13 +284,11 @@ static int add_choice(struct chooser *chooser, const struct choice *choice)
 	struct places places;
 	int ret;
 
-	if (!choice->in->image)
-		ret = probes_add_kernel(&calls->probes, number, choice->symbol->start,
-					chooser->nr_in_kernel);
-	else if (find_places(choice, name, chooser->may_replace, &places))
+	if (choice->in->image && find_places(choice, name, chooser->may_replace, &places))
 		return 1;
-	else
-		ret = probes_add(&calls->probes, number, &places);
+	ret = choice->in->image ? probes_add(&calls->probes, number, &places) :
+				  probes_add_kernel(&calls->probes, number, choice->symbol->start,
+						    chooser->nr_in_kernel);
 	if (ret != -ENOEXEC)
 		return ret ?: texts_add(&calls->names, name);
 	pmuuser__fail(EOPNOTSUPP, "the kernel lets no probe be put on '%s'; name its caller", name);
@@ -300,8 +305,9 @@ static int add_choices(struct chooser *chooser)
 	for (unsigned int i = 0; !ret && i < chooser->count; i++) {
 		ret = add_choice(chooser, &chooser->all[i]);
 		if (ret > 0)
-			ret = chooser->all[i].typed ? -EOPNOTSUPP :
-						      texts_add(&calls->left_out, pmuuser_profile_error());
+			ret = chooser->all[i].typed ?
+				      -EOPNOTSUPP :
+				      texts_add(&calls->left_out, pmuuser_profile_error());
 	}
 	if (!ret && !calls->names.count)
 		return pmuuser__fail(EOPNOTSUPP, "no function that matches can be timed: %s",

@@ -184,6 +184,16 @@ struct symbols *image_symbols(struct image *image)
 	return &image->symbols;
 }
 
+const struct symbol *image_function_at(struct image *image, uint64_t address)
+{
+	const struct symbol *named = symbols_find(image_symbols(image), address);
+
+	if (named || symbols_find(&image->stubs, address) ||
+	    (address >= image->plt.start && address < image->plt.end))
+		return named;
+	return symbols_find(&image->unnamed, address);
+}
+
 bool image_is_go(struct image *image, uint64_t address)
 {
 	struct unwind_rule rule;

@@ -118,6 +118,8 @@ int image_fetch_debug_file(struct image *image, bool *give_up);
 
 /* The functions that have names. */
 struct symbols *image_symbols(struct image *image);
+/* One of those, or one that only the unwind tables know of, or NULL. It is never a stub. */
+const struct symbol *image_function_at(struct image *image, uint64_t address);
 /* One of those, a stub, a function with no name, or NULL. It lasts until the next call. */
 struct symbol *image_find(struct image *image, uint64_t address);
 

@@ -313,8 +313,9 @@ static int add_syscalls(struct plan *plan)
 	int ret = plan->options.syscalls ? syscalls_filter(plan->options.syscalls, plan->filter) :
 					   0;
 
-	return ret ?: add_events(plan, ROLE_BEGIN, "raw_syscalls:sys_enter") ?:
-		      add_events(plan, ROLE_END, "raw_syscalls:sys_exit");
+	return ret							      ?:
+		       add_events(plan, ROLE_BEGIN, "raw_syscalls:sys_enter") ?:
+		       add_events(plan, ROLE_END, "raw_syscalls:sys_exit");
 }
 
 static int add_probe(struct plan *plan, enum probe_kind kind)

@@ -159,7 +159,8 @@ static int add_kprobe(struct probes *probes, enum probe_kind kind, const char *t
 	int ret = command(probes->root, "kprobe_events",
 			  "%s:%s/%s %#" PRIx64 " sp=$stack:x64 %s:x64 tag=\\%u:x32\n", type,
 			  probes->group, probes->events[kind], address,
-			  kind == PROBE_KERNEL_ENTER ? "lr=" FETCH_LR : "result=" FETCH_RESULT, tag);
+			  kind == PROBE_KERNEL_ENTER ? "lr=" FETCH_LR : "result=" FETCH_RESULT,
+			  tag);
 
 	probes->defined |= ret ? 0 : BIT(kind);
 	return ret;

@@ -76,7 +76,7 @@ static bool add_target(struct search *search, uint64_t address)
 	for (unsigned int i = 0; i < search->count; i++)
 		if (address >= search->functions[i]->start && address < search->functions[i]->end)
 			return true;
-	target = symbols_find(image_symbols(search->image), address);
+	target = image_function_at(search->image, address);
 	if (!target || search->count == MAX_FUNCTIONS)
 		return false;
 	search->functions[search->count++] = target;

@@ -278,9 +278,11 @@ int saved_read(struct restored *saved, struct cursor bytes, struct plan *plan)
 	};
 	plan->options.target = summary.target == PMUUSER_TARGET_CPUS ? PMUUSER_TARGET_CPUS :
 								       PMUUSER_TARGET_PROCESS;
-	return take_timed(&bytes, &plan->calls.names) ?: take_entries(saved, &bytes,
-			    plan->options.flags & PMUUSER_PROFILE_INLINED ? 0 :
-									    PMUUSER_FRAME_INLINED);
+	return take_timed(&bytes, &plan->calls.names) ?:
+							take_entries(saved, &bytes,
+				     plan->options.flags & PMUUSER_PROFILE_INLINED ?
+									     0 :
+									     PMUUSER_FRAME_INLINED);
 }
 
 void saved_free(struct restored *saved)

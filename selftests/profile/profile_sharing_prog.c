@@ -24,19 +24,18 @@ static struct {
 static uint64_t table[8] LINE;
 static uint64_t total[8] LINE;
 
-#define COUNTER(name, cpu)                                                           \
-	KEPT void *count_##name(void *counter)                                       \
-	{                                                                            \
-		prctl(PR_SET_NAME, #name);                                           \
-		pin(0, cpu);                                                         \
-		for (int i = 0; i < ROUNDS; i++) {                                   \
-			for (int j = 0; j < 100; j++)                                \
-				*(volatile uint64_t *)counter +=                     \
-					*(volatile uint64_t *)table + 1;             \
-			for (int j = 0; j < 8; j++)                                  \
-				__atomic_fetch_add(total, 1, __ATOMIC_RELAXED);      \
-		}                                                                    \
-		return NULL;                                                         \
+#define COUNTER(name, cpu)                                                                        \
+	KEPT void *count_##name(void *counter)                                                    \
+	{                                                                                         \
+		prctl(PR_SET_NAME, #name);                                                        \
+		pin(0, cpu);                                                                      \
+		for (int i = 0; i < ROUNDS; i++) {                                                \
+			for (int j = 0; j < 100; j++)                                             \
+				*(volatile uint64_t *)counter += *(volatile uint64_t *)table + 1; \
+			for (int j = 0; j < 8; j++)                                               \
+				__atomic_fetch_add(total, 1, __ATOMIC_RELAXED);                   \
+		}                                                                                 \
+		return NULL;                                                                      \
 	}
 
 COUNTER(left, 0)

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # pmuuser profile: lists of functions and syscalls, the kernel's functions, and elapsed time.
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2016,SC2086,SC2317
 
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh

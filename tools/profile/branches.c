@@ -19,7 +19,7 @@ static int most_taken_first(const void *a, const void *b)
 {
 	const struct jump *x = *(const struct jump *const *)a, *y = *(const struct jump *const *)b;
 
-	return COMPARE(y->taken, x->taken)		   ?:
+	return COMPARE(y->taken, x->taken)		 ?:
 		       COMPARE(x->from->id, y->from->id) ?:
 							   COMPARE(x->to->id, y->to->id);
 }

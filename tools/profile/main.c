@@ -118,12 +118,9 @@ static int set_stacks(char *how)
 static int set_view(char *what)
 {
 	static const char *const names[] = {
-		[VIEW_FUNCTIONS] = "function",
-		[VIEW_PROCESSES] = "process",
-		[VIEW_THREADS] = "thread",
-		[VIEW_OBJECTS] = "object",
-		[VIEW_SOURCES] = "source",
-		[VIEW_CGROUPS] = "cgroup",
+		[VIEW_FUNCTIONS] = "function", [VIEW_PROCESSES] = "process",
+		[VIEW_THREADS] = "thread",     [VIEW_OBJECTS] = "object",
+		[VIEW_SOURCES] = "source",     [VIEW_CGROUPS] = "cgroup",
 		[VIEW_BRANCHES] = "branch",
 	};
 	int view = place_of(what, names, ARRAY_SIZE(names));
@@ -208,7 +205,8 @@ static const struct opt table[] = {
 	OPT_NUMBER('c', "count", &job.options.period, 1, LONG_MAX),
 	OPT_FLAG(0, "off-cpu", &asked.off_cpu),
 	OPT_FLAG(0, "wall", &asked.wall),
-	{ "syscalls", .flag = &asked.syscalls, .text = &asked.some_syscalls, .action = add_syscalls },
+	{ "syscalls", .flag = &asked.syscalls, .text = &asked.some_syscalls,
+	  .action = add_syscalls },
 	OPT_LIST(0, "calls", asked.functions),
 	OPT_TEXT(0, "in", &job.options.object),
 	OPT_FLAG(0, "replace-return", &asked.replace_return),
@@ -255,7 +253,8 @@ static int choose_rows(void)
 		return usage_error("--line-size is for --sharing");
 	if (asked.sharing)
 		job.view = VIEW_LINES;
-	if ((job.view == VIEW_LINES || job.view == VIEW_BRANCHES) && (asked.diff || job.metric_list))
+	if ((job.view == VIEW_LINES || job.view == VIEW_BRANCHES) &&
+	    (asked.diff || job.metric_list))
 		return usage_error("--diff and -M do not apply to cache lines or branches");
 	if (job.view == VIEW_CGROUPS && !*asked.cgroups)
 		return usage_error("--by cgroup tells apart the cgroups of -G, so give those");

@@ -163,8 +163,8 @@ static void write_records(struct perf_event *event, struct pt_regs *regs,
 
 		if (!is_wanted(event, &all[i]))
 			continue;
-		fill_record(area->pages[at / PAGE_SIZE % area->nr_pages] + at % PAGE_SIZE,
-			    &all[i], regs->pc);
+		fill_record(area->pages[at / PAGE_SIZE % area->nr_pages] + at % PAGE_SIZE, &all[i],
+			    regs->pc);
 		size += RECORD_SIZE;
 	}
 	if (handle.size - size < RECORD_SIZE)
