@@ -49,7 +49,7 @@ static void confine(struct perf_event_header *record)
 		strcpy(path, path[1] & 1 ? "//anon" : "[vdso]");
 }
 
-static void take(struct reader *reader, struct perf_event_header *record, struct source *source)
+static void feed(struct reader *reader, struct perf_event_header *record, struct source *source)
 {
 	if (!record_is_whole(record))
 		return;
@@ -106,7 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		memcpy(record + 1, data + 4, data[3] * 8);
 		source->role = plan.options.kind ? ROLE_BEGIN + (data[1] & 1) : ROLE_SAMPLE;
 		source->attr.sample_type = sample_type(data[2]);
-		take(&reader, record, source);
+		feed(&reader, record, source);
 		reader.stacks.round++;
 		stacks_tidy(&reader.stacks);
 		if (data[1] & 2)
