@@ -256,7 +256,7 @@ static int choose_cpus(struct stat_job *job)
 	job->on_cpus |= uncore && !others;
 	if (uncore && !job->on_cpus)
 		return complain("an uncore event cannot follow a thread; count CPUs, with -a");
-	job->estimate &= job->on_cpus;
+	job->estimate &= job->on_cpus || job->by_bpf;
 	return job->on_cpus ?
 		       check_library(pmuuser__choose_cpus(job->cpu_list, false, &job->cpus)) :
 		       0;

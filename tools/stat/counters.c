@@ -271,7 +271,7 @@ int counters_turn(const struct counters *counters, bool on)
 /* Say why a set could not be read, unless @ret is no failure. */
 static int check_read(const struct stat_job *job, int ret)
 {
-	if (ret == -EBUSY && job->on_cpus && !job->estimate)
+	if (ret == -EBUSY && (job->on_cpus || job->by_bpf) && !job->estimate)
 		return complain(
 			"%s, with --scale%s", pmuuser_error(),
 			job->nested && !job->by_bpf ?
