@@ -261,9 +261,12 @@ int pmuuser_list_device_metric(unsigned int index, struct pmuuser_metric_info *i
 	const struct pmuuser__machine *machine;
 	struct device_formula formula;
 	struct request request;
-	int ret = pmuuser__machine(&machine) ?: begin_request(&request, "/sys", machine, "");
+	int ret = pmuuser__machine(&machine);
 
 	memset(info, 0, sizeof(*info));
+	if (ret)
+		return ret;
+	ret = begin_request(&request, "/sys", machine, "");
 	for (const struct device_metric *metric = pmuuser__device_metrics + (from & 0xffff);
 	     ret >= 0 && *metric->name; metric++) {
 		ret = find_formula(&request, metric, &formula);
