@@ -58,7 +58,7 @@ static void feed(struct reader *reader, struct perf_event_header *record, struct
 		struct aux_record *aux = (void *)record;
 
 		aux->size = record->size - sizeof(*aux);
-		memcpy(reader_aux_room(reader, aux), aux + 1, aux->size);
+		memcpy(reader_aux_room(reader, aux, source), aux + 1, aux->size);
 	}
 	if (reader_take(reader, record, source) > 0)
 		check_sample(&reader->sample);
@@ -97,6 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	source->attr.sample_regs_user = SAMPLED_FRAME | 1ULL << SAMPLED_PC;
 	reader_init(&reader, &plan);
 	reader.tasks.objects.has_kallsyms = true;
+	sharing_reset(&reader.sharing, 64);
 
 	while (end - data >= 4 && end - data - 4 >= data[3] * 8) {
 		struct perf_event_header *record = malloc(sizeof(*record) + data[3] * 8);
@@ -119,6 +120,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	spans_cut_short(&reader.spans, &reader.tasks, UINT64_MAX);
 	while (reader_take_queued(&reader) > 0)
 		check_sample(&reader.sample);
+	sharing_list(&reader.sharing);
 	reader_free(&reader);
 	return 0;
 }

@@ -163,6 +163,9 @@ static void match_names(char *text)
 	assert(naming_of(text, "_Z", text) == NAMES_IN_FULL);
 	strsep(&shown, "\n");
 	naming_of(text, "_Z", shown ?: "");
+	name_matches("*::a?", "_Z", text);
+	for (char *list = text; list;)
+		take_name(&list);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
