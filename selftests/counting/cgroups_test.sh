@@ -146,34 +146,34 @@ sed 's/ .*//; s/^/+/' "$top/cgroup.controllers" >"$top/cgroup.subtree_control"
 
 for way in --no-scale $BPF; do
 	by=perf
-	[ $way != $BPF ] || by=BPF
-	check "by $by, a row for each" has $CALLS 'a=900 a/x/deep=400 b=500 idle=0' $way -G $NESTED sh -c "$JOBS"
-	check "by $by, as stock perf" same_as_perf $way
-	check "by $by, a task that is moved as it runs" has $CALLS 'a=200 b=300' $way -G a,b \
+	[ "$way" != $BPF ] || by=BPF
+	check "by $by, a row for each" has $CALLS 'a=900 a/x/deep=400 b=500 idle=0' "$way" -G $NESTED sh -c "$JOBS"
+	check "by $by, as stock perf" same_as_perf "$way"
+	check "by $by, a task that is moved as it runs" has $CALLS 'a=200 b=300' "$way" -G a,b \
 		./member_prog moved "$top/a" "$top/b"
-	check "by $by, on each CPU" has $CALLS 'a=0 a=200 b=0 b=300' $way -G a,b -C 0,1 -A \
+	check "by $by, on each CPU" has $CALLS 'a=0 a=200 b=0 b=300' "$way" -G a,b -C 0,1 -A \
 		./member_prog moved "$top/a" "$top/b"
-	check "by $by, on other CPUs" has $CALLS 'a=0 b=0' $way -G a,b -C 2 ./member_prog moved "$top/a" "$top/b"
-	check "by $by, an event of one core type" near 2000000 2100000 ',b$' $way -G a,b -e $BIG/r8/ sh -c "$JOBS"
-	check "by $by, the time on a CPU" near 5000000 8000000 ',b$' $way -G a,b -e task-clock \
+	check "by $by, on other CPUs" has $CALLS 'a=0 b=0' "$way" -G a,b -C 2 ./member_prog moved "$top/a" "$top/b"
+	check "by $by, an event of one core type" near 2000000 2100000 ',b$' "$way" -G a,b -e $BIG/r8/ sh -c "$JOBS"
+	check "by $by, the time on a CPU" near 5000000 8000000 ',b$' "$way" -G a,b -e task-clock \
 		./member_prog join "$top/b" 5
-	check "by $by, intervals" intervals $way
-	check "by $by, on command" on_command $way
-	check "by $by, a cgroup that comes and goes below" has $CALLS 'a=0 b=200' $way -G a,b \
+	check "by $by, intervals" intervals "$way"
+	check "by $by, on command" on_command "$way"
+	check "by $by, a cgroup that comes and goes below" has $CALLS 'a=0 b=200' "$way" -G a,b \
 		sh -c "mkdir $top/b/new; ./member_prog join $top/b/new 2; rmdir $top/b/new"
-	check "by $by, one that is removed" has $CALLS 'a=0 b=200' $way -G a,b \
+	check "by $by, one that is removed" has $CALLS 'a=0 b=200' "$way" -G a,b \
 		sh -c "./member_prog join $top/b 2; rmdir $top/b"
 	mkdir "$top/b"
 	check "by $by, one that is made again" says 125 "'b' has been removed and made again" \
-		count $way -G a,b -e $CALLS sh -c "rmdir $top/b; mkdir $top/b"
+		count "$way" -G a,b -e $CALLS sh -c "rmdir $top/b; mkdir $top/b"
 	check "by $by, a CPU that goes and returns" says 125 'has been offline' \
-		count $way -G a,b -e $CALLS sh -c "echo 0 >$online; echo 1 >$online"
-	check "by $by, one that stays away" has $CALLS 'a=0 b=700' $way -G a,b taskset -c 3 sh -c \
+		count "$way" -G a,b -e $CALLS sh -c "echo 0 >$online; echo 1 >$online"
+	check "by $by, one that stays away" has $CALLS 'a=0 b=700' "$way" -G a,b taskset -c 3 sh -c \
 		"sh -c 'echo 0 >$top/b/cgroup.procs; exec ./counted_prog 700'; echo 0 >$online"
 	echo 1 >$online
 	check "by $by, a rival for the counters" says 125 multiplex pmuuser stat -a --scale -e r8,r8,r8,r8,r8,r8 \
-		pmuuser stat $way -G a,b -e r8,r8 ./member_prog join "$top/a" 20
-	check "by $by, estimates" estimates $way
+		pmuuser stat "$way" -G a,b -e r8,r8 ./member_prog join "$top/a" 20
+	check "by $by, estimates" estimates "$way"
 done
 
 check 'nested cgroups can need too many counters' says 125 'multiplex.*bpf-counters' count -G a,a/x,a/x/deep sh -c "$JOBS"

@@ -51,8 +51,8 @@ static void move(const char *cgroup, pid_t pid)
 /* The child is never switched out between its two pieces of work. It waits in the kernel. */
 static int moved(const char *from, const char *to)
 {
-	volatile int *step =
-		mmap(NULL, sizeof(*step), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	volatile int *step = mmap(NULL, sizeof(*step), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid_t child;
 
 	pin(0, 0);
