@@ -16,9 +16,8 @@ static FILE *nowhere;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	static char above[] = "instructions=1%,time=2ms", below[] = "MB/s=5%";
-
-	assert(!add_limits(&limits, above, false) && !add_limits(&limits, below, true));
+	assert(!add_limits(&limits, strdup("instructions=1%,time=2ms"), false));
+	assert(!add_limits(&limits, strdup("MB/s=5%"), true));
 	nowhere = must(fopen("/dev/null", "we"));
 	return 0;
 }

@@ -42,8 +42,9 @@ void draw_text(const struct canvas *canvas, double x, double y, const char *styl
 	if (vasprintf(&text, format, args) < 0)
 		text = NULL;
 	va_end(args);
+	text = must(text);
 	fprintf(canvas->file, "<text x=\"%.1f\" y=\"%.1f\"%s>", x, y, style);
-	if (tail_of(must(text), most) == text) {
+	if (tail_of(text, most) == text) {
 		put_xml(canvas->file, text, SIZE_MAX);
 	} else {
 		/* Names differ most at their ends. */

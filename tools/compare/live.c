@@ -112,10 +112,10 @@ static void record(struct runner *runner, unsigned int side, const struct stat_r
 }
 
 /* Each pass is a run of the command, and so needs this. */
-static int prepare(void *arg)
+static int before_pass(void *arg)
 {
 	const struct runner *runner = arg;
-	char *shell[] = { "sh", "-c", runner->prepare, NULL };
+	char *shell[4] = { "sh", "-c", runner->prepare, NULL };
 	struct child child;
 	int ret = child_start(&child, shell, CHILD_APART) ?: child_release(&child);
 
@@ -158,7 +158,7 @@ static int run_one(struct runner *runner, unsigned int side, bool warm_up)
 	runner->commands[side] =
 		keep_command(runner->comparison, (const char *const *)job->command);
 	runner->prepare = prepare_for(runner, side);
-	job->before_pass = runner->prepare ? prepare : NULL;
+	job->before_pass = runner->prepare ? before_pass : NULL;
 	job->before_arg = runner;
 	job->status = 0;
 	ret = stat_run(job, &result);

@@ -45,7 +45,7 @@ static unsigned int choose_axis(struct reader *reader, struct json_object *resul
 static struct subject subject_of(const struct table *table, struct json_object *row)
 {
 	struct reader *reader = table->reader;
-	const char *settings[] = { setting_of(reader, row, 0), setting_of(reader, row, 1) };
+	const char *settings[2] = { setting_of(reader, row, 0), setting_of(reader, row, 1) };
 	const char *name = needed_text(reader, row, "name");
 	unsigned int axis = *settings[table->axis] ? table->axis : 0;
 	struct subject subject = table->subject;

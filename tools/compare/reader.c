@@ -86,9 +86,15 @@ const char *needed_text(struct reader *reader, struct json_object *object, const
 	return text ?: "";
 }
 
+static struct json_object *numeric(struct reader *reader, struct json_object *object,
+				   const char *key)
+{
+	return member(reader, object, key, json_type_double, "a number");
+}
+
 double number(struct reader *reader, struct json_object *object, const char *key)
 {
-	struct json_object *value = member(reader, object, key, json_type_double, "a number");
+	struct json_object *value = numeric(reader, object, key);
 
 	return value && isfinite(json_object_get_double(value)) ? json_object_get_double(value) :
 								  NAN;
@@ -105,7 +111,7 @@ double needed_number(struct reader *reader, struct json_object *object, const ch
 
 uint64_t whole_number(struct reader *reader, struct json_object *object, const char *key)
 {
-	struct json_object *value = member(reader, object, key, json_type_double, "a number");
+	struct json_object *value = numeric(reader, object, key);
 	double real = json_object_get_double(value);
 
 	if (real >= 0 && json_object_is_type(value, json_type_int))
