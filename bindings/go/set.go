@@ -14,11 +14,12 @@ import (
 	"syscall"
 	"unsafe"
 
+	"pmuuser/internal/ctext"
 	"pmuuser/internal/leaf"
 	"pmuuser/internal/status"
 )
 
-// A Flag changes how a set is opened.
+// A Flag changes how a set is opened. A kind of set that has no use for one refuses it.
 type Flag uint32
 
 const (
@@ -28,6 +29,16 @@ const (
 	NeedModule Flag = C.PMUUSER_NEED_MODULE
 	// NeedDirect fails unless every hardware event can be read with no syscall.
 	NeedDirect Flag = C.PMUUSER_NEED_DIRECT
+	// SyscallReads reads through the kernel, and leaves the thread no access to the PMU.
+	SyscallReads Flag = C.PMUUSER_SYSCALL_READS
+	// FromExec has an attached set count nothing until its target's next execve.
+	FromExec Flag = C.PMUUSER_FROM_EXEC
+	// Inherit has Attach count the threads and children that the thread starts from now on.
+	Inherit Flag = C.PMUUSER_INHERIT
+	// GiveWay has an attached set hold no counter that another set needs. See Coverage.
+	GiveWay Flag = C.PMUUSER_GIVE_WAY
+	// Estimate lets perf multiplex a set of CPUs, and scales its counts. See Coverage.
+	Estimate Flag = C.PMUUSER_ESTIMATE
 )
 
 // ErrClosed comes of any use after Close. It wraps os.ErrClosed.
@@ -35,9 +46,10 @@ var ErrClosed = fmt.Errorf("the set is closed: %w", os.ErrClosed)
 
 // A Set is a list of events that are counted together. Any goroutine may use it.
 type Set struct {
-	mutex    sync.RWMutex // held for writing to close
+	mutex    sync.RWMutex // held for writing to close, and to reset a set of CPUs
 	raw      *C.struct_pmuuser
 	owner    int // the thread that Open locked, or 0
+	ofCPUs   bool
 	names    []string
 	counters []Counter
 	all      leaf.All
@@ -116,6 +128,37 @@ func AttachProcess(events string, pid int, flags ...Flag) (*Set, error) {
 	})
 }
 
+// AttachCPUs counts whatever runs on a list of CPUs such as "0-3,6", or on all if that is
+// empty. The events may be those of an uncore PMU too.
+func AttachCPUs(events, cpus string, flags ...Flag) (*Set, error) {
+	return attachCPUs(events, cpus, "", flags)
+}
+
+// AttachCgroup counts a cgroup and those under it, on a list of CPUs as for AttachCPUs.
+// Give the cgroup's directory, or its name under the mount.
+func AttachCgroup(events, cgroup, cpus string, flags ...Flag) (*Set, error) {
+	if cgroup == "" {
+		return nil, status.Invalid("the cgroup's name is empty")
+	}
+	return attachCPUs(events, cpus, cgroup, flags)
+}
+
+func attachCPUs(events, cpus, cgroup string, flags []Flag) (*Set, error) {
+	var texts ctext.Texts
+	defer texts.Free()
+	where, whose := (*C.char)(texts.OrNil(cpus)), (*C.char)(texts.OrNil(cgroup))
+	if texts.Err != nil {
+		return nil, texts.Err
+	}
+	set, err := open(events, func(raw **C.struct_pmuuser, list *C.char) C.int {
+		return C.pmuuser_attach_cpus(raw, list, where, whose, combine(flags))
+	})
+	if err == nil {
+		set.ofCPUs = true
+	}
+	return set, err
+}
+
 func open(events string, start func(**C.struct_pmuuser, *C.char) C.int) (*Set, error) {
 	var raw *C.struct_pmuuser
 	if _, err := callWith(events, func(list *C.char) C.int { return start(&raw, list) }); err != nil {
@@ -182,10 +225,14 @@ func (s *Set) Names() []string {
 	return append([]string(nil), s.names...)
 }
 
+func (s *Set) index(event string) (int, error) {
+	return callWith(event, func(name *C.char) C.int { return C.pmuuser_index(s.raw, name) })
+}
+
 // Counter finds an event, however it is spelled.
 func (s *Set) Counter(event string) (counter *Counter, err error) {
 	err = s.use(func() error {
-		index, err := callWith(event, func(name *C.char) C.int { return C.pmuuser_index(s.raw, name) })
+		index, err := s.index(event)
 		if err == nil {
 			counter = &s.counters[index]
 		}
@@ -203,10 +250,7 @@ func (s *Set) ReadAll(counts []uint64) error {
 // It has an array of its own, since one that C is given must be on the heap.
 func (s *Set) readThroughC(counts []uint64) error {
 	if len(counts) < len(s.names) {
-		return &Error{
-			Errno:   syscall.EINVAL,
-			Message: fmt.Sprintf("the set has %d events, and the slice has room for %d", len(s.names), len(counts)),
-		}
+		return status.Invalid("the set has %d events, and the slice has room for %d", len(s.names), len(counts))
 	}
 	values := make([]uint64, len(s.names))
 	err := s.call(func() C.int { return C.pmuuser_read_all(s.raw, (*C.uint64_t)(&values[0])) })
@@ -222,11 +266,58 @@ func (s *Set) Counts() (map[string]uint64, error) {
 	if err := s.ReadAll(values[:]); err != nil {
 		return nil, err
 	}
-	counts := make(map[string]uint64, len(s.names))
+	return byName(s, values[:]), nil
+}
+
+func byName[T any](s *Set, values []T) map[string]T {
+	named := make(map[string]T, len(s.names))
 	for i, name := range s.names {
-		counts[name] = values[i]
+		named[name] = values[i]
 	}
-	return counts, nil
+	return named
+}
+
+// Publish leaves the current counts for Snapshot. Only the goroutine that opened the set may.
+func (s *Set) Publish() error {
+	return s.call(func() C.int { return C.pmuuser_publish(s.raw) })
+}
+
+// Snapshot gives any goroutine the counts without interrupting their owner. They are those
+// of its last Publish or, with the module, of its last context switch if that is later.
+func (s *Set) Snapshot() (map[string]uint64, error) {
+	values := make([]uint64, len(s.names))
+	if err := s.call(func() C.int { return C.pmuuser_snapshot(s.raw, (*C.uint64_t)(&values[0])) }); err != nil {
+		return nil, err
+	}
+	return byName(s, values), nil
+}
+
+// Coverage is the share of its time for which each event has had a counter.
+// An exact count has 1, and only Estimate and GiveWay allow less.
+func (s *Set) Coverage() (map[string]float64, error) {
+	counts, shares := make([]C.uint64_t, len(s.names)), make([]float64, len(s.names))
+	rows := make([][C.PMUUSER_MAX_CORE_TYPES]C.uint64_t, len(s.names))
+	err := s.call(func() C.int {
+		return C.pmuuser_read_details(s.raw, &counts[0], &rows[0], (*C.double)(&shares[0]))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return byName(s, shares), nil
+}
+
+// Scale tells what one count of an uncore event is worth, and in which unit, such as "MiB".
+func (s *Set) Scale(event string) (factor float64, unit string, err error) {
+	err = s.use(func() error {
+		index, err := s.index(event)
+		if err == nil {
+			var text *C.char
+			factor = float64(C.pmuuser_scale(s.raw, C.uint(index), &text))
+			unit = C.GoString(text)
+		}
+		return err
+	})
+	return factor, unit, err
 }
 
 // Split reads each event's total on each core type. One that cannot be split has none.
@@ -258,7 +349,18 @@ func (s *Set) Disable() error {
 
 // Reset sets the counts to zero.
 func (s *Set) Reset() error {
-	return s.call(func() C.int { return C.pmuuser_reset(s.raw) })
+	reset := func() C.int { return C.pmuuser_reset(s.raw) }
+	if !s.ofCPUs {
+		return s.call(reset)
+	}
+	// For this kind, the library lets no read overlap a reset.
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.raw == nil {
+		return ErrClosed
+	}
+	_, err := call(reset)
+	return err
 }
 
 // UsesModule is false if stock perf counts instead, or the set is closed.

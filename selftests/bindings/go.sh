@@ -14,10 +14,17 @@ use_go()
 
 build_go()
 {
+	local program
+
 	as_documented 1 && cd example && mkdir test && cp "$here"/go/* test &&
 		cp -R "$here/zones/go" zones && go build -o "$out/go-zones" ./zones &&
 		go build -o "$out/go-test" ./test || return
 	[[ $target == arm64 && ! $bench ]] || return 0
-	block go 1 >main.go && block go 2 >main_test.go &&
-		go build -o "$out/go-example" . && go test -c -o "$out/go-benchmark" .
+	block go 1 >main.go && block go 3 >main_test.go && mkdir harness && block go 2 >harness/main.go &&
+		cp -R "$here/gate/go" gate && go test -c -o "$out/go-benchmark" . &&
+		go build -o programs/ . ./harness ./gate || return
+	(programs=$PWD/programs && cd "$top/examples/go" && go build -o "$programs/" ./...) || return
+	for program in programs/*; do
+		cp "$program" "$out/go-${program##*/}" || return
+	done
 }

@@ -5,20 +5,17 @@ package profile
 
 /*
 #cgo pkg-config: libpmuuser-profile
-#include <stdlib.h>
 #include <pmuuser/profile.h>
 */
 import "C"
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"sync"
 	"time"
-	"unsafe"
 
 	"pmuuser/internal/status"
 )
@@ -29,113 +26,21 @@ const waitMilliseconds = 50
 // ErrClosed comes of any use after Close. It wraps os.ErrClosed.
 var ErrClosed = fmt.Errorf("the profile is closed: %w", os.ErrClosed)
 
-// A Kind says what makes a sample, and so what its weight is.
-type Kind uint32
-
-const (
-	// Event is so many of an event, and weighs their number.
-	Event Kind = C.PMUUSER_PROFILE_EVENT
-	// OffCPU is a time switched out. It and the rest weigh nanoseconds.
-	OffCPU Kind = C.PMUUSER_PROFILE_OFF_CPU
-	// Syscalls is a syscall.
-	Syscalls Kind = C.PMUUSER_PROFILE_SYSCALLS
-	// Calls is a call of Options.Function.
-	Calls Kind = C.PMUUSER_PROFILE_CALLS
-)
-
-// Stacks says how a stack is found.
-type Stacks uint32
-
-// The ways to find one. With None, a stack is the sampled instruction alone.
-const (
-	FramePointer Stacks = C.PMUUSER_STACKS_FRAME_POINTER
-	DWARF        Stacks = C.PMUUSER_STACKS_DWARF
-	None         Stacks = C.PMUUSER_STACKS_NONE
-)
-
-// Options says what to sample. The zero value is this process's cycles, 999 times a second.
-type Options struct {
-	Kind      Kind
-	Event     string
-	Period    uint64 // events to a sample, or
-	Frequency uint64 // samples to a second
-	PID       int    // a process and all that it starts, or
-	TID       int    // one thread, or
-	CPUs      string // whatever runs on a list such as "0-3,6"
-	Stacks    Stacks
-	Function  string // for Calls
-	Object    string // the program or library that has it
-}
-
-// A Frame is a place in the code. Its Function is empty if no symbol covers it.
-type Frame struct {
-	Function string
-	Object   string
-	Address  uint64
-}
-
-// A Sample stands for its Weight. Add those up, rather than count samples.
-type Sample struct {
-	Stack    []Frame       // the innermost first; shared with other samples
-	Time     time.Duration // by CLOCK_MONOTONIC
-	Weight   uint64
-	PID, TID int
-	CPU      int
-	CoreType int // an index of pmuuser.CoreTypes
-	Comm     string
-	Name     string // of the event, syscall or function
-}
-
-// A Profile may be used by any goroutine.
+// A Profile may be used by any goroutine. Samples are lost unless they are read in time.
 type Profile struct {
+	// The locks are taken in this order.
+	frames  sync.RWMutex // held for writing to forget
 	life    sync.RWMutex // held for writing to close
-	reading sync.Mutex   // inside life
-	raw     *C.struct_pmuuser_profile
-	stacks  map[C.uint32_t][]Frame
+	reading sync.Mutex
+
+	raw         *C.struct_pmuuser_profile
+	stacks      map[C.uint32_t][]Frame
+	sourceLines bool
+	isFile      bool
 }
 
 func call(f func() C.int) (int, error) {
 	return status.Call(func() int { return int(f()) }, func() string { return C.GoString(C.pmuuser_profile_error()) })
-}
-
-// Start samples from now.
-func Start(o Options) (*Profile, error) {
-	options := C.struct_pmuuser_profile_options{
-		size:      C.sizeof_struct_pmuuser_profile_options,
-		kind:      C.uint32_t(o.Kind),
-		stacks:    C.uint32_t(o.Stacks),
-		period:    C.uint64_t(o.Period),
-		frequency: C.uint64_t(o.Frequency),
-		pid:       C.int32_t(o.PID | o.TID),
-	}
-	switch {
-	case o.PID != 0 && o.TID != 0, o.CPUs != "" && o.PID|o.TID != 0:
-		return nil, errors.New("give one of PID, TID and CPUs")
-	case o.TID != 0:
-		options.target = C.PMUUSER_TARGET_THREAD
-	case o.CPUs != "":
-		options.target = C.PMUUSER_TARGET_CPUS
-	}
-	if err := status.CheckID(o.PID | o.TID); err != nil {
-		return nil, err
-	}
-	for field, text := range map[**C.char]string{
-		&options.event: o.Event, &options.cpus: o.CPUs, &options.function: o.Function, &options.object: o.Object,
-	} {
-		if err := status.CheckText(text); err != nil {
-			return nil, err
-		}
-		if text != "" {
-			*field = C.CString(text)
-			defer C.free(unsafe.Pointer(*field))
-		}
-	}
-
-	var raw *C.struct_pmuuser_profile
-	if _, err := call(func() C.int { return C.pmuuser_profile_open(&raw, &options) }); err != nil {
-		return nil, err
-	}
-	return &Profile{raw: raw, stacks: map[C.uint32_t][]Frame{}}, nil
 }
 
 // call runs f while the profile cannot be closed.
@@ -163,6 +68,12 @@ func (p *Profile) Stop() error {
 	return err
 }
 
+// Resume starts a profile that is stopped, or that began Disabled.
+func (p *Profile) Resume() error {
+	_, err := p.call(func() C.int { return C.pmuuser_profile_enable(p.raw) })
+	return err
+}
+
 // Close frees the profile, and drops what has not been read.
 func (p *Profile) Close() error {
 	p.life.Lock()
@@ -175,17 +86,20 @@ func (p *Profile) Close() error {
 	return nil
 }
 
-// Next waits for a sample. It gives io.EOF once the target has ended or the
-// profile is stopped, and every sample has been read.
-func (p *Profile) Next(ctx context.Context) (sample Sample, err error) {
+// next has take deal with the sample's stack, while nobody else can read.
+func (p *Profile) next(ctx context.Context, take func(*Sample, *C.struct_pmuuser_stack)) (sample Sample, err error) {
 	for ctx.Err() == nil {
 		more, err := p.read(func() C.int {
 			var raw *C.struct_pmuuser_sample
-			ret := C.pmuuser_profile_next(p.raw, &raw)
-			if ret > 0 {
-				sample = p.convert(raw)
+			if ret := C.pmuuser_profile_next(p.raw, &raw); ret <= 0 {
+				return ret
 			}
-			return ret
+			sample = p.convert(raw)
+			if ret := p.readFields(&sample); ret < 0 {
+				return ret
+			}
+			take(&sample, raw.stack)
+			return 1
 		})
 		if more > 0 || err != nil {
 			return sample, err
@@ -201,37 +115,120 @@ func (p *Profile) Next(ctx context.Context) (sample Sample, err error) {
 	return sample, ctx.Err()
 }
 
-// Lost tells how many samples have found a ring full.
-func (p *Profile) Lost() (uint64, error) {
-	var figures C.struct_pmuuser_profile_status
-	_, err := p.read(func() C.int { return C.pmuuser_profile_read_status(p.raw, &figures) })
-	return uint64(figures.lost), err
+// Next waits for a sample. It gives io.EOF once the target has ended or the
+// profile is stopped, and every sample has been read.
+func (p *Profile) Next(ctx context.Context) (Sample, error) {
+	return p.next(ctx, func(sample *Sample, stack *C.struct_pmuuser_stack) { sample.Stack = p.stack(stack) })
 }
 
-// Missed tells how long the target has run unsampled, because other events had the counters.
-func (p *Profile) Missed() (time.Duration, error) {
-	var figures C.struct_pmuuser_profile_status
-	_, err := p.read(func() C.int { return C.pmuuser_profile_read_status(p.raw, &figures) })
-	return time.Duration(figures.missed_ns), err
-}
-
-func (p *Profile) convert(raw *C.struct_pmuuser_sample) Sample {
-	stack, known := p.stacks[raw.stack.id]
-	if !known {
-		for _, frame := range unsafe.Slice(raw.stack.frames, raw.stack.depth) {
-			stack = append(stack, Frame{C.GoString(frame.function), C.GoString(frame.object), uint64(frame.address)})
+// Record gathers samples until the target ends or the profile is stopped. When ctx is done,
+// it stops the profile itself, and that is no error.
+//
+// The slow work of naming waits until the end, so that no sample is lost to it:
+// source lines, inlined functions, and the names that a JIT gives late.
+func (p *Profile) Record(ctx context.Context) ([]Sample, error) {
+	p.frames.RLock()
+	defer p.frames.RUnlock()
+	var samples []Sample
+	var stacks []*C.struct_pmuuser_stack
+	keep := func(sample *Sample, stack *C.struct_pmuuser_stack) {
+		samples, stacks = append(samples, *sample), append(stacks, stack)
+	}
+	for {
+		_, err := p.next(ctx, keep)
+		if err == io.EOF {
+			break
 		}
-		p.stacks[raw.stack.id] = stack
+		// A file has an end of its own, and a part of it must not pass for the whole.
+		if err != nil && err == ctx.Err() && !p.isFile {
+			ctx, err = context.Background(), p.Stop()
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	return Sample{
-		Stack:    stack,
-		Time:     time.Duration(raw.time),
-		Weight:   uint64(raw.weight),
-		PID:      int(raw.pid),
-		TID:      int(raw.tid),
-		CPU:      int(raw.cpu),
-		CoreType: int(raw.core_type),
-		Comm:     C.GoString(raw.comm),
-		Name:     C.GoString(raw.name),
+
+	_, err := p.read(func() C.int {
+		ret := C.pmuuser_profile_name(p.raw)
+		p.stacks = nil
+		for i := 0; ret >= 0 && i < len(samples); i++ {
+			samples[i].Stack = p.stack(stacks[i])
+		}
+		return ret
+	})
+	if err != nil {
+		return nil, err
 	}
+	return samples, nil
+}
+
+// Forget frees the stacks that the profile remembers, so that one which runs for days does
+// not grow. It waits for any Record to end.
+func (p *Profile) Forget() error {
+	p.frames.Lock()
+	defer p.frames.Unlock()
+	_, err := p.read(func() C.int {
+		p.stacks = nil
+		return C.pmuuser_profile_forget(p.raw)
+	})
+	return err
+}
+
+// CoreTypes names the core types that the samples are from. A file may have another machine's.
+func (p *Profile) CoreTypes() (names []string, err error) {
+	_, err = p.read(func() C.int {
+		for {
+			name := C.pmuuser_profile_core_type_name(p.raw, C.uint(len(names)))
+			if name == nil {
+				return 0
+			}
+			names = append(names, C.GoString(name))
+		}
+	})
+	return names, err
+}
+
+// A Status tells how a profile has gone so far.
+type Status struct {
+	Event        string        // what is sampled, or the first of several events
+	Samples      uint64        // how many have been read
+	Lost         uint64        // how many found a ring full
+	LostOther    uint64        // how many records of mappings and threads did
+	LostTogether bool          // Lost may include what belongs in LostOther
+	Throttled    uint64        // times that the kernel paused the sampling because it was too fast
+	Missed       time.Duration // how long the target ran unsampled, because other events had the counters
+	UsesModule   bool
+}
+
+// Status is filled in even if there is an error, such as that a CPU has been offline.
+func (p *Profile) Status() (Status, error) {
+	var raw C.struct_pmuuser_profile_status
+	var event string
+	_, err := p.read(func() C.int {
+		ret := C.pmuuser_profile_read_status(p.raw, &raw)
+		event = C.GoString(raw.event)
+		return ret
+	})
+	return Status{
+		Event:        event,
+		Samples:      uint64(raw.samples),
+		Lost:         uint64(raw.lost),
+		LostOther:    uint64(raw.lost_other),
+		LostTogether: raw.lost_together != 0,
+		Throttled:    uint64(raw.throttled),
+		Missed:       time.Duration(raw.missed_ns),
+		UsesModule:   raw.with_module != 0,
+	}, err
+}
+
+// Lost is that of Status.
+func (p *Profile) Lost() (uint64, error) {
+	figures, err := p.Status()
+	return figures.Lost, err
+}
+
+// Missed is that of Status.
+func (p *Profile) Missed() (time.Duration, error) {
+	figures, err := p.Status()
+	return figures.Missed, err
 }

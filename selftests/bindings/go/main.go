@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// test module|fallback|software|refused|bench CALL: the Go binding.
+// test module|fallback|software|refused|cgroups|bench CALL: the Go binding.
 package main
 
 import (
@@ -44,12 +44,21 @@ func require(holds bool, details ...any) {
 	}
 }
 
+func affinity() (mask uint64) {
+	_, _, errno := syscall.RawSyscall(syscall.SYS_SCHED_GETAFFINITY, 0, 8, uintptr(unsafe.Pointer(&mask)))
+	require(errno == 0, errno)
+	return mask
+}
+
+func setAffinity(mask uint64) {
+	_, _, errno := syscall.RawSyscall(syscall.SYS_SCHED_SETAFFINITY, 0, 8, uintptr(unsafe.Pointer(&mask)))
+	require(errno == 0, errno)
+}
+
 // tour spins at each of 8 stops, on CPUs 0 and 2 by turns.
 func tour(n uint64) {
 	for stop := 0; stop < 8; stop++ {
-		mask := uint64(1) << (stop % 2 * 2)
-		_, _, errno := syscall.RawSyscall(syscall.SYS_SCHED_SETAFFINITY, 0, 8, uintptr(unsafe.Pointer(&mask)))
-		require(errno == 0, errno)
+		setAffinity(1 << (stop % 2 * 2))
 		spin(n)
 	}
 }
@@ -382,6 +391,7 @@ func costOf(call string) uint64 {
 }
 
 func run(name string, test func()) (good bool) {
+	defer setAffinity(affinity())
 	defer func() {
 		failure := recover()
 		switch {
@@ -417,6 +427,12 @@ func main() {
 		}
 		return
 	}
+	if mode == "cgroups" {
+		if !run("CPUs and cgroups", cpusAndCgroups) {
+			os.Exit(1)
+		}
+		return
+	}
 	good := run("software events", softwareEvents)
 	good = run("dropped sets are closed", droppedSetsAreClosed) && good
 	if mode != "software" {
@@ -430,6 +446,16 @@ func main() {
 		good = run("reports through testing.B", reportsThroughTesting) && good
 		good = run("the meter leaves channels fast", meterLeavesChannelsFast) && good
 		good = run("samples", samples) && good
+		good = run("source lines, and a perf.data", recordsWithLines) && good
+		good = run("fields and results", fieldsAndResults) && good
+		good = run("regions", regions) && good
+		good = run("pinning", pinning) && good
+		good = run("snapshots", snapshots) && good
+		good = run("flags", flags) && good
+		good = run("the harness is exact", harnessIsExact) && good
+		good = run("the harness sweeps", harnessSweeps) && good
+		good = run("the harness and goroutines", harnessAndGoroutines) && good
+		good = run("the harness passes a panic on", harnessPassesAPanicOn) && good
 	}
 	if !good {
 		os.Exit(1)

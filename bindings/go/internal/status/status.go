@@ -5,6 +5,7 @@ package status
 
 import (
 	"fmt"
+	"math"
 	"runtime"
 	"strings"
 	"syscall"
@@ -30,11 +31,16 @@ func Call(call func() int, message func() string) (int, error) {
 	return ret, nil
 }
 
+// Invalid is the error for a bad argument.
+func Invalid(format string, values ...any) error {
+	return &Error{syscall.EINVAL, fmt.Sprintf(format, values...)}
+}
+
 // CheckText refuses what C would cut short.
 func CheckText(texts ...string) error {
 	for _, text := range texts {
 		if strings.ContainsRune(text, 0) {
-			return &Error{syscall.EINVAL, fmt.Sprintf("%q has a NUL in it", text)}
+			return Invalid("%q has a NUL in it", text)
 		}
 	}
 	return nil
@@ -43,7 +49,17 @@ func CheckText(texts ...string) error {
 // CheckID refuses a thread or process that C would take for another.
 func CheckID(id int) error {
 	if int(int32(id)) != id {
-		return &Error{syscall.EINVAL, fmt.Sprintf("%d is not the number of a thread or process", id)}
+		return Invalid("%d is not the number of a thread or process", id)
+	}
+	return nil
+}
+
+// CheckNumber refuses a number that C's unsigned int would take for another.
+func CheckNumber(what string, numbers ...int) error {
+	for _, number := range numbers {
+		if number < 0 || uint64(number) > math.MaxUint32 {
+			return Invalid("%s cannot be %d", what, number)
+		}
 	}
 	return nil
 }
