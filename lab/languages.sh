@@ -37,6 +37,31 @@ sdk_crates()
 	cached crates '' fetch_crates
 }
 
+fetch_rust_trixie()
+{
+	local loader packages tool
+
+	debian_unpack trixie "$(dpkg --print-architecture)" "$1" rustc cargo
+	packages=$(debian_apt trixie arm64 apt-get -s install librust-criterion-dev |
+		awk '$1 == "Inst" && $2 ~ /^librust-/ { print $2 }')
+	# shellcheck disable=SC2086
+	debian_extract trixie arm64 "$1" libstd-rust-dev $packages
+	mv "$1/usr/share/cargo/registry" "$1/crates"
+	find "$1/usr/lib/rustlib" -xtype l -delete
+
+	loader=$(find "$1" -type f -name 'ld-linux-*')
+	for tool in cargo "rustc --sysroot $1/usr"; do
+		printf '#!/bin/sh\nexec "%s" --library-path "%s" %s "$@"\n' "$loader" "${loader%/*}" \
+			"$1/usr/bin/$tool" | install -D /dev/stdin "$1/tools/${tool%% *}"
+	done
+}
+
+# Debian 13's cargo and rustc in tools/, which bring their own libc, and its Criterion in crates/.
+sdk_rust_trixie()
+{
+	cached rust-trixie '' fetch_rust_trixie
+}
+
 # Only unstable has it, so it brings its own libc.
 fetch_ruff()
 {

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 //! Criterion benchmarks in an event, such as instructions, rather than in time.
+//!
+//! The feature `criterion` is for Criterion 0.3, and `criterion05` for 0.5. With both, it is 0.5.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use criterion::measurement::{Measurement, ValueFormatter};
 use criterion::{Criterion, Throughput};
+#[cfg(feature = "criterion05")]
+use criterion05 as criterion;
 
 use crate::error::invalid;
 use crate::{Result, Set};
@@ -13,7 +17,7 @@ use crate::{Result, Set};
 /// A Criterion that measures one event and obeys its command line.
 ///
 /// It keeps its baselines in [`Event::directory`]. Its plots are off,
-/// since Criterion 0.3 panics when it draws identical samples.
+/// since Criterion panics when it draws identical samples.
 pub fn counting(event: &str) -> Result<Criterion<Event>> {
     let event = Event::new(event)?;
     let criterion = Criterion::default()
@@ -133,6 +137,8 @@ impl ValueFormatter for Event {
         #[allow(unreachable_patterns)]
         let (amount, unit) = match *each {
             Throughput::Bytes(bytes) => (bytes, self.per_byte),
+            #[cfg(feature = "criterion05")]
+            Throughput::BytesDecimal(bytes) => (bytes, self.per_byte),
             Throughput::Elements(elements) => (elements, self.per_element),
             _ => (1, self.unit),
         };

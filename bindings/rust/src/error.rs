@@ -3,10 +3,11 @@
 
 use std::ffi::{CStr, CString};
 use std::os::raw::{c_char, c_int};
-use std::{fmt, io};
+use std::{fmt, io, ptr};
 
 use crate::sys;
 
+const ENOMEM: c_int = 12;
 const EINVAL: c_int = 22;
 
 /// A failure. It displays as the library's sentence, with the cause and the cure.
@@ -52,8 +53,15 @@ pub(crate) fn invalid(message: String) -> Error {
     }
 }
 
+pub(crate) fn no_memory() -> Error {
+    Error {
+        errno: ENOMEM,
+        message: "out of memory".into(),
+    }
+}
+
 #[cold]
-fn last_failure(errno: c_int) -> Error {
+pub(crate) fn failure(errno: c_int) -> Error {
     Error {
         errno,
         // SAFETY: it lasts until this thread's next failure.
@@ -63,11 +71,31 @@ fn last_failure(errno: c_int) -> Error {
 
 #[inline]
 pub(crate) fn check(ret: c_int) -> Result<u32> {
-    u32::try_from(ret).map_err(|_| last_failure(-ret))
+    u32::try_from(ret).map_err(|_| failure(-ret))
 }
 
 pub(crate) fn to_c(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| invalid(format!("{text:?} has a NUL in it")))
+}
+
+/// A text that the library lets its caller leave out.
+pub(crate) fn optional_to_c(text: Option<&str>) -> Result<Option<CString>> {
+    text.map(to_c).transpose()
+}
+
+pub(crate) fn or_null(text: &Option<CString>) -> *const c_char {
+    text.as_ref().map_or(ptr::null(), |text| text.as_ptr())
+}
+
+pub(crate) fn to_pid(id: u32) -> Result<c_int> {
+    c_int::try_from(id)
+        .map_err(|_| invalid(format!("{id} is not the number of a thread or process")))
+}
+
+/// # Safety
+/// `text` must be null or a C string.
+pub(crate) unsafe fn optional_from_c(text: *const c_char) -> Option<String> {
+    (!text.is_null()).then(|| from_c(text))
 }
 
 /// # Safety

@@ -10,17 +10,29 @@
 //! ```
 #![warn(missing_docs)]
 
-#[cfg(feature = "criterion")]
+#[cfg(any(feature = "criterion", feature = "criterion05"))]
 pub mod criterion;
 mod error;
+pub mod harness;
 mod metrics;
+mod options;
+mod pin;
+#[cfg(feature = "profile")]
+pub mod profile;
+pub mod raw;
+mod region;
 mod set;
+mod snapshot;
 mod sys;
 mod zone;
 
 pub use error::{Error, Result};
 pub use metrics::{metric_events, Metric};
-pub use set::{Attached, Counter, Counters, Options, Set};
+pub use options::Options;
+pub use pin::{pin_core_type, pin_cpu, Pinned};
+pub use region::{black_box, Interval, Region};
+pub use set::{Attached, Counter, Counters, Cpus, Set};
+pub use snapshot::Observer;
 pub use zone::{in_zone, start_zones, InZone, Site, Zone};
 
 /// The names of the machine's core types, in the order of their first CPUs.

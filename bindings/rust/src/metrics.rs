@@ -27,7 +27,7 @@ impl Drop for Prepared {
     }
 }
 
-fn number(value: f64) -> Option<f64> {
+pub(crate) fn number(value: f64) -> Option<f64> {
     (!value.is_nan()).then_some(value)
 }
 

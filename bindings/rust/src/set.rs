@@ -3,27 +3,37 @@
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
-use std::os::raw::{c_char, c_int, c_uint, c_void};
+use std::os::raw::c_void;
 use std::ptr;
+use std::sync::Arc;
 
 use crate::error::{check, from_c, invalid, to_c, Error, Result};
-use crate::{core_types, sys};
+use crate::{core_types, sys, Options};
 
 /// What a reader gives when it has no count.
-const REFUSED: u64 = u64::MAX;
+pub(crate) const REFUSED: u64 = u64::MAX;
 
 /// The counters of the thread that opened it, which it cannot leave.
 #[derive(Debug)]
-pub struct Set(Counters);
+pub struct Set(pub(crate) Counters);
 
 /// The counters of any thread or process. Each read makes syscalls, from any thread.
 #[derive(Debug)]
-pub struct Attached(Counters);
+pub struct Attached(pub(crate) Counters);
 
 // SAFETY: the library lets any thread read, control and close such a set.
 unsafe impl Send for Attached {}
 // SAFETY: and several at once, but for closing, which takes ownership.
 unsafe impl Sync for Attached {}
+
+/// The counters of some CPUs, or of a cgroup's share of them.
+///
+/// It is `Send` but not `Sync`, because a reset must not overlap a read.
+#[derive(Debug)]
+pub struct Cpus(pub(crate) Counters);
+
+// SAFETY: the library lets any one thread at a time use such a set.
+unsafe impl Send for Cpus {}
 
 impl Set {
     /// Count a list of events, such as `"cycles,instructions"`, from now.
@@ -44,6 +54,31 @@ impl Attached {
     }
 }
 
+impl Cpus {
+    /// Count whatever runs on any CPU. The events may be those of an uncore PMU too.
+    pub fn all(events: &str) -> Result<Self> {
+        Options::new().attach_cpus(events, None, None)
+    }
+
+    /// Count whatever runs on a list of CPUs, such as `"0-3,6"`.
+    pub fn listed(events: &str, cpus: &str) -> Result<Self> {
+        Options::new().attach_cpus(events, Some(cpus), None)
+    }
+
+    /// Count a cgroup and those under it. Give its directory, or its name under the mount.
+    pub fn cgroup(events: &str, cgroup: &str) -> Result<Self> {
+        Options::new().attach_cpus(events, None, Some(cgroup))
+    }
+}
+
+impl Deref for Cpus {
+    type Target = Counters;
+
+    fn deref(&self) -> &Counters {
+        &self.0
+    }
+}
+
 impl Deref for Set {
     type Target = Counters;
 
@@ -60,64 +95,11 @@ impl Deref for Attached {
     }
 }
 
-/// How to open a set.
-#[derive(Clone, Copy, Debug, Default)]
-#[must_use]
-pub struct Options(c_uint);
-
-type Attach = unsafe extern "C" fn(*mut *mut sys::Set, *const c_char, c_int, c_uint) -> c_int;
-
-impl Options {
-    /// Count at once, through the module if it is loaded and stock perf if not.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Count nothing until [`Counters::enable`].
-    pub fn disabled(self) -> Self {
-        Self(self.0 | sys::DISABLED)
-    }
-
-    /// Fail rather than fall back on stock perf.
-    pub fn need_module(self) -> Self {
-        Self(self.0 | sys::NEED_MODULE)
-    }
-
-    /// Fail unless every hardware event can be read with no syscall.
-    pub fn need_direct(self) -> Self {
-        Self(self.0 | sys::NEED_DIRECT)
-    }
-
-    /// As [`Set::open`].
-    pub fn open(self, events: &str) -> Result<Set> {
-        let mut raw = ptr::null_mut();
-        // SAFETY: the text outlives the call.
-        check(unsafe { sys::pmuuser_open(&mut raw, to_c(events)?.as_ptr(), self.0) })?;
-        Ok(Set(Counters::new(raw)?))
-    }
-
-    /// As [`Attached::thread`].
-    pub fn attach(self, events: &str, tid: u32) -> Result<Attached> {
-        self.attach_with(sys::pmuuser_attach, events, tid)
-    }
-
-    /// As [`Attached::process`].
-    pub fn attach_process(self, events: &str, pid: u32) -> Result<Attached> {
-        self.attach_with(sys::pmuuser_attach_process, events, pid)
-    }
-
-    fn attach_with(self, attach: Attach, events: &str, id: u32) -> Result<Attached> {
-        let id = c_int::try_from(id)
-            .map_err(|_| invalid(format!("{id} is not the number of a thread or process")))?;
-        let mut raw = ptr::null_mut();
-        // SAFETY: the text outlives the call.
-        check(unsafe { attach(&mut raw, to_c(events)?.as_ptr(), id, self.0) })?;
-        Ok(Attached(Counters::new(raw)?))
-    }
-}
-
 /// To collect a map would sort a copy first, which costs more for so few.
-fn by_name<T>(names: &[String], values: impl IntoIterator<Item = T>) -> BTreeMap<String, T> {
+pub(crate) fn by_name<T>(
+    names: &[String],
+    values: impl IntoIterator<Item = T>,
+) -> BTreeMap<String, T> {
     let mut map = BTreeMap::new();
     for (name, value) in names.iter().zip(values) {
         map.insert(name.clone(), value);
@@ -125,33 +107,49 @@ fn by_name<T>(names: &[String], values: impl IntoIterator<Item = T>) -> BTreeMap
     map
 }
 
-/// What a [`Set`] and an [`Attached`] both do.
-#[derive(Debug)]
-pub struct Counters {
-    /// Open until the drop, which is all that the calls below need of it.
-    pub(crate) raw: *mut sys::Set,
-    names: Vec<String>,
-    core_types: Vec<String>,
+#[cold]
+pub(crate) fn no_room(size: usize, room: usize) -> Error {
+    invalid(format!(
+        "the set has {size} events, and the slice has room for {room}"
+    ))
 }
 
-impl Drop for Counters {
+/// Closes a set when its last user has gone.
+#[derive(Debug)]
+pub(crate) struct Handle(pub(crate) *mut sys::Set);
+
+// SAFETY: any thread may close a set. Whoever makes another call with it answers for that.
+unsafe impl Send for Handle {}
+// SAFETY: likewise.
+unsafe impl Sync for Handle {}
+
+impl Drop for Handle {
     fn drop(&mut self) {
-        unsafe { sys::pmuuser_close(self.raw) }
+        unsafe { sys::pmuuser_close(self.0) }
     }
 }
 
+/// What a [`Set`], an [`Attached`] and a [`Cpus`] all do.
+#[derive(Debug)]
+pub struct Counters {
+    /// The handle keeps it open, which is all that the calls below need of it.
+    pub(crate) raw: *mut sys::Set,
+    pub(crate) handle: Arc<Handle>,
+    pub(crate) names: Vec<String>,
+    core_types: Vec<String>,
+}
+
 impl Counters {
-    fn new(raw: *mut sys::Set) -> Result<Self> {
+    pub(crate) fn new(raw: *mut sys::Set) -> Result<Self> {
         let names = (0..unsafe { sys::pmuuser_size(raw) })
             .map(|index| unsafe { from_c(sys::pmuuser_name(raw, index)) })
             .collect();
-        let mut counters = Self {
+        Ok(Self {
             raw,
+            handle: Arc::new(Handle(raw)),
             names,
-            core_types: Vec::new(),
-        };
-        counters.core_types = core_types()?;
-        Ok(counters)
+            core_types: core_types()?,
+        })
     }
 
     /// The events, in the order of the list.
@@ -162,8 +160,11 @@ impl Counters {
     /// Find an event, however it is spelled, to read it cheaply.
     #[inline]
     pub fn counter(&self, event: &str) -> Result<Counter<'_>> {
-        let index = check(unsafe { sys::pmuuser_index(self.raw, to_c(event)?.as_ptr()) })?;
-        Ok(self.counter_at(index))
+        Ok(self.counter_at(self.index_of(event)?))
+    }
+
+    pub(crate) fn index_of(&self, event: &str) -> Result<u32> {
+        check(unsafe { sys::pmuuser_index(self.raw, to_c(event)?.as_ptr()) })
     }
 
     #[inline]
@@ -187,18 +188,10 @@ impl Counters {
     #[inline]
     pub fn read_all(&self, counts: &mut [u64]) -> Result<()> {
         if counts.len() < self.names.len() {
-            return Err(self.no_room(counts.len()));
+            return Err(no_room(self.names.len(), counts.len()));
         }
         // SAFETY: it writes one count for each name.
         check(unsafe { ((*self.raw).read_all)(self.raw, counts.as_mut_ptr()) }).map(drop)
-    }
-
-    #[cold]
-    fn no_room(&self, room: usize) -> Error {
-        let size = self.names.len();
-        invalid(format!(
-            "the set has {size} events, and the slice has room for {room}"
-        ))
     }
 
     fn all(&self) -> Result<[u64; sys::MAX_EVENTS]> {
@@ -230,6 +223,27 @@ impl Counters {
             .iter()
             .map(|row| self.by_core_type(row.iter().copied().take_while(|&n| n != REFUSED)));
         Ok(by_name(&self.names, split))
+    }
+
+    /// The share of its time for which each event has had a counter. An exact count has 1.
+    ///
+    /// Only [`Options::estimate`] and [`Options::give_way`] allow less.
+    pub fn coverage(&self) -> Result<BTreeMap<String, f64>> {
+        let mut counts = [0; sys::MAX_EVENTS];
+        let mut rows = [[0; sys::MAX_CORE_TYPES]; sys::MAX_EVENTS];
+        let mut shares = [0.0; sys::MAX_EVENTS];
+        check(unsafe {
+            let (counts, rows) = (counts.as_mut_ptr(), rows.as_mut_ptr());
+            sys::pmuuser_read_details(self.raw, counts, rows, shares.as_mut_ptr())
+        })?;
+        Ok(by_name(&self.names, shares))
+    }
+
+    /// What one count of an uncore event is worth, and in which unit, such as `"MiB"`.
+    pub fn scale(&self, event: &str) -> Result<(f64, String)> {
+        let mut unit = ptr::null();
+        let factor = unsafe { sys::pmuuser_scale(self.raw, self.index_of(event)?, &mut unit) };
+        Ok((factor, unsafe { from_c(unit) }))
     }
 
     /// Go on counting.
