@@ -35,7 +35,7 @@ int pmuuser__device_formulas(const char *sys, const struct pmuuser__machine *mac
 			     void *arg);
 
 /* Fill in the channel, node and socket for @instance's name. */
-void pmuuser__place_instance(const char *sys, struct pmuuser_instance *instance);
+void pmuuser__place_instance(const char *sys, struct pmuuser_instance_info *instance);
 
 /* pmuuser_list_uncore() of the PMUs under @devices. */
 int pmuuser__list_uncore(const char *devices,

@@ -94,7 +94,7 @@ static void find_near(const char *sys, const char *pmu, cpu_set_t *near)
 }
 
 /* A DDR5 channel has two halves, and each has a PMU. */
-static void name_channel(struct pmuuser_instance *instance)
+static void name_channel(struct pmuuser_instance_info *instance)
 {
 	char *channel = instance->channel;
 
@@ -105,7 +105,7 @@ static void name_channel(struct pmuuser_instance *instance)
 		channel[strlen(channel) - 2] = '0';
 }
 
-void pmuuser__place_instance(const char *sys, struct pmuuser_instance *instance)
+void pmuuser__place_instance(const char *sys, struct pmuuser_instance_info *instance)
 {
 	cpu_set_t near;
 

@@ -485,7 +485,8 @@ double pmuuser_scale(const struct pmuuser *head, unsigned int index, const char 
 	return scaled ? events->event[index].scale : 1;
 }
 
-int pmuuser_instance(const struct pmuuser *head, unsigned int index, struct pmuuser_instance *info)
+int pmuuser_instance(const struct pmuuser *head, unsigned int index,
+		     struct pmuuser_instance_info *info)
 {
 	const struct cpu_counters *counters = cpu_counters_of(to_set(head));
 

@@ -24,7 +24,7 @@ static void check_instances(const struct pmuuser_metrics *metrics, const struct 
 {
 	struct pmuuser_metric_value values[2];
 	uint64_t counts[PMUUSER_MAX_EVENTS];
-	struct pmuuser_instance instance;
+	struct pmuuser_instance_info instance;
 
 	REQUIRE(pmuuser_instance(set, 3, &instance) == 1);
 	REQUIRE(!strcmp(instance.name, "hisi_sccl11_ddrc0_0"));

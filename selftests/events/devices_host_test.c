@@ -161,7 +161,7 @@ TEST(tegra_ports_say_where_they_are)
 
 static const char *place_of(const char *name)
 {
-	struct pmuuser_instance instance = { 0 };
+	struct pmuuser_instance_info instance = { 0 };
 
 	stpcpy(instance.name, name);
 	pmuuser__place_instance(sys, &instance);

@@ -100,7 +100,7 @@ static int add_cpus(struct counters *counters, const struct stat_job *job, uint3
 }
 
 static void add_instance(struct counters *counters, const struct stat_job *job, unsigned int index,
-			 const struct pmuuser_instance *instance)
+			 const struct pmuuser_instance_info *instance)
 {
 	uint32_t left = counters->in_devices;
 	struct target *target;
@@ -131,7 +131,7 @@ static int by_name(const void *left, const void *right)
 int places_attach(struct counters *counters, const struct stat_job *job)
 {
 	uint32_t of_cpus = events_from(job, false) & counters->chosen;
-	struct pmuuser_instance instance;
+	struct pmuuser_instance_info instance;
 	int ret;
 
 	counters->in_devices = of_devices(job, counters->chosen);

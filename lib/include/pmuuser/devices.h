@@ -15,7 +15,7 @@ extern "C" {
 #endif
 
 /**
- * struct pmuuser_instance - one of the uncore PMUs that a set counts
+ * struct pmuuser_instance_info - one of the uncore PMUs that a set counts
  * @name: as in sysfs, such as "hisi_sccl1_ddrc0_1"
  * @channel: the same for all the PMUs of one memory channel, such as "hisi_sccl1_ddrc0".
  *	For any other PMU it is @name.
@@ -24,7 +24,7 @@ extern "C" {
  * @events: bit n is set if it counts event n of the set
  * @reserved: zeroed, for later releases to fill
  */
-struct pmuuser_instance {
+struct pmuuser_instance_info {
 	char name[64];
 	char channel[64];
 	int32_t node;
@@ -41,7 +41,8 @@ struct pmuuser_instance {
  *
  * Return: 1, or 0 if @index is past the last.
  */
-int pmuuser_instance(const struct pmuuser *set, unsigned int index, struct pmuuser_instance *info);
+int pmuuser_instance(const struct pmuuser *set, unsigned int index,
+		     struct pmuuser_instance_info *info);
 
 /**
  * pmuuser_read_instances() - read some of a set's uncore PMUs, and add them up
@@ -63,7 +64,7 @@ int pmuuser_read_instances(const struct pmuuser *set, const unsigned int *instan
  * pmuuser_cpu_socket() - find a CPU's socket
  * @cpu: one that is online
  *
- * Return: its number, as in struct pmuuser_instance, or -1 if the kernel does not say.
+ * Return: its number, as in struct pmuuser_instance_info, or -1 if the kernel does not say.
  */
 int pmuuser_cpu_socket(unsigned int cpu);
 
