@@ -214,7 +214,7 @@ static int begin_span(struct reader *reader, const struct raw_sample *raw)
 	if (reader->plan->options.kind == PMUUSER_PROFILE_SYSCALLS) {
 		key.match = syscall_data(raw).number;
 		reader->sample.name = syscall_name(&reader->tasks, (int64_t)key.match, raw->compat);
-	} else {
+	} else if (reader->plan->options.kind == PMUUSER_PROFILE_WALL) {
 		reader->sample.flags |= PMUUSER_SAMPLE_OFF_CPU;
 		reader->sample.name = "off-cpu";
 	}

@@ -192,7 +192,7 @@ check "a function of the kernel's" kernel_function
 check 'functions of a program, a library and the kernel, and their file' across_objects
 check 'the same from a pipe' piped
 check "an idle CPU's calls" in_an_interrupt
-check 'a function that the kernel protects' says 125 'lets no probe' profile --calls el1_interrupt@kernel true
+check 'a function that the kernel protects' says 125 'lets no probe' profile --calls kprobe_fault_handler@kernel true
 check 'a failure leaves no probes' failed_open
 check 'nor does SIGKILL' killed
 check 'the next profile removes any that are left' killed_with_janitor

@@ -249,7 +249,7 @@ struct pmuuser_spe {
 #define PMUUSER_SAMPLE_PREEMPTED (1U << 1)
 /* The wait or call had not ended when the profile was disabled. */
 #define PMUUSER_SAMPLE_UNFINISHED (1U << 2)
-/* It is a time switched out. */
+/* With PMUUSER_PROFILE_WALL, it is a time switched out, and not a tick of the running time. */
 #define PMUUSER_SAMPLE_OFF_CPU (1U << 3)
 
 /**
