@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Many cgroups in one run of stat, and counting cgroups and threads by BPF, on the lab's biglittle.
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2016,SC2086,SC2317
 
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
