@@ -24,9 +24,7 @@ python_words()
 
 python_words_repeat()
 {
-	python_words before.json && python_words after.json &&
-		says 0 index pmuuser compare --fail-above instructions=0 --fail-below instructions=0 \
-			before.json after.json &&
+	python_words before.json && python_words after.json && gate 0 index &&
 		(export SLOWER=1 && python_words after.json) && gate 1 index
 }
 

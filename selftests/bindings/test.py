@@ -84,10 +84,10 @@ def exact_across_migrations():
     with pmuuser.Set("instructions") as counters:
         assert counters.uses_module == (mode == "module")
         # The interpreter's own work varies as it specialises, and with the objects that are alive.
-        least = array.array("q", [1 << 62] * 2)
-        for more in (0, 1) * 20:
-            least[more] = min(least[more], count(1000 + more * ROUNDS))
-    assert least[1] - least[0] == TOUR, least
+        counts = array.array("q", [0] * 40)
+        for turn in range(40):
+            counts[turn] = count(1000 + turn % 2 * ROUNDS)
+    assert sorted(counts[1::2])[10] - sorted(counts[::2])[10] == TOUR, counts
 
 
 def split_and_metrics():
@@ -238,11 +238,11 @@ if mode == "bench":
     print("cost", cost_of(sys.argv[2]))
     sys.exit()
 tests = [software_events, regions_that_cannot_count, regions_nest_and_let_exceptions_pass]
-tests += [*harness_tests.ANYWHERE, *profile_tests.ANYWHERE, *set_tests.ANYWHERE]
 if mode == "software":
     tests += harness_tests.ON_THE_HOST
 else:
-    tests += [*harness_tests.IN_THE_LAB, *profile_tests.IN_THE_LAB, *set_tests.IN_THE_LAB]
     tests += [exact_across_migrations, split_and_metrics, attached, misuse]
     tests += [samples, waits_let_others_run]
+    tests += [*harness_tests.IN_THE_LAB, *profile_tests.IN_THE_LAB, *set_tests.IN_THE_LAB]
+tests += [*harness_tests.ANYWHERE, *profile_tests.ANYWHERE, *set_tests.ANYWHERE]
 sys.exit([run(test) for test in tests].count(False))

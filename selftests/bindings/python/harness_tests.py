@@ -13,7 +13,7 @@ import warnings
 from pathlib import Path
 
 import pmuuser
-from support import in_thread, raises, work
+from support import ALLOCATOR, in_thread, raises, work
 
 
 def quick(events="task-clock", **options):
@@ -106,7 +106,8 @@ def counts_are_exact():
         assert all(metric["median"] > 0 for metric in harness.metrics if metric["name"] == "spin")
     assert [result["core_type"] for result in results] == pmuuser.core_types() * 5
     empty, short, long, longer, less = (result["median"] for result in results[::2])
-    assert empty == 0 and longer - long == long - short == less >= 2000, results
+    assert empty == 0 and less >= 2000, results
+    assert max(abs(step - less) for step in (long - short, longer - long)) <= ALLOCATOR, results
     assert len(results[2]["counts"]) == 3
     with quick("instructions", core_types=pmuuser.core_types()[1]) as harness:
         harness.run("big", int)

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pmuuser
-from support import ROUNDS, TOUR, cgroup, in_thread, mode, raises, tour, work
+from support import ALLOCATOR, ROUNDS, TOUR, cgroup, in_thread, mode, raises, tour, work
 
 
 def a_set_closed_during_calibration():
@@ -61,7 +61,7 @@ def regions_are_calibrated():
     with pmuuser.Set("instructions") as counters:
         assert empty() <= 10, empty()
         _, short, long, longer = map(least, (1, 1000, 2000, 3000))
-        assert longer - long == long - short >= 2000, (short, long, longer)
+        assert long - short >= 2000 and abs(longer - 2 * long + short) <= ALLOCATOR, (short, long)
         region = counters.region()
         with raises(RuntimeError, "not ended"):
             _ = region.disturbed

@@ -10,6 +10,8 @@ from pathlib import Path
 
 ROUNDS = 100_000
 TOUR = 8 * 2 * ROUNDS
+# What a call through ctypes costs depends a little on the state of the allocator.
+ALLOCATOR = 50
 mode = sys.argv[1]
 work = ctypes.CDLL("./libtour.so")
 work.meter.restype = ctypes.c_ulong
