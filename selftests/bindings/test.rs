@@ -193,14 +193,17 @@ fn pinning() -> Result<()> {
     Ok(())
 }
 
+#[inline(never)]
+fn count_tour_raw(counter: &raw::Counter, rounds: u64) -> Result<u64> {
+    let before = counter.read();
+    tour(rounds);
+    counter.between(before, counter.read())
+}
+
 fn raw_reads() -> Result<()> {
     let set = raw::Cycles::<raw::Any>::open("cycles,instructions")?;
     let counter = set.raw_counter("instructions")?;
-    let count = |rounds| {
-        let before = counter.read();
-        tour(pmuuser::black_box(rounds));
-        counter.between(before, counter.read())
-    };
+    let count = |rounds| count_tour_raw(&counter, rounds);
     let (before, exact) = (set.read(), set.counts()?["cycles"]);
     count(1)?;
     assert_eq!(count(ROUNDS + 1)? - count(1)?, TOUR);
