@@ -207,7 +207,10 @@ static int choose_item(struct chooser *chooser, char *item, const char *path)
 	item = trimmed(item);
 	if (!path || !*path)
 		return pmuuser__fail(EINVAL, "name the program or library that has '%s'", item);
-	ret = find_probed(chooser, path, &in) ?: find_named(in, item, &symbol);
+	ret = find_probed(chooser, path, &in);
+	if (ret || !in)
+		return ret;
+	ret = find_named(in, item, &symbol);
 	if (ret || symbol)
 		return ret ?: choose(chooser, in, symbol, item);
 	ret = strpbrk(item, "*?[") ? choose_matches(chooser, in, item) : 0;
