@@ -191,10 +191,11 @@ static int choose_formula(struct builder *builder, const struct named_metric *na
 			  struct formula *formula)
 {
 	const struct pmuuser__core_type *core = &builder->metrics->machine->types[builder->type];
-	int ret = pmuuser__fail(EOPNOTSUPP, "%s has no known formula", core->name);
 	unsigned int tried = 0;
+	int ret = -EOPNOTSUPP;
 	struct formula plain;
 
+	(void)pmuuser__fail(EOPNOTSUPP, "%s has no known formula", core->name);
 	while (ret == -EOPNOTSUPP && pmuuser__formula(named, core, tried++, formula))
 		ret = try_formula(builder, formula);
 	/* A set of cycles and instructions has an IPC, even on a core that has a finer one. */

@@ -32,48 +32,48 @@ enum step {
 
 /**
  * struct share - a node of the tree
- * @step: those of one step are shares of the same whole, and so can be compared
  * @name: its metric
+ * @step: those of one step are shares of the same whole, and so can be compared
  * @next: the step that divides it, if any does
  * @groups: what to measure if it is the largest, less any that the machine lacks
  * @otherwise: the same, for a machine that lacks the first of @groups; or NULL
  */
 struct share {
-	enum step step;
 	const char *name;
+	enum step step;
 	enum step next;
 	const char *groups;
 	const char *otherwise;
 };
 
 static const struct share shares[] = {
-	{ SLOTS, "frontend_bound", FRONTEND, "Topdown_Frontend",
+	{ "frontend_bound", SLOTS, FRONTEND, "Topdown_Frontend",
 	  .otherwise = BRANCHES "," ITLB "," L1I "," L2 "," LL },
-	{ SLOTS, "backend_bound", BACKEND, "Topdown_Backend",
+	{ "backend_bound", SLOTS, BACKEND, "Topdown_Backend",
 	  .otherwise = DTLB "," L1D "," L2 "," LL ",Operation_Mix" },
-	{ SLOTS, "retiring", .groups = "Operation_Mix,Port_Utilization,IQ_Effectiveness" },
-	{ SLOTS, "bad_speculation", .groups = BRANCHES },
+	{ "retiring", SLOTS, .groups = "Operation_Mix,Port_Utilization,IQ_Effectiveness" },
+	{ "bad_speculation", SLOTS, .groups = BRANCHES },
 
-	{ FRONTEND, "frontend_core_bound", .groups = BRANCHES },
-	{ FRONTEND, "frontend_mem_bound", FRONTEND_MEMORY, .groups = "Topdown_Frontend" },
-	{ FRONTEND_MEMORY, "frontend_mem_cache_bound", FRONTEND_CACHE,
+	{ "frontend_core_bound", FRONTEND, .groups = BRANCHES },
+	{ "frontend_mem_bound", FRONTEND, FRONTEND_MEMORY, .groups = "Topdown_Frontend" },
+	{ "frontend_mem_cache_bound", FRONTEND_MEMORY, FRONTEND_CACHE,
 	  .groups = "Topdown_Frontend" },
-	{ FRONTEND_MEMORY, "frontend_mem_tlb_bound", .groups = ITLB },
-	{ FRONTEND_CACHE, "frontend_cache_l1i_bound", .groups = L1I },
-	{ FRONTEND_CACHE, "frontend_cache_l2i_bound", .groups = "L2I_Cache_Effectiveness," LL,
+	{ "frontend_mem_tlb_bound", FRONTEND_MEMORY, .groups = ITLB },
+	{ "frontend_cache_l1i_bound", FRONTEND_CACHE, .groups = L1I },
+	{ "frontend_cache_l2i_bound", FRONTEND_CACHE, .groups = "L2I_Cache_Effectiveness," LL,
 	  .otherwise = L2 "," LL },
 
 	/* The parts of this one are shares of different wholes, so name what follows them all. */
-	{ BACKEND, "backend_core_bound",
+	{ "backend_core_bound", BACKEND,
 	  .groups = "Rename_Effectiveness,IQ_Effectiveness,Port_Utilization,MCQ_Effectiveness,"
 		    "Topdown_CME" },
-	{ BACKEND, "backend_mem_bound", BACKEND_MEMORY, .groups = "Topdown_Backend" },
-	{ BACKEND_MEMORY, "backend_mem_cache_bound", BACKEND_CACHE, .groups = "Topdown_Backend" },
-	{ BACKEND_MEMORY, "backend_mem_tlb_bound", .groups = DTLB },
-	{ BACKEND_MEMORY, "backend_mem_store_bound", .groups = "" },
-	{ BACKEND_MEMORY, "backend_mem_cme_bound", .groups = "" },
-	{ BACKEND_CACHE, "backend_cache_l1d_bound", .groups = L1D },
-	{ BACKEND_CACHE, "backend_cache_l2d_bound", .groups = "L2D_Cache_Effectiveness," LL,
+	{ "backend_mem_bound", BACKEND, BACKEND_MEMORY, .groups = "Topdown_Backend" },
+	{ "backend_mem_cache_bound", BACKEND_MEMORY, BACKEND_CACHE, .groups = "Topdown_Backend" },
+	{ "backend_mem_tlb_bound", BACKEND_MEMORY, .groups = DTLB },
+	{ "backend_mem_store_bound", BACKEND_MEMORY, .groups = "" },
+	{ "backend_mem_cme_bound", BACKEND_MEMORY, .groups = "" },
+	{ "backend_cache_l1d_bound", BACKEND_CACHE, .groups = L1D },
+	{ "backend_cache_l2d_bound", BACKEND_CACHE, .groups = "L2D_Cache_Effectiveness," LL,
 	  .otherwise = L2 "," LL },
 };
 
