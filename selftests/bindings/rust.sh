@@ -6,13 +6,15 @@
 # configure_cargo CRATES [SYSROOT]
 configure_cargo()
 {
+	local flags=${2:+"\"--sysroot\", \"$2\""}
+
 	mkdir -p "$CARGO_HOME"
 	cat >"$CARGO_HOME/config.toml" <<-EOF
 		source.crates-io.replace-with = "debian"
 		source.debian.directory = "$1"
 		[target.aarch64-unknown-linux-gnu]
 		linker = "aarch64-linux-gnu-gcc"
-		rustflags = [${2:+'--sysroot', '$2'}]
+		rustflags = [$flags]
 		[profile.dev]
 		debug = false
 	EOF

@@ -6,10 +6,13 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use criterion::measurement::{Measurement, ValueFormatter};
-use criterion::{Criterion, Throughput};
+#[cfg(not(feature = "criterion05"))]
+use criterion as chosen;
 #[cfg(feature = "criterion05")]
-use criterion05 as criterion;
+use criterion05 as chosen;
+
+use chosen::measurement::{Measurement, ValueFormatter};
+use chosen::{Criterion, Throughput};
 
 use crate::error::invalid;
 use crate::{Result, Set};
