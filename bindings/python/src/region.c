@@ -55,14 +55,17 @@ static struct region_object *new_region(void)
 	if (!region)
 		return (struct region_object *)PyErr_NoMemory();
 	*region = (struct region_object){ 0 };
+	PyObject_Init(&region->base, region_type);
 	return region;
 }
 
+/* A spare region keeps its type, and has lost only its last reference. */
 static PyObject *bring_to_life(struct region_object *region, PyObject *set)
 {
 	region->set = held(set);
 	region->verdict = NO_VERDICT;
-	return PyObject_Init(&region->base, region_type);
+	Py_SET_REFCNT(&region->base, 1);
+	return &region->base;
 }
 
 static void free_region(struct region_object *region)
@@ -72,6 +75,7 @@ static void free_region(struct region_object *region)
 	Py_XDECREF(region->last_gains);
 	Py_XDECREF(region->blank);
 	PyObject_Free(region);
+	Py_DECREF(region_type);
 }
 
 void free_spare_regions(struct set_object *set)
@@ -97,7 +101,6 @@ static void region_dealloc(PyObject *self)
 		to_object(set)->spare = region;
 	}
 	Py_DECREF(set);
-	Py_DECREF(region_type);
 }
 
 /* -ECANCELED leaves an exception set. */
@@ -232,7 +235,7 @@ static PyObject *finish(struct region_object *region, PyObject *gains, bool pass
 		if (ret)
 			return NULL;
 	}
-	return none();
+	return held(Py_None);
 }
 
 static PyObject *region_exit(PyObject *self, PyObject *const *args, Py_ssize_t count)
