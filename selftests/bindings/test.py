@@ -84,10 +84,11 @@ def exact_across_migrations():
     with pmuuser.Set("instructions") as counters:
         assert counters.uses_module == (mode == "module")
         # The interpreter's own work varies as it specialises, and with the objects that are alive.
-        counts = array.array("q", [0] * 40)
-        for turn in range(40):
-            counts[turn] = count(1000 + turn % 2 * ROUNDS)
-    assert sorted(counts[1::2])[10] - sorted(counts[::2])[10] == TOUR, counts
+        least = array.array("q", [1 << 62] * 2)
+        rounds = 1000, 1000 + ROUNDS
+        for more in (0, 1) * 20:
+            least[more] = min(least[more], count(rounds[more]))
+    assert least[1] - least[0] == TOUR, least
 
 
 def split_and_metrics():
