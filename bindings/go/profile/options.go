@@ -51,8 +51,8 @@ const (
 	FromExec Flag = C.PMUUSER_PROFILE_FROM_EXEC
 	// Branches takes the last branches with each sample, on a core that records them.
 	Branches Flag = C.PMUUSER_PROFILE_BRANCHES
-	// ReplaceReturn times even a function whose returns cannot all be found. That can end
-	// the program, if an exception passes through the function or Go moves its stack.
+	// ReplaceReturn times even a function whose returns cannot all be found. An exception that
+	// passes through it then ends the program. It is refused for a function in Go.
 	ReplaceReturn Flag = C.PMUUSER_PROFILE_REPLACE_RETURN
 	// Once promises never to Resume, which makes the target's new threads cheaper.
 	Once Flag = C.PMUUSER_PROFILE_ONCE

@@ -190,14 +190,15 @@ func (p *Profile) CoreTypes() (names []string, err error) {
 
 // A Status tells how a profile has gone so far.
 type Status struct {
-	Event        string        // what is sampled, or the first of several events
-	Samples      uint64        // how many have been read
-	Lost         uint64        // how many found a ring full
-	LostOther    uint64        // how many records of mappings and threads did
-	LostTogether bool          // Lost may include what belongs in LostOther
-	Throttled    uint64        // times that the kernel paused the sampling because it was too fast
-	Missed       time.Duration // how long the target ran unsampled, because other events had the counters
-	UsesModule   bool
+	Event         string        // what is sampled, or the first of several events
+	Samples       uint64        // how many have been read
+	Lost          uint64        // how many found a ring full
+	LostOther     uint64        // how many records of mappings and threads did
+	LostTogether  bool          // Lost may include what belongs in LostOther
+	Throttled     uint64        // times that the kernel paused the sampling because it was too fast
+	Missed        time.Duration // how long the target ran unsampled, because other events had the counters
+	MissedReturns int           // returns of the kernel's functions that it had no room to report
+	UsesModule    bool
 }
 
 // Status is filled in even if there is an error, such as that a CPU has been offline.
@@ -210,14 +211,15 @@ func (p *Profile) Status() (Status, error) {
 		return ret
 	})
 	return Status{
-		Event:        event,
-		Samples:      uint64(raw.samples),
-		Lost:         uint64(raw.lost),
-		LostOther:    uint64(raw.lost_other),
-		LostTogether: raw.lost_together != 0,
-		Throttled:    uint64(raw.throttled),
-		Missed:       time.Duration(raw.missed_ns),
-		UsesModule:   raw.with_module != 0,
+		Event:         event,
+		Samples:       uint64(raw.samples),
+		Lost:          uint64(raw.lost),
+		LostOther:     uint64(raw.lost_other),
+		LostTogether:  raw.lost_together != 0,
+		Throttled:     uint64(raw.throttled),
+		Missed:        time.Duration(raw.missed_ns),
+		MissedReturns: int(raw.missed_returns),
+		UsesModule:    raw.with_module != 0,
 	}, err
 }
 

@@ -75,7 +75,7 @@ type Sample struct {
 	SPE         *SPE
 
 	Truncated  bool // the stack goes on beyond its last frame
-	OffCPU     bool // it is a time switched out
+	OffCPU     bool // for Wall, it is a time switched out and not a tick
 	Preempted  bool // the thread was switched out while it could still run
 	Unfinished bool // the wait or call had not ended when the profile was stopped
 }

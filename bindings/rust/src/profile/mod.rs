@@ -75,6 +75,8 @@ pub struct Status {
     pub throttled: u64,
     /// How long the target ran unsampled, because other events had the counters.
     pub missed: Duration,
+    /// How many returns of the kernel's functions it had no room to report.
+    pub missed_returns: u32,
     /// False if stock perf samples instead.
     pub uses_module: bool,
 }
@@ -219,6 +221,7 @@ impl Profile {
             lost_together: raw.lost_together != 0,
             throttled: raw.throttled,
             missed: Duration::from_nanos(raw.missed_ns),
+            missed_returns: raw.missed_returns,
             uses_module: raw.with_module != 0,
         })
     }

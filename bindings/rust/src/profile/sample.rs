@@ -142,7 +142,7 @@ pub struct Sample {
     pub spe: Option<Spe>,
     /// The stack goes on beyond its last frame.
     pub truncated: bool,
-    /// It is a time switched out.
+    /// For [`Kind::Wall`](super::Kind::Wall), it is a time switched out and not a tick.
     pub off_cpu: bool,
     /// The thread was switched out while it could still run.
     pub preempted: bool,

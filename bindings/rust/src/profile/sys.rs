@@ -144,7 +144,8 @@ pub struct Status {
     pub with_module: u32,
     pub lost_together: u32,
     kind: u32,
-    reserved: [u32; 5],
+    pub missed_returns: u32,
+    reserved: [u32; 4],
     pub missed_ns: u64,
 }
 
