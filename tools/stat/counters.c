@@ -168,7 +168,7 @@ static void find_part(const struct stat_job *job, int cpu, const cpu_set_t *left
 
 	(void)snprintf(path, sizeof(path),
 		       "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-	if (job->per_cpu || pmuuser__choose_cpus(FILE_TEXT(path), true, part))
+	if (!job->per_core || job->per_cpu || pmuuser__choose_cpus(FILE_TEXT(path), true, part))
 		CPU_ZERO(part);
 	CPU_SET(cpu, part);
 	CPU_AND(part, in_parts(job) ? part : left, left);
