@@ -334,7 +334,8 @@ SEC("raw_tp/sched_process_exit")
 int on_end(struct bpf_raw_tracepoint_args *ctx)
 {
 	__u64 task = ctx->args[0];
-	long err = bpf_map_delete_elem(&threads, &task);
+	/* Older kernels do not extend its sign. */
+	int err = (int)bpf_map_delete_elem(&threads, &task);
 
 	/* The address would pass to some other task. */
 	if (err && err != -ENOENT)
