@@ -128,7 +128,7 @@ static int report_waiter(struct search *search, const struct waiter *waiter, uin
 	uint64_t *at = (uint64_t *)(start + 1);
 	size_t length, depth;
 
-	*start = (struct sample_start){ .header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER },
+	*start = (struct sample_start){ .header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, 0 },
 					.ip = waiter->pc,
 					.pid = waiter->thread->process->pid,
 					.tid = waiter->thread->tid,
