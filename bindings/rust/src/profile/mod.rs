@@ -184,16 +184,16 @@ impl Profile {
         let (mut samples, mut stacks) = (Vec::new(), Vec::new());
         let unnamed: Arc<[Frame]> = Arc::new([]);
         loop {
+            if end.map_or(false, |end| Instant::now() >= end) && !self.is_file {
+                self.disable()?;
+                end = None;
+            }
             // SAFETY: it is this profile's last sample.
             while let Some(raw) = unsafe { self.next_raw()?.as_ref() } {
                 samples.push(unsafe { self.copier.sample(raw, unnamed.clone()) }?);
                 stacks.push(raw.stack);
             }
             let left = end.map(|end| end.saturating_duration_since(Instant::now()));
-            if left == Some(Duration::ZERO) && !self.is_file {
-                self.disable()?;
-                end = None;
-            }
             if !self.wait(left)? {
                 break;
             }
