@@ -3,9 +3,8 @@
  * Counting cgroups
  *
  * Cycles and instructions on four CPUs. A run is `stat` of `true`. Its peer is Debian 12's
- * `perf stat --for-each-cgroup`, which has no BPF and counts on one cluster alone.
- * A switch is a yield between two processes, each in
- * one of the cgroups that are counted, less the same with nothing counted.
+ * `perf stat --for-each-cgroup`, which has no BPF. A switch is a yield between two processes,
+ * each in one of the cgroups that are counted, less the same with nothing counted.
  *
  * boot: biglittle 6.12 --package libbpf1
  */

@@ -41,7 +41,7 @@ has()
 	[ "$got" = "$expected" ]
 }
 
-# Both watch the same run. Debian 12's perf counts on a cluster only what names its PMU.
+# Both watch the same run. perf is given each PMU's event, so that the split can be compared too.
 same_as_perf()
 {
 	perf stat -x, -o "$work/perf" -a --for-each-cgroup $NESTED \
