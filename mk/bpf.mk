@@ -51,7 +51,9 @@ endif
 $(BPF_OBJECTS): OWN_CFLAGS := -iquote lib -iquote tools $(BPF_CFLAGS)
 $(O)/pmuuser: $(BPF_OBJECTS)
 
-# So that the command is linked again when the choice changes.
+# So that the command is linked again when the choice changes. Under .SECONDARY, a file that
+# is only missing would not be enough.
+.PHONY: $(filter-out $(wildcard $(BPF_CHOICE)),$(BPF_CHOICE))
 $(BPF_OBJECTS): $(BPF_CHOICE)
 $(BPF_CHOICE):
 	@mkdir -p $(@D) && rm -f $(O)/obj/bpf-* && touch $@
