@@ -75,7 +75,7 @@ intervals()
 # Debian's 6.12.122 lacks bpf_perf_event_read_value(), and its kallsyms can show that.
 estimates()
 {
-	if [ "$1:$PMUUSER_LAB_KERNEL" = $BPF:6.12 ] && ! grep -q read_value_proto /proc/kallsyms; then
+	if [ "$1:$PMUUSER_LAB_KERNEL" = $BPF:6.12 ] && ! grep -q event_read_value_proto /proc/kallsyms; then
 		says 125 'does not give BPF the times' count "$1" --scale -G a,b true
 	else
 		near 30000000 50000000 ',a,[3-8][0-9]\.' "$1" --scale -G a,b \
