@@ -5,7 +5,8 @@
  * Nothing says whom a thread waits for, so this is found by experiment. The caller
  * sleeps until the others are quiet, and then makes a call. A thread that the call
  * wakes is the function's, and one that never becomes quiet has work of its own.
- * The evidence is CPU time, which takes no counter and no privilege.
+ * The evidence is CPU time, which takes no counter and no privilege, and perf's
+ * task-clock too where that is allowed.
  */
 #include <string.h>
 #include <sys/param.h>
@@ -214,12 +215,40 @@ static long sleeps_so_far(void)
 	return usage.ru_nvcsw;
 }
 
+static void watch_offspring(struct offspring *offspring)
+{
+	if (pmuuser_attach(&offspring->own, "task-clock", 0, 0) ||
+	    pmuuser_attach(&offspring->all, "task-clock", 0, PMUUSER_INHERIT))
+		return;
+	offspring->own_before = pmuuser_read(offspring->own, 0);
+	offspring->all_before = pmuuser_read(offspring->all, 0);
+}
+
+static void forget_offspring(struct offspring *offspring)
+{
+	pmuuser_close(offspring->all);
+	pmuuser_close(offspring->own);
+	*offspring = (struct offspring){ 0 };
+}
+
+static bool had_offspring(struct offspring *offspring)
+{
+	uint64_t all, own;
+	bool some = offspring->all && !pmuuser_read_all(offspring->all, &all) &&
+		    !pmuuser_read_all(offspring->own, &own) &&
+		    all - offspring->all_before > own - offspring->own_before;
+
+	forget_offspring(offspring);
+	return some;
+}
+
 static bool call_wakes_some(struct crew *crew, void (*call)(void *arg), void *arg, int64_t rested)
 {
 	unsigned int calls, slept = 0;
-	bool some = false;
 	int64_t time = 0;
+	bool some;
 
+	watch_offspring(&crew->offspring);
 	mark(crew);
 	for (calls = 0; calls < CALLS_IN_A_TRIAL && time < LEAST_REST; calls++) {
 		long sleeps = sleeps_so_far();
@@ -227,6 +256,7 @@ static bool call_wakes_some(struct crew *crew, void (*call)(void *arg), void *ar
 		time += time_call(call, arg);
 		slept += sleeps_so_far() != sleeps;
 	}
+	some = had_offspring(&crew->offspring);
 	if (crew->only_if_awaited && 2 * slept <= calls)
 		return false;
 	look(crew);
@@ -343,5 +373,6 @@ void pmuuser__crew_detach(struct crew *crew)
 
 void pmuuser__crew_free(struct crew *crew)
 {
+	forget_offspring(&crew->offspring);
 	free(crew->members);
 }

@@ -41,6 +41,15 @@ struct member {
 	struct pmuuser *set;
 };
 
+/*
+ * A thread that ends before its first tick may leave no CPU time behind, but an
+ * inherited task-clock sees it. The caller's own part is timed apart, and for longer.
+ */
+struct offspring {
+	struct pmuuser *own, *all;
+	uint64_t own_before, all_before;
+};
+
 /**
  * struct crew - starts as zeros, but for @allowed
  * @allowed: the affinity that the caller came with
@@ -49,6 +58,7 @@ struct member {
  * @count: how many
  * @unlisted: /proc would not list them
  * @departed: the time of those that have ended
+ * @offspring: watched during a trial
  * @passing: the time of threads that came and went unlisted, and of reaped children
  * @helps: the function's work is shared with some of these
  * @only_if_awaited: that takes a caller who sleeps in most of its calls
@@ -60,6 +70,7 @@ struct crew {
 	size_t count;
 	bool unlisted;
 	int64_t departed;
+	struct offspring offspring;
 	struct effort passing;
 	bool helps;
 	bool only_if_awaited;

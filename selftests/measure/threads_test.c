@@ -150,7 +150,9 @@ static bool has_affinity(pthread_t thread, const cpu_set_t *expected)
 
 TEST_F(threads, counts_what_the_function_starts)
 {
-	EXPECT_THREADS(2, starts_a_thread);
+	/* Whether a tick falls in so brief a thread is luck, which must not matter. */
+	for (int i = 0; i < 8; i++)
+		EXPECT_THREADS(2, starts_a_thread);
 	EXPECT_THREADS(2, starts_a_child);
 }
 
