@@ -144,8 +144,11 @@ static uint64_t read_refreshed(const void *event)
 
 static int read_all_refreshed(const struct pmuuser *head, uint64_t *counts)
 {
-	return refresh(to_set(head)) ? pmuuser__read_all_direct(head, counts) :
-				       pmuuser__read_all_slowly(head, counts);
+	if (!refresh(to_set(head)))
+		return pmuuser__read_all_slowly(head, counts);
+	/* A caller's fence came before the syscall, too early to order the reads. */
+	pmuuser_fence();
+	return pmuuser__read_all_direct(head, counts);
 }
 
 static void bind_code(struct set *set, unsigned int index, reader_fn *read, reader_fn *raw,
