@@ -224,29 +224,43 @@ static bool hung_up(int fd)
 
 /*
  * A port's file appears some time after its driver, and works a little later
- * still. Port 0 is kept for consoles.
+ * still, or never if a suspend intervenes. Port 0 is kept for consoles.
  */
 static int open_port(int index)
 {
 	char pattern[32];
-	int fd, flags = O_WRONLY | O_NONBLOCK | O_CLOEXEC;
 	glob_t found;
+	int fd = -1;
 
 	snprintf(pattern, sizeof(pattern), "/dev/vport*p%d", index + 1);
-	while (glob(pattern, 0, NULL, &found))
+	for (int tries = 0; tries < 1000; tries++) {
+		if (fd < 0 && !glob(pattern, 0, NULL, &found)) {
+			fd = open(found.gl_pathv[0], O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+			globfree(&found);
+		}
+		if (fd >= 0 && !hung_up(fd))
+			return fd;
 		usleep(1000);
-	while ((fd = open(found.gl_pathv[0], flags)) < 0 && errno == ENXIO)
-		usleep(1000);
-	must(fd, pattern);
-	while (hung_up(fd))
-		usleep(1000);
-	return fd;
+	}
+	close(fd);
+	return -1;
 }
 
-static void open_ports(void)
+/* Opens all of them, or none. */
+static bool open_ports(void)
 {
-	for (int i = 0; i < NR_PORTS; i++)
-		ports[i] = open_port(i);
+	int fds[NR_PORTS];
+
+	for (int i = 0; i < NR_PORTS; i++) {
+		fds[i] = open_port(i);
+		if (fds[i] >= 0)
+			continue;
+		while (i--)
+			close(fds[i]);
+		return false;
+	}
+	memcpy(ports, fds, sizeof(ports));
+	return true;
 }
 
 static void load_drivers(void)
@@ -264,9 +278,10 @@ static void revive_ports(void)
 	for (int i = 0; i < NR_PORTS; i++)
 		close(ports[i]);
 	ports[PORT_VERDICT] = STDERR_FILENO;
-	write_text(PORT_DRIVER "unbind", "virtio0");
-	write_text(PORT_DRIVER "bind", "virtio0");
-	open_ports();
+	do {
+		write_text(PORT_DRIVER "unbind", "virtio0");
+		write_text(PORT_DRIVER "bind", "virtio0");
+	} while (!open_ports());
 }
 
 static bool send_to(int port, const char *data, size_t size)
@@ -403,7 +418,8 @@ int main(void)
 	set_up_files();
 	set_up_loopback();
 	load_drivers();
-	open_ports();
+	while (!open_ports())
+		;
 
 	/* Booting is quiet because that is faster; from here the console gets it all. */
 	klogctl(SYSLOG_ACTION_CONSOLE_LEVEL, NULL, 7);
