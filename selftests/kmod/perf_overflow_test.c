@@ -8,7 +8,7 @@
 /* The most ticks by which rr lets a signal be late, on the cores where that is least. */
 #define RR_SKID 1000
 #define PERIOD 100000
-#define RING_PAGES 64
+#define RING_PAGES 128
 
 static int event_fd, signal_code;
 static unsigned long signals;

@@ -4,7 +4,7 @@
  * with frame pointers and without.
  *
  *   split   a quarter of its instructions in light(), and the rest in heavy()
- *   tour    the same, moving itself to another cluster for each round
+ *   tour    the same, moving itself to another cluster for each round, or for 50 even shares of many
  *   tree    a tour in each of a thread and a child
  *   waits   known syscalls, and sleeps from two places
  *   calls   calls of nap(), nested and from a thread and a child
@@ -66,9 +66,12 @@ KEPT void via_heavy(void)
 
 KEPT void *split(void *unused)
 {
+	/* Sampling by time is short of light() after each move, by half of an interrupt's cost. */
+	unsigned long stay = rounds / 50 ?: 1;
+
 	for (unsigned long i = 0; i < rounds; i++) {
-		if (touring)
-			pin(0, tour_cpu(i));
+		if (touring && i % stay == 0)
+			pin(0, tour_cpu(i / stay));
 		via_light();
 		via_heavy();
 	}

@@ -19,6 +19,8 @@ fi
 
 check "a static program's plain event is whole" says 0 '^100 %' pmuuser run ./plain_prog
 if [ -n "${apple-}" ]; then
+	# The log is rate limited, and an earlier test may have used up these five seconds.
+	sleep 6
 	check "Apple cores have no pmccntr_el0" says 132 '' sh -c 'ulimit -c 0; pmuuser run ./bare_mrs_prog'
 	check "and the kernel's log says so" says 0 "SIGILL for reading pmccntr_el0: .* not Arm's" dmesg
 	finish
