@@ -75,6 +75,7 @@ class Sample(NamedTuple):
     """Add up the weights, rather than count samples. A stack has its innermost frame first.
 
     The result is what a syscall or function returned, and the fields are a tracepoint's.
+    In a profile of the kind "wall", off_cpu tells a wait from a tick of the running time.
     """
 
     stack: tuple[Frame, ...]
