@@ -106,6 +106,13 @@ static struct cost recording(const char *const *argv)
 	meter_close();
 	meter_open(nr_cpus() - 1);
 	cost = command_cost(argv);
+	/* rr's own work varies by a few percent from run to run. */
+	for (int i = 0; i < RUNS; i++) {
+		struct cost again = command_cost(argv);
+
+		if (again.instructions < cost.instructions)
+			cost = again;
+	}
 	meter_close();
 	meter_open(here);
 	return cost;
