@@ -108,16 +108,14 @@ threads()
 	return $status
 }
 
-threads_as_by_perf()
+# both_ways -p PID -- COMMAND...: of the same run, each thread's count and its split are the same.
+both_ways()
 {
-	threads count -e instructions "$@" -p && cut -d, -f2- "$out" | sed 's/-[0-9]*$//' >"$work/theirs" &&
-		threads count -e instructions $BPF "$@" -p && cat "$out" &&
-		cut -d, -f2- "$out" | sed 's/-[0-9]*$//' | paste -d, "$work/theirs" - | awk -F, 'NR > 1 {
-			for (i = 2; i <= 5; i++)
-				if ($i - $(i + NF / 2) > 2000 || $(i + NF / 2) - $i > 2000)
-					wrong = 1
-			sum += $2
-		} END { exit wrong || sum < 11000000 }'
+	pmuuser stat --csv -o "$work/theirs" -e instructions --per-thread "$1" "$2" -- \
+		pmuuser stat --csv -o "$out" -e instructions --per-thread $BPF "$@" || return
+	cut -d, -f2- "$out" >"$work/ours"
+	grep -E '^instructions,8[0-9]{6},.*,worker3' "$work/ours" &&
+		cut -d, -f2- "$work/theirs" | diff - "$work/ours"
 }
 
 # descriptors OPTION...: how many stat has open.
@@ -203,7 +201,7 @@ check 'a process, with what it starts and runs' threads near 1500 1500 $CALLS $B
 check 'each thread' threads has $CALLS 'member_prog=0 worker1=500 worker2=200 worker3=800' $BPF --per-thread -p
 check 'without what it starts' threads near 1100 1100 $CALLS $BPF -i -e $CALLS -p
 check 'one thread' threads near 200 200 $CALLS $BPF -e $CALLS -t
-check 'threads as by perf' threads_as_by_perf --per-thread
+check 'threads as by perf' threads both_ways -p
 check 'in a PID namespace' says 0 "$CALLS,300," unshare -pf --mount-proc sh -c "
 	sh -c 'read -r _ <$gate; exec ./member_prog work 3' & sleep 0.1
 	pmuuser stat -x, $BPF -e $CALLS -p \$! sh -c 'echo >$gate; ./member_prog work 1; sleep 0.2'"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # -D -1 and --control, for stat and profile.
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2016,SC2086,SC2317
 
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh
@@ -79,7 +79,6 @@ closed()
 	echo enable | says 0 '^0\.9.*,task-clock' pmuuser stat -x, -e task-clock -D -1 --control fd:0 sleep 0.95
 }
 
-# shellcheck disable=SC2086
 for test in counts samples; do
 	check "$test between enable and disable" $test 10 -D -1 "$FIFOS" $TOLD 1 enable 2 disable 4 enable 8
 	check "$test from the start without -D" $test 5 "$FIFOS" $TOLD 1 disable 2 enable 4
@@ -89,12 +88,9 @@ for test in counts samples; do
 	check "$test a running process" running $test 2 -D -1 "$FIFOS"
 	check "$test by descriptors" by_descriptors $test 2
 done
-# shellcheck disable=SC2086
-{
-	check 'CPUs' counts 2 -a -D -1 "$FIFOS" $TOLD 1 enable 2 disable 4
-	check 'each run starts off' counts 2 -r 3 -D -1 "$FIFOS" $TOLD 1 enable 2
-	check 'an unknown command is answered' says 0 "not 'snapshot'" pmuuser stat "$FIFOS" $TOLD snapshot
-}
+check 'CPUs' counts 2 -a -D -1 "$FIFOS" $TOLD 1 enable 2 disable 4
+check 'each run starts off' counts 2 -r 3 -D -1 "$FIFOS" $TOLD 1 enable 2
+check 'an unknown command is answered' says 0 "not 'snapshot'" pmuuser stat "$FIFOS" $TOLD snapshot
 check 'commands as people type them' as_typed
 check 'the time elapsed is the time counted' elapsed
 check 'an interval that is not counted has no report' intervals
