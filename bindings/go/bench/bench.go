@@ -23,6 +23,8 @@ const (
 	elsewhereLimit = 0.1
 	// Less than this is no cause for a message.
 	negligible = time.Millisecond
+	// What the runtime's own threads may take at the start of a run, before they settle down.
+	settling = 5 * time.Millisecond
 
 	clockProcess = 2 // CLOCK_PROCESS_CPUTIME_ID
 	clockThread  = 3 // CLOCK_THREAD_CPUTIME_ID
@@ -113,7 +115,7 @@ func (m *Meter) Stop() {
 	}
 	m.check(err)
 
-	if m.refusal != nil && all-own > negligible && share(all-own, all) > elsewhereLimit {
+	if m.refusal != nil && workedElsewhere(own, all-own) {
 		m.b.Fatalf("other threads did %.0f%% of the work, and cannot be counted: %v",
 			100*share(all-own, all), m.refusal)
 	}
@@ -129,6 +131,13 @@ func (m *Meter) Stop() {
 		unit := strings.Join(strings.Fields(name), "_") + "/op"
 		m.b.ReportMetric(float64(count)/float64(m.b.N), unit)
 	}
+}
+
+func workedElsewhere(own, others time.Duration) bool {
+	if others <= settling {
+		return others > negligible && others > own
+	}
+	return share(others, own+others) > elsewhereLimit
 }
 
 func share(part, whole time.Duration) float64 {
