@@ -23,8 +23,9 @@ const (
 	elsewhereLimit = 0.1
 	// Less than this is no cause for a message.
 	negligible = time.Millisecond
-	// What the runtime's own threads may take at the start of a run, before they settle down.
-	settling = 5 * time.Millisecond
+	// What the runtime's own threads may seem to take at the start of a run. The process's
+	// clock learns of a running thread's time only at each tick.
+	settling = 20 * time.Millisecond
 
 	clockProcess = 2 // CLOCK_PROCESS_CPUTIME_ID
 	clockThread  = 3 // CLOCK_THREAD_CPUTIME_ID
@@ -116,8 +117,14 @@ func (m *Meter) Stop() {
 	m.check(err)
 
 	if m.refusal != nil && workedElsewhere(own, all-own) {
-		m.b.Fatalf("other threads did %.0f%% of the work, and cannot be counted: %v",
+		// The first run of one iteration is mostly a trial, and too short to fail the rest for.
+		report := m.b.Fatalf
+		if m.b.N == 1 && all-own <= settling {
+			report = m.b.Logf
+		}
+		report("other threads did %.0f%% of the work, and cannot be counted: %v",
 			100*share(all-own, all), m.refusal)
+		return
 	}
 	if untimed := counted - timed(m.b); !m.paused && share(untimed, counted) > untimedLimit {
 		m.b.ReportMetric(100*share(untimed, counted), "%untimed")
