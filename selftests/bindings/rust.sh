@@ -55,13 +55,14 @@ build_rust_from_source()
 	local dw iberty
 
 	export CARGO_TARGET_DIR=$CARGO_TARGET_DIR-from-source
+	# Optimizing the C again would take long, and show little that is new.
+	[[ ${PMUUSER_TEST_FULL-} ]] || export CFLAGS=-O0
 	cd "$(mktemp -d -p "$work")" && as_documented 1 && cd example && mkdir src/bin &&
 		block rust 1 >src/main.rs && cp "$here/gate/gate.rs" src/bin && cargo build --release &&
 		take_from_cargo gate gate && take_from_cargo example alone || return
 
 	dw=$top/build/deps/libdw iberty=$top/build/deps/libiberty
 	as_documented 4 && block rust 4 >src/main.rs && rm src/bin/* && cp "$here/profile.rs" src/bin || return
-	# Optimizing the C again would take long, and show nothing new.
 	CFLAGS="-O0 -isystem $dw/include -B$iberty/lib" CARGO_PROFILE_DEV_DEBUG=1 \
 		RUSTFLAGS="--sysroot $rust_sysroot -L$dw/lib -Clink-arg=-Wl,--allow-shlib-undefined" \
 		cargo build && take_from_cargo example profile-example debug && take_from_cargo profile profile debug
