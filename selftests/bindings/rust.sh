@@ -79,13 +79,15 @@ build_criterion()
 
 # Debian 13's crates need its compiler too.
 build_criterion05()
-(
-	trixie=$("$top/lab/prepare" rust-trixie) || exit
+{
+	local trixie
+
+	trixie=$("$top/lab/prepare" rust-trixie) || return
 	export PATH=$trixie/tools:$PATH CARGO_HOME=$work/cargo-trixie CARGO_TARGET_DIR=$CARGO_TARGET_DIR-trixie
 	configure_cargo "$trixie/crates" &&
 		cd "$(mktemp -d -p "$work")" && as_documented 1 && cd example && mkdir src/bin &&
 		build_criterion 2 criterion05
-)
+}
 
 build_rust()
 {
