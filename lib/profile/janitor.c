@@ -7,6 +7,7 @@
  * has nothing to wait for, and a signal to the caller's process group does not reach it.
  */
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -23,7 +24,6 @@
 
 struct hiring {
 	int commands;
-	bool failed;
 	char stacks[2][STACK_BYTES] __attribute__((aligned(16)));
 };
 
@@ -39,7 +39,6 @@ static int become_shell(void *arg)
 		syscall(SYS_close_range, STDOUT_FILENO, ~0U, 0);
 		execve("/bin/sh", argv, envp);
 	}
-	hiring->failed = true;
 	return 0;
 }
 
@@ -47,47 +46,46 @@ static int go_between(void *arg)
 {
 	struct hiring *hiring = arg;
 
-	if (clone(become_shell, hiring->stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK, arg) < 0)
-		hiring->failed = true;
-	return 0;
+	return clone(become_shell, hiring->stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK, arg) <
+	       0;
 }
 
-static bool start_shell(int commands)
+static void start_shell(int commands)
 {
 	struct hiring *hiring = malloc(sizeof(*hiring));
 	sigset_t all, old;
-	bool started;
 	pid_t pid;
 
 	if (!hiring)
-		return false;
+		return;
 	hiring->commands = commands;
-	hiring->failed = false;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	pid = clone(go_between, hiring->stacks[0] + STACK_BYTES, CLONE_VM | CLONE_VFORK, hiring);
 	if (pid > 0)
 		waitpid(pid, NULL, __WALL);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	started = pid > 0 && !hiring->failed;
 	free(hiring);
-	return started;
 }
 
-int janitor_hire(const char *script)
+void janitor_hire(struct janitor *janitor, const char *script)
 {
-	bool hired;
-	int ends[2];
+	int ends[2] = { -1, -1 };
 
-	if (pipe2(ends, O_CLOEXEC))
-		return -1;
-	hired = dprintf(ends[1],
-			"trap '' HUP INT QUIT TERM; exec >/dev/null 2>&1; trap '%s' EXIT\n",
-			script) > 0 &&
+	if (!pipe2(ends, O_CLOEXEC) &&
+	    dprintf(ends[1], "trap '' HUP INT QUIT TERM; exec >/dev/null 2>&1; trap '%s' EXIT\n",
+		    script) > 0)
 		start_shell(ends[0]);
-	close(ends[0]);
-	if (hired)
-		return ends[1];
-	close(ends[1]);
-	return -1;
+	*janitor = (struct janitor){ ends[0], ends[1] };
+}
+
+bool janitor_dismiss(const struct janitor *janitor)
+{
+	struct pollfd reader = { .fd = janitor->reader };
+	bool last;
+
+	close(janitor->writer);
+	last = poll(&reader, 1, 0) > 0 && reader.revents & POLLHUP;
+	close(janitor->reader);
+	return last;
 }

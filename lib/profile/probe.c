@@ -3,12 +3,16 @@
  * Probes, defined in tracefs. perf's "uprobe" and "kprobe" PMUs would leave nothing
  * to clean up, but the kernel reads their names again from the memory of each process
  * that inherits the event, and so fails the target's fork().
+ *
+ * An event must not be removed while any descriptor for it is open. If it has several
+ * uprobes, older kernels then free all but the last, which they go on using.
  */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "profile/arch.h"
@@ -71,8 +75,21 @@ static void remove_orphans(const char *root)
 		(void)fclose(file);
 }
 
-/* An event is busy until the last descriptor for it has been closed. */
-static int hire_janitor(const struct probes *probes)
+/*
+ * Each profile with probes holds a shared lock, and so do its forked children. Whoever
+ * gets it alone knows that no event of ours is open, in any PID namespace.
+ */
+static void lock_probes(struct probes *probes)
+{
+	probes->lock = open(probes->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (!flock(probes->lock, LOCK_EX | LOCK_NB))
+		remove_orphans(probes->root);
+	while (flock(probes->lock, LOCK_SH) && errno == EINTR)
+		;
+}
+
+/* The pause lets a profiler that was killed finish closing its events. */
+static void hire_janitor(struct probes *probes)
 {
 	char script[1024] = "for event in";
 
@@ -80,10 +97,10 @@ static int hire_janitor(const struct probes *probes)
 		pmuuser__append(script, sizeof(script), " %s/%s", probes->group,
 				probes->events[kind]);
 	pmuuser__append(script, sizeof(script),
-			"; do while [ -d %s/events/$event ] && ! echo -:$event >>%s/" ALL_PROBES
-			"; do sleep 1 || break; done; done",
+			"; do while [ -d %s/events/$event ]; do sleep 1 || exit"
+			"; echo -:$event >>%s/" ALL_PROBES "; done; done",
 			probes->root, probes->root);
-	return janitor_hire(script);
+	janitor_hire(&probes->janitor, script);
 }
 
 void probes_prepare(struct probes *probes)
@@ -91,7 +108,7 @@ void probes_prepare(struct probes *probes)
 	static const char *const names[] = { "enter", "leave", "return", "kernel_enter" };
 	static unsigned int serial;
 
-	remove_orphans(probes->root);
+	lock_probes(probes);
 	(void)snprintf(probes->group, PROBE_GROUP_SIZE, PREFIX "%d_%u_%" PRIx64, getpid(),
 		       __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED),
 		       clock_now(CLOCK_MONOTONIC) & UINT32_MAX);
@@ -100,17 +117,21 @@ void probes_prepare(struct probes *probes)
 	/* The kernel's list of misses leaves out the group. */
 	(void)snprintf(probes->events[PROBE_KERNEL_RETURN], PROBE_EVENT_SIZE, "%s_return",
 		       probes->group);
-	probes->janitor = hire_janitor(probes);
+	hire_janitor(probes);
 }
 
 void probes_remove(struct probes *probes, bool forked)
 {
-	for (int kind = 0; !forked && kind < NR_PROBE_KINDS; kind++)
+	bool idle;
+
+	if (!probes->group[0])
+		return;
+	idle = janitor_dismiss(&probes->janitor) && !forked;
+	for (int kind = 0; idle && kind < NR_PROBE_KINDS; kind++)
 		if (probes->defined & BIT(kind))
 			command(probes->root, ALL_PROBES, "-:%s/%s\n", probes->group,
 				probes->events[kind]);
-	if (probes->group[0] && probes->janitor >= 0)
-		close(probes->janitor);
+	close(probes->lock);
 }
 
 static int explain(int ret, const char *option)

@@ -38,20 +38,28 @@ struct probe_data {
 	uint32_t tag;
 } __attribute__((packed));
 
+/* A pipe, whose writers are the profiler and its forked children. */
+struct janitor {
+	int reader;
+	int writer;
+};
+
 /**
  * struct probes - a profile's; zero is none
  * @root: tracefs
  * @group: of their events, once they have been prepared
  * @events: the name of each kind's
  * @defined: bit n: there is a probe of kind n
- * @janitor: the descriptor that keeps it waiting, or -1
+ * @lock: keeps other profilers from taking these for orphans
+ * @janitor: removes them if this process cannot
  */
 struct probes {
 	const char *root;
 	char group[PROBE_GROUP_SIZE];
 	char events[NR_PROBE_KINDS][PROBE_EVENT_SIZE];
 	uint32_t defined;
-	int janitor;
+	int lock;
+	struct janitor janitor;
 };
 
 /**
@@ -76,7 +84,7 @@ int probes_add(struct probes *probes, uint32_t function, const struct places *pl
 /* One of @count in the kernel. -ENOEXEC, with no message, means that it may not be probed. */
 int probes_add_kernel(struct probes *probes, uint32_t function, uint64_t address,
 		      unsigned int count);
-/* Their events must have been closed. A forked child leaves them to its parent. */
+/* Their events must have been closed. While a forked child has those, the janitor is left to it. */
 void probes_remove(struct probes *probes, bool forked);
 
 /* How many returns in the kernel, by any thread, have gone unseen. */
@@ -86,9 +94,11 @@ uint32_t probes_missed(const struct probes *probes);
 struct probe_data probe_data_of(const uint8_t *data, size_t size);
 
 /*
- * Have a shell run @script once the descriptor that this returns has been closed by
- * all who have it, even by their death. Returns -1 if there can be no such shell.
+ * Have a shell run @script once this process and the children that it forks have all
+ * dismissed it, or have executed a program or died. There may be no shell to do so.
  */
-int janitor_hire(const char *script);
+void janitor_hire(struct janitor *janitor, const char *script);
+/* Returns whether the caller was the last of those. */
+bool janitor_dismiss(const struct janitor *janitor);
 
 #endif /* PMUUSER_LIB_PROFILE_PROBE_H */

@@ -55,6 +55,41 @@ TEST(the_janitor_is_no_child_and_holds_no_descriptor)
 	EXPECT_EQ(0, children_ended);
 }
 
+KEPT long tripled(long number)
+{
+	work(1);
+	return 3 * number;
+}
+
+static bool probes_are(int count)
+{
+	char command[128];
+
+	snprintf(command, sizeof(command),
+		 "[ $(grep -c pmuuser_%d_ /sys/kernel/tracing/uprobe_events) = %d ]", getpid(),
+		 count);
+	return !shell(command);
+}
+
+/* Older kernels would free those probes, and then use them. */
+TEST(probes_stay_while_a_forked_child_has_their_events)
+{
+	pid_t child;
+
+	OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = "doubled,tripled");
+	ASSERT_TRUE(probes_are(4));
+	child = fork();
+	if (!child)
+		pause();
+	pmuuser_profile_close(profile);
+	sleep(2);
+	EXPECT_TRUE(probes_are(4));
+	kill(child, SIGKILL);
+	reap(child);
+	sleep(5);
+	EXPECT_TRUE(probes_are(0));
+}
+
 TEST(syscalls_have_names)
 {
 	EXPECT_STREQ("openat", pmuuser_profile_syscall_name(SYS_openat));

@@ -118,7 +118,7 @@ janitors()
 
 killed()
 {
-	start_probing && kill -KILL -$! && sleep 5 && no_probes && [ -z "$(janitors)" ]
+	start_probing && kill -KILL -$! && sleep 8 && no_probes && [ -z "$(janitors)" ]
 }
 
 killed_with_janitor()
