@@ -20,6 +20,7 @@
 struct total {
 	uint64_t count;
 	struct times times;
+	uint64_t unseen; /* time on the CPUs where it never had a counter */
 };
 
 /* Some of the uncore PMUs, and the events that those can give. */
@@ -116,6 +117,7 @@ static int add_group(const struct cpu_counters *counters, const struct cpu_group
 		total->count += count;
 		total->times.enabled += enabled;
 		total->times.running += running;
+		total->unseen += running ? 0 : enabled;
 		if (split && group->column != ANY_TYPE)
 			split[group->event[i]][group->column] += count;
 	}
@@ -138,6 +140,17 @@ static bool is_chosen(const struct cpu_counters *counters, const struct cpu_grou
 	return false;
 }
 
+/* Those CPUs are taken to have gone at the rate of the rest. */
+static void cover_unseen(struct total *total, uint64_t *split)
+{
+	double factor =
+		(double)total->times.enabled / (double)(total->times.enabled - total->unseen);
+
+	total->count = (uint64_t)((double)total->count * factor);
+	for (unsigned int type = 0; split && type < PMUUSER_MAX_CORE_TYPES; type++)
+		split[type] = (uint64_t)((double)split[type] * factor);
+}
+
 static int gather(const struct set *set, const struct choice *choice, struct total *totals,
 		  uint64_t split[][PMUUSER_MAX_CORE_TYPES])
 {
@@ -152,9 +165,14 @@ static int gather(const struct set *set, const struct choice *choice, struct tot
 		if (ret)
 			return ret;
 	}
-	for (unsigned int i = 0; i < set->events->count; i++)
-		if (totals[i].times.enabled && !totals[i].times.running)
+	for (unsigned int i = 0; i < set->events->count; i++) {
+		struct total *total = &totals[i];
+
+		if (total->times.enabled && !total->times.running)
 			return nothing_to_estimate_from();
+		if (total->unseen)
+			cover_unseen(total, split ? split[i] : NULL);
+	}
 	return check_cgroup(counters);
 }
 

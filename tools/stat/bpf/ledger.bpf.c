@@ -333,10 +333,13 @@ int on_birth(struct bpf_raw_tracepoint_args *ctx)
 SEC("raw_tp/sched_process_exit")
 int on_end(struct bpf_raw_tracepoint_args *ctx)
 {
-	__u64 task = ctx->args[0];
+	__u64 number, task = ctx->args[0];
 	/* Older kernels do not extend its sign. */
 	int err = (int)bpf_map_delete_elem(&threads, &task);
 
+	/* A sibling that executes a program takes over the number of a leader that has ended. */
+	number = number_of((struct task_struct *)task);
+	bpf_map_delete_elem(&wanted, &number);
 	/* The address would pass to some other task. */
 	if (err && err != -ENOENT)
 		missed = true;

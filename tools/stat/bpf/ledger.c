@@ -89,6 +89,8 @@ int ledger_turn(struct ledger *ledger, bool on)
 
 		ret = programs_visit(&ledger->programs, ledger->cpus[i].number, visit, &faults);
 	}
+	if (ledger->settings.by_thread && programs_lost_threads(&ledger->programs))
+		faults |= FAULT_MISSED;
 	return ret ?: explain(faults);
 }
 
@@ -239,6 +241,16 @@ int ledger_settle(struct ledger *ledger)
 	return ret;
 }
 
+/* Where an event never had a counter, it is taken to have gone at its rate elsewhere. */
+static void cover_unseen(uint64_t *count, uint64_t *split, uint64_t enabled, uint64_t unseen)
+{
+	double factor = (double)enabled / (double)(enabled - unseen);
+
+	*count = (uint64_t)((double)*count * factor);
+	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
+		split[type] = (uint64_t)((double)split[type] * factor);
+}
+
 int ledger_read(const struct ledger *ledger, const struct target *target, uint64_t *counts,
 		uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage)
 {
@@ -246,7 +258,7 @@ int ledger_read(const struct ledger *ledger, const struct target *target, uint64
 				      target - ledger->targets;
 
 	for (unsigned int i = 0; i < ledger->settings.nr_events; i++) {
-		uint64_t enabled = 0, running = 0;
+		uint64_t enabled = 0, running = 0, unseen = 0;
 
 		counts[i] = 0;
 		memset(split[i], 0, sizeof(split[i]));
@@ -265,12 +277,15 @@ int ledger_read(const struct ledger *ledger, const struct target *target, uint64
 				split[i][type] += sum.count;
 			enabled += sum.enabled;
 			running += sum.running;
+			unseen += sum.running ? 0 : sum.enabled;
 		}
 		if (enabled && !running)
 			return complain(
 				"an event has not had a counter while '%s' ran, so there is "
 				"nothing to estimate from; count for longer, or fewer events",
 				target->cgroup ? target->cgroup->name : target->name);
+		if (unseen)
+			cover_unseen(&counts[i], split[i], enabled, unseen);
 		coverage[i] = running < enabled ? (double)running / (double)enabled : 1;
 	}
 	return 0;

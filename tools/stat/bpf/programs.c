@@ -18,6 +18,7 @@
 	each(bpf_map__set_initial_value); \
 	each(bpf_map__set_max_entries); \
 	each(bpf_map_update_elem); \
+	each(bpf_obj_get_info_by_fd); \
 	each(bpf_object__close); \
 	each(bpf_object__find_map_by_name); \
 	each(bpf_object__find_program_by_name); \
@@ -163,6 +164,21 @@ int programs_visit(const struct programs *programs, unsigned int cpu, struct led
 			return errno == ENXIO ? 0 : complain("cannot run a BPF program: %m");
 	*faults |= run.retval ?: FAULT_MISSED;
 	return 0;
+}
+
+static bool was_skipped(const struct programs *programs, const char *name)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof(info);
+
+	return !lib.bpf_obj_get_info_by_fd(program_named(programs, name), &info, &size) &&
+	       info.recursion_misses;
+}
+
+/* The kernel skips a program on a CPU where another task has been preempted in it. */
+bool programs_lost_threads(const struct programs *programs)
+{
+	return was_skipped(programs, "on_birth") || was_skipped(programs, "on_end");
 }
 
 void programs_close(struct programs *programs)

@@ -38,6 +38,8 @@ int programs_hook(struct programs *programs, bool by_thread, bool inherit);
 /* Run "visit" on @cpu, unless that is offline, and add its result to *@faults. */
 int programs_visit(const struct programs *programs, unsigned int cpu, struct ledger_visit visit,
 		   uint32_t *faults);
+/* Whether a thread's birth or end has gone unseen. */
+bool programs_lost_threads(const struct programs *programs);
 void programs_close(struct programs *programs);
 
 #endif /* PMUUSER_TOOLS_STAT_BPF_PROGRAMS_H */
