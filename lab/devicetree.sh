@@ -52,15 +52,17 @@ machine_partitioned()
 	((${#cores[@]} > 1)) && [[ $name != onenode && $name != overlap ]]
 }
 
+# Their order decides which gets plain events. Boards differ in it, and so modern's is reversed.
 machine_dts_pmus()
 {
-	local cluster compatible partition=0
+	local cluster compatible partition=0 order=("${!cores[@]}")
 
 	if [[ $name == onenode ]]; then
 		echo 'pmu { compatible = "arm,armv8-pmuv3"; interrupts = <1 7 4 0>; };'
 		return
 	fi
-	for cluster in "${!cores[@]}"; do
+	[[ $name != modern ]] || order=(1 0)
+	for cluster in "${order[@]}"; do
 		read -r compatible _ <<<"${MACHINE_CORE[${cores[cluster]}]}"
 		compatible=\"$compatible-pmu\"
 		# For a kernel that is older than the core.

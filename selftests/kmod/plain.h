@@ -111,8 +111,10 @@ static inline const struct cluster *home_cluster(bool away)
 {
 	const struct cluster *list;
 	int count = clusters(&list);
+	/* PMUs get their types in the order that they are registered. */
+	bool backwards = list[0].perf_type > list[count - 1].perf_type;
 
-	return &list[linux_is_before(6, 5) == away ? count - 1 : 0];
+	return &list[(linux_is_before(6, 5) == away) != backwards ? count - 1 : 0];
 }
 
 #endif /* SELFTESTS_PLAIN_H */
