@@ -47,7 +47,7 @@ static bool arm_stock(void)
 DEFINE_LOOP(stock_round, wait_for_ring(arm_stock()))
 DEFINE_LOOP(our_round, wait_for_ring(pmuuser_alarm_arm(arg, COUNTDOWN)))
 
-static struct cost cost_of_round(loop_fn *loop, void *arg)
+static struct cost cost_of_round(loop_fn loop, void *arg)
 {
 	struct cost cost;
 

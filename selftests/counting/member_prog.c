@@ -79,7 +79,7 @@ static void *idle(void *unused)
 	return NULL;
 }
 
-static void *worker(void *arg)
+static void *do_units(void *arg)
 {
 	long units = (long)arg;
 	char name[16], byte;
@@ -121,7 +121,7 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "threads")) {
 		gate = open(argv[2], O_RDWR);
 		for (long i = 0; i < 3; i++)
-			pthread_create(&threads[i], NULL, worker, (void *)(i + 1));
+			pthread_create(&threads[i], NULL, do_units, (void *)(i + 1));
 		pause();
 	}
 	return 0;

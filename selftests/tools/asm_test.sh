@@ -84,7 +84,7 @@ else
 	! counts_are_exact || check 'compare tells snippets apart' tells_snippets_apart
 	# ldr x0, [x0]; mov x19, 0; mov x30, 0; str x0, [sp, -16]!
 	counts_are_exact && copies=7 || copies=100
-	check 'it has scratch memory, and any register' counts 4.00 --unroll $copies \
+	check 'it has scratch memory, and any register' counts 4.00 --unroll "$copies" \
 		--hex '00 00 40 F9, 130080d2, 1e0080d2, e00f1ff8'
 	! command -v as >/dev/null || check 'text is assembled' assembles
 fi

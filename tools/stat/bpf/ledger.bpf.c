@@ -38,7 +38,8 @@ struct cgroup_subsys_state {
 };
 
 struct css_set {
-	struct cgroup_subsys_state *subsys[1];
+	struct cgroup *dfl_cgrp;
+	struct cgroup_subsys_state *subsys[];
 };
 
 struct upid {
@@ -48,7 +49,7 @@ struct upid {
 
 struct pid {
 	unsigned int level;
-	struct upid numbers[1];
+	struct upid numbers[];
 };
 
 struct task_struct {
