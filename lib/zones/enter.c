@@ -81,6 +81,8 @@ static void start_clocks(struct thread *thread, struct node *at, enum zone_step 
 	errno = pause->saved_errno;
 	if (!thread->set)
 		return;
+	/* Or the end of the bookkeeping could be counted as the program's. */
+	pmuuser_fence();
 	ret = pmuuser_read_all(thread->set, counts);
 	for (unsigned int i = 0; i < own_shape()->nr_events; i++)
 		thread->clocks[i] = pause->now[i] - thread->detour->after[step][i] - counts[i] +
