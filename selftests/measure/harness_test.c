@@ -116,7 +116,10 @@ TEST(takes_several_passes_when_events_do_not_fit)
 	for (int n = 0; n < events * clusters(NULL); n++) {
 		const struct pmuuser_result *result = pmuuser_harness_result(harness, n);
 
-		EXPECT_EXACTLY(n % events % 2 ? 500 : 1001, result);
+		/* The last of so many reads is far from the fence, and may be stale. */
+		ASSERT_NE(NULL, result);
+		EXPECT_COUNT(result->median, n % events % 2 ? 500 : 1001);
+		EXPECT_COUNT(result->spread, 0);
 		EXPECT_EQ(n % events, result->index);
 		EXPECT_EQ(n / events, result->core_type);
 		if (result->index < 2)
