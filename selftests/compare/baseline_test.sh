@@ -70,6 +70,7 @@ allows_exits()
 {
 	compares 0 instructions --allow-exit '1, 3' false 'exit 3' &&
 		compares 2 'add --allow-exit 3' --allow-exit 1 false 'exit 3' &&
+		compares 2 'remove them with --prepare' true "mkdir $dir/once" &&
 		compares 0 instructions --allow-exit any false 'exit 3' &&
 		compares 2 'status 137' --allow-exit any true 'kill -9 $$'
 }

@@ -137,11 +137,16 @@ static char *prepare_for(const struct runner *runner, unsigned int side)
 	return runner->live->prepare[command];
 }
 
-static int refuse_status(const char *command, int status)
+static int refuse_status(const char *command, int status, bool first)
 {
 	if (status >= STATUS_CANNOT_EXECUTE)
 		return complain("'%s' failed with status %d, so its counts say little", command,
 				status);
+	if (!first)
+		return complain(
+			"'%s' failed with status %d, though its first run did not; if a run "
+			"leaves files behind, remove them with --prepare",
+			command, status);
 	return complain(
 		"'%s' failed with status %d; if that is as it should be, add --allow-exit %d",
 		command, status, status);
@@ -168,7 +173,7 @@ static int run_one(struct runner *runner, unsigned int side, bool warm_up)
 	if (interrupted())
 		return complain("interrupted");
 	if (job->status && !runner->comparison->allowed_exits[job->status])
-		return refuse_status(shell[2], job->status);
+		return refuse_status(shell[2], job->status, warm_up);
 	if (any_uncounted(job))
 		return complain("'%s' cannot be counted whole: %s%s", shell[2], any_uncounted(job),
 				job->uncounted[UNCOUNTED_PRIVILEGED][0] ?
