@@ -5,7 +5,8 @@
 # large download, so "make check" does not install it, and only the goals below do.
 
 BPF_CC ?= clang
-BPF_GOALS := check-all check-deb deb lint lint-tidy lint-werror $(if $(QUICK),,bench bench-docs)
+BPF_GOALS := check-all check-deb deb lint lint-tidy lint-werror
+BPF_GOALS += $(if $(QUICK)$(filter 1,$(HARDWARE)),,bench bench-docs)
 
 ifneq ($(filter $(BPF_GOALS),$(MAKECMDGOALS)),)
 WITH_BPF ?= 1
