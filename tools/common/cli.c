@@ -50,6 +50,13 @@ void *must(void *memory)
 	return memory;
 }
 
+char *must_format(const char *format, va_list args)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 int usage_error(const char *format, ...)
 {
 	va_list args;

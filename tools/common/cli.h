@@ -10,6 +10,7 @@
 #define PMUUSER_TOOLS_COMMON_CLI_H
 
 #include <signal.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -52,6 +53,8 @@ __printf(1, 2) int usage_error(const char *format, ...);
 
 /* Returns @memory, or ends the program if that is NULL. */
 void *must(void *memory);
+/* vasprintf(), likewise. */
+__attribute__((format(printf, 1, 0))) char *must_format(const char *format, va_list args);
 
 /* Cut the white space from both ends of @text. */
 char *trim(char *text);

@@ -39,10 +39,8 @@ void draw_text(const struct canvas *canvas, double x, double y, const char *styl
 	char *text;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	text = must_format(format, args);
 	va_end(args);
-	text = must(text);
 	fprintf(canvas->file, "<text x=\"%.1f\" y=\"%.1f\"%s>", x, y, style);
 	if (tail_of(text, most) == text) {
 		put_xml(canvas->file, text, SIZE_MAX);

@@ -83,8 +83,7 @@ const char *keep_formatted(struct comparison *comparison, const char *format, ..
 	char *text;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	text = must_format(format, args);
 	va_end(args);
 	return take_text(comparison, text);
 }
