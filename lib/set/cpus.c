@@ -16,13 +16,6 @@
 #include "set/perf/backend.h"
 #include "set/uncore.h"
 
-/* One event over all of the CPUs. */
-struct total {
-	uint64_t count;
-	struct times times;
-	uint64_t unseen; /* time on the CPUs where it never had a counter */
-};
-
 /* Some of the uncore PMUs, and the events that those can give. */
 struct choice {
 	const unsigned int *instances;
@@ -82,7 +75,7 @@ static int check_cgroup(const struct cpu_counters *counters)
 
 /* Add what it has counted since the last reset to @totals, and to @split unless it is NULL. */
 static int add_group(const struct cpu_counters *counters, const struct cpu_group *group,
-		     struct total *totals, uint64_t split[][PMUUSER_MAX_CORE_TYPES])
+		     struct pmuuser_estimate *totals, uint64_t split[][PMUUSER_MAX_CORE_TYPES])
 {
 	struct group_values now;
 	int ret = pmuuser__read_group(&counters->fds[group->first], group->size, &now);
@@ -109,15 +102,9 @@ static int add_group(const struct cpu_counters *counters, const struct cpu_group
 	for (uint32_t left = counters->durations; left; left &= left - 1)
 		totals[__builtin_ctz(left)].count = MAX(totals[__builtin_ctz(left)].count, enabled);
 	for (unsigned int i = 0; i < group->size && group->event[i] != NO_EVENT; i++) {
-		uint64_t count = now.count[i] - group->base[i];
-		struct total *total = &totals[group->event[i]];
+		uint64_t count = pmuuser_estimate_add(
+			&totals[group->event[i]], now.count[i] - group->base[i], enabled, running);
 
-		if (running && running < enabled)
-			count = (uint64_t)((double)count * (double)enabled / (double)running);
-		total->count += count;
-		total->times.enabled += enabled;
-		total->times.running += running;
-		total->unseen += running ? 0 : enabled;
 		if (split && group->column != ANY_TYPE)
 			split[group->event[i]][group->column] += count;
 	}
@@ -140,19 +127,8 @@ static bool is_chosen(const struct cpu_counters *counters, const struct cpu_grou
 	return false;
 }
 
-/* Those CPUs are taken to have gone at the rate of the rest. */
-static void cover_unseen(struct total *total, uint64_t *split)
-{
-	double factor =
-		(double)total->times.enabled / (double)(total->times.enabled - total->unseen);
-
-	total->count = (uint64_t)((double)total->count * factor);
-	for (unsigned int type = 0; split && type < PMUUSER_MAX_CORE_TYPES; type++)
-		split[type] = (uint64_t)((double)split[type] * factor);
-}
-
-static int gather(const struct set *set, const struct choice *choice, struct total *totals,
-		  uint64_t split[][PMUUSER_MAX_CORE_TYPES])
+static int gather(const struct set *set, const struct choice *choice,
+		  struct pmuuser_estimate *totals, uint64_t split[][PMUUSER_MAX_CORE_TYPES])
 {
 	const struct cpu_counters *counters = set->backend_data;
 
@@ -165,35 +141,29 @@ static int gather(const struct set *set, const struct choice *choice, struct tot
 		if (ret)
 			return ret;
 	}
-	for (unsigned int i = 0; i < set->events->count; i++) {
-		struct total *total = &totals[i];
-
-		if (total->times.enabled && !total->times.running)
+	for (unsigned int i = 0; i < set->events->count; i++)
+		if (totals[i].enabled && !totals[i].running)
 			return nothing_to_estimate_from();
-		if (total->unseen)
-			cover_unseen(total, split ? split[i] : NULL);
-	}
 	return check_cgroup(counters);
-}
-
-static double share_of(struct times times)
-{
-	return times.running < times.enabled ? (double)times.running / (double)times.enabled : 1;
 }
 
 static int read_chosen(const struct set *set, const struct choice *choice, uint64_t *counts,
 		       uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage)
 {
-	struct total totals[PMUUSER_MAX_EVENTS] = { 0 };
+	struct pmuuser_estimate totals[PMUUSER_MAX_EVENTS] = { 0 };
 	int ret = gather(set, choice, totals, split);
 
 	for (unsigned int i = 0; i < set->events->count; i++) {
-		bool known = !ret && (!choice || choice->events & BIT(i));
+		uint64_t count = UINT64_MAX;
+		double share = 0;
 
+		if (!ret && (!choice || choice->events & BIT(i)))
+			share = pmuuser_estimate_finish(&totals[i], &count,
+							split ? split[i] : NULL);
 		if (counts)
-			counts[i] = known ? totals[i].count : UINT64_MAX;
+			counts[i] = count;
 		if (coverage)
-			coverage[i] = known ? share_of(totals[i].times) : 0;
+			coverage[i] = share;
 	}
 	return ret;
 }

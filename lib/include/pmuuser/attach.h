@@ -112,6 +112,49 @@ int pmuuser_cgroup_path(const char *cgroup, char *path, size_t size);
 int pmuuser_cpu_fd(const struct pmuuser *set, unsigned int index, unsigned int cpu);
 
 /**
+ * struct pmuuser_estimate - an event's readings from several CPUs, added up; start with zeros
+ * @count: the sum of what pmuuser_estimate_add() has returned
+ * @enabled: the nanoseconds for which the event was enabled
+ * @running: those for which it had a counter
+ * @unseen: those of the readings in which it never had one
+ */
+struct pmuuser_estimate {
+	uint64_t count;
+	uint64_t enabled;
+	uint64_t running;
+	uint64_t unseen;
+};
+
+/**
+ * pmuuser_estimate_add() - add one reading of a perf event that may have been multiplexed
+ * @sum: the readings so far
+ * @count: what the event counted
+ * @enabled: for how long it was enabled
+ * @running: for how much of that time it had a counter
+ *
+ * This and pmuuser_estimate_finish() do for readings of pmuuser_cpu_fd() what
+ * PMUUSER_ESTIMATE does for a set's. Both are async-signal-safe.
+ *
+ * Return: @count, scaled up to the whole of @enabled.
+ */
+uint64_t pmuuser_estimate_add(struct pmuuser_estimate *sum, uint64_t count, uint64_t enabled,
+			      uint64_t running);
+
+/**
+ * pmuuser_estimate_finish() - work out the event's total
+ * @sum: all of its readings
+ * @count: receives the total
+ * @split: NULL, or each core type's part of @sum's count, which is scaled as the total is
+ *
+ * Where the event never had a counter, it is taken to have gone at the rate of the rest.
+ *
+ * Return: the coverage. It is 1 for an exact count, less for an estimate, and 0 if there is
+ * nothing to estimate from.
+ */
+double pmuuser_estimate_finish(const struct pmuuser_estimate *sum, uint64_t *count,
+			       uint64_t split[PMUUSER_MAX_CORE_TYPES]);
+
+/**
  * pmuuser_coverage() - the share of its time for which an event has had a counter
  * @set: any set
  * @index: the event's place in the list

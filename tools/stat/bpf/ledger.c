@@ -241,16 +241,6 @@ int ledger_settle(struct ledger *ledger)
 	return ret;
 }
 
-/* Where an event never had a counter, it is taken to have gone at its rate elsewhere. */
-static void cover_unseen(uint64_t *count, uint64_t *split, uint64_t enabled, uint64_t unseen)
-{
-	double factor = (double)enabled / (double)(enabled - unseen);
-
-	*count = (uint64_t)((double)*count * factor);
-	for (unsigned int type = 0; type < PMUUSER_MAX_CORE_TYPES; type++)
-		split[type] = (uint64_t)((double)split[type] * factor);
-}
-
 int ledger_read(const struct ledger *ledger, const struct target *target, uint64_t *counts,
 		uint64_t split[][PMUUSER_MAX_CORE_TYPES], double *coverage)
 {
@@ -258,9 +248,8 @@ int ledger_read(const struct ledger *ledger, const struct target *target, uint64
 				      target - ledger->targets;
 
 	for (unsigned int i = 0; i < ledger->settings.nr_events; i++) {
-		uint64_t enabled = 0, running = 0, unseen = 0;
+		struct pmuuser_estimate total = { 0 };
 
-		counts[i] = 0;
 		memset(split[i], 0, sizeof(split[i]));
 		for (unsigned int column = 0; column < ledger->nr_columns; column++) {
 			struct ledger_sum sum = ledger->settled[place_of(ledger, column, row) + i];
@@ -269,24 +258,17 @@ int ledger_read(const struct ledger *ledger, const struct target *target, uint64
 			if (target->cgroup &&
 			    !CPU_ISSET(ledger->cpus[column].number, &target->cpus))
 				continue;
-			if (sum.running && sum.running < sum.enabled)
-				sum.count = (uint64_t)((double)sum.count * (double)sum.enabled /
-						       (double)sum.running);
-			counts[i] += sum.count;
+			sum.count =
+				pmuuser_estimate_add(&total, sum.count, sum.enabled, sum.running);
 			if (type < ledger->job->machine->nr_types)
 				split[i][type] += sum.count;
-			enabled += sum.enabled;
-			running += sum.running;
-			unseen += sum.running ? 0 : sum.enabled;
 		}
-		if (enabled && !running)
+		coverage[i] = pmuuser_estimate_finish(&total, &counts[i], split[i]);
+		if (!coverage[i])
 			return complain(
 				"an event has not had a counter while '%s' ran, so there is "
 				"nothing to estimate from; count for longer, or fewer events",
 				target->cgroup ? target->cgroup->name : target->name);
-		if (unseen)
-			cover_unseen(&counts[i], split[i], enabled, unseen);
-		coverage[i] = running < enabled ? (double)running / (double)enabled : 1;
 	}
 	return 0;
 }
