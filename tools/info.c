@@ -15,9 +15,9 @@ static const char usage[] =
 	"them with no syscall.\n\n"
 	"  -j, --json  print JSON\n";
 
-static void count_cell(struct pmuuser__table *table, unsigned int value)
+static void count_cell(struct pmuuser__table *table, unsigned int value, bool known)
 {
-	if (value)
+	if (known)
 		pmuuser__cells(table, "%u", value);
 	else
 		pmuuser__cells(table, "?");
@@ -30,12 +30,13 @@ static void fill_types(struct pmuuser__table *table, const void *arg)
 	pmuuser__cells(table, "Core type|CPUs|Counters|Bits|Cycle counter bits\n");
 	for (unsigned int i = 0; i < facts->machine->nr_types; i++) {
 		const struct core_type *type = &facts->machine->types[i];
+		const struct pmuuser_pmu_info *pmu = &facts->pmus[i];
 		char list[CPU_LIST_SIZE];
 
 		pmuuser__cells(table, "%s|%s", type->name, type->cpu_list);
-		count_cell(table, facts->pmus[i].counters);
-		count_cell(table, facts->pmus[i].width);
-		count_cell(table, facts->pmus[i].cycle_width);
+		count_cell(table, pmu->counters, pmu->counters_known);
+		count_cell(table, pmu->width, pmu->width);
+		count_cell(table, pmu->cycle_width, pmu->cycle_width);
 		pmuuser__format_cpus(&type->offline, list, sizeof(list));
 		pmuuser__cells(table, "%s%s\n", list[0] ? "offline: " : "", list);
 	}
@@ -94,7 +95,7 @@ static void json_type(struct pmuuser__json *json, const struct core_type *type,
 	pmuuser__json(json, "{name: %s, perf_type: %u", type->name, pmu->perf_type);
 	json_cpus(json, "cpus", &type->cpus);
 	json_cpus(json, "offline_cpus", &type->offline);
-	json_number(json, "counters", pmu->counters, pmu->counters);
+	json_number(json, "counters", pmu->counters, pmu->counters_known);
 	json_number(json, "width", pmu->width, pmu->width);
 	json_number(json, "cycle_width", pmu->cycle_width, pmu->cycle_width);
 	pmuuser__json(json, "}");

@@ -6,30 +6,11 @@
 #include "events/events.h"
 #include "machine/machine.h"
 #include "set/module/device.h"
+#include "set/perf/backend.h"
 #include "target/event.h"
 
 #define PMUV3_CONFIG1_LONG BIT(0)
 #define PMUV3_CONFIG1_RDPMC BIT(1)
-
-/* A driver refuses a group that could never fit. This one never runs. */
-static unsigned int largest_group(struct perf_event_attr attr)
-{
-	int fds[PMUUSER_MAX_EVENTS];
-	unsigned int size;
-
-	attr.pinned = 0;
-	/* Arm's driver leaves a disabled event out of the reckoning, but for this. */
-	attr.enable_on_exec = 1;
-	for (size = 0; size < ARRAY_SIZE(fds); size++) {
-		fds[size] = pmuuser__perf_try(&attr, on_thread(0), size ? fds[0] : -1);
-		if (fds[size] < 0)
-			break;
-		attr.disabled = attr.enable_on_exec = 0;
-	}
-	for (unsigned int i = size; i > 0; i--)
-		close(fds[i - 1]);
-	return size;
-}
 
 /* A 64-bit event that is read directly cannot be two narrow counters chained. */
 static unsigned int pmuv3_width(struct perf_event_attr attr)
@@ -54,15 +35,18 @@ static void ask_perf(const struct pmuuser__machine *machine, unsigned int type,
 	struct pmuuser__events *events;
 	struct perf_event_attr attr;
 	char name[2 * NAME_BYTES];
+	int room;
 
 	(void)snprintf(name, sizeof(name), "%s/%s/", core->name, machine->family->plain_event);
 	/* Linux has asked just one of the cores that share a PMU. */
 	if (core->shares_pmu || pmuuser__events_parse(machine, name, FOR_A_SET, &events))
 		return;
 	attr = pmuuser__perf_attr(&events->event[0], type);
+	room = pmuuser__perf_room(&events->event[0], type, PMUUSER_MAX_EVENTS);
 	pmuuser__events_free(events);
 
-	info->counters = largest_group(attr);
+	info->counters = room < 0 ? 0 : room;
+	info->counters_known = room >= 0;
 	info->width = machine->family->user_access ? pmuv3_width(attr) : core->model->width;
 	info->cycle_width = core->model->cycle_width;
 }
@@ -84,6 +68,7 @@ int pmuuser_core_type_pmu(unsigned int core_type, struct pmuuser_pmu_info *info)
 		if (type->perf_type != info->perf_type)
 			continue;
 		info->counters = __builtin_popcount(type->slots & ~machine->family->fixed_slots);
+		info->counters_known = true;
 		info->width = type->width;
 		info->cycle_width = type->cycle_width;
 	}

@@ -61,6 +61,8 @@ uint64_t pmuuser_cpu_midr(unsigned int cpu);
  * @counters: how many general counters it has
  * @width: the usable bits in each
  * @cycle_width: those in the cycle counter
+ * @counters_known: 1 if @counters is known, so that 0 there means that it has none
+ * @padding: zeroed
  * @reserved: zeroed, for later releases to fill
  */
 struct pmuuser_pmu_info {
@@ -68,7 +70,9 @@ struct pmuuser_pmu_info {
 	uint32_t counters;
 	uint32_t width;
 	uint32_t cycle_width;
-	uint64_t reserved[4];
+	uint32_t counters_known;
+	uint32_t padding;
+	uint64_t reserved[3];
 };
 
 /**

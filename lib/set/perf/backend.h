@@ -38,6 +38,12 @@ bool pmuuser__perf_coverage(const struct set *set, unsigned int event);
 int pmuuser__perf_order(struct set *set, unsigned int type, uint8_t *order);
 
 /*
+ * How many copies of the hardware @event, up to @most, the driver of core type @type takes in one
+ * group. Or a negative errno, with no message, if it refuses one for anything but lack of room.
+ */
+int pmuuser__perf_room(const struct pmuuser__event *event, unsigned int type, int most);
+
+/*
  * Linux asks one of a PMU's cores how many counters it has, and oopses if it then uses one
  * that another lacks. EL0 cannot ask. Returns 1 if @type shares its PMU and that number is
  * unusually high, 0 if not, or a failure to open events like @event, a hardware one.

@@ -51,22 +51,35 @@ static bool is_lack_of_room(int opened, int error)
 	return opened && (error == -EINVAL || error == -ENOSPC);
 }
 
+int pmuuser__perf_room(const struct pmuuser__event *event, unsigned int type, int most)
+{
+	static const uint8_t repeated[PMUUSER_MAX_EVENTS];
+	struct perf_event_attr attr = pmuuser__perf_attr(event, type);
+	int fd, error = 0, opened = try_order(event, type, repeated, most, &error);
+
+	if (opened == most || is_lack_of_room(opened, error))
+		return opened;
+	/* With no counter at all, the driver takes only an event that it does not reckon with. */
+	fd = error == -EINVAL ? pmuuser__perf_try(&attr, on_thread(0), -1) : error;
+	if (fd < 0)
+		return fd;
+	pmuuser__close_file(fd);
+	return 0;
+}
+
 int pmuuser__perf_overcounts(const struct pmuuser__machine *machine,
 			     const struct pmuuser__event *event, unsigned int type)
 {
-	static const uint8_t repeated[USUAL_COUNTERS + 1];
 	const struct pmuuser__core_type *core = &machine->types[type];
 	struct pmuuser__event general = *event;
-	int opened, error = 0;
+	int room;
 
 	if (!core->shares_pmu && !has_unlike_cores(core))
 		return 0;
 	general.perf_type[type] = core->perf_type;
 	general.config[type] = PMUV3_L1D_REFILL;
-	opened = try_order(&general, type, repeated, sizeof(repeated), &error);
-	if (opened == sizeof(repeated))
-		return 1;
-	return is_lack_of_room(opened, error) ? 0 : explain(error, event, type);
+	room = pmuuser__perf_room(&general, type, USUAL_COUNTERS + 1);
+	return room < 0 ? explain(room, event, type) : room > USUAL_COUNTERS;
 }
 
 int pmuuser__perf_check_safe(const struct pmuuser__machine *machine,
