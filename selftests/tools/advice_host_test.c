@@ -2,6 +2,7 @@
 /* The groups that stat names after a step of top-down, on made-up cores and figures. */
 #include <math.h>
 
+#include "events/catalog.h"
 #include "events/metrics.h"
 #include "fake_cores.h"
 
@@ -56,6 +57,29 @@ static const char *advice(const char *list, const char *large)
 		EXPECT_NE(NULL, strstr(said, words))    \
 		TH_LOG("%s", said);                     \
 	} while (0)
+
+static bool is_a_group(const char *name)
+{
+	for (struct named_metric named = { 0 }; pmuuser__next_metric(&named);)
+		if (pmuuser__in_group(&named, name))
+			return true;
+	return false;
+}
+
+/* A misspelt name would pass for one that the machine lacks. */
+TEST(every_name_is_in_the_catalog)
+{
+	for (const struct share *share = shares; share < shares + ARRAY_SIZE(shares); share++) {
+		struct named_metric named;
+
+		EXPECT_TRUE(pmuuser__find_metric(share->name, &named));
+		snprintf(text, sizeof(text), "%s,%s", share->groups, share->otherwise ?: "");
+		for (const char *group = strtok(text, ","); group; group = strtok(NULL, ",")) {
+			EXPECT_TRUE(is_a_group(group))
+			TH_LOG("%s", group);
+		}
+	}
+}
 
 TEST(level_1_leads_to_level_2_where_there_is_one)
 {
