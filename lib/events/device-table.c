@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The formulas of the device metrics. docs/devices.md says where each comes from. */
 #include "events/device-table.h"
+#include "events/smmu.h"
 
 enum {
 	MEMORY,
@@ -87,7 +88,7 @@ const struct device_metric pmuuser__device_metrics[NR_METRICS + 1] = {
 		"devices' requests that are sent again" },
 	[SMMU_TRANSACTIONS] = { "smmu_transactions", "smmu", COUNT,
 		"devices' accesses that an SMMU translates" },
-	[SMMU_MISSES] = { "smmu_tlb_misses", "smmu", COUNT, "translations that miss an SMMU's TLB" },
+	[SMMU_MISSES] = { "smmu_tlb_misses", "smmu", COUNT, "those accesses that miss an SMMU's TLB" },
 	[CROSS_SOCKET] = { "cross_socket_ratio", "numa", SHARE,
 		"requests that come from another socket" },
 	[CROSS_DIE] = { "cross_die_ratio", "numa", SHARE,
@@ -151,7 +152,7 @@ const struct device_kind pmuuser__device_kinds[] = {
 	[CMN] = { .pmus = "arm_cmn" },
 	[CMN_32_BYTES] = { .pmus = "arm_cmn", .identifier = "43[46ac]*" },
 	[DWC] = { .pmus = "dwc_rootport_*", .filter = PCI_DWC_PORT },
-	[SMMU] = { .pmus = "smmuv3_pmcg_*", .filter = PCI_SMMU_STREAM },
+	[SMMU] = { .pmus = SMMU_PMUS, .filter = PCI_SMMU_STREAM },
 };
 
 /* @all is followed by the metric of reads and that of writes. */

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "events/device-table.h"
 #include "events/devices.h"
+#include "events/smmu.h"
 
 #define REASON_SIZE 320
 
@@ -115,6 +116,15 @@ static int lacks(struct request *request, const char *what)
 	return 0;
 }
 
+static int choose_smmu_level(const struct request *request, struct pmu_choice *choice)
+{
+	int ret = pmuuser__smmu_needs_tbus(request->devices, choice->pmus);
+
+	if (ret > 0)
+		stpcpy(choice->terms, TBU_TERM);
+	return ret;
+}
+
 /* Returns 1 and the @choice of PMUs if @row fits; 0 if it does not; or a negative errno. */
 static int try_row(struct request *request, const struct device_row *row, struct pmu_choice *choice)
 {
@@ -137,6 +147,8 @@ static int try_row(struct request *request, const struct device_row *row, struct
 	if (ret > 0 && request->by_address)
 		ret = pmuuser__pci_choose(request->sys, &request->device, kind->filter,
 					  request->midr, choice);
+	else if (ret > (by_name ? 1 : 0) && !strcmp(kind->pmus, SMMU_PMUS))
+		ret = choose_smmu_level(request, choice);
 	if (ret != -EOPNOTSUPP)
 		return ret < 0 ? ret : 1;
 	if (!*request->reason)

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "events/pmus.h"
+#include "events/smmu.h"
 
 /* Read @folder/@name of the directory @pmu, however its case and hyphens were typed. */
 static bool read_entry(int pmu, const char *folder, const char *name, char text[TERMS_SIZE])
@@ -47,12 +48,16 @@ static int set_term(struct perf_event_attr *attr, char *format, const char *name
 	return pmuuser__fail(EOPNOTSUPP, "the term '%s' has a format that is not supported", name);
 }
 
+/* Returns 0; or 1 if the term leaves this PMU out; or a negative errno. */
 static int take_term(int pmu, const char *pmu_name, struct perf_event_attr *attr, char *term)
 {
 	char *name = trimmed(strsep(&term, "=")), format[TERMS_SIZE];
 
 	if (!*name && !term)
 		return 0;
+	if (!term && !pmuuser__compare_names(name, TBU_TERM) &&
+	    pmuuser__pmu_is_named(pmu_name, SMMU_PMUS))
+		return !pmuuser__smmu_is_tbu(pmu);
 	if (!strcmp(name, "config") || !strcmp(name, "config1") || !strcmp(name, "config2"))
 		(void)snprintf(format, sizeof(format), "%s:0-63", name);
 	else if (!read_entry(pmu, "format", name, format))
@@ -79,7 +84,7 @@ static bool is_supplied(const char *term, const char *typed)
 	return false;
 }
 
-/* Put a list of terms in @attr. A word under events/ stands for such a list. */
+/* take_term() each of a list. A word under events/ stands for such a list. */
 static int take_terms(int pmu, const char *name, const char *typed, struct perf_event_attr *attr)
 {
 	char alias[TERMS_SIZE], copy[TERMS_SIZE], *terms = copy;
@@ -107,6 +112,12 @@ static void fold_all(char to[NAME_MAX + 1], const char *from)
 	*to = '\0';
 }
 
+/* An address in hexadecimal is long enough not to be mistaken for a word. */
+static bool is_instance_number(const char *text)
+{
+	return !text[strspn(text, strlen(text) > 2 ? "0123456789abcdef" : "0123456789")];
+}
+
 /* As in perf, "uncore_" and an instance's number may be left out. */
 bool pmuuser__pmu_is_named(const char *entry, const char *typed)
 {
@@ -121,7 +132,7 @@ bool pmuuser__pmu_is_named(const char *entry, const char *typed)
 	if (!fnmatch(pattern, name, 0) || !fnmatch(pattern, shorter, 0))
 		return true;
 	number = strrchr(shorter, '-');
-	if (!number || number[1 + strspn(number + 1, "0123456789")])
+	if (!number || !is_instance_number(number + 1))
 		return false;
 	*number = '\0';
 	return !strcmp(pattern, name) || !strcmp(pattern, shorter);
@@ -163,9 +174,11 @@ static int read_scale(int pmu, char *terms, struct pmu_instance *instance)
 	return 0;
 }
 
+enum { CANNOT_SERVE, SERVES, LEFT_OUT };
+
 /*
- * Returns 1, or 0 if @pmu cannot serve, or a negative errno. Only an uncore PMU counts: one
- * that has a cpumask, and is not SPE. Any may be @sampled, and may then need no terms.
+ * Returns one of those, or a negative errno. Only an uncore PMU counts: one that has a cpumask,
+ * and is not SPE. Any may be @sampled, and may then need no terms.
  */
 static int read_instance(int pmu, const char *terms, bool sampled, struct pmu_instance *instance)
 {
@@ -174,7 +187,7 @@ static int read_instance(int pmu, const char *terms, bool sampled, struct pmu_in
 	int ret = pmuuser__read_text(pmu, "cpumask", text, sizeof(text));
 
 	if (!sampled && (ret == -ENOENT || pmuuser__after(instance->pmu, SPE_PREFIX)))
-		return 0;
+		return CANNOT_SERVE;
 	if (ret != -ENOENT &&
 	    (!pmuuser__parse_cpus(text, &instance->cpus) || !CPU_COUNT(&instance->cpus)))
 		return pmuuser__fail(ENODEV, "the cpumask of %s names no CPU to reach it through",
@@ -187,16 +200,16 @@ static int read_instance(int pmu, const char *terms, bool sampled, struct pmu_in
 		/* On a whole CPU, this clock runs whether that is idle or not. */
 		instance->attr.type = PERF_TYPE_SOFTWARE;
 		instance->attr.config = PERF_COUNT_SW_CPU_CLOCK;
-		return 1;
+		return SERVES;
 	}
 	instance->attr.type = type;
 	if (!sampled && !terms[strspn(terms, BLANKS ",")])
 		return pmuuser__fail(EINVAL, "%s/.../ names no event", instance->pmu);
 	(void)snprintf(text, sizeof(text), "%s", terms);
 	ret = take_terms(pmu, instance->pmu, terms, &instance->attr);
-	if (!ret)
-		ret = read_scale(pmu, text, instance);
-	return ret ?: 1;
+	if (ret)
+		return ret < 0 ? ret : LEFT_OUT;
+	return read_scale(pmu, text, instance) ?: SERVES;
 }
 
 int pmuuser__pmus_each(const char *devices, const char *pattern,
@@ -229,22 +242,24 @@ int pmuuser__pmus_each(const char *devices, const char *pattern,
 	return ret < 0 ? ret : found;
 }
 
-/* The arguments of pmuuser__pmus_visit(). */
+/* The arguments of pmuuser__pmus_visit(), and whether the terms have left a PMU out. */
 struct visiting {
 	const char *terms;
 	bool sampled;
 	int (*visit)(const struct pmu_instance *instance, void *arg);
 	void *arg;
+	bool left_out;
 };
 
 static int visit_instance(void *arg, const char *name, int pmu)
 {
-	const struct visiting *visiting = arg;
+	struct visiting *visiting = arg;
 	struct pmu_instance instance = { .pmu = name };
 	int ret = read_instance(pmu, visiting->terms, visiting->sampled, &instance);
 
-	if (ret <= 0)
-		return ret;
+	visiting->left_out |= ret == LEFT_OUT;
+	if (ret != SERVES)
+		return ret < 0 ? ret : 0;
 	ret = visiting->visit(&instance, visiting->arg);
 	return ret < 0 ? ret : 1;
 }
@@ -255,11 +270,16 @@ int pmuuser__pmus_visit(const char *devices, const char *text, bool sampled,
 	struct visiting visiting = { .sampled = sampled, .visit = visit, .arg = arg };
 	char copy[TERMS_SIZE], *rest = copy;
 	const char *pattern;
+	int ret;
 
 	(void)snprintf(copy, sizeof(copy), "%s", text);
 	pattern = strsep(&rest, "/");
 	visiting.terms = strsep(&rest, "/") ?: "";
-	return pmuuser__pmus_each(devices, pattern, visit_instance, &visiting);
+	ret = pmuuser__pmus_each(devices, pattern, visit_instance, &visiting);
+	if (!ret && visiting.left_out)
+		return pmuuser__fail(ENOENT, "'%s' names no TBU; leave out the term '" TBU_TERM "'",
+				     pattern);
+	return ret;
 }
 
 static int take_scale(const struct pmu_instance *instance, void *arg)

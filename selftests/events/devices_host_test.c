@@ -107,6 +107,36 @@ TEST(other_cores_get_no_kunpeng_formula)
 	remove_tree();
 }
 
+#define TBU "events/transaction event=1|events/pcie_ats_trans_passed event=7"
+#define TCU "events/transaction event=1|events/trans_table_walk_access event=4"
+#define WHOLE_SMMU TCU "|events/pcie_ats_trans_passed event=7"
+
+TEST(an_smmu_total_is_of_one_level)
+{
+	use(NEOVERSE_N2);
+	put_pmu("smmuv3_pmcg_23ffe0042", TBU);
+	WRITES("smmu_transactions", "{smmuv3_pmcg_*/transaction/}");
+	put_pmu("smmuv3_pmcg_23ffe0002", TCU);
+	WRITES("smmu_transactions", "{smmuv3_pmcg_*/transaction,tbu/}");
+	/* Firmware shows none of this one's TBUs. */
+	put_pmu("smmuv3_pmcg_27ffe0002", TCU);
+	REFUSED("smmu_transactions", EOPNOTSUPP, "smmu:smmuv3_pmcg_27ffe0002");
+	remove_tree();
+
+	use(NEOVERSE_N2);
+	put_pmu("smmuv3_pmcg_100020", WHOLE_SMMU);
+	put_pmu("smmuv3_pmcg_140020", WHOLE_SMMU);
+	WRITES("smmu_transactions", "{smmuv3_pmcg_*/transaction/}");
+	put_pmu("smmuv3_pmcg_148020", TBU);
+	REFUSED("smmu_transactions", EOPNOTSUPP, "twice");
+	remove_tree();
+
+	use(NEOVERSE_N2);
+	put_pmu("smmuv3_pmcg_11002", WHOLE_SMMU "|identifier 0x4870043b");
+	REFUSED("smmu_transactions", EOPNOTSUPP, "miss accesses");
+	remove_tree();
+}
+
 TEST(every_pmu_must_fit)
 {
 	use(NEOVERSE_N2);

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Uncore PMUs that QEMU lacks. Each write to the parameter "add" registers one, from these lines:
+ * PMUs that QEMU lacks. Each write to the parameter "add" registers one, from these lines:
  *
- *	NAME CPU COUNTERS		first
+ *	NAME CPU COUNTERS		first; with a CPU of -1 it is the cores' own PMU
  *	PATH TEXT			a file in its sysfs, such as "events/reads event=2"
  *	= CONFIG CONFIG1 CONFIG2 N	that event counts N in each microsecond, and others nothing
  *	+ CONFIG CONFIG1 CONFIG2 N	the same, but only as one of a group
  *	by-traffic			in place of microseconds, the parameter "traffic" counts
  *	no-groups			it refuses any group, and not just one that is too large
+ *
+ * The cores' PMU follows threads, and counts N for user code and N more for the kernel.
  */
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -15,6 +17,7 @@
 
 #define MAX_FILES 32
 #define MAX_RULES 48
+#define OF_CORES (-1)
 
 enum { TOP, FORMAT, EVENTS, NR_FOLDERS };
 
@@ -29,7 +32,7 @@ struct stand_in {
 	struct list_head list;
 	int cpu;
 	int counters;
-	int used;
+	int used[NR_CPUS];
 	bool by_traffic;
 	bool no_groups;
 	int nr_rules;
@@ -60,7 +63,7 @@ static int stand_in_init_event(struct perf_event *event)
 
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
-	if (event->cpu != pmu->cpu)
+	if (pmu->cpu != OF_CORES && event->cpu != pmu->cpu)
 		return -EINVAL;
 	if (leader == event)
 		return 0;
@@ -92,10 +95,11 @@ static u64 ticks(const struct perf_event *event)
 
 static void stand_in_read(struct perf_event *event)
 {
-	u64 now = ticks(event);
+	u64 now = ticks(event), weight = weight_of(event);
 
-	local64_add((now - local64_xchg(&event->hw.prev_count, now)) * weight_of(event),
-		    &event->count);
+	if (stand_in_of(event)->cpu == OF_CORES)
+		weight *= !event->attr.exclude_user + !event->attr.exclude_kernel;
+	local64_add((now - local64_xchg(&event->hw.prev_count, now)) * weight, &event->count);
 }
 
 static void stand_in_start(struct perf_event *event, int flags)
@@ -112,9 +116,9 @@ static int stand_in_add(struct perf_event *event, int flags)
 {
 	struct stand_in *pmu = stand_in_of(event);
 
-	if (pmu->used == pmu->counters)
+	if (pmu->used[smp_processor_id()] == pmu->counters)
 		return -EAGAIN;
-	pmu->used++;
+	pmu->used[smp_processor_id()]++;
 	stand_in_start(event, flags);
 	return 0;
 }
@@ -122,7 +126,7 @@ static int stand_in_add(struct perf_event *event, int flags)
 static void stand_in_del(struct perf_event *event, int flags)
 {
 	stand_in_stop(event, flags);
-	stand_in_of(event)->used--;
+	stand_in_of(event)->used[smp_processor_id()]--;
 }
 
 static int add_file(struct stand_in *pmu, int folder, const char *name, const char *text)
@@ -186,7 +190,7 @@ static int describe_and_register(struct stand_in *pmu)
 	if (!first || sscanf(first, "%d %d", &pmu->cpu, &pmu->counters) != 2)
 		return -EINVAL;
 	snprintf(pmu->cpumask, sizeof(pmu->cpumask), "%d", pmu->cpu);
-	err = add_file(pmu, TOP, "cpumask", pmu->cpumask);
+	err = pmu->cpu == OF_CORES ? 0 : add_file(pmu, TOP, "cpumask", pmu->cpumask);
 	while (!err && rest)
 		err = take_line(pmu, strim(strsep(&rest, "\n")));
 	for (int i = 0; i < NR_FOLDERS; i++) {
@@ -196,8 +200,8 @@ static int describe_and_register(struct stand_in *pmu)
 	}
 	pmu->pmu = (struct pmu){
 		.module = THIS_MODULE,
-		.task_ctx_nr = perf_invalid_context,
-		.capabilities = PERF_PMU_CAP_NO_EXCLUDE,
+		.task_ctx_nr = pmu->cpu == OF_CORES ? perf_hw_context : perf_invalid_context,
+		.capabilities = pmu->cpu == OF_CORES ? 0 : PERF_PMU_CAP_NO_EXCLUDE,
 		.attr_groups = pmu->groups,
 		.event_init = stand_in_init_event,
 		.add = stand_in_add,
