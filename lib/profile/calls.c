@@ -302,9 +302,8 @@ static int add_choice(struct chooser *chooser, const struct choice *choice)
 static int add_choices(struct chooser *chooser)
 {
 	struct calls *calls = chooser->calls;
-	int ret = 0;
+	int ret = probes_prepare(&calls->probes);
 
-	probes_prepare(&calls->probes);
 	for (unsigned int i = 0; !ret && i < chooser->count; i++) {
 		ret = add_choice(chooser, &chooser->all[i]);
 		if (ret > 0)

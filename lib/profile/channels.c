@@ -123,7 +123,9 @@ static int add_channel(struct opening *opening, struct source *source, pid_t tid
 	if (!channel)
 		return no_memory();
 	channels->all = channel;
+	probes_unlatch(&opening->plan->calls.probes, true);
 	fd = open_event(opening, source, tid, ring->cpu, leader);
+	probes_unlatch(&opening->plan->calls.probes, false);
 	if (fd < 0)
 		return fd;
 	channel += channels->count++;

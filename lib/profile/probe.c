@@ -2,28 +2,46 @@
 /*
  * Probes, defined in tracefs. perf's "uprobe" and "kprobe" PMUs would leave nothing
  * to clean up, but the kernel reads their names again from the memory of each process
- * that inherits the event, and so fails the target's fork().
+ * that inherits the event, and so fails the target's fork(). They also fetch no
+ * arguments, and take a descriptor for each probe.
  *
- * An event must not be removed while any descriptor for it is open. If it has several
- * uprobes, older kernels then free all but the last, which they go on using.
+ * An event with several uprobes must not be removed while perf has it. Older kernels free
+ * all but the last before they refuse, and go on using them. To have closed it is not enough:
+ * a forked child, another tracer or a target that is just exiting may have it still.
+ *
+ * So the kernel is asked. It registers an event's uprobes for its first user alone, and
+ * refuses one that lies past the end of its file. Each event has such a probe, in a file
+ * called the latch, which is empty except while we open the event. At any other time the event
+ * opens only if it is in use. Once it has failed to, nobody can begin to use it.
  */
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "profile/arch.h"
 #include "profile/probe.h"
+#include "target/event.h"
 
 #define PREFIX "pmuuser_"
+#define ALL_GROUPS PREFIX "[0-9]*"
+#define KERNEL "kernel_"
+#define LATCH_OFFSET 4
 #define ALL_PROBES "dynamic_events"
 
 /* The kernel sets aside room for each function's unfinished calls, those of every thread. */
 #define MAX_ACTIVE 4096U
 #define ALL_ACTIVE 16384U
+
+/* How long a target that is exiting gets to let go of the events. Any that stay are orphans. */
+#define PAUSE_US 10000
+#define MAX_PAUSES 100
 
 /* Returns 0 or -errno alone. Without O_APPEND, opening the file would delete every probe. */
 static __printf(3, 4) int command(const char *root, const char *file, const char *format, ...)
@@ -43,94 +61,101 @@ static __printf(3, 4) int command(const char *root, const char *file, const char
 	return ret;
 }
 
-static FILE *open_list(const char *root, const char *file)
+/* An event that waits for an exec sets no breakpoint. EINTR here means that ftrace has it. */
+static bool is_unused(const char *id_path)
 {
-	char path[PATH_MAX];
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_TRACEPOINT,
+					.config = pmuuser__read_number(id_path, 0),
+					.disabled = 1,
+					.enable_on_exec = 1 };
+	int fd;
 
-	(void)snprintf(path, sizeof(path), "%s/%s", root, file);
-	return fopen(path, "re");
+	if (!attr.config)
+		return false;
+	fd = (int)syscall(SYS_perf_event_open, &attr, 0, ANY_CPU, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return errno == EINVAL;
+	close(fd);
+	return false;
 }
 
-/* Those of a profiler that was killed together with its janitor. A line is "TYPE:GROUP/EVENT ...". */
-static void remove_orphans(const char *root)
+/* Those of the groups that match @groups. Returns whether all went. A busy kprobe is no danger. */
+static bool remove_events(const char *root, const char *groups)
 {
-	FILE *file = open_list(root, ALL_PROBES);
-	char line[PATH_MAX];
+	char pattern[PATH_MAX];
+	bool all = true;
+	glob_t ids;
 
-	while (file && fgets(line, sizeof(line), file)) {
-		char *event = line + strcspn(line, ":");
+	(void)snprintf(pattern, sizeof(pattern), "%s/events/%s/*/id", root, groups);
+	if (glob(pattern, 0, NULL, &ids))
+		return true;
+	for (char **path = ids.gl_pathv; *path; path++) {
+		const char *event = *path + strlen(root) + strlen("/events/");
+		int length = (int)(strlen(event) - strlen("/id"));
 
-		if (strncmp(event, ":" PREFIX, strlen(":" PREFIX)) != 0)
-			continue;
-		event[strcspn(event, " ")] = '\0';
-		if (!kill((pid_t)strtol(event + strlen(":" PREFIX), NULL, 10), 0) || errno != ESRCH)
-			continue;
-		/* The lines after it have moved up. */
-		if (!command(root, ALL_PROBES, "-%s\n", event)) {
-			(void)fclose(file);
-			file = open_list(root, ALL_PROBES);
-		}
+		all &= (strstr(event, KERNEL) || is_unused(*path)) &&
+		       !command(root, ALL_PROBES, "-:%.*s\n", length, event);
 	}
-	if (file)
-		(void)fclose(file);
+	globfree(&ids);
+	return all;
 }
 
 /*
- * Each profile with probes holds a shared lock, and so do its forked children. Whoever
- * gets it alone knows that no event of ours is open, in any PID namespace.
+ * Each profile with probes holds a shared lock, and so do its forked children. Whoever gets
+ * it alone knows that every event of ours is an orphan, in any PID namespace.
  */
-static void lock_probes(struct probes *probes)
+static bool remove_orphans(struct probes *probes)
 {
 	probes->lock = open(probes->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (!flock(probes->lock, LOCK_EX | LOCK_NB))
-		remove_orphans(probes->root);
-	while (flock(probes->lock, LOCK_SH) && errno == EINTR)
-		;
+	if (flock(probes->lock, LOCK_EX | LOCK_NB))
+		return false;
+	remove_events(probes->root, ALL_GROUPS);
+	return true;
 }
 
-/* The pause lets a profiler that was killed finish closing its events. */
-static void hire_janitor(struct probes *probes)
+int probes_prepare(struct probes *probes)
 {
-	char script[1024] = "for event in";
-
-	for (int kind = 0; kind < NR_PROBE_KINDS; kind++)
-		pmuuser__append(script, sizeof(script), " %s/%s", probes->group,
-				probes->events[kind]);
-	pmuuser__append(script, sizeof(script),
-			"; do while [ -d %s/events/$event ]; do sleep 1 || exit"
-			"; echo -:$event >>%s/" ALL_PROBES "; done; done",
-			probes->root, probes->root);
-	janitor_hire(&probes->janitor, script);
-}
-
-void probes_prepare(struct probes *probes)
-{
-	static const char *const names[] = { "enter", "leave", "return", "kernel_enter" };
+	static const char *const names[] = { "enter", "leave", "return", KERNEL "enter" };
 	static unsigned int serial;
 
-	lock_probes(probes);
+	probes->latch = memfd_create("pmuuser-latch", MFD_CLOEXEC);
+	if (probes->latch < 0)
+		return pmuuser__fail(errno, "cannot make a file in memory: %s", strerror(errno));
+	remove_orphans(probes);
+	while (flock(probes->lock, LOCK_SH) && errno == EINTR)
+		;
 	(void)snprintf(probes->group, PROBE_GROUP_SIZE, PREFIX "%d_%u_%" PRIx64, getpid(),
 		       __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED),
 		       clock_now(CLOCK_MONOTONIC) & UINT32_MAX);
 	for (size_t kind = 0; kind < ARRAY_SIZE(names); kind++)
 		stpcpy(probes->events[kind], names[kind]);
 	/* The kernel's list of misses leaves out the group. */
-	(void)snprintf(probes->events[PROBE_KERNEL_RETURN], PROBE_EVENT_SIZE, "%s_return",
+	(void)snprintf(probes->events[PROBE_KERNEL_RETURN], PROBE_EVENT_SIZE, "%s_" KERNEL "return",
 		       probes->group);
-	hire_janitor(probes);
+	return 0;
+}
+
+void probes_unlatch(const struct probes *probes, bool unlatched)
+{
+	/* If this fails, so does the opening. */
+	if (probes->defined)
+		(void)!ftruncate(probes->latch, unlatched ? LATCH_OFFSET : 0);
 }
 
 void probes_remove(struct probes *probes, bool forked)
 {
-	bool idle;
-
 	if (!probes->group[0])
 		return;
-	idle = janitor_dismiss(&probes->janitor) && !forked;
-	for (int kind = 0; idle && kind < NR_PROBE_KINDS; kind++)
-		if (probes->defined & BIT(kind))
-			command(probes->root, ALL_PROBES, "-:%s/%s\n", probes->group,
-				probes->events[kind]);
+	if (!forked)
+		remove_events(probes->root, probes->group);
+	close(probes->latch);
+	close(probes->lock);
+	if (remove_orphans(probes))
+		for (int i = 0; i < MAX_PAUSES && !remove_events(probes->root, probes->group); i++)
+			usleep(PAUSE_US);
+	/* Another thread may have forked meanwhile. */
+	flock(probes->lock, LOCK_UN);
 	close(probes->lock);
 }
 
@@ -148,16 +173,22 @@ static int explain(int ret, const char *option)
 }
 
 /* The kernel would split a path at its spaces, so it gets a descriptor's. */
+#define UPROBE "%c:%s/%s /proc/self/fd/%d:%#" PRIx64 " goroutine=%s:x64 stack_top=%s:x64 tag=\\%u:x32\n"
+
+/* The latch comes second, since early 5.10 gives a running process only an event's first probe. */
 static int add_uprobe(struct probes *probes, enum probe_kind kind, uint32_t tag,
 		      const struct places *places, uint64_t offset)
 {
-	int ret = command(probes->root, "uprobe_events",
-			  "%c:%s/%s /proc/self/fd/%d:%#" PRIx64
-			  " goroutine=%s:x64 stack_top=%s:x64 tag=\\%u:x32\n",
-			  kind == PROBE_RETURN ? 'r' : 'p', probes->group, probes->events[kind],
-			  places->fd, offset, places->go ? FETCH_GOROUTINE : "\\0",
-			  places->go ? "+8(" FETCH_GOROUTINE ")" : "\\0", tag);
+	char type = kind == PROBE_RETURN ? 'r' : 'p', latch[256] = "";
+	const char *event = probes->events[kind];
+	int ret;
 
+	if (!(probes->defined & BIT(kind)))
+		(void)snprintf(latch, sizeof(latch), UPROBE, type, probes->group, event,
+			       probes->latch, (uint64_t)LATCH_OFFSET, "\\0", "\\0", 0);
+	ret = command(probes->root, "uprobe_events", UPROBE "%s", type, probes->group, event,
+		      places->fd, offset, places->go ? FETCH_GOROUTINE : "\\0",
+		      places->go ? "+8(" FETCH_GOROUTINE ")" : "\\0", tag, latch);
 	probes->defined |= ret ? 0 : BIT(kind);
 	return ret;
 }
@@ -209,12 +240,13 @@ uint32_t probes_missed(const struct probes *probes)
 {
 	const char *event = probes->events[PROBE_KERNEL_RETURN];
 	uint64_t missed = 0;
-	char line[256];
+	char path[PATH_MAX], line[256];
 	FILE *file;
 
 	if (!(probes->defined & BIT(PROBE_KERNEL_RETURN)))
 		return 0;
-	file = open_list(probes->root, "kprobe_profile");
+	(void)snprintf(path, sizeof(path), "%s/kprobe_profile", probes->root);
+	file = fopen(path, "re");
 	while (file && fgets(line, sizeof(line), file))
 		if (strstr(line, event) && strrchr(line, ' '))
 			missed += strtoull(strrchr(line, ' '), NULL, 10);

@@ -38,12 +38,6 @@ struct probe_data {
 	uint32_t tag;
 } __attribute__((packed));
 
-/* A pipe, whose writers are the profiler and its forked children. */
-struct janitor {
-	int reader;
-	int writer;
-};
-
 /**
  * struct probes - a profile's; zero is none
  * @root: tracefs
@@ -51,7 +45,7 @@ struct janitor {
  * @events: the name of each kind's
  * @defined: bit n: there is a probe of kind n
  * @lock: keeps other profilers from taking these for orphans
- * @janitor: removes them if this process cannot
+ * @latch: a file that keeps the uprobes' events from being opened anew
  */
 struct probes {
 	const char *root;
@@ -59,7 +53,7 @@ struct probes {
 	char events[NR_PROBE_KINDS][PROBE_EVENT_SIZE];
 	uint32_t defined;
 	int lock;
-	struct janitor janitor;
+	int latch;
 };
 
 /**
@@ -79,12 +73,14 @@ struct places {
 };
 
 /* Call this before adding any, with @root set. */
-void probes_prepare(struct probes *probes);
+int probes_prepare(struct probes *probes);
 int probes_add(struct probes *probes, uint32_t function, const struct places *places);
 /* One of @count in the kernel. -ENOEXEC, with no message, means that it may not be probed. */
 int probes_add_kernel(struct probes *probes, uint32_t function, uint64_t address,
 		      unsigned int count);
-/* Their events must have been closed. While a forked child has those, the janitor is left to it. */
+/* Let their events be opened, or no longer. Those of a process that dies between the two stay. */
+void probes_unlatch(const struct probes *probes, bool unlatched);
+/* Close their events first. Any that are still in use are left to a later call, by any process. */
 void probes_remove(struct probes *probes, bool forked);
 
 /* How many returns in the kernel, by any thread, have gone unseen. */
@@ -92,13 +88,5 @@ uint32_t probes_missed(const struct probes *probes);
 
 /* Read that from the raw data of a probe's sample. */
 struct probe_data probe_data_of(const uint8_t *data, size_t size);
-
-/*
- * Have a shell run @script once this process and the children that it forks have all
- * dismissed it, or have executed a program or died. There may be no shell to do so.
- */
-void janitor_hire(struct janitor *janitor, const char *script);
-/* Returns whether the caller was the last of those. */
-bool janitor_dismiss(const struct janitor *janitor);
 
 #endif /* PMUUSER_LIB_PROFILE_PROBE_H */

@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* libpmuuser-profile: what a caller sees of lists of calls and syscalls, and of the machine. */
-#include <fcntl.h>
-#include <signal.h>
+#include <glob.h>
+#include <linux/perf_event.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "sampling.h"
-
-static volatile sig_atomic_t children_ended;
-
-static void count_child(int signal)
-{
-	children_ended++;
-}
 
 KEPT long doubled(long number)
 {
@@ -39,54 +31,104 @@ TEST(calls_have_their_names_and_results)
 	pmuuser_profile_close(profile);
 }
 
-TEST(the_janitor_is_no_child_and_holds_no_descriptor)
-{
-	int ends[2];
-	char byte;
-
-	signal(SIGCHLD, count_child);
-	ASSERT_EQ(0, pipe2(ends, O_NONBLOCK));
-	OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = "doubled");
-	close(ends[1]);
-	EXPECT_EQ(0, read(ends[0], &byte, 1));
-	EXPECT_EQ(-1, waitpid(-1, NULL, WNOHANG | __WALL));
-	pmuuser_profile_close(profile);
-	sleep(1);
-	EXPECT_EQ(0, children_ended);
-}
-
 KEPT long tripled(long number)
 {
 	work(1);
 	return 3 * number;
 }
 
+#define TRACEFS "/sys/kernel/tracing"
+/* The entries' event and the returns' each have two probes and a latch. */
+#define OPEN_BOTH() OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = "doubled,tripled")
+#define BOTH 6
+
 static bool probes_are(int count)
 {
 	char command[128];
 
-	snprintf(command, sizeof(command),
-		 "[ $(grep -c pmuuser_%d_ /sys/kernel/tracing/uprobe_events) = %d ]", getpid(),
-		 count);
+	snprintf(command, sizeof(command), "[ $(grep -c pmuuser_%d_ %s/dynamic_events) = %d ]",
+		 getpid(), TRACEFS, count);
 	return !shell(command);
 }
 
 /* Older kernels would free those probes, and then use them. */
-TEST(probes_stay_while_a_forked_child_has_their_events)
+TEST(probes_stay_until_a_forked_child_closes_their_events)
+{
+	int gate[2];
+	pid_t child;
+	char byte;
+
+	OPEN_BOTH();
+	ASSERT_TRUE(probes_are(BOTH));
+	ASSERT_EQ(0, pipe(gate));
+	child = fork();
+	if (!child) {
+		close(gate[1]);
+		if (!read(gate[0], &byte, 1))
+			pmuuser_profile_close(profile);
+		_exit(0);
+	}
+	pmuuser_profile_close(profile);
+	EXPECT_TRUE(probes_are(BOTH));
+	close(gate[1]);
+	reap(child);
+	EXPECT_TRUE(probes_are(0));
+}
+
+/* As another tracer would, with no lock of ours. */
+static int open_entries(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT };
+	char pattern[128];
+	FILE *file;
+	glob_t ids;
+
+	snprintf(pattern, sizeof(pattern), TRACEFS "/events/pmuuser_%d_*/enter/id", getpid());
+	if (glob(pattern, 0, NULL, &ids))
+		return -1;
+	file = fopen(ids.gl_pathv[0], "r");
+	globfree(&ids);
+	if (!file || fscanf(file, "%llu", &attr.config) != 1 || fclose(file))
+		return -1;
+	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+TEST(probes_stay_while_anybody_has_their_event)
+{
+	uint64_t calls;
+	int fd;
+
+	OPEN_BOTH();
+	fd = open_entries();
+	ASSERT_LE(0, fd);
+	pmuuser_profile_close(profile);
+	ASSERT_TRUE(probes_are(BOTH / 2));
+	tripled(doubled(1));
+	ASSERT_EQ(sizeof(calls), read(fd, &calls, sizeof(calls)));
+	EXPECT_EQ(2, calls);
+	close(fd);
+	EXPECT_EQ(-1, open_entries());
+	EXPECT_EQ(EINVAL, errno);
+	OPEN_BOTH();
+	EXPECT_TRUE(probes_are(BOTH));
+	pmuuser_profile_close(profile);
+	EXPECT_TRUE(probes_are(0));
+}
+
+TEST(a_child_that_closes_first_leaves_the_probes)
 {
 	pid_t child;
 
-	OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = "doubled,tripled");
-	ASSERT_TRUE(probes_are(4));
+	OPEN(.kind = PMUUSER_PROFILE_CALLS,
+	     .function = "doubled,tripled,__arm64_sys_getppid@[kernel],do_nanosleep@[kernel]");
 	child = fork();
-	if (!child)
-		pause();
-	pmuuser_profile_close(profile);
-	sleep(2);
-	EXPECT_TRUE(probes_are(4));
-	kill(child, SIGKILL);
+	if (!child) {
+		pmuuser_profile_close(profile);
+		_exit(0);
+	}
 	reap(child);
-	sleep(5);
+	EXPECT_TRUE(probes_are(BOTH + 4));
+	pmuuser_profile_close(profile);
 	EXPECT_TRUE(probes_are(0));
 }
 

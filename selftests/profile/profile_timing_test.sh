@@ -111,21 +111,34 @@ start_probing()
 	within "$(grep -c pmuuser $PROBES)" 4 9
 }
 
-janitors()
+heirs()
 {
-	grep -l 'remove-probe[s]' /proc/[0-9]*/cmdline 2>/dev/null | cut -d/ -f3
+	grep -lx remove-probes /proc/[0-9]*/comm 2>/dev/null | cut -d/ -f3
 }
 
 killed()
 {
-	start_probing && kill -KILL -$! && sleep 8 && no_probes && [ -z "$(janitors)" ]
+	start_probing && kill -KILL -$! && sleep 8 && no_probes && [ -z "$(heirs)" ]
 }
 
-killed_with_janitor()
+killed_with_heir()
 {
-	sleep 1
-	start_probing && kill -KILL "$(janitors)" -$! && sleep 1 && ! no_probes &&
-		profile --calls nap ./profiled calls && no_probes
+	start_probing && sleep 1 && kill -KILL "$(heirs)" -$! && sleep 1 && ! no_probes &&
+		profile --calls nap ./profiled calls && no_probes && [ -z "$(heirs)" ]
+}
+
+# The kernel answers EINTR for as long as that lasts.
+taken_by_ftrace()
+{
+	: >"$work/empty"
+	echo "p:other/taken $work/empty:0" >>/sys/kernel/tracing/uprobe_events &&
+		echo 1 >/sys/kernel/tracing/events/other/taken/enable || return
+	says 125 ftrace timeout -s KILL 2 ./pmuuser-profile -e other:taken true &&
+		says 125 ftrace timeout -s KILL 2 pmuuser stat -e other:taken true
+	status=$?
+	echo 0 >/sys/kernel/tracing/events/other/taken/enable
+	echo -:other/taken >>$PROBES
+	return $status
 }
 
 failed_open()
@@ -195,7 +208,8 @@ check "an idle CPU's calls" in_an_interrupt
 check 'a function that the kernel protects' says 125 'lets no probe' profile --calls kprobe_fault_handler@kernel true
 check 'a failure leaves no probes' failed_open
 check 'nor does SIGKILL' killed
-check 'the next profile removes any that are left' killed_with_janitor
+check 'the next profile removes any that are left' killed_with_heir
+check 'a uprobe that ftrace is using' taken_by_ftrace
 check 'the elapsed time, running or not' wall
 check 'a process, on some CPUs' process_on_cpus
 check 'a row for each cgroup' by_cgroup

@@ -4,6 +4,7 @@
 #define PMUUSER_TOOLS_PROFILE_JOB_H
 
 #include <stdio.h>
+#include <sys/types.h>
 
 #include <pmuuser/profile.h>
 
@@ -118,6 +119,10 @@ void write_pprof(FILE *file, const struct results *results);
 
 /* A value for @job's probe_ns. */
 uint64_t measure_probes(const struct profile_job *job);
+
+/* Fork a process that closes @profile if this one dies. Returns its number, or -1 to do without. */
+pid_t heir_start(struct pmuuser_profile *profile);
+void heir_dismiss(pid_t heir);
 
 #define KERNEL_OBJECT "[kernel]"
 

@@ -14,6 +14,7 @@ struct run {
 	struct profile_job *job;
 	struct child child;
 	struct tally tally;
+	pid_t heir;
 	uint64_t start;
 	uint64_t end;
 	bool paused; /* until @start, or until a command of --control */
@@ -167,12 +168,15 @@ int profile_run(struct profile_job *job)
 	if (!ret && job->command)
 		ret = start_command(&run);
 	ret = ret ?: open_outputs(job) ?: open_profile(&run);
+	if (!ret && job->options.function)
+		run.heir = heir_start(run.tally.profile);
 	if (!ret && job->command)
 		ret = child_release(&run.child);
 	if (!ret) {
 		ret = collect(&run);
 		ret = report(&run) ?: ret;
 	}
+	heir_dismiss(run.heir);
 	pmuuser_profile_close(run.tally.profile);
 	/* After a failure, it could be waiting for an ack. */
 	child_finish(&run.child, ret && job->control.how && !run.child.held ? 0 : run.end);

@@ -7,8 +7,8 @@
  * and pmuuser_profile_next() empties them, from one thread at a time. A forked
  * child can only close it: calls that sample or read fail there with -ECHILD.
  *
- * A profile of calls starts /bin/sh, though not as a child of the caller. That shell
- * removes the probes if the caller is killed, and ends when the profile does.
+ * A profile of calls defines probes in tracefs, and closing it removes them. If it
+ * is never closed, they are left unused until the next profile of calls removes them.
  */
 #ifndef PMUUSER_PROFILE_H
 #define PMUUSER_PROFILE_H
