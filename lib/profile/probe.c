@@ -21,7 +21,6 @@
 #include <stdarg.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -61,7 +60,7 @@ static __printf(3, 4) int command(const char *root, const char *file, const char
 	return ret;
 }
 
-/* An event that waits for an exec sets no breakpoint. EINTR here means that ftrace has it. */
+/* An event that waits for an exec sets no breakpoint. */
 static bool is_unused(const char *id_path)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr),
@@ -73,9 +72,9 @@ static bool is_unused(const char *id_path)
 
 	if (!attr.config)
 		return false;
-	fd = (int)syscall(SYS_perf_event_open, &attr, 0, ANY_CPU, -1, PERF_FLAG_FD_CLOEXEC);
+	fd = pmuuser__perf_try(&attr, on_thread(0), -1);
 	if (fd < 0)
-		return errno == EINVAL;
+		return fd == -EINVAL;
 	close(fd);
 	return false;
 }
@@ -173,7 +172,8 @@ static int explain(int ret, const char *option)
 }
 
 /* The kernel would split a path at its spaces, so it gets a descriptor's. */
-#define UPROBE "%c:%s/%s /proc/self/fd/%d:%#" PRIx64 " goroutine=%s:x64 stack_top=%s:x64 tag=\\%u:x32\n"
+#define UPROBE \
+	"%c:%s/%s /proc/self/fd/%d:%#" PRIx64 " goroutine=%s:x64 stack_top=%s:x64 tag=\\%u:x32\n"
 
 /* The latch comes second, since early 5.10 gives a running process only an event's first probe. */
 static int add_uprobe(struct probes *probes, enum probe_kind kind, uint32_t tag,

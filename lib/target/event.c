@@ -10,6 +10,8 @@
 #include "base/util.h"
 #include "target/event.h"
 
+#define MAX_TRACEPOINT_TRIES 1000
+
 struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, unsigned int type)
 {
 	struct perf_event_attr attr = {
@@ -38,10 +40,16 @@ struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, un
 int pmuuser__perf_try(const struct perf_event_attr *attr, struct perf_scope scope, int leader)
 {
 	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (scope.in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-	/* A signal interrupts the wait for a target that is in execve(). */
-	int fd = (int)TEMP_FAILURE_RETRY(
-		syscall(SYS_perf_event_open, attr, scope.tid, scope.cpu, leader, flags));
+	int fd, tries = 0;
 
+	/*
+	 * A signal interrupts the wait for a target that is in execve(). But EINTR
+	 * is also the answer, each time, for a uprobe that ftrace is using.
+	 */
+	do
+		fd = (int)syscall(SYS_perf_event_open, attr, scope.tid, scope.cpu, leader, flags);
+	while (fd < 0 && errno == EINTR &&
+	       (attr->type != PERF_TYPE_TRACEPOINT || ++tries < MAX_TRACEPOINT_TRIES));
 	if (fd >= 0)
 		return fd;
 	/* The thread has traded contexts with a new child, which may since have ended. */
@@ -121,6 +129,11 @@ int pmuuser__perf_explain(int ret, const char *name, const struct perf_event_att
 	case EAGAIN:
 		return pmuuser__fail(EAGAIN,
 				     "a thread ended while '%s' was being opened; try again", name);
+	case EINTR:
+		return pmuuser__fail(EBUSY,
+				     "ftrace is using the uprobe '%s', and perf cannot share it; "
+				     "write 0 to its file 'enable' in tracefs",
+				     name);
 	case EBADF:
 		return pmuuser__fail(EBADF,
 				     "another thread closed a descriptor of '%s' while it was "
