@@ -3,7 +3,7 @@
 #
 # What stat could overlook: a CPU with no free counter, a thread that takes another's number,
 # and a birth or an end that BPF was not told of. On the lab's biglittle.
-# shellcheck disable=SC2317
+# shellcheck disable=SC2086,SC2317
 
 # shellcheck source=selftests/support/tap.sh
 . ./tap.sh
