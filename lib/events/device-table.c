@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The formulas of the device metrics. docs/devices.md says where each comes from. */
 #include "events/device-table.h"
-#include "events/smmu.h"
 
 enum {
 	MEMORY,

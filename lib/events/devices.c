@@ -116,15 +116,6 @@ static int lacks(struct request *request, const char *what)
 	return 0;
 }
 
-static int choose_smmu_level(const struct request *request, struct pmu_choice *choice)
-{
-	int ret = pmuuser__smmu_needs_tbus(request->devices, choice->pmus);
-
-	if (ret > 0)
-		stpcpy(choice->terms, TBU_TERM);
-	return ret;
-}
-
 /* Returns 1 and the @choice of PMUs if @row fits; 0 if it does not; or a negative errno. */
 static int try_row(struct request *request, const struct device_row *row, struct pmu_choice *choice)
 {
@@ -148,7 +139,7 @@ static int try_row(struct request *request, const struct device_row *row, struct
 		ret = pmuuser__pci_choose(request->sys, &request->device, kind->filter,
 					  request->midr, choice);
 	else if (ret > (by_name ? 1 : 0) && !strcmp(kind->pmus, SMMU_PMUS))
-		ret = choose_smmu_level(request, choice);
+		ret = pmuuser__smmu_choose(request->devices, choice);
 	if (ret != -EOPNOTSUPP)
 		return ret < 0 ? ret : 1;
 	if (!*request->reason)

@@ -7,11 +7,11 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "events/pmus.h"
-#include "events/smmu.h"
 
 /* Read @folder/@name of the directory @pmu, however its case and hyphens were typed. */
 static bool read_entry(int pmu, const char *folder, const char *name, char text[TERMS_SIZE])
@@ -48,6 +48,11 @@ static int set_term(struct perf_event_attr *attr, char *format, const char *name
 	return pmuuser__fail(EOPNOTSUPP, "the term '%s' has a format that is not supported", name);
 }
 
+bool pmuuser__pmu_is_tbu(int pmu)
+{
+	return faccessat(pmu, "events/trans_table_walk_access", F_OK, 0) != 0;
+}
+
 /* Returns 0; or 1 if the term leaves this PMU out; or a negative errno. */
 static int take_term(int pmu, const char *pmu_name, struct perf_event_attr *attr, char *term)
 {
@@ -57,7 +62,7 @@ static int take_term(int pmu, const char *pmu_name, struct perf_event_attr *attr
 		return 0;
 	if (!term && !pmuuser__compare_names(name, TBU_TERM) &&
 	    pmuuser__pmu_is_named(pmu_name, SMMU_PMUS))
-		return !pmuuser__smmu_is_tbu(pmu);
+		return !pmuuser__pmu_is_tbu(pmu);
 	if (!strcmp(name, "config") || !strcmp(name, "config1") || !strcmp(name, "config2"))
 		(void)snprintf(format, sizeof(format), "%s:0-63", name);
 	else if (!read_entry(pmu, "format", name, format))

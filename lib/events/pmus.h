@@ -14,7 +14,13 @@
 #define PMUS_IN_SYS "/bus/event_source/devices"
 #define PMU_DEVICES "/sys" PMUS_IN_SYS
 #define SPE_PREFIX "arm_spe"
+#define SMMU_PMUS "smmuv3_pmcg_*"
+/* The term that keeps an SMMU's event to the PMUs of TBUs. It is ours, and not the driver's. */
+#define TBU_TERM "tbu"
 #define TERMS_SIZE 512
+
+/* Whether @pmu, the directory of an SMMU's PMU, is that of a TBU: a part that walks no tables. */
+bool pmuuser__pmu_is_tbu(int pmu);
 
 /* Whether the PMU @entry is one of those that a name or a pattern stands for. */
 bool pmuuser__pmu_is_named(const char *entry, const char *typed);

@@ -24,11 +24,6 @@ struct census {
 	char walker[NAME_BYTES]; /* one of the last two kinds */
 };
 
-bool pmuuser__smmu_is_tbu(int pmu)
-{
-	return faccessat(pmu, "events/trans_table_walk_access", F_OK, 0) != 0;
-}
-
 /* No access passes through a TCU. Many PMUs have no identifier, Arm's MMU-600 under ACPI for one. */
 static bool is_whole(int pmu)
 {
@@ -43,7 +38,7 @@ static int count_part(void *arg, const char *name, int pmu)
 {
 	struct census *census = arg;
 
-	if (pmuuser__smmu_is_tbu(pmu)) {
+	if (pmuuser__pmu_is_tbu(pmu)) {
 		census->tbus++;
 		return 1;
 	}
@@ -55,18 +50,20 @@ static int count_part(void *arg, const char *name, int pmu)
 	return 1;
 }
 
-int pmuuser__smmu_needs_tbus(const char *devices, const char *pattern)
+int pmuuser__smmu_choose(const char *devices, struct pmu_choice *choice)
 {
 	struct census census = { 0 };
-	int ret = pmuuser__pmus_each(devices, pattern, count_part, &census);
+	int ret = pmuuser__pmus_each(devices, choice->pmus, count_part, &census);
 
 	if (ret < 0)
 		return ret;
 	/* Each TCU serves at least one TBU, so with fewer of those some accesses are out of sight. */
-	if (census.wholes ? !census.tbus && !census.tcus : census.tbus >= census.tcus)
-		return census.tcus > 0;
-	return pmuuser__fail(
-		EOPNOTSUPP,
-		"a total over the SMMUs' PMUs might miss accesses or count them twice; name one, as in smmu:%s",
-		census.walker);
+	if (census.tbus < census.tcus || (census.wholes && census.tbus))
+		return pmuuser__fail(
+			EOPNOTSUPP,
+			"a total over the SMMUs' PMUs might miss accesses or count them twice; name one, as in smmu:%s",
+			census.walker);
+	if (census.tcus)
+		stpcpy(choice->terms, TBU_TERM);
+	return 0;
 }
