@@ -6,19 +6,43 @@
 #include <string_view>
 
 #include <pmuuser.h>
+#include <pmuuser_task.hpp>
 
 namespace pmu
 {
+namespace detail
+{
+
+struct OwnFrame {
+};
+
+/* clang inlines no caller of this, and so no such coroutine into the frame that holds its state. */
+#if defined(__clang__) && defined(PMUUSER_FRAME_MATTERS)
+[[gnu::returns_twice, gnu::noinline]] inline OwnFrame own_frame() noexcept
+{
+	PMUUSER_ZONE_RELOAD();
+	return {};
+}
+#else
+constexpr OwnFrame own_frame() noexcept
+{
+	return {};
+}
+#endif
+
+} // namespace detail
 
 /*
- * The thread is in the zone for as long as this lives, which must not be across a co_await.
+ * The thread is in the zone for as long as this lives. From C++20, it counts only as a local
+ * variable of a function that is no coroutine. Anywhere else, the report says that it did not.
  * The name may be built at run time. For a literal, PMUUSER_ZONE() costs less.
  */
 class Zone
 {
 public:
-	[[gnu::always_inline]] explicit Zone(std::string_view name) noexcept
-		: Zone(name.data() ? name.data() : "", name.size())
+	[[gnu::always_inline]] explicit Zone(std::string_view name,
+					     detail::OwnFrame = detail::own_frame()) noexcept
+		: Zone(name.data() ? name.data() : "", name.size(), {})
 	{
 	}
 
@@ -31,17 +55,23 @@ public:
 	Zone &operator=(const Zone &) = delete;
 
 private:
-	[[gnu::always_inline]] Zone(const char *name, size_t length) noexcept
-		: token_(pmuuser_zone_enter_bytes(name, length, probe))
+	[[gnu::always_inline]] Zone(const char *name, size_t length, detail::OwnFrame) noexcept
 	{
+#ifdef PMUUSER_FRAME_MATTERS
+		if (!pmuuser_frame_has(&token_)) {
+			pmuuser_zone_refuse(name, length);
+			return;
+		}
+#endif
+		token_ = pmuuser_zone_enter_bytes(name, length, probe);
 	}
 
 	static void probe()
 	{
-		Zone outer(nullptr, 0), inner(nullptr, 0);
+		Zone outer(nullptr, 0, detail::own_frame()), inner(nullptr, 0, detail::own_frame());
 	}
 
-	void *token_;
+	void *token_ = nullptr;
 };
 
 } // namespace pmu

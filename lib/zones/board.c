@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Reaching the places in a board. */
-#include <assert.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -9,8 +8,6 @@
 
 /* A multiple of any page. */
 #define USABLE_STEP ((size_t)256 << 10)
-
-static_assert(sizeof(struct path) == PLACE_SIZE, "a cell of two events must be aligned");
 
 struct pmuuser_zones *pmuuser__own_zones;
 

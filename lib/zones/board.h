@@ -16,7 +16,7 @@
 
 #include "base/util.h"
 
-#define BOARD_MAGIC "pmuuser zones 1"
+#define BOARD_MAGIC "pmuuser zones 2"
 #define BOARD_VARIABLE "PMUUSER_ZONES_FILE"
 #define PLACE_SIZE 128
 #define BOARD_NAME_SIZE (PMUUSER_MAX_ZONE_NAME + 1)
@@ -103,11 +103,13 @@ enum mishap {
 	MISHAP_UNENDED, /* or when its thread ended */
 	MISHAP_STRAY_END, /* an end with no begin came after it */
 	MISHAP_DROPPED, /* a zone inside it was past a limit */
+	MISHAP_JUMPED, /* it was open when a signal handler jumped out of a begin or an end */
+	MISHAP_REFUSED, /* its guard could have outlived a coroutine's suspension */
 	NR_MISHAPS
 };
 
 /**
- * struct path - one path of one thread. Its cells and then its name follow it.
+ * struct path - one path of one thread. Its cells, aligned for the fast way, and its name follow it.
  * @hash: of its name
  * @older: the next in its bucket
  * @parent: an earlier place, or 0 for the root
@@ -120,7 +122,7 @@ struct path {
 	uint32_t parent;
 	uint64_t mishaps[NR_MISHAPS];
 	uint64_t states[MAX_COLUMNS];
-};
+} __attribute__((__aligned__(PLACE_SIZE)));
 
 #define STATE_OPEN 1
 #define STATE_CALL 256

@@ -154,6 +154,7 @@ static void settle(struct thread *thread, struct price *price)
 	struct detour **kept = &thread->costs->detours[price->type], *detour = NULL;
 	size_t size = lanes_of(own_shape()) * sizeof(uint64_t);
 	uint64_t done[PMUUSER_MAX_EVENTS];
+	uintptr_t stack = thread->seat.stack;
 	struct node *last = thread->last;
 
 	memcpy(done, done_of(thread), size);
@@ -164,6 +165,7 @@ static void settle(struct thread *thread, struct price *price)
 		measure_detour(thread, detour);
 	measure(thread, price->probe, NR_STEPS, price->cost);
 	thread->trial = NULL;
+	thread->seat.stack = stack;
 	thread->last = last;
 	memcpy(done_of(thread), done, size);
 
@@ -172,17 +174,32 @@ static void settle(struct thread *thread, struct price *price)
 	price->settled = thread->type == price->type;
 }
 
-static const struct price *find_price(struct thread *thread, void (*probe)(void), bool may_measure)
+/* Measure @probe on this core type, into @price unless that is NULL. Returns NULL if there is no room. */
+static struct price *measure_price(struct thread *thread, void (*probe)(void), struct price *price)
 {
-	struct price *price, *elsewhere = NULL;
-
-	if (!thread->costs && may_measure)
-		thread->costs = new_costs(thread);
+	thread->costs = thread->costs ?: new_costs(thread);
 	if (!thread->costs)
 		return NULL;
-	if (!thread->trial)
-		thread->detour = thread->costs->detours[thread->type] ?: thread->detour;
-	for (price = thread->costs->prices; price; price = price->older) {
+	if (!price) {
+		price = pmuuser__arena_take(&thread->arena, sizeof(*price));
+		if (!price)
+			return NULL;
+		*price = (struct price){ thread->costs->prices, probe, .type = thread->type };
+		thread->costs->prices = price;
+	}
+	settle(thread, price);
+	return price;
+}
+
+static const struct price *find_price(struct thread *thread, void (*probe)(void), bool may_measure)
+{
+	const struct costs *costs = thread->costs;
+	struct price *price, *elsewhere = NULL;
+	struct quiet quiet;
+
+	if (costs && !thread->trial)
+		thread->detour = costs->detours[thread->type] ?: thread->detour;
+	for (price = costs ? costs->prices : NULL; price; price = price->older) {
 		if (price->probe == probe && price->type == thread->type)
 			break;
 		elsewhere = price->probe == probe ? price : elsewhere;
@@ -190,15 +207,10 @@ static const struct price *find_price(struct thread *thread, void (*probe)(void)
 	if (!may_measure || (price && price->settled))
 		return price ?: elsewhere;
 
-	if (!price) {
-		price = pmuuser__arena_take(&thread->arena, sizeof(*price));
-		if (!price)
-			return elsewhere;
-		*price = (struct price){ thread->costs->prices, probe, .type = thread->type };
-		thread->costs->prices = price;
-	}
-	settle(thread, price);
-	return price;
+	pmuuser__zone_hush(&quiet);
+	price = measure_price(thread, probe, price);
+	pmuuser__zone_resume(&quiet);
+	return price ?: elsewhere;
 }
 
 void pmuuser__zone_price(struct thread *thread, struct node *node, void (*probe)(void),

@@ -10,12 +10,13 @@
 
 #include "zones/thread.h"
 
-/* A begin's name, and its site if it has one. */
+/* A begin's name, its site if it has one, and whether it is only to be noted as refused. */
 struct request {
 	const char *text;
 	size_t length;
 	void (*probe)(void);
 	struct pmuuser_zone_site *site;
+	bool refused;
 };
 
 /* The clocks while they are stopped. */
@@ -184,17 +185,19 @@ static struct node *enter(struct thread *thread, struct node *at, const struct r
 	if (!thread->trial)
 		pmuuser__zone_price(thread, node, request->probe, true);
 	open_call(thread, node, pause);
+	if (request->refused && !thread->trial)
+		pmuuser__zone_discard(thread, node, MISHAP_REFUSED);
 	if (request->site && thread->page)
 		open_fast_way(thread, request->site, node);
 	return node;
 }
 
-static __attribute__((__noinline__)) void *begin(struct thread *thread, struct node *at,
+static __attribute__((__noinline__)) void *begin(struct thread *thread, struct seat seat,
 						 const struct request *request)
 {
+	struct node *at = pmuuser__zone_thread_ready(&thread, seat);
 	struct pause pause;
 
-	at = pmuuser__zone_thread_ready(&thread, at);
 	if (!at) {
 		note_interruption(thread, request);
 		return &pmuuser__no_zone;
@@ -206,20 +209,42 @@ static __attribute__((__noinline__)) void *begin(struct thread *thread, struct n
 	return at;
 }
 
-void *pmuuser__zone_begin_slowly(const struct pmuuser_page *page, void *arg, struct node *at,
-				 struct thread *thread)
+void *pmuuser__zone_begin_slowly(const struct pmuuser_page *page, void *arg, struct thread *thread,
+				 struct seat seat)
 {
 	struct pmuuser_zone_site *site = arg;
 
 	(void)page;
-	return begin(thread, at, &(struct request){ site->name, SIZE_MAX, site->probe, site });
+	return begin(thread, seat,
+		     &(struct request){ site->name, SIZE_MAX, site->probe, .site = site });
 }
 
 void *pmuuser__zone_begin_text(const char *name, size_t length, void (*probe)(void))
 {
 	struct thread *thread = pmuuser__zone_thread;
 
-	return begin(thread, occupy(thread), &(struct request){ name, length, probe, NULL });
+	return begin(thread, occupy(thread), &(struct request){ name, length, .probe = probe });
+}
+
+static void probe_refusal(void)
+{
+	void *token = pmuuser_zone_enter_text(NULL, probe_refusal);
+
+	pmuuser_zone_refuse(NULL, 0);
+	pmuuser_zone_leave(&token);
+}
+
+/* It is an empty call, so that its cost is taken off the zones around it. */
+__attribute__((__noinline__)) void pmuuser_zone_refuse(const char *name, size_t length)
+{
+	struct request request = { name, length, probe_refusal, .refused = true };
+	struct thread *thread = pmuuser__zone_thread;
+	void *token;
+
+	if (!__atomic_load_n(&pmuuser_zone_hooks.begin_text, __ATOMIC_ACQUIRE))
+		return;
+	token = begin(thread, occupy(thread), &request);
+	pmuuser_zone_leave(&token);
 }
 
 static void keep_call(struct thread *thread, const struct node *node, unsigned int column,
@@ -278,9 +303,11 @@ static struct node *pop(struct thread *thread, struct node *node, bool skipped, 
 
 	if (node->state)
 		WRITE_ONCE(*node->state, *node->state & ~(uint64_t)STATE_OPEN);
-	if (skipped)
+	if (node->uncounted)
+		node->uncounted = false;
+	else if (skipped)
 		pmuuser__zone_mishap(thread, node, MISHAP_SKIPPED);
-	else if (!node->uncounted)
+	else
 		count_call(thread, node, pause);
 	for (unsigned int i = 0; i < own_shape()->nr_events; i++)
 		pause->now[i] -= vector_of(node, VECTOR_OUTSIDE)[i];
@@ -307,17 +334,18 @@ static struct node *leave(struct thread *thread, struct node *at, const void *to
 	return pop(thread, at, false, pause);
 }
 
-void *pmuuser__zone_end_slowly(const struct pmuuser_page *page, void *token, struct node *at,
-			       struct thread *thread)
+void *pmuuser__zone_end_slowly(const struct pmuuser_page *page, void *token, struct thread *thread,
+			       struct seat seat)
 {
+	struct node *at = pmuuser__zone_thread_ready(&thread, seat);
 	struct pause pause;
 
 	(void)page;
-	at = pmuuser__zone_thread_ready(&thread, at);
 	if (!at)
 		return NULL;
 	stop_clocks(thread, at, STEP_END, &pause);
-	at = leave(thread, at, token, &pause);
+	/* A bare end's token is where the thread seemed to be. */
+	at = leave(thread, at, token == seat.at ? at : token, &pause);
 	start_clocks(thread, at, STEP_END, &pause);
 	release(thread, at);
 	return NULL;

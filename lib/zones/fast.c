@@ -10,8 +10,9 @@
 
 #if defined(__aarch64__) && defined(__AARCH64EL__)
 
-static_assert(offsetof(struct thread, busy) == THREAD_BUSY, "THREAD_BUSY");
-static_assert(offsetof(struct thread, at) == THREAD_AT, "THREAD_AT");
+static_assert(offsetof(struct thread, busy) == 0, "a thread is its own busy node");
+static_assert(offsetof(struct thread, seat) == THREAD_SEAT, "THREAD_SEAT");
+static_assert(offsetof(struct thread, seat.at) == THREAD_AT, "THREAD_AT");
 static_assert(offsetof(struct thread, second) == THREAD_SECOND, "THREAD_SECOND");
 static_assert(offsetof(struct thread, clocks) == THREAD_CLOCKS, "THREAD_CLOCKS");
 static_assert(offsetof(struct node, begin) == NODE_BEGIN, "NODE_BEGIN");
@@ -84,7 +85,8 @@ static void choose_fast_code(struct thread *thread, const struct set *set)
 
 	thread->page = set->page;
 	for (enum zone_step step = 0; step < NR_STEPS; step++) {
-		thread->second[step] = stub_at(stubs, second->slot, step, STUB_SECOND);
+		thread->second[step] = stub_at(stubs, second->slot, step,
+					       first->width == 32 ? STUB_AFTER_32 : STUB_SECOND);
 		if (first->slot == stubs->cycle_slot && first->width == stubs->cycle_width)
 			thread->code[step] = stub_at(stubs, second->slot, step, STUB_AFTER_CYCLES);
 		else
@@ -106,7 +108,7 @@ void *pmuuser__zone_begin(uintptr_t offset, void *site)
 	struct thread *thread = pmuuser__zone_thread;
 
 	(void)offset;
-	return pmuuser__zone_begin_slowly(NULL, site, occupy(thread), thread);
+	return pmuuser__zone_begin_slowly(NULL, site, thread, occupy(thread));
 }
 
 void *pmuuser__zone_leave(uintptr_t offset, void *token)
@@ -114,16 +116,16 @@ void *pmuuser__zone_leave(uintptr_t offset, void *token)
 	struct thread *thread = pmuuser__zone_thread;
 
 	(void)offset;
-	return pmuuser__zone_end_slowly(NULL, token, occupy(thread), thread);
+	return pmuuser__zone_end_slowly(NULL, token, thread, occupy(thread));
 }
 
 void pmuuser__zone_end(uintptr_t offset)
 {
 	struct thread *thread = pmuuser__zone_thread;
-	struct node *at = occupy(thread);
+	struct seat seat = occupy(thread);
 
 	(void)offset;
-	pmuuser__zone_end_slowly(NULL, at, at, thread);
+	pmuuser__zone_end_slowly(NULL, seat.at, thread, seat);
 }
 
 #endif /* __aarch64__ */

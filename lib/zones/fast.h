@@ -3,10 +3,10 @@
 #ifndef PMUUSER_LIB_ZONES_FAST_H
 #define PMUUSER_LIB_ZONES_FAST_H
 
-#define THREAD_BUSY 0
-#define THREAD_AT 8
-#define THREAD_SECOND 24
-#define THREAD_CLOCKS 48
+#define THREAD_SEAT 464
+#define THREAD_AT 472
+#define THREAD_SECOND 488
+#define THREAD_CLOCKS 512
 
 #define NODE_BEGIN 320
 #define NODE_PAGE 328
@@ -18,11 +18,13 @@
 
 /*
  * Each register has a stub for begins and one for ends. A stub can be entered to read its
- * register first, to read it after the cycle counter, or to read it second.
+ * register first, to read it after the cycle counter, or to read it second. A first read
+ * of 32 bits is left for the second to extend, since two can be extended at once.
  */
 #define STUB_FIRST 0
 #define STUB_AFTER_CYCLES 24
 #define STUB_SECOND 52
-#define STUB_SIZE 68
+#define STUB_AFTER_32 68
+#define STUB_SIZE 92
 
 #endif /* PMUUSER_LIB_ZONES_FAST_H */

@@ -46,6 +46,17 @@ static void note_mishap(struct builder *builder, const struct row *row, enum mis
 		     "inside was missing, or a longjmp() or exception skipped one, then the figures "
 		     "inside are wrong",
 		     count, s, path, were);
+	else if (mishap == MISHAP_JUMPED)
+		note(builder, mishap,
+		     "%ju call%s of '%s' %s open when a signal handler jumped out of a begin or an "
+		     "end, and %s not counted",
+		     count, s, path, were, were);
+	else if (mishap == MISHAP_REFUSED)
+		note(builder, mishap,
+		     "%ju call%s of '%s' %s not counted: the guard is in a coroutine, or is not a "
+		     "local variable, so it could take other tasks' counts. Use pmu::in_zone(), or "
+		     "move the guard into a plain function",
+		     count, s, path, were);
 	else if (mishap == MISHAP_STRAY_END && row->parent)
 		note(builder, mishap, "%ju end%s had no begin, after the end of '%s'", count, s,
 		     path);
@@ -88,7 +99,8 @@ void pmuuser__zones_note_rest(struct builder *builder)
 		if (record->interrupted)
 			note(builder, KIND_INTERRUPTED,
 			     "%ju of the calls in thread %u, first one of '%s', were dropped: a signal "
-			     "handler had interrupted another begin or end, or had jumped out of one",
+			     "handler had interrupted another begin or end, or had jumped out of one far "
+			     "higher on the stack",
 			     (uintmax_t)record->interrupted, record->tid, record->interrupter);
 	}
 	for (size_t kind = 0; kind < NOTE_KINDS; kind++)

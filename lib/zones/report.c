@@ -203,7 +203,8 @@ static void finish_row(struct builder *builder, struct row *row)
 	zone->all = figures_of(builder, &all, -1, zone->migrated || types == 1 ? NULL : split);
 	zone->open = tally->open;
 	zone->uncounted = tally->mishaps[MISHAP_FAILED] + tally->mishaps[MISHAP_SKIPPED] +
-			  tally->mishaps[MISHAP_UNENDED];
+			  tally->mishaps[MISHAP_UNENDED] + tally->mishaps[MISHAP_JUMPED] +
+			  tally->mishaps[MISHAP_REFUSED];
 }
 
 /* The next of a walk that takes each row before those inside it. */

@@ -26,10 +26,10 @@ struct node pmuuser__no_zone = SLOW_NODE;
 const struct detour pmuuser__no_detour;
 
 /* The entries write to this, and do not care that every new thread shares it. */
-static struct node nowhere = SLOW_NODE;
 static struct {
-	struct node *busy, *at;
-} __attribute__((__aligned__(16))) unborn = { &nowhere, &nowhere };
+	struct node busy;
+	struct seat seat __attribute__((__aligned__(16)));
+} unborn = { SLOW_NODE, { .at = &unborn.busy } };
 
 #define UNBORN ((struct thread *)&unborn)
 
@@ -52,15 +52,7 @@ static __attribute__((__noinline__)) uint64_t new_generation(void)
 	return found ?: fresh;
 }
 
-/* What a thread had before the library took over. */
-struct quiet {
-	sigset_t mask;
-	const char *error;
-	int cancel;
-	int saved_errno;
-};
-
-static void hush(struct quiet *quiet)
+void pmuuser__zone_hush(struct quiet *quiet)
 {
 	sigset_t all;
 
@@ -73,7 +65,7 @@ static void hush(struct quiet *quiet)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &quiet->cancel);
 }
 
-static void resume(const struct quiet *quiet)
+void pmuuser__zone_resume(const struct quiet *quiet)
 {
 	pthread_setcancelstate(quiet->cancel, NULL);
 	pthread_sigmask(SIG_SETMASK, &quiet->mask, NULL);
@@ -120,18 +112,23 @@ static void replace_set(struct thread *thread, struct node *at)
 		at->uncounted = true;
 }
 
+static void discard_open_calls(struct thread *thread, struct node *at, enum mishap mishap)
+{
+	for (; at->parent; at = at->parent)
+		if (at != thread->beyond)
+			pmuuser__zone_discard(thread, at, mishap);
+}
+
 void pmuuser__zone_thread_recover(struct thread *thread, struct node *at)
 {
 	struct quiet quiet;
 
-	hush(&quiet);
+	pmuuser__zone_hush(&quiet);
 	keep_error(thread);
-	for (struct node *node = at; node->parent; node = node->parent)
-		if (node != thread->beyond && !node->uncounted)
-			pmuuser__zone_mishap(thread, node, MISHAP_FAILED);
+	discard_open_calls(thread, at, MISHAP_FAILED);
 	thread->failures++;
 	replace_set(thread, at);
-	resume(&quiet);
+	pmuuser__zone_resume(&quiet);
 }
 
 static struct thread *new_thread(void)
@@ -145,8 +142,8 @@ static struct thread *new_thread(void)
 	thread->arena = arena;
 	thread->root = pmuuser__zone_node(thread, NULL);
 	thread->beyond = pmuuser__zone_node(thread, NULL);
-	thread->busy = &pmuuser__no_zone;
-	thread->at = thread->root;
+	thread->busy = pmuuser__no_zone;
+	thread->seat.at = thread->root;
 	if (READ_ONCE(have_key))
 		pthread_setspecific(key, thread);
 	return thread;
@@ -158,13 +155,16 @@ static __attribute__((__noinline__)) struct node *start_thread(struct thread **r
 	struct thread *thread;
 	struct quiet quiet;
 
-	hush(&quiet);
+	pmuuser__zone_hush(&quiet);
 	/* A signal handler may have come first. */
 	if (pmuuser__zone_thread == UNBORN)
 		pmuuser__zone_thread = new_thread() ?: UNBORN;
 	thread = pmuuser__zone_thread;
-	if (at == &nowhere)
-		at = thread == UNBORN ? NULL : occupy(thread);
+	if (at == &unborn.busy)
+		at = thread == UNBORN ? NULL : occupy(thread).at;
+	/* Another may have jumped out of that one's begin or end. */
+	if (at == &thread->busy)
+		at = pmuuser__zone_innermost(thread);
 
 	if (at && thread->generation != (READ_ONCE(*generation) ?: new_generation())) {
 		thread->generation = READ_ONCE(*generation);
@@ -175,20 +175,39 @@ static __attribute__((__noinline__)) struct node *start_thread(struct thread **r
 		replace_set(thread, at);
 	}
 	*result = at ? thread : NULL;
-	resume(&quiet);
+	pmuuser__zone_resume(&quiet);
 	return at;
 }
 
-struct node *pmuuser__zone_thread_ready(struct thread **thread, struct node *at)
+/* The thread was busy already, with a begin or an end at @stack. */
+static __attribute__((__noinline__)) struct node *take_over(struct thread **thread, uintptr_t stack)
 {
-	if (at == &pmuuser__no_zone) {
-		if ((*thread)->generation != READ_ONCE(*generation))
+	bool forked = (*thread)->generation != READ_ONCE(*generation);
+	struct node *at;
+
+	if (!pmuuser__zone_abandoned(*thread, stack)) {
+		WRITE_ONCE((*thread)->seat.stack, stack);
+		if (forked)
 			*thread = NULL;
 		return NULL;
 	}
-	if (at == &nowhere || (*thread)->generation != READ_ONCE(*generation))
+	at = pmuuser__zone_innermost(*thread);
+	if (forked)
 		return start_thread(thread, at);
+	/* The clocks may have been stopped, or half set. */
+	discard_open_calls(*thread, at, MISHAP_JUMPED);
 	return at;
+}
+
+struct node *pmuuser__zone_thread_ready(struct thread **thread, struct seat seat)
+{
+	if (seat.at == &unborn.busy)
+		return start_thread(thread, seat.at);
+	if (seat.at == &(*thread)->busy)
+		return take_over(thread, seat.stack);
+	if ((*thread)->generation != READ_ONCE(*generation))
+		return start_thread(thread, seat.at);
+	return seat.at;
 }
 
 static void end_thread(void *arg)
@@ -196,19 +215,19 @@ static void end_thread(void *arg)
 	struct thread *thread = arg;
 	struct quiet quiet;
 
-	hush(&quiet);
+	pmuuser__zone_hush(&quiet);
 	pmuuser__zone_thread = UNBORN;
 	if (thread->generation == READ_ONCE(*generation))
 		pmuuser__zone_record_leave(thread);
 	close_set(thread);
 	pmuuser__arena_free(&thread->arena);
-	resume(&quiet);
+	pmuuser__zone_resume(&quiet);
 }
 
 /* The child has no counters, so the fast way's mrs would need the module's help. */
 static void after_fork(void)
 {
-	struct node *at = pmuuser__zone_thread == UNBORN ? &nowhere : pmuuser__zone_thread->at;
+	struct node *at = pmuuser__zone_thread->seat.at;
 
 	at->begin = pmuuser__zone_begin_slowly;
 	at->end = pmuuser__zone_end_slowly;

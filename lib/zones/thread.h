@@ -15,6 +15,8 @@
 #ifndef PMUUSER_LIB_ZONES_THREAD_H
 #define PMUUSER_LIB_ZONES_THREAD_H
 
+#include <signal.h>
+
 #include "base/arena.h"
 #include "zones/board.h"
 
@@ -31,9 +33,19 @@ struct pmuuser_page;
 
 enum zone_step { STEP_BEGIN, STEP_END, NR_STEPS };
 
-/* @arg is a site or a token. @at is what thread::at was, which has been made thread::busy. */
-typedef void *step_fn(const struct pmuuser_page *page, void *arg, struct node *at,
-		      struct thread *thread);
+/**
+ * struct seat - where a thread is
+ * @stack: the stack pointer at its last begin or end
+ * @at: the zone that it is in, or thread::busy during a begin or an end
+ */
+struct seat {
+	uintptr_t stack;
+	struct node *at;
+};
+
+/* @arg is a site or a token. @seat is what occupy() gave, but its stack holds only if it is busy. */
+typedef void *step_fn(const struct pmuuser_page *page, void *arg, struct thread *thread,
+		      struct seat seat);
 
 enum vector {
 	VECTOR_START, /* the clocks when the call began */
@@ -65,7 +77,7 @@ enum vector {
  * @column: the core type at @stamp
  * @migrations: the thread's then
  * @began: the time of its begin, if calls are kept
- * @uncounted: the open call has no start on today's clocks
+ * @uncounted: a call is open, and is to be left out of the figures
  */
 struct node {
 	uint64_t pair[NR_VECTORS * 2];
@@ -106,9 +118,9 @@ struct name {
 
 /**
  * struct thread - a thread's zones
- * @busy: what stands in @at during a begin or an end, for a signal handler to find
- * @at: the zone that the thread is in
- * @last: the one that it left last
+ * @busy: what a signal handler finds in @seat if it has interrupted a begin or an end
+ * @seat: where the thread is
+ * @last: the zone that it left last
  * @second: where the stub of the first register goes on to
  * @clocks: a figure to add to the registers; then the sum of every ended call's self count
  * @offsets: what a read of the set adds to the registers, at @stamp
@@ -128,14 +140,14 @@ struct name {
  * @arena: holds all of this, and the set's memory
  * @costs: calibrate.c's own
  * @trial: while a probe runs, the node that its outer zone is inside
- * @dropped: how many zones are open that have no node. @at is then @beyond.
+ * @dropped: how many zones are open that have no node. The thread is then at @beyond.
  * @beyond: whose parent is the last zone that has one
  * @root: outside any zone
  * @buckets: every other node
  */
 struct thread {
-	struct node *busy;
-	struct node *at;
+	struct node busy;
+	struct seat seat __attribute__((__aligned__(16)));
 	struct node *last;
 	step_fn *second[NR_STEPS];
 	uint64_t clocks[2 * PMUUSER_MAX_EVENTS] __attribute__((__aligned__(16)));
@@ -181,36 +193,59 @@ static inline uint64_t *done_of(struct thread *thread)
 
 /* Before its first zone, a thread has one that is always busy. */
 extern __thread struct thread *pmuuser__zone_thread __attribute__((__tls_model__("initial-exec")));
-/* This is never in a tree. It stands for "busy", and fills the empty slots. */
+/* This is never in a tree. It fills the empty slots, and is a dropped call's token. */
 extern struct node pmuuser__no_zone;
 extern const struct detour pmuuser__no_detour;
 
 int pmuuser__zone_threads_init(const char *list, unsigned int nr_events);
 void pmuuser__zone_threads_exit(void);
 
-/* Make @thread busy, and return where it was. */
-static inline struct node *occupy(struct thread *thread)
-{
-	struct node *at = READ_ONCE(thread->at);
+/* What a thread had before the library took over. */
+struct quiet {
+	sigset_t mask;
+	const char *error;
+	int cancel;
+	int saved_errno;
+};
 
-	WRITE_ONCE(thread->at, thread->busy);
+/* Work that could not be left half done goes between these, where no signal handler runs. */
+void pmuuser__zone_hush(struct quiet *quiet);
+void pmuuser__zone_resume(const struct quiet *quiet);
+
+/* Make @thread busy, and return where it was. */
+static inline __attribute__((__always_inline__)) struct seat occupy(struct thread *thread)
+{
+	typedef uintptr_t both __attribute__((__vector_size__(sizeof(struct seat)), __may_alias__));
+	struct seat seat = { READ_ONCE(thread->seat.stack), READ_ONCE(thread->seat.at) };
+
+	/* In one store, so that no signal comes between them. */
+	*(volatile both *)&thread->seat =
+		(both){ (uintptr_t)__builtin_frame_address(0), (uintptr_t)&thread->busy };
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	return at;
+	return seat;
 }
 
 static inline void release(struct thread *thread, struct node *at)
 {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	WRITE_ONCE(thread->at, at);
+	WRITE_ONCE(thread->seat.at, at);
 }
 
 /*
  * Give the calling thread its state, if it has none yet or has been forked since. Returns
- * where it is, having made it busy; or NULL if it can have none, or was busy already.
+ * where it is, having made it busy; or NULL if it can have none, or is in a signal handler that
+ * has interrupted a begin or an end.
  */
-struct node *pmuuser__zone_thread_ready(struct thread **thread, struct node *at);
+struct node *pmuuser__zone_thread_ready(struct thread **thread, struct seat seat);
 /* A read has failed. Give up on the calls that are open, and open the set again. */
 void pmuuser__zone_thread_recover(struct thread *thread, struct node *at);
+
+/* jump.c: a begin or an end that a signal handler has jumped out of. */
+
+/* Whether the one that began at @stack can no longer go on, now that another has begun. */
+bool pmuuser__zone_abandoned(const struct thread *thread, uintptr_t stack);
+/* Where that has left @thread. */
+struct node *pmuuser__zone_innermost(struct thread *thread);
 
 /* tree.c: the nodes, and their paths in the board. */
 
@@ -224,6 +259,8 @@ struct node *pmuuser__zone_child(struct thread *thread, struct node *parent,
 /* Have @node run the code for the thread's set, and take the slow way next. */
 void pmuuser__zone_rearm(const struct thread *thread, struct node *node);
 void pmuuser__zone_mishap(struct thread *thread, struct node *node, enum mishap mishap);
+/* Keep @node's open call out of the figures, for that reason unless it is out already. */
+void pmuuser__zone_discard(struct thread *thread, struct node *node, enum mishap mishap);
 /* Find the thread a record, in place of any that it had before a fork. */
 void pmuuser__zone_record_claim(struct thread *thread);
 void pmuuser__zone_record_leave(struct thread *thread);

@@ -112,8 +112,9 @@ static bool bind_one(struct thread *thread, struct node *node)
 		path->older = *bucket;
 		__atomic_store_n(bucket, place, __ATOMIC_RELEASE);
 	}
-	node->path = path;
 	node->place = place;
+	/* Last, in case a signal handler jumps out. */
+	__atomic_store_n(&node->path, path, __ATOMIC_RELEASE);
 	return true;
 }
 
@@ -130,6 +131,29 @@ static bool bind_path(struct thread *thread, struct node *node)
 	return node->path;
 }
 
+static struct node *new_child(struct thread *thread, struct node *parent, const struct name *name,
+			      struct node **bucket)
+{
+	char text[BOARD_NAME_SIZE];
+	struct node wanted = { .parent = parent, .hash = name->hash, .name = text };
+	struct node *node;
+	struct quiet quiet;
+
+	pmuuser__zone_name_copy(name, text);
+	pmuuser__zone_hush(&quiet);
+	node = bind_path(thread, &wanted) ? pmuuser__zone_node(thread, parent) : NULL;
+	if (node) {
+		node->hash = name->hash;
+		node->path = wanted.path;
+		node->place = wanted.place;
+		node->name = (char *)wanted.path + path_size(own_shape());
+		node->older = *bucket;
+		*bucket = node;
+	}
+	pmuuser__zone_resume(&quiet);
+	return node;
+}
+
 struct node *pmuuser__zone_child(struct thread *thread, struct node *parent,
 				 const struct name *name)
 {
@@ -138,24 +162,9 @@ struct node *pmuuser__zone_child(struct thread *thread, struct node *parent,
 
 	while (node && (node->hash != name->hash || node->parent != parent))
 		node = node->older;
-	if (!node) {
-		char text[BOARD_NAME_SIZE];
-		struct node wanted = { .parent = parent, .hash = name->hash, .name = text };
-
-		pmuuser__zone_name_copy(name, text);
-		if (parent->depth == PMUUSER_MAX_ZONE_DEPTH || !bind_path(thread, &wanted))
-			return NULL;
-		node = pmuuser__zone_node(thread, parent);
-		if (!node)
-			return NULL;
-		node->hash = name->hash;
-		node->path = wanted.path;
-		node->place = wanted.place;
-		node->name = (char *)wanted.path + path_size(own_shape());
-		node->older = *bucket;
-		*bucket = node;
-	}
-	return bind_path(thread, node) ? node : NULL;
+	if (!node && parent->depth < PMUUSER_MAX_ZONE_DEPTH)
+		node = new_child(thread, parent, name, bucket);
+	return node && bind_path(thread, node) ? node : NULL;
 }
 
 void pmuuser__zone_mishap(struct thread *thread, struct node *node, enum mishap mishap)
@@ -165,6 +174,15 @@ void pmuuser__zone_mishap(struct thread *thread, struct node *node, enum mishap 
 	__atomic_add_fetch(node ? &node->path->mishaps[mishap] :
 				  &pmuuser__own_zones->board->homeless,
 			   1, __ATOMIC_RELAXED);
+}
+
+void pmuuser__zone_discard(struct thread *thread, struct node *node, enum mishap mishap)
+{
+	/* The fast way would count it. */
+	pmuuser__zone_rearm(thread, node);
+	if (!node->uncounted)
+		pmuuser__zone_mishap(thread, node, mishap);
+	node->uncounted = true;
 }
 
 /* 0 if it cannot be told. */

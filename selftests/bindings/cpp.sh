@@ -37,14 +37,15 @@ build_cpp()
 {
 	local google
 
-	compile_cpp test libpmuuser "$here/test.cc" && compile_cpp zones libpmuuser "$here/zones/zones.cc" ||
-		return
+	compile_cpp test libpmuuser "$here/test.cc" &&
+		compile_cpp zones libpmuuser -std=c++20 "$here/zones/zones.cc" || return
 	[[ $target == arm64 && ! $bench ]] || return 0
 	block cpp 1 >example.cc && block cmake 1 >CMakeLists.txt && as_documented 1 &&
 		[[ ! -e build/_deps ]] && cp build/example "$out/cpp-example" && build_by_fetching || return
 	block cpp 2 >main.cc && compile_cpp main libpmuuser main.cc &&
 		block cpp 3 >profiled.cc && compile_cpp profiled libpmuuser-profile -g profiled.cc &&
 		compile_cpp profile libpmuuser-profile -g "$here/profile.cc" || return
+	block cpp 5 >tasks.cc && compile_cpp tasks libpmuuser -std=c++20 tasks.cc || return
 	google=$("$top/lab/prepare" arm64 libbenchmark-dev) && block cpp 4 >benchmark.cc &&
 		compile_cpp benchmark libpmuuser -isystem "$google/include" benchmark.cc "$here/google.cc" \
 			-L"$google/lib" -lbenchmark && cp "$google"/lib/libbenchmark.so.* "$out"

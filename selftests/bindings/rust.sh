@@ -49,6 +49,19 @@ refuses_to_send()
 	says 101 'cannot be (sent|shared) between threads' cargo build --release --bin test
 }
 
+# refuses_to_await NAME: a zone may not be open across an await, even in a future on the stack.
+refuses_to_await()
+{
+	cat >src/bin/test.rs <<-EOF
+		async fn task() {
+		    pmuuser::zone!($1);
+		    std::future::pending::<()>().await
+		}
+		fn main() { pmuuser::black_box(&task()); }
+	EOF
+	says 101 'ZoneInAsyncCodeNeedsInZone<2' cargo build --release --bin test
+}
+
 # These build in a directory of their own, so as not to undo the build with the installed library.
 build_rust_from_source()
 {
@@ -99,6 +112,7 @@ build_rust()
 	block rust 2 >src/main.rs && cargo build --release && take_from_cargo example harness &&
 		refuses_to_send set && refuses_to_send 'set.raw_counter("cycles")' &&
 		refuses_to_send 'set.region()' && refuses_to_send 'pmuuser::pin_cpu(0)' &&
+		refuses_to_await '"literal"' && refuses_to_await 'String::new()' &&
 		build_criterion 3 criterion && without_library build_rust_from_source || return
 	[[ ! ${PMUUSER_TEST_FULL-} ]] || build_criterion05
 }

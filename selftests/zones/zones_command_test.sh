@@ -103,6 +103,13 @@ jumps()
 		grep "1 call of 'bare' never ended.*longjmp" err
 }
 
+escapes()
+{
+	figures 0 -- "$prog" escapes && calls request 2 && calls 'outer;request' 2 && grep -q '^outer 0 ' rows &&
+		grep "2 calls of 'outer' were open when a signal handler jumped out" err &&
+		grep "16 of the calls .* first one of 'request', were dropped" err && [ "$(grep -c . err)" = 2 ]
+}
+
 recurses()
 {
 	figures 0 -- "$prog" recurses && [ "$(grep -c '^r[;r]* 1 ' rows)" = 64 ] && calls request 1 &&
@@ -175,6 +182,7 @@ check 'a set that cannot open' starves
 check 'a crash' crashes
 check 'an end with no begin' strays
 check 'longjmp()' jumps
+check 'a signal handler that jumps out of a begin' escapes
 check 'recursion' recurses
 check 'names that pass through one buffer' names
 check "errno and the library's last error are kept" figures 0 -- "$prog" errno

@@ -203,6 +203,42 @@ static void jumps(void)
 	pmuuser_zone_end();
 }
 
+static sigjmp_buf way_out;
+static char *unreadable;
+
+static void jump_out(int signo)
+{
+	request(NULL);
+	siglongjmp(way_out, signo);
+}
+
+/* The handler comes in the middle of the begin, which reads the name. */
+static __attribute__((__noinline__)) void begin_badly(void)
+{
+	if (!sigsetjmp(way_out, 1))
+		pmuuser_zone_begin(unreadable);
+}
+
+/* The second time, the handler has a stack of its own, above the code that it interrupts. */
+static void escapes(void)
+{
+	char room[1 << 16];
+
+	unreadable = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_ONSTACK },
+		  NULL);
+	for (int i = 0; i < 2; i++) {
+		pmuuser_zone_begin("outer");
+		begin_badly();
+		request(NULL);
+		begin_badly();
+		pmuuser_zone_end();
+		request(NULL);
+		sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof(room) }, NULL);
+	}
+	sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL);
+}
+
 static void descend(int levels)
 {
 	PMUUSER_ZONE("r");
@@ -282,7 +318,7 @@ int main(int argc, char **argv)
 		{ "starves", starves }, { "crashes", crashes },	  { "strays", strays },
 		{ "jumps", jumps },	{ "recurses", recurses }, { "names", names },
 		{ "many", many },	{ "serves", serves },	  { "errno", keeps_errno },
-		{ "starts", starts },
+		{ "starts", starts },	{ "escapes", escapes },
 	};
 
 	words = argv + 2;

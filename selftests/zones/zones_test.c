@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Zones of known length count that length, with the module or without. */
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -363,6 +364,51 @@ TEST(zones_in_a_signal_handler)
 	EXPECT_EQ(handled, counted + dropped);
 	EXPECT_EQ(calls, find("loop")->all->calls);
 	EXPECT_TRUE(is_near("loop", find("loop")->all->min[instructions], 1, 40, 1));
+}
+
+static sigjmp_buf way_out;
+
+static void jump_out(int signo)
+{
+	siglongjmp(way_out, signo);
+}
+
+/* Each turn is a little longer, so that the signals land all over the begins and ends. */
+static NOINLINE void spin_until_signalled(int turn)
+{
+	if (sigsetjmp(way_out, 1))
+		return;
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 20 + turn }, NULL);
+	for (;;) {
+		PMUUSER_ZONE("loop");
+		pmuuser_zone_begin("bare");
+		pmuuser_zone_end();
+	}
+}
+
+TEST_F(zones, go_on_after_a_signal_handler_jumps_out)
+{
+	const int turns = 100;
+	bool noted = false;
+
+	ASSERT_EQ(0, pin(0, 0));
+	signal(SIGALRM, jump_out);
+	for (int turn = 0; turn < turns; turn++) {
+		{
+			PMUUSER_ZONE("catcher");
+			spin_until_signalled(turn);
+		}
+		nest();
+	}
+	ASSERT_EQ(0, take(PMUUSER_ZONES_ENDED));
+	EXPECT_NEST(turns);
+	EXPECT_EQ(turns, find("catcher")->all->calls + find("catcher")->uncounted);
+	for (size_t i = 0; i < report->nr_notes; i++) {
+		noted |= !!strstr(report->notes[i], "of 'catcher' were open when a signal handler");
+		EXPECT_TRUE(strstr(report->notes[i], "open when"))
+		TH_LOG("%s", report->notes[i]);
+	}
+	EXPECT_TRUE(noted);
 }
 
 static void *churn(void *unused)

@@ -33,7 +33,7 @@ pub use pin::{pin_core_type, pin_cpu, Pinned};
 pub use region::{black_box, Interval, Region};
 pub use set::{Attached, Counter, Counters, Cpus, Set};
 pub use snapshot::Observer;
-pub use zone::{in_zone, start_zones, InZone, Site, Zone};
+pub use zone::{in_zone, start_zones, InZone, Site, ZoneGuard};
 
 /// The names of the machine's core types, in the order of their first CPUs.
 pub fn core_types() -> Result<Vec<String>> {

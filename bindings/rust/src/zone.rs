@@ -41,11 +41,16 @@ pub fn start_zones(events: &str, metrics: &str) -> Result<()> {
         .map(drop)
 }
 
-/// Be in the zone with this literal name until the end of the block.
+/// Declare a guard, which keeps the thread in a zone until the end of the block.
 ///
 /// ```no_run
 /// pmuuser::zone!("parse");
+/// pmuuser::zone!(format!("stage {}", 2)); // a literal costs less
 /// ```
+///
+/// Other tasks would count in a zone that stayed open across an `await`. So in the body of an
+/// `async` function or block, this fails to build: a type called `ZoneInAsyncCodeNeedsInZone` is
+/// "too big". Use [`in_zone`] there, or move the guard into a plain function or closure.
 #[macro_export]
 macro_rules! zone {
     ($name:literal) => {
@@ -53,6 +58,29 @@ macro_rules! zone {
             // SAFETY: the text ends with a NUL.
             static SITE: $crate::Site = unsafe { $crate::Site::new(concat!($name, "\0").as_ptr()) };
             SITE.enter()
+        };
+        $crate::refuse_await!();
+    };
+    ($name:expr) => {
+        let _zone = $crate::ZoneGuard::enter(::std::convert::AsRef::<str>::as_ref(&$name));
+        $crate::refuse_await!();
+    };
+}
+
+/// Declare an unused temporary that lasts to the end of the block, and is too big to exist.
+///
+/// Even a debug build drops it from a plain function. But a future has a place for all that is
+/// borrowed across an `await`, and the compiler then names the type, which holds the line.
+/// No test of addresses at run time could do as well: `poll()` may be inlined into the very frame
+/// that holds the future.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! refuse_await {
+    () => {
+        let _ = &mut {
+            #[allow(dead_code)]
+            struct ZoneInAsyncCodeNeedsInZone<const LINE: u32>(u8);
+            ::std::option::Option::None::<[ZoneInAsyncCodeNeedsInZone<{ line!() }>; usize::MAX]>
         };
     };
 }
@@ -84,12 +112,12 @@ impl Site {
     }
 
     #[inline(always)]
-    pub fn enter(&'static self) -> Zone {
+    pub fn enter(&'static self) -> ZoneGuard {
         compiler_fence(Ordering::SeqCst);
         // SAFETY: the library sets a hook once, after all that it needs.
         unsafe {
             let hook = addr_of!(pmuuser_zone_hooks.begin).read_volatile();
-            Zone(match hook.call {
+            ZoneGuard(match hook.call {
                 Some(call) => call(hook.thread, (self as *const Self).cast()),
                 None => ptr::null(),
             })
@@ -107,19 +135,18 @@ extern "C" fn site_probe() {
 }
 
 extern "C" fn text_probe() {
-    let outer = Zone::enter_text(ptr::null(), 0);
-    drop(Zone::enter_text(ptr::null(), 0));
+    let outer = ZoneGuard::enter_text(ptr::null(), 0);
+    drop(ZoneGuard::enter_text(ptr::null(), 0));
     drop(outer);
 }
 
-/// The thread is in a zone until this is dropped. It cannot leave the thread, and must not be
-/// held across an `await`: use [`in_zone`] there.
+/// What [`zone!`] declares. It is hidden, since one that could be moved could cross an `await`.
+#[doc(hidden)]
 #[derive(Debug)]
 #[must_use = "the zone ends when this is dropped"]
-pub struct Zone(*const c_void);
+pub struct ZoneGuard(*const c_void);
 
-impl Zone {
-    /// Enter a zone whose name may be built at run time. [`zone!`] costs less.
+impl ZoneGuard {
     #[inline(always)]
     pub fn enter(name: &str) -> Self {
         Self::enter_text(name.as_ptr().cast(), name.len())
@@ -140,7 +167,7 @@ impl Zone {
     }
 }
 
-impl Drop for Zone {
+impl Drop for ZoneGuard {
     #[inline(always)]
     fn drop(&mut self) {
         if !self.0.is_null() {
@@ -171,7 +198,7 @@ impl<N: AsRef<str>, F: Future> Future for InZone<N, F> {
     type Output = F::Output;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        let _zone = Zone::enter(self.name.as_ref());
+        let _zone = ZoneGuard::enter(self.name.as_ref());
         // SAFETY: the future is never moved out of its place.
         unsafe { self.map_unchecked_mut(|this| &mut this.future) }.poll(context)
     }

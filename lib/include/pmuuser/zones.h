@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include <pmuuser/frame.h>
 #include <pmuuser/set.h>
 
 #ifdef __cplusplus
@@ -29,7 +30,7 @@ extern "C" {
  * called in a signal handler. What goes wrong is in the report.
  *
  * PMUUSER_ZONE(@name) is a declaration that does the same, and leaves the zone at the
- * end of the block.
+ * end of the block. In the body of a C++ coroutine it counts nothing, and the report says so.
  */
 void pmuuser_zone_begin(const char *name);
 
@@ -291,6 +292,15 @@ struct pmuuser_zone_hooks {
 
 extern struct pmuuser_zone_hooks pmuuser_zone_hooks;
 
+/**
+ * pmuuser_zone_refuse() - report a zone whose guard could take other tasks' counts
+ * @name: the zone's
+ * @length: where that ends, unless a NUL comes first
+ *
+ * A guard calls this in place of a begin and an end, when it finds itself in a coroutine.
+ */
+void pmuuser_zone_refuse(const char *name, size_t length);
+
 #ifndef PMUUSER_ZONE_INLINE
 #define PMUUSER_ZONE_INLINE static inline __attribute__((__always_inline__, __unused__))
 #endif
@@ -351,11 +361,23 @@ PMUUSER_ZONE_INLINE void pmuuser_zone_leave(void *const *token)
 		pmuuser_zone_call_hook(&pmuuser_zone_hooks.begin, &pmuuser_site);              \
 	}))
 
-#define PMUUSER_ZONE_PASTE(prefix, number) prefix##number
-#define PMUUSER_ZONE_TOKEN(number) PMUUSER_ZONE_PASTE(pmuuser_zone_token_, number)
-#define PMUUSER_ZONE_GUARD                          \
-	void *const PMUUSER_ZONE_TOKEN(__COUNTER__) \
-		__attribute__((__cleanup__(pmuuser_zone_leave), __unused__))
+#define PMUUSER_ZONE_LEAVES __attribute__((__cleanup__(pmuuser_zone_leave), __unused__))
+
+#ifdef PMUUSER_FRAME_MATTERS
+#define PMUUSER_ZONE_DECLARE(number, name, entry)                         \
+	void *pmuuser_zone_one_##number, *pmuuser_zone_two_##number,      \
+		*pmuuser_zone_token_##number PMUUSER_ZONE_LEAVES =        \
+			pmuuser_frame_keeps(&pmuuser_zone_token_##number, \
+					    &pmuuser_zone_one_##number,   \
+					    &pmuuser_zone_two_##number) ? \
+				(entry) :                                 \
+				(pmuuser_zone_refuse(name, SIZE_MAX), nullptr)
+#else
+#define PMUUSER_ZONE_DECLARE(number, name, entry) \
+	void *const pmuuser_zone_token_##number PMUUSER_ZONE_LEAVES = entry
+#endif
+#define PMUUSER_ZONE_NUMBERED(number, name, entry) PMUUSER_ZONE_DECLARE(number, name, entry)
+#define PMUUSER_ZONE_GUARD(name, entry) PMUUSER_ZONE_NUMBERED(__COUNTER__, name, entry)
 
 #define PMUUSER_ZONE_PROBES(probe, enter)                                  \
 	static inline __attribute__((__unused__)) void probe##_pair(void)  \
@@ -367,8 +389,8 @@ PMUUSER_ZONE_INLINE void pmuuser_zone_leave(void *const *token)
 	}                                                                  \
 	static inline __attribute__((__unused__)) void probe##_block(void) \
 	{                                                                  \
-		PMUUSER_ZONE_GUARD = enter(NULL, probe##_block);           \
-		PMUUSER_ZONE_GUARD = enter(NULL, probe##_block);           \
+		PMUUSER_ZONE_GUARD(NULL, enter(NULL, probe##_block));      \
+		PMUUSER_ZONE_GUARD(NULL, enter(NULL, probe##_block));      \
 	}
 
 PMUUSER_ZONE_PROBES(pmuuser_zone_site, PMUUSER_ZONE_ENTER_SITE)
@@ -389,7 +411,7 @@ PMUUSER_ZONE_PROBES(pmuuser_zone_text, pmuuser_zone_enter_text)
 				  pmuuser_zone_enter_text((name), pmuuser_zone_text_##kind); \
 	}))
 
-#define PMUUSER_ZONE(name) PMUUSER_ZONE_GUARD = PMUUSER_ZONE_ENTER(name, block)
+#define PMUUSER_ZONE(name) PMUUSER_ZONE_GUARD(name, PMUUSER_ZONE_ENTER(name, block))
 #define pmuuser_zone_begin(name) ((void)PMUUSER_ZONE_ENTER(name, pair))
 #define pmuuser_zone_end() pmuuser_zone_end_last()
 

@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 
-use pmuuser::{in_zone, zone, Set, Zone};
+use pmuuser::{in_zone, zone, Set};
 
 #[inline(never)]
 fn nest() {
@@ -14,7 +14,8 @@ fn nest() {
     {
         zone!("empty");
     }
-    let _named = Zone::enter("built 1");
+    let name = "built 1";
+    zone!(name);
 }
 
 /// Is pending this many times.
@@ -36,13 +37,21 @@ impl Wake for Pauses {
     fn wake(self: Arc<Self>) {}
 }
 
+/// A task may call a function that has a guard, even one that is inlined.
+#[inline(always)]
+fn spin() {
+    zone!(String::from("heavy"));
+    (0..1_000_000).for_each(|_| unsafe { std::arch::asm!("nop") })
+}
+
 fn take_turns() {
     let waker = Waker::from(Arc::new(Pauses(0)));
     let mut context = Context::from_waker(&waker);
     let mut light = Box::pin(in_zone("light", Pauses(2)));
-    let mut heavy = Box::pin(in_zone(String::from("heavy"), async {
-        (0..1_000_000).for_each(|_| unsafe { std::arch::asm!("nop") })
-    }));
+    let mut heavy = Box::pin(async {
+        spin();
+        Pauses(0).await
+    });
 
     assert!(light.as_mut().poll(&mut context).is_pending());
     assert!(heavy.as_mut().poll(&mut context).is_ready());
