@@ -147,8 +147,7 @@ __attribute__((__noinline__)) void pmuuser_begin(struct pmuuser_region *result)
 	region->status = check_thread(region) ?: pmuuser_read_sched(region->set, &region->sched);
 	if (region->status < 0)
 		return;
-	pmuuser_fence();
-	region->status = pmuuser_read_all(region->set, region->start);
+	region->status = to_set(region->set)->read_fenced(region->set, region->start);
 	pmuuser_fence();
 }
 
@@ -200,8 +199,9 @@ __attribute__((__noinline__)) int pmuuser_end(struct pmuuser_region *result)
 	struct region *region = to_region(result);
 	int ret;
 
+	/* Or the end of the work would overlap our own, and so lose cycles to the subtraction. */
 	pmuuser_fence();
-	ret = pmuuser_read_all(region->set, region->stop);
+	ret = to_set(region->set)->read_fenced(region->set, region->stop);
 	pmuuser_fence();
 	return finish(region, ret);
 }

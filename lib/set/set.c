@@ -122,6 +122,7 @@ int pmuuser__set_open(struct pmuuser **head, struct pmuuser__events *events,
 		set->head.raw_mask[i] = UINT64_MAX;
 	}
 	set->head.read_all = pmuuser__read_all_slowly;
+	set->read_fenced = pmuuser__read_all_slowly;
 	ret = build(set, arg);
 	set->head.cycles = set->head.raw[0];
 	if (ret)

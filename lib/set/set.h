@@ -49,6 +49,8 @@ struct set_publication {
  * @run_before: the place in @page that is one event before the run's first
  * @head: what inline code sees
  * @steps: the program of pmuuser__read_all_direct(), one step past the events
+ * @fenced_steps: the same for pmuuser__read_all_fenced()
+ * @read_fenced: as pmuuser::read_all, but with a fence just before each counter is read
  * @machine: this machine
  * @events: the parsed list
  * @backend: who counts
@@ -76,6 +78,8 @@ struct set {
 	const void *run_before;
 	struct pmuuser head;
 	struct pmuuser_reader steps[PMUUSER_MAX_EVENTS + 1];
+	struct pmuuser_reader fenced_steps[PMUUSER_MAX_EVENTS + 1];
+	int (*read_fenced)(const struct pmuuser *set, uint64_t *counts);
 	const struct pmuuser__machine *machine;
 	struct pmuuser__events *events;
 	const struct set_backend *backend;

@@ -70,6 +70,36 @@ TEST_F(region, subtracts_its_overhead_on_each_core_type)
 	}
 }
 
+/* Under the model's option stale=N, a read may miss any instruction since the last isb. */
+TEST(region_reads_each_counter_at_its_fence)
+{
+	static const char *const lists[] = {
+		"instructions,instructions",
+		"cycles,instructions,instructions",
+		"page-faults,task-clock,instructions,instructions",
+	};
+	bool perf_allows_mrs = read_number("/proc/sys/kernel/perf_user_access") == 1;
+	struct pmuuser_region *region;
+	struct pmuuser *set;
+
+	NEED_SOUND_PMU();
+	ASSERT_EQ(0, pin(0, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		bool direct = perf_allows_mrs && !strstr(lists[i], "faults");
+
+		ASSERT_EQ(0, pmuuser_open(&set, lists[i], direct ? PMUUSER_NEED_DIRECT : 0));
+		ASSERT_EQ(0, pmuuser_region_open(&region, set));
+		/* On hardware, one of many would meet an interrupt. */
+		for (int left = on_model() ? 200 : 1; left; left--) {
+			(void)CLEAN_COUNT(region, NOPS(100));
+			EXPECT_CLOSELY(region->counts[pmuuser_size(set) - 2], 100);
+			EXPECT_CLOSELY(region->counts[pmuuser_size(set) - 1], 100);
+		}
+		pmuuser_region_close(region);
+		pmuuser_close(set);
+	}
+}
+
 TEST_F(region, tells_a_sleep_from_a_migration)
 {
 	const struct cluster *last = &self->list[self->types - 1];

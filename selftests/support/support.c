@@ -29,7 +29,7 @@ static struct cluster found[MAX_CLUSTERS];
 static int nr_found;
 static int cpus_at_start;
 static bool apple;
-static bool exact;
+static bool exact, noiseless;
 
 static int by_first_cpu(const void *a, const void *b)
 {
@@ -128,8 +128,8 @@ static __attribute__((__constructor__(101))) void read_options(void)
 {
 	const char *options = getenv("PMUUSER_LAB_OPTIONS") ?: "";
 
-	exact = on_model() && !strstr(options, "noise=") && !strstr(options, "stale=") &&
-		!strstr(options, "faster=");
+	noiseless = on_model() && !strstr(options, "noise=");
+	exact = noiseless && !strstr(options, "stale=") && !strstr(options, "faster=");
 }
 
 bool counts_are_exact(void)
@@ -150,7 +150,8 @@ bool agrees(uint64_t count, uint64_t expected)
 
 bool agrees_closely(uint64_t count, uint64_t expected)
 {
-	return within(expected / 1000 + 32, count, expected);
+	/* With stale reads alone, it and its overhead may each miss an isb and a landing pad. */
+	return within(noiseless ? 4 : expected / 1000 + 32, count, expected);
 }
 
 uint64_t least_cycles(uint64_t instructions)

@@ -59,6 +59,18 @@
 	br	x16
 .endm
 
+/*
+ * A read may miss any instruction since the last isb. So the fenced entry of a step
+ * leaves nothing between the two but a landing pad.
+ */
+.macro	step_entries block
+	.org	\block + BLOCK_FENCED_STEP
+	landing_pad
+	isb
+	.org	\block + BLOCK_STEP
+	landing_pad
+.endm
+
 .macro	block register, width
 	.balign	BLOCK_SIZE
 	/* uint64_t read(const struct pmuuser_page_event *event) */
@@ -79,8 +91,7 @@
 	ret
 
 	/* A step of pmuuser__read_all_direct */
-	.org	1b + BLOCK_STEP
-	landing_pad
+	step_entries 1b
 	mrs	x4, \register
 	ldr	x3, [x0, #EVENT_OFFSET]
 	add_counter x3, \width
@@ -102,8 +113,7 @@
 	mrs	x0, \register
 	ret
 
-	.org	1b + BLOCK_STEP
-	landing_pad
+	step_entries 1b
 	mrs	x4, \register
 	str	x4, [x12], #8
 	next_step
@@ -215,14 +225,19 @@ function pmuuser__clock_step
  *	x12	the next count
  *	x0	this step's struct pmuuser_page_event
  */
-function pmuuser__read_all_direct
+.macro	read_by_steps name, steps
+function \name
 	landing_pad
 	ldr	x9, [x0, #SET_PAGE]
 	begin_all
-	add	x11, x0, #SET_STEPS
+	add	x11, x0, #\steps
 	mov	x12, x1
 	next_step
-	.size	pmuuser__read_all_direct, . - pmuuser__read_all_direct
+	.size	\name, . - \name
+.endm
+
+	read_by_steps pmuuser__read_all_direct, SET_STEPS
+	read_by_steps pmuuser__read_all_fenced, SET_FENCED_STEPS
 
 function pmuuser__last_step
 	landing_pad

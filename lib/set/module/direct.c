@@ -16,6 +16,7 @@
 
 static_assert(FROM_HEAD(run_code) == SET_RUN, "SET_RUN");
 static_assert(FROM_HEAD(steps) == SET_STEPS, "SET_STEPS");
+static_assert(FROM_HEAD(fenced_steps) == SET_FENCED_STEPS, "SET_FENCED_STEPS");
 static_assert(FROM_HEAD(page) == SET_PAGE, "SET_PAGE");
 static_assert(sizeof(struct pmuuser_page_event) == EVENT_SIZE, "EVENT_SIZE");
 static_assert(offsetof(struct pmuuser_page, epoch) == PAGE_EPOCH, "PAGE_EPOCH");
@@ -36,7 +37,7 @@ reader_fn pmuuser__pmuv3_32, pmuuser__pmuv3_64, pmuuser__apple_48, pmuuser__appl
 reader_fn pmuuser__page_only, pmuuser__last_step, pmuuser__run_32, pmuuser__run_64;
 reader_fn pmuuser__read_clock, pmuuser__clock_step;
 all_reader_fn pmuuser__read_all_direct, pmuuser__read_run, pmuuser__read_cycles_and_run;
-all_reader_fn pmuuser__read_fixed_and_run;
+all_reader_fn pmuuser__read_fixed_and_run, pmuuser__read_all_fenced;
 #pragma GCC visibility pop
 
 static reader_fn *code_at(reader_fn *start, size_t offset)
@@ -151,6 +152,13 @@ static int read_all_refreshed(const struct pmuuser *head, uint64_t *counts)
 	return pmuuser__read_all_direct(head, counts);
 }
 
+static int read_fenced_refreshed(const struct pmuuser *head, uint64_t *counts)
+{
+	if (!refresh(to_set(head)))
+		return pmuuser__read_all_slowly(head, counts);
+	return pmuuser__read_all_fenced(head, counts);
+}
+
 static void bind_code(struct set *set, unsigned int index, reader_fn *read, reader_fn *raw,
 		      reader_fn *step)
 {
@@ -159,6 +167,7 @@ static void bind_code(struct set *set, unsigned int index, reader_fn *read, read
 	set->head.read[index] = (struct pmuuser_reader){ read, event };
 	set->head.raw[index] = (struct pmuuser_reader){ raw, event };
 	set->steps[index] = (struct pmuuser_reader){ step, event };
+	set->fenced_steps[index] = set->steps[index];
 	set->head.raw_mask[index] = UINT64_MAX >> (64 - event->raw_bits);
 	if (event->slot == PMUUSER_SLOT_REFRESHED)
 		set->refreshed |= BIT(index);
@@ -185,9 +194,16 @@ void pmuuser__direct_bind(struct set *set)
 		else if (event->slot == PMUUSER_SLOT_REFRESHED)
 			bind_code(set, i, read_refreshed, read_refreshed,
 				  code_at(pmuuser__page_only, BLOCK_STEP));
+		/* A clock's step has its own fence, and a count in the page needs none. */
+		if (block && block != pmuuser__page_only)
+			set->fenced_steps[i].call = code_at(block, BLOCK_FENCED_STEP);
 	}
 	set->steps[count].call = pmuuser__last_step;
-	if (set_is_read_in_place(set) && !bind_run(set))
+	set->fenced_steps[count].call = pmuuser__last_step;
+	if (!set_is_read_in_place(set))
+		return;
+	set->read_fenced = set->refreshed ? read_fenced_refreshed : pmuuser__read_all_fenced;
+	if (!bind_run(set))
 		set->head.read_all = set->refreshed ? read_all_refreshed : pmuuser__read_all_direct;
 }
 

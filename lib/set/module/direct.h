@@ -6,6 +6,7 @@
 /* Offsets into structures, a set's being from its head. direct.c checks them. */
 #define SET_RUN (-32)
 #define SET_STEPS 1312
+#define SET_FENCED_STEPS 1840
 #define SET_PAGE (-16)
 #define PAGE_EPOCH 12
 #define PAGE_FIRST_OWNER 128
@@ -20,18 +21,20 @@
 /* Likewise: call set::otherwise. */
 #define OTHERWISE_TAG_BIT 57
 
-/* Each register and width has a block of code with three entry points. */
-#define BLOCK_READ 0
-#define BLOCK_RAW 64
-#define BLOCK_STEP 80
-#define BLOCK_SIZE 128
-
-/* The steps of a run, from the highest general slot downwards. */
 #ifdef __ARM_FEATURE_BTI_DEFAULT
 #define LANDING_PAD_SIZE 4
 #else
 #define LANDING_PAD_SIZE 0
 #endif
+
+/* Each register and width has a block of code with four entry points. */
+#define BLOCK_READ 0
+#define BLOCK_RAW 64
+#define BLOCK_FENCED_STEP (BLOCK_STEP - 4 - LANDING_PAD_SIZE)
+#define BLOCK_STEP 84
+#define BLOCK_SIZE 128
+
+/* The steps of a run, from the highest general slot downwards. */
 #define RUN_TOP_SLOT 30
 #define RUN_STEP_32 (20 + LANDING_PAD_SIZE)
 #define RUN_STEP_64 (16 + LANDING_PAD_SIZE)

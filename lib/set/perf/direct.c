@@ -65,13 +65,23 @@ struct reading {
 
 #define PAGE(member) "i"(offsetof(struct perf_event_mmap_page, member))
 
+/* A case of the jump table in try_read(), five instructions long. */
+/* clang-format off */
+#define READ_COUNTER(name) \
+	"	hint	#36\n" /* bti j */ \
+	"	cbz	%w[fenced], 9f\n" \
+	"	isb\n" \
+	"9:	mrs	%[value], " name "\n" \
+	"	b	5f\n"
+/* clang-format on */
+
 /*
  * False if no page names a counter, or the thread was disturbed. Short of a context switch,
  * which restarts the sequence, only the page of the group that is counting can change. Its
  * lock and index are read as one word. This takes as many instructions on every type of core.
  */
 static inline __attribute__((__always_inline__)) bool try_read(const struct direct_event *event,
-							       struct reading *reading)
+							       struct reading *reading, bool fenced)
 {
 	uint64_t sum = 0, running = 0, head = 0, here = 0, n, page, a, b, value;
 
@@ -104,18 +114,14 @@ static inline __attribute__((__always_inline__)) bool try_read(const struct dire
 		"	cmp	%[a], #31\n"
 		"	b.hi	7f\n"
 		"	adr	%[b], 4f\n"
-		"	add	%[a], %[a], %[a], lsl #1\n"
+		"	add	%[a], %[a], %[a], lsl #2\n"
 		"	add	%[b], %[b], %[a], lsl #2\n"
 		"	br	%[b]\n"
 		"4:	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"
 				  "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
-		"	hint	#36\n" /* bti j */
-		"	mrs	%[value], pmevcntr\\n\\()_el0\n"
-		"	b	5f\n"
+		READ_COUNTER("pmevcntr\\n\\()_el0")
 		"	.endr\n"
-		"	hint	#36\n"
-		"	mrs	%[value], pmccntr_el0\n"
-		"	b	5f\n"
+		READ_COUNTER("pmccntr_el0")
 
 		"5:	ldr	%[page], [%[pages], %[here], lsl #3]\n"
 		"	ldrh	%w[n], [%[page], %[pmc_width]]\n"
@@ -130,7 +136,8 @@ static inline __attribute__((__always_inline__)) bool try_read(const struct dire
 		  [value] "=&r"(value), [current] "=Q"(event->rseq->rseq_cs)
 		: [nr_groups] "Q"(*event->nr_groups), [pages] "r"(event->page), [lock] PAGE(lock),
 		  [time_running] PAGE(time_running), [time_enabled] PAGE(time_enabled),
-		  [pmc_width] PAGE(pmc_width), [signature] "i"((uint64_t)RSEQ_SIGNATURE)
+		  [pmc_width] PAGE(pmc_width), [signature] "i"((uint64_t)RSEQ_SIGNATURE),
+		  [fenced] "rZ"((uint32_t)fenced)
 		: "cc", "memory");
 	/* clang-format on */
 	if (a != head)
@@ -158,12 +165,12 @@ static bool nothing_lost(const struct direct_event *event, const struct reading 
 	return true;
 }
 
-static bool read_event(const struct direct_event *event, uint64_t *count)
+static bool read_event(const struct direct_event *event, uint64_t *count, bool fenced)
 {
 	struct reading reading;
 
 	for (unsigned int tries = 0; tries < MAX_TRIES; tries++) {
-		if (try_read(event, &reading)) {
+		if (try_read(event, &reading, fenced)) {
 			*count = reading.count;
 			return nothing_lost(event, &reading);
 		}
@@ -183,7 +190,7 @@ static __attribute__((__noinline__)) uint64_t read_again(const struct direct_eve
 {
 	uint64_t count;
 
-	if (is_owner(event) && read_event(event, &count))
+	if (is_owner(event) && read_event(event, &count, false))
 		return count;
 	return pmuuser__read_slowly(event->set, event - perf_of(event->set)->direct->event);
 }
@@ -193,21 +200,31 @@ static uint64_t read_one(const void *arg)
 	const struct direct_event *event = arg;
 	struct reading reading;
 
-	if (is_owner(event) && try_read(event, &reading) &&
+	if (is_owner(event) && try_read(event, &reading, false) &&
 	    reading.idle == event->idle[reading.group])
 		return reading.count;
 	return read_again(event);
 }
 
-static int read_all(const struct pmuuser *head, uint64_t *counts)
+static int read_events(const struct pmuuser *head, uint64_t *counts, bool fenced)
 {
 	const struct set *set = to_set(head);
 	const struct direct_event *events = perf_of(set)->direct->event;
 	bool done = is_owner(events);
 
 	for (unsigned int i = 0; done && i < set->events->count; i++)
-		done = read_event(&events[i], &counts[i]);
+		done = read_event(&events[i], &counts[i], fenced);
 	return done ? 0 : pmuuser__read_all_slowly(head, counts);
+}
+
+static int read_all(const struct pmuuser *head, uint64_t *counts)
+{
+	return read_events(head, counts, false);
+}
+
+static int read_all_fenced(const struct pmuuser *head, uint64_t *counts)
+{
+	return read_events(head, counts, true);
 }
 
 /* A word that a forked child finds to be zero, or NULL. */
@@ -293,8 +310,10 @@ void pmuuser__perf_direct_bind(struct set *set)
 		set->head.read[i] = (struct pmuuser_reader){ read_one, event };
 		set->head.raw[i] = set->head.read[i];
 		set->direct |= BIT(i);
-		if (set_is_all_direct(set))
-			set->head.read_all = read_all;
+	}
+	if (set_is_all_direct(set)) {
+		set->head.read_all = read_all;
+		set->read_fenced = read_all_fenced;
 	}
 }
 
