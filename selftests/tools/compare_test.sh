@@ -100,7 +100,7 @@ matches_commands()
 {
 	{ run heavy 9000 && run light 20; } >"$dir/a.json"
 	{ run new 5 && run light 20 && run heavy 9000; } >"$dir/b.json"
-	gate 0 'new: instructions on all is new' || return
+	gate 0 'new: instructions is new' || return
 	run light 9000 >"$dir/b.json"
 	gate 2 'heavy: .* is missing.*--allow-missing' && gate 1 'light: .* up by 8980 ' --allow-missing &&
 		compares 0 '^heavy .* 9000 +n/a' a.json b.json || return
@@ -141,7 +141,7 @@ lower_limits()
 {
 	run x 1 '"ipc":2,"ipc_core_types":{}' >"$dir/fast.json"
 	run x 1 '"ipc":1,"ipc_core_types":{}' >"$dir/slow.json"
-	compares 1 'ipc on all is down by 1 ' --fail-below IPC=5% fast.json slow.json &&
+	compares 1 'ipc is down by 1 ' --fail-below IPC=5% fast.json slow.json &&
 		compares 0 -50.00% --fail-below ipc=50% fast.json slow.json &&
 		compares 0 100.00% --fail-below ipc=0 slow.json fast.json &&
 		compares 2 'only --fail-below' --fail-above ipc=5% fast.json slow.json &&

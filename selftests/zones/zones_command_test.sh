@@ -145,7 +145,7 @@ gates()
 		sed 's/"total": 30,/"total": 45,/' more.json >worse.json &&
 		says 0 'request;parse' pmuuser compare --fail-above page-faults=0% few.json more.json &&
 		says 1 'request;parse: page-faults.* is up by 1 ' pmuuser compare --fail-above page-faults=10% few.json worse.json &&
-		says 1 'request: calls .* is up by 3 ' pmuuser compare --fail-above calls=0 few.json more.json
+		says 1 'request: calls is up by 3 ' pmuuser compare --fail-above calls=0 few.json more.json
 }
 
 # The intervals add up to what the program itself prints at exit.

@@ -2,6 +2,7 @@
 /* pmuuser compare: --fail-above and --fail-below. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <json-c/json.h>
 
@@ -165,9 +166,10 @@ void mark_limits(const struct limits *limits, struct comparison *comparison)
 static void tell(const struct line *line, unsigned int side, const char *what)
 {
 	const struct subject *subject = &line->subject;
+	bool typed = strcmp(subject->core_type, ALL_TYPES) != 0;
 
-	complain("[%u] %s%s%s on %s %s", side + 1, subject->name, subject->name[0] ? ": " : "",
-		 subject->event, subject->core_type, what);
+	complain("[%u] %s%s%s%s%s %s", side + 1, subject->name, subject->name[0] ? ": " : "",
+		 subject->event, typed ? " on " : "", typed ? subject->core_type : "", what);
 }
 
 static const char *remark_on(enum finding finding, const struct line *line, struct change change)
