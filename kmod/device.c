@@ -110,7 +110,8 @@ static long device_holders(struct pmuuser_ioc_holders __user *user)
 
 static int check_event(const struct pmuuser_ioc_event *event, u32 types)
 {
-	bool software = event->flags == PMUUSER_EVENT_SOFTWARE;
+	bool software = event->flags & PMUUSER_EVENT_SOFTWARE;
+	u32 levels = event->flags & ~PMUUSER_EVENT_SOFTWARE;
 	unsigned int i;
 
 	if (event->reserved)
@@ -119,13 +120,12 @@ static int check_event(const struct pmuuser_ioc_event *event, u32 types)
 		if (event->code[i] && !(event->types & BIT(i)))
 			return -EINVAL;
 	}
-	if (software)
-		return !event->types && pmuuser_soft_exists(event->code[0]) ? 0 : -EINVAL;
-
-	if (!event->flags || event->flags & ~LEVEL_FLAGS)
+	if (software) {
+		if (event->types || !pmuuser_soft_exists(event->code[0], levels))
+			return -EINVAL;
+	} else if (!levels || levels & ~LEVEL_FLAGS || !event->types || event->types & ~types) {
 		return -EINVAL;
-	if (!event->types || event->types & ~types)
-		return -EINVAL;
+	}
 	/* perf checks nothing for a kernel counter. */
 	return event->flags & PMUUSER_EVENT_KERNEL && compat_allow_kernel() ? -EACCES : 0;
 }
@@ -170,9 +170,13 @@ static int read_events(struct pmuuser_set *set, const struct pmuuser_ioc_event _
 		}
 		counter->types = event.types;
 		memcpy(counter->code, event.code, sizeof(counter->code));
+		if (pmuuser_is_soft(counter)) {
+			counter->filter = event.flags & LEVEL_FLAGS;
+			set->device.nr_soft++;
+			continue;
+		}
 		counter->filter = pmuuser_machine.family->filter(
 			event.flags & PMUUSER_EVENT_USER, event.flags & PMUUSER_EVENT_KERNEL);
-		set->device.nr_soft += pmuuser_is_soft(counter);
 	}
 	return 0;
 }

@@ -30,11 +30,12 @@
  * @count: its total when it was last saved
  * @start: the register when it was loaded, or a software event's source then
  * @format: how the register holds it; a software event's keeps no bit
- * @filter: from pmuuser_family::filter
+ * @filter: from pmuuser_family::filter, or a software event's PMUUSER_EVENT_USER or _KERNEL
  * @slot: its register, or for a software event what stands for one in the page
  * @types: the core types that count it
  * @code: its number on each. A software event has a PERF_COUNT_SW_* in the first.
  * @split: its total on each
+ * @faults: the source of the faults of one mode, which only perf tells apart
  */
 struct pmuuser_counter {
 	u64 count;
@@ -45,6 +46,7 @@ struct pmuuser_counter {
 	u8 types;
 	u16 code[PMUUSER_ABI_TYPES];
 	u64 split[PMUUSER_ABI_TYPES];
+	struct perf_event *faults;
 };
 
 /**

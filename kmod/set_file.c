@@ -257,6 +257,7 @@ static void put_file_of(struct pmuuser_set *set)
 {
 	if (set->device.open)
 		close_set(set);
+	pmuuser_soft_release(set);
 	mmdrop(set->device.mm);
 	charge(set->device.user, -1);
 	pmuuser_set_put(set);
@@ -307,12 +308,16 @@ int pmuuser_set_file_open(struct pmuuser_set *set, u64 owner)
 	ret = device->page ? charge(device->user, 1) : -ENOMEM;
 	if (ret)
 		return ret;
-	pmuuser_soft_prepare(set);
 	mutex_init(&device->mutex);
 	kref_get(&set->ref);
 	mmgrab(current->mm);
 	device->mm = current->mm;
 
+	ret = pmuuser_soft_prepare(set);
+	if (ret) {
+		put_file_of(set);
+		return ret;
+	}
 	ret = pmuuser_notifier_start(set);
 	if (ret == -ENOENT)
 		ret = PTR_ERR_OR_ZERO(pmuuser_pmu_carry(set));

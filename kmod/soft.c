@@ -15,6 +15,9 @@
 #include "compat.h"
 #include "soft.h"
 
+/* The code of a counter that has pmuuser_counter::faults. */
+#define FAULTS_OF_ONE_MODE (PERF_COUNT_SW_PAGE_FAULTS_MAJ + 1)
+
 /* As in struct pmuuser_page_event, or zero if the timer's rate is not known. */
 static u32 scale __ro_after_init;
 /* What the timer has gained, or lost, while the machine was suspended. */
@@ -23,11 +26,6 @@ static u64 slept;
 static u64 timer_ns(void)
 {
 	return mul_u64_u32_shr(__arch_counter_get_cntvct_stable(), scale, PMUUSER_CLOCK_SHIFT);
-}
-
-bool pmuuser_soft_exists(u16 code)
-{
-	return code <= PERF_COUNT_SW_PAGE_FAULTS_MAJ;
 }
 
 static bool is_clock(u16 code)
@@ -41,25 +39,69 @@ static bool is_the_schedulers(u16 code)
 	return code == PERF_COUNT_SW_CONTEXT_SWITCHES || code == PERF_COUNT_SW_CPU_MIGRATIONS;
 }
 
+/* @levels has the event's other flags. */
+bool pmuuser_soft_exists(u16 code, u32 levels)
+{
+	if (code > PERF_COUNT_SW_PAGE_FAULTS_MAJ)
+		return false;
+	if (is_clock(code) || is_the_schedulers(code))
+		return !levels;
+	return !levels || levels == PMUUSER_EVENT_USER || levels == PMUUSER_EVENT_KERNEL;
+}
+
+static int open_faults(struct pmuuser_counter *counter)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = counter->code[0],
+		.exclude_user = counter->filter != PMUUSER_EVENT_USER,
+		.exclude_kernel = counter->filter != PMUUSER_EVENT_KERNEL,
+	};
+	struct perf_event *event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	counter->faults = event;
+	counter->code[0] = FAULTS_OF_ONE_MODE;
+	return 0;
+}
+
 /* Choose how the current thread is to read each of the software events of its new @set. */
-void pmuuser_soft_prepare(struct pmuuser_set *set)
+int pmuuser_soft_prepare(struct pmuuser_set *set)
 {
 	struct pmuuser_counter *counter;
+	int err;
 
 	for_each_counter(counter, set) {
 		if (!pmuuser_is_soft(counter) || is_the_schedulers(counter->code[0]))
 			continue;
+		err = counter->filter ? open_faults(counter) : 0;
+		if (err)
+			return err;
 		if (is_clock(counter->code[0]) && scale && !compat_timer_traps())
 			counter->slot = PMUUSER_SLOT_CLOCK;
 		else
 			counter->slot = PMUUSER_SLOT_REFRESHED;
 		counter->format.page_width = 64;
 	}
+	return 0;
 }
 
-static u64 source(const struct pmuuser_set *set, u16 code)
+/* Undo that, even if it failed. No CPU may have @set again. */
+void pmuuser_soft_release(struct pmuuser_set *set)
 {
-	switch (code) {
+	struct pmuuser_counter *counter;
+
+	for_each_counter(counter, set) {
+		if (counter->faults)
+			perf_event_release_kernel(counter->faults);
+	}
+}
+
+static u64 source(const struct pmuuser_set *set, const struct pmuuser_counter *counter)
+{
+	switch (counter->code[0]) {
 	case PERF_COUNT_SW_CPU_CLOCK:
 	case PERF_COUNT_SW_TASK_CLOCK:
 		return scale ? timer_ns() - slept : local_clock();
@@ -69,6 +111,8 @@ static u64 source(const struct pmuuser_set *set, u16 code)
 		return current->min_flt;
 	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
 		return current->maj_flt;
+	case FAULTS_OF_ONE_MODE:
+		return local64_read(&counter->faults->count);
 	case PERF_COUNT_SW_CONTEXT_SWITCHES:
 		return set->sched.switches;
 	default:
@@ -106,7 +150,7 @@ notrace void pmuuser_soft_update(struct pmuuser_set *set, bool was_running_here)
 
 		if (!pmuuser_is_soft(counter))
 			continue;
-		now = source(set, code);
+		now = source(set, counter);
 		if (set->counting && (was_running_here || is_the_schedulers(code)))
 			pmuuser_counter_add(counter, set->sched.type, now - counter->start);
 		counter->start = now;

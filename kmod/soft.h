@@ -4,8 +4,9 @@
 
 #include "set.h"
 
-bool pmuuser_soft_exists(u16 code);
-void pmuuser_soft_prepare(struct pmuuser_set *set);
+bool pmuuser_soft_exists(u16 code, u32 levels);
+int pmuuser_soft_prepare(struct pmuuser_set *set);
+void pmuuser_soft_release(struct pmuuser_set *set);
 void pmuuser_soft_update(struct pmuuser_set *set, bool was_running_here);
 void pmuuser_soft_show_clocks(struct pmuuser_set *set);
 void pmuuser_soft_init(void);

@@ -129,8 +129,8 @@ struct pmuuser_ioc_holders {
 #define PMUUSER_EVENT_USER (1U << 0) /* count at EL0 */
 #define PMUUSER_EVENT_KERNEL (1U << 1) /* count in the kernel */
 /*
- * Alone in the flags: code[0] is a PERF_COUNT_SW_* up to _PAGE_FAULTS_MAJ, and
- * every other field is zero.
+ * code[0] is a PERF_COUNT_SW_* up to _PAGE_FAULTS_MAJ, and every other field is
+ * zero. Faults may have one of the two flags above, to count in that mode alone.
  */
 #define PMUUSER_EVENT_SOFTWARE (1U << 2)
 

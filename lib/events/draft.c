@@ -297,13 +297,6 @@ static int check_whole(const struct pmuuser__machine *machine, const struct draf
 		draft->body, culprit, cure);
 }
 
-static bool counts_faults(const struct pmuuser__event *event)
-{
-	return !event->tool && (event->config[0] == PERF_COUNT_SW_PAGE_FAULTS ||
-				event->config[0] == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-				event->config[0] == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
 static bool is_time_by_type(const struct draft *draft)
 {
 	return draft->event.software && !strcmp(draft->pmu, "cpu") &&
@@ -322,10 +315,6 @@ static int check_software(const struct pmuuser__machine *machine, const struct d
 	if (draft->pmu[0])
 		return pmuuser__fail(EINVAL, "'%s' is a software event; ask for it without %s/",
 				     draft->body, draft->pmu);
-	if (counts_faults(&draft->event) && draft->modes == MODE_KERNEL)
-		return pmuuser__fail(EOPNOTSUPP,
-				     "'%s' cannot be limited to the kernel; ask for it without :k",
-				     draft->body);
 	return 0;
 }
 
@@ -334,6 +323,7 @@ int pmuuser__draft_finish(const struct pmuuser__machine *machine, const struct d
 {
 	int ret = draft->event.software ? check_software(machine, draft) :
 					  check_whole(machine, draft);
+	bool has_modes = !draft->event.software || counts_faults(&draft->event);
 	char name[NAME_BYTES + BODY_SIZE + sizeof("//uk")] = "";
 
 	if (ret)
@@ -342,8 +332,8 @@ int pmuuser__draft_finish(const struct pmuuser__machine *machine, const struct d
 	event->by_type = is_time_by_type(draft);
 	event->cycles = pmuuser__is_generic(machine, event, PERF_COUNT_HW_CPU_CYCLES);
 	event->instructions = pmuuser__is_generic(machine, event, PERF_COUNT_HW_INSTRUCTIONS);
-	event->user = event->software || draft->modes != MODE_KERNEL;
-	event->kernel = draft->modes & MODE_KERNEL && (!event->software || counts_faults(event));
+	event->user = !has_modes || draft->modes != MODE_KERNEL;
+	event->kernel = has_modes && draft->modes & MODE_KERNEL;
 	event->labelled = draft->label[0];
 	if (draft->pmu[0] || draft->modes)
 		append_name(name, sizeof(name), draft->pmu, draft);

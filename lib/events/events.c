@@ -63,7 +63,8 @@ bool pmuuser__same_on(const struct pmuuser__event *a, const struct pmuuser__even
 	    a->kernel != b->kernel)
 		return false;
 	if (a->software)
-		return a->config[0] == b->config[0] && a->by_type == b->by_type;
+		return a->config[0] == b->config[0] && a->by_type == b->by_type &&
+		       is_faults_of(a, MODE_USER) == is_faults_of(b, MODE_USER);
 	return a->types & b->types & BIT(type) &&
 	       ((a->cycles && b->cycles) || (a->instructions && b->instructions) ||
 		(a->perf_type[type] == b->perf_type[type] && a->config[type] == b->config[type]));

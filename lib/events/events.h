@@ -3,6 +3,7 @@
 #ifndef PMUUSER_LIB_EVENTS_EVENTS_H
 #define PMUUSER_LIB_EVENTS_EVENTS_H
 
+#include <linux/perf_event.h>
 #include <stdbool.h>
 
 #include "base/util.h"
@@ -33,7 +34,7 @@ struct pmuuser__event {
 	bool instructions; /* likewise, instructions retired */
 	bool user;
 	bool kernel;
-	uint8_t modes; /* MODE_* as written, which no count of a software event heeds */
+	uint8_t modes; /* MODE_* as written, which of the software events only faults heed */
 	bool joined; /* in one {group} with the event before */
 	uint32_t types; /* bit n: counts on core type n */
 	/* For perf_event_attr. On arm64: the PMU's own type, and a raw number. */
@@ -50,6 +51,20 @@ struct pmuuser__events {
 };
 
 #define ALL_EVENTS UINT32_MAX
+
+static inline bool counts_faults(const struct pmuuser__event *event)
+{
+	return event->software && !event->tool &&
+	       (event->config[0] == PERF_COUNT_SW_PAGE_FAULTS ||
+		event->config[0] == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		event->config[0] == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+/* Whether @event is the faults of @mode alone. With no modifier it is all that the user may count. */
+static inline bool is_faults_of(const struct pmuuser__event *event, unsigned int mode)
+{
+	return counts_faults(event) && event->modes == mode;
+}
 
 /* Put the places in @events of those that count on core type @type in @order. Returns how many. */
 static inline int events_on(const struct pmuuser__events *events, unsigned int type, uint8_t *order)

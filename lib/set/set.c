@@ -164,6 +164,15 @@ const char *pmuuser_name(const struct pmuuser *head, unsigned int index)
 	return index < pmuuser_size(head) ? to_set(head)->events->event[index].name : NULL;
 }
 
+static int find_event(const struct pmuuser__events *events, const struct pmuuser__event *sought)
+{
+	for (unsigned int i = 0; i < events->count; i++)
+		if (sought->types == events->event[i].types &&
+		    pmuuser__same_event(sought, &events->event[i]))
+			return (int)i;
+	return -1;
+}
+
 int pmuuser_index(const struct pmuuser *head, const char *name)
 {
 	const struct pmuuser__events *events = to_set(head)->events;
@@ -173,11 +182,14 @@ int pmuuser_index(const struct pmuuser *head, const char *name)
 	for (unsigned int i = 0; name && i < events->count; i++)
 		if (!strcmp(events->event[i].name, name))
 			return (int)i;
-	if (!pmuuser__events_parse(NULL, name, FOR_ATTACHING, &sought) && sought->count == 1)
-		for (unsigned int i = events->count; i--;)
-			if (sought->event->types == events->event[i].types &&
-			    pmuuser__same_event(sought->event, &events->event[i]))
-				found = (int)i;
+	if (!pmuuser__events_parse(NULL, name, FOR_ATTACHING, &sought) && sought->count == 1) {
+		found = find_event(events, sought->event);
+		/* As for a hardware event, no modifier can stand for ":u". */
+		if (found < 0 && is_faults_of(sought->event, 0)) {
+			sought->event->modes = MODE_USER;
+			found = find_event(events, sought->event);
+		}
+	}
 	pmuuser__events_free(sought);
 	return found < 0 ? pmuuser__fail(ENOENT, "the set does not count '%.100s'", name ?: "") :
 			   found;

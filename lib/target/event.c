@@ -33,6 +33,9 @@ struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, un
 		attr.exclude_kernel = !event->kernel;
 		attr.exclude_hv = 1;
 		attr.exclude_guest = 1; /* Apple's driver insists */
+	} else {
+		attr.exclude_user = is_faults_of(event, MODE_KERNEL);
+		attr.exclude_kernel = is_faults_of(event, MODE_USER);
 	}
 	return attr;
 }

@@ -172,7 +172,7 @@ TEST(software)
 	MEANS("context-switches,cpu-migrations", "context-switches U sw:3; cpu-migrations U sw:4");
 	MEANS("{cs,faults,migrations}:uk", "cs:uk U sw:3; faults:uk UK sw:2; migrations:uk U sw:4");
 	MEANS("minor-faults,major-faults:uk", "minor-faults U sw:5; major-faults:uk UK sw:6");
-	REFUSED("page-faults:k", EOPNOTSUPP, "without :k");
+	MEANS("page-faults:k,task-clock:k", "page-faults:k K sw:2; task-clock:k U sw:1");
 	REFUSED("armv8_cortex_a76/task-clock/", EINVAL, "software event");
 }
 

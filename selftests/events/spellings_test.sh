@@ -35,6 +35,7 @@ table()
 		instructions:u=1:k=0|$ALL|instructions:u
 		PERF_COUNT_HW_CACHE_L1D:READ:MISS|$ALL|L1-dcache-load-misses
 		task-clock:u|$ALL|task-clock:u
+		page-faults:k|$ALL|page-faults:k
 		software/faults/|$ALL|faults
 		cycles/period=1000/|stat open harness|cycles|as an option
 		cycles:freq=99|stat open harness|cycles|as an option
@@ -44,7 +45,6 @@ table()
 		ipc|||ask for it as a metric\$
 		cycles:h|||':h' is not supported
 		cycles:u=0:k=0|||nothing to count
-		page-faults:k|||cannot be limited to the kernel
 		r10000|||out of range
 		cpu/event=8|||a closing '/'
 		nowhere/r8/|||not a core PMU

@@ -148,7 +148,7 @@ static bool make_event(struct pmuuser_ioc_event *event)
 	uint16_t code = some_code();
 
 	if (one_in(4)) {
-		event->flags = mostly(PMUUSER_EVENT_SOFTWARE);
+		event->flags = mostly(PMUUSER_EVENT_SOFTWARE | (one_in(8) ? PMUUSER_EVENT_USER : 0));
 		event->code[0] = mostly(1 + below(4));
 	} else {
 		event->flags = mostly(PMUUSER_EVENT_USER);
@@ -158,7 +158,7 @@ static bool make_event(struct pmuuser_ioc_event *event)
 				event->code[type] = one_in(8) ? some_code() : code;
 	}
 	return spoil(&event->reserved, sizeof(event->reserved)) || event->types & ~all_types ||
-	       (event->flags != PMUUSER_EVENT_USER && event->flags != PMUUSER_EVENT_SOFTWARE);
+	       !event->flags || event->flags & ~(PMUUSER_EVENT_USER | PMUUSER_EVENT_SOFTWARE);
 }
 
 static void open_set(void)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A software event says so where perf counts less of it than was asked. */
+/* A software event counts what was asked, or says that perf counts less of it. */
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include <pmuuser.h>
 
 #include "expect.h"
@@ -70,6 +73,95 @@ TEST(faults_of_user_code_alone_are_named_so)
 		  shell("su user -c 'pmuuser stat -e page-faults true' 2>&1 | grep -q faults:u"));
 	EXPECT_TRUE(faults_are_named("page-faults"));
 	write_file(PARANOID, before);
+}
+
+#define OWN_FAULTS 3
+#define KERNELS_FAULTS 5
+#define BY_MODE "page-faults:u,minor-faults:u,major-faults:u,faults:k,minor-faults:k,major-faults:k"
+
+/* Write to some fresh pages, and have read() fill others. */
+static bool take_faults(const struct pmuuser *set, uint64_t *gains)
+{
+	size_t page = getpagesize(), size = (OWN_FAULTS + KERNELS_FAULTS) * page;
+	char *fresh = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint64_t before[PMUUSER_MAX_EVENTS] = { 0 };
+	int zero = open("/dev/zero", O_RDONLY);
+	bool done;
+
+	madvise(fresh, size, MADV_NOHUGEPAGE);
+	done = !pmuuser_read_all(set, before);
+	for (size_t i = 0; i < OWN_FAULTS; i++)
+		fresh[i * page] = 1;
+	for (size_t i = OWN_FAULTS; i < OWN_FAULTS + KERNELS_FAULTS; i++)
+		done &= read(zero, fresh + i * page, 1) == 1;
+	done &= !pmuuser_read_all(set, gains);
+	for (unsigned int i = 0; i < pmuuser_size(set); i++)
+		gains[i] -= before[i];
+	close(zero);
+	munmap(fresh, size);
+	return done;
+}
+
+/* The first round also faults in the code and the stack. */
+static bool gains_are(const struct pmuuser *set, const uint64_t *expected)
+{
+	uint64_t gains[PMUUSER_MAX_EVENTS] = { 0 };
+	bool right = true;
+
+	for (int round = 0; round < 2; round++)
+		right &= take_faults(set, gains);
+	for (unsigned int i = 0; i < pmuuser_size(set); i++) {
+		if (gains[i] == expected[i])
+			continue;
+		printf("# %s gained %llu\n", pmuuser_name(set, i), (unsigned long long)gains[i]);
+		right = false;
+	}
+	return right;
+}
+
+TEST(faults_are_counted_by_mode)
+{
+	const uint64_t expected[] = { OWN_FAULTS,
+				      OWN_FAULTS,
+				      0,
+				      KERNELS_FAULTS,
+				      KERNELS_FAULTS,
+				      0,
+				      OWN_FAULTS + KERNELS_FAULTS };
+	struct pmuuser *set;
+
+	ASSERT_EQ(0, pmuuser_open(&set, BY_MODE ",page-faults", 0)) TH_LOG("%s", pmuuser_error());
+	EXPECT_EQ(module_loaded(), pmuuser_path(set) == PMUUSER_PATH_MODULE);
+	EXPECT_TRUE(gains_are(set, expected));
+	EXPECT_EQ(0, pmuuser_index(set, "faults:u"));
+	EXPECT_EQ(6, pmuuser_index(set, "faults"));
+	/* There is no other that it could mean. */
+	EXPECT_EQ(1, pmuuser_index(set, "minor-faults"));
+	ASSERT_EQ(0, pmuuser_disable(set));
+	EXPECT_TRUE(gains_are(set, (uint64_t[7]){ 0 }));
+	ASSERT_EQ(0, pmuuser_enable(set));
+	pin(0, tour_cpu(1));
+	EXPECT_TRUE(gains_are(set, expected));
+	pmuuser_close(set);
+
+	ASSERT_EQ(0, pmuuser_attach(&set, BY_MODE ",page-faults", 0, 0));
+	EXPECT_TRUE(gains_are(set, expected));
+	pmuuser_close(set);
+}
+
+TEST(only_the_kernels_faults_need_privilege)
+{
+	struct pmuuser *set;
+
+	NEED_MODULE();
+	NEED(!geteuid() && read_number(PARANOID) >= 2, "needs root, and perf to be paranoid");
+	ASSERT_EQ(0, pmuuser_prepare());
+	ASSERT_EQ(0, become(NOBODY));
+	EXPECT_EQ(-EACCES, pmuuser_open(&set, "page-faults:k", 0));
+	EXPECT_NE(NULL, strstr(pmuuser_error(), "'page-faults:k' counts the kernel"));
+	ASSERT_EQ(0, pmuuser_open(&set, "page-faults:u,page-faults", PMUUSER_NEED_MODULE));
+	EXPECT_TRUE(gains_are(set, (uint64_t[]){ OWN_FAULTS, OWN_FAULTS + KERNELS_FAULTS }));
+	pmuuser_close(set);
 }
 
 TEST_HARNESS_MAIN

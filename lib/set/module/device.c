@@ -232,7 +232,9 @@ static int encode(const struct pmuuser__event *event, struct pmuuser_ioc_event *
 {
 	*encoded = (struct pmuuser_ioc_event){ .types = event->types };
 	if (event->software) {
-		encoded->flags = PMUUSER_EVENT_SOFTWARE;
+		encoded->flags = PMUUSER_EVENT_SOFTWARE |
+				 (is_faults_of(event, MODE_USER) ? PMUUSER_EVENT_USER : 0) |
+				 (is_faults_of(event, MODE_KERNEL) ? PMUUSER_EVENT_KERNEL : 0);
 		encoded->code[0] = event->config[0];
 		return 0;
 	}
