@@ -13,6 +13,7 @@
 #include <asm/arch_timer.h>
 
 #include "compat.h"
+#include "hook.h"
 #include "soft.h"
 
 /* The code of a counter that has pmuuser_counter::faults. */
@@ -22,6 +23,16 @@
 static u32 scale __ro_after_init;
 /* What the timer has gained, or lost, while the machine was suspended. */
 static u64 slept;
+
+/* A brief thread can leave no other trace for a user whom perf refuses. */
+static DEFINE_PER_CPU(u64, forks);
+
+static void count_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	this_cpu_inc(forks);
+}
+
+static struct pmuuser_hook fork_hook = { "sched_process_fork", count_fork };
 
 static u64 timer_ns(void)
 {
@@ -42,6 +53,8 @@ static bool is_the_schedulers(u16 code)
 /* @levels has the event's other flags. */
 bool pmuuser_soft_exists(u16 code, u32 levels)
 {
+	if (code == PMUUSER_SOFTWARE_FORKS)
+		return !levels && fork_hook.tracepoint;
 	if (code > PERF_COUNT_SW_PAGE_FAULTS_MAJ)
 		return false;
 	if (is_clock(code) || is_the_schedulers(code))
@@ -113,6 +126,8 @@ static u64 source(const struct pmuuser_set *set, const struct pmuuser_counter *c
 		return current->maj_flt;
 	case FAULTS_OF_ONE_MODE:
 		return local64_read(&counter->faults->count);
+	case PMUUSER_SOFTWARE_FORKS:
+		return __this_cpu_read(forks);
 	case PERF_COUNT_SW_CONTEXT_SWITCHES:
 		return set->sched.switches;
 	default:
@@ -183,10 +198,12 @@ void __init pmuuser_soft_init(void)
 	if (rate >= USEC_PER_SEC && rate / HZ == loops_per_jiffy)
 		scale = DIV_ROUND_CLOSEST_ULL((u64)NSEC_PER_SEC << PMUUSER_CLOCK_SHIFT, rate);
 	cpu_pm_register_notifier(&pm_notifier);
+	pmuuser_hook(&fork_hook);
 }
 
 void pmuuser_soft_exit(void)
 {
+	pmuuser_unhook(&fork_hook);
 	cpu_pm_unregister_notifier(&pm_notifier);
 	/* The chain is walked under RCU, for which that does not always wait. */
 	synchronize_rcu();

@@ -129,10 +129,13 @@ struct pmuuser_ioc_holders {
 #define PMUUSER_EVENT_USER (1U << 0) /* count at EL0 */
 #define PMUUSER_EVENT_KERNEL (1U << 1) /* count in the kernel */
 /*
- * code[0] is a PERF_COUNT_SW_* up to _PAGE_FAULTS_MAJ, and every other field is
- * zero. Faults may have one of the two flags above, to count in that mode alone.
+ * code[0] is a PERF_COUNT_SW_* up to _PAGE_FAULTS_MAJ, or PMUUSER_SOFTWARE_FORKS,
+ * and every other field is zero. Faults may have one of the two flags above, to
+ * count in that mode alone.
  */
 #define PMUUSER_EVENT_SOFTWARE (1U << 2)
+/* The threads and processes that the thread starts. This needs a kernel with tracepoints. */
+#define PMUUSER_SOFTWARE_FORKS 0x100
 
 /**
  * struct pmuuser_ioc_event - one event of a set

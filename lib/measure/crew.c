@@ -5,14 +5,16 @@
  * Nothing says whom a thread waits for, so this is found by experiment. The caller
  * sleeps until the others are quiet, and then makes a call. A thread that the call
  * wakes is the function's, and one that never becomes quiet has work of its own.
- * The evidence is CPU time, which takes no counter and no privilege, and perf's
- * task-clock too where that is allowed.
+ * The evidence is CPU time, which takes no counter and no privilege. For brief
+ * threads, see struct offspring.
  */
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
+
+#include <pmuuser_uapi.h>
 
 #include "base/util.h"
 #include "measure/crew.h"
@@ -158,6 +160,7 @@ int pmuuser__crew_watch(struct crew *crew)
 {
 	int ret = muster(crew);
 
+	crew->forked = false;
 	mark(crew);
 	return ret;
 }
@@ -168,7 +171,7 @@ static bool has_stirred(struct crew *crew)
 	for (size_t n = 0; n <= crew->count; n++)
 		if (gain(effort_of(crew, n)))
 			return true;
-	return false;
+	return crew->forked;
 }
 
 /* Sleep until every thread has been quiet for @length, or has shown that it never will be. */
@@ -215,9 +218,22 @@ static long sleeps_so_far(void)
 	return usage.ru_nvcsw;
 }
 
+static bool count_forks(struct pmuuser **set)
+{
+	struct pmuuser__event forks = { .name = "forks",
+					.software = true,
+					.config = { PMUUSER_SOFTWARE_FORKS } };
+	struct pmuuser__events *events = NULL;
+	int ret = pmuuser__events_add(&events, &forks) ?:
+			  pmuuser__open(set, events, ALL_EVENTS, PMUUSER_NEED_MODULE);
+
+	pmuuser__events_free(events);
+	return !ret;
+}
+
 static void watch_offspring(struct offspring *offspring)
 {
-	if (pmuuser_attach(&offspring->own, "task-clock", 0, 0) ||
+	if (count_forks(&offspring->forks) || pmuuser_attach(&offspring->own, "task-clock", 0, 0) ||
 	    pmuuser_attach(&offspring->all, "task-clock", 0, PMUUSER_INHERIT))
 		return;
 	offspring->own_before = pmuuser_read(offspring->own, 0);
@@ -228,18 +244,30 @@ static void forget_offspring(struct offspring *offspring)
 {
 	pmuuser_close(offspring->all);
 	pmuuser_close(offspring->own);
+	pmuuser_close(offspring->forks);
 	*offspring = (struct offspring){ 0 };
 }
 
 static bool had_offspring(struct offspring *offspring)
 {
-	uint64_t all, own;
+	uint64_t all, own, forks;
 	bool some = offspring->all && !pmuuser_read_all(offspring->all, &all) &&
 		    !pmuuser_read_all(offspring->own, &own) &&
 		    all - offspring->all_before > own - offspring->own_before;
 
+	some |= offspring->forks && !pmuuser_read_all(offspring->forks, &forks) && forks;
 	forget_offspring(offspring);
 	return some;
+}
+
+void pmuuser__crew_begin_pass(struct crew *crew)
+{
+	watch_offspring(&crew->offspring);
+}
+
+void pmuuser__crew_end_pass(struct crew *crew)
+{
+	crew->forked |= had_offspring(&crew->offspring);
 }
 
 static bool call_wakes_some(struct crew *crew, void (*call)(void *arg), void *arg, int64_t rested)

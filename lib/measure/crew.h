@@ -42,11 +42,12 @@ struct member {
 };
 
 /*
- * A thread that ends before its first tick may leave no CPU time behind, but an
- * inherited task-clock sees it. The caller's own part is timed apart, and for longer.
+ * A thread that ends before its first tick may leave no CPU time behind. The module
+ * counts it in @forks. Failing that, an inherited task-clock sees it: the caller's own
+ * part is timed apart, and for longer.
  */
 struct offspring {
-	struct pmuuser *own, *all;
+	struct pmuuser *forks, *own, *all;
 	uint64_t own_before, all_before;
 };
 
@@ -58,7 +59,8 @@ struct offspring {
  * @count: how many
  * @unlisted: /proc would not list them
  * @departed: the time of those that have ended
- * @offspring: watched during a trial
+ * @offspring: watched during a trial or a pass
+ * @forked: there were some in a pass
  * @passing: the time of threads that came and went unlisted, and of reaped children
  * @helps: the function's work is shared with some of these
  * @only_if_awaited: that takes a caller who sleeps in most of its calls
@@ -71,6 +73,7 @@ struct crew {
 	bool unlisted;
 	int64_t departed;
 	struct offspring offspring;
+	bool forked;
 	struct effort passing;
 	bool helps;
 	bool only_if_awaited;
@@ -78,7 +81,10 @@ struct crew {
 
 /* Start to watch for threads that run. */
 int pmuuser__crew_watch(struct crew *crew);
-/* If some have, find out whether @call(@arg) is the cause, and set @crew->helps. */
+/* Between these two, watch for new ones that are too brief to be seen running. */
+void pmuuser__crew_begin_pass(struct crew *crew);
+void pmuuser__crew_end_pass(struct crew *crew);
+/* If there were some, find out whether @call(@arg) is the cause, and set @crew->helps. */
 int pmuuser__crew_review(struct crew *crew, void (*call)(void *arg), void *arg);
 
 /* Get and set the calling thread's affinity, with a message on failure. */

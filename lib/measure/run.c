@@ -237,6 +237,15 @@ static void end_pass(struct job *job)
 	job->set = NULL;
 }
 
+/* Whether the function is taken to work alone, but the options ask to find out. */
+static bool may_find_crew(const struct job *job)
+{
+	uint64_t threads = job->harness->options.threads;
+
+	return !job->crew.helps &&
+	       (threads == PMUUSER_THREADS_AUTO || threads == PMUUSER_THREADS_WAITED);
+}
+
 /* Take some events off *@pending, and measure them. */
 static int run_pass(struct job *job, uint32_t *pending, struct pmuuser_result *results,
 		    unsigned int count)
@@ -261,9 +270,13 @@ static int run_pass(struct job *job, uint32_t *pending, struct pmuuser_result *r
 			job->run->direct &= pmuuser_is_direct(job->set, i);
 	job->samples = calloc(job->harness->options.samples, job->width * sizeof(uint64_t));
 	ret = job->samples ? pmuuser__region_new(&job->region, job->set) : no_memory();
-	if (!ret)
+	if (!ret) {
+		if (may_find_crew(job))
+			pmuuser__crew_begin_pass(&job->crew);
 		ret = measure(job, chosen, results, count,
 			      part_way_to(job->deadline, job->width, shares));
+		pmuuser__crew_end_pass(&job->crew);
+	}
 	end_pass(job);
 	return ret;
 }
@@ -351,11 +364,9 @@ static int run_on_types(struct job *job)
 
 static int review_crew(struct job *job)
 {
-	uint64_t threads = job->harness->options.threads;
-
-	if (threads != PMUUSER_THREADS_AUTO && threads != PMUUSER_THREADS_WAITED)
+	if (!may_find_crew(job))
 		return 0;
-	job->crew.only_if_awaited = threads == PMUUSER_THREADS_WAITED;
+	job->crew.only_if_awaited = job->harness->options.threads == PMUUSER_THREADS_WAITED;
 	return pmuuser__crew_review(&job->crew, call_uncounted, job);
 }
 

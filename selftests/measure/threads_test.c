@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The harness counts the threads that a function puts to work, and no other. */
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/syscall.h>
 
 #include <pmuuser.h>
 
@@ -59,6 +61,21 @@ static void starts_a_thread(void *arg)
 	pthread_create(&thread, NULL, work, NULL);
 	work(NULL);
 	pthread_join(thread, NULL);
+}
+
+static void *do_nothing(void *arg)
+{
+	return arg;
+}
+
+/* The scheduler adds up a running thread's time when that wakes another, so none sleeps here. */
+static void starts_a_brief_thread(void *arg)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, do_nothing, NULL);
+	while (pthread_tryjoin_np(thread, NULL))
+		sched_yield();
 }
 
 static void starts_a_child(void *arg)
@@ -154,6 +171,26 @@ TEST_F(threads, counts_what_the_function_starts)
 	for (int i = 0; i < 8; i++)
 		EXPECT_THREADS(2, starts_a_thread);
 	EXPECT_THREADS(2, starts_a_child);
+}
+
+TEST_F(threads, sees_the_briefest_thread)
+{
+	for (int i = 0; i < 4; i++) {
+		ASSERT_EQ(0, run(self, starts_a_brief_thread));
+		EXPECT_TRUE(pmuuser_harness_result(self->harness, 0)->threaded);
+	}
+}
+
+TEST_F(threads, fails_for_the_briefest_thread_where_perf_refuses)
+{
+	NEED_MODULE();
+	ASSERT_EQ(0, filter_syscall(SYS_perf_event_open, SECCOMP_RET_ERRNO | EACCES,
+				    SECCOMP_RET_ALLOW, 0));
+	for (int i = 0; i < 4; i++) {
+		ASSERT_EQ(-EACCES, run(self, starts_a_brief_thread));
+		EXPECT_NE(NULL, strstr(pmuuser_error(), "PMUUSER_THREADS_CALLER"));
+	}
+	EXPECT_THREADS(1, alone);
 }
 
 TEST_F(threads, counts_a_pool_and_gives_it_its_cpus_back)

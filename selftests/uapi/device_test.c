@@ -107,6 +107,11 @@ TEST_F(device, sizes_may_only_grow)
 		TH_LOG("after %s", #change);                                            \
 	} while (0)
 
+static struct pmuuser_ioc_event software(uint16_t code, uint32_t flags)
+{
+	return (struct pmuuser_ioc_event){ PMUUSER_EVENT_SOFTWARE | flags, .code = { code } };
+}
+
 TEST_F(device, open_refuses_what_it_does_not_know)
 {
 	static const uint8_t past_the_last = PMUUSER_ABI_TYPES;
@@ -124,6 +129,11 @@ TEST_F(device, open_refuses_what_it_does_not_know)
 	OPEN_REFUSES(events[1].flags |= 8, -EINVAL);
 	OPEN_REFUSES(events[1].flags |= PMUUSER_EVENT_SOFTWARE, -EINVAL);
 	OPEN_REFUSES(events[1].flags = PMUUSER_EVENT_SOFTWARE, -EINVAL);
+	OPEN_REFUSES(events[1] = software(PERF_COUNT_SW_TASK_CLOCK, PMUUSER_EVENT_USER), -EINVAL);
+	OPEN_REFUSES(events[1] = software(PMUUSER_SOFTWARE_FORKS, PMUUSER_EVENT_USER), -EINVAL);
+	OPEN_REFUSES(events[1] = software(PERF_COUNT_SW_PAGE_FAULTS, 3), -EINVAL);
+	OPEN_REFUSES(events[1] = software(PERF_COUNT_SW_PAGE_FAULTS, 8), -EINVAL);
+	OPEN_REFUSES(events[1] = software(PERF_COUNT_SW_PAGE_FAULTS_MAJ + 1, 0), -EINVAL);
 	OPEN_REFUSES(events[1].reserved = 1, -EINVAL);
 	OPEN_REFUSES(events[1].types |= 1 << 7, -EINVAL);
 	OPEN_REFUSES(events[1].code[7] = 1, -EINVAL);
