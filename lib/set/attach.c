@@ -5,8 +5,6 @@
  * since each group takes two syscalls to read: with the module, one for a thread.
  */
 #include <errno.h>
-#include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/util.h"
@@ -210,10 +208,7 @@ static int add_target(void *arg, int module_type)
  */
 static bool should_group(unsigned int flags)
 {
-	struct utsname system;
-
-	return !(flags & (PMUUSER_GIVE_WAY | PMUUSER_FROM_EXEC)) && !uname(&system) &&
-	       strverscmp(system.release, "6.6") >= 0;
+	return !(flags & (PMUUSER_GIVE_WAY | PMUUSER_FROM_EXEC)) && pmuuser__perf_checks_groups();
 }
 
 static int build(struct set *set, void *arg)

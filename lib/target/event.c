@@ -40,6 +40,13 @@ struct perf_event_attr pmuuser__perf_attr(const struct pmuuser__event *event, un
 	return attr;
 }
 
+static __thread unsigned int opened __attribute__((__tls_model__("initial-exec")));
+
+unsigned int pmuuser__perf_opened(void)
+{
+	return opened;
+}
+
 int pmuuser__perf_try(const struct perf_event_attr *attr, struct perf_scope scope, int leader)
 {
 	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (scope.in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
@@ -53,6 +60,7 @@ int pmuuser__perf_try(const struct perf_event_attr *attr, struct perf_scope scop
 		fd = (int)syscall(SYS_perf_event_open, attr, scope.tid, scope.cpu, leader, flags);
 	while (fd < 0 && errno == EINTR &&
 	       (attr->type != PERF_TYPE_TRACEPOINT || ++tries < MAX_TRACEPOINT_TRIES));
+	opened += fd >= 0;
 	if (fd >= 0)
 		return fd;
 	/* The thread has traded contexts with a new child, which may since have ended. */

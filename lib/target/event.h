@@ -72,6 +72,9 @@ static inline void move_to_module(struct perf_event_attr *attr, int module_type,
 /* Returns a descriptor or a negative errno, and sets no message. Async-signal-safe. */
 int pmuuser__perf_try(const struct perf_event_attr *attr, struct perf_scope scope, int leader);
 
+/* How often that has succeeded in the calling thread. */
+unsigned int pmuuser__perf_opened(void);
+
 /* Set the message for that failure of the event @name, and return the errno to pass on. */
 int pmuuser__perf_explain(int ret, const char *name, const struct perf_event_attr *attr,
 			  struct perf_scope scope);
@@ -105,6 +108,9 @@ struct pids {
 
 /* The threads of @pid, or every process if it is 0, in order. Free @pids->all even on failure. */
 int pmuuser__list_pids(pid_t pid, struct pids *pids);
+
+/* Whether perf is sure to refuse the read of a group that some child has only a part of. */
+bool pmuuser__perf_checks_groups(void);
 
 /**
  * struct held_file - a file that has no identity of its own, and so is given a mark

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -59,6 +60,24 @@ int pmuuser__list_pids(pid_t pid, struct pids *pids)
 	return entry ? no_memory() : 0;
 }
 
+/* Stable kernels do too once they have the fix for CVE-2023-5717, but nothing says which those are. */
+bool pmuuser__perf_checks_groups(void)
+{
+	struct utsname system;
+
+	return !uname(&system) && strverscmp(system.release, "6.6") >= 0;
+}
+
+/*
+ * perf numbers all events in one sequence, and a child's copies too. So nothing was inherited
+ * between @first and @last if the numbers went to our @opened events alone. Any other program
+ * can take one, which only costs a fresh start.
+ */
+static bool has_gap(int first, int last, unsigned int opened)
+{
+	return pmuuser__hold_event(last).id - pmuuser__hold_event(first).id != opened;
+}
+
 /*
  * A child born while a thread's events are being opened inherits only some.
  * Open the two halves of a group around them: perf then refuses to read that
@@ -67,16 +86,21 @@ int pmuuser__list_pids(pid_t pid, struct pids *pids)
  */
 static int add_between_halves(const struct pmuuser__inheritance *events, pid_t tid)
 {
+	bool in_doubt = !pmuuser__perf_checks_groups() && tid != gettid();
 	struct perf_event_attr half = {
 		DUMMY_EVENT,
 		/* Only the read of a whole group is refused. */
-		.read_format = PERF_FORMAT_GROUP,
-		.disabled = 1,
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		/* Its time then clears a thread that has not run. */
+		.disabled = !in_doubt,
 		.inherit = 1,
 		.exclude_kernel = 1,
 	};
 	int first = pmuuser__perf_try(&half, on_thread(tid), -1), last, ret;
-	uint64_t values[3];
+	unsigned int before = pmuuser__perf_opened();
+	struct {
+		uint64_t nr, ran, count[2];
+	} values;
 
 	/* If perf forbids this, the refusal of the real events has the better cure. */
 	ret = first == -ESRCH ? 0 : events->add(events->arg, tid);
@@ -86,7 +110,9 @@ static int add_between_halves(const struct pmuuser__inheritance *events, pid_t t
 	if (last < 0) {
 		ret = last == -ESRCH ? -EAGAIN : last;
 	} else {
-		if (syscall(SYS_read, first, values, sizeof(values)) != sizeof(values))
+		if (syscall(SYS_read, first, &values, sizeof(values)) != sizeof(values) ||
+		    (in_doubt && values.ran &&
+		     has_gap(first, last, pmuuser__perf_opened() - before)))
 			ret = -EAGAIN;
 		pmuuser__close_file(last);
 	}

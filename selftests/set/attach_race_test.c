@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Attaching where threads come and go, and where /proc is missing or is not ours. */
+#include <dlfcn.h>
+#include <stdarg.h>
 #include <sys/mount.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
-#include "counting.h"
+#include "perf_events.h"
 #include "target/event.h"
 
 static void *do_nothing(void *unused)
@@ -69,6 +73,129 @@ TEST(an_ended_leader_is_no_fact_about_the_machine)
 	ret = pmuuser__perf_try(&attr, on_thread(child), leader);
 	ret = pmuuser__perf_explain(ret, event.name, &attr, on_thread(child));
 	EXPECT_TRUE(ret == -EAGAIN || ret == -ESRCH) TH_LOG("%s", pmuuser_error());
+}
+
+/* What befalls the next attach, just before its nth perf_event_open() on the puppet. */
+static struct {
+	struct puppet puppet;
+	unsigned int nth;
+	void (*happen)(void);
+	bool every_time;
+} staged;
+
+/* The lab's old kernels have the fix for CVE-2023-5717. This takes it out again. */
+long syscall(long number, ...)
+{
+	long (*real)(long number, ...) = dlsym(RTLD_NEXT, "syscall");
+	long arg[6], ret;
+	va_list args;
+
+	va_start(args, number);
+	for (int i = 0; i < 6; i++)
+		arg[i] = va_arg(args, long);
+	va_end(args);
+	if (number == SYS_perf_event_open && staged.nth && (pid_t)arg[1] == staged.puppet.tid &&
+	    !--staged.nth) {
+		staged.happen();
+		staged.nth = staged.every_time;
+	}
+	ret = real(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+	return number == SYS_read && ret < 0 && errno == ECHILD && linux_is_before(6, 6) ? arg[2] :
+											   ret;
+}
+
+#define CHILDS_ROUNDS 20000
+#define CHILDS_WORK HOP_WORK(CHILDS_ROUNDS)
+static pid_t waiting_child;
+
+static void fork_a_child(uint64_t unused)
+{
+	waiting_child = fork();
+	if (waiting_child)
+		return;
+	raise(SIGSTOP);
+	hop(CHILDS_ROUNDS);
+	_exit(0);
+}
+
+static void run_the_child(uint64_t unused)
+{
+	waitpid(waiting_child, NULL, WUNTRACED);
+	kill(waiting_child, SIGCONT);
+	reap(waiting_child);
+}
+
+static void puppet_forks(void)
+{
+	puppet_do(&staged.puppet, fork_a_child, 0);
+}
+
+TEST(a_child_born_at_any_step_has_all_of_the_events_or_none)
+{
+	uint64_t counts[2];
+	struct pmuuser *set;
+
+	staged.happen = puppet_forks;
+	for (unsigned int step = 1;; step++) {
+		puppet_start(&staged.puppet, false);
+		staged.nth = step;
+		ASSERT_EQ(0, pmuuser_attach_process(&set, "instructions,instructions",
+						    staged.puppet.tid, 0))
+		TH_LOG("%s", pmuuser_error());
+		if (staged.nth) {
+			EXPECT_GT(step, 2);
+			break;
+		}
+		puppet_do(&staged.puppet, run_the_child, 0);
+		ASSERT_EQ(0, pmuuser_read_all(set, counts));
+		EXPECT_TRUE(MAX(counts[0], counts[1]) < CHILDS_WORK / 10 ||
+			    MIN(counts[0], counts[1]) > CHILDS_WORK / 10 * 9)
+		TH_LOG("step %u: %llu and %llu", step, (unsigned long long)counts[0],
+		       (unsigned long long)counts[1]);
+		pmuuser_close(set);
+		puppet_end(&staged.puppet);
+	}
+	pmuuser_close(set);
+	puppet_end(&staged.puppet);
+}
+
+static void another_program_uses_perf(void)
+{
+	struct perf_event_attr attr = { DUMMY_EVENT, .exclude_kernel = 1 };
+
+	close(perf_open(&attr, 0, -1, -1));
+}
+
+TEST(others_use_of_perf_fails_no_attach_to_a_sleeper)
+{
+	struct pmuuser *set;
+
+	puppet_start(&staged.puppet, false);
+	staged.happen = another_program_uses_perf;
+	staged.nth = 1;
+	staged.every_time = true;
+	EXPECT_EQ(0, pmuuser_attach_process(&set, "instructions", staged.puppet.tid, 0));
+	pmuuser_close(set);
+	puppet_end(&staged.puppet);
+}
+
+/* A gap that the attach itself made in perf's numbers would never go away. */
+TEST(a_running_process_is_attached_to)
+{
+	pid_t child = fork();
+	struct pmuuser *set;
+
+	pin(0, tour_cpu(!child));
+	while (!child)
+		stride(1000);
+	for (unsigned int flags = 0; flags <= PMUUSER_GIVE_WAY; flags += PMUUSER_GIVE_WAY) {
+		EXPECT_EQ(0, pmuuser_attach_process(&set, "cycles,instructions,task-clock", child,
+						    flags))
+		TH_LOG("%s", pmuuser_error());
+		pmuuser_close(set);
+	}
+	kill(child, SIGKILL);
+	reap(child);
 }
 
 /* Returns 0, or the number of the step that went wrong. */
