@@ -34,18 +34,21 @@ static bool was_reached(int fd)
 
 static int open_set(int device, uint32_t flags)
 {
-	struct pmuuser_ioc_event event = { .flags = PMUUSER_EVENT_USER };
+	/* The module opens a perf event for each of the last two. */
+	const struct pmuuser_ioc_event faults = { PMUUSER_EVENT_SOFTWARE | PMUUSER_EVENT_USER,
+						  .code = { PERF_COUNT_SW_PAGE_FAULTS } };
+	struct pmuuser_ioc_event events[] = { { .flags = PMUUSER_EVENT_USER }, faults, faults };
 	struct pmuuser_ioc_open arg = {
 		.size = sizeof(arg),
 		.flags = flags,
-		.nr_events = 1,
-		.events = (uintptr_t)&event,
+		.nr_events = ARRAY_SIZE(events),
+		.events = (uintptr_t)events,
 	};
 	int fd;
 
 	for (int i = 0; i < clusters(NULL); i++) {
-		event.types |= 1U << i;
-		event.code[i] = stock_cycles(cluster_of(0)).config;
+		events[0].types |= 1U << i;
+		events[0].code[i] = stock_cycles(cluster_of(0)).config;
 	}
 	fd = ioctl(device, PMUUSER_IOC_OPEN, &arg);
 	return fd < 0 ? -errno : fd;

@@ -148,7 +148,8 @@ static bool make_event(struct pmuuser_ioc_event *event)
 	uint16_t code = some_code();
 
 	if (one_in(4)) {
-		event->flags = mostly(PMUUSER_EVENT_SOFTWARE | (one_in(8) ? PMUUSER_EVENT_USER : 0));
+		event->flags =
+			mostly(PMUUSER_EVENT_SOFTWARE | (one_in(8) ? PMUUSER_EVENT_USER : 0));
 		event->code[0] = mostly(1 + below(4));
 	} else {
 		event->flags = mostly(PMUUSER_EVENT_USER);

@@ -128,6 +128,7 @@ TEST(faults_are_counted_by_mode)
 				      KERNELS_FAULTS,
 				      0,
 				      OWN_FAULTS + KERNELS_FAULTS };
+	const uint64_t none[ARRAY_SIZE(expected)] = { 0 };
 	struct pmuuser *set;
 
 	ASSERT_EQ(0, pmuuser_open(&set, BY_MODE ",page-faults", 0)) TH_LOG("%s", pmuuser_error());
@@ -138,7 +139,7 @@ TEST(faults_are_counted_by_mode)
 	/* There is no other that it could mean. */
 	EXPECT_EQ(1, pmuuser_index(set, "minor-faults"));
 	ASSERT_EQ(0, pmuuser_disable(set));
-	EXPECT_TRUE(gains_are(set, (uint64_t[7]){ 0 }));
+	EXPECT_TRUE(gains_are(set, none));
 	ASSERT_EQ(0, pmuuser_enable(set));
 	pin(0, tour_cpu(1));
 	EXPECT_TRUE(gains_are(set, expected));
@@ -154,11 +155,13 @@ TEST(only_the_kernels_faults_need_privilege)
 	struct pmuuser *set;
 
 	NEED_MODULE();
-	NEED(!geteuid() && read_number(PARANOID) >= 2, "needs root, and perf to be paranoid");
+	NEED(!geteuid(), "needs root");
 	ASSERT_EQ(0, pmuuser_prepare());
 	ASSERT_EQ(0, become(NOBODY));
-	EXPECT_EQ(-EACCES, pmuuser_open(&set, "page-faults:k", 0));
-	EXPECT_NE(NULL, strstr(pmuuser_error(), "'page-faults:k' counts the kernel"));
+	if (read_number(PARANOID) >= 2) {
+		EXPECT_EQ(-EACCES, pmuuser_open(&set, "page-faults:k", 0));
+		EXPECT_NE(NULL, strstr(pmuuser_error(), "'page-faults:k' counts the kernel"));
+	}
 	ASSERT_EQ(0, pmuuser_open(&set, "page-faults:u,page-faults", PMUUSER_NEED_MODULE));
 	EXPECT_TRUE(gains_are(set, (uint64_t[]){ OWN_FAULTS, OWN_FAULTS + KERNELS_FAULTS }));
 	pmuuser_close(set);
