@@ -143,6 +143,13 @@ function pmuuser__zone_leave
 	read	6, \register, \width
 	b	\body
 
+	.org	1b + STUB_BEFORE_CYCLES
+	LANDING_PAD
+	isb
+	read	5, \register, \width
+	read	6, \cycles, \cycle_width
+	b	\body
+
 	.org	1b + STUB_SECOND
 	LANDING_PAD
 	read	6, \register, \width

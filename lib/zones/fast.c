@@ -68,6 +68,11 @@ static step_fn *stub_at(const struct stubs *stubs, unsigned int slot, enum zone_
 			   (size_t)(slot * NR_STEPS + step) * STUB_SIZE + entry);
 }
 
+static bool is_cycles(const struct stubs *stubs, const struct pmuuser_page_event *event)
+{
+	return event->slot == stubs->cycle_slot && event->width == stubs->cycle_width;
+}
+
 /* One event is read twice over. */
 static void choose_fast_code(struct thread *thread, const struct set *set)
 {
@@ -87,8 +92,11 @@ static void choose_fast_code(struct thread *thread, const struct set *set)
 	for (enum zone_step step = 0; step < NR_STEPS; step++) {
 		thread->second[step] = stub_at(stubs, second->slot, step,
 					       first->width == 32 ? STUB_AFTER_32 : STUB_SECOND);
-		if (first->slot == stubs->cycle_slot && first->width == stubs->cycle_width)
+		if (is_cycles(stubs, first))
 			thread->code[step] = stub_at(stubs, second->slot, step, STUB_AFTER_CYCLES);
+		else if (is_cycles(first_stubs, second))
+			thread->code[step] =
+				stub_at(first_stubs, first->slot, step, STUB_BEFORE_CYCLES);
 		else
 			thread->code[step] = stub_at(first_stubs, first->slot, step, STUB_FIRST);
 	}

@@ -18,13 +18,14 @@
 
 /*
  * Each register has a stub for begins and one for ends. A stub can be entered to read its
- * register first, to read it after the cycle counter, or to read it second. A first read
- * of 32 bits is left for the second to extend, since two can be extended at once.
+ * register first, to read it after or before the cycle counter, or to read it second. A first
+ * read of 32 bits is left for the second to extend, since two can be extended at once.
  */
 #define STUB_FIRST 0
 #define STUB_AFTER_CYCLES 24
-#define STUB_SECOND 52
-#define STUB_AFTER_32 68
-#define STUB_SIZE 92
+#define STUB_BEFORE_CYCLES 52
+#define STUB_SECOND 80
+#define STUB_AFTER_32 96
+#define STUB_SIZE 120
 
 #endif /* PMUUSER_LIB_ZONES_FAST_H */

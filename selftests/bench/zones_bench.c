@@ -20,7 +20,7 @@
 
 #define ROUNDS 20
 
-enum { OFF, PAIR, BLOCK, OTHER_PAIR, TEXT, FOUR, FALLBACK, PAPI, NR_COSTS };
+enum { OFF, PAIR, BLOCK, OTHER_PAIR, NO_CYCLES, TEXT, FOUR, FALLBACK, PAPI, NR_COSTS };
 
 static struct cost costs[NR_COSTS];
 static char text[3][8] = { "parse", "lookup", "send" };
@@ -126,6 +126,7 @@ static void measure_ours(void)
 	measure(PAIR, "cycles,instructions", pair_loop);
 	measure(BLOCK, "cycles,instructions", block_loop);
 	measure(OTHER_PAIR, "instructions,cycles:k", pair_loop);
+	measure(NO_CYCLES, "instructions,instructions:k", pair_loop);
 	measure(TEXT, "cycles,instructions", text_loop);
 	measure(FOUR, "cycles,instructions,cycles:k,cycles:uk", pair_loop);
 }
@@ -136,7 +137,9 @@ static const struct row rows[] = {
 	{ NULL, "with a name that is no literal", &costs[TEXT], &costs[PAIR] },
 	{ NULL, "without the module", &costs[FALLBACK], &costs[PAIR] },
 	{ NULL, "PAPI's high-level pair", &costs[PAPI], &costs[PAIR] },
-	{ "Of two, with cycles not first", "pmuuser_zone_begin and _end", &costs[OTHER_PAIR] },
+	{ "Of two, with cycles not first", "pmuuser_zone_begin and _end", &costs[OTHER_PAIR],
+	  .most = 80 },
+	{ "Of two, neither of them cycles", "pmuuser_zone_begin and _end", &costs[NO_CYCLES] },
 	{ "Of four", "pmuuser_zone_begin and _end", &costs[FOUR] },
 	{ "While zones are off", "pmuuser_zone_begin and _end", &costs[OFF], .most = 6 },
 	{},
