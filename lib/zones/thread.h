@@ -217,10 +217,10 @@ static inline __attribute__((__always_inline__)) struct seat occupy(struct threa
 {
 	typedef uintptr_t both __attribute__((__vector_size__(sizeof(struct seat)), __may_alias__));
 	struct seat seat = { READ_ONCE(thread->seat.stack), READ_ONCE(thread->seat.at) };
+	both busy = { (uintptr_t)__builtin_frame_address(0), (uintptr_t)&thread->busy };
 
 	/* In one store, so that no signal comes between them. */
-	*(volatile both *)&thread->seat =
-		(both){ (uintptr_t)__builtin_frame_address(0), (uintptr_t)&thread->busy };
+	*(volatile both *)&thread->seat = busy;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	return seat;
 }

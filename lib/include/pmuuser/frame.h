@@ -49,7 +49,7 @@ PMUUSER_FRAME_INLINE size_t pmuuser_frame_room(void **variable)
 {
 #ifdef __clang__
 	/* The condition is false, but keeps clang from answering before it has laid the state out. */
-	uintptr_t unknown = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+	uintptr_t unknown = (uintptr_t)__builtin_return_address(0);
 
 	return __builtin_object_size(__builtin_constant_p(unknown) ? nullptr : variable, 0);
 #else
