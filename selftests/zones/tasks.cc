@@ -147,7 +147,7 @@ static Task zoned()
 	throw 1;
 }
 
-/* So simple that clang keeps its state in the caller's frame, and inlines it there. */
+/* So simple that clang may keep its state in the caller's frame, and inline it there. */
 struct Brief {
 	struct promise_type : Promise {
 		Brief get_return_object()
