@@ -361,20 +361,20 @@ PMUUSER_ZONE_INLINE void pmuuser_zone_leave(void *const *token)
 		pmuuser_zone_call_hook(&pmuuser_zone_hooks.begin, &pmuuser_site);              \
 	}))
 
-#define PMUUSER_ZONE_LEAVES __attribute__((__cleanup__(pmuuser_zone_leave), __unused__))
+#define PMUUSER_ZONE_TOKEN(number) \
+	pmuuser_zone_token_##number __attribute__((__cleanup__(pmuuser_zone_leave), __unused__))
 
 #ifdef PMUUSER_FRAME_MATTERS
 #define PMUUSER_ZONE_DECLARE(number, entry, name)                         \
 	void *pmuuser_zone_one_##number, *pmuuser_zone_two_##number,      \
-		*pmuuser_zone_token_##number PMUUSER_ZONE_LEAVES =        \
+		*PMUUSER_ZONE_TOKEN(number) =                             \
 			pmuuser_frame_keeps(&pmuuser_zone_token_##number, \
 					    &pmuuser_zone_one_##number,   \
 					    &pmuuser_zone_two_##number) ? \
 				(entry) :                                 \
 				(pmuuser_zone_refuse(name, SIZE_MAX), nullptr)
 #else
-#define PMUUSER_ZONE_DECLARE(number, entry, ...) \
-	void *const pmuuser_zone_token_##number PMUUSER_ZONE_LEAVES = entry
+#define PMUUSER_ZONE_DECLARE(number, entry, ...) void *const PMUUSER_ZONE_TOKEN(number) = entry
 #endif
 #define PMUUSER_ZONE_NUMBERED(number, name, entry) PMUUSER_ZONE_DECLARE(number, entry, name)
 #define PMUUSER_ZONE_GUARD(name, entry) PMUUSER_ZONE_NUMBERED(__COUNTER__, name, entry)
