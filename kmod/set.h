@@ -35,7 +35,6 @@
  * @types: the core types that count it
  * @code: its number on each. A software event has a PERF_COUNT_SW_* in the first.
  * @split: its total on each
- * @faults: the source of the faults of one mode, which only perf tells apart
  */
 struct pmuuser_counter {
 	u64 count;
@@ -46,7 +45,6 @@ struct pmuuser_counter {
 	u8 types;
 	u16 code[PMUUSER_ABI_TYPES];
 	u64 split[PMUUSER_ABI_TYPES];
-	struct perf_event *faults;
 };
 
 /**
@@ -76,6 +74,7 @@ struct pmuuser_sched {
  * @open: it has been started and not closed
  * @mm: the address space that opened it
  * @user: whom it is charged to
+ * @faults: for each code and mode, the source of such faults, which only perf tells apart
  */
 struct pmuuser_device_set {
 	struct pmuuser_page *page;
@@ -87,6 +86,7 @@ struct pmuuser_device_set {
 	bool open;
 	struct mm_struct *mm;
 	kuid_t user;
+	struct perf_event *faults[2 * (PERF_COUNT_SW_PAGE_FAULTS_MAJ + 1)];
 };
 
 /**

@@ -16,7 +16,7 @@
 #include "hook.h"
 #include "soft.h"
 
-/* The code of a counter that has pmuuser_counter::faults. */
+/* Added to a place in pmuuser_device_set::faults, this is the code of a counter that reads it. */
 #define FAULTS_OF_ONE_MODE (PERF_COUNT_SW_PAGE_FAULTS_MAJ + 1)
 
 /* As in struct pmuuser_page_event, or zero if the timer's rate is not known. */
@@ -62,21 +62,25 @@ bool pmuuser_soft_exists(u16 code, u32 levels)
 	return !levels || levels == PMUUSER_EVENT_USER || levels == PMUUSER_EVENT_KERNEL;
 }
 
-static int open_faults(struct pmuuser_counter *counter)
+static int open_faults(struct pmuuser_set *set, struct pmuuser_counter *counter)
 {
+	bool kernel = counter->filter == PMUUSER_EVENT_KERNEL;
+	unsigned int place = 2 * counter->code[0] + kernel;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
 		.config = counter->code[0],
-		.exclude_user = counter->filter != PMUUSER_EVENT_USER,
-		.exclude_kernel = counter->filter != PMUUSER_EVENT_KERNEL,
+		.exclude_user = kernel,
+		.exclude_kernel = !kernel,
 	};
-	struct perf_event *event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+	struct perf_event *event = set->device.faults[place];
 
+	if (!event)
+		event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	counter->faults = event;
-	counter->code[0] = FAULTS_OF_ONE_MODE;
+	set->device.faults[place] = event;
+	counter->code[0] = FAULTS_OF_ONE_MODE + place;
 	return 0;
 }
 
@@ -89,7 +93,7 @@ int pmuuser_soft_prepare(struct pmuuser_set *set)
 	for_each_counter(counter, set) {
 		if (!pmuuser_is_soft(counter) || is_the_schedulers(counter->code[0]))
 			continue;
-		err = counter->filter ? open_faults(counter) : 0;
+		err = counter->filter ? open_faults(set, counter) : 0;
 		if (err)
 			return err;
 		if (is_clock(counter->code[0]) && scale && !compat_timer_traps())
@@ -104,17 +108,17 @@ int pmuuser_soft_prepare(struct pmuuser_set *set)
 /* Undo that, even if it failed. No CPU may have @set again. */
 void pmuuser_soft_release(struct pmuuser_set *set)
 {
-	struct pmuuser_counter *counter;
+	unsigned int i;
 
-	for_each_counter(counter, set) {
-		if (counter->faults)
-			perf_event_release_kernel(counter->faults);
+	for (i = 0; i < ARRAY_SIZE(set->device.faults); i++) {
+		if (set->device.faults[i])
+			perf_event_release_kernel(set->device.faults[i]);
 	}
 }
 
-static u64 source(const struct pmuuser_set *set, const struct pmuuser_counter *counter)
+static u64 source(const struct pmuuser_set *set, u16 code)
 {
-	switch (counter->code[0]) {
+	switch (code) {
 	case PERF_COUNT_SW_CPU_CLOCK:
 	case PERF_COUNT_SW_TASK_CLOCK:
 		return scale ? timer_ns() - slept : local_clock();
@@ -124,14 +128,14 @@ static u64 source(const struct pmuuser_set *set, const struct pmuuser_counter *c
 		return current->min_flt;
 	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
 		return current->maj_flt;
-	case FAULTS_OF_ONE_MODE:
-		return local64_read(&counter->faults->count);
-	case PMUUSER_SOFTWARE_FORKS:
-		return __this_cpu_read(forks);
 	case PERF_COUNT_SW_CONTEXT_SWITCHES:
 		return set->sched.switches;
-	default:
+	case PERF_COUNT_SW_CPU_MIGRATIONS:
 		return set->sched.migrations;
+	case PMUUSER_SOFTWARE_FORKS:
+		return __this_cpu_read(forks);
+	default:
+		return local64_read(&set->device.faults[code - FAULTS_OF_ONE_MODE]->count);
 	}
 }
 
@@ -165,7 +169,7 @@ notrace void pmuuser_soft_update(struct pmuuser_set *set, bool was_running_here)
 
 		if (!pmuuser_is_soft(counter))
 			continue;
-		now = source(set, counter);
+		now = source(set, code);
 		if (set->counting && (was_running_here || is_the_schedulers(code)))
 			pmuuser_counter_add(counter, set->sched.type, now - counter->start);
 		counter->start = now;

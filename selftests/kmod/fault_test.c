@@ -34,10 +34,14 @@ static bool was_reached(int fd)
 
 static int open_set(int device, uint32_t flags)
 {
-	/* The module opens a perf event for each of the last two. */
-	const struct pmuuser_ioc_event faults = { PMUUSER_EVENT_SOFTWARE | PMUUSER_EVENT_USER,
-						  .code = { PERF_COUNT_SW_PAGE_FAULTS } };
-	struct pmuuser_ioc_event events[] = { { .flags = PMUUSER_EVENT_USER }, faults, faults };
+	const uint32_t faults = PMUUSER_EVENT_SOFTWARE | PMUUSER_EVENT_USER;
+	/* The module opens a perf event for each kind of fault. */
+	struct pmuuser_ioc_event events[] = {
+		{ .flags = PMUUSER_EVENT_USER },
+		{ .flags = faults, .code = { PERF_COUNT_SW_PAGE_FAULTS } },
+		{ .flags = faults, .code = { PERF_COUNT_SW_PAGE_FAULTS } },
+		{ .flags = faults, .code = { PERF_COUNT_SW_PAGE_FAULTS_MIN } },
+	};
 	struct pmuuser_ioc_open arg = {
 		.size = sizeof(arg),
 		.flags = flags,
