@@ -358,9 +358,9 @@ int calls_add(struct calls *calls, const struct pmuuser_profile_options *options
 	return ret;
 }
 
-void calls_free(struct calls *calls, bool forked)
+void calls_free(struct calls *calls)
 {
-	probes_remove(&calls->probes, forked);
+	probes_remove(&calls->probes);
 	texts_free(&calls->names);
 	texts_free(&calls->left_out);
 }

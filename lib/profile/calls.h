@@ -32,6 +32,6 @@ struct calls {
 /* Probe those of @options. Set the root of the probes, and free @calls even if this fails. */
 int calls_add(struct calls *calls, const struct pmuuser_profile_options *options);
 /* As probes_remove(). */
-void calls_free(struct calls *calls, bool forked);
+void calls_free(struct calls *calls);
 
 #endif /* PMUUSER_LIB_PROFILE_CALLS_H */

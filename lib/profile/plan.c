@@ -425,10 +425,10 @@ bool plan_samples_kernel(const struct plan *plan)
 	return plan->branch_type & PERF_SAMPLE_BRANCH_KERNEL;
 }
 
-void plan_free(struct plan *plan, bool forked)
+void plan_free(struct plan *plan)
 {
 	targets_free(&plan->targets);
 	for (unsigned int i = 0; i < plan->nr_points; i++)
 		tracepoint_free(&plan->points[i]);
-	calls_free(&plan->calls, forked);
+	calls_free(&plan->calls);
 }

@@ -107,8 +107,8 @@ struct plan {
  * of the module's PMU, or STOCK_PERF.
  */
 int plan_make(struct plan *plan, const struct pmuuser_profile_options *options, int module_type);
-/* Its events must have been closed. A forked child leaves the probes to its parent. */
-void plan_free(struct plan *plan, bool forked);
+/* Its events must have been closed. */
+void plan_free(struct plan *plan);
 
 /* Whether its stacks can have frames of the kernel. */
 bool plan_samples_kernel(const struct plan *plan);

@@ -79,7 +79,7 @@ static bool is_unused(const char *id_path)
 	return false;
 }
 
-/* Those of the groups that match @groups. Returns whether all went. A busy kprobe is no danger. */
+/* Those of the groups that match @groups. Returns whether all went. A busy kprobe cannot oops. */
 static bool remove_events(const char *root, const char *groups)
 {
 	char pattern[PATH_MAX];
@@ -116,11 +116,20 @@ static bool remove_orphans(struct probes *probes)
 int probes_prepare(struct probes *probes)
 {
 	static const char *const names[] = { "enter", "leave", "return", KERNEL "enter" };
+	const struct perf_event_attr dummy = { DUMMY_EVENT, .disabled = 1 };
 	static unsigned int serial;
+	int fd;
 
+	/* Without perf, there would be no telling when a probe can be removed. */
+	fd = pmuuser__perf_try(&dummy, on_thread(0), -1);
+	if (fd < 0)
+		return pmuuser__perf_explain(fd, "calls", &dummy, on_thread(0));
+	close(fd);
 	probes->latch = memfd_create("pmuuser-latch", MFD_CLOEXEC);
 	if (probes->latch < 0)
 		return pmuuser__fail(errno, "cannot make a file in memory: %s", strerror(errno));
+	/* A forked child does not get this lock, and finds it gone once we have died. */
+	(void)!lockf(probes->latch, F_TLOCK, 0);
 	remove_orphans(probes);
 	while (flock(probes->lock, LOCK_SH) && errno == EINTR)
 		;
@@ -142,11 +151,11 @@ void probes_unlatch(const struct probes *probes, bool unlatched)
 		(void)!ftruncate(probes->latch, unlatched ? LATCH_OFFSET : 0);
 }
 
-void probes_remove(struct probes *probes, bool forked)
+void probes_remove(struct probes *probes)
 {
 	if (!probes->group[0])
 		return;
-	if (!forked)
+	if (!lockf(probes->latch, F_TEST, 0))
 		remove_events(probes->root, probes->group);
 	close(probes->latch);
 	close(probes->lock);

@@ -80,8 +80,11 @@ int probes_add_kernel(struct probes *probes, uint32_t function, uint64_t address
 		      unsigned int count);
 /* Let their events be opened, or no longer. Those of a process that dies between the two stay. */
 void probes_unlatch(const struct probes *probes, bool unlatched);
-/* Close their events first. Any that are still in use are left to a later call, by any process. */
-void probes_remove(struct probes *probes, bool forked);
+/*
+ * Close their events first. Any that are still in use are left to a later call, by any process.
+ * A forked child leaves them all to its parent, if that still has them.
+ */
+void probes_remove(struct probes *probes);
 
 /* How many returns in the kernel, by any thread, have gone unseen. */
 uint32_t probes_missed(const struct probes *probes);

@@ -185,13 +185,11 @@ static void fill_status(struct pmuuser_profile *profile, struct pmuuser_profile_
 void pmuuser_profile_close(struct pmuuser_profile *profile)
 {
 	struct pmuuser_profile_status status;
-	bool forked;
 
 	if (!profile)
 		return;
-	forked = !*profile->is_opener;
 	/* A child does not inherit the rings, and may have put something else in their place. */
-	if (forked) {
+	if (!*profile->is_opener) {
 		profile->channels.rings.count = 0;
 	} else if (profile->reader.file) {
 		fill_status(profile, &status);
@@ -200,7 +198,7 @@ void pmuuser_profile_close(struct pmuuser_profile *profile)
 	channels_close(&profile->channels);
 	reader_free(&profile->reader);
 	replay_close(profile->replay);
-	plan_free(&profile->plan, forked);
+	plan_free(&profile->plan);
 	stops_free(&profile->stops);
 	munmap(profile->is_opener, 1);
 	free(profile);

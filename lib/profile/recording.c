@@ -361,7 +361,7 @@ int recording_parse(struct recording *recording)
 void recording_free(struct recording *recording)
 {
 	saved_free(&recording->saved);
-	calls_free(&recording->plan->calls, false);
+	calls_free(&recording->plan->calls);
 	free(recording->build_ids);
 	free(recording->ids);
 	free(recording->name);

@@ -2,6 +2,7 @@
 /* libpmuuser-profile: what a caller sees of lists of calls and syscalls, and of the machine. */
 #include <glob.h>
 #include <linux/perf_event.h>
+#include <linux/seccomp.h>
 #include <sys/syscall.h>
 
 #include "sampling.h"
@@ -42,13 +43,18 @@ KEPT long tripled(long number)
 #define OPEN_BOTH() OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = "doubled,tripled")
 #define BOTH 6
 
-static bool probes_are(int count)
+static bool probes_of(pid_t pid, int count)
 {
 	char command[128];
 
 	snprintf(command, sizeof(command), "[ $(grep -c pmuuser_%d_ %s/dynamic_events) = %d ]",
-		 getpid(), TRACEFS, count);
+		 pid, TRACEFS, count);
 	return !shell(command);
+}
+
+static bool probes_are(int count)
+{
+	return probes_of(getpid(), count);
 }
 
 /* Older kernels would free those probes, and then use them. */
@@ -129,6 +135,44 @@ TEST(a_child_that_closes_first_leaves_the_probes)
 	reap(child);
 	EXPECT_TRUE(probes_are(BOTH + 4));
 	pmuuser_profile_close(profile);
+	EXPECT_TRUE(probes_are(0));
+}
+
+/* As the command's second process does, here beside a profile that prevents any sweep. */
+TEST(a_child_removes_the_probes_of_a_dead_parent)
+{
+	int done[2];
+	pid_t parent;
+	char byte;
+
+	OPEN_BOTH();
+	ASSERT_EQ(0, pipe(done));
+	parent = fork();
+	if (!parent) {
+		parent = getpid();
+		if (TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = "doubled"))
+			_exit(1);
+		if (fork())
+			_exit(0);
+		while (getppid() == parent)
+			usleep(10000);
+		pmuuser_profile_close(profile);
+		_exit(0);
+	}
+	EXPECT_EQ(0, reap(parent));
+	close(done[1]);
+	EXPECT_EQ(0, read(done[0], &byte, 1));
+	EXPECT_TRUE(probes_of(parent, 0));
+	EXPECT_TRUE(probes_are(BOTH));
+	pmuuser_profile_close(profile);
+}
+
+TEST(a_refusal_by_perf_leaves_no_probes)
+{
+	ASSERT_EQ(0, filter_syscall(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM,
+				    SECCOMP_RET_ALLOW, 0));
+	EXPECT_GT(0, TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = "doubled"));
+	EXPECT_NE(NULL, strstr(pmuuser_profile_error(), "seccomp"));
 	EXPECT_TRUE(probes_are(0));
 }
 
