@@ -127,6 +127,7 @@ static void close_set(struct pmuuser_set *set)
 		perf_event_release_kernel(set->event);
 	else
 		pmuuser_notifier_stop(set);
+	pmuuser_soft_release(set);
 	set->device.open = false;
 }
 
@@ -257,7 +258,8 @@ static void put_file_of(struct pmuuser_set *set)
 {
 	if (set->device.open)
 		close_set(set);
-	pmuuser_soft_release(set);
+	else
+		pmuuser_soft_release(set);
 	mmdrop(set->device.mm);
 	charge(set->device.user, -1);
 	pmuuser_set_put(set);

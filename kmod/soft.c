@@ -113,6 +113,7 @@ void pmuuser_soft_release(struct pmuuser_set *set)
 	for (i = 0; i < ARRAY_SIZE(set->device.faults); i++) {
 		if (set->device.faults[i])
 			perf_event_release_kernel(set->device.faults[i]);
+		set->device.faults[i] = NULL;
 	}
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A software event counts what was asked, or says that perf counts less of it. */
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 #include <pmuuser.h>
@@ -148,6 +149,43 @@ TEST(faults_are_counted_by_mode)
 	ASSERT_EQ(0, pmuuser_attach(&set, BY_MODE ",page-faults", 0, 0));
 	EXPECT_TRUE(gains_are(set, expected));
 	pmuuser_close(set);
+}
+
+/* The least that a few faults cost the kernel, in instructions. */
+static uint64_t cost_of_faults(const struct pmuuser *meter)
+{
+	uint64_t gains[PMUUSER_MAX_EVENTS], least = UINT64_MAX;
+
+	for (int round = 0; round < 20; round++)
+		if (take_faults(meter, gains) && gains[0] < least)
+			least = gains[0];
+	return least;
+}
+
+TEST(a_closed_set_costs_nothing_though_a_child_has_it)
+{
+	struct pmuuser *meter, *sets[60];
+	uint64_t before;
+	pid_t child;
+
+	NEED_MODULE();
+	NEED(!geteuid(), "needs root");
+	NEED_SOUND_PMU();
+	pin(0, tour_cpu(0));
+	ASSERT_EQ(0, pmuuser_open(&meter, "instructions:k", 0));
+	before = cost_of_faults(meter);
+	ASSERT_LT(before, UINT64_MAX);
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
+		ASSERT_EQ(0, pmuuser_open(&sets[i], BY_MODE, 0));
+	child = fork();
+	if (!child)
+		pause();
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
+		pmuuser_close(sets[i]);
+	EXPECT_LT(cost_of_faults(meter), before * 3 / 2);
+	kill(child, SIGKILL);
+	reap(child);
+	pmuuser_close(meter);
 }
 
 TEST(only_the_kernels_faults_need_privilege)
