@@ -12,6 +12,8 @@
 #include "target/event.h"
 
 #define MAX_TRIES 100
+/* For so many of those, has_gap() is believed. It would never let a busy process be attached to. */
+#define WARY_TRIES 10
 
 static int by_pid(const void *a, const void *b)
 {
@@ -70,8 +72,8 @@ bool pmuuser__perf_checks_groups(void)
 
 /*
  * perf numbers all events in one sequence, and a child's copies too. So nothing was inherited
- * between @first and @last if the numbers went to our @opened events alone. Any other program
- * can take one, which only costs a fresh start.
+ * between @first and @last if the numbers went to our @opened events alone. But any other
+ * program can take one, and so can the child of a thread that is attached already.
  */
 static bool has_gap(int first, int last, unsigned int opened)
 {
@@ -84,9 +86,9 @@ static bool has_gap(int first, int last, unsigned int opened)
  * group while any child has one half alone. -EAGAIN asks for a fresh start,
  * and -ESRCH means that the thread had ended before anything was opened.
  */
-static int add_between_halves(const struct pmuuser__inheritance *events, pid_t tid)
+static int add_between_halves(const struct pmuuser__inheritance *events, pid_t tid, bool wary)
 {
-	bool in_doubt = !pmuuser__perf_checks_groups() && tid != gettid();
+	bool in_doubt = wary && !pmuuser__perf_checks_groups() && tid != gettid();
 	struct perf_event_attr half = {
 		DUMMY_EVENT,
 		/* Only the read of a whole group is refused. */
@@ -120,20 +122,21 @@ static int add_between_halves(const struct pmuuser__inheritance *events, pid_t t
 	return ret;
 }
 
-static int add_thread(const struct pmuuser__inheritance *events, pid_t tid)
+static int add_thread(const struct pmuuser__inheritance *events, pid_t tid, bool wary)
 {
-	return events->none_inherit || events->checks_itself ? events->add(events->arg, tid) :
-							       add_between_halves(events, tid);
+	return events->none_inherit || events->checks_itself ?
+		       events->add(events->arg, tid) :
+		       add_between_halves(events, tid, wary);
 }
 
 /* Threads that have ended are no failure, unless all of them have. */
 static int add_listed(const struct pmuuser__inheritance *events, const struct pids *threads,
-		      pid_t pid)
+		      pid_t pid, bool wary)
 {
 	size_t added = 0;
 
 	for (size_t i = 0; i < threads->count; i++) {
-		int ret = add_thread(events, threads->all[i]);
+		int ret = add_thread(events, threads->all[i], wary);
 
 		if (ret && ret != -ESRCH)
 			return ret;
@@ -146,13 +149,13 @@ static int add_listed(const struct pmuuser__inheritance *events, const struct pi
  * A thread born meanwhile has inherited all of the events, some or none, and
  * there is no telling which. So -EAGAIN asks for a fresh start if one is seen.
  */
-static int add_process(const struct pmuuser__inheritance *events, pid_t pid)
+static int add_process(const struct pmuuser__inheritance *events, pid_t pid, bool wary)
 {
 	struct pids before, after = { 0 };
 	int ret = pmuuser__list_pids(pid, &before);
 
 	if (!ret)
-		ret = add_listed(events, &before, pid);
+		ret = add_listed(events, &before, pid, wary);
 	if (!ret && !events->none_inherit)
 		ret = pmuuser__list_pids(pid, &after);
 	for (size_t i = 0; !ret && before.all && i < after.count; i++)
@@ -169,7 +172,8 @@ int pmuuser__attach_threads(pid_t pid, const struct pmuuser__inheritance *events
 	bool alone = events->one_thread || (events->from_exec && !pmuuser__proc_is_ours());
 
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		int ret = alone ? add_thread(events, pid) : add_process(events, pid);
+		bool wary = tries < WARY_TRIES;
+		int ret = alone ? add_thread(events, pid, wary) : add_process(events, pid, wary);
 
 		if (ret != -EAGAIN)
 			return ret;

@@ -179,8 +179,7 @@ TEST(others_use_of_perf_fails_no_attach_to_a_sleeper)
 	puppet_end(&staged.puppet);
 }
 
-/* A gap that the attach itself made in perf's numbers would never go away. */
-TEST(a_running_process_is_attached_to)
+TEST(nor_to_a_running_process)
 {
 	pid_t child = fork();
 	struct pmuuser *set;
@@ -188,6 +187,10 @@ TEST(a_running_process_is_attached_to)
 	pin(0, tour_cpu(!child));
 	while (!child)
 		stride(1000);
+	staged.puppet.tid = child;
+	staged.happen = another_program_uses_perf;
+	staged.nth = 1;
+	staged.every_time = true;
 	for (unsigned int flags = 0; flags <= PMUUSER_GIVE_WAY; flags += PMUUSER_GIVE_WAY) {
 		EXPECT_EQ(0, pmuuser_attach_process(&set, "cycles,instructions,task-clock", child,
 						    flags))
