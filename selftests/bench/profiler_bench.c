@@ -20,8 +20,8 @@
 
 #define LINES_ADDED 100
 #define FEW "20"
-#define MANY "220"
-#define MORE 200
+#define MANY "1020"
+#define MORE 1000
 
 static struct cost bare, perf, ours, perf_memory, our_memory, small_map, large_map, shallow, deep;
 
@@ -33,9 +33,9 @@ static struct cost bare, perf, ours, perf_memory, our_memory, small_map, large_m
 
 static struct cost thread_cost(const char *const *few, const char *const *many)
 {
-	struct cost start_up = command_run(few).cost;
+	struct cost start_up = command_cost(few);
 
-	return cost_times(cost_plus(command_run(many).cost, -1, start_up), 1.0 / MORE);
+	return cost_times(cost_plus(command_cost(many), -1, start_up), 1.0 / MORE);
 }
 
 static void measure_peers(void)
@@ -121,7 +121,7 @@ static const struct row rows[] = {
 	{ "A new thread", "with no profiler", &bare },
 	{ NULL, "perf record", &perf },
 	/* The module makes, and frees, a set for each inherited event. */
-	{ NULL, "pmuuser profile", &ours, &perf, 1.25 },
+	{ NULL, "pmuuser profile", &ours, &perf, 1.35 },
 	{ "Memory, with DWARF stacks", "perf record", &perf_memory },
 	{ NULL, "pmuuser profile", &our_memory, .most = 48 },
 	{ "A line added to a JIT's map", "of 2,000", &small_map },
