@@ -72,6 +72,8 @@ static void end_target(void)
 {
 	kill(target.pid, SIGKILL);
 	reap(target.pid);
+	/* The kernel frees its events later, which must not count in the next figure. */
+	sleep(2);
 }
 
 static void attach_stock(void *unused)
