@@ -3,8 +3,11 @@
  * The profiler on a large machine
  *
  * A thread is started and joined by a program under each tool, with its default event, and the
- * figure includes what the tool does about it. Memory is the peak resident size. Ours includes the
- * rings, and perf's does not include those that it has not read.
+ * figure includes what the tool does about it. The thread inherits an event for each CPU. Ours
+ * cost more, since the module makes and frees a set for each.
+ *
+ * Memory is the peak resident size. Ours includes the rings, and perf's does not include those
+ * that it has not read.
  *
  * A line added to a JIT's map is read with the next sample. The figure is the median of 100.
  *
@@ -120,7 +123,6 @@ static void measure_ours(void)
 static const struct row rows[] = {
 	{ "A new thread", "with no profiler", &bare },
 	{ NULL, "perf record", &perf },
-	/* The module makes, and frees, a set for each inherited event. */
 	{ NULL, "pmuuser profile", &ours, &perf, 1.35 },
 	{ "Memory, with DWARF stacks", "perf record", &perf_memory },
 	{ NULL, "pmuuser profile", &our_memory, .most = 48 },
