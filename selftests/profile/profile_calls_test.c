@@ -47,8 +47,8 @@ static bool probes_of(pid_t pid, int count)
 {
 	char command[128];
 
-	snprintf(command, sizeof(command), "[ $(grep -c pmuuser_%d_ %s/dynamic_events) = %d ]",
-		 pid, TRACEFS, count);
+	snprintf(command, sizeof(command), "[ $(grep -c pmuuser_%d_ %s/dynamic_events) = %d ]", pid,
+		 TRACEFS, count);
 	return !shell(command);
 }
 
@@ -150,8 +150,7 @@ TEST(a_child_removes_the_probes_of_a_dead_parent)
 	parent = fork();
 	if (!parent) {
 		parent = getpid();
-		if (TRY_OPEN(.kind = PMUUSER_PROFILE_CALLS, .function = "doubled"))
-			_exit(1);
+		OPEN_BOTH();
 		if (fork())
 			_exit(0);
 		while (getppid() == parent)
